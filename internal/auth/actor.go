@@ -1,0 +1,26 @@
+// Package auth knows who someone is: passwords, tokens, roles and single sign-on.
+package auth
+
+// A Role is how much someone may do. Each includes the ones before it.
+type Role string
+
+// The roles, from least to most.
+const (
+	Viewer Role = "viewer"
+	Editor Role = "editor"
+	Admin  Role = "admin"
+)
+
+var ranks = map[Role]int{Viewer: 1, Editor: 2, Admin: 3}
+
+// Includes reports whether r may do all that other may.
+func (r Role) Includes(other Role) bool { return ranks[r] > 0 && ranks[r] >= ranks[other] }
+
+// An Actor is whoever asks for something. The zero value is a stranger.
+type Actor struct {
+	// UserID is 0 for a token made on the command line.
+	UserID int64
+	// Name is what versions and the audit log show.
+	Name string
+	Role Role
+}
