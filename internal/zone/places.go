@@ -1,0 +1,123 @@
+package zone
+
+import (
+	"io/fs"
+	"maps"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/runes"
+	"golang.org/x/text/transform"
+	"golang.org/x/text/unicode/norm"
+)
+
+// A place is a zone that the picker offers, with the words that find it.
+type place struct {
+	name, country string
+	// terms begin with the city and the name.
+	terms []term
+}
+
+type term struct {
+	shown, folded string
+	// weight orders equally close matches: the lighter comes first.
+	weight int
+}
+
+const (
+	byName = iota
+	byNickname
+	byCountry
+	byAlias
+	byRegion
+)
+
+// nicknames holds what people type and the IANA data lacks.
+var nicknames = map[string]string{
+	"America/Chicago":     "Central Time,CST,CDT,Dallas,Houston,Austin,Minneapolis,USA",
+	"America/Denver":      "Mountain Time,MST,MDT,Salt Lake City,USA",
+	"America/Edmonton":    "Calgary",
+	"America/Los_Angeles": "Pacific Time,PST,PDT,San Francisco,Seattle,San Diego,Las Vegas,California,USA",
+	"America/New_York":    "Eastern Time,EST,EDT,Washington,Boston,Miami,Atlanta,Philadelphia,USA",
+	"America/Sao_Paulo":   "Rio de Janeiro,Brasilia",
+	"America/Toronto":     "Ottawa",
+	"Africa/Johannesburg": "Cape Town,Pretoria,SAST",
+	"Asia/Dubai":          "Abu Dhabi,UAE",
+	"Asia/Ho_Chi_Minh":    "Hanoi",
+	"Asia/Karachi":        "Islamabad,Lahore",
+	"Asia/Kolkata":        "IST,Mumbai,Delhi,New Delhi,Bengaluru,Bangalore,Chennai,Hyderabad,Pune",
+	"Asia/Seoul":          "KST,South Korea",
+	"Asia/Shanghai":       "Beijing,Shenzhen,Guangzhou",
+	"Asia/Tokyo":          "JST,Osaka",
+	"Australia/Sydney":    "AEST,AEDT",
+	"Europe/Berlin":       "CET,CEST,Munich,Frankfurt,Hamburg",
+	"Europe/Istanbul":     "Ankara,Türkiye",
+	"Europe/London":       "BST,United Kingdom,UK,England,Scotland,Wales,Manchester,Edinburgh",
+	"Europe/Madrid":       "Barcelona",
+	"Europe/Moscow":       "MSK,Saint Petersburg",
+	"Europe/Paris":        "CET,CEST",
+	"Europe/Rome":         "Milan",
+	"Europe/Zurich":       "Geneva,Bern",
+	"Pacific/Auckland":    "Wellington",
+	"UTC":                 "GMT,Zulu,Coordinated Universal Time",
+}
+
+func (db *database) readPlaces() []place {
+	countries := map[string]string{}
+	for _, row := range db.table("iso3166.tab", 2) {
+		countries[row[0]] = row[1]
+	}
+	rows := map[string][]string{"UTC": nil}
+	for _, row := range db.table("zone.tab", 3) {
+		rows[row[2]] = row
+	}
+	aliases := map[string][]string{}
+	for _, alias := range slices.Sorted(maps.Keys(db.links)) {
+		if _, listed := rows[alias]; !listed {
+			aliases[db.links[alias]] = append(aliases[db.links[alias]], alias)
+		}
+	}
+	var places []place
+	for _, name := range slices.Sorted(maps.Keys(rows)) {
+		p := place{name: name}
+		p.add(byName, lastPart(name), name)
+		if known, ok := nicknames[name]; ok {
+			p.add(byNickname, strings.Split(known, ",")...)
+		}
+		p.add(byAlias, aliases[db.target(name)]...)
+		if row := rows[name]; row != nil {
+			p.country = countries[row[0]]
+			p.add(byCountry, p.country, row[0])
+			p.add(byRegion, row[3:]...)
+		}
+		places = append(places, p)
+	}
+	return places
+}
+
+func (p *place) add(weight int, texts ...string) {
+	for _, text := range texts {
+		p.terms = append(p.terms, term{shown: text, folded: foldWords(text), weight: weight})
+	}
+}
+
+// table returns the rows of a tab-separated file. Without the file, search just knows less.
+func (db *database) table(name string, columns int) [][]string {
+	data, _ := fs.ReadFile(db.files, name)
+	var rows [][]string
+	for line := range strings.Lines(string(data)) {
+		if row := strings.Split(strings.TrimSpace(line), "\t"); line[0] != '#' && len(row) >= columns {
+			rows = append(rows, row)
+		}
+	}
+	return rows
+}
+
+// foldWords keeps lower-case words without accents, so that "São Paulo" finds Sao_Paulo.
+func foldWords(text string) string {
+	plain, _, _ := transform.String(transform.Chain(norm.NFD, runes.Remove(runes.In(unicode.Mn))), text)
+	return strings.Join(strings.FieldsFunc(strings.ToLower(plain), func(r rune) bool {
+		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
+	}), " ")
+}
