@@ -1,0 +1,54 @@
+// Command belfry is the server and its command-line client.
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+)
+
+// commands has one field for each subcommand. A Run method may take a context.Context and a *console.
+type commands struct {
+	Version versionCommand `cmd:"" help:"Print the versions of Belfry and its zone data."`
+}
+
+// A console is where a command reads and writes.
+type console struct {
+	in       io.Reader
+	out, err io.Writer
+}
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	// A second signal ends the process without waiting.
+	context.AfterFunc(ctx, stop)
+	if err := run(ctx, os.Args[1:], &console{in: os.Stdin, out: os.Stdout, err: os.Stderr}); err != nil {
+		fmt.Fprintln(os.Stderr, "belfry:", err)
+		os.Exit(1)
+	}
+}
+
+func run(ctx context.Context, args []string, terminal *console) error {
+	parser := kong.Must(&commands{},
+		kong.Name("belfry"),
+		kong.Description("Build flows in the browser, schedule them, and account for every planned time."),
+		kong.DefaultEnvars("BELFRY"),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
+		kong.Writers(terminal.out, terminal.err),
+		kong.BindTo(ctx, (*context.Context)(nil)),
+		kong.Bind(terminal),
+	)
+	if len(args) == 0 {
+		args = []string{"--help"}
+	}
+	command, err := parser.Parse(args)
+	if err != nil {
+		return fmt.Errorf("%w (see belfry --help)", err)
+	}
+	return command.Run()
+}

@@ -1,0 +1,29 @@
+import { readCookie, writeCookie } from "./cookies";
+
+/** Shows a message. News fades; a failure stays until it is dismissed or removed by the caller. */
+export function toast(message: string, kind: "news" | "failure" = "news"): HTMLElement {
+  const shelf = document.getElementById("toasts") as HTMLElement;
+  const template = document.getElementById("toast") as HTMLTemplateElement;
+  const note = template.content.firstElementChild?.cloneNode(true) as HTMLElement;
+  note.prepend(message);
+  for (const other of [...shelf.children]) if (other.textContent === note.textContent) other.remove();
+  note.querySelector("button")?.addEventListener("click", () => note.remove());
+  if (kind === "failure") note.role = "alert";
+  else setTimeout(() => note.remove(), 5000);
+  shelf.append(note);
+  return note;
+}
+
+// The server leaves news in a cookie, so that it outlives a redirect.
+function showNews(): void {
+  const news = readCookie("belfry_toast");
+  if (!news) return;
+  writeCookie("belfry_toast", "", 0);
+  toast(news);
+}
+
+showNews();
+document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
+  const headers = ctx.response?.headers;
+  if (!headers?.has("HX-Redirect") && !headers?.has("HX-Refresh")) showNews();
+});

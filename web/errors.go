@@ -1,0 +1,76 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/problem"
+	"belfry/templates"
+)
+
+var (
+	errStranger      = echo.NewHTTPError(http.StatusUnauthorized, "Sign in, or send an API token that is still valid as \"Authorization: Bearer TOKEN\".")
+	errNoSuchAddress = echo.NewHTTPError(http.StatusNotFound, "There is nothing at this address.")
+)
+
+// problemsIn returns the problems with someone's input that err holds, if that is what it is about.
+func problemsIn(err error) (problem.List, bool) { return errors.AsType[problem.List](err) }
+
+// explain gives the status for err and a message that is safe to show.
+func explain(err error) (int, string) {
+	if problems, ok := problemsIn(err); ok {
+		return http.StatusUnprocessableEntity, problems.Error()
+	}
+	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
+		return refusal.Code, fmt.Sprint(refusal.Message)
+	}
+	return http.StatusInternalServerError, "Belfry could not finish this request. Its log has the cause."
+}
+
+// showError answers in the form that the caller reads: JSON for the API, text for a toast, or a page.
+func (s *Server) showError(err error, c echo.Context) {
+	r := c.Request()
+	status, message := explain(err)
+	if status == http.StatusInternalServerError && r.Context().Err() == nil {
+		// The route stands in for the path, which may hold a one-time link.
+		s.config.Log.Error("request failed", "method", r.Method, "route", c.Path(), "error", err)
+	}
+	if c.Response().Committed {
+		return
+	}
+	stranger := errors.Is(err, errStranger)
+	if stranger {
+		c.Response().Header().Set("WWW-Authenticate", "Bearer")
+	}
+	switch {
+	case isAPI(c):
+		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
+		err = c.JSON(status, apiError{Title: http.StatusText(status), Status: status, Detail: message})
+	case isHTMX(c) && stranger:
+		err = c.String(status, "You are signed out. Sign in again in another tab, and what you typed here is kept.")
+	case isHTMX(c) || r.Header.Get(echo.HeaderAuthorization) != "":
+		err = c.String(status, message)
+	case stranger && r.Method == http.MethodGet:
+		err = redirect(c, "/sign-in?next="+url.QueryEscape(r.URL.RequestURI()))
+	default:
+		err = s.render(c, status, templates.ErrorPage(http.StatusText(status), message))
+	}
+	if err != nil {
+		s.config.Log.Debug("could not send an error", "error", err)
+	}
+}
+
+// An apiError is an RFC 9457 problem.
+type apiError struct {
+	Title  string `json:"title"`
+	Status int    `json:"status"`
+	Detail string `json:"detail"`
+}
+
+func withStack(_ echo.Context, err error, stack []byte) error {
+	return fmt.Errorf("panic: %w\n%s", err, stack)
+}

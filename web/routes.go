@@ -1,0 +1,27 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/auth"
+)
+
+func (s *Server) routes() {
+	s.get("/", auth.Anyone, func(c echo.Context) error { return redirect(c, "/flows") })
+	s.assetRoutes()
+	s.viewerZoneRoutes()
+
+	// Authoring a flow.
+
+	// Triggers.
+
+	// Flows and runs at a glance.
+
+	// Calendars and the timeline.
+
+	// Secrets, channels and alerts.
+
+	// Import and the API.
+
+	// Accounts and settings.
+}

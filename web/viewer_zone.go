@@ -1,0 +1,58 @@
+package web
+
+import (
+	"cmp"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/auth"
+	"belfry/internal/zone"
+	"belfry/templates"
+)
+
+const (
+	browserZoneCookie = "belfry_browser_zone"
+	chosenZoneCookie  = "belfry_zone"
+)
+
+func (s *Server) viewerZoneRoutes() {
+	s.get("/zone", auth.Viewer, s.askViewerZone)
+	s.post("/zone", auth.Viewer, s.chooseViewerZone)
+}
+
+// viewerZone is the zone in which times are shown: the one chosen, else the browser's, else UTC.
+func viewerZone(c echo.Context) *time.Location {
+	return zoneOrUTC(cmp.Or(cookie(c, chosenZoneCookie), cookie(c, browserZoneCookie)))
+}
+
+// browserZone is the zone that the viewer's browser is set to, or UTC.
+func browserZone(c echo.Context) *time.Location { return zoneOrUTC(cookie(c, browserZoneCookie)) }
+
+func zoneOrUTC(name string) *time.Location {
+	location, err := zone.Load(name)
+	if err != nil {
+		return time.UTC
+	}
+	return location
+}
+
+func (s *Server) askViewerZone(c echo.Context) error {
+	form := templates.ViewerZoneForm{Chosen: cookie(c, chosenZoneCookie), Browser: browserZone(c).String()}
+	return s.render(c, http.StatusOK, templates.ViewerZoneDialog(form))
+}
+
+func (s *Server) chooseViewerZone(c echo.Context) error {
+	form := templates.ViewerZoneForm{Chosen: field(c, "zone"), Browser: browserZone(c).String()}
+	if _, err := zone.Load(form.Chosen); err != nil {
+		form.Error = err.Error()
+		return s.render(c, http.StatusUnprocessableEntity, templates.ViewerZoneFields(form))
+	}
+	c.SetCookie(&http.Cookie{
+		Name: chosenZoneCookie, Value: url.PathEscape(form.Chosen),
+		Path: "/", MaxAge: 365 * 24 * 60 * 60, HttpOnly: true, SameSite: http.SameSiteLaxMode,
+	})
+	return refresh(c)
+}
