@@ -1,4 +1,4 @@
--- Instants are Unix milliseconds, and 0 stands for none. {id} and {blob} differ by database.
+-- Instants are Unix milliseconds, and 0 stands for none. {id}, {key} and {blob} differ by database.
 
 CREATE TABLE settings (
   name TEXT PRIMARY KEY,
@@ -13,7 +13,7 @@ INSERT INTO counters (name, value) VALUES ('runs', 0);
 
 CREATE TABLE flows (
   id {id},
-  slug TEXT NOT NULL UNIQUE,
+  slug TEXT NOT NULL,
   name TEXT NOT NULL,
   tags TEXT NOT NULL,
   revision BIGINT NOT NULL,
@@ -29,6 +29,7 @@ CREATE TABLE flows (
   saved_by TEXT NOT NULL,
   deleted_at BIGINT NOT NULL
 );
+CREATE UNIQUE INDEX flows_by_slug ON flows (slug) WHERE deleted_at = 0;
 
 CREATE TABLE drafts (
   flow_id BIGINT PRIMARY KEY,
@@ -106,6 +107,7 @@ CREATE TABLE runs (
   last_success_at BIGINT NOT NULL,
   actor TEXT NOT NULL,
   ran_on TEXT NOT NULL,
+  commands BOOLEAN NOT NULL,
   lane BIGINT NOT NULL,
   blocked BIGINT NOT NULL,
   wake_at BIGINT NOT NULL,
@@ -119,7 +121,7 @@ CREATE INDEX runs_by_time ON runs (planned_at, id);
 CREATE INDEX runs_by_status ON runs (status, planned_at, id) WHERE finished_at > 0 AND status <> 'succeeded';
 CREATE INDEX runs_by_source ON runs (source, planned_at, id) WHERE source <> 'schedule';
 CREATE INDEX runs_unfinished ON runs (lane, blocked, id) WHERE finished_at = 0;
-CREATE INDEX runs_by_wake ON runs (wake_at, id) WHERE wake_at > 0;
+CREATE INDEX runs_by_wake ON runs (commands, wake_at, id) WHERE wake_at > 0;
 CREATE INDEX runs_to_cancel ON runs (owner) WHERE cancel <> '';
 
 CREATE TABLE step_records (

@@ -1,0 +1,12 @@
+package store
+
+// A Calendar is a shared calendar. Definition is a calendar.Definition as JSON.
+type Calendar struct {
+	Name       string `gorm:"primaryKey"`
+	Definition string
+}
+
+// Calendar returns the stored calendar with this name.
+func (r *Reader) Calendar(name string) (*Calendar, error) {
+	return one[Calendar](r.db.Where("name = ?", Text(name)))
+}

@@ -1,0 +1,94 @@
+package store
+
+import (
+	"encoding/json"
+
+	"gorm.io/gorm/clause"
+)
+
+// A Flow is the standing facts of one flow. Its documents are its draft and its versions.
+type Flow struct {
+	ID   int64
+	Slug string
+	// Name and Tags are the draft's. Tags is a JSON array.
+	Name string
+	Tags string
+	// Revision counts the draft's changes.
+	Revision int64
+	// LiveVersionID and LiveNumber are 0 until the first publish.
+	LiveVersionID int64
+	LiveNumber    int64
+	// Differs says that the draft is not the live version.
+	Differs bool
+	// TrialUntil is when the trial pauses itself, or 0 if it is switched off.
+	TrialUntil Millis
+	Pause      Pause `gorm:"embedded;embeddedPrefix:paused_"`
+	SavedAt    Millis
+	SavedBy    string
+	// DeletedAt marks a flow that is kept only until its runs are gone. Its slug is free again.
+	DeletedAt Millis
+}
+
+// TagList returns the flow's tags.
+func (f *Flow) TagList() []string {
+	var tags []string
+	_ = json.Unmarshal([]byte(f.Tags), &tags) // a flow without tags holds ""
+	return tags
+}
+
+// SetTags replaces the flow's tags.
+func (f *Flow) SetTags(tags []string) {
+	f.Tags = ""
+	if len(tags) > 0 {
+		encoded, _ := json.Marshal(tags) // strings always encode
+		f.Tags = string(encoded)
+	}
+}
+
+type draft struct {
+	FlowID   int64 `gorm:"primaryKey;autoIncrement:false"`
+	Document string
+}
+
+// Flow returns the flow with this slug.
+func (r *Reader) Flow(slug string) (*Flow, error) {
+	return one[Flow](r.db.Where("slug = ? AND deleted_at = 0", Text(slug)))
+}
+
+// FlowByID returns a flow, even a deleted one.
+func (r *Reader) FlowByID(id int64) (*Flow, error) { return one[Flow](r.db.Where("id = ?", id)) }
+
+// LockFlow returns a flow and keeps other writers from it until the transaction ends.
+func (tx *Tx) LockFlow(slug string) (*Flow, error) {
+	return one[Flow](tx.db.Clauses(forUpdate).Where("slug = ? AND deleted_at = 0", Text(slug)))
+}
+
+// CreateFlow adds a flow with no draft yet, unless the slug is taken.
+func (tx *Tx) CreateFlow(slug string) error {
+	return tx.db.Clauses(clause.OnConflict{DoNothing: true}).Create(&Flow{Slug: slug}).Error
+}
+
+// SaveFlow writes a locked flow.
+func (tx *Tx) SaveFlow(flow *Flow) error {
+	return updateAll(tx, []*Flow{flow}, columnsBesideID[Flow]()...)
+}
+
+// Draft returns a flow's draft document.
+func (r *Reader) Draft(flowID int64) ([]byte, error) {
+	row, err := one[draft](r.db.Where("flow_id = ?", flowID))
+	if err != nil {
+		return nil, err
+	}
+	return []byte(row.Document), nil
+}
+
+// SaveDraft replaces a flow's draft document.
+func (tx *Tx) SaveDraft(flowID int64, document []byte) error {
+	_, err := insertAll(tx, []*draft{{flowID, string(document)}}, "ON CONFLICT (flow_id) DO UPDATE SET document = excluded.document")
+	return err
+}
+
+// DeleteDraft removes a flow's draft document.
+func (tx *Tx) DeleteDraft(flowID int64) error { return tx.db.Delete(&draft{}, flowID).Error }
+
+func columnsBesideID[T any]() []string { return schemaOf[T]().DBNames[1:] }

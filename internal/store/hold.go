@@ -1,0 +1,108 @@
+package store
+
+import (
+	"database/sql"
+	"errors"
+	"fmt"
+)
+
+// A Hold stands for runs that were written ahead of their time. While its row exists none of them
+// has started, so they can be taken back; deleting the row is the one write that lets them all go.
+type Hold struct {
+	ID    int64
+	Owner int64
+	DueAt Millis
+	// Changed says that some of its runs were taken back.
+	Changed bool
+}
+
+// AddHold stores a hold and sets its ID.
+func (tx *Tx) AddHold(hold *Hold) error { return tx.db.Create(hold).Error }
+
+// ReleaseHold deletes a hold and returns those of its runs that were not taken back.
+func (tx *Tx) ReleaseHold(id int64, runs []*Run) ([]*Run, error) {
+	var changed bool
+	err := tx.db.Raw("DELETE FROM holds WHERE id = ? RETURNING changed", id).Row().Scan(&changed)
+	switch {
+	case errors.Is(err, sql.ErrNoRows):
+		return nil, nil
+	case err != nil:
+		return nil, fmt.Errorf("releasing runs: %w", err)
+	case !changed:
+		return runs, nil
+	}
+	left, err := scanAll[Run](tx.db.Select("id").Where(tx.among("id", RunIDs(runs))))
+	return Keep(runs, RunIDs(left)), err
+}
+
+// TakeBack deletes the runs that locked triggers have under a hold, and winds the triggers
+// back to before them, in the database and in place.
+func (tx *Tx) TakeBack(triggers []*Trigger) error {
+	byHold := map[int64][]*Trigger{}
+	var ids, standing []int64
+	for _, trigger := range triggers {
+		if id := trigger.HoldID; id != 0 {
+			if byHold[id] = append(byHold[id], trigger); len(byHold[id]) == 1 {
+				ids = append(ids, id)
+			}
+		}
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	if err := tx.db.Raw("UPDATE holds SET changed = TRUE WHERE ? RETURNING id", tx.among("id", ids)).Scan(&standing).Error; err != nil {
+		return fmt.Errorf("taking back runs: %w", err)
+	}
+	for _, id := range standing {
+		var lanes []int64
+		for _, t := range byHold[id] {
+			lanes = append(lanes, t.ID)
+			*t = *t.AsOf(0)
+			t.WakeAt, t.HoldID = t.NextAt, 0
+		}
+		if err := tx.db.Where("finished_at = 0 AND hold_id = ?", id).Where(tx.among("lane", lanes)).Delete(&Run{}).Error; err != nil {
+			return fmt.Errorf("taking back runs: %w", err)
+		}
+		if err := tx.AdvanceTriggers(byHold[id]); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// VoidHold takes back all the runs of a hold, and deletes it.
+func (tx *Tx) VoidHold(id int64) error {
+	triggers, err := tx.lockTriggers("id IN (SELECT trigger_id FROM runs WHERE finished_at = 0 AND hold_id = ?) AND hold_id = ?", id, id)
+	if err != nil {
+		return err
+	}
+	if err := tx.TakeBack(triggers); err != nil {
+		return err
+	}
+	return tx.db.Delete(&Hold{}, id).Error
+}
+
+// HoldsOf returns the IDs of a server's holds.
+func (r *Reader) HoldsOf(owner int64) (ids []int64, err error) {
+	err = r.db.Model(&Hold{}).Where("owner = ?", owner).Pluck("id", &ids).Error
+	return ids, err
+}
+
+// UnattendedHolds returns the IDs of holds whose server has not been seen since an instant.
+func (r *Reader) UnattendedHolds(since Millis) (ids []int64, err error) {
+	err = r.db.Model(&Hold{}).Where("owner NOT IN (SELECT id FROM replicas WHERE seen_at >= ?)", since).Pluck("id", &ids).Error
+	return ids, err
+}
+
+// A Burst is many triggers that wake at one instant.
+type Burst struct {
+	At   Millis
+	Size int
+}
+
+// Bursts returns the instants in (after, through] at which at least size triggers wake, earliest first.
+func (r *Reader) Bursts(after, through Millis, size int) (bursts []Burst, err error) {
+	err = r.db.Raw(`SELECT wake_at AS at, COUNT(*) AS size FROM triggers WHERE wake_at > 0 AND wake_at > ? AND wake_at <= ?
+		GROUP BY wake_at HAVING COUNT(*) >= ? ORDER BY wake_at`, after, through, size).Scan(&bursts).Error
+	return bursts, err
+}

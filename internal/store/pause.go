@@ -1,0 +1,57 @@
+package store
+
+// A Pause is a span in which planned times are passed over. The zero value is no pause.
+type Pause struct {
+	At Millis
+	// Until is Forever for a pause with no end time.
+	Until Millis
+	Note  string
+	By    string
+}
+
+// Covers reports whether the pause is in force at an instant.
+func (p Pause) Covers(instant Millis) bool { return p.At <= instant && instant < p.Until }
+
+// A GlobalPause is a pause of everything. Past ones are kept until every trigger has settled their times.
+type GlobalPause struct {
+	ID    int64
+	Pause `gorm:"embedded;embeddedPrefix:paused_"`
+}
+
+// TableName implements schema.Tabler.
+func (GlobalPause) TableName() string { return "pauses" }
+
+// GlobalPauses returns the pauses of everything, oldest first.
+func (r *Reader) GlobalPauses() ([]Pause, error) {
+	rows, err := scanAll[GlobalPause](r.db.Order("id"))
+	pauses := make([]Pause, len(rows))
+	for i, row := range rows {
+		pauses[i] = row.Pause
+	}
+	return pauses, err
+}
+
+// PauseAll starts a pause of everything, in place of any that is in force.
+func (tx *Tx) PauseAll(pause Pause) error {
+	if err := tx.ResumeAll(pause.At); err != nil {
+		return err
+	}
+	pause.Note = Text(pause.Note)
+	return tx.db.Create(&GlobalPause{Pause: pause}).Error
+}
+
+// ResumeAll ends the pause of everything, if there is one.
+func (tx *Tx) ResumeAll(now Millis) error {
+	if err := tx.LockSchedules(); err != nil {
+		return err
+	}
+	ended := tx.db.Exec("UPDATE pauses SET paused_until = ? WHERE paused_until > ?", now, now)
+	if ended.Error != nil || ended.RowsAffected == 0 {
+		return ended.Error
+	}
+	// A paused trigger sleeps past its next time, to extend its record only now and then.
+	if err := tx.db.Exec("UPDATE triggers SET wake_at = next_at WHERE next_at > 0 AND wake_at > next_at").Error; err != nil {
+		return err
+	}
+	return tx.db.Exec("DELETE FROM pauses WHERE paused_until < (SELECT MIN(through) FROM triggers WHERE wake_at > 0)").Error
+}

@@ -1,0 +1,232 @@
+package store
+
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+)
+
+// Status is where a run stands, or why a planned time has none.
+type Status string
+
+// The statuses. The first three are unfinished; the last two are ledger rows, which never ran.
+const (
+	Queued      Status = "queued"
+	Running     Status = "running"
+	Waiting     Status = "waiting"
+	Succeeded   Status = "succeeded"
+	Failed      Status = "failed"
+	Canceled    Status = "canceled"
+	Interrupted Status = "interrupted"
+	Skipped     Status = "skipped"
+	Missed      Status = "missed"
+)
+
+// Statuses lists every Status.
+var Statuses = []Status{Queued, Running, Waiting, Succeeded, Failed, Canceled, Interrupted, Skipped, Missed}
+
+// Source is what started a run.
+type Source string
+
+// The sources.
+const (
+	Scheduled Source = "schedule"
+	CatchUp   Source = "catch_up"
+	Manual    Source = "manual"
+	Backfill  Source = "backfill"
+	Trial     Source = "trial"
+)
+
+// Sources lists every Source.
+var Sources = []Source{Scheduled, CatchUp, Manual, Backfill, Trial}
+
+// Cause is why planned times did not run: one of these, or a schedule.Cause.
+type Cause string
+
+// The causes that the engine gives.
+const (
+	CauseMissed  Cause = "missed"
+	CauseOverlap Cause = "overlap"
+	CausePaused  Cause = "paused"
+)
+
+// A Run is a row of the ledger: one run, or consecutive planned times that did not run for one Cause.
+type Run struct {
+	ID        int64
+	FlowID    int64
+	VersionID int64
+	// Version is the version's number, or 0 for a run of a draft.
+	Version     int64
+	TriggerID   int64
+	TriggerName string
+	// Slot identifies the trigger and rule of a planned time, which makes FlowID, PlannedAt and Slot unique.
+	// Runs that people start have their own negated ID.
+	Slot   int64
+	Source Source
+	Status Status
+	Cause  Cause
+	Reason string
+	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
+	RelatedID int64
+	Count     int64
+	// AtLeast says that Count is a lower bound.
+	AtLeast bool
+
+	// PlannedAt orders the ledger. For a manual run it is the moment of asking.
+	PlannedAt     Millis
+	LastPlannedAt Millis
+	// DueAt is what delay counts from: the planned time plus jitter, or the moment of asking.
+	DueAt     Millis
+	StartedAt Millis
+	// FinishedAt is 0 while the run is unfinished. For times that did not run, it is when that was recorded.
+	FinishedAt Millis
+
+	// ScheduledAt, PreviousAt and LastSuccessAt are the run's $.fire.
+	ScheduledAt   Millis
+	PreviousAt    Millis
+	LastSuccessAt Millis
+	// Actor is who asked for the run, and RanOn the server that last worked on it.
+	Actor string
+	RanOn string
+
+	// Commands says that the flow has a command step, for which a server needs room.
+	Commands bool
+	// Lane groups runs that overlap one another: the trigger's ID, its negation for backfills, or 0.
+	Lane int64
+	// Blocked is 1 while the run waits for the others in its lane to end.
+	Blocked int64
+	// WakeAt is when any server may pick the run up, or 0 if none may.
+	WakeAt Millis
+	// Owner is the Replica that is working on the run, or 0.
+	Owner int64
+	// HoldID is the Hold under which the run was written ahead, or 0.
+	HoldID int64
+	// Entry is the runner.Entry with which it is next picked up.
+	Entry int64
+	// Cancel is the reason of a cancellation that the owner has yet to carry out.
+	Cancel string
+
+	// Damaged names a column that could not be read.
+	Damaged string `gorm:"-"`
+}
+
+func (r *Run) markDamaged(column string) { r.Damaged = column }
+
+// Finished reports whether the row has reached its outcome.
+func (r *Run) Finished() bool { return r.FinishedAt > 0 }
+
+// Ran reports whether the row is a run, not a record of times that had none.
+func (r *Run) Ran() bool { return r.Status != Skipped && r.Status != Missed }
+
+// shownRuns leaves out runs that are only written ahead of their time, and may yet be taken back.
+func (r *Reader) shownRuns(now Millis) *gorm.DB {
+	return r.db.Model(&Run{}).Where("(runs.hold_id = 0 OR runs.due_at <= ?)", now)
+}
+
+// Run returns one row of the ledger.
+func (r *Reader) Run(id int64, now Millis) (*Run, error) {
+	return one[Run](r.shownRuns(now).Where("id = ?", id))
+}
+
+// LockRuns locks rows by ID.
+func (tx *Tx) LockRuns(ids []int64) ([]*Run, error) {
+	return scanAll[Run](tx.db.Clauses(forUpdate).Where(tx.among("id", ids)).Order("id"))
+}
+
+// NewRunIDs reserves n IDs, in rising order. One that was ever committed is never given again.
+func (tx *Tx) NewRunIDs(n int) (ids []int64, err error) {
+	if n == 0 {
+		return nil, nil
+	}
+	if tx.postgres {
+		err = tx.db.Raw("SELECT nextval('runs_id_seq') AS id FROM generate_series(1, ?) ORDER BY id", n).Scan(&ids).Error
+		return ids, err
+	}
+	var last int64
+	if err := tx.db.Raw("UPDATE counters SET value = value + ? WHERE name = 'runs' RETURNING value", n).Row().Scan(&last); err != nil {
+		return nil, fmt.Errorf("numbering runs: %w", err)
+	}
+	for id := last - int64(n) + 1; id <= last; id++ {
+		ids = append(ids, id)
+	}
+	return ids, nil
+}
+
+// AddRuns stores new rows and returns those that were written:
+// the database turns away a planned time that already has its record.
+func (tx *Tx) AddRuns(runs []*Run) ([]*Run, error) {
+	written, err := insertAll(tx, runs, "ON CONFLICT (flow_id, planned_at, slot) DO NOTHING")
+	if err != nil || written == len(runs) {
+		return runs, err
+	}
+	stored, err := scanAll[Run](tx.db.Select("id").Where(tx.among("id", RunIDs(runs))))
+	return Keep(runs, RunIDs(stored)), err
+}
+
+// SaveRuns writes the columns that change as runs go on.
+func (tx *Tx) SaveRuns(runs []*Run) error {
+	return updateAll(tx, runs, "status", "reason", "started_at", "finished_at", "last_success_at", "ran_on",
+		"blocked", "wake_at", "owner", "hold_id", "entry", "cancel")
+}
+
+// SaveSpans writes the extent of rows for times that did not run.
+func (tx *Tx) SaveSpans(rows []*Run) error {
+	return updateAll(tx, rows, "count", "at_least", "last_planned_at", "finished_at")
+}
+
+// DeleteRuns removes rows that have no step records.
+func (tx *Tx) DeleteRuns(ids []int64) error {
+	return tx.db.Where(tx.among("id", ids)).Delete(&Run{}).Error
+}
+
+// PlannedAfter returns a trigger's own rows that reach past an instant, oldest first.
+func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) {
+	own := func() *gorm.DB {
+		return r.db.Where("flow_id = ? AND trigger_id = ? AND slot > 0", trigger.FlowID, trigger.ID)
+	}
+	// Rows do not interleave, so only the last that begins by then can straddle the instant.
+	rows, err := scanAll[Run](own().Where("planned_at <= ?", instant).Order("planned_at DESC, id DESC").Limit(1))
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) > 0 && rows[0].LastPlannedAt <= instant {
+		rows = nil
+	}
+	later, err := scanAll[Run](own().Where("planned_at > ?", instant).Order("planned_at, id"))
+	return append(rows, later...), err
+}
+
+// CoveredTimes returns the times in [from, to] for which a trigger has a run that succeeded
+// or may yet, once for each such run.
+func (r *Reader) CoveredTimes(trigger *Trigger, from, to Millis) (times []Millis, err error) {
+	const covering = ` AND flow_id = @flow AND trigger_id = @trigger AND (status = 'succeeded' OR finished_at = 0)`
+	err = r.db.Raw(`SELECT scheduled_at FROM runs WHERE planned_at BETWEEN @from AND @to AND source <> 'manual'`+covering+`
+		UNION ALL SELECT scheduled_at FROM runs WHERE source <> 'schedule' AND source = 'manual' AND planned_at >= @from
+		AND related_id > 0 AND scheduled_at BETWEEN @from AND @to`+covering,
+		map[string]any{"flow": trigger.FlowID, "trigger": trigger.ID, "from": from, "to": to}).Scan(&times).Error
+	return times, err
+}
+
+// RunIDs lists the IDs of runs.
+func RunIDs(runs []*Run) []int64 {
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.ID
+	}
+	return ids
+}
+
+// Keep returns the runs whose IDs are listed.
+func Keep(runs []*Run, ids []int64) []*Run {
+	listed := make(map[int64]bool, len(ids))
+	for _, id := range ids {
+		listed[id] = true
+	}
+	var kept []*Run
+	for _, run := range runs {
+		if listed[run.ID] {
+			kept = append(kept, run)
+		}
+	}
+	return kept
+}

@@ -1,0 +1,61 @@
+package store
+
+import (
+	"database/sql"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/libtnb/sqlite"
+	"gorm.io/gorm"
+)
+
+// FileName is the SQLite database's name in the data folder.
+const FileName = "belfry.db"
+
+const sqliteReaders = 8
+
+func (s *Store) openSQLite(dir string) error {
+	path, err := filepath.Abs(filepath.Join(dir, FileName))
+	if err != nil {
+		return fmt.Errorf("cannot open the database: %w", err)
+	}
+	// SQLite would make the file readable by all, and gives its WAL the same mode.
+	file, err := os.OpenFile(path, os.O_CREATE|os.O_RDWR, 0o600)
+	if err != nil {
+		return fmt.Errorf("cannot open the database: %w", err)
+	}
+	_ = file.Close()
+
+	s.turn = make(chan struct{}, 1)
+	if s.now == nil {
+		s.now = time.Now
+	}
+	s.writes, err = s.sqlitePool(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-16000)",
+		"wal_autocheckpoint(8000)", "journal_size_limit(67108864)", "temp_store(MEMORY)",
+	}})
+	if err != nil {
+		return err
+	}
+	s.reads, err = s.sqlitePool(path, sqliteReaders, url.Values{"_pragma": {"busy_timeout(5000)", "query_only(ON)"}})
+	return err
+}
+
+func (s *Store) sqlitePool(path string, size int, settings url.Values) (*gorm.DB, error) {
+	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
+	pool, err := sql.Open(sqlite.DriverName, source.String())
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
+	}
+	s.pools = append(s.pools, pool)
+	pool.SetMaxOpenConns(size)
+	pool.SetMaxIdleConns(size)
+	db, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), gormConfig())
+	if err != nil {
+		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
+	}
+	return db, nil
+}

@@ -1,0 +1,19 @@
+package store
+
+// A StepRecord is one runner.Record of a run, as JSON.
+type StepRecord struct {
+	RunID int64 `gorm:"primaryKey;autoIncrement:false"`
+	Seq   int64 `gorm:"primaryKey;autoIncrement:false"`
+	Data  []byte
+}
+
+// StepRecords returns the records of these runs, in order of run and Seq.
+func (r *Reader) StepRecords(runIDs ...int64) ([]*StepRecord, error) {
+	return scanAll[StepRecord](r.db.Where(r.among("run_id", runIDs)).Order("run_id, seq"))
+}
+
+// SaveStepRecords stores records, each in place of any with its RunID and Seq. No two of them share those.
+func (tx *Tx) SaveStepRecords(records []*StepRecord) error {
+	_, err := insertAll(tx, records, "ON CONFLICT (run_id, seq) DO UPDATE SET data = excluded.data")
+	return err
+}

@@ -1,0 +1,124 @@
+// Package store keeps Belfry's data in SQLite or PostgreSQL. It is the only package that knows SQL.
+package store
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+	"fmt"
+	"time"
+
+	"gorm.io/gorm"
+	"gorm.io/gorm/logger"
+)
+
+// ErrNotFound is the error of a lookup that matched no row.
+var ErrNotFound = errors.New("not found")
+
+// Options says which database to open.
+type Options struct {
+	// Dir is the folder that holds the SQLite database, unless URL is set.
+	Dir string
+	// URL names a PostgreSQL database.
+	URL string
+	// Now replaces the clock, which is otherwise the host's for SQLite and the database's for PostgreSQL.
+	Now func() time.Time
+}
+
+// A Store is an open, migrated database. It is safe for concurrent use.
+type Store struct {
+	reads, writes *gorm.DB
+	pools         []*sql.DB
+	url           string
+	// turn lines up SQLite's writers, first come first served.
+	turn  chan struct{}
+	now   func() time.Time
+	clock databaseClock
+}
+
+// Open connects to the database, creating and migrating it as needed.
+func Open(ctx context.Context, options Options) (*Store, error) {
+	s := &Store{url: options.URL, now: options.Now}
+	var err error
+	if s.Shared() {
+		err = s.openPostgres(ctx)
+	} else {
+		err = s.openSQLite(options.Dir)
+	}
+	if err == nil {
+		err = s.migrate(ctx)
+	}
+	if err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func gormConfig() *gorm.Config {
+	return &gorm.Config{Logger: logger.Discard, SkipDefaultTransaction: true, DisableAutomaticPing: true}
+}
+
+// Close releases the connections.
+func (s *Store) Close() error {
+	var errs []error
+	for _, pool := range s.pools {
+		errs = append(errs, pool.Close())
+	}
+	return errors.Join(errs...)
+}
+
+// Shared reports whether the database is PostgreSQL, which several servers may use at once.
+func (s *Store) Shared() bool { return s.url != "" }
+
+// Now is the time that every server on this database goes by.
+func (s *Store) Now() time.Time { return s.now() }
+
+// A Reader makes queries outside a transaction, or inside the Tx that embeds it.
+type Reader struct {
+	db       *gorm.DB
+	postgres bool
+}
+
+// A Tx is one write transaction.
+type Tx struct{ Reader }
+
+// Read returns a Reader that sees what is committed and never waits for a writer.
+func (s *Store) Read(ctx context.Context) *Reader {
+	return &Reader{db: s.reads.WithContext(ctx), postgres: s.Shared()}
+}
+
+// Write runs change in one transaction and returns once it is on disk.
+// After a deadlock it runs change again, so change must have no effect outside tx.
+func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
+	if !s.Shared() {
+		select {
+		case s.turn <- struct{}{}:
+			defer func() { <-s.turn }()
+		case <-ctx.Done():
+			return fmt.Errorf("waiting for the database: %w", context.Cause(ctx))
+		}
+		// The driver watches a cancelable context with a goroutine per statement.
+		ctx = context.WithoutCancel(ctx)
+	}
+	const attempts = 5
+	for attempt := 1; ; attempt++ {
+		err := s.writes.WithContext(ctx).Transaction(func(db *gorm.DB) error {
+			return change(&Tx{Reader{db: db, postgres: s.Shared()}})
+		})
+		if attempt == attempts || !isDeadlock(err) {
+			return err
+		}
+	}
+}
+
+// one returns the first row of a query, or ErrNotFound.
+func one[T any](query *gorm.DB) (*T, error) {
+	rows, err := scanAll[T](query.Limit(1))
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, ErrNotFound
+	}
+	return rows[0], nil
+}

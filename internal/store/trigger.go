@@ -1,0 +1,154 @@
+package store
+
+// A Trigger is the live state of one of a flow's triggers. The row outlives the trigger's removal
+// from the flow, so that one that comes back keeps its anchors and counts.
+type Trigger struct {
+	ID     int64
+	FlowID int64
+	// Name is the trigger's id in the document.
+	Name  string
+	Trial bool
+	// VersionID is the version that it fires, or 0 if it is in none.
+	VersionID int64
+	// Revision is drawn afresh whenever the trigger's plan changes.
+	Revision int64
+	Calendar string
+	// States is schedule.States as JSON.
+	States string
+	// ExpiresAt is when a trial stops planning times.
+	ExpiresAt Millis
+	Pause     Pause `gorm:"embedded;embeddedPrefix:paused_"`
+	// FlowPausedAt and FlowPausedUntil copy the flow's pause, so that firing needs one row.
+	FlowPausedAt    Millis
+	FlowPausedUntil Millis
+	// Fault says why the trigger is set aside, or is "".
+	Fault string
+
+	// WakeAt is when the engine next has to look at the trigger, or 0 for never.
+	WakeAt Millis
+	// NextAt is the next time that runs unless a pause stops it, or 0 if there is none.
+	NextAt Millis
+	// Through is the instant up to which every planned time has its record.
+	Through       Millis
+	LastFireAt    Millis
+	LastSuccessAt Millis
+	// Started counts scheduled and catch-up runs, for max_runs.
+	Started      int64
+	OverlapSkips int64
+	// OpenID is the ledger row that further times may join, as long as OpenThrough equals Through.
+	OpenID      int64
+	OpenThrough Millis
+	// HoldID is the Hold of the runs last written ahead; the Held fields undo that.
+	HoldID         int64
+	HeldThrough    Millis
+	HeldLastFireAt Millis
+
+	// Damaged names a column that could not be read.
+	Damaged string `gorm:"-"`
+}
+
+func (t *Trigger) markDamaged(column string) { t.Damaged = column }
+
+// FlowPause is the span of the flow's pause.
+func (t *Trigger) FlowPause() Pause { return Pause{At: t.FlowPausedAt, Until: t.FlowPausedUntil} }
+
+// AsOf returns the trigger as it stands at now, leaving out runs that are only written ahead.
+// Anything that shows a trigger reads it through this.
+func (t *Trigger) AsOf(now Millis) *Trigger {
+	if t.HoldID == 0 || t.LastFireAt <= now {
+		return t
+	}
+	shown := *t
+	shown.NextAt, shown.Through, shown.LastFireAt = t.LastFireAt, t.HeldThrough, t.HeldLastFireAt
+	shown.Started--
+	return &shown
+}
+
+// Triggers returns the rows of these flows' triggers, removed and trial ones included.
+func (r *Reader) Triggers(flowIDs ...int64) ([]*Trigger, error) {
+	return scanAll[Trigger](r.db.Where(r.among("flow_id", flowIDs)).Order("id"))
+}
+
+// TriggersAtFault returns up to limit triggers that are set aside.
+func (r *Reader) TriggersAtFault(limit int) ([]*Trigger, error) {
+	return scanAll[Trigger](r.db.Where("fault <> ''").Order("flow_id").Limit(limit))
+}
+
+// LockDueTriggers locks up to limit triggers that wake in (after, through], earliest first,
+// passing over those that another server has locked.
+func (tx *Tx) LockDueTriggers(after, through Millis, limit int) ([]*Trigger, error) {
+	return scanAll[Trigger](tx.db.Clauses(skipLocked).
+		Where("wake_at > 0 AND wake_at > ? AND wake_at <= ?", after, through).Order("wake_at, id").Limit(limit))
+}
+
+// LockTriggersWakingAt is LockDueTriggers for one instant, a page at a time.
+func (tx *Tx) LockTriggersWakingAt(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+	return scanAll[Trigger](tx.db.Clauses(skipLocked).
+		Where("wake_at > 0 AND wake_at = ? AND id > ?", instant, afterID).Order("id").Limit(limit))
+}
+
+// LockFlowTriggers locks all of a flow's triggers.
+func (tx *Tx) LockFlowTriggers(flowID int64) ([]*Trigger, error) {
+	return tx.lockTriggers("flow_id = ?", flowID)
+}
+
+// LockCalendarTriggers locks the triggers that go by a calendar.
+func (tx *Tx) LockCalendarTriggers(name string) ([]*Trigger, error) {
+	return tx.lockTriggers("calendar <> '' AND calendar = ?", name)
+}
+
+// LockTriggersAhead locks the triggers that are settled past an instant for any reason but a Hold.
+func (tx *Tx) LockTriggersAhead(instant Millis) ([]*Trigger, error) {
+	return tx.lockTriggers("through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", instant)
+}
+
+// LockTriggers locks triggers by ID.
+func (tx *Tx) LockTriggers(ids []int64) ([]*Trigger, error) {
+	return tx.lockTriggers(tx.among("id", ids))
+}
+
+// Locks are taken in ID order, so that two transactions cannot wait for each other.
+func (tx *Tx) lockTriggers(condition any, args ...any) ([]*Trigger, error) {
+	return scanAll[Trigger](tx.db.Clauses(forUpdate).Where(condition, args...).Order("id"))
+}
+
+// ExcludeDeciding is LockTriggers for a caller that does not need the rows.
+func (tx *Tx) ExcludeDeciding(ids []int64) error {
+	return tx.onPostgres("SELECT count(*) FROM (SELECT 1 FROM triggers WHERE ? ORDER BY id FOR UPDATE) locked", tx.among("id", ids))
+}
+
+// AddTrigger stores a new trigger and sets its ID.
+func (tx *Tx) AddTrigger(trigger *Trigger) error { return tx.db.Create(trigger).Error }
+
+// SaveTriggers writes locked triggers whole.
+func (tx *Tx) SaveTriggers(triggers []*Trigger) error {
+	return updateAll(tx, triggers, columnsBesideID[Trigger]()...)
+}
+
+// AdvanceTriggers writes the columns that firing changes.
+func (tx *Tx) AdvanceTriggers(triggers []*Trigger) error {
+	return updateAll(tx, triggers, "wake_at", "next_at", "through", "last_fire_at", "started", "overlap_skips",
+		"open_id", "open_through", "hold_id", "held_through", "held_last_fire_at")
+}
+
+// SetTriggersAside writes only Fault and WakeAt, leaving the rest as it is for repair.
+func (tx *Tx) SetTriggersAside(triggers []*Trigger) error {
+	return updateAll(tx, triggers, "fault", "wake_at")
+}
+
+// NoteSuccesses moves each trigger's LastSuccessAt forward to the planned time of a run.
+func (tx *Tx) NoteSuccesses(runs []*Run) error {
+	statement := "UPDATE triggers SET last_success_at = ?2 WHERE id = ?1 AND last_success_at < ?2"
+	if tx.postgres {
+		statement = `UPDATE triggers t SET last_success_at = v.at
+			FROM (SELECT id, MAX(at) AS at FROM unnest($1::BIGINT[], $2::BIGINT[]) AS u (id, at) GROUP BY id) v
+			WHERE t.id = v.id AND t.id = ANY($1) AND t.last_success_at < v.at`
+	}
+	_, err := newBulk(tx, runs, []string{"trigger_id", "planned_at"}).exec(statement)
+	return err
+}
+
+// ReplanAll has the engine work out every trigger's next time afresh.
+func (tx *Tx) ReplanAll() error {
+	return tx.db.Exec("UPDATE triggers SET wake_at = through, next_at = 0 WHERE version_id > 0").Error
+}

@@ -1,0 +1,40 @@
+package store
+
+// A Version is a document that never changes: a published one, or a snapshot of a draft that ran.
+type Version struct {
+	ID     int64
+	FlowID int64
+	// Number counts a flow's published versions from 1. A snapshot has 0.
+	Number      int64
+	Note        string
+	Author      string
+	PublishedAt Millis
+	Document    string
+}
+
+// AddVersion stores a version and sets its ID.
+func (tx *Tx) AddVersion(version *Version) error { return tx.db.Create(version).Error }
+
+// Version returns a version by its ID.
+func (r *Reader) Version(id int64) (*Version, error) { return one[Version](r.db.Where("id = ?", id)) }
+
+// VersionsByID returns those of the versions that exist, in no order.
+func (r *Reader) VersionsByID(ids []int64) ([]*Version, error) {
+	return scanAll[Version](r.db.Where(r.among("id", ids)))
+}
+
+// NumberedVersion returns a flow's version with that number; for 0, its newest snapshot.
+func (r *Reader) NumberedVersion(flowID, number int64) (*Version, error) {
+	return one[Version](r.db.Where("flow_id = ? AND number = ?", flowID, number).Order("id DESC"))
+}
+
+// Versions returns up to limit of a flow's published versions numbered below before, newest first.
+func (r *Reader) Versions(flowID, before int64, limit int) ([]*Version, error) {
+	return scanAll[Version](r.db.Where("flow_id = ? AND number > 0 AND number < ?", flowID, before).Order("number DESC").Limit(limit))
+}
+
+// LastVersionNumber returns a flow's highest version number, or 0.
+func (r *Reader) LastVersionNumber(flowID int64) (number int64, err error) {
+	err = r.db.Raw("SELECT COALESCE(MAX(number), 0) FROM versions WHERE flow_id = ?", flowID).Row().Scan(&number)
+	return number, err
+}
