@@ -1,0 +1,261 @@
+package cron
+
+import (
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+)
+
+// Words describes the expression: "At 09:00, Monday through Friday".
+func (e *Expr) Words() string {
+	if words, ok := e.libraryWords(); ok {
+		return words
+	}
+	words := e.timeWords() + e.days.words()
+	if e.months != everyMonth {
+		words += clause("only in ", slices.Collect(e.months.all()), monthName)
+	}
+	var years []int
+	for year := firstYear; e.years != nil && year <= lastYear; year++ {
+		if e.years.has(year) {
+			years = append(years, year)
+		}
+	}
+	if len(years) > 0 && len(years) < yearField.size() {
+		words += ", only in " + list(years, strconv.Itoa)
+	}
+	return words
+}
+
+// timesListed is the most times of day that are named one by one.
+const timesListed = 6
+
+func (e *Expr) timeWords() string {
+	perHour := e.minutes.count() * e.seconds.count()
+	if perHour*e.hours.count() <= timesListed {
+		var times []string
+		for hour := range e.hours.all() {
+			for minute := range e.minutes.all() {
+				for second := range e.seconds.all() {
+					times = append(times, e.clock(hour, minute, second))
+				}
+			}
+		}
+		return "At " + joined(times, "and")
+	}
+	hours := slices.Collect(e.hours.all())
+	if step := stepOf(hours); perHour == 1 && step > 1 {
+		return fmt.Sprintf("Every %d hours, %s", step, e.window(hours[0], e.hours.last()))
+	}
+	words := e.rhythmWords()
+	switch windows := runs(hours); {
+	case len(hours) == 24:
+		return words
+	case len(windows) > 3:
+		return words + ", during hours " + list(hours, strconv.Itoa)
+	default:
+		var parts []string
+		for _, w := range windows {
+			parts = append(parts, e.window(w[0], w[len(w)-1]))
+		}
+		return words + ", " + joined(parts, "and")
+	}
+}
+
+// rhythmWords describes the times within one hour.
+func (e *Expr) rhythmWords() string {
+	minutes := list(slices.Collect(e.minutes.all()), func(n int) string { return fmt.Sprintf(":%02d", n) })
+	if e.seconds == 1 {
+		if step := evenStep(e.minutes, 60); step == 60 {
+			return "Every hour"
+		} else if step > 0 {
+			return every(step, "minute")
+		}
+		return "Every hour at " + minutes
+	}
+	words := "Every minute at " + numbered("second", e.seconds)
+	if step := evenStep(e.seconds, 60); step > 0 {
+		words = every(step, "second")
+	} else if e.minutes.count() < 60 {
+		words = "At " + numbered("second", e.seconds)
+	}
+	if e.minutes.count() < 60 {
+		words += " of " + plural("minute", e.minutes.count()) + " " + minutes
+	}
+	return words
+}
+
+// window names the first and last fire in a run of hours.
+func (e *Expr) window(firstHour, lastHour int) string {
+	first := e.clock(firstHour, e.minutes.first(), e.seconds.first())
+	last := e.clock(lastHour, e.minutes.last(), e.seconds.last())
+	if first == last {
+		return "at " + first
+	}
+	return "from " + first + " to " + last
+}
+
+func (e *Expr) clock(hour, minute, second int) string {
+	if e.seconds == 1 {
+		return fmt.Sprintf("%02d:%02d", hour, minute)
+	}
+	return fmt.Sprintf("%02d:%02d:%02d", hour, minute, second)
+}
+
+func (d *dayRule) words() string {
+	switch {
+	case d.dates == everyDate && d.weekdays == everyWeekday:
+		return ""
+	case d.dates == everyDate && d.nth == 0:
+		return clause("only on ", d.weekdayOrder(), weekdayName)
+	case d.dates == everyDate:
+		return ", on " + d.weekdayWords("and")
+	case d.weekdays == everyWeekday:
+		return ", on " + d.dateWords()
+	case d.either:
+		return ", on " + d.dateWords() + " or on " + d.weekdayWords("or")
+	}
+	return ", on " + d.dateWords() + ", but only if it is " + d.weekdayWords("or")
+}
+
+func (d *dayRule) dateWords() string {
+	parts := items(slices.Collect(d.dates.all()), strconv.Itoa)
+	if len(parts) > 0 {
+		parts[0] = plural("day", d.dates.count()) + " " + parts[0]
+	}
+	for day := range d.nearest.from(1).all() {
+		parts = append(parts, fmt.Sprintf("the weekday nearest day %d", day))
+	}
+	for back := range d.fromEnd.from(1).all() {
+		parts = append(parts, "the day "+counted(back, "day")+" before the last day")
+	}
+	if d.nearest.has(0) {
+		parts = append(parts, "the last weekday")
+	}
+	if d.fromEnd.has(0) {
+		parts = append(parts, "the last day")
+	}
+	return joined(parts, "and") + " of the month"
+}
+
+var ordinals = [...]string{"last", "first", "second", "third", "fourth", "fifth"}
+
+func (d *dayRule) weekdayWords(conjunction string) string {
+	parts := items(d.weekdayOrder(), weekdayName)
+	for _, codes := range []set{d.nth.from(7), d.nth.below(7)} {
+		for code := range codes.all() {
+			parts = append(parts, "the "+ordinals[code/7]+" "+weekdayName(code))
+		}
+	}
+	if d.nth != 0 {
+		return joined(parts, conjunction) + " of the month"
+	}
+	return joined(parts, conjunction)
+}
+
+// weekdayOrder lists the weekdays so that a run across the weekend stays whole; Sunday is then 7.
+func (d *dayRule) weekdayOrder() []int {
+	days := d.weekdays
+	if days.has(0) && days.has(6) && days != everyWeekday {
+		leading := between(0, (^days).first()-1)
+		days = days&^leading | leading<<7
+	}
+	return slices.Collect(days.all())
+}
+
+func weekdayName(n int) string { return weekdayField.names[n%7] }
+func monthName(n int) string   { return monthField.names[n-1] }
+
+// clause reads ", Monday through Friday" for one range and ", only on Monday" for anything else.
+func clause(lead string, values []int, name func(int) string) string {
+	if len(values) > 2 && stepOf(values) == 1 {
+		lead = ""
+	}
+	return ", " + lead + list(values, name)
+}
+
+func every(n int, noun string) string {
+	if n == 1 {
+		return "Every " + noun
+	}
+	return "Every " + counted(n, noun)
+}
+
+func numbered(noun string, values set) string {
+	return plural(noun, values.count()) + " " + list(slices.Collect(values.all()), strconv.Itoa)
+}
+
+func plural(noun string, n int) string {
+	if n == 1 {
+		return noun
+	}
+	return noun + "s"
+}
+
+func counted(n int, noun string) string { return strconv.Itoa(n) + " " + plural(noun, n) }
+
+func list(values []int, name func(int) string) string { return joined(items(values, name), "and") }
+
+// items names ascending values, with ranges and long progressions shortened.
+func items(values []int, name func(int) string) []string {
+	if step := stepOf(values); step > 1 && len(values) > timesListed {
+		return []string{fmt.Sprintf("%s through %s in steps of %d", name(values[0]), name(values[len(values)-1]), step)}
+	}
+	return shortened(values, name, " through ")
+}
+
+// shortened names ascending values, joining the ends of three or more in a row with through.
+func shortened(values []int, name func(int) string, through string) []string {
+	var parts []string
+	for _, run := range runs(values) {
+		if len(run) > 2 {
+			parts = append(parts, name(run[0])+through+name(run[len(run)-1]))
+			continue
+		}
+		for _, n := range run {
+			parts = append(parts, name(n))
+		}
+	}
+	return parts
+}
+
+func joined(parts []string, conjunction string) string {
+	last := len(parts) - 1
+	if last < 1 {
+		return strings.Join(parts, "")
+	}
+	return strings.Join(parts[:last], ", ") + " " + conjunction + " " + parts[last]
+}
+
+// runs splits ascending values wherever one is left out.
+func runs(values []int) [][]int {
+	var found [][]int
+	for start, i := 0, 1; i <= len(values); i++ {
+		if i == len(values) || values[i] != values[i-1]+1 {
+			found, start = append(found, values[start:i]), i
+		}
+	}
+	return found
+}
+
+// stepOf returns the constant distance between the values, or 0.
+func stepOf(values []int) int {
+	if len(values) < 2 {
+		return 0
+	}
+	for i := 2; i < len(values); i++ {
+		if values[i]-values[i-1] != values[1]-values[0] {
+			return 0
+		}
+	}
+	return values[1] - values[0]
+}
+
+// evenStep returns n if the values are 0, n, 2n… and n divides size, or else 0.
+func evenStep(values set, size int) int {
+	if !values.has(0) {
+		return 0
+	}
+	return stepOf(append(slices.Collect(values.all()), size))
+}
