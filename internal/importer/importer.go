@@ -1,0 +1,178 @@
+// Package importer turns crontabs and n8n exports into flow documents. It stores and runs nothing.
+package importer
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/zone"
+)
+
+// MaxBytes is the size of the largest file that is read.
+const MaxBytes = 10 << 20
+
+// A Format is a kind of file.
+type Format string
+
+// The formats. A system crontab has a user name between each job's times and its command.
+const (
+	UserCrontab   Format = "user"
+	SystemCrontab Format = "system"
+	N8N           Format = "n8n"
+)
+
+// Options answer what a file may leave open.
+type Options struct {
+	// Zone applies where the file names none. Empty means UTC, with a note.
+	Zone string
+	// Format says which kind a crontab is. Empty means that the file must show it.
+	Format Format
+	// From is the date of one run of the rules that fire every N days, weeks or months.
+	From string
+	Now  time.Time
+}
+
+// A Result is what a file became.
+type Result struct {
+	Format Format
+	Flows  []Flow
+	// Notes say what was not carried over, or not exactly.
+	Notes []Note
+	// NeedsZone and NeedsFrom report that the flows depend on Options.Zone and Options.From.
+	NeedsZone, NeedsFrom bool
+}
+
+// A Flow is one converted job or workflow. Its slug is unique in its Result.
+type Flow struct {
+	Slug     string
+	Document flow.Document
+}
+
+// A Note is one difference between the file and the flows.
+type Note struct {
+	// Where is a crontab's line or an n8n node, or empty for the whole file.
+	Where   string
+	Message string
+}
+
+func (n Note) String() string {
+	if n.Where == "" {
+		return n.Message
+	}
+	return n.Where + ": " + n.Message
+}
+
+// Read converts a file. Its error is a problem.List whose paths are "file" or the option to set:
+// "timezone", "format" or "from".
+func Read(file []byte, opts Options) (*Result, error) {
+	if len(file) > MaxBytes {
+		return nil, problem.New("file", "is larger than the limit of 10 MiB; import it in parts")
+	}
+	c, err := newConversion(opts)
+	if err != nil {
+		return nil, err
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file))
+	if err != nil {
+		return nil, problem.New("file", "is not text: %v", err)
+	}
+	switch start := strings.TrimSpace(text); {
+	case start == "":
+		err = problem.New("file", "is empty")
+	case start[0] == '{' || start[0] == '[':
+		err = c.readN8N(text)
+	default:
+		err = c.readCrontab(text)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if c.NeedsZone && strings.TrimSpace(opts.Zone) == "" {
+		c.note("", "The file does not name the time zone that it ran in, so UTC is assumed.")
+	}
+	return &c.Result, nil
+}
+
+// A conversion is a Result in the making.
+type conversion struct {
+	Result
+	format Format
+	zone   *time.Location
+	from   time.Time
+	now    time.Time
+	slugs  names
+}
+
+func newConversion(opts Options) (*conversion, error) {
+	c := &conversion{format: opts.Format, now: opts.Now, slugs: names{}}
+	var problems problem.List
+	var err error
+	if c.zone, err = zone.Load(opts.Zone); err != nil {
+		problems.Add("timezone", "%v", err)
+	}
+	if from := strings.TrimSpace(opts.From); from != "" {
+		if c.from, err = time.Parse(time.DateOnly, from); err != nil {
+			problems.Add("from", "%q is not a date; write it as 2027-03-01", from)
+		}
+	}
+	if c.format != "" && c.format != UserCrontab && c.format != SystemCrontab {
+		problems.Add("format", "%q is not a kind of crontab; use user or system", c.format)
+	}
+	return c, problems.Err()
+}
+
+func (c *conversion) note(where, format string, args ...any) {
+	c.Notes = append(c.Notes, Note{Where: where, Message: fmt.Sprintf(format, args...)})
+}
+
+func (c *conversion) add(doc flow.Document) {
+	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(stem(flow.Slug(doc.Name), "-"), "-"), Document: doc})
+}
+
+// defaultZone is the zone of a schedule whose file names none.
+func (c *conversion) defaultZone() *time.Location {
+	c.NeedsZone = true
+	return c.zone
+}
+
+// names hands out unique names. It remembers the last number given to each, so that ten thousand
+// jobs of one name cost no more than ten thousand different ones.
+type names map[string]int
+
+func (n names) claim(name, separator string) string {
+	unique := name
+	for n[unique] > 0 {
+		n[name]++
+		unique = name + separator + strconv.Itoa(n[name])
+	}
+	n[unique] = 1
+	return unique
+}
+
+// stem cuts an ASCII name short enough to take a number after it.
+func stem(name, separator string) string {
+	const longest = 48
+	return strings.TrimRight(name[:min(len(name), longest)], separator)
+}
+
+// title makes one short line of text.
+func title(text string) string {
+	const longest = 80
+	runes := []rune(strings.Join(strings.Fields(text), " "))
+	if len(runes) > longest {
+		return strings.TrimSpace(string(runes[:longest-1])) + "…"
+	}
+	return string(runes)
+}
+
+// literal makes text that a templated field reproduces unchanged.
+func literal(text string) string {
+	return strings.ReplaceAll(text, "{{", `{{ "{{" }}`)
+}

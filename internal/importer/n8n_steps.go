@@ -1,0 +1,204 @@
+package importer
+
+import (
+	"cmp"
+	"encoding/json"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/flow"
+	"belfry/internal/zone"
+)
+
+// converters fill in a step, and the vertex's item where it is not the step's whole output.
+var converters = map[string]func(*scope, *flow.Step){
+	"httpRequest":    (*scope).http,
+	"if":             (*scope).condition,
+	"set":            (*scope).set,
+	"wait":           (*scope).wait,
+	"executeCommand": (*scope).command,
+}
+
+// convert gives v its step: the equivalent one, or a placeholder that says why there is none.
+func (t *translation) convert(v *vertex) {
+	switch {
+	case isTrigger(v.node):
+		// A Schedule Trigger's item has the same fields as $.planned.
+		v.item = itemAt("$.planned")
+		return
+	case v.Disabled || v.kind() == "noOp":
+		if v.item = v.input(); v.Disabled {
+			t.noteOn(v.node, "Left out, because it was disabled.")
+		}
+		return
+	}
+	id := t.ids.claim(identifier(v.Name, "step"), "_")
+	s := scope{translation: t, vertex: v, in: v.input()}
+	v.step = &flow.Step{ID: id, Name: title(v.Name)}
+	if converter := converters[v.kind()]; converter != nil {
+		converter(&s, v.step)
+	} else if v.loopsTo != nil {
+		s.fail("it loops back to %q, and a flow cannot; for_each repeats a step over a list", title(v.loopsTo.Name))
+	} else {
+		s.fail("Belfry has no step like %s", title(v.kind()))
+	}
+	if s.fault != nil {
+		t.noteOn(v.node, "Kept as a placeholder, which blocks publishing: %v.", s.fault)
+		v.step = &flow.Step{ID: id, Name: title(v.Name), Placeholder: &flow.Placeholder{Was: v.Type, Note: s.fault.Error()}}
+		v.guard, v.item = nil, nil
+	} else {
+		t.noteDifferences(v)
+	}
+	if v.item == nil {
+		v.item = itemAt("$.steps." + id)
+	}
+}
+
+func (t *translation) noteDifferences(v *vertex) {
+	if v.guard != nil {
+		t.noteOn(v.node, "A placeholder ahead of it blocks publishing: %s.", v.guard.Placeholder.Note)
+	}
+	if v.step.HTTP != nil && len(v.output(0)) > 0 {
+		t.noteOn(v.node, "If it answers with a list, n8n ran the next nodes once for each entry. Here that takes for_each.")
+	}
+	if branches := slices.DeleteFunc(slices.Clone(v.inputs), func(from *vertex) bool { return isTrigger(from.node) }); len(branches) > 1 {
+		t.noteOn(v.node, "n8n ran it once for each branch that reached it. Here it runs once, after all of them.")
+	}
+}
+
+func (s *scope) command(step *flow.Step) {
+	var run strings.Builder
+	s.split(s.vertex.Parameters.text("command", ""), func(text string) { run.WriteString(text) }, func(string) {
+		s.fail("its command has an expression in it, and here data reaches a command only through env or stdin")
+	})
+	step.Command, step.Timeout = &flow.Command{Run: run.String()}, "none"
+	output := "$.steps." + step.ID
+	s.vertex.item = func(field string) (string, error) {
+		switch field {
+		case "exitCode":
+			return output + ".exit_code", nil
+		case "stdout", "stderr":
+			return "trim(" + output + "." + field + ")", nil
+		}
+		return itemAt(output)(field)
+	}
+}
+
+func (s *scope) wait(step *flow.Step) {
+	p := s.vertex.Parameters
+	s.vertex.item = s.in
+	switch resume := p.choice("resume", "timeInterval"); resume {
+	case "timeInterval":
+		amount, unit := 5.0, "seconds"
+		if s.vertex.Version < 1.1 {
+			amount, unit = 1, "hours"
+		}
+		amount, err := p.number("amount", amount)
+		sizes := map[string]time.Duration{"seconds": time.Second, "minutes": time.Minute, "hours": time.Hour, "days": day}
+		size, known := sizes[p.choice("unit", unit)]
+		if err != nil || !known || amount < 0 || amount*size.Hours() > 24*365*100 {
+			s.fail("its length is not a fixed time")
+		}
+		step.Wait = &flow.Wait{For: duration(time.Duration(amount * float64(size)))}
+	case "specificTime":
+		until := p.text("dateTime", "")
+		if _, ok := s.sole(until); ok {
+			step.Wait = &flow.Wait{Until: s.template(until)}
+		} else {
+			step.Wait = &flow.Wait{Until: s.instant(p.choice("dateTime", ""))}
+		}
+	default:
+		s.fail("it waits for a %s, and here a step waits only for a time", title(resume))
+	}
+}
+
+// instant reads a date and time, in the workflow's zone unless it has an offset, and writes RFC 3339.
+func (s *scope) instant(text string) string {
+	text = strings.TrimSpace(text)
+	if at, err := time.Parse(time.RFC3339, text); err == nil {
+		return at.Format(time.RFC3339Nano)
+	}
+	for _, layout := range []string{"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", time.DateOnly} {
+		if wall, err := time.Parse(layout, text); err == nil {
+			at, _ := zone.Resolve(wall, s.timezone())
+			return at.In(s.timezone()).Format(time.RFC3339Nano)
+		}
+	}
+	s.fail("%q is not a date and time", title(text))
+	return ""
+}
+
+func (s *scope) set(step *flow.Step) {
+	p, version := s.vertex.Parameters, s.vertex.Version
+	step.Set = map[string]any{}
+	put := func(name string, value any) {
+		if strings.HasPrefix(name, "=") || strings.Contains(name, "[") {
+			s.fail("the field name %q is computed", title(name))
+		}
+		path := strings.Split(name, ".")
+		if p.choice("options.dotNotation", "true") == "false" {
+			path = []string{name}
+		}
+		putAt(step.Set, path, value)
+	}
+	if p.choice("mode", "manual") == "raw" {
+		if step.Set, _ = s.structure(p.text("jsonOutput", "")).(map[string]any); step.Set == nil {
+			s.fail("its JSON is not an object with fixed names")
+		}
+	} else {
+		for _, field := range p.list("assignments.assignments") {
+			put(field.text("name", ""), s.typed(field.text("type", "string"), field.text("value", "")))
+		}
+		for _, field := range p.list("fields.values") {
+			key := field.text("type", "stringValue")
+			put(field.text("name", ""), s.typed(strings.TrimSuffix(key, "Value"), field.text(key, map[string]string{"booleanValue": "true"}[key])))
+		}
+		for _, kind := range [][2]string{{"boolean", "false"}, {"number", "0"}, {"string", ""}} {
+			for _, field := range p.list("values." + kind[0]) {
+				put(field.text("name", "propertyName"), s.typed(kind[0], field.text("value", kind[1])))
+			}
+		}
+	}
+	keepsInput := p.flag("includeOtherFields") ||
+		version < 3 && !p.flag("keepOnlySet") ||
+		version >= 3 && version < 3.3 && p.choice("include", "all") != "none"
+	own, fields := itemAt("$.steps."+step.ID), maps.Clone(step.Set)
+	s.vertex.item = func(field string) (string, error) {
+		if _, set := fields[field]; set || !keepsInput {
+			return own(field)
+		}
+		if field == "" {
+			return "", errWholeMerge
+		}
+		return s.in(field)
+	}
+}
+
+func putAt(object map[string]any, path []string, value any) {
+	for _, name := range path[:len(path)-1] {
+		inner, ok := object[name].(map[string]any)
+		if !ok {
+			inner = map[string]any{}
+			object[name] = inner
+		}
+		object = inner
+	}
+	object[path[len(path)-1]] = value
+}
+
+// typed translates a value of one of n8n's types. An expression keeps the type of what it reads.
+func (s *scope) typed(kind, value string) any {
+	if expr, ok := s.sole(value); ok {
+		return "{{ " + expr + " }}"
+	}
+	if kind == "string" {
+		return s.template(value)
+	}
+	structure := s.structure(cmp.Or(value, "null"))
+	if _, isNumber := structure.(json.Number); kind == "number" && structure != nil && !isNumber {
+		s.fail("%q is not a number", title(value))
+	}
+	return structure
+}
