@@ -1,0 +1,156 @@
+// Package expression evaluates what stands between {{ and }} and after if: expr-lang over the
+// value $, changed so that a missing path is an error and no expression can run away.
+package expression
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/expr-lang/expr/ast"
+	"github.com/expr-lang/expr/checker"
+	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/file"
+	"github.com/expr-lang/expr/parser"
+	"github.com/expr-lang/expr/vm"
+	lru "github.com/hashicorp/golang-lru/v2"
+)
+
+const (
+	maxSource = 16 << 10
+	// maxBuilt is expr-lang's budget for one evaluation, in list items and bytes of new text.
+	maxBuilt = 4 << 20
+)
+
+// A Scope is what an expression sees.
+type Scope struct {
+	// Root is $. Secrets are kept apart from it, so that sending all of $ somewhere does not send them.
+	Root    map[string]any
+	Secrets map[string]any
+	// Now is what now() gives. Its zone is the one in which date() reads a time without an offset.
+	Now time.Time
+}
+
+// An Expression is compiled and safe for concurrent use.
+type Expression struct {
+	program *vm.Program
+	refs    []Ref
+}
+
+// compiled spares the editor from compiling a whole flow at each keystroke, and lets flows share programs.
+var compiled, _ = lru.New[string, *Expression](4096)
+
+// Compile reads a bare expression, as in if and for_each. Braces around the whole are forgiven.
+func Compile(source string) (*Expression, error) {
+	from, to := bare(source)
+	return compile(source[from:to])
+}
+
+// bare finds the expression within source, without any {{ }} around it.
+func bare(source string) (from, to int) {
+	spans, err := split(source)
+	if err == nil && len(spans) == 1 && strings.TrimSpace(source[:spans[0].from]+source[spans[0].to:]) == "{{}}" {
+		return spans[0].from, spans[0].to
+	}
+	return 0, len(source)
+}
+
+func compile(source string) (*Expression, error) {
+	source = strings.TrimSpace(source)
+	if e, ok := compiled.Get(source); ok {
+		return e, nil
+	}
+	if source == "" {
+		return nil, errors.New("the expression is empty")
+	}
+	if len(source) > maxSource {
+		return nil, errors.New("the expression is longer than the limit of 16 KiB")
+	}
+	config := newConfig()
+	tree, err := parser.ParseWithConfig(source, config)
+	if err != nil {
+		return nil, explain(err, source)
+	}
+	found := survey(tree.Node)
+	if found.err != nil {
+		return nil, found.err
+	}
+	// Types are checked before the rewrite, which hides them.
+	if _, err := checker.Check(tree, config); err != nil {
+		return nil, explain(err, source)
+	}
+	ast.Walk(&tree.Node, rewriter{found.paths})
+	if _, err := checker.Check(tree, config); err != nil {
+		return nil, explain(err, source)
+	}
+	program, err := compiler.Compile(tree, config)
+	if err != nil {
+		return nil, explain(err, source)
+	}
+	e := &Expression{program: program, refs: found.refs}
+	compiled.Add(strings.Clone(source), e)
+	return e, nil
+}
+
+// explain words an error of expr-lang on one line.
+func explain(err error, source string) error {
+	located, ok := errors.AsType[*file.Error](err)
+	if !ok {
+		return fmt.Errorf("in %s: %w", source, err)
+	}
+	if own, ok := errors.AsType[plainError](located.Prev); ok {
+		return own
+	}
+	message := located.Message
+	switch {
+	case message == "unexpected token EOF":
+		message = "the expression ends too soon"
+	case message == "memory budget exceeded":
+		return errTooBig
+	case strings.HasPrefix(message, "unknown name"):
+		message += `; paths start with $, text goes in quotes, and a name with a dash is written ["my-name"]`
+	}
+	return fmt.Errorf("%s (in %.200s)", message, strings.Join(strings.Fields(source), " "))
+}
+
+// A plainError is already worded for the flow's author.
+type plainError string
+
+func (e plainError) Error() string { return string(e) }
+
+// Refs lists the paths that the expression reads.
+func (e *Expression) Refs() []Ref { return e.refs }
+
+// Eval returns the expression's value in the forms that Plain gives.
+func (e *Expression) Eval(scope *Scope) (any, error) {
+	machine := vm.VM{MemoryBudget: maxBuilt}
+	value, err := machine.Run(e.program, environment{
+		Root: scope.Root, Secrets: scope.Secrets, Now: scope.Now, Zone: scope.Now.Location(), Meter: &meter{},
+	})
+	if err != nil {
+		return nil, explain(err, e.program.Source().String())
+	}
+	value, _, err = Plain(value)
+	return value, err
+}
+
+// Bool evaluates a condition. Nothing but true and false counts, so "false" is never taken for true.
+func (e *Expression) Bool(scope *Scope) (bool, error) {
+	value, err := e.Eval(scope)
+	truth, ok := value.(bool)
+	if err == nil && !ok {
+		err = fmt.Errorf("%s gives %s, not true or false; compare it with something", e.program.Source(), describe(value))
+	}
+	return truth, err
+}
+
+// List evaluates an expression that must give a list.
+func (e *Expression) List(scope *Scope) ([]any, error) {
+	value, err := e.Eval(scope)
+	items, ok := value.([]any)
+	if err == nil && !ok {
+		err = fmt.Errorf("%s gives %s, not a list", e.program.Source(), describe(value))
+	}
+	return items, err
+}

@@ -1,0 +1,198 @@
+package expression
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math"
+	"reflect"
+	"strconv"
+	"strings"
+	"time"
+)
+
+// MaxValue is the most, in bytes, that an expression or a template may give.
+const MaxValue = 16 << 20
+
+const errValueTooBig plainError = "the value is larger than the limit of 16 MiB"
+
+// FromJSON reads JSON into the forms that Plain gives.
+func FromJSON(source []byte) (any, error) {
+	decoder := json.NewDecoder(bytes.NewReader(source))
+	decoder.UseNumber()
+	var value any
+	if err := decoder.Decode(&value); err != nil {
+		return nil, fmt.Errorf("not valid JSON: %w", err)
+	}
+	if len(bytes.TrimSpace(source[decoder.InputOffset():])) > 0 {
+		return nil, errors.New("not valid JSON: there is more after the value")
+	}
+	return numbers(value), nil
+}
+
+// numbers replaces each json.Number in place.
+func numbers(value any) any {
+	switch v := value.(type) {
+	case json.Number:
+		return number(v)
+	case []any:
+		for i, item := range v {
+			v[i] = numbers(item)
+		}
+	case map[string]any:
+		for name, field := range v {
+			v[name] = numbers(field)
+		}
+	}
+	return value
+}
+
+// number keeps whole numbers exact: as ints, so that % works, or as their digits if they are too long.
+func number(n json.Number) any {
+	if i, err := strconv.Atoi(string(n)); err == nil {
+		return i
+	}
+	if f, err := n.Float64(); err == nil && strings.ContainsAny(string(n), ".eE") {
+		return wholeOrFloat(f)
+	}
+	return n
+}
+
+func wholeOrFloat(f float64) any {
+	if f == math.Trunc(f) && math.Abs(f) < math.MaxInt {
+		return int(f)
+	}
+	return f
+}
+
+// Plain copies a value into the forms that come back unchanged from storage: nil, bool, int, float64,
+// json.Number, UTF-8 text, []any and map[string]any. It also gives the value's rough size as JSON.
+func Plain(value any) (plain any, size int, err error) {
+	var c converter
+	plain = c.convert(value, 0)
+	return plain, c.size, c.err
+}
+
+type converter struct {
+	size int
+	err  error
+}
+
+func (c *converter) convert(value any, depth int) any {
+	if c.size += 2; c.size > MaxValue {
+		c.err = errValueTooBig
+	} else if depth > 1000 {
+		c.err = plainError("the value is nested deeper than the limit of 1,000 levels")
+	}
+	if c.err != nil {
+		return nil
+	}
+	switch v := value.(type) {
+	case nil, bool, int:
+		return value
+	case json.Number:
+		c.size += len(v)
+		return number(v)
+	case string:
+		if c.size += len(v); c.size > MaxValue {
+			c.err = errValueTooBig
+		}
+		return strings.ToValidUTF8(v, "\uFFFD")
+	case []byte:
+		return c.convert(string(v), depth)
+	case time.Time:
+		return FormatTime(v)
+	case fmt.Stringer:
+		return v.String()
+	}
+	return c.convertByKind(reflect.ValueOf(value), depth)
+}
+
+func (c *converter) convertByKind(v reflect.Value, depth int) any {
+	switch {
+	case v.CanInt():
+		return int(v.Int())
+	case v.CanUint():
+		return number(json.Number(strconv.FormatUint(v.Uint(), 10)))
+	case v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
+		c.err = plainError("the result is not a number, as after a division by zero")
+	case v.CanFloat():
+		return wholeOrFloat(v.Float())
+	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
+		items := make([]any, v.Len())
+		for i := 0; i < len(items) && c.err == nil; i++ {
+			items[i] = c.convert(v.Index(i).Interface(), depth+1)
+		}
+		return items
+	case v.Kind() == reflect.Map:
+		fields := make(map[string]any, v.Len())
+		for entry := v.MapRange(); entry.Next() && c.err == nil; {
+			fields[Text(c.convert(entry.Key().Interface(), depth+1))] = c.convert(entry.Value().Interface(), depth+1)
+		}
+		return fields
+	default:
+		c.err = fmt.Errorf("the result is a %s, which is not data", v.Type())
+	}
+	return nil
+}
+
+// FormatTime is ISO 8601 with t's offset, and milliseconds where there are any.
+func FormatTime(t time.Time) string {
+	if t.Nanosecond() < int(time.Millisecond) {
+		return t.Format(time.RFC3339)
+	}
+	return t.Format("2006-01-02T15:04:05.000Z07:00")
+}
+
+// Text is a value as it appears within text: null is empty, and lists and maps are JSON.
+func Text(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return ""
+	case string:
+		return v
+	case time.Time:
+		return FormatTime(v)
+	}
+	return string(AppendJSON(nil, value))
+}
+
+// AppendJSON appends a plain value as JSON, leaving <, > and & as they are.
+func AppendJSON(out []byte, value any) []byte {
+	buffer := bytes.NewBuffer(out)
+	encoder := json.NewEncoder(buffer)
+	encoder.SetEscapeHTML(false)
+	if encoder.Encode(value) != nil {
+		return append(out, "null"...)
+	}
+	return buffer.Bytes()[:buffer.Len()-1]
+}
+
+// AppendString is AppendJSON for text, without allocating where nothing needs an escape.
+func AppendString(out []byte, text string) []byte {
+	for i := range len(text) {
+		if c := text[i]; c < ' ' || c > '~' || c == '"' || c == '\\' {
+			return AppendJSON(out, text)
+		}
+	}
+	return append(append(append(out, '"'), text...), '"')
+}
+
+func describe(value any) string {
+	switch v := value.(type) {
+	case nil:
+		return "null"
+	case string:
+		return "text"
+	case bool:
+		return strconv.FormatBool(v)
+	case int, float64, json.Number:
+		return "a number"
+	case []any:
+		return fmt.Sprintf("a list of %d", len(v))
+	case map[string]any:
+		return fmt.Sprintf("a map of %d", len(v))
+	}
+	return fmt.Sprintf("a %T", value)
+}
