@@ -35,8 +35,9 @@ type RuleState struct {
 	Anchor int64 `json:"anchor"`
 	// Spent holds planned times that already have a record and are left out, in order.
 	Spent []Span `json:"spent,omitempty"`
-	// Settled holds the occurrences that an edit of the calendar must not bring back.
-	Settled []int64 `json:"settled,omitempty"`
+	// Settled holds the occurrences that an edit of the calendar must not bring back, as the
+	// clock readings that the rule names before any move.
+	Settled []Span `json:"settled,omitempty"`
 }
 
 // A Span is the instants from First to Last, both included.

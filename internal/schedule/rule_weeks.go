@@ -1,0 +1,66 @@
+package schedule
+
+import (
+	"cmp"
+	"fmt"
+	"time"
+)
+
+var weeksKind = kind{
+	name:   "weeks",
+	fields: []string{"every", "weekdays", "time", "from"},
+	read: func(in *reader, r Rule) pattern {
+		if len(r.Weekdays) == 0 {
+			in.problems.Add("weekdays", "choose at least one weekday")
+		}
+		return &weekly{readFixedTime(in, r, 52), in.weekdays("weekdays", r.Weekdays)}
+	},
+	fill: func(r *Rule) {
+		r.Time = cmp.Or(r.Time, usualTime)
+		if len(r.Weekdays) == 0 {
+			r.Weekdays = []string{"mon"}
+		}
+	},
+}
+
+type weekly struct {
+	fixedTime
+	on weekdays
+}
+
+// Weeks begin on Monday, and day 0 is a Thursday.
+func weekOf(day int64) int64    { return floorDiv(day+3, 7) }
+func mondayOf(week int64) int64 { return week*7 - 3 }
+
+func (w *weekly) identity() string {
+	return fmt.Sprintf("weeks %d %d %d", w.every, w.sinceMidnight, w.on)
+}
+
+func (w *weekly) countFrom(anchor int64) { w.origin = weekOf(w.day(anchor)) }
+
+func (w *weekly) next(after int64) (occurrence, bool) { return w.nextOn(after, w.nextDay) }
+
+func (w *weekly) nextDay(day int64) (int64, bool) {
+	for ; ; day++ {
+		day = max(day, mondayOf(roundUp(weekOf(day), w.origin, w.every)))
+		if w.on.has(weekdayOf(day)) {
+			return day, true
+		}
+	}
+}
+
+func (w *weekly) shortestGap() time.Duration {
+	gap := 7 * w.every
+	day, _ := w.nextDay(0)
+	for range 7 {
+		following, _ := w.nextDay(day + 1)
+		gap, day = min(gap, following-day), following
+	}
+	return time.Duration(gap) * dayLength
+}
+
+func (w *weekly) words() string {
+	return fmt.Sprintf("%s on %s at %s", everyWords(w.every, "week"), w.on.words(), clockWords(w.sinceMidnight))
+}
+
+func (w *weekly) phase() (noun string, matters bool) { return "week", w.every > 1 }

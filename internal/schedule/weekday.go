@@ -1,0 +1,41 @@
+package schedule
+
+import (
+	"math/bits"
+	"strings"
+	"time"
+)
+
+// weekdays is a set, with one bit for each time.Weekday.
+type weekdays uint8
+
+const everyWeekday weekdays = 1<<7 - 1
+
+func (w weekdays) has(day time.Weekday) bool { return w&(1<<day) != 0 }
+
+// ParseWeekday reads a weekday's name, or three or more of its first letters, in any case.
+func ParseWeekday(text string) (time.Weekday, bool) {
+	text = fold(text)
+	for day := time.Sunday; day <= time.Saturday && len(text) >= 3; day++ {
+		if name := day.String(); len(text) <= len(name) && strings.EqualFold(name[:len(text)], text) {
+			return day, true
+		}
+	}
+	return 0, false
+}
+
+// words reads as "Monday and Wednesday" or "Monday to Friday".
+func (w weekdays) words() string {
+	var names []string
+	var positions uint8
+	for i := range 7 {
+		if day := time.Weekday((i + 1) % 7); w.has(day) {
+			names = append(names, day.String())
+			positions |= 1 << i
+		}
+	}
+	if len(names) > 3 && bits.Len8(positions)-bits.TrailingZeros8(positions) == len(names) {
+		return names[0] + " to " + names[len(names)-1]
+	}
+	return listed(names)
+}
