@@ -1,0 +1,160 @@
+// Package edit changes the shape of a flow as the canvas offers to: it inserts, connects, moves,
+// duplicates, renames and deletes. Every function copes with a draft that holds errors, and
+// leaves the document alone when it refuses.
+package edit
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"belfry/internal/flow"
+)
+
+// A Node names a trigger or a step: "step:fetch", or by position, "step#3", where the id is
+// missing or already taken.
+type Node string
+
+// Start stands in for the triggers of a flow that has none.
+const Start Node = "start"
+
+// StepNode names the step with this id.
+func StepNode(id string) Node { return Node("step:" + id) }
+
+// TriggerNode names the trigger with this id.
+func TriggerNode(id string) Node { return Node("trigger:" + id) }
+
+// Triggers names each of the document's triggers, in order.
+func Triggers(doc *flow.Document) []Node {
+	return nodes("trigger", len(doc.Triggers), func(i int) string { return doc.Triggers[i].ID })
+}
+
+// Steps names each of the document's steps, in order.
+func Steps(doc *flow.Document) []Node {
+	return nodes("step", len(doc.Steps), func(i int) string { return doc.Steps[i].ID })
+}
+
+func nodes(kind string, count int, id func(int) string) []Node {
+	named := make([]Node, count)
+	taken := make(map[string]bool, count)
+	for i := range named {
+		named[i] = Node(kind + ":" + id(i))
+		if id(i) == "" || taken[id(i)] {
+			named[i] = Node(kind + "#" + strconv.Itoa(i))
+		}
+		taken[id(i)] = true
+	}
+	return named
+}
+
+// Trigger returns the index of the trigger that n names, or -1.
+func (n Node) Trigger(doc *flow.Document) int { return slices.Index(Triggers(doc), n) }
+
+// Step returns the index of the step that n names, or -1.
+func (n Node) Step(doc *flow.Document) int { return slices.Index(Steps(doc), n) }
+
+// A Port names one outcome of a node.
+type Port string
+
+// The ports other than a condition's cases.
+const (
+	Next    Port = "next"
+	Else    Port = "else"
+	OnError Port = "on_error"
+)
+
+// Case is the port of a condition's case, counted from 0.
+func Case(index int) Port { return Port("case" + strconv.Itoa(index)) }
+
+// Case reports which case of a condition p is.
+func (p Port) Case() (int, bool) {
+	digits, isCase := strings.CutPrefix(string(p), "case")
+	index, err := strconv.Atoi(digits)
+	return index, isCase && err == nil
+}
+
+// An Arrow leads from an outcome to a step's id or a RESOLVE_ word. With To empty it is the open
+// end of an outcome, where a step can be added.
+type Arrow struct {
+	From Node
+	Port Port
+	To   string
+}
+
+type outcome struct {
+	port    Port
+	targets *[]string
+}
+
+// outcomes lists a step's outcomes. The first is the one that carries the flow on.
+func outcomes(step *flow.Step) []outcome {
+	var all []outcome
+	if condition := step.Condition; condition != nil {
+		for i := range condition.Cases {
+			all = append(all, outcome{Case(i), &condition.Cases[i].Next})
+		}
+		all = append(all, outcome{Else, &condition.Else})
+	}
+	if step.Condition == nil || len(step.Next) > 0 {
+		all = append(all, outcome{Next, &step.Next})
+	}
+	return append(all, outcome{OnError, &step.OnError})
+}
+
+func onward(step *flow.Step) *[]string { return outcomes(step)[0].targets }
+
+// Arrows lists every arrow of the flow, with an open end for each outcome that leads nowhere.
+// A step that does not handle its errors has no arrow for them.
+func Arrows(doc *flow.Document) []Arrow {
+	var arrows []Arrow
+	add := func(from Node, port Port, targets []string) {
+		if len(targets) == 0 && port != OnError {
+			arrows = append(arrows, Arrow{From: from, Port: port})
+		}
+		for _, to := range targets {
+			arrows = append(arrows, Arrow{from, port, to})
+		}
+	}
+	if len(doc.Triggers) == 0 {
+		add(Start, Next, starts(doc, nil))
+	}
+	for i, node := range Triggers(doc) {
+		add(node, Next, starts(doc, doc.Triggers[i].Next))
+	}
+	for i, node := range Steps(doc) {
+		for _, o := range outcomes(&doc.Steps[i]) {
+			add(node, o.port, *o.targets)
+		}
+	}
+	return arrows
+}
+
+// starts returns the steps that a trigger begins with, given what it names.
+func starts(doc *flow.Document, named []string) []string {
+	if len(named) == 0 && len(doc.Steps) > 0 && doc.Steps[0].ID != "" {
+		return []string{doc.Steps[0].ID}
+	}
+	return named
+}
+
+// Earlier returns the ids of the steps from which arrows lead to the step with this id.
+func Earlier(doc *flow.Document, id string) map[string]bool {
+	sources := make(map[string][]string, len(doc.Steps))
+	for i := range doc.Steps {
+		for _, o := range outcomes(&doc.Steps[i]) {
+			for _, to := range *o.targets {
+				sources[to] = append(sources[to], doc.Steps[i].ID)
+			}
+		}
+	}
+	earlier := map[string]bool{}
+	for queue := []string{id}; len(queue) > 0; queue = queue[1:] {
+		for _, source := range sources[queue[0]] {
+			if !earlier[source] {
+				earlier[source] = true
+				queue = append(queue, source)
+			}
+		}
+	}
+	return earlier
+}

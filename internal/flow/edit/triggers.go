@@ -1,0 +1,30 @@
+package edit
+
+import (
+	"slices"
+
+	"belfry/internal/flow"
+	"belfry/internal/schedule"
+)
+
+// AddTrigger appends a trigger and makes its id unique. Unless it names its own first steps, it
+// begins where the flow's first trigger does.
+func AddTrigger(doc *flow.Document, trigger schedule.Trigger) Node {
+	trigger.ID = freeID(trigger.ID, func(id string) bool { return TriggerNode(id).Trigger(doc) >= 0 })
+	if len(trigger.Next) == 0 && len(doc.Triggers) > 0 {
+		trigger.Next = doc.Triggers[0].Next
+	}
+	doc.Triggers = append(slices.Clip(doc.Triggers), trigger)
+	return TriggerNode(trigger.ID)
+}
+
+func deleteTrigger(doc *flow.Document, index int) error {
+	return rewire(doc, func(w *wiring) error {
+		w.doc.Triggers = slices.Delete(w.doc.Triggers, index, index+1)
+		// The last trigger leaves its first step to Start.
+		if len(w.doc.Triggers) > 0 {
+			w.starts = slices.Delete(w.starts, index, index+1)
+		}
+		return nil
+	})
+}

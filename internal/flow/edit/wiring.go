@@ -1,0 +1,133 @@
+package edit
+
+import (
+	"slices"
+
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+)
+
+var errGone = problem.New("", "That part of the flow is no longer there.")
+
+// wiring is a document whose triggers all name their first steps, so that reordering steps
+// cannot change where a run begins. The last of starts is Start's.
+type wiring struct {
+	doc    *flow.Document
+	starts [][]string
+}
+
+// rewire applies change to a copy of the document's outcomes, and keeps it unless it refuses.
+func rewire(doc *flow.Document, change func(w *wiring) error) error {
+	edited := *doc
+	edited.Triggers = slices.Clone(doc.Triggers)
+	edited.Steps = slices.Clone(doc.Steps)
+	for i := range edited.Steps {
+		detachOutcomes(&edited.Steps[i])
+	}
+	w := &wiring{doc: &edited}
+	for _, trigger := range doc.Triggers {
+		w.starts = append(w.starts, slices.Clone(starts(doc, trigger.Next)))
+	}
+	w.starts = append(w.starts, starts(doc, nil))
+	if err := change(w); err != nil {
+		return err
+	}
+	w.settle()
+	*doc = edited
+	return nil
+}
+
+func detachOutcomes(step *flow.Step) {
+	if step.Condition != nil {
+		step.Condition = &flow.Condition{Cases: slices.Clone(step.Condition.Cases), Else: step.Condition.Else}
+	}
+	for _, o := range outcomes(step) {
+		*o.targets = slices.Clone(*o.targets)
+	}
+}
+
+// settle writes starts back. A trigger that relied on the first step goes on doing so if it can.
+func (w *wiring) settle() {
+	doc := w.doc
+	if first := w.starts[0]; len(first) == 1 && (len(doc.Triggers) == 0 || len(doc.Triggers[0].Next) == 0) {
+		if at := StepNode(first[0]).Step(doc); at > 0 {
+			step := doc.Steps[at]
+			doc.Steps = slices.Insert(slices.Delete(doc.Steps, at, at+1), 0, step)
+		}
+	}
+	for i := range doc.Triggers {
+		if len(doc.Triggers[i].Next) > 0 || !slices.Equal(w.starts[i], starts(doc, nil)) {
+			doc.Triggers[i].Next = w.starts[i]
+		}
+	}
+}
+
+// targets returns the outcome that the arrow belongs to, or nil if there is no such arrow.
+func (w *wiring) targets(arrow Arrow) *[]string {
+	var found *[]string
+	if arrow.From == Start && len(w.doc.Triggers) == 0 {
+		found = &w.starts[0]
+	} else if i := arrow.From.Trigger(w.doc); i >= 0 {
+		found = &w.starts[i]
+	} else if i := arrow.From.Step(w.doc); i >= 0 {
+		for _, o := range outcomes(&w.doc.Steps[i]) {
+			if o.port == arrow.Port {
+				found = o.targets
+			}
+		}
+	}
+	if found == nil || arrow.To != "" && !slices.Contains(*found, arrow.To) {
+		return nil
+	}
+	return found
+}
+
+// redirect makes every arrow into id lead to these targets instead.
+func (w *wiring) redirect(id string, to ...string) {
+	for i := range w.starts {
+		replace(&w.starts[i], id, to...)
+	}
+	for i := range w.doc.Steps {
+		for _, o := range outcomes(&w.doc.Steps[i]) {
+			replace(o.targets, id, to...)
+		}
+	}
+}
+
+// splice puts the step at this index on an arrow.
+func (w *wiring) splice(index int, arrow Arrow) error {
+	step, targets := &w.doc.Steps[index], w.targets(arrow)
+	if targets == nil {
+		return errGone
+	}
+	if arrow.To == "" {
+		*targets = append(*targets, step.ID)
+		*onward(step) = nil
+		return nil
+	}
+	replace(targets, arrow.To, step.ID)
+	*onward(step) = []string{arrow.To}
+	return nil
+}
+
+// replace puts these targets in the place of old, naming none twice.
+func replace(targets *[]string, old string, with ...string) {
+	at := slices.Index(*targets, old)
+	if at < 0 {
+		return
+	}
+	var kept []string
+	for _, target := range slices.Concat((*targets)[:at], with, (*targets)[at+1:]) {
+		if target != old && !slices.Contains(kept, target) {
+			kept = append(kept, target)
+		}
+	}
+	*targets = kept
+}
+
+func (w *wiring) refuseLoop(id string) error {
+	if Earlier(w.doc, id)[id] {
+		return problem.New("", "That would make a loop: %q would come after itself.", id)
+	}
+	return nil
+}
