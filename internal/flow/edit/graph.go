@@ -6,7 +6,6 @@ package edit
 import (
 	"slices"
 	"strconv"
-	"strings"
 
 	"belfry/internal/flow"
 )
@@ -53,25 +52,18 @@ func (n Node) Trigger(doc *flow.Document) int { return slices.Index(Triggers(doc
 // Step returns the index of the step that n names, or -1.
 func (n Node) Step(doc *flow.Document) int { return slices.Index(Steps(doc), n) }
 
-// A Port names one outcome of a node.
+// A Port names one outcome of a node, by its path within the step.
 type Port string
 
 // The ports other than a condition's cases.
 const (
 	Next    Port = "next"
-	Else    Port = "else"
+	Else    Port = "condition.else"
 	OnError Port = "on_error"
 )
 
 // Case is the port of a condition's case, counted from 0.
-func Case(index int) Port { return Port("case" + strconv.Itoa(index)) }
-
-// Case reports which case of a condition p is.
-func (p Port) Case() (int, bool) {
-	digits, isCase := strings.CutPrefix(string(p), "case")
-	index, err := strconv.Atoi(digits)
-	return index, isCase && err == nil
-}
+func Case(index int) Port { return Port("condition.cases[" + strconv.Itoa(index) + "].next") }
 
 // An Arrow leads from an outcome to a step's id or a RESOLVE_ word. With To empty it is the open
 // end of an outcome, where a step can be added.
@@ -81,27 +73,11 @@ type Arrow struct {
 	To   string
 }
 
-type outcome struct {
-	port    Port
-	targets *[]string
-}
+// onward returns the outcome that carries the flow on: next, or a condition's first case.
+func onward(step *flow.Step) *[]string { return step.Outcomes()[0].Targets }
 
-// outcomes lists a step's outcomes. The first is the one that carries the flow on.
-func outcomes(step *flow.Step) []outcome {
-	var all []outcome
-	if condition := step.Condition; condition != nil {
-		for i := range condition.Cases {
-			all = append(all, outcome{Case(i), &condition.Cases[i].Next})
-		}
-		all = append(all, outcome{Else, &condition.Else})
-	}
-	if step.Condition == nil || len(step.Next) > 0 {
-		all = append(all, outcome{Next, &step.Next})
-	}
-	return append(all, outcome{OnError, &step.OnError})
-}
-
-func onward(step *flow.Step) *[]string { return outcomes(step)[0].targets }
+// Ends reports whether a target ends the run rather than naming a step.
+func Ends(target string) bool { return target == flow.ResolveSuccess || target == flow.ResolveError }
 
 // Arrows lists every arrow of the flow, with an open end for each outcome that leads nowhere.
 // A step that does not handle its errors has no arrow for them.
@@ -122,8 +98,8 @@ func Arrows(doc *flow.Document) []Arrow {
 		add(node, Next, starts(doc, doc.Triggers[i].Next))
 	}
 	for i, node := range Steps(doc) {
-		for _, o := range outcomes(&doc.Steps[i]) {
-			add(node, o.port, *o.targets)
+		for _, o := range doc.Steps[i].Outcomes() {
+			add(node, Port(o.Path), *o.Targets)
 		}
 	}
 	return arrows
@@ -135,26 +111,4 @@ func starts(doc *flow.Document, named []string) []string {
 		return []string{doc.Steps[0].ID}
 	}
 	return named
-}
-
-// Earlier returns the ids of the steps from which arrows lead to the step with this id.
-func Earlier(doc *flow.Document, id string) map[string]bool {
-	sources := make(map[string][]string, len(doc.Steps))
-	for i := range doc.Steps {
-		for _, o := range outcomes(&doc.Steps[i]) {
-			for _, to := range *o.targets {
-				sources[to] = append(sources[to], doc.Steps[i].ID)
-			}
-		}
-	}
-	earlier := map[string]bool{}
-	for queue := []string{id}; len(queue) > 0; queue = queue[1:] {
-		for _, source := range sources[queue[0]] {
-			if !earlier[source] {
-				earlier[source] = true
-				queue = append(queue, source)
-			}
-		}
-	}
-	return earlier
 }

@@ -16,7 +16,6 @@ func Insert(doc *flow.Document, arrow Arrow, step flow.Step) (Node, error) {
 		if w.targets(arrow) == nil {
 			return errGone
 		}
-		// Steps named by position keep their names as long as nothing is put before them.
 		at := len(w.doc.Steps)
 		if from := arrow.From.Step(w.doc); from >= 0 {
 			at = from + 1
@@ -30,16 +29,16 @@ func Insert(doc *flow.Document, arrow Arrow, step flow.Step) (Node, error) {
 func Connect(doc *flow.Document, arrow Arrow) error {
 	return rewire(doc, func(w *wiring) error {
 		targets := w.targets(Arrow{From: arrow.From, Port: arrow.Port})
-		ends := arrow.To == flow.ResolveSuccess || arrow.To == flow.ResolveError
-		if targets == nil || !ends && StepNode(arrow.To).Step(w.doc) < 0 {
+		if targets == nil || !Ends(arrow.To) && w.doc.StepIndex(arrow.To) < 0 {
 			return errGone
 		}
 		if arrow.From == Start {
 			return problem.New("", "A flow without a trigger begins with its first step. Add a trigger to begin with others.")
 		}
-		if !slices.Contains(*targets, arrow.To) {
-			*targets = append(*targets, arrow.To)
+		if Ends(arrow.To) && (arrow.From.Step(w.doc) < 0 || slices.ContainsFunc(*targets, func(to string) bool { return !Ends(to) })) {
+			return problem.New("", "Only an outcome that leads to no step can end the run.")
 		}
+		add(targets, arrow.To)
 		return w.refuseLoop(arrow.To)
 	})
 }
@@ -100,7 +99,7 @@ func swap(doc *flow.Document, first int, side string) error {
 			return refusal
 		}
 		upper := &w.doc.Steps[first]
-		second := StepNode((*onward(upper))[0]).Step(w.doc)
+		second := w.doc.StepIndex((*onward(upper))[0])
 		if second < 0 {
 			return refusal
 		}

@@ -10,7 +10,7 @@ import (
 var errGone = problem.New("", "That part of the flow is no longer there.")
 
 // wiring is a document whose triggers all name their first steps, so that reordering steps
-// cannot change where a run begins. The last of starts is Start's.
+// cannot change where a run begins. Without triggers, starts[0] is Start's.
 type wiring struct {
 	doc    *flow.Document
 	starts [][]string
@@ -41,16 +41,19 @@ func detachOutcomes(step *flow.Step) {
 	if step.Condition != nil {
 		step.Condition = &flow.Condition{Cases: slices.Clone(step.Condition.Cases), Else: step.Condition.Else}
 	}
-	for _, o := range outcomes(step) {
-		*o.targets = slices.Clone(*o.targets)
+	for _, o := range step.Outcomes() {
+		*o.Targets = slices.Clone(*o.Targets)
 	}
 }
 
 // settle writes starts back. A trigger that relied on the first step goes on doing so if it can.
 func (w *wiring) settle() {
 	doc := w.doc
+	for i := range w.starts {
+		w.starts[i] = slices.DeleteFunc(w.starts[i], Ends)
+	}
 	if first := w.starts[0]; len(first) == 1 && (len(doc.Triggers) == 0 || len(doc.Triggers[0].Next) == 0) {
-		if at := StepNode(first[0]).Step(doc); at > 0 {
+		if at := doc.StepIndex(first[0]); at > 0 {
 			step := doc.Steps[at]
 			doc.Steps = slices.Insert(slices.Delete(doc.Steps, at, at+1), 0, step)
 		}
@@ -70,9 +73,9 @@ func (w *wiring) targets(arrow Arrow) *[]string {
 	} else if i := arrow.From.Trigger(w.doc); i >= 0 {
 		found = &w.starts[i]
 	} else if i := arrow.From.Step(w.doc); i >= 0 {
-		for _, o := range outcomes(&w.doc.Steps[i]) {
-			if o.port == arrow.Port {
-				found = o.targets
+		for _, o := range w.doc.Steps[i].Outcomes() {
+			if Port(o.Path) == arrow.Port {
+				found = o.Targets
 			}
 		}
 	}
@@ -88,8 +91,8 @@ func (w *wiring) redirect(id string, to ...string) {
 		replace(&w.starts[i], id, to...)
 	}
 	for i := range w.doc.Steps {
-		for _, o := range outcomes(&w.doc.Steps[i]) {
-			replace(o.targets, id, to...)
+		for _, o := range w.doc.Steps[i].Outcomes() {
+			replace(o.Targets, id, to...)
 		}
 	}
 }
@@ -101,7 +104,7 @@ func (w *wiring) splice(index int, arrow Arrow) error {
 		return errGone
 	}
 	if arrow.To == "" {
-		*targets = append(*targets, step.ID)
+		add(targets, step.ID)
 		*onward(step) = nil
 		return nil
 	}
@@ -122,11 +125,21 @@ func replace(targets *[]string, old string, with ...string) {
 			kept = append(kept, target)
 		}
 	}
+	if len(kept) > 1 {
+		kept = slices.DeleteFunc(kept, Ends)
+	}
 	*targets = kept
 }
 
+// add names one more target. It takes the place of a RESOLVE_ word, which has to stand alone.
+func add(targets *[]string, target string) {
+	if !slices.Contains(*targets, target) {
+		*targets = append(slices.DeleteFunc(*targets, Ends), target)
+	}
+}
+
 func (w *wiring) refuseLoop(id string) error {
-	if Earlier(w.doc, id)[id] {
+	if i := w.doc.StepIndex(id); i >= 0 && w.doc.Graph().Before(i)[i] {
 		return problem.New("", "That would make a loop: %q would come after itself.", id)
 	}
 	return nil
