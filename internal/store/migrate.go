@@ -1,10 +1,10 @@
 package store
 
 import (
-	"context"
 	"embed"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/go-gormigrate/gormigrate/v2"
@@ -26,14 +26,15 @@ var (
 // ErrNewerDatabase is the error of opening data that a later version has migrated.
 var ErrNewerDatabase = errors.New("the database was written by a newer Belfry: upgrade this one, or restore an older backup")
 
-// migrate applies what is missing in one transaction, under a lock, so servers that start together migrate once.
-func (s *Store) migrate(ctx context.Context) error {
+// migrate applies what is missing under a lock, so servers that start together migrate once.
+// Given names, it applies only those.
+func (tx *Tx) migrate(only []string) error {
 	files, err := migrationFiles.ReadDir("migrations")
 	if err != nil {
 		return fmt.Errorf("listing migrations: %w", err)
 	}
 	types := sqliteTypes
-	if s.Shared() {
+	if tx.postgres {
 		types = postgresTypes
 	}
 	var steps []*gormigrate.Migration
@@ -49,12 +50,15 @@ func (s *Store) migrate(ctx context.Context) error {
 			},
 		})
 	}
-	err = s.Write(ctx, func(tx *Tx) error {
-		if err := tx.onPostgres("SELECT pg_advisory_xact_lock(?)", migrationLock); err != nil {
-			return err
-		}
-		return gormigrate.New(tx.db, &gormigrate.Options{ValidateUnknownMigrations: true}, steps).Migrate()
-	})
+	if only != nil {
+		steps = slices.DeleteFunc(steps, func(step *gormigrate.Migration) bool { return !slices.Contains(only, step.ID) })
+	}
+	if len(steps) < len(only) {
+		return ErrNewerDatabase
+	}
+	if err = tx.onPostgres("SELECT pg_advisory_xact_lock(?)", migrationLock); err == nil {
+		err = gormigrate.New(tx.db, &gormigrate.Options{ValidateUnknownMigrations: true}, steps).Migrate()
+	}
 	switch {
 	case errors.Is(err, gormigrate.ErrUnknownPastMigration):
 		return ErrNewerDatabase

@@ -38,15 +38,23 @@ type Store struct {
 
 // Open connects to the database, creating and migrating it as needed.
 func Open(ctx context.Context, options Options) (*Store, error) {
+	s, err := connect(ctx, options)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.Write(ctx, func(tx *Tx) error { return tx.migrate(nil) }); err != nil {
+		return nil, errors.Join(err, s.Close())
+	}
+	return s, nil
+}
+
+func connect(ctx context.Context, options Options) (*Store, error) {
 	s := &Store{url: options.URL, now: options.Now}
 	var err error
 	if s.Shared() {
 		err = s.openPostgres(ctx)
 	} else {
 		err = s.openSQLite(options.Dir)
-	}
-	if err == nil {
-		err = s.migrate(ctx)
 	}
 	if err != nil {
 		return nil, errors.Join(err, s.Close())

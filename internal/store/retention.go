@@ -1,0 +1,86 @@
+package store
+
+import "fmt"
+
+// A Holding is what retention needs to know of one flow.
+type Holding struct {
+	FlowID    int64
+	DeletedAt Millis
+	// Oldest is the planned time of its oldest row in the ledger, or 0 if it has none.
+	Oldest Millis
+	// Snapshots counts the stored copies of its draft.
+	Snapshots int64
+	// Document is the live version, or else the draft. It is "" if it cannot have a keep.
+	Document string
+}
+
+// Holdings returns those of up to limit flows that follow an ID, deleted ones included.
+func (r *Reader) Holdings(afterID int64, limit int) ([]*Holding, error) {
+	return scanAll[Holding](r.db.Raw(`SELECT id AS flow_id, deleted_at,
+		COALESCE((SELECT planned_at FROM runs WHERE flow_id = f.id ORDER BY planned_at, slot LIMIT 1), 0) AS oldest,
+		(SELECT COUNT(*) FROM versions WHERE flow_id = f.id AND number = 0) AS snapshots,
+		COALESCE(CASE WHEN live_version_id > 0
+			THEN (SELECT document FROM versions WHERE id = f.live_version_id AND document LIKE '%"keep"%')
+			ELSE (SELECT document FROM drafts WHERE flow_id = f.id AND document LIKE '%"keep"%') END, '') AS document
+		FROM flows f WHERE id > ? ORDER BY id LIMIT ?`, afterID, limit))
+}
+
+// An Expiry says which of a flow's finished rows are past keeping: those that ended before these instants.
+type Expiry struct {
+	FlowID          int64
+	Successes, Rest Millis
+}
+
+// ExpiredRuns returns the ID and PlannedAt of up to limit expired rows planned from an instant on, oldest first.
+// It spares a row that a trigger may yet add times to.
+func (r *Reader) ExpiredRuns(expiry Expiry, from Millis, limit int) ([]*Run, error) {
+	return scanAll[Run](r.db.Raw(`SELECT id, planned_at FROM `+r.indexed("runs", "runs_once")+`
+		WHERE flow_id = @flow AND planned_at >= @from AND planned_at < @latest AND finished_at > 0
+		AND (status = 'succeeded' AND finished_at < @successes OR status <> 'succeeded' AND finished_at < @rest)
+		AND id NOT IN (SELECT open_id FROM triggers WHERE flow_id = @flow AND version_id > 0 AND open_through = through AND wake_at > 0)
+		ORDER BY planned_at, slot LIMIT @limit`,
+		map[string]any{
+			"flow": expiry.FlowID, "from": from, "latest": max(expiry.Successes, expiry.Rest),
+			"successes": expiry.Successes, "rest": expiry.Rest, "limit": limit,
+		}))
+}
+
+// ForgetRuns deletes rows with their step records, and counts them.
+// It spares any that has been reopened since the instant at which it was found to be expired.
+func (tx *Tx) ForgetRuns(ids []int64, found Millis) (int, error) {
+	var gone []int64
+	err := tx.db.Raw("DELETE FROM runs WHERE ? AND finished_at + 0 BETWEEN 1 AND ? RETURNING id", tx.among("id", ids), found-1).Scan(&gone).Error
+	if err == nil {
+		err = tx.db.Where(tx.among("run_id", gone)).Delete(&StepRecord{}).Error
+	}
+	if err != nil {
+		return 0, fmt.Errorf("deleting old runs: %w", err)
+	}
+	return len(gone), nil
+}
+
+// UnusedSnapshots returns the IDs of a flow's draft snapshots that no run or trial needs.
+// The newest stays, since the next run of the draft may take it up.
+func (r *Reader) UnusedSnapshots(flowID int64) (ids []int64, err error) {
+	err = r.db.Raw(`SELECT id FROM versions WHERE flow_id = @flow AND number = 0
+		AND id < (SELECT MAX(id) FROM versions WHERE flow_id = @flow AND number = 0)
+		AND id NOT IN (SELECT version_id FROM triggers WHERE flow_id = @flow)
+		AND id NOT IN (SELECT version_id FROM `+r.indexed("runs", "runs_by_flow_source")+` WHERE flow_id = @flow AND source <> 'schedule')`,
+		map[string]any{"flow": flowID}).Scan(&ids).Error
+	return ids, err
+}
+
+// ForgetSnapshots deletes draft snapshots.
+func (tx *Tx) ForgetSnapshots(ids []int64) error {
+	return tx.db.Where(tx.among("id", ids)).Where("number = 0").Delete(&Version{}).Error
+}
+
+// ForgetFlow deletes all that is left of a deleted flow that has no runs.
+func (tx *Tx) ForgetFlow(id int64) error {
+	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles"} {
+		if err := tx.db.Exec("DELETE FROM "+table+" WHERE flow_id = ?", id).Error; err != nil {
+			return fmt.Errorf("deleting a flow's %s: %w", table, err)
+		}
+	}
+	return tx.db.Delete(&Flow{}, id).Error
+}

@@ -1,0 +1,134 @@
+package store_test
+
+import (
+	"testing"
+	"time"
+
+	"belfry/internal/store"
+	"belfry/internal/store/storetest"
+)
+
+func rollUp(t *testing.T, s *store.Store) {
+	t.Helper()
+	for more := true; more; {
+		mustWrite(t, s, func(tx *store.Tx) (err error) {
+			more, err = tx.RollUp(historyEnd)
+			return err
+		})
+	}
+}
+
+func activity(t *testing.T, s *store.Store, filter store.RunFilter) (store.Grid, []store.Tally, *store.Tally) {
+	t.Helper()
+	grid, ok := filter.Grid(historyEnd)
+	if !ok {
+		t.Fatalf("no grid for %+v", filter)
+	}
+	bars, err := s.Read(t.Context()).Activity(filter, grid, historyEnd)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var total store.Tally
+	for i := range bars {
+		total.Add(&bars[i])
+	}
+	return grid, bars, &total
+}
+
+func lastSpan(span time.Duration, flows ...int64) store.RunFilter {
+	return store.RunFilter{FlowIDs: flows, From: historyEnd.Add(-span), To: historyEnd + 1}
+}
+
+func TestChartsAgreeWithTheLedgerBeforeDuringAndAfterRollingUp(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		all := addHistory(t, s, 1500, 30*time.Hour)
+		compare := func() {
+			for _, span := range []time.Duration{time.Hour, 24 * time.Hour, 7 * 24 * time.Hour, 30 * 24 * time.Hour} {
+				scheduled := lastSpan(span)
+				scheduled.Source, scheduled.WithCatchUp = store.Scheduled, true
+				for _, filter := range []store.RunFilter{lastSpan(span), lastSpan(span, 2), lastSpan(span, 1, 3), scheduled} {
+					grid, bars, _ := activity(t, s, filter)
+					for i, bar := range bars {
+						filter.From = grid.From + store.Millis(i)*grid.Width
+						filter.To = filter.From + grid.Width
+						compareBar(t, &bar, matching(all, filter))
+					}
+				}
+			}
+		}
+		compare()
+		mustWrite(t, s, func(tx *store.Tx) error { _, err := tx.RollUp(historyEnd); return err })
+		compare()
+		rollUp(t, s)
+		compare()
+		if _, waiting, err := s.Read(t.Context()).Busy(historyEnd); waiting != 0 || err != nil {
+			t.Errorf("outcomes still wait since %d (%v)", waiting, err)
+		}
+	})
+}
+
+func compareBar(t *testing.T, bar *store.Tally, runs []*store.Run) {
+	t.Helper()
+	for _, status := range store.Statuses {
+		if got, want := bar.Count(status), len(matching(runs, store.RunFilter{Status: status})); got != int64(want) {
+			t.Fatalf("a bar has %d %s, want %d", got, status, want)
+		}
+	}
+	var want store.Durations
+	for _, run := range runs {
+		if delay, ok := run.Delay(); ok {
+			want = store.Durations{Count: want.Count + 1, Sum: want.Sum + delay, Max: max(want.Max, delay)}
+		}
+	}
+	if bar.Delay != want || bar.DelayAt(1) != want.Longest() {
+		t.Fatalf("a bar has delays %+v up to %v, want %+v", bar.Delay, bar.DelayAt(1), want)
+	}
+}
+
+func TestASpanOfMissedTimesIsSpreadAndLosesNone(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		const year = 365 * 24 * 60
+		last := historyEnd.Add(-30 * time.Second)
+		mustWrite(t, s, func(tx *store.Tx) error {
+			return tx.Tally([]*store.Run{{
+				FlowID: 1, Version: 1, Status: store.Missed, Source: store.Scheduled, Count: year + 1,
+				PlannedAt: last.Add(-year * time.Minute), LastPlannedAt: last, FinishedAt: historyEnd,
+			}}, historyEnd)
+		})
+		rollUp(t, s)
+		for _, filter := range []store.RunFilter{lastSpan(time.Hour), lastSpan(24*time.Hour, 1), lastSpan(30 * 24 * time.Hour)} {
+			grid, bars, _ := activity(t, s, filter)
+			if got, want := bars[3].Count(store.Missed), int64(grid.Width/60_000); got != want {
+				t.Errorf("a bar of %d ms has %d, want %d", grid.Width, got, want)
+			}
+		}
+		if totals, err := s.Read(t.Context()).Totals(); err != nil || totals[store.Scheduled].Count(store.Missed) != year+1 {
+			t.Errorf("the total is %d (%v)", totals[store.Scheduled].Count(store.Missed), err)
+		}
+	})
+}
+
+func TestAResumedRunCountsOnceAndEndsTheTrouble(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		addFlows(t, s, &store.Flow{Slug: "a"}, &store.Flow{Slug: "b"})
+		run := store.Run{FlowID: 1, Version: 1, Status: store.Failed, Source: store.Scheduled, Count: 1,
+			PlannedAt: historyEnd, DueAt: historyEnd, StartedAt: historyEnd + 1234, FinishedAt: historyEnd + 2000}
+		draft, resumed := run, run
+		draft.FlowID, draft.Version, draft.Source, resumed.Status = 2, 0, store.Trial, store.Succeeded
+		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&run, &draft}, historyEnd) })
+		rollUp(t, s)
+		if got := slugsOf(t, s, store.FlowFilter{Troubled: true}, "") + slugsOf(t, s, store.FlowFilter{Untroubled: true}, ""); got != "[a][b]" {
+			t.Errorf("troubled and untroubled are %s", got)
+		}
+		mustWrite(t, s, func(tx *store.Tx) error { return tx.Untally([]*store.Run{&run}, historyEnd) })
+		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&resumed}, historyEnd) })
+		rollUp(t, s)
+		_, _, total := activity(t, s, lastSpan(24*time.Hour, 1))
+		if total.Count(store.Failed) != 0 || total.Count(store.Succeeded) != 1 || total.StartedWithin(1300*time.Millisecond) != 1 || total.StartedWithin(time.Second) != 0 {
+			t.Errorf("the flow's tally is %+v", total)
+		}
+		if got := slugsOf(t, s, store.FlowFilter{Troubled: true}, ""); got != "[]" {
+			t.Errorf("still troubled: %s", got)
+		}
+	})
+}

@@ -1,0 +1,165 @@
+package store
+
+import (
+	"cmp"
+	"slices"
+
+	"gorm.io/gorm"
+)
+
+// A RunFilter narrows the ledger. Its zero value matches every row.
+type RunFilter struct {
+	// FlowIDs costs a query for each flow.
+	FlowIDs []int64
+	// Status is one of Statuses, and Source one of Sources.
+	Status Status
+	Source Source
+	// WithCatchUp makes the source Scheduled include CatchUp.
+	WithCatchUp bool
+	// From and To bound the planned time. To is excluded.
+	From, To Millis
+}
+
+func (f RunFilter) admits(source Source) bool {
+	return f.Source == "" || f.Source == source || f.WithCatchUp && f.Source == Scheduled && source == CatchUp
+}
+
+// A RunPosition is a place in the ledger's order. The zero value is its newest end.
+type RunPosition struct {
+	PlannedAt Millis
+	ID        int64
+}
+
+// Position returns the row's place in the ledger's order.
+func (r *Run) Position() RunPosition { return RunPosition{r.PlannedAt, r.ID} }
+
+// Unfinished reports whether a run with this status has yet to end.
+func (s Status) Unfinished() bool { return s == Queued || s == Running || s == Waiting }
+
+// Runs returns up to limit matching rows that are older than a position, newest first.
+func (r *Reader) Runs(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+	if len(filter.FlowIDs) > 1 && !filter.Status.Unfinished() {
+		return r.runsOfEachFlow(filter, before, now, limit)
+	}
+	var found []*Run
+	if before.ID != 0 && (filter.To == 0 || before.PlannedAt < filter.To) {
+		// A burst shares one planned time, and SQLite would scan all of it for a comparison of pairs.
+		tied := filter
+		tied.From, tied.To = 0, 0
+		query := r.matchingRuns(tied, now).Where("planned_at = ? AND id < ?", before.PlannedAt, before.ID)
+		var err error
+		if found, err = scanAll[Run](query.Order("id DESC").Limit(limit)); err != nil || before.PlannedAt < filter.From {
+			return nil, err
+		}
+		filter.To = before.PlannedAt
+	}
+	if len(found) == limit {
+		return found, nil
+	}
+	older, err := scanAll[Run](r.matchingRuns(filter, now).Order("planned_at DESC, id DESC").Limit(limit - len(found)))
+	return append(found, older...), err
+}
+
+func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+	var merged []*Run
+	for _, id := range filter.FlowIDs {
+		filter.FlowIDs = []int64{id}
+		runs, err := r.Runs(filter, before, now, limit)
+		if err != nil {
+			return nil, err
+		}
+		merged = append(merged, runs...)
+		slices.SortFunc(merged, newestFirst)
+		if len(merged) >= limit {
+			merged, filter.From = merged[:limit], merged[limit-1].PlannedAt
+		}
+	}
+	return merged, nil
+}
+
+func newestFirst(a, b *Run) int {
+	return cmp.Or(cmp.Compare(b.PlannedAt, a.PlannedAt), cmp.Compare(b.ID, a.ID))
+}
+
+// matchingRuns spells out the conditions of the partial indexes, which neither database infers from a parameter.
+func (r *Reader) matchingRuns(filter RunFilter, now Millis) *gorm.DB {
+	query := r.shownRuns(now).Table(r.indexed("runs", filter.index()))
+	switch {
+	case filter.Status.Unfinished():
+		query = query.Where("finished_at = 0 AND status = ?", filter.Status)
+	case filter.Status == Succeeded:
+		query = query.Where("status = 'succeeded'")
+	case filter.Status != "":
+		query = query.Where("finished_at > 0 AND status <> 'succeeded' AND status = ?", filter.Status)
+	}
+	return r.narrowRuns(query, filter)
+}
+
+// narrowRuns applies all of a filter but its status.
+func (r *Reader) narrowRuns(query *gorm.DB, filter RunFilter) *gorm.DB {
+	switch {
+	case filter.Source == Scheduled && filter.WithCatchUp:
+		query = query.Where("source IN ('schedule', 'catch_up')")
+	case filter.Source == Scheduled:
+		query = query.Where("source = 'schedule'")
+	case filter.Source != "":
+		query = query.Where("source <> 'schedule' AND source = ?", filter.Source)
+	}
+	if len(filter.FlowIDs) > 0 {
+		query = query.Where("flow_id IN ?", filter.FlowIDs)
+	}
+	if filter.From != 0 {
+		query = query.Where("planned_at >= ?", filter.From)
+	}
+	if filter.To != 0 {
+		query = query.Where("planned_at < ?", filter.To)
+	}
+	return query
+}
+
+// index names the narrowest index that holds every match.
+func (f RunFilter) index() string {
+	byFlow := len(f.FlowIDs) > 0
+	byStatus := f.Status != "" && f.Status != Succeeded
+	bySource := f.Source != "" && f.Source != Scheduled
+	switch {
+	case f.Status.Unfinished():
+		return "runs_unfinished"
+	case byFlow && byStatus:
+		return "runs_by_flow_status"
+	case byFlow && bySource:
+		return "runs_by_flow_source"
+	case byFlow:
+		return "runs_once"
+	case byStatus && bySource:
+		return "runs_by_source_status"
+	case byStatus:
+		return "runs_by_status"
+	case bySource:
+		return "runs_by_source"
+	}
+	return "runs_by_time"
+}
+
+// indexed names a table with the index to use, for SQLite keeps no statistics to choose by.
+func (r *Reader) indexed(table, index string) string {
+	if r.postgres {
+		return table
+	}
+	return table + " INDEXED BY " + index
+}
+
+// RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
+func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, error) {
+	const (
+		columns = "id, flow_id, version, source, status, reason, count, planned_at, started_at, finished_at"
+		newest  = " FROM runs WHERE flow_id = f.id AND (hold_id = 0 OR due_at <= ?) ORDER BY planned_at DESC, slot DESC LIMIT ?"
+	)
+	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
+	if r.postgres {
+		statement = "SELECT r.* FROM flows f, LATERAL (SELECT " + columns + newest + ") r WHERE ?"
+	}
+	runs, err := scanAll[Run](r.db.Raw(statement, now, each, r.among("f.id", flowIDs)))
+	slices.SortFunc(runs, newestFirst)
+	return runs, err
+}
