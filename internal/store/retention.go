@@ -45,18 +45,18 @@ func (r *Reader) ExpiredRuns(expiry Expiry, from Millis, limit int) ([]*Run, err
 		}))
 }
 
-// ForgetRuns deletes rows with their step records, and counts them.
+// ForgetRuns deletes rows with their step records.
 // It spares any that has been reopened since the instant at which it was found to be expired.
-func (tx *Tx) ForgetRuns(ids []int64, found Millis) (int, error) {
+func (tx *Tx) ForgetRuns(ids []int64, found Millis) error {
 	var gone []int64
 	err := tx.db.Raw("DELETE FROM runs WHERE ? AND finished_at + 0 BETWEEN 1 AND ? RETURNING id", tx.among("id", ids), found-1).Scan(&gone).Error
 	if err == nil {
 		err = tx.db.Where(tx.among("run_id", gone)).Delete(&StepRecord{}).Error
 	}
 	if err != nil {
-		return 0, fmt.Errorf("deleting old runs: %w", err)
+		return fmt.Errorf("deleting old runs: %w", err)
 	}
-	return len(gone), nil
+	return nil
 }
 
 // UnusedSnapshots returns the IDs of a flow's draft snapshots that no run or trial needs.

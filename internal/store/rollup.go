@@ -48,15 +48,19 @@ type rollupChange struct {
 	cost     int
 }
 
-// Busy reports whether many runs are ending or about to start, so that upkeep had better wait,
-// and since when outcomes have waited to be rolled up, which is 0 if none has.
-func (r *Reader) Busy(now Millis) (busy bool, waitingSince Millis, err error) {
+// Busy reports whether many runs are ending or about to start, so that upkeep had better wait.
+func (r *Reader) Busy(now Millis) (busy bool, err error) {
 	err = r.db.Raw(`SELECT EXISTS (SELECT 1 FROM holds)
-		OR EXISTS (SELECT 1 FROM triggers WHERE wake_at > 0 AND wake_at <= @now + 1000 LIMIT 1 OFFSET @many)
-		OR (SELECT COALESCE(SUM(size), 0) FROM outcome_batches WHERE at > @now - 1000) > @many,
-		COALESCE((SELECT MIN(at) FROM outcome_batches), 0)`,
-		map[string]any{"now": now, "many": 200}).Row().Scan(&busy, &waitingSince)
-	return busy, waitingSince, err
+		OR EXISTS (SELECT 1 FROM triggers WHERE wake_at > 0 AND wake_at <= @soon ORDER BY wake_at LIMIT 1 OFFSET @many)
+		OR (SELECT COALESCE(SUM(size), 0) FROM outcome_batches WHERE at > @lately) > @many`,
+		map[string]any{"soon": now + 1000, "lately": now - 1000, "many": 200}).Row().Scan(&busy)
+	return busy, err
+}
+
+// OutcomesWait reports whether RollUp has anything to do.
+func (r *Reader) OutcomesWait() (waiting bool, err error) {
+	err = r.db.Raw("SELECT EXISTS (SELECT 1 FROM outcome_batches)").Row().Scan(&waiting)
+	return waiting, err
 }
 
 // RollUp moves some waiting outcomes into the roll-ups, and reports whether more may be waiting.

@@ -57,12 +57,15 @@ func TestChartsAgreeWithTheLedgerBeforeDuringAndAfterRollingUp(t *testing.T) {
 			}
 		}
 		compare()
+		if busy, err := s.Read(t.Context()).Busy(historyEnd); !busy {
+			t.Errorf("not busy as a thousand runs end (%v)", err)
+		}
 		mustWrite(t, s, func(tx *store.Tx) error { _, err := tx.RollUp(historyEnd); return err })
 		compare()
 		rollUp(t, s)
 		compare()
-		if _, waiting, err := s.Read(t.Context()).Busy(historyEnd); waiting != 0 || err != nil {
-			t.Errorf("outcomes still wait since %d (%v)", waiting, err)
+		if busy, err := s.Read(t.Context()).Busy(historyEnd); busy || err != nil {
+			t.Errorf("still busy (%v)", err)
 		}
 	})
 }

@@ -13,13 +13,6 @@ import (
 
 var historyEnd = store.At(time.Date(2027, 3, 9, 19, 0, 30, 0, time.UTC))
 
-func mustWrite(t *testing.T, s *store.Store, change func(*store.Tx) error) {
-	t.Helper()
-	if err := s.Write(t.Context(), change); err != nil {
-		t.Fatal(err)
-	}
-}
-
 // addHistory stores rows of every status and source, many sharing a planned time, and returns them newest first.
 func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*store.Run {
 	t.Helper()
