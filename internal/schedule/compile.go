@@ -25,6 +25,8 @@ type Env struct {
 	// Now is the activation of the rules that States lacks.
 	Now    time.Time
 	States States
+	// Started counts the runs that max_runs has seen. It matters to previews, not to Times.
+	Started int
 	// Calendar finds a stored calendar by its lower-case name. It may be nil; built-in calendars
 	// are found anyway.
 	Calendar func(name string) (*calendar.Calendar, bool)
@@ -48,7 +50,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 		in.loc = loc
 	}
 	in.calendar = findCalendar(in, t.Calendar, env)
-	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now)}
+	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now), started: env.Started}
 	if len(t.Rules) > MaxRules {
 		in.problems.Add("rules", "a trigger can have at most %d rules, and this one has %d", MaxRules, len(t.Rules))
 		return nil, in.problems

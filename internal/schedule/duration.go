@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
+	"belfry/internal/format"
 )
 
 const (
@@ -103,7 +103,7 @@ func ParseDuration(s string) (time.Duration, error) {
 // DurationWords reads as "90 minutes" or "2 days": the largest unit up to days that d fills exactly.
 func DurationWords(d time.Duration) string {
 	u := wholeUnit(d)
-	return counted(int64(d/u.size), u.names[0])
+	return format.Plural(int64(d/u.size), u.names[0])
 }
 
 func wholeUnit(d time.Duration) unit {
@@ -113,14 +113,6 @@ func wholeUnit(d time.Duration) unit {
 		}
 	}
 	return units[len(units)-1]
-}
-
-// counted reads as "1 run" or "8,640 runs".
-func counted(n int64, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return humanize.Comma(n) + " " + noun + "s"
 }
 
 // squeeze trims text and reduces each run of white space within it to one space.

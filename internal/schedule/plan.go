@@ -15,7 +15,9 @@ type Plan struct {
 	rules []rule
 	// dormant holds the states of rules that are disabled or have left the trigger.
 	dormant States
+	// The editor's questions are answered as of now, after so many runs have started.
 	now     int64
+	started int
 }
 
 // Policy says what the engine does with the times.

@@ -11,7 +11,7 @@ func (p *Plan) Previous(rule int, before time.Time) (time.Time, bool) {
 		return time.Time{}, false
 	}
 	until := millis(before.Add(-1))
-	if at, ok := p.last(r, until); ok {
+	if at, ok := p.last(r, until, named); ok {
 		return p.time(at), true
 	}
 	if i, ok := r.pattern.(*interval); ok && i.countsFromAnchor() && r.state.Anchor <= until {
@@ -22,7 +22,7 @@ func (p *Plan) Previous(rule int, before time.Time) (time.Time, bool) {
 
 // last finds the latest time up to until by searching forwards only, so it cannot disagree with
 // Times: it looks ever further back for any time, and then halves the rest.
-func (p *Plan) last(r *rule, until int64) (int64, bool) {
+func (p *Plan) last(r *rule, until int64, s scope) (int64, bool) {
 	until = min(until, p.notAfter)
 	reach := dayMs
 	if o, ok := r.next(until + 1); ok {
@@ -33,17 +33,17 @@ func (p *Plan) last(r *rule, until int64) (int64, bool) {
 		if until < p.notBefore {
 			return 0, false
 		}
-		if found, ok = p.search(r, until-reach, until, named); !ok {
+		if found, ok = p.search(r, until-reach, until, s); !ok {
 			until -= reach
 		}
 	}
 	for {
-		later, ok := p.search(r, found.at, until, named)
+		later, ok := p.search(r, found.at, until, s)
 		if !ok {
 			return found.at, true
 		}
 		middle := (later.at + until) / 2
-		if found, ok = p.search(r, middle, until, named); !ok {
+		if found, ok = p.search(r, middle, until, s); !ok {
 			found, until = later, middle
 		}
 	}

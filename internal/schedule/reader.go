@@ -89,7 +89,7 @@ func (r *reader) stamp(path, text string) (stamp, bool) {
 func (r *reader) weekdays(path string, names []string) weekdays {
 	var set weekdays
 	for i, name := range names {
-		day, ok := ParseWeekday(name)
+		day, ok := calendar.Weekday(name)
 		if !ok {
 			r.problems.Add(fmt.Sprintf("%s[%d]", path, i), "%.40q is not a weekday; use mon, tue, wed, thu, fri, sat or sun", name)
 		}

@@ -71,3 +71,9 @@ func (b *beat) words() string {
 }
 
 func (b *beat) phase() (noun string, matters bool) { return b.noun, !b.even }
+
+func (b *beat) followsClock() bool { return b.even }
+
+func (b *beat) nextReading(from int64) (int64, bool) {
+	return roundUp(from, b.minute*minuteMs, b.every*b.unit), true
+}

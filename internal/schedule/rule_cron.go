@@ -41,3 +41,25 @@ func (c *cronPattern) next(after int64) (occurrence, bool) {
 func (c *cronPattern) shortestGap() time.Duration { return c.expr.ShortestGap() }
 
 func (c *cronPattern) words() string { return c.expr.Words() }
+
+func (c *cronPattern) nextReading(from int64) (int64, bool) {
+	fire, ok := c.expr.Next(wallTime(from-1), time.UTC)
+	return fire.At.UnixMilli(), ok
+}
+
+func (c *cronPattern) followsClock() bool { return !c.expr.FixedTime() }
+
+// runsPerDay counts a day on which the expression fires. All its minutes have the same seconds.
+func (c *cronPattern) runsPerDay(w *window) int64 {
+	first, _ := c.nextReading(0)
+	var seconds, minutes int64
+	for wall, ok := first, true; ok && wall/minuteMs == first/minuteMs; wall, ok = c.nextReading(wall + 1) {
+		seconds++
+	}
+	for wall, ok := first, true; ok && dayOf(wall) == dayOf(first); wall, ok = c.nextReading(wall + minuteMs) {
+		if w == nil || timeOfDay(wall-w.opens) < w.length {
+			minutes++
+		}
+	}
+	return seconds * minutes
+}

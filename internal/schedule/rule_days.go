@@ -60,6 +60,8 @@ func (d *daily) next(after int64) (occurrence, bool) {
 
 func (d *daily) shortestGap() time.Duration { return time.Duration(d.every) * dayLength }
 
-func (d *daily) words() string { return everyWords(d.every, "day") + " at " + clockWords(d.sinceMidnight) }
+func (d *daily) words() string {
+	return everyWords(d.every, "day") + " at " + clockWords(d.sinceMidnight)
+}
 
 func (d *daily) phase() (noun string, matters bool) { return "day", d.every > 1 }

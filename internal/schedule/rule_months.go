@@ -64,7 +64,7 @@ func (m *monthly) readPosition(in *reader, r Rule) {
 	limit := 5
 	if day := fold(squeeze(r.Day)); day == "business" || day == "business day" {
 		m.business, limit = true, 23
-	} else if weekday, ok := ParseWeekday(day); ok {
+	} else if weekday, ok := calendar.Weekday(day); ok {
 		m.weekday = weekday
 	} else {
 		in.problems.Add("day", `must be a weekday (mon to sun) or "business"`)

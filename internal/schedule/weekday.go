@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"math/bits"
-	"strings"
 	"time"
 )
 
@@ -12,17 +11,6 @@ type weekdays uint8
 const everyWeekday weekdays = 1<<7 - 1
 
 func (w weekdays) has(day time.Weekday) bool { return w&(1<<day) != 0 }
-
-// ParseWeekday reads a weekday's name, or three or more of its first letters, in any case.
-func ParseWeekday(text string) (time.Weekday, bool) {
-	text = fold(text)
-	for day := time.Sunday; day <= time.Saturday && len(text) >= 3; day++ {
-		if name := day.String(); len(text) <= len(name) && strings.EqualFold(name[:len(text)], text) {
-			return day, true
-		}
-	}
-	return 0, false
-}
 
 // words reads as "Monday and Wednesday" or "Monday to Friday".
 func (w weekdays) words() string {

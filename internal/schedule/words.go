@@ -5,18 +5,15 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/format"
 	"belfry/internal/zone"
 )
 
 // Summaries words each rule of a trigger in one line. An invalid rule gives "".
 func Summaries(t Trigger) []string {
-	loc, err := zone.Load(t.Timezone)
-	if err != nil {
-		loc = time.UTC
-	}
 	lines := make([]string, len(t.Rules))
 	for i, written := range t.Rules {
-		if r, problems := readRule(written, setting{clock: clock{loc}}); problems == nil {
+		if r, problems := readRule(written, setting{clock: t.clock()}); problems == nil {
 			lines[i] = r.words()
 		}
 	}
@@ -76,20 +73,20 @@ func everyWords(n int64, noun string) string {
 	if n == 1 {
 		return "Every " + noun
 	}
-	return "Every " + counted(n, noun)
+	return "Every " + format.Plural(n, noun)
 }
 
-// clockWords gives a reading's time of day, with seconds only if it has some.
-func clockWords(wall int64) string {
-	if wall%minuteMs/secondMs != 0 {
-		return wallTime(wall).Format(time.TimeOnly)
-	}
-	return wallTime(wall).Format("15:04")
-}
+func clockWords(wall int64) string { return format.Clock(wallTime(wall)) }
 
 func dateWords(wall int64) string { return wallTime(wall).Format("2 January 2006") }
 
 func momentWords(wall int64) string { return dateWords(wall) + " at " + clockWords(wall) }
+
+// when reads as "Sunday 14 March 2027 at 03:00", in the trigger's zone.
+func (p *Plan) when(at int64) string {
+	wall := p.wall(at)
+	return weekdayOf(dayOf(wall)).String() + " " + momentWords(wall)
+}
 
 func (s stamp) words() string {
 	if s.dateOnly {

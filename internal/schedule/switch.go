@@ -1,0 +1,150 @@
+package schedule
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/cron"
+)
+
+// Switch gives a rule another kind, keeping what carries over and filling in the rest.
+// Switching the zero Rule makes a new one. An unknown kind leaves the rule as it is.
+func Switch(r Rule, name string) Rule {
+	k, ok := findKind(name)
+	if old, _ := findKind(r.Kind); !ok || old.name == k.name {
+		return r
+	}
+	known := translated(r, k.name)
+	switched := Rule{Kind: k.name, Disabled: r.Disabled}
+	for _, f := range ruleFields {
+		if slices.Contains(k.fields, f.name) {
+			f.copy(&switched, known)
+		}
+	}
+	if _, problems := readRule(switched, utcSetting); problems.At("every") != "" {
+		switched.Every = nil
+	}
+	k.fill(&switched)
+	return switched
+}
+
+var utcSetting = setting{clock: clock{time.UTC}}
+
+// translated returns a rule with its meaning also written in the fields of another kind.
+func translated(r Rule, to string) Rule {
+	read, problems := readRule(r, utcSetting)
+	if problems != nil {
+		return r
+	}
+	switch p := read.pattern.(type) {
+	case *cronPattern:
+		r = withChoices(r, p.expr, to)
+	case *interval:
+		if u, ok := findUnit(to); ok && u.size != monthLength && p.shortestGap()%u.size == 0 {
+			r.Every = new(int(p.shortestGap() / u.size))
+		}
+		if r.At = r.Start; p.start != nil {
+			r.Time = clockWords(p.start.wall)
+		}
+	case *once:
+		if r.Start = r.At; p.dated {
+			r.Time = clockWords(p.when.wall)
+		} else if p.delay > 0 {
+			r.Period = periodText(p.delay)
+		}
+	case *beat, *daily:
+		r.Period = periodText(p.shortestGap())
+	case *weekly:
+		r.Period = fmt.Sprintf("%dw", p.every)
+	}
+	if to == cronKind.name {
+		r.Expr, r.From = expression(read.pattern), ""
+	}
+	return r
+}
+
+func withChoices(r Rule, expr *cron.Expr, to string) Rule {
+	b, ok := expr.Builder()
+	if !ok {
+		return r
+	}
+	r.Minute, r.Days = b.Minute, b.Days
+	for _, day := range b.Weekdays {
+		r.Weekdays = append(r.Weekdays, strings.ToLower(time.Weekday(day).String()[:3]))
+	}
+	if b.Period != cron.Minutely && b.Period != cron.Hourly {
+		r.Time = fmt.Sprintf("%02d:%02d", b.Hour, b.Minute)
+		return r
+	}
+	r.Period = periodText(expr.ShortestGap())
+	if to == string(b.Period)+"s" {
+		r.Every = new(max(b.Step, 1))
+	}
+	return r
+}
+
+// expression writes a pattern as cron, as nearly as cron can say it, or gives "".
+func expression(p pattern) string {
+	var b cron.Builder
+	var sinceMidnight int64
+	switch p := p.(type) {
+	case *beat:
+		switch {
+		case p.unit == secondMs:
+			return strings.Replace(fmt.Sprintf("*/%d * * * * *", p.every), "*/1 ", "* ", 1)
+		case p.unit == minuteMs:
+			return cron.Builder{Period: cron.Minutely, Step: int(p.every)}.Expr()
+		}
+		return cron.Builder{Period: cron.Hourly, Step: int(p.every), Minute: int(p.minute)}.Expr()
+	case *daily:
+		b.Period, sinceMidnight = cron.Daily, p.sinceMidnight
+	case *weekly:
+		b.Period, sinceMidnight = cron.Weekly, p.sinceMidnight
+		for day := range 7 {
+			if p.on.has(time.Weekday(day)) {
+				b.Weekdays = append(b.Weekdays, day)
+			}
+		}
+	case *monthly:
+		return withSeconds(p.sinceMidnight, fmt.Sprintf("%d %d %s", p.sinceMidnight/minuteMs%60, p.sinceMidnight/hourMs, p.cronDays()))
+	default:
+		return ""
+	}
+	b.Hour, b.Minute = int(sinceMidnight/hourMs), int(sinceMidnight/minuteMs%60)
+	return withSeconds(sinceMidnight, b.Expr())
+}
+
+func withSeconds(sinceMidnight int64, expr string) string {
+	if second := sinceMidnight / secondMs % 60; second != 0 {
+		return fmt.Sprint(second, " ", expr)
+	}
+	return expr
+}
+
+// cronDays writes the day, month and weekday fields.
+func (m *monthly) cronDays() string {
+	switch {
+	case m.business && m.nth < 0:
+		return "LW * *"
+	case m.business:
+		return "1W * *"
+	case m.nth < 0:
+		return fmt.Sprintf("* * %dL", m.weekday)
+	case m.nth > 0:
+		return fmt.Sprintf("* * %d#%d", m.weekday, m.nth)
+	}
+	var dates []string
+	for date := 1; date <= 31; date++ {
+		if m.dates&(1<<date) != 0 {
+			dates = append(dates, fmt.Sprint(date))
+		}
+	}
+	for back := range 31 {
+		if m.datesFromEnd&(2<<back) != 0 {
+			dates = append(dates, strings.TrimSuffix(fmt.Sprint("L-", back), "-0"))
+		}
+	}
+	return strings.Join(dates, ",") + " * *"
+}
