@@ -35,7 +35,7 @@ func zonePrefix(words []string) *Error {
 	}
 	err := &Error{Reason: key + "= names a timezone, which belongs to the trigger and not to the expression"}
 	if loc, unknown := zone.Load(strings.Trim(name, `"'`)); unknown == nil {
-		if err.offer("Set the timezone to "+loc.String(), words[1:]...); len(err.Fixes) > 0 {
+		if err = err.offer("Set the timezone to "+loc.String(), words[1:]...); len(err.Fixes) > 0 {
 			err.Fixes[0].Timezone = loc.String()
 		}
 	}
@@ -137,7 +137,7 @@ func bothReadings(words []string, err *Error) *Error {
 		named := slices.Clone(words)
 		named[atWeekday] = nameWeekdays(words[atWeekday], sunday)
 		if e, invalid := parse(strings.Join(named, " ")); invalid == nil {
-			err.offer("As "+dialect+" reads it: "+e.days.weekdayWords("and"), named...)
+			err = err.offer("As "+dialect+" reads it: "+e.days.weekdayWords("and"), named...)
 		}
 	}
 	return err
@@ -192,11 +192,11 @@ func slips(words []string, err *Error) *Error {
 	}
 	switch word := func(at int) string { return words[at-positionOfFirst(len(words))] }; {
 	case strings.Contains(err.Reason, "never comes"):
-		err.offer("Use the last day of the month", with(atDay, "L")...)
+		return err.offer("Use the last day of the month", with(atDay, "L")...)
 	case err.Field == hourField.label && word(atHour) == "24":
-		err.offer("Use 0 for midnight", with(atHour, "0")...)
+		return err.offer("Use 0 for midnight", with(atHour, "0")...)
 	case err.Field == minuteField.label && word(atMinute) == "60":
-		err.offer("Use 0 for the full hour", with(atMinute, "0")...)
+		return err.offer("Use 0 for the full hour", with(atMinute, "0")...)
 	}
 	return err
 }

@@ -103,7 +103,7 @@ func TestFaultsOfOtherSchedulers(t *testing.T) {
 	} {
 		t.Run(c.fault, func(t *testing.T) {
 			var times []time.Time
-			for _, text := range strings.Fields(c.times) {
+			for text := range strings.FieldsSeq(c.times) {
 				times = append(times, instant(text).In(must(zone.Load("Australia/Sydney"))))
 			}
 			checkTimes(t, vector{Expr: c.expr, Zone: c.zone, After: times[0], Next: times[1:]})

@@ -178,10 +178,10 @@ func (e *Expr) addDay(item string) *Error {
 
 func (e *Expr) addWeekday(item string) *Error {
 	name, nthText, isNth := strings.Cut(item, "#")
-	nth, ok := 0, true
+	nth, ok := number(nthText)
 	switch {
 	case isNth:
-		if nth, ok = number(nthText); !ok || nth < 1 || nth > 5 {
+		if !ok || nth < 1 || nth > 5 {
 			return weekdayField.refuse("# takes a number from 1 to 5, as in MON#2")
 		}
 	case item == "L" || item == "l":
