@@ -14,6 +14,7 @@ import (
 
 // commands has one field for each subcommand. A Run method may take a context.Context and a *console.
 type commands struct {
+	Next    nextCommand    `cmd:"" help:"Print a cron expression in words, and its next times."`
 	Version versionCommand `cmd:"" help:"Print the versions of Belfry and its zone data."`
 }
 
