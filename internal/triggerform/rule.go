@@ -1,0 +1,171 @@
+package triggerform
+
+import (
+	"encoding/json"
+	"errors"
+	"reflect"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"belfry/internal/calendar"
+	"belfry/internal/schedule"
+)
+
+// rightAway is the delay of a Once rule that fires on publishing.
+const rightAway = "0m"
+
+// Kind returns a rule's kind as schedule.Kinds spells it, or "" if it has none of those.
+func Kind(r schedule.Rule) string {
+	written := strings.TrimSuffix(strings.ToLower(strings.TrimSpace(r.Kind)), "s")
+	for _, kind := range schedule.Kinds() {
+		if strings.TrimSuffix(kind, "s") == written {
+			return kind
+		}
+	}
+	return ""
+}
+
+// ruleControls lists a switch between forms of a rule after the fields that it may clear.
+func ruleControls(path string, r *schedule.Rule, now time.Time) []control {
+	loc := now.Location()
+	counted := []control{every(path+"every", r), moment(path+"from", &r.From, loc)}
+	switch Kind(*r) {
+	case "seconds", "minutes":
+		return counted
+	case "hours":
+		return append(counted, number(path+"minute", &r.Minute, "0"))
+	case "days":
+		return append(counted, text(path+"time", &r.Time))
+	case "weeks":
+		return append(counted, text(path+"time", &r.Time), weekdays(path+"weekdays", &r.Weekdays))
+	case "months":
+		return append(counted, text(path+"time", &r.Time), monthDays(path+"days", &r.Days),
+			number(path+"nth", &r.Nth, "0"), nthDay(path+"day", r), monthsForm(path+"by", r))
+	case "interval":
+		return []control{period(path+"period", r), moment(path+"start", &r.Start, loc), choice(path+"measure", &r.Measure, "planned")}
+	case "once":
+		return []control{moment(path+"at", &r.At, loc), delay(path+"in", r), onceForm(path+"when", r, now)}
+	case "cron":
+		return []control{moment(path+"from", &r.From, loc)}
+	}
+	return nil
+}
+
+func every(name string, r *schedule.Rule) control {
+	shown := 1
+	if r.Every != nil {
+		shown = *r.Every
+	}
+	return single(name, strconv.Itoa(shown), func(posted string) error {
+		n, err := wholeNumber(posted)
+		if strings.TrimSpace(posted) == "" {
+			return errors.New("type a number")
+		} else if err == nil {
+			r.Every = &n
+		}
+		return err
+	})
+}
+
+func nthDay(name string, r *schedule.Rule) control {
+	c := choice(name, &r.Day, "")
+	if day, ok := calendar.Weekday(r.Day); ok {
+		c.shown[0] = weekdayValue(day)
+	}
+	return c
+}
+
+func monthsForm(name string, r *schedule.Rule) control {
+	shown := "days"
+	if r.Nth != 0 || r.Day != "" {
+		shown = "nth"
+	}
+	return single(name, shown, func(posted string) error {
+		if posted == "nth" {
+			r.Days, r.Nth, r.Day = nil, 1, "mon"
+		} else {
+			r.Days, r.Nth, r.Day = []int{1}, 0, ""
+		}
+		return nil
+	})
+}
+
+var periodParts = regexp.MustCompile(`^([^A-Za-z]*)([smhdwMy])$`)
+
+// period is a count and a unit. A count typed with a unit of its own overrules the list.
+func period(name string, r *schedule.Rule) control {
+	shown := []string{r.Period, "m"}
+	if count, unit, err := schedule.ParsePeriod(r.Period); err == nil {
+		shown = []string{strconv.FormatInt(count, 10), unit}
+	} else if parts := periodParts.FindStringSubmatch(r.Period); parts != nil {
+		shown = parts[1:]
+	}
+	return control{name, shown, func(posted []string) error {
+		r.Period = strings.TrimSpace(Part(posted, 0))
+		if strings.ToLower(r.Period) == strings.ToUpper(r.Period) {
+			r.Period += Part(posted, 1)
+		}
+		return nil
+	}}
+}
+
+// delay refuses to be emptied, which would turn the rule into the other form under the typist's hands.
+func delay(name string, r *schedule.Rule) control {
+	return single(name, r.In, func(posted string) error {
+		if strings.TrimSpace(posted) == "" {
+			return errors.New("type a delay such as 10m or 2h")
+		}
+		r.In = strings.TrimSpace(posted)
+		return nil
+	})
+}
+
+func onceForm(name string, r *schedule.Rule, now time.Time) control {
+	shown := "in"
+	switch r.In {
+	case "":
+		shown = "at"
+	case rightAway:
+		shown = "now"
+	}
+	return single(name, shown, func(posted string) error {
+		switch posted {
+		case "at":
+			r.At, r.In = now.AddDate(0, 0, 1).Format(time.DateOnly)+" 09:00", ""
+		case "now":
+			r.At, r.In = "", rightAway
+		default:
+			r.At, r.In = "", "10m"
+		}
+		return nil
+	})
+}
+
+// applyKind switches a rule's kind. The form remembers the rule as it was last edited, so that
+// looking through the kinds and coming back loses nothing.
+func (e Edit) applyKind(path string, r *schedule.Rule, result *Result) {
+	remembered, kind := e.Form.Get(path+"origin"), e.Form.Get(path+"kind")
+	if kind != Kind(*r) && slices.Contains(schedule.Kinds(), kind) {
+		var origin schedule.Rule
+		if json.Unmarshal([]byte(remembered), &origin) != nil || !untouched(*r, origin) {
+			origin = *r
+		}
+		if *r = origin; kind != Kind(origin) {
+			*r = schedule.Switch(origin, kind)
+		}
+		encoded, _ := json.Marshal(origin)
+		remembered = string(encoded)
+		result.forget(path)
+	}
+	result.Kept.Set(path+"origin", remembered)
+}
+
+func untouched(r, origin schedule.Rule) bool {
+	switched := schedule.Switch(origin, Kind(r))
+	// A live rule's anchor is written in on switching, and not by the user.
+	switched.From = r.From
+	return reflect.DeepEqual(switched, r)
+}
