@@ -5,9 +5,12 @@ import (
 	"time"
 )
 
-// searchLimit bounds how many closed windows and days off a search for one time passes over:
-// ten years of them, or more.
-const searchLimit = 3700
+// A search for one time gives up once it has passed over closed windows and days off for ten years.
+// A rare rule gets a number of tries instead, however long they take.
+const (
+	searchSpan  = 3653 * dayMs
+	searchTries = 60
+)
 
 // A placed time is an occurrence after any move to a business day.
 type placed struct {
@@ -83,7 +86,7 @@ func (p *Plan) search(r *rule, after, until int64, s scope) (placed, bool) {
 	if r.from != nil {
 		after = max(after, r.from.at-1)
 	}
-	for passed := 0; passed < searchLimit && after < until; {
+	for passed, end := 0, after+searchSpan; after < until && (after < end || passed < searchTries); {
 		t, ok := p.place(r, after, s)
 		if !ok || t.at > until {
 			break
@@ -100,9 +103,11 @@ func (p *Plan) search(r *rule, after, until int64, s scope) (placed, bool) {
 		if t.skip, t.skipThrough = p.skipOf(t.occurrence); t.skip == "" || s != running {
 			return t, true
 		}
-		// Skipped dates are a finite list, and need no bound.
+		// Skipped dates are a finite list, so they do not count towards the bound.
 		if after = t.skipThrough; t.skip != SkippedDate {
 			passed++
+		} else {
+			end += dayMs
 		}
 	}
 	return placed{}, false
