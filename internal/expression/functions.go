@@ -35,6 +35,9 @@ var options = []expr.Option{
 		return value, nil
 	}),
 	expr.Function("$count", func(args ...any) (any, error) { return args[1], args[0].(*meter).count(args[1]) }),
+	expr.Function("$in", func(args ...any) (any, error) {
+		return args[0].(time.Time).In(args[1].(*time.Location)), nil
+	}, new(func(time.Time, *time.Location) time.Time)),
 	expr.Function("fromJSON", textFunction(func(text string) (any, error) { return FromJSON([]byte(text)) }), new(func(string) any)),
 	expr.Function("urlEncode", func(args ...any) (any, error) { return PercentEncode(Text(args[0])), nil }, new(func(any) string)),
 	expr.Function("timezone", textFunction(func(name string) (any, error) { return zone.Load(name) }), new(func(string) *time.Location)),

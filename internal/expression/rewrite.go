@@ -33,6 +33,10 @@ func (r rewriter) Visit(node *ast.Node) {
 			// What these build is in proportion to what they are given.
 			n.Arguments[0] = counted(n.Arguments[0])
 		}
+		// expr-lang would pass a zone by value to a method of something whose type it does not know.
+		if method, ok := n.Callee.(*ast.MemberNode); ok && method.Property.String() == `"In"` && len(n.Arguments) == 1 {
+			ast.Patch(node, call("$in", method.Node, n.Arguments[0]))
+		}
 	case *ast.BuiltinNode:
 		ast.Patch(node, builtin(n))
 	}
@@ -43,7 +47,7 @@ func builtin(n *ast.BuiltinNode) ast.Node {
 	case n.Name == "now" && len(args) == 0:
 		return name("$now")
 	case n.Name == "now":
-		return &ast.CallNode{Callee: &ast.MemberNode{Node: name("$now"), Property: &ast.StringNode{Value: "In"}, Method: true}, Arguments: args}
+		return call("$in", name("$now"), args[0])
 	case n.Name == "date":
 		// The host's zone and its zone data never matter.
 		switch {

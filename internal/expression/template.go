@@ -141,7 +141,7 @@ func (t Template) fill(scope *Scope, encode func(before, value string) (string, 
 			return "", err
 		}
 		if out.Len()+len(text) > MaxValue {
-			return "", errValueTooBig
+			return "", ErrTooLarge
 		}
 		out.WriteString(text)
 	}

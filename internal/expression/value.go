@@ -15,7 +15,8 @@ import (
 // MaxValue is the most, in bytes, that an expression or a template may give.
 const MaxValue = 16 << 20
 
-const errValueTooBig plainError = "the value is larger than the limit of 16 MiB"
+// ErrTooLarge is the error for a value past MaxValue.
+const ErrTooLarge plainError = "the value is larger than the limit of 16 MiB"
 
 // FromJSON reads JSON into the forms that Plain gives.
 func FromJSON(source []byte) (any, error) {
@@ -81,7 +82,7 @@ type converter struct {
 
 func (c *converter) convert(value any, depth int) any {
 	if c.size += 2; c.size > MaxValue {
-		c.err = errValueTooBig
+		c.err = ErrTooLarge
 	} else if depth > 1000 {
 		c.err = plainError("the value is nested deeper than the limit of 1,000 levels")
 	}
@@ -96,7 +97,7 @@ func (c *converter) convert(value any, depth int) any {
 		return number(v)
 	case string:
 		if c.size += len(v); c.size > MaxValue {
-			c.err = errValueTooBig
+			c.err = ErrTooLarge
 		}
 		return strings.ToValidUTF8(v, "\uFFFD")
 	case []byte:

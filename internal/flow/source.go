@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"belfry/internal/expression"
 )
@@ -100,6 +101,16 @@ func (s *Step) Refs() []expression.Ref {
 		return field.text
 	})
 	return all
+}
+
+// HasExpressions reports whether anything in the step is worked out when it runs.
+func (s *Step) HasExpressions() bool {
+	found := false
+	s.eachSource(func(field source) string {
+		found = found || field.bare || strings.Contains(field.text, "{{")
+		return field.text
+	})
+	return found
 }
 
 // RenameStep changes a step's id, and every outcome and expression that names it, in place.

@@ -3,7 +3,7 @@ package runner
 
 import (
 	"context"
-	"encoding/json"
+	"errors"
 	"time"
 )
 
@@ -43,29 +43,6 @@ const (
 	Resumed
 )
 
-// A Record is one attempt at one step, or at one item of its for_each.
-type Record struct {
-	// Seq numbers a run's records from 0. Noting a Seq again replaces that record.
-	Seq     int    `json:"seq"`
-	Step    string `json:"step"`
-	Item    *int   `json:"item,omitempty"`
-	Attempt int    `json:"attempt"`
-	Status  Status `json:"status"`
-
-	StartedAt  time.Time `json:"started_at"`
-	FinishedAt time.Time `json:"finished_at,omitzero"`
-	// WakeAt is when a wait ends or the next attempt is due.
-	WakeAt time.Time `json:"wake_at,omitzero"`
-
-	// Input, Output, Error and Log have secrets masked.
-	Input  json.RawMessage `json:"input,omitempty"`
-	Output json.RawMessage `json:"output,omitempty"`
-	Error  string          `json:"error,omitempty"`
-	Log    string          `json:"log,omitempty"`
-	// Next is the outcome that the step took.
-	Next []string `json:"next,omitempty"`
-}
-
 // Status is the state of a Record or of a whole run.
 type Status string
 
@@ -81,7 +58,8 @@ const (
 
 // A Journal keeps a run's records. It is safe for concurrent use.
 type Journal interface {
-	// Note queues a record for the next group commit and returns at once.
+	// Note queues a record for the next group commit and returns at once. What is on disk after a
+	// crash must be all that was noted up to some moment.
 	Note(Record)
 	// Sync returns once everything noted is on disk. After an error the run must do nothing more.
 	Sync(context.Context) error
@@ -94,3 +72,7 @@ type Result struct {
 	Reason string
 	WakeAt time.Time
 }
+
+// ErrShutdown, as the cause of a cancelled context, says that the server cannot wait any longer.
+// Steps in flight are then treated as after a crash, and the run is not counted as canceled.
+var ErrShutdown = errors.New("the server stopped")

@@ -1,0 +1,126 @@
+package flow
+
+import (
+	"cmp"
+	"errors"
+	"net/http"
+	"strconv"
+	"strings"
+	"time"
+
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/zone"
+)
+
+// Limits and defaults of a step.
+const (
+	MaxItems    = 10_000
+	MaxAttempts = 100
+
+	defaultAttempts       = 3
+	defaultDelay          = time.Second
+	defaultTimeout        = 30 * time.Second
+	defaultCommandTimeout = 24 * time.Hour
+)
+
+// CommandsOff is why a command step is refused on a server started with --no-commands.
+const CommandsOff = "commands are turned off on this server (--no-commands)"
+
+func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
+
+// Verb is the request's method as it is sent.
+func (h *HTTP) Verb() string {
+	return cmp.Or(strings.ToUpper(strings.TrimSpace(h.Method)), http.MethodGet)
+}
+
+// HasEffects reports whether the step acts on the world outside its run.
+func (s *Step) HasEffects() bool { return s.HTTP != nil || s.Command != nil || s.Notify != nil }
+
+// TimeLimit is how long one attempt may take, or 0 for no limit.
+func (s *Step) TimeLimit() (time.Duration, error) {
+	switch text := fold(s.Timeout); {
+	case text == "none":
+		return 0, nil
+	case text == "" && s.Command != nil:
+		return defaultCommandTimeout, nil
+	case text == "":
+		return defaultTimeout, nil
+	}
+	limit, err := schedule.ParseDuration(s.Timeout)
+	if err == nil && limit == 0 {
+		err = errors.New("must be longer than zero; write none for no limit")
+	}
+	return limit, err
+}
+
+// Policy gives the number of attempts in all and the first delay. A nil Retry is one attempt.
+func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
+	if r == nil {
+		return 1, 0, nil
+	}
+	if delay = defaultDelay; fold(r.Delay) != "" {
+		delay, err = schedule.ParseDuration(r.Delay)
+	}
+	return cmp.Or(r.Attempts, defaultAttempts), delay, err
+}
+
+// ParseUntil reads the end of a wait in now's zone: a date and time, or a time of day, which means its next coming.
+func ParseUntil(text string, now time.Time) (time.Time, error) {
+	loc := now.Location()
+	for _, layout := range []string{"15:04", "15:04:05"} {
+		if clock, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
+			for day := now.Day(); ; day++ {
+				at, _ := zone.Resolve(time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), clock.Second(), 0, time.UTC), loc)
+				if !at.Before(now.Truncate(time.Second)) {
+					return at, nil
+				}
+			}
+		}
+	}
+	return schedule.ParseTime(text, loc)
+}
+
+// The values of Alert.When.
+const (
+	WhenFailed      = "failed"
+	WhenMissed      = "missed"
+	WhenSkipped     = "skipped"
+	WhenInterrupted = "interrupted"
+	WhenRunningOver = "running_over"
+	WhenNoSuccess   = "no_success"
+)
+
+// A Threshold is an Alert as it is applied: it is due at Count in a row, or once For has passed.
+type Threshold struct {
+	When  string
+	Count int64
+	For   time.Duration
+}
+
+// Threshold reads When and After. The problem's path is relative to the alert.
+func (a Alert) Threshold() (Threshold, problem.List) {
+	t, after := Threshold{When: fold(a.When)}, strings.TrimSpace(a.After)
+	count, notCount := strconv.ParseInt(cmp.Or(after, "1"), 10, 64)
+	switch t.When {
+	case WhenFailed, WhenMissed, WhenSkipped, WhenInterrupted:
+	case WhenNoSuccess:
+		if after == "" {
+			notCount = errors.ErrUnsupported
+		}
+	case WhenRunningOver:
+		notCount = errors.ErrUnsupported
+	default:
+		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over or no_success", a.When)
+	}
+	var err error
+	if notCount == nil {
+		t.Count = count
+	} else if t.For, err = schedule.ParseDuration(after); err != nil {
+		return t, problem.New("after", "%v", err)
+	}
+	if t.Count < 1 && t.For == 0 {
+		return t, problem.New("after", "must be more than zero")
+	}
+	return t, nil
+}

@@ -1,0 +1,168 @@
+package flow
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belfry/internal/expression"
+	"belfry/internal/schedule"
+)
+
+// The fields of $, $.fire and $.planned.
+var (
+	rootFields    = []string{"trigger", "fire", "planned", "steps", "secrets", "item"}
+	FireFields    = []string{"scheduledAt", "timezone", "previousScheduledAt", "lastSuccessAt", "source", "trigger"}
+	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
+)
+
+// OutputFields lists the fields of the step's output. It is nil where that is a list or nothing.
+func (s *Step) OutputFields() []string {
+	switch {
+	case s.ForEach != "":
+		return nil
+	case s.HTTP != nil:
+		return []string{"status", "headers", "body"}
+	case s.Command != nil:
+		return []string{"exit_code", "stdout", "stderr"}
+	}
+	return slices.Sorted(maps.Keys(s.Set))
+}
+
+// CheckTemplate says what would be wrong with text, which may hold {{ }}, in a field of the step at that position.
+func (d Document) CheckTemplate(step int, text string, env Env) error {
+	return (&reader{validator: &validator{doc: d, env: env, graph: d.Graph()}, step: step}).check(source{text: text})
+}
+
+// CheckExpression is CheckTemplate for a bare expression.
+func (d Document) CheckExpression(step int, text string, env Env) error {
+	return (&reader{validator: &validator{doc: d, env: env, graph: d.Graph()}, step: step}).check(source{text: text, bare: true})
+}
+
+// A reader checks the paths that one step reads, as far as they can be known before it runs.
+type reader struct {
+	*validator
+	step   int
+	before []bool
+}
+
+func (r *reader) check(field source) error {
+	refs, err := field.refs()
+	if err != nil {
+		return err
+	}
+	for _, ref := range refs {
+		if len(ref.Path) == 0 {
+			continue
+		}
+		if err := r.checkRef(ref, field); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *reader) checkRef(ref expression.Ref, field source) error {
+	switch ref.Path[0] {
+	case "trigger":
+		return r.checkInput(ref)
+	case "fire":
+		return within(ref.Path, 1, FireFields)
+	case "planned":
+		return within(ref.Path, 1, PlannedFields)
+	case "steps":
+		return r.checkOutput(ref)
+	case "secrets":
+		if len(ref.Path) == 1 {
+			return errors.New("name the secret, as in $.secrets.API_TOKEN")
+		}
+		if r.env.Secrets != nil && !ref.Optional && !r.env.Secrets(ref.Path[1]) {
+			return fmt.Errorf("there is no secret named %s; an admin can add it under Settings, Secrets", ref.Path[1])
+		}
+		return nil
+	case "item":
+		if r.doc.Steps[r.step].ForEach == "" || field.path == "for_each" {
+			return errors.New("$.item exists only within a step that has for_each")
+		}
+		return nil
+	}
+	return within(ref.Path, 0, rootFields)
+}
+
+// within checks that the name at that depth of a path, if it goes so deep, is one of fields.
+func within(path []string, depth int, fields []string) error {
+	if len(path) <= depth || slices.Contains(fields, path[depth]) {
+		return nil
+	}
+	has := "no fields"
+	if len(fields) > 0 {
+		has = strings.Join(fields[:min(len(fields), 12)], ", ")
+	}
+	return fmt.Errorf("%s does not exist; %s has %s", expression.Path(path[:depth+1]...), expression.Path(path[:depth]...), has)
+}
+
+func (r *reader) checkOutput(ref expression.Ref) error {
+	if len(ref.Path) == 1 {
+		return nil
+	}
+	id := ref.Path[1]
+	i := r.doc.StepIndex(id)
+	if i < 0 {
+		return fmt.Errorf("%s does not exist: there is no step %q", expression.Path("steps", id), id)
+	}
+	if r.before == nil {
+		r.before = r.graph.Before(r.step)
+	}
+	if !r.before[i] {
+		return fmt.Errorf("%s is not there yet: the step %s does not come before this one", expression.Path("steps", id), id)
+	}
+	earlier := &r.doc.Steps[i]
+	if ref.Optional || earlier.Placeholder != nil {
+		return nil
+	}
+	fields := earlier.OutputFields()
+	if len(earlier.OnError) > 0 {
+		fields = append(fields, "error")
+	}
+	err := within(ref.Path, 2, fields)
+	if err != nil && earlier.ForEach != "" {
+		return fmt.Errorf("%s is a list with one output for each item; pick one with [0] or use map()", expression.Path("steps", id))
+	}
+	return err
+}
+
+// checkInput refuses a path that no trigger's input has. One that only some have may lie behind a condition.
+func (r *reader) checkInput(ref expression.Ref) error {
+	if ref.Optional || len(ref.Path) == 1 {
+		return nil
+	}
+	err := within(ref.Path, 1, nil)
+	for _, t := range r.doc.Triggers {
+		value, invalid := InputValue(t.Input)
+		if invalid != nil {
+			return nil
+		}
+		for depth := 1; depth < len(ref.Path); depth++ {
+			fields, _ := value.(map[string]any)
+			if err = within(ref.Path, depth, slices.Sorted(maps.Keys(fields))); err != nil {
+				break
+			}
+			value = fields[ref.Path[depth]]
+		}
+		if err == nil {
+			return nil
+		}
+	}
+	return fmt.Errorf("%w (it is the trigger's input)", err)
+}
+
+// InputValue is what a run receives as $.trigger.
+func InputValue(input *schedule.Input) (any, error) {
+	encoded, err := input.JSON()
+	if err != nil {
+		return nil, err
+	}
+	return expression.FromJSON(encoded)
+}

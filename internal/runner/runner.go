@@ -1,0 +1,73 @@
+package runner
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"net/http"
+	"runtime/debug"
+	"time"
+
+	"belfry/internal/notify"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+	"belfry/internal/step"
+)
+
+// DefaultCommandLimit is how many commands run at once unless a setting says otherwise.
+const DefaultCommandLimit = 64
+
+// Config is what a Runner needs of the server. Every field may be left out.
+type Config struct {
+	Now        func() time.Time
+	Guard      outbound.Guard
+	NoCommands bool
+	// CommandLimit is asked before each command, so that a change applies at once.
+	CommandLimit func(context.Context) int
+	// Secrets returns those of the named secrets that exist. Box must be set with it.
+	Secrets func(ctx context.Context, names []string) (map[string]string, error)
+	Box     *secret.Box
+	Notify  func(ctx context.Context, channel string, message notify.Message) error
+}
+
+// A Runner runs any number of runs at once.
+type Runner struct {
+	config    Config
+	services  step.Services
+	transport *http.Transport
+	commands  slots
+}
+
+// New returns a Runner.
+func New(config Config) *Runner {
+	if config.Now == nil {
+		config.Now = time.Now
+	}
+	if config.CommandLimit == nil {
+		config.CommandLimit = func(context.Context) int { return DefaultCommandLimit }
+	}
+	transport := config.Guard.Transport()
+	return &Runner{config: config, transport: transport, services: step.Services{
+		Now: config.Now, Transport: transport, Notify: config.Notify, NoCommands: config.NoCommands,
+	}}
+}
+
+// Close drops idle connections.
+func (r *Runner) Close() { r.transport.CloseIdleConnections() }
+
+// Run takes a run as far as it can go now. It returns Waiting once only waits and retry delays
+// remain, or after job.Stop, and never while a step is in flight. Cancelling ctx cancels the run.
+func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Journal) Result {
+	x := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
+	defer x.release()
+	x.replay()
+	return x.walk()
+}
+
+// contain turns a panic in a step into that step's error.
+func contain(err *error) {
+	if cause := recover(); cause != nil {
+		slog.Error("a step panicked", "stack", string(debug.Stack()))
+		*err = fmt.Errorf("a fault in Belfry stopped this step: %v", cause)
+	}
+}

@@ -1,0 +1,111 @@
+package runner
+
+import (
+	"fmt"
+	"time"
+
+	"github.com/dustin/go-humanize"
+
+	"belfry/internal/expression"
+	"belfry/internal/flow"
+	"belfry/internal/zone"
+)
+
+// scopeFor returns what the task's expressions see, or nil if it has none.
+func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
+	if !t.scoped {
+		return nil, nil
+	}
+	if r.scope == nil {
+		root, loc, err := r.program.trigger(r.job.Fire.Trigger).values(r.job.Fire, r.program.reads)
+		if err != nil {
+			return nil, err
+		}
+		root["steps"] = r.steps()
+		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc)}
+	}
+	r.scope.Now = now.In(r.scope.Now.Location())
+	delete(r.scope.Root, "item")
+	return r.scope, nil
+}
+
+func (r *run) steps() map[string]any {
+	if r.outputs == nil {
+		r.outputs = map[string]any{}
+	}
+	return r.outputs
+}
+
+// values makes those of $.trigger, $.fire and $.planned that are wanted.
+func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string]any, *time.Location, error) {
+	root := map[string]any{}
+	loc, err := zone.Load(t.timezone)
+	if err != nil {
+		return root, nil, fmt.Errorf("the trigger's timezone: %w", err)
+	}
+	if wanted("fire") {
+		stamp := func(at time.Time) any {
+			if at.IsZero() {
+				return nil
+			}
+			return expression.FormatTime(at.In(loc))
+		}
+		root["fire"] = map[string]any{
+			"scheduledAt": stamp(fire.ScheduledAt), "previousScheduledAt": stamp(fire.Previous), "lastSuccessAt": stamp(fire.LastSuccess),
+			"timezone": loc.String(), "source": fire.Source, "trigger": fire.Trigger,
+		}
+	}
+	if wanted("planned") {
+		root["planned"] = planned(fire.ScheduledAt.In(loc))
+	}
+	if wanted("trigger") {
+		if root["trigger"], err = flow.InputValue(t.input); err != nil {
+			return root, nil, fmt.Errorf("the trigger's input: %w", err)
+		}
+	}
+	return root, loc, nil
+}
+
+// planned has the fields of n8n's Schedule Trigger, so that imported flows read the same.
+func planned(at time.Time) map[string]any {
+	clock := at.Format("3:04:05 pm")
+	return map[string]any{
+		"timestamp":     at.Format("2006-01-02T15:04:05.000-07:00"),
+		"Readable date": fmt.Sprintf("%s %s %d, %s", at.Month(), humanize.Ordinal(at.Day()), at.Year(), clock),
+		"Readable time": clock,
+		"Day of week":   at.Weekday().String(),
+		"Year":          at.Format("2006"),
+		"Month":         at.Month().String(),
+		"Day of month":  at.Format("02"),
+		"Hour":          at.Format("15"),
+		"Minute":        at.Format("04"),
+		"Second":        at.Format("05"),
+		"Timezone":      at.Location().String() + at.Format(" (UTC-07:00)"),
+	}
+}
+
+// Values returns $ as a run with these records sees it, for showing: secrets are masked, and
+// $.secrets is left out. So is whatever an invalid trigger cannot give.
+func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
+	program := Program{triggers: triggersOf(doc)}
+	root, _, _ := program.trigger(fire.Trigger).values(fire, func(...string) bool { return true })
+	steps := map[string]any{}
+	items := map[string][]any{}
+	for _, record := range records {
+		i := doc.StepIndex(record.Step)
+		switch {
+		case record.gaveUp() && (record.Item != nil || steps[record.Step] == nil):
+			steps[record.Step] = withError(shown(record.Output, record.output), record.Error)
+		case record.Status != Succeeded:
+		case record.Item != nil:
+			items[record.Step] = append(items[record.Step], shown(record.Output, record.output))
+			steps[record.Step] = items[record.Step]
+		case i >= 0 && doc.Steps[i].ForEach != "":
+			steps[record.Step] = []any{}
+		default:
+			steps[record.Step] = shown(record.Output, record.output)
+		}
+	}
+	root["steps"] = steps
+	return root
+}

@@ -1,0 +1,38 @@
+// Package secret encrypts what must not be readable in the database, and masks it in what is shown.
+package secret
+
+import (
+	"crypto/aes"
+	"crypto/cipher"
+	"crypto/sha256"
+	"errors"
+)
+
+// ErrWrongKey means that a value was sealed with another key, or has been damaged.
+var ErrWrongKey = errors.New("the secret key is not the one that this was encrypted with")
+
+// A Box seals and opens values with AES-256-GCM. It is safe for concurrent use.
+type Box struct{ aead cipher.AEAD }
+
+// NewBox makes a box from a random key of any spelling.
+func NewBox(key string) *Box {
+	sum := sha256.Sum256([]byte(key))
+	// Neither call fails for a key of 32 bytes.
+	block, _ := aes.NewCipher(sum[:])
+	aead, _ := cipher.NewGCMWithRandomNonce(block)
+	return &Box{aead}
+}
+
+// Seal encrypts a value. It opens only under the same label, so it cannot be moved to another row.
+func (b *Box) Seal(label string, value []byte) []byte {
+	return b.aead.Seal(nil, nil, value, []byte(label))
+}
+
+// Open decrypts what Seal made.
+func (b *Box) Open(label string, sealed []byte) ([]byte, error) {
+	value, err := b.aead.Open(nil, nil, sealed, []byte(label))
+	if err != nil {
+		return nil, ErrWrongKey
+	}
+	return value, nil
+}

@@ -1,0 +1,55 @@
+package step
+
+import (
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"unsafe"
+
+	"golang.org/x/sys/windows"
+)
+
+func shellCommand(shell []string, script string) *exec.Cmd {
+	if len(shell) > 0 && strings.TrimSuffix(strings.ToLower(filepath.Base(shell[0])), ".exe") != "cmd" {
+		return exec.Command(shell[0], append(shell[1:], "-c", script)...)
+	}
+	// cmd.exe does not unquote its arguments as other programs do; with /S it drops just the outer quotes.
+	cmd := exec.Command("cmd.exe")
+	cmd.SysProcAttr = &syscall.SysProcAttr{CmdLine: `cmd.exe /D /S /C "` + strings.ReplaceAll(strings.TrimSpace(script), "\n", " & ") + `"`}
+	return cmd
+}
+
+// A processGroup is a job object, whose processes Windows ends when its handle closes, however the server dies.
+type processGroup struct{ job windows.Handle }
+
+func startGroup(cmd *exec.Cmd) (*processGroup, error) {
+	job, err := windows.CreateJobObject(nil, nil)
+	if err != nil {
+		return nil, err
+	}
+	group := &processGroup{job}
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
+	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	if err == nil {
+		err = cmd.Start()
+	}
+	if err != nil {
+		group.kill()
+		return nil, err
+	}
+	// This fails for a command that has already ended, which needs no job.
+	_ = cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
+	return group, nil
+}
+
+// terminate is kill, as Windows has no polite signal for a process without a console.
+func (g *processGroup) terminate() { g.kill() }
+
+func (g *processGroup) kill() {
+	if g.job != 0 {
+		_ = windows.CloseHandle(g.job)
+		g.job = 0
+	}
+}

@@ -1,0 +1,109 @@
+package step
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"belfry/internal/expression"
+	"belfry/internal/outbound"
+)
+
+// maxUnread is the most that is stored of a body which no later step reads.
+const maxUnread = 1 << 20
+
+var errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
+
+// A response is an HTTP step's output.
+type response struct {
+	status int
+	header http.Header
+	body   []byte
+}
+
+func (e *exchange) receive(answer *http.Response, call *Call) Result {
+	body, err := readBody(answer)
+	if errors.Is(err, errBodyTooLarge) {
+		return Result{Err: err}
+	} else if err != nil {
+		return networkFailure(err)
+	}
+	if !e.bodyRead && len(body) > maxUnread {
+		body = []byte(excerpt(string(body), call.Mask))
+	}
+	e.answer = response{answer.StatusCode, answer.Header, body}
+	result := Result{Output: &e.answer, Size: len(body) + 64*len(answer.Header)}
+	if status := answer.StatusCode; status >= 400 {
+		summary := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+		if said := strings.TrimSpace(validText(call.Mask.BeforeCut(string(body[:min(len(body), 500)])))); said != "" {
+			summary += "\n" + said
+		}
+		result.Err, result.Retryable = errors.New(summary), outbound.Passing(status)
+		result.RetryAfter = outbound.RetryAfter(answer.Header, call.Now())
+	}
+	return result
+}
+
+func readBody(answer *http.Response) ([]byte, error) {
+	defer func() { _ = answer.Body.Close() }()
+	switch length := answer.ContentLength; {
+	case answer.Body == http.NoBody || answer.Request.Method == http.MethodHead || answer.StatusCode < 200:
+		return nil, nil
+	case length > MaxData:
+		return nil, errBodyTooLarge
+	case length >= 0 && length <= maxUnread:
+		body := make([]byte, length)
+		_, err := io.ReadFull(answer.Body, body)
+		return body, err
+	}
+	body, err := io.ReadAll(io.LimitReader(answer.Body, MaxData+1))
+	if len(body) > MaxData {
+		return nil, errBodyTooLarge
+	}
+	return body, err
+}
+
+// json returns the body if it is JSON. Many servers mislabel it, so an object or a list counts
+// whatever the content type; a bare number or word only if it is labelled.
+func (r *response) json() []byte {
+	body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff")))
+	if len(body) > 0 && (body[0] == '{' || body[0] == '[' || strings.Contains(r.header.Get("Content-Type"), "json")) && json.Valid(body) {
+		return body
+	}
+	return nil
+}
+
+func (r *response) Value() any {
+	headers := make(map[string]any, len(r.header))
+	for name, values := range r.header {
+		headers[strings.ToLower(name)] = validText(strings.Join(values, ", "))
+	}
+	body, err := expression.FromJSON(r.json())
+	if err != nil {
+		body = validText(string(r.body))
+	}
+	return map[string]any{"status": r.status, "headers": headers, "body": body}
+}
+
+func (r *response) AppendJSON(out []byte) []byte {
+	out = strconv.AppendInt(append(out, `{"status":`...), int64(r.status), 10)
+	out = append(out, `,"headers":{`...)
+	for name, values := range r.header {
+		out = appendField(out, strings.ToLower(name), validText(strings.Join(values, ", ")))
+	}
+	out = append(out, `},"body":`...)
+	if body := r.json(); body == nil {
+		out = expression.AppendString(out, validText(string(r.body)))
+	} else if utf8.Valid(body) {
+		out = append(out, body...)
+	} else {
+		out = expression.AppendJSON(out, r.Value().(map[string]any)["body"])
+	}
+	return append(out, '}')
+}
