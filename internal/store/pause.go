@@ -55,3 +55,9 @@ func (tx *Tx) ResumeAll(now Millis) error {
 	}
 	return tx.db.Exec("DELETE FROM pauses WHERE paused_until < (SELECT MIN(through) FROM triggers WHERE wake_at > 0)").Error
 }
+
+// RewindPauses moves to now the start of any pause that a wrong clock put after an instant, and drops
+// such a pause of everything if it has ended too.
+func (tx *Tx) RewindPauses(after, now Millis) error {
+	return tx.db.Exec("UPDATE pauses SET paused_at = ? WHERE paused_at > ? AND id = (SELECT MAX(id) FROM pauses)", now, after).Error
+}

@@ -90,8 +90,28 @@ func (r *Reader) RunsOwnedBy(owner int64) ([]*Run, error) {
 	return scanAll[Run](r.db.Select("id, trigger_id").Where("finished_at = 0 AND owner = ?", owner))
 }
 
-// Orphans returns the ID and TriggerID of up to limit unfinished runs whose server is gone.
+// RefreshLastSuccess gives runs that are about to start their trigger's LastSuccessAt as it is now.
+func (r *Reader) RefreshLastSuccess(runs []*Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.TriggerID
+	}
+	triggers, err := scanAll[Trigger](r.db.Select("id, last_success_at").Where(r.among("id", ids)))
+	latest := make(map[int64]Millis, len(triggers))
+	for _, trigger := range triggers {
+		latest[trigger.ID] = trigger.LastSuccessAt
+	}
+	for _, run := range runs {
+		run.LastSuccessAt = max(run.LastSuccessAt, latest[run.TriggerID])
+	}
+	return err
+}
+
+// Orphans returns the ID, TriggerID and Owner of up to limit unfinished runs whose server is gone.
 func (r *Reader) Orphans(limit int) ([]*Run, error) {
-	return scanAll[Run](r.db.Select("id, trigger_id").
+	return scanAll[Run](r.db.Select("id, trigger_id, owner").
 		Where("finished_at = 0 AND owner <> 0 AND owner NOT IN (SELECT id FROM replicas)").Limit(limit))
 }

@@ -1,0 +1,109 @@
+package engine
+
+import (
+	"encoding/json"
+	"fmt"
+	"slices"
+	"sync"
+
+	lru "github.com/hashicorp/golang-lru/v2"
+
+	"belfry/internal/calendar"
+	"belfry/internal/flow"
+	"belfry/internal/runner"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// Enough that a burst of 10,000 flows stays compiled, and few enough that memory does not follow the number of flows.
+const cachedFlows = 12_000
+
+// A catalog caches what is compiled from rows that never change.
+type catalog struct {
+	versions  *lru.Cache[int64, *version]
+	plans     *lru.Cache[int64, *plan]
+	calendars *lru.Cache[store.Calendar, *calendar.Calendar]
+}
+
+func newCatalog() *catalog {
+	// The only error is a size below 1.
+	versions, _ := lru.New[int64, *version](cachedFlows)
+	plans, _ := lru.New[int64, *plan](cachedFlows)
+	calendars, _ := lru.New[store.Calendar, *calendar.Calendar](256)
+	return &catalog{versions, plans, calendars}
+}
+
+// A version is a stored document, ready to fire and run.
+type version struct {
+	id, number int64
+	triggers   []schedule.Trigger
+	commands   bool
+	// err says why the document cannot be read.
+	err     error
+	program func() (*runner.Program, error)
+}
+
+func readVersion(row *store.Version) *version {
+	v := &version{id: row.ID, number: row.Number}
+	document, err := flow.Decode([]byte(row.Document))
+	if err != nil {
+		return unreadableVersion(row.ID, err)
+	}
+	v.triggers, v.commands = document.Triggers, document.HasCommand()
+	v.program = sync.OnceValues(func() (program *runner.Program, err error) {
+		defer recoverInto(&err)
+		return runner.Compile(document)
+	})
+	return v
+}
+
+func unreadableVersion(id int64, cause error) *version {
+	err := fmt.Errorf("its stored version cannot be read: %w", cause)
+	return &version{id: id, err: err, program: func() (*runner.Program, error) { return nil, err }}
+}
+
+func (v *version) trigger(name string) (schedule.Trigger, error) {
+	if v.err != nil {
+		return schedule.Trigger{}, v.err
+	}
+	i := slices.IndexFunc(v.triggers, func(t schedule.Trigger) bool { return t.ID == name })
+	if i < 0 {
+		return schedule.Trigger{}, fmt.Errorf("its version has no trigger %q", name)
+	}
+	return v.triggers[i], nil
+}
+
+// recoverInto turns a panic into an error, so that one flow's fault stays with that flow.
+func recoverInto(err *error) {
+	if cause := recover(); cause != nil {
+		*err = fmt.Errorf("a fault in Belfry: %v", cause)
+	}
+}
+
+// Calendars returns the lookup of stored calendars that schedule.Env takes.
+// One that cannot be read counts as missing.
+func (e *Engine) Calendars(r *store.Reader) func(name string) (*calendar.Calendar, bool) {
+	found := map[string]*calendar.Calendar{}
+	return func(name string) (*calendar.Calendar, bool) {
+		if _, asked := found[name]; !asked {
+			found[name] = e.catalog.calendar(r, name)
+		}
+		return found[name], found[name] != nil
+	}
+}
+
+func (c *catalog) calendar(r *store.Reader, name string) *calendar.Calendar {
+	row, err := r.Calendar(name)
+	if err != nil {
+		return nil
+	}
+	compiled, cached := c.calendars.Get(*row)
+	var definition calendar.Definition
+	if !cached && json.Unmarshal([]byte(row.Definition), &definition) == nil {
+		if compiled, err = calendar.New(definition); err != nil {
+			return nil
+		}
+		c.calendars.Add(*row, compiled)
+	}
+	return compiled
+}

@@ -1,0 +1,143 @@
+// Package engine gives every planned time its one record, and starts the runs.
+//
+// What to do with a trigger's due times is a pure function (decide.go). A Change applies such
+// decisions in one transaction, whether the loop asks or a person does. Runs are on disk before
+// the pool starts them, and their results return through one group commit (journal.go).
+package engine
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"belfry/internal/runner"
+	"belfry/internal/store"
+)
+
+// Config is what an Engine works with. Store and Runner are required.
+type Config struct {
+	Store     *store.Store
+	Runner    Runner
+	Observers []Observer
+	Log       *slog.Logger
+
+	// Name, Role and Version describe this server to the others.
+	Name, Role, Version string
+	// PagesOnly is for a server that neither fires nor runs anything.
+	PagesOnly bool
+	// Capacity is how many runs this server works on at once; more wait as queued.
+	Capacity int
+	// CommandSlots says how many commands this server runs at once. Among replicas, it takes
+	// no more runs with a command step than that, so the rest go to those with room.
+	CommandSlots func() int
+	// StopGrace is how long steps in flight may take once the server is stopping.
+	StopGrace time.Duration
+}
+
+// Defaults for Config.
+const (
+	DefaultCapacity  = 10_000
+	DefaultStopGrace = 30 * time.Second
+)
+
+// Runner walks a run's steps.
+type Runner interface {
+	Run(context.Context, *runner.Program, runner.Job, runner.Journal) runner.Result
+}
+
+// An Observer is shown rows as they reach their outcome, inside the transaction that stores them.
+// When further times join a row, it is shown a copy that spans and counts only those.
+type Observer interface {
+	Observe(tx *store.Tx, ended []*store.Run) error
+}
+
+// An Engine fires the schedules of one store. Any number may share a PostgreSQL database.
+type Engine struct {
+	config  Config
+	store   *store.Store
+	log     *slog.Logger
+	catalog *catalog
+	pool    *pool
+	journal *journal
+	active  activeRuns
+	lease   lease
+	health  health
+
+	// installation makes run keys differ from those of any other Belfry.
+	installation string
+	upSince      store.Millis
+	woken        chan struct{}
+	stopping     chan struct{}
+	// releasing says that runs written ahead are due and not all started.
+	releasing atomic.Bool
+	loop      loopState
+}
+
+// New returns an Engine that can make changes. It fires nothing until Run.
+func New(config Config) *Engine {
+	config.Capacity = cmp.Or(config.Capacity, DefaultCapacity)
+	config.StopGrace = cmp.Or(config.StopGrace, DefaultStopGrace)
+	e := &Engine{
+		config:   config,
+		store:    config.Store,
+		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		catalog:  newCatalog(),
+		upSince:  store.At(config.Store.Now()),
+		woken:    make(chan struct{}, 1),
+		stopping: make(chan struct{}),
+	}
+	e.pool = &pool{work: e.execute, hungry: e.wake}
+	e.journal = &journal{kicked: make(chan struct{}, 1)}
+	return e
+}
+
+// Run fires schedules until ctx ends, then lets steps in flight finish and stores their results.
+// It rides out a failing database, which Health reports.
+func (e *Engine) Run(ctx context.Context) {
+	background, stop := context.WithCancel(context.WithoutCancel(ctx))
+	var services sync.WaitGroup
+	services.Go(func() { e.keepCommitting(background) })
+	if e.store.Shared() {
+		services.Go(func() { e.keepLease(background) })
+		services.Go(func() { e.keepListening(background) })
+	}
+	e.keepTurning(ctx)
+	e.drain(background)
+	stop()
+	services.Wait()
+	e.leave(context.WithoutCancel(ctx))
+}
+
+func (e *Engine) now() store.Millis { return store.At(e.store.Now()) }
+
+func (e *Engine) wake() { signal(e.woken) }
+
+// signal leaves a token in a channel of one, so that any number of signals wake its reader once.
+func signal(c chan<- struct{}) {
+	select {
+	case c <- struct{}{}:
+	default:
+	}
+}
+
+// sleep waits for d, for a signal on early, or for ctx to end, and reports whether ctx is still live.
+func sleep(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
+	if d > 0 {
+		timer := time.NewTimer(d)
+		defer timer.Stop()
+		select {
+		case <-timer.C:
+		case <-early:
+		case <-ctx.Done():
+		}
+	}
+	return ctx.Err() == nil
+}
+
+// backoff is the pause after another failure in a row.
+func backoff(last time.Duration) time.Duration {
+	return min(max(2*last, 50*time.Millisecond), time.Second)
+}

@@ -1,0 +1,136 @@
+package engine
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"strconv"
+
+	"belfry/internal/runner"
+	"belfry/internal/store"
+)
+
+var errAbandoned = errors.New("this server no longer holds the run")
+
+// An execution is one run in this server's hands, from its claim until its result is stored.
+// It is the run's runner.Journal.
+type execution struct {
+	engine  *Engine
+	version *version
+	records []runner.Record
+	entry   runner.Entry
+	// fault says why the stored run cannot go on.
+	fault error
+	// awaited says that a person or a queue is waiting for the result, so it is stored without delay.
+	awaited bool
+	ctx     context.Context //nolint:containedctx // it lasts as long as the run, which outlives any caller
+	cancel  context.CancelCauseFunc
+
+	// The journal's lock guards the rest.
+	run     store.Run
+	noted   []runner.Record
+	syncs   []chan error
+	unsaved bool
+	// progressed says that some step has been noted.
+	progressed bool
+	// done says that run holds the result, and abandoned that nothing more is to be stored.
+	done, abandoned bool
+}
+
+func (e *Engine) newExecution(run *store.Run, v *version) *execution {
+	x := &execution{engine: e, run: *run, version: v}
+	x.ctx, x.cancel = context.WithCancelCause(context.Background())
+	return x
+}
+
+// execute runs on one of the pool's workers.
+func (e *Engine) execute(x *execution) {
+	e.awaitLease(x.ctx)
+	began := e.now()
+	job := x.job(e.stopping)
+	e.journal.begin(x, began)
+	result := x.walk(job, x)
+	e.active.returned(x)
+	e.journal.end(x, result, e.now())
+}
+
+func (x *execution) job(stop <-chan struct{}) runner.Job {
+	run := &x.run
+	return runner.Job{
+		// The planned time tells apart runs that got one ID before and after a restore.
+		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
+		Records: x.records, Entry: x.entry, Stop: stop,
+		Fire: runner.Fire{
+			Trigger: run.TriggerName, Source: string(run.Source),
+			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
+		},
+	}
+}
+
+func (x *execution) walk(job runner.Job, journal runner.Journal) runner.Result {
+	result, err := func() (_ runner.Result, err error) {
+		defer recoverInto(&err)
+		program, err := x.version.program()
+		if err = errors.Join(err, x.fault); err != nil {
+			return runner.Result{}, err
+		}
+		return x.engine.config.Runner.Run(x.ctx, program, job, journal), nil
+	}()
+	if err != nil {
+		return runner.Result{Status: runner.Failed, Reason: "This run cannot go on: " + err.Error()}
+	}
+	return result
+}
+
+// conclude writes a result into the run: it ends, or is put down for any server to pick up.
+func (x *execution) conclude(result runner.Result, now store.Millis) {
+	run := &x.run
+	if result.Status != runner.Waiting {
+		finish(run, store.Status(result.Status), result.Reason, now)
+		return
+	}
+	run.Status, run.Owner, run.WakeAt, run.Entry = store.Waiting, 0, max(store.At(result.WakeAt), now), int64(x.entry)
+	if !result.WakeAt.IsZero() && run.WakeAt.Time().Before(result.WakeAt) {
+		run.WakeAt++
+	}
+	switch {
+	case x.progressed:
+		run.Entry = int64(runner.Orderly)
+	case len(x.records) == 0:
+		run.Status, run.StartedAt = store.Queued, 0
+	}
+}
+
+// Note implements runner.Journal.
+func (x *execution) Note(record runner.Record) { x.engine.journal.note(x, record) }
+
+// Sync implements runner.Journal.
+func (x *execution) Sync(ctx context.Context) error {
+	select {
+	case err := <-x.engine.journal.sync(x):
+		return err
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func encodeRecord(runID int64, record runner.Record) *store.StepRecord {
+	data, err := json.Marshal(record)
+	if err != nil {
+		// A record that can never be stored must not hold up the others.
+		data, _ = json.Marshal(runner.Record{Seq: record.Seq, Step: record.Step, Status: runner.Failed, Error: "cannot be stored: " + err.Error()})
+	}
+	return &store.StepRecord{RunID: runID, Seq: int64(record.Seq), Data: data}
+}
+
+// DecodeRecords reads one run's stored step records.
+func DecodeRecords(rows []*store.StepRecord) ([]runner.Record, error) {
+	records := make([]runner.Record, len(rows))
+	for i, row := range rows {
+		if err := json.Unmarshal(row.Data, &records[i]); err != nil {
+			return nil, fmt.Errorf("its stored steps cannot be read: %w", err)
+		}
+	}
+	return records, nil
+}

@@ -1,0 +1,68 @@
+package engine
+
+import (
+	"sync"
+	"time"
+)
+
+// Health says whether the engine is doing its job.
+type Health struct {
+	// Turning is true from the loop's first turn until the server stops.
+	Turning bool
+	// Trouble says why the engine cannot work at present, or is "". It keeps trying.
+	Trouble string
+	Since   time.Time
+	// Running is how many runs this server has in hand.
+	Running int
+}
+
+// An activity is one of the engine's services, each of which fails and recovers by itself.
+type activity int
+
+const (
+	firing activity = iota
+	committing
+	leasing
+)
+
+var activityWords = [...]string{firing: "cannot start runs", committing: "cannot store results", leasing: "cannot reach the database"}
+
+type health struct {
+	mu       sync.Mutex
+	turning  bool
+	troubles [len(activityWords)]Health
+}
+
+// Health reports how the engine is doing.
+func (e *Engine) Health() Health {
+	e.health.mu.Lock()
+	defer e.health.mu.Unlock()
+	var report Health
+	for _, trouble := range e.health.troubles {
+		if trouble.Trouble != "" {
+			report = trouble
+		}
+	}
+	report.Turning, report.Running = e.health.turning, e.active.size()
+	return report
+}
+
+func (e *Engine) setTurning(turning bool) {
+	e.health.mu.Lock()
+	defer e.health.mu.Unlock()
+	e.health.turning = turning
+}
+
+// report notes how an activity's last attempt went, and logs when that changes.
+func (e *Engine) report(of activity, err error) {
+	e.health.mu.Lock()
+	defer e.health.mu.Unlock()
+	switch trouble := &e.health.troubles[of]; {
+	case err != nil && trouble.Trouble == "":
+		*trouble = Health{Trouble: activityWords[of] + ": " + err.Error(), Since: e.store.Now()}
+		e.log.Error("the engine "+activityWords[of]+" and will keep trying", "error", err)
+	case err == nil && trouble.Trouble != "":
+		e.log.Info("the engine recovered", "from", activityWords[of], "after", e.store.Now().Sub(trouble.Since).Round(time.Millisecond))
+		*trouble = Health{}
+	}
+}

@@ -1,0 +1,187 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+
+	"belfry/internal/store"
+)
+
+// unsaved is what a Change has decided and not yet written.
+type unsaved struct {
+	settlements []*settlement
+	setAside    []*store.Trigger
+}
+
+// keep accepts a settlement for the next save. It ignores nil.
+func (c *Change) keep(s *settlement) {
+	if s != nil {
+		c.settlements = append(c.settlements, s)
+	}
+}
+
+// save writes the kept settlements, with a few statements however many there are.
+// It returns the runs that it added.
+func (c *Change) save() ([]*store.Run, error) {
+	settlements, setAside := c.settlements, c.setAside
+	c.unsaved = unsaved{}
+	rows, err := c.numberRows(settlements)
+	if err != nil {
+		return nil, err
+	}
+	rows, ended, err := c.joinOpenRows(settlements, rows)
+	if err != nil {
+		return nil, err
+	}
+	if rows, err = c.AddRuns(rows); err != nil {
+		return nil, err
+	}
+	var runs, replaced []*store.Run
+	for _, row := range rows {
+		if row.Ran() {
+			runs = append(runs, row)
+			c.stirred = c.stirred || row.WakeAt > 0
+		} else {
+			ended = append(ended, row)
+		}
+	}
+	var advanced, rewritten []*store.Trigger
+	for _, s := range settlements {
+		*s.row, c.lanes[s.row.ID], replaced = s.trigger, s.lane, append(replaced, s.replaced...)
+		if s.rewritten {
+			rewritten = append(rewritten, s.row)
+		} else {
+			advanced = append(advanced, s.row)
+		}
+	}
+	err = each(
+		func() error { return c.AdvanceTriggers(advanced) },
+		func() error { return c.SaveTriggers(rewritten) },
+		func() error { return c.SetTriggersAside(setAside) },
+		func() error { return c.observe(ended) },
+		func() error { return c.cancelByID(store.RunIDs(replaced), "Replaced by a newer run") },
+	)
+	return runs, err
+}
+
+// numberRows gives the entries their IDs, and so lets each name the run in its way.
+func (c *Change) numberRows(settlements []*settlement) ([]*store.Run, error) {
+	var rows []*store.Run
+	for _, s := range settlements {
+		for _, e := range s.entries {
+			rows = append(rows, &e.Run)
+		}
+	}
+	ids, err := c.NewRunIDs(len(rows))
+	if err != nil {
+		return nil, err
+	}
+	for i, row := range rows {
+		row.ID = ids[i]
+	}
+	for _, s := range settlements {
+		for _, e := range s.entries {
+			if e.inWay != nil {
+				e.RelatedID, e.Reason = e.inWay.ID, fmt.Sprintf("Skipped for overlap: run %d was still going", e.inWay.ID)
+			}
+		}
+	}
+	return rows, nil
+}
+
+// joinOpenRows adds each trigger's first entry to its open row where the reason is the same, and
+// leaves the last entry open in turn. It returns the rows still to add, and the parts that joined.
+func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (rest, joined []*store.Run, err error) {
+	var ids []int64
+	for _, s := range settlements {
+		if s.joinsOpen && len(s.entries) > 0 && !s.entries[0].Ran() {
+			ids = append(ids, s.trigger.OpenID)
+		}
+	}
+	open := map[int64]*store.Run{}
+	if len(ids) > 0 {
+		found, err := c.LockRuns(ids)
+		if err != nil {
+			return nil, nil, err
+		}
+		for _, row := range found {
+			open[row.ID] = row
+		}
+	}
+	var grown []*store.Run
+	for _, s := range settlements {
+		if len(s.entries) == 0 {
+			continue
+		}
+		first, last := s.entries[0], s.entries[len(s.entries)-1]
+		if row := open[s.trigger.OpenID]; row != nil && continues(row, first) {
+			row.Count, row.AtLeast = row.Count+first.Count, row.AtLeast || first.AtLeast
+			row.LastPlannedAt, row.FinishedAt, first.ID = first.LastPlannedAt, first.FinishedAt, row.ID
+			grown, joined = append(grown, row), append(joined, &first.Run)
+		}
+		if !last.Ran() && !last.displaced {
+			s.trigger.OpenID, s.trigger.OpenThrough = last.ID, last.LastPlannedAt
+		}
+	}
+	rest = slices.DeleteFunc(rows, func(row *store.Run) bool { return open[row.ID] != nil })
+	return rest, joined, c.SaveSpans(grown)
+}
+
+func continues(row *store.Run, e *entry) bool {
+	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID && !e.displaced
+}
+
+// ended does what follows from runs reaching their outcome, once they are saved so.
+// Their triggers must be locked.
+func (c *Change) ended(runs []*store.Run) error {
+	if len(runs) == 0 {
+		return nil
+	}
+	var lanes []int64
+	var successes []*store.Run
+	for _, run := range runs {
+		lanes = append(lanes, run.Lane)
+		if movesLastSuccess(run) {
+			successes = append(successes, run)
+		}
+	}
+	if err := c.NoteSuccesses(successes); err != nil {
+		return err
+	}
+	released, err := c.Unblock(lanes, c.now)
+	if err != nil {
+		return err
+	}
+	c.stirred = c.stirred || released
+	return c.observe(runs)
+}
+
+func (c *Change) observe(rows []*store.Run) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	for _, observer := range c.engine.config.Observers {
+		if err := observer.Observe(c.Tx, rows); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// each runs steps until one fails.
+func each(steps ...func() error) error {
+	for _, step := range steps {
+		if err := step(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func triggerIDs(runs []*store.Run) []int64 {
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.TriggerID
+	}
+	return ids
+}

@@ -1,0 +1,204 @@
+package engine
+
+import (
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// Publish swaps a locked flow's schedules for those of a version. The old rules own every time
+// up to this instant, and the new ones every time after it.
+func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
+	return c.swap(flow, readVersion(version), false)
+}
+
+// SetTrial has a snapshot of a locked flow's draft fire until flow.TrialUntil. With nil it stops firing.
+func (c *Change) SetTrial(flow *store.Flow, snapshot *store.Version) error {
+	if snapshot == nil {
+		return c.swap(flow, &version{}, true)
+	}
+	return c.swap(flow, readVersion(snapshot), true)
+}
+
+// Remove ends a locked flow's schedules and cancels its unfinished runs.
+func (c *Change) Remove(flow *store.Flow) error {
+	if err := each(func() error { return c.swap(flow, &version{}, false) }, func() error { return c.SetTrial(flow, nil) }); err != nil {
+		return err
+	}
+	triggers, err := c.Triggers(flow.ID)
+	if err != nil {
+		return err
+	}
+	lanes := []int64{0}
+	for _, t := range triggers {
+		lanes = append(lanes, t.ID, backfillLane(t))
+	}
+	runs, err := c.LockUnfinishedRuns(flow.ID, lanes)
+	if err != nil {
+		return err
+	}
+	return c.cancel(runs, "The flow was deleted")
+}
+
+func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
+	if v.err != nil {
+		return fmt.Errorf("this flow cannot go live: %w", v.err)
+	}
+	all, err := c.take(c.LockFlowTriggers(flow.ID))
+	if err != nil {
+		return err
+	}
+	rows := slices.DeleteFunc(slices.Clone(all), func(t *store.Trigger) bool { return t.Trial != trial })
+	if err := c.retire(rows); err != nil {
+		return err
+	}
+	for _, trigger := range v.triggers {
+		row := findTrigger(rows, trigger.ID, trial)
+		if row == nil {
+			row = &store.Trigger{FlowID: flow.ID, Name: trigger.ID, Trial: trial}
+			if err := c.AddTrigger(row); err != nil {
+				return err
+			}
+		}
+		// A trial starts from the live anchors, so that it fires what the editor previews.
+		states := salvagedStates(findTrigger(all, trigger.ID, false))
+		maps.Copy(states, salvagedStates(row))
+		row.Calendar = CalendarKey(trigger.Calendar)
+		if trial {
+			row.ExpiresAt = flow.TrialUntil
+		} else if flow.Pause.Covers(c.now) {
+			row.FlowPausedAt, row.FlowPausedUntil = flow.Pause.At, flow.Pause.Until
+		}
+		s := c.settle(row, func(s *settlement) error { return s.activate(v, states) })
+		if s == nil {
+			return errors.New(row.Fault)
+		}
+		c.keep(s)
+	}
+	c.stirred = true
+	_, err = c.save()
+	return err
+}
+
+// retire settles the triggers under their present rules, and takes those away.
+func (c *Change) retire(triggers []*store.Trigger) error {
+	var live []*store.Trigger
+	for _, t := range triggers {
+		if t.VersionID != 0 || t.Damaged != "" {
+			live = append(live, t)
+			s := c.settle(t, func(s *settlement) error { return s.advance(c.now, true) })
+			if s == nil {
+				s = c.writeOff(t)
+			}
+			s.trigger.VersionID, s.trigger.WakeAt, s.trigger.NextAt, s.trigger.Calendar, s.rewritten = 0, 0, 0, "", true
+			c.keep(s)
+		}
+	}
+	if len(live) == 0 {
+		return nil
+	}
+	c.setAside = nil
+	_, err := c.save()
+	return err
+}
+
+// writeOff closes the account of a trigger that cannot be read, with one row for whatever it missed.
+func (c *Change) writeOff(t *store.Trigger) *settlement {
+	s := &settlement{change: c, row: t, trigger: *t, lane: c.lanes[t.ID]}
+	s.trigger.Fault, s.trigger.Damaged = "", ""
+	if first := max(t.NextAt, t.Through+1); t.NextAt > 0 && first <= c.now {
+		s.entries = []*entry{{displaced: true, Run: store.Run{
+			FlowID: t.FlowID, VersionID: t.VersionID, TriggerID: t.ID, TriggerName: t.Name, Slot: hash(t.ID, "written off"),
+			Source: store.Scheduled, Status: store.Missed, Cause: store.CauseMissed, Reason: t.Fault, Count: 1, AtLeast: true,
+			PlannedAt: first, LastPlannedAt: c.now, DueAt: first, ScheduledAt: first, FinishedAt: c.now,
+		}}}
+	}
+	return s
+}
+
+// activate starts a retired or new trigger on a version, from this instant.
+func (s *settlement) activate(v *version, states schedule.States) error {
+	now := s.change.now
+	// Another server's clock may be a little ahead, and has then settled a little further.
+	s.trigger.Through = max(s.trigger.Through, now)
+	if err := s.replan(v, states, now); err != nil {
+		return err
+	}
+	var immediate []moment
+	for _, rule := range s.plan.Immediate() {
+		immediate = append(immediate, s.situation(now).momentOf(schedule.Time{At: now.Time(), Rule: rule}, nil))
+	}
+	return s.decideThrough(now, now, true, immediate...)
+}
+
+func findTrigger(rows []*store.Trigger, name string, trial bool) *store.Trigger {
+	for _, t := range rows {
+		if t.Name == name && t.Trial == trial {
+			return t
+		}
+	}
+	return nil
+}
+
+// salvagedStates is empty for a row that is missing or cannot be read, which publishing then repairs.
+func salvagedStates(t *store.Trigger) schedule.States {
+	if t != nil {
+		if states, err := States(t); err == nil && states != nil {
+			return states
+		}
+	}
+	return schedule.States{}
+}
+
+// CalendarKey is the form of a calendar's name that store.Trigger.Calendar holds.
+func CalendarKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
+
+// EditCalendar calls save, which stores the calendar, and re-plans the triggers that go by it.
+// No occurrence runs twice, and one that moves into the past is missed. It needs ChangeAll.
+func (c *Change) EditCalendar(name string, save func() error) error {
+	triggers, err := c.take(c.LockCalendarTriggers(CalendarKey(name)))
+	if err != nil {
+		return err
+	}
+	for _, t := range triggers {
+		c.keep(c.settle(t, func(s *settlement) error { return s.advance(c.now, true) }))
+	}
+	settled := c.settlements
+	if _, err := c.save(); err != nil {
+		return err
+	}
+	if err := save(); err != nil {
+		return err
+	}
+	c.calendars = c.engine.Calendars(&c.Reader)
+	for _, before := range settled {
+		c.keep(c.settle(before.row, func(s *settlement) error { return s.recalendar(before.plan) }))
+	}
+	c.stirred = true
+	_, err = c.save()
+	return err
+}
+
+func (s *settlement) recalendar(old *plan) error {
+	now := s.change.now
+	s.trigger.Through = max(s.trigger.Through, now)
+	if err := s.replan(old.version, old.States(), now); err != nil {
+		return err
+	}
+	states, past := schedule.Recalendar(old.Plan, s.plan.Plan, s.trigger.Through.Time())
+	if err := s.replan(old.version, states, now); err != nil {
+		return err
+	}
+	var missed []moment
+	for _, t := range past {
+		m := s.situation(now).momentOf(t, nil)
+		m.late, m.displaced = true, true
+		missed = append(missed, m)
+	}
+	return s.decideThrough(now, now, true, missed...)
+}

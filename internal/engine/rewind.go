@@ -1,0 +1,125 @@
+package engine
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"time"
+
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// clockSlack is how far the clock may step back and simply be waited for.
+const clockSlack = 2 * time.Second
+
+// rewind plans again from now every trigger that a wrong clock carried into the future.
+// Times there that really ran stay out; the records of those that did not are dropped.
+func (c *Change) rewind() error {
+	if err := c.RewindPauses(c.now.Add(clockSlack), c.now); err != nil {
+		return err
+	}
+	triggers, err := c.take(c.LockTriggersAhead(c.now.Add(clockSlack)))
+	if err != nil {
+		return err
+	}
+	var dropped, trimmed []*store.Run
+	for _, t := range triggers {
+		future, err := c.PlannedAfter(t, c.now)
+		if err != nil {
+			return err
+		}
+		s := c.settle(t, func(s *settlement) error { return s.rewind(future) })
+		if s == nil {
+			continue
+		}
+		c.keep(s)
+		for _, row := range future {
+			switch {
+			case row.Ran():
+			case row.PlannedAt > c.now:
+				dropped = append(dropped, row)
+			default:
+				s.plan.trim(row, c.now)
+				trimmed = append(trimmed, row)
+			}
+		}
+	}
+	if len(triggers) > 0 {
+		c.engine.log.Warn("the clock went back, so triggers are planned again from now", "triggers", len(triggers))
+	}
+	return each(
+		func() error { return c.DeleteRuns(store.RunIDs(dropped)) },
+		func() error { return c.SaveSpans(trimmed) },
+		func() error { _, err := c.save(); return err },
+	)
+}
+
+func (s *settlement) rewind(future []*store.Run) error {
+	t, now := &s.trigger, s.change.now
+	states := maps.Clone(s.plan.States())
+	trigger, err := s.plan.version.trigger(t.Name)
+	if err != nil {
+		return err
+	}
+	for rule, slot := range s.plan.slots {
+		if slot == 0 {
+			continue
+		}
+		key := s.plan.RuleKey(rule)
+		state := states[key]
+		state.Spent = s.plan.spend(state.Spent, rule, future)
+		// A rule activated on the wrong clock would be silent until then. One that fires once must not fire again.
+		if state.Anchor > int64(now) && !slices.ContainsFunc(future, func(run *store.Run) bool {
+			return run.Slot == slot && run.Ran() && trigger.Rules[rule].In != ""
+		}) {
+			state.Anchor = int64(now)
+		}
+		states[key] = state
+	}
+	t.Through, t.OpenID, t.HoldID = now, 0, 0
+	t.LastFireAt, t.LastSuccessAt = min(t.LastFireAt, now), min(t.LastSuccessAt, now)
+	return s.replan(s.plan.version, states, now)
+}
+
+// spend adds the rule's times that ran to spent, with consecutive ones as one span.
+func (p *plan) spend(spent []schedule.Span, rule int, rows []*store.Run) []schedule.Span {
+	var spans []schedule.Span
+	for _, run := range rows {
+		if !run.Ran() || run.Slot != p.slots[rule] {
+			continue
+		}
+		if last := len(spans) - 1; last >= 0 && spans[last].Last == int64(p.previous(rule, run.PlannedAt)) {
+			spans[last].Last = int64(run.PlannedAt)
+		} else {
+			spans = append(spans, schedule.Span{First: int64(run.PlannedAt), Last: int64(run.PlannedAt)})
+		}
+	}
+	spans = append(spans, spent...)
+	slices.SortFunc(spans, func(a, b schedule.Span) int { return cmp.Compare(a.First, b.First) })
+	var merged []schedule.Span
+	for _, span := range spans {
+		if last := len(merged) - 1; last >= 0 && span.First <= merged[last].Last {
+			merged[last].Last = max(merged[last].Last, span.Last)
+		} else {
+			merged = append(merged, span)
+		}
+	}
+	return merged
+}
+
+// trim cuts a row of times that did not run down to those up to now.
+func (p *plan) trim(row *store.Run, now store.Millis) {
+	row.Count, row.LastPlannedAt, row.AtLeast = 0, row.PlannedAt, false
+	for t := range p.Times((row.PlannedAt - 1).Time()) {
+		if store.At(t.At) > now {
+			break
+		}
+		if row.Count == countLimit {
+			row.LastPlannedAt, row.AtLeast = now, true
+			break
+		}
+		row.Count, row.LastPlannedAt = row.Count+1, store.At(t.At)
+	}
+	row.Count = max(row.Count, 1)
+}
