@@ -10,8 +10,8 @@ import (
 const recordEvery = time.Minute
 
 // outlook says when the engine must next look at the trigger, and when it next runs; each is 0 for never.
-// knownNext saves the search if it is still ahead. extending says that the last time did not run.
-func (s *situation) outlook(knownNext store.Millis, extending bool) (wake, next store.Millis) {
+// extending says that the last time did not run.
+func (s *situation) outlook(extending bool) (wake, next store.Millis) {
 	if limit := s.plan.Policy().MaxRuns; limit > 0 && s.started >= int64(limit) {
 		return 0, 0
 	}
@@ -21,9 +21,7 @@ func (s *situation) outlook(knownNext store.Millis, extending bool) (wake, next 
 	}
 	wake, next = s.plan.due(store.At(first.At)), store.At(first.At)
 	if first.Skip != "" {
-		if next = knownNext; next <= s.through {
-			next = s.nextRun()
-		}
+		next = s.nextRun()
 	}
 	if !extending || s.plan.fromStart != nil {
 		return wake, next
@@ -37,17 +35,9 @@ func (s *situation) outlook(knownNext store.Millis, extending bool) (wake, next 
 	return wake, next
 }
 
-// nextRun searches past skipped times, for as long as a one-second rule needs to cross a long weekend.
 func (s *situation) nextRun() store.Millis {
-	const searchLimit = 5 * 86_400
-	searched := 0
-	for t := range s.plan.Times(s.through.Time()) {
-		if t.Skip == "" {
-			return store.At(t.At)
-		}
-		if searched++; searched == searchLimit {
-			break
-		}
+	for t := range s.plan.Runs(s.through.Time()) {
+		return store.At(t.At)
 	}
 	return 0
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -68,10 +67,10 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		// A trial starts from the live anchors, so that it fires what the editor previews.
 		states := salvagedStates(findTrigger(all, trigger.ID, false))
 		maps.Copy(states, salvagedStates(row))
-		row.Calendar = CalendarKey(trigger.Calendar)
+		row.Calendar = trigger.CalendarName()
 		if trial {
 			row.ExpiresAt = flow.TrialUntil
-		} else if flow.Pause.Covers(c.now) {
+		} else if flow.Pause.InForce(c.now) {
 			row.FlowPausedAt, row.FlowPausedUntil = flow.Pause.At, flow.Pause.Until
 		}
 		s := c.settle(row, func(s *settlement) error { return s.activate(v, states) })
@@ -155,13 +154,10 @@ func salvagedStates(t *store.Trigger) schedule.States {
 	return schedule.States{}
 }
 
-// CalendarKey is the form of a calendar's name that store.Trigger.Calendar holds.
-func CalendarKey(name string) string { return strings.ToLower(strings.TrimSpace(name)) }
-
 // EditCalendar calls save, which stores the calendar, and re-plans the triggers that go by it.
 // No occurrence runs twice, and one that moves into the past is missed. It needs ChangeAll.
 func (c *Change) EditCalendar(name string, save func() error) error {
-	triggers, err := c.take(c.LockCalendarTriggers(CalendarKey(name)))
+	triggers, err := c.take(c.LockCalendarTriggers(name))
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ const clockSlack = 2 * time.Second
 // rewind plans again from now every trigger that a wrong clock carried into the future.
 // Times there that really ran stay out; the records of those that did not are dropped.
 func (c *Change) rewind() error {
-	if err := c.RewindPauses(c.now.Add(clockSlack), c.now); err != nil {
+	if err := c.RewindPauses(c.engine.loop.latest, c.now); err != nil {
 		return err
 	}
 	triggers, err := c.take(c.LockTriggersAhead(c.now.Add(clockSlack)))
@@ -78,6 +78,7 @@ func (s *settlement) rewind(future []*store.Run) error {
 		states[key] = state
 	}
 	t.Through, t.OpenID, t.HoldID = now, 0, 0
+	t.Pause.At, t.FlowPausedAt = min(t.Pause.At, now), min(t.FlowPausedAt, now)
 	t.LastFireAt, t.LastSuccessAt = min(t.LastFireAt, now), min(t.LastSuccessAt, now)
 	return s.replan(s.plan.version, states, now)
 }

@@ -89,7 +89,7 @@ func (c *Change) planOf(t *store.Trigger) (*plan, error) {
 func (s *settlement) replan(v *version, states schedule.States, now store.Millis) (err error) {
 	t := &s.trigger
 	// Random, because a count could repeat after a rollback and match a cached plan.
-	t.Revision, t.VersionID, t.NextAt, s.rewritten = rand.Int64(), v.id, 0, true //nolint:gosec // no secret
+	t.Revision, t.VersionID, s.rewritten = rand.Int64(), v.id, true //nolint:gosec // no secret
 	if s.plan, err = compilePlan(t, v, schedule.Env{Now: now.Time(), States: states, Calendar: s.change.calendars}); err != nil {
 		return err
 	}
@@ -221,7 +221,7 @@ func (s *settlement) lookAhead() {
 		return
 	}
 	extending := len(s.entries) > 0 && !s.entries[len(s.entries)-1].Ran()
-	t.WakeAt, t.NextAt = s.situation(s.change.now).outlook(t.NextAt, extending)
+	t.WakeAt, t.NextAt = s.situation(s.change.now).outlook(extending)
 	if t.ExpiresAt > 0 && !s.hasTimeBy(t.ExpiresAt) {
 		t.WakeAt, t.NextAt = 0, 0
 	}

@@ -9,7 +9,10 @@ type Pause struct {
 	By    string
 }
 
-// Covers reports whether the pause is in force at an instant.
+// InForce reports whether the pause has yet to end.
+func (p Pause) InForce(now Millis) bool { return now < p.Until }
+
+// Covers reports whether a planned time falls in the pause.
 func (p Pause) Covers(instant Millis) bool { return p.At <= instant && instant < p.Until }
 
 // A GlobalPause is a pause of everything. Past ones are kept until every trigger has settled their times.
@@ -56,8 +59,10 @@ func (tx *Tx) ResumeAll(now Millis) error {
 	return tx.db.Exec("DELETE FROM pauses WHERE paused_until < (SELECT MIN(through) FROM triggers WHERE wake_at > 0)").Error
 }
 
-// RewindPauses moves to now the start of any pause that a wrong clock put after an instant, and drops
-// such a pause of everything if it has ended too.
-func (tx *Tx) RewindPauses(after, now Millis) error {
-	return tx.db.Exec("UPDATE pauses SET paused_at = ? WHERE paused_at > ? AND id = (SELECT MAX(id) FROM pauses)", now, after).Error
+// RewindPauses keeps the pause of everything as it stood at was, for a clock that has gone back to now.
+func (tx *Tx) RewindPauses(was, now Millis) error {
+	if err := tx.db.Exec("UPDATE pauses SET paused_until = ? WHERE paused_until > ? AND paused_until <= ?", now, now, was).Error; err != nil {
+		return err
+	}
+	return tx.db.Exec("UPDATE pauses SET paused_at = ? WHERE paused_at > ?", now, now).Error
 }

@@ -1,0 +1,137 @@
+// Package app holds Belfry's use cases and who may do them. Pages, the API and the CLI all call these.
+package app
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"os"
+	"sync"
+	"time"
+
+	"belfry/internal/engine"
+	"belfry/internal/runner"
+	"belfry/internal/store"
+	"belfry/internal/version"
+)
+
+// Config is how a server is set up. Only DataDir is required.
+type Config struct {
+	DataDir string
+	// DatabaseURL names a PostgreSQL database to use in place of SQLite.
+	DatabaseURL string
+	// Paused pauses everything before anything fires.
+	Paused bool
+	// MinInterval is the shortest gap that a published rule may have.
+	MinInterval time.Duration
+	NoCommands  bool
+	Role        ServerRole
+	// Name tells this server from other replicas; by default it is the host's.
+	Name string
+	// MaxRuns is how many runs this server works on at once.
+	MaxRuns   int
+	StopGrace time.Duration
+
+	Log *slog.Logger
+	// Now replaces the clock, for tests.
+	Now func() time.Time
+}
+
+// A ServerRole is what one replica does.
+type ServerRole string
+
+// The server roles. A web server fires and runs nothing, and a worker serves no pages.
+const (
+	RoleAll    ServerRole = "all"
+	RoleWeb    ServerRole = "web"
+	RoleWorker ServerRole = "worker"
+)
+
+// An App is one open Belfry.
+type App struct {
+	config Config
+	log    *slog.Logger
+	store  *store.Store
+	runner *runner.Runner
+	engine *engine.Engine
+
+	stop    context.CancelFunc
+	running sync.WaitGroup
+	unlock  func() error
+}
+
+// Open opens the data for use cases, and fires nothing. It works beside a running server.
+func Open(ctx context.Context, config Config) (*App, error) {
+	if err := prepareDataDir(config.DataDir); err != nil {
+		return nil, err
+	}
+	host, _ := os.Hostname() // a nameless server still works
+	config.Name, config.Role = cmp.Or(config.Name, host), cmp.Or(config.Role, RoleAll)
+	a := &App{config: config, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler))}
+	var err error
+	if a.store, err = store.Open(ctx, store.Options{Dir: config.DataDir, URL: config.DatabaseURL, Now: config.Now}); err != nil {
+		return nil, err
+	}
+	a.runner = runner.New(runner.Config{Now: a.store.Now})
+	a.engine = engine.New(engine.Config{
+		Store: a.store, Runner: a.runner, Log: a.log, Observers: a.observers(),
+		Name: config.Name, Role: string(config.Role), Version: version.String(), PagesOnly: config.Role == RoleWeb,
+		Capacity: config.MaxRuns, StopGrace: config.StopGrace,
+	})
+	return a, nil
+}
+
+// observers are told of outcomes inside the transaction that stores them.
+func (a *App) observers() []engine.Observer {
+	return []engine.Observer{}
+}
+
+// services run on every server from Start until Close.
+func (a *App) services() []func(context.Context) {
+	return []func(context.Context){
+		a.engine.Run,
+	}
+}
+
+// Start is Open for a server: it claims the data folder, and fires schedules until Close.
+func Start(ctx context.Context, config Config) (*App, error) {
+	unlock, err := claimDataDir(config)
+	if err != nil {
+		return nil, err
+	}
+	a, err := Open(ctx, config)
+	if err != nil {
+		_ = unlock()
+		return nil, err
+	}
+	a.unlock = unlock
+	if config.Paused {
+		if err := a.startPaused(ctx); err != nil {
+			_ = a.Close()
+			return nil, err
+		}
+	}
+	ctx, a.stop = context.WithCancel(context.WithoutCancel(ctx))
+	for _, service := range a.services() {
+		a.running.Go(func() { service(ctx) })
+	}
+	return a, nil
+}
+
+// Close lets running steps finish, stores their results and releases the data.
+func (a *App) Close() error {
+	if a.stop != nil {
+		a.stop()
+		a.running.Wait()
+	}
+	a.runner.Close()
+	if a.unlock != nil {
+		defer func() { _ = a.unlock() }() // the process's end releases it too
+	}
+	return a.store.Close()
+}
+
+// Now is the time that schedules go by.
+func (a *App) Now() time.Time { return a.store.Now() }
+
+func (a *App) now() store.Millis { return store.At(a.store.Now()) }

@@ -1,0 +1,124 @@
+package app
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// Revisions that stand for more than one.
+const (
+	// AnyRevision matches whatever the draft is.
+	AnyRevision int64 = -1
+	// NewFlow matches only if the flow does not exist yet.
+	NewFlow int64 = 0
+)
+
+// editAuditGap keeps one person's stream of autosaves to one entry in the audit log.
+const editAuditGap = 10 * time.Minute
+
+// SaveDraft stores a draft, which may hold errors, and creates the flow if need be. Nothing that is live changes.
+// It is an ErrConflict unless the stored draft has the given revision. Saving what is already there changes nothing.
+func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, document flow.Document, revision int64) (saved Flow, err error) {
+	if err := require(who, auth.Editor); err != nil {
+		return Flow{}, err
+	}
+	if err := flow.CheckSlug(slug); err != nil {
+		return Flow{}, problem.New("slug", "%v", err)
+	}
+	if err := document.CheckLimits().Err(); err != nil {
+		return Flow{}, err
+	}
+	err = a.engine.Change(ctx, func(c *engine.Change) error {
+		if err := c.CreateFlow(slug); err != nil {
+			return err
+		}
+		row, err := c.LockFlow(slug)
+		if err != nil {
+			return missing(err, "flow %q", slug)
+		}
+		if err := checkRevision(row, revision); err != nil {
+			return err
+		}
+		if err := a.mayChange(&c.Reader, who, row, document); err != nil {
+			return err
+		}
+		if err := a.replaceDraft(c, who, row, document); err != nil {
+			return err
+		}
+		if err := c.SaveFlow(row); err != nil {
+			return err
+		}
+		saved, err = a.flowWith(&c.Reader, row, document)
+		return err
+	})
+	return saved, err
+}
+
+func checkRevision(row *store.Flow, revision int64) error {
+	switch {
+	case revision == AnyRevision || revision == row.Revision:
+		return nil
+	case revision == NewFlow:
+		return refuse(ErrConflict, "There is already a flow %q.", row.Slug)
+	case row.Revision == NewFlow:
+		return refuse(ErrNotFound, "There is no flow %q.", row.Slug)
+	default:
+		return refuse(ErrConflict, "%s has changed the draft in the meantime.", row.SavedBy)
+	}
+}
+
+// replaceDraft stores the draft of a locked flow. The caller saves the flow.
+func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, document flow.Document) error {
+	encoded := document.JSON()
+	stored, err := c.Draft(row.ID)
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return err
+	}
+	if bytes.Equal(stored, encoded) {
+		return a.wakeTrial(c, who, row, document)
+	}
+	if row.SavedBy != who.Name || row.SavedAt.Add(editAuditGap) < c.Now() {
+		action := "edited flow"
+		if row.Revision == NewFlow {
+			action = "created flow"
+		}
+		if err := a.audit(c.Tx, who, action, row.Slug, ""); err != nil {
+			return err
+		}
+	}
+	row.Name, row.Revision, row.SavedAt, row.SavedBy, row.Differs = store.Text(document.Name), row.Revision+1, c.Now(), who.Name, true
+	row.SetTags(document.Tags)
+	if row.LiveVersionID != 0 {
+		live, err := c.Version(row.LiveVersionID)
+		if err != nil {
+			return err
+		}
+		row.Differs = live.Document != string(encoded)
+	}
+	if err := c.SaveDraft(row.ID, encoded); err != nil {
+		return err
+	}
+	return a.wakeTrial(c, who, row, document)
+}
+
+// snapshot returns a version that holds the draft as it is now, for a run to finish on.
+func snapshot(c *engine.Change, who auth.Actor, row *store.Flow, draft flow.Document) (*store.Version, error) {
+	document := string(draft.JSON())
+	last, err := c.NumberedVersion(row.ID, 0)
+	if err == nil && last.Document == document {
+		return last, nil
+	}
+	if err != nil && !errors.Is(err, store.ErrNotFound) {
+		return nil, err
+	}
+	version := &store.Version{FlowID: row.ID, Author: who.Name, PublishedAt: c.Now(), Document: document}
+	return version, c.AddVersion(version)
+}

@@ -1,0 +1,179 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A Flow is a flow with its documents and the state of its triggers. Pause is zero unless it is in force.
+type Flow struct {
+	store.Flow
+	Draft flow.Document
+	// Live is the published version's document, or nil.
+	Live *flow.Document
+	// Triggers is the state of each trigger that has been published, by id.
+	Triggers map[string]Trigger
+}
+
+// A Trigger is the state of a published trigger. Pause is zero unless it is in force.
+type Trigger struct {
+	store.Trigger
+	// Rules is what its rules remember, for schedule.Env.States.
+	Rules schedule.States
+}
+
+// IsLive reports whether the trigger is in the live version.
+func (t Trigger) IsLive() bool { return t.VersionID != 0 }
+
+// Flow returns one flow.
+func (a *App) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return Flow{}, err
+	}
+	r := a.store.Read(ctx)
+	row, err := r.Flow(slug)
+	if err != nil {
+		return Flow{}, missing(err, "flow %q", slug)
+	}
+	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
+	return a.flowOf(r, row)
+}
+
+func (a *App) flowOf(r *store.Reader, row *store.Flow) (Flow, error) {
+	draft, err := draftOf(r, row)
+	if err != nil {
+		return Flow{}, err
+	}
+	return a.flowWith(r, row, draft)
+}
+
+func (a *App) flowWith(r *store.Reader, row *store.Flow, draft flow.Document) (Flow, error) {
+	now := a.now()
+	f := Flow{Flow: *row, Draft: draft, Triggers: map[string]Trigger{}}
+	f.Pause = inForce(f.Pause, now)
+	if row.LiveVersionID == 0 {
+		return f, nil
+	}
+	version, err := r.Version(row.LiveVersionID)
+	if err != nil {
+		return Flow{}, fmt.Errorf("reading the live version of %s: %w", row.Slug, err)
+	}
+	// A version that cannot be read shows as its triggers' fault, and publishing again repairs it.
+	if live, err := flow.Decode([]byte(version.Document)); err == nil {
+		f.Live = &live
+	}
+	triggers, err := r.Triggers(row.ID)
+	for _, stored := range triggers {
+		if !stored.Trial {
+			t := Trigger{Trigger: *stored.AsOf(now)}
+			t.Pause = inForce(t.Pause, now)
+			t.Rules, _ = engine.States(stored) // likewise
+			f.Triggers[t.Name] = t
+		}
+	}
+	return f, err
+}
+
+func inForce(pause store.Pause, now store.Millis) store.Pause {
+	if pause.InForce(now) {
+		return pause
+	}
+	return store.Pause{}
+}
+
+func draftOf(r *store.Reader, row *store.Flow) (flow.Document, error) {
+	stored, err := r.Draft(row.ID)
+	if err != nil {
+		return flow.Document{}, err
+	}
+	return flow.Decode(stored)
+}
+
+// changeFlow runs change on a locked flow, for an editor, and saves the flow.
+func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, change func(*engine.Change, *store.Flow) error) error {
+	if err := require(who, auth.Editor); err != nil {
+		return err
+	}
+	return a.engine.Change(ctx, func(c *engine.Change) error {
+		row, err := c.LockFlow(slug)
+		if err != nil {
+			return missing(err, "flow %q", slug)
+		}
+		before := *row
+		if err := change(c, row); err != nil || *row == before {
+			return err
+		}
+		return c.SaveFlow(row)
+	})
+}
+
+// MayChange reports whether someone may edit, publish or delete the flow.
+func (f Flow) MayChange(who auth.Actor) bool {
+	return require(who, auth.Editor) == nil && f.guardCommands(who) == nil
+}
+
+// guardCommands keeps a flow that has, or would get, a command step to admins: commands run with the server's rights.
+func (f Flow) guardCommands(who auth.Actor, incoming ...flow.Document) error {
+	commands := f.Draft.HasCommand() || f.Live != nil && f.Live.HasCommand()
+	for _, document := range incoming {
+		commands = commands || document.HasCommand()
+	}
+	if commands && !who.Role.Includes(auth.Admin) {
+		return refuse(ErrForbidden, "Only an admin can change a flow that has a command step.")
+	}
+	return nil
+}
+
+// mayChange is guardCommands for a stored flow.
+func (a *App) mayChange(r *store.Reader, who auth.Actor, row *store.Flow, incoming ...flow.Document) error {
+	if who.Role.Includes(auth.Admin) {
+		return nil
+	}
+	var f Flow
+	if row.Revision > 0 {
+		var err error
+		if f, err = a.flowOf(r, row); err != nil {
+			return err
+		}
+	}
+	return f.guardCommands(who, incoming...)
+}
+
+// Validate returns all that keeps a document from being published here.
+func (a *App) Validate(ctx context.Context, document flow.Document) problem.List {
+	return flow.Validate(document, a.flowEnv(a.store.Read(ctx)))
+}
+
+func (a *App) flowEnv(r *store.Reader) flow.Env {
+	return flow.Env{Now: a.Now(), Calendar: a.engine.Calendars(r), MinInterval: a.config.MinInterval, NoCommands: a.config.NoCommands}
+}
+
+// ScheduleEnv is what a trigger of a flow is compiled in to preview it: the stored calendars, and
+// the anchors of its live rules. The zero Flow gives a trigger that was never published.
+func (a *App) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.Env {
+	return schedule.Env{Now: a.Now(), States: f.Triggers[trigger].Rules, Calendar: a.engine.Calendars(a.store.Read(ctx))}
+}
+
+// DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
+func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
+	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if err := a.mayChange(&c.Reader, who, row); err != nil {
+			return err
+		}
+		if err := c.Remove(row); err != nil {
+			return err
+		}
+		row.DeletedAt, row.TrialUntil = c.Now(), 0
+		if err := c.DeleteDraft(row.ID); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, "deleted flow", slug, "")
+	})
+}

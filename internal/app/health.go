@@ -1,0 +1,46 @@
+package app
+
+import (
+	"context"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/store"
+)
+
+// Health says whether this server's engine is turning, and what trouble it has. It asks the database nothing.
+func (a *App) Health() engine.Health { return a.engine.Health() }
+
+// A Fault is a trigger that is set aside because its stored rows cannot be read.
+type Fault struct{ Flow, Trigger, Message string }
+
+// Faults returns the first few triggers that are set aside.
+func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	triggers, err := r.TriggersAtFault(5)
+	var faults []Fault
+	for _, t := range triggers {
+		if row, err := r.FlowByID(t.FlowID); err == nil {
+			faults = append(faults, Fault{row.Slug, t.Name, t.Fault})
+		}
+	}
+	return faults, err
+}
+
+// Replicas returns the servers that are running, oldest first.
+func (a *App) Replicas(ctx context.Context, who auth.Actor) ([]*store.Replica, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	replicas, err := a.store.Read(ctx).Replicas()
+	if !a.store.Shared() {
+		// A lone server sends no heartbeats.
+		for _, self := range replicas {
+			self.SeenAt, self.Running = a.now(), int64(a.Health().Running)
+		}
+	}
+	return replicas, err
+}

@@ -1,0 +1,102 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// A PauseRequest is an optional note and an optional end.
+type PauseRequest struct {
+	Note  string
+	Until time.Time
+}
+
+func (a *App) pauseOf(who auth.Actor, request PauseRequest) (store.Pause, error) {
+	note, err := cleanNote(request.Note)
+	pause := store.Pause{Until: store.Forever, Note: note, By: who.Name}
+	if !request.Until.IsZero() {
+		if !request.Until.After(a.Now()) {
+			return pause, problem.New("until", "The end of a pause must be in the future.")
+		}
+		pause.Until = min(store.At(request.Until), store.Forever)
+	}
+	return pause, err
+}
+
+// Pause pauses one live trigger of a flow or, where trigger is "", the whole flow.
+// Its planned times are recorded as skipped, and its queued runs are held.
+func (a *App) Pause(ctx context.Context, who auth.Actor, slug, trigger string, request PauseRequest) error {
+	pause, err := a.pauseOf(who, request)
+	if err != nil {
+		return err
+	}
+	return a.setPause(ctx, who, slug, trigger, pause, "paused")
+}
+
+// Resume ends what Pause began. It makes up none of the times that were passed over.
+func (a *App) Resume(ctx context.Context, who auth.Actor, slug, trigger string) error {
+	return a.setPause(ctx, who, slug, trigger, store.Pause{}, "resumed")
+}
+
+func (a *App) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
+	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if trigger == "" {
+			if err := c.PauseFlow(row, pause); err != nil {
+				return err
+			}
+			return a.audit(c.Tx, who, verb+" flow", slug, pause.Note)
+		}
+		if err := c.PauseTrigger(row, trigger, pause); err != nil {
+			return unknownTrigger(err, trigger)
+		}
+		return a.audit(c.Tx, who, verb+" trigger", slug, strings.TrimSpace(trigger+" "+pause.Note))
+	})
+}
+
+// PauseAll pauses every flow.
+func (a *App) PauseAll(ctx context.Context, who auth.Actor, request PauseRequest) error {
+	pause, err := a.pauseOf(who, request)
+	if err != nil {
+		return err
+	}
+	return a.setGlobalPause(ctx, who, pause, "paused everything")
+}
+
+// ResumeAll ends what PauseAll began. Flows and triggers with a pause of their own stay paused.
+func (a *App) ResumeAll(ctx context.Context, who auth.Actor) error {
+	return a.setGlobalPause(ctx, who, store.Pause{}, "resumed everything")
+}
+
+func (a *App) setGlobalPause(ctx context.Context, who auth.Actor, pause store.Pause, action string) error {
+	if err := require(who, auth.Editor); err != nil {
+		return err
+	}
+	return a.engine.ChangeAll(ctx, func(c *engine.Change) error {
+		if err := c.PauseEverything(pause); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, action, "", pause.Note)
+	})
+}
+
+func (a *App) startPaused(ctx context.Context) error {
+	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == store.Forever {
+		return err
+	}
+	return a.PauseAll(ctx, auth.Actor{Name: "command line", Role: auth.Admin}, PauseRequest{Note: "Started with --paused"})
+}
+
+// GlobalPause returns the pause of everything that is in force, or the zero Pause.
+func (a *App) GlobalPause(ctx context.Context) (store.Pause, error) {
+	pauses, err := a.store.Read(ctx).GlobalPauses()
+	if err != nil || len(pauses) == 0 {
+		return store.Pause{}, err
+	}
+	return inForce(pauses[len(pauses)-1], a.now()), nil
+}

@@ -1,0 +1,156 @@
+package app
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"strings"
+	"unicode/utf8"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+const noteLimit = 500
+
+// A Version is a published document. Note, Author and PublishedAt are of its first publishing.
+type Version struct {
+	store.Version
+	Flow flow.Document
+}
+
+// Publish makes the draft live, if it has the given revision (or with AnyRevision) and no errors.
+// It returns the live version, which is a new one unless the draft was live already. Any trial ends,
+// since it would fire everything twice.
+func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, revision int64) (live Version, err error) {
+	if note, err = cleanNote(note); err != nil {
+		return Version{}, err
+	}
+	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if err := checkRevision(row, revision); err != nil {
+			return err
+		}
+		draft, err := a.runnableDraft(c, who, row)
+		if err != nil {
+			return err
+		}
+		if err := endTrial(c, row); err != nil {
+			return err
+		}
+		version, err := versionOfDraft(c, row, store.Version{FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON())})
+		if err != nil {
+			return err
+		}
+		live = Version{*version, draft}
+		if version.ID != row.LiveVersionID {
+			if err := a.audit(c.Tx, who, "published flow", slug, strings.TrimSpace(fmt.Sprintf("v%d %s", version.Number, note))); err != nil {
+				return err
+			}
+		}
+		// Publishing what is live changes no time, and repairs a trigger that was set aside.
+		row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
+		return c.Publish(row, version)
+	})
+	return live, err
+}
+
+// versionOfDraft returns the live version if it has next's document, and else stores next as the newest.
+func versionOfDraft(c *engine.Change, row *store.Flow, next store.Version) (*store.Version, error) {
+	if row.LiveVersionID != 0 {
+		live, err := c.Version(row.LiveVersionID)
+		if err != nil || live.Document == next.Document {
+			return live, err
+		}
+		if next.Number, err = c.LastVersionNumber(row.ID); err != nil {
+			return nil, err
+		}
+	}
+	next.Number++
+	return &next, c.AddVersion(&next)
+}
+
+func cleanNote(note string) (string, error) {
+	if note = strings.TrimSpace(note); utf8.RuneCountInString(note) > noteLimit {
+		return "", problem.New("note", "A note can have at most %d characters.", noteLimit)
+	}
+	return store.Text(note), nil
+}
+
+// Activate makes an earlier version live again. The draft stays as it is.
+func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number int64) (live Version, err error) {
+	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if live, err = numberedVersion(&c.Reader, row, number); err != nil {
+			return err
+		}
+		if err := a.mayChange(&c.Reader, who, row, live.Flow); err != nil {
+			return err
+		}
+		// A secret, channel or calendar that it names may have gone since.
+		if err := flow.Validate(live.Flow, a.flowEnv(&c.Reader)).Err(); err != nil {
+			return err
+		}
+		draft, err := c.Draft(row.ID)
+		if err != nil {
+			return err
+		}
+		row.LiveVersionID, row.LiveNumber, row.Differs = live.ID, live.Number, string(draft) != live.Document
+		if err := c.Publish(row, &live.Version); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, "activated version", slug, fmt.Sprintf("v%d", number))
+	})
+	return live, err
+}
+
+// Version returns one published version of a flow.
+func (a *App) Version(ctx context.Context, who auth.Actor, slug string, number int64) (Version, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return Version{}, err
+	}
+	r := a.store.Read(ctx)
+	row, err := r.Flow(slug)
+	if err != nil {
+		return Version{}, missing(err, "flow %q", slug)
+	}
+	return numberedVersion(r, row, number)
+}
+
+func numberedVersion(r *store.Reader, row *store.Flow, number int64) (Version, error) {
+	version, err := r.NumberedVersion(row.ID, number)
+	if number < 1 {
+		err = store.ErrNotFound
+	}
+	if err != nil {
+		return Version{}, missing(err, "version %d of flow %q", number, row.Slug)
+	}
+	return decodeVersion(version)
+}
+
+func decodeVersion(row *store.Version) (Version, error) {
+	document, err := flow.Decode([]byte(row.Document))
+	return Version{*row, document}, err
+}
+
+// Versions returns up to limit of a flow's versions numbered below before (0 for the newest), newest first.
+func (a *App) Versions(ctx context.Context, who auth.Actor, slug string, before int64, limit int) ([]Version, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	row, err := r.Flow(slug)
+	if err != nil {
+		return nil, missing(err, "flow %q", slug)
+	}
+	if before <= 0 {
+		before = math.MaxInt64
+	}
+	rows, err := r.Versions(row.ID, before, limit)
+	versions := make([]Version, len(rows))
+	for i, row := range rows {
+		versions[i], _ = decodeVersion(row) // one that cannot be read is still listed
+	}
+	return versions, err
+}

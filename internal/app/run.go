@@ -1,0 +1,211 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/runner"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A Run is a row of the ledger with all that belongs to it.
+type Run struct {
+	store.Run
+	Flow store.Flow
+	// Document is the version that it runs.
+	Document flow.Document
+	Records  []runner.Record
+}
+
+// Run returns one run, or one record of times that did not run.
+func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return Run{}, err
+	}
+	r := a.store.Read(ctx)
+	row, owner, err := a.findRun(r, id)
+	if err != nil {
+		return Run{}, err
+	}
+	run := Run{Run: *row, Flow: *owner}
+	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
+	if version, err := r.Version(row.VersionID); err == nil {
+		run.Document, _ = flow.Decode([]byte(version.Document))
+	}
+	stored, err := r.StepRecords(id)
+	run.Records, _ = engine.DecodeRecords(stored)
+	return run, err
+}
+
+func (a *App) findRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error) {
+	row, err := r.Run(id, a.now())
+	if err != nil {
+		return nil, nil, missing(err, "run %d", id)
+	}
+	owner, err := r.FlowByID(row.FlowID)
+	return row, owner, missing(err, "run %d", id)
+}
+
+// A RunRequest says what to run by hand. Its zero value is the live version's first trigger, now.
+type RunRequest struct {
+	Trigger string
+	Draft   bool
+	// At has the run act as if it were planned for that time.
+	At time.Time
+}
+
+// RunNow starts a run at once, paused or not.
+func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (Run, error) {
+	var run *store.Run
+	err := a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		version, err := a.versionToRun(c, who, row, request.Draft)
+		if err != nil {
+			return err
+		}
+		trigger, err := chooseTrigger(version.Flow, request.Trigger)
+		if err != nil {
+			return err
+		}
+		if run, err = c.Start(row, engine.Request{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name}); err != nil {
+			return err
+		}
+		if row.TrialUntil != 0 {
+			draft, err := draftOf(&c.Reader, row)
+			if err != nil {
+				return err
+			}
+			if err := a.wakeTrial(c, who, row, draft); err != nil {
+				return err
+			}
+		}
+		return a.audit(c.Tx, who, "ran flow", slug, fmt.Sprintf("run %d", run.ID))
+	})
+	if err != nil {
+		return Run{}, err
+	}
+	return a.Run(ctx, who, run.ID)
+}
+
+func (a *App) versionToRun(c *engine.Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
+	if !draft {
+		if row.LiveVersionID == 0 {
+			return Version{}, refuse(ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
+		}
+		return numberedVersion(&c.Reader, row, row.LiveNumber)
+	}
+	document, err := a.runnableDraft(c, who, row)
+	if err != nil {
+		return Version{}, err
+	}
+	version, err := snapshot(c, who, row, document)
+	if err != nil {
+		return Version{}, err
+	}
+	return Version{*version, document}, nil
+}
+
+// chooseTrigger returns the id asked for or, by default, the first; "" in a flow that has none.
+func chooseTrigger(document flow.Document, id string) (string, error) {
+	if id == "" && len(document.Triggers) > 0 {
+		return document.Triggers[0].ID, nil
+	}
+	if id != "" && !slices.ContainsFunc(document.Triggers, func(t schedule.Trigger) bool { return t.ID == id }) {
+		return "", problem.New("trigger", "This version has no trigger %q.", id)
+	}
+	return id, nil
+}
+
+func unknownTrigger(err error, id string) error {
+	if errors.Is(err, store.ErrNotFound) {
+		return problem.New("trigger", "The live version has no trigger %q.", id)
+	}
+	return err
+}
+
+// changeRun runs change on a row of the ledger, with its flow locked, and audits it.
+// change returns the run to answer with.
+func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action string,
+	change func(*engine.Change, *store.Flow, *store.Run) (*store.Run, error),
+) (Run, error) {
+	if err := require(who, auth.Editor); err != nil {
+		return Run{}, err
+	}
+	_, owner, err := a.findRun(a.store.Read(ctx), id)
+	if err != nil {
+		return Run{}, err
+	}
+	if owner.DeletedAt != 0 {
+		return Run{}, refuse(ErrConflict, "The flow of run %d has been deleted.", id)
+	}
+	var result *store.Run
+	err = a.changeFlow(ctx, who, owner.Slug, func(c *engine.Change, locked *store.Flow) error {
+		row, err := c.Run(id, c.Now())
+		if err != nil {
+			return missing(err, "run %d", id)
+		}
+		if result, err = change(c, locked, row); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, action, owner.Slug, fmt.Sprintf("run %d", id))
+	})
+	if err != nil {
+		return Run{}, err
+	}
+	return a.Run(ctx, who, result.ID)
+}
+
+// CancelRun ends an unfinished run. One with a step in flight shows as canceled a moment later.
+func (a *App) CancelRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
+	return a.changeRun(ctx, who, id, "canceled run", func(c *engine.Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
+		if row.Finished() {
+			return nil, refuse(ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
+		}
+		return row, c.Cancel(row, "Canceled by "+who.Name)
+	})
+}
+
+// Rerun starts a new run with the version and inputs of an earlier one. Given one time that was
+// skipped or missed, it runs that after all; a row of several is for Backfill.
+func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
+	return a.changeRun(ctx, who, id, "repeated run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
+		if row.Count > 1 {
+			return nil, refuse(ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
+		}
+		version, err := versionToRepeat(c, who, owner, row)
+		if err != nil {
+			return nil, err
+		}
+		return c.Start(owner, engine.Request{Version: version, Trigger: row.TriggerName, Repeats: row, Actor: who.Name})
+	})
+}
+
+// ResumeRun has a failed, canceled or interrupted run go on from the step that stopped.
+func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
+	return a.changeRun(ctx, who, id, "resumed run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
+		if _, err := versionToRepeat(c, who, owner, row); err != nil {
+			return nil, err
+		}
+		run, err := c.Resume(row)
+		if errors.Is(err, engine.ErrNotResumable) {
+			return nil, refuse(ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
+		}
+		return run, err
+	})
+}
+
+// versionToRepeat returns a run's version. Commands that an admin has since withdrawn, or never published, are for admins to run.
+func versionToRepeat(c *engine.Change, who auth.Actor, owner *store.Flow, row *store.Run) (*store.Version, error) {
+	if row.Commands && row.VersionID != owner.LiveVersionID && !who.Role.Includes(auth.Admin) {
+		return nil, refuse(ErrForbidden, "Only an admin can run commands of a version that is not live.")
+	}
+	version, err := c.Version(row.VersionID)
+	return version, missing(err, "stored version for run %d", row.ID)
+}

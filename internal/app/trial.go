@@ -1,0 +1,72 @@
+package app
+
+import (
+	"context"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/store"
+)
+
+// TrialIdle is how long a trial goes on firing without a save or a manual run.
+const TrialIdle = 15 * time.Minute
+
+// SetTrial switches on or off the firing of a flow's draft. Only a draft without errors fires.
+func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool) error {
+	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if !on {
+			if err := a.audit(c.Tx, who, "stopped trial", slug, ""); err != nil {
+				return err
+			}
+			return endTrial(c, row)
+		}
+		draft, err := a.runnableDraft(c, who, row)
+		if err != nil {
+			return err
+		}
+		if err := a.audit(c.Tx, who, "started trial", slug, ""); err != nil {
+			return err
+		}
+		row.TrialUntil = c.Now()
+		return a.wakeTrial(c, who, row, draft)
+	})
+}
+
+// runnableDraft returns the draft if it has no errors and who may set it going. To run a draft is to make it act,
+// so it takes the same right as to publish it.
+func (a *App) runnableDraft(c *engine.Change, who auth.Actor, row *store.Flow) (flow.Document, error) {
+	if err := a.mayChange(&c.Reader, who, row); err != nil {
+		return flow.Document{}, err
+	}
+	draft, err := draftOf(&c.Reader, row)
+	if err != nil {
+		return flow.Document{}, err
+	}
+	return draft, flow.Validate(draft, a.flowEnv(&c.Reader)).Err()
+}
+
+// wakeTrial has a trial that is switched on fire this draft for another TrialIdle.
+func (a *App) wakeTrial(c *engine.Change, who auth.Actor, row *store.Flow, draft flow.Document) error {
+	if row.TrialUntil == 0 {
+		return nil
+	}
+	row.TrialUntil = c.Now().Add(TrialIdle)
+	if len(flow.Validate(draft, a.flowEnv(&c.Reader))) > 0 {
+		return c.SetTrial(row, nil)
+	}
+	version, err := snapshot(c, who, row, draft)
+	if err != nil {
+		return err
+	}
+	return c.SetTrial(row, version)
+}
+
+func endTrial(c *engine.Change, row *store.Flow) error {
+	if row.TrialUntil == 0 {
+		return nil
+	}
+	row.TrialUntil = 0
+	return c.SetTrial(row, nil)
+}
