@@ -11,8 +11,7 @@ import (
 // When many triggers wake at one instant, their runs are written just before it, under holds,
 // so that at the instant one small commit lets a thousand start.
 const (
-	smallestBurst = 16
-	holdSize      = 1000
+	holdSize = 1000
 	// The lead is leadBase plus leadPerRun for each run, up to longestLead.
 	leadBase    = 300 * time.Millisecond
 	leadPerRun  = 120 * time.Microsecond
@@ -78,7 +77,7 @@ func (e *Engine) prepare(ctx context.Context) (store.Millis, error) {
 func (e *Engine) survey(ctx context.Context, now store.Millis) error {
 	a := &e.loop.ahead
 	began := time.Now()
-	bursts, err := e.store.Read(ctx).Bursts(max(now, a.prepared), now.Add(longestLead+time.Second), smallestBurst)
+	bursts, err := e.store.Read(ctx).Bursts(max(now, a.prepared), now.Add(longestLead+time.Second), e.smallestBurst)
 	// Counting a large burst is itself work, so it is done less often.
 	a.burst, a.nextSurvey = store.Burst{}, now.Add(max(surveyEvery, 200*time.Since(began)))
 	if len(bursts) > 0 {

@@ -48,7 +48,7 @@ func (e *Engine) work(ctx context.Context, change func(*Change) error) error {
 
 func (e *Engine) transact(ctx context.Context, begin func(*store.Tx) error, change func(*Change) error) error {
 	var c *Change
-	err := e.store.Write(ctx, func(tx *store.Tx) error {
+	err := e.write(ctx, func(tx *store.Tx) error {
 		if err := begin(tx); err != nil {
 			return err
 		}

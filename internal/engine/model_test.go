@@ -1,0 +1,265 @@
+package engine
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+const everything = "*"
+
+// A model knows what the preview showed at each publish, and when things were paused or away.
+// It shares no code with the engine.
+type model struct {
+	triggersByID map[string]*modelTrigger
+	pauses       map[string][]span
+	// away is when the engine could not act, and wrong what a wrong clock passed over.
+	away, wrong []span
+	broken      []string
+	// before runs just before the last stretch, to plant a fault.
+	before func()
+}
+
+type span struct{ from, to store.Millis }
+
+func within(spans []span, t store.Millis, slack time.Duration) bool {
+	return slices.ContainsFunc(spans, func(s span) bool { return s.from.Add(-slack) <= t && t <= s.to.Add(slack) })
+}
+
+type modelTrigger struct {
+	flow   string
+	epochs []epoch
+}
+
+// An epoch is what one publish made of a trigger; with no definition, it removed it.
+type epoch struct {
+	from       store.Millis
+	definition *schedule.Trigger
+}
+
+type promised struct {
+	at     store.Millis
+	skip   schedule.Cause
+	jitter time.Duration
+}
+
+func (m *model) fail(format string, args ...any) {
+	if len(m.broken) < 10 {
+		m.broken = append(m.broken, fmt.Sprintf(format, args...))
+	}
+}
+
+func (m *model) published(slug string, triggers []schedule.Trigger, now store.Millis) error {
+	for _, t := range m.triggersByID {
+		if t.flow == slug {
+			t.epochs = append(t.epochs, epoch{from: now})
+		}
+	}
+	for _, definition := range triggers {
+		if _, problems := schedule.Compile(definition, schedule.Env{Now: now.Time()}); len(problems) > 0 {
+			return problems
+		}
+		if m.triggersByID[definition.ID] == nil {
+			m.triggersByID[definition.ID] = &modelTrigger{flow: slug, epochs: []epoch{{from: now}}}
+		}
+		epochs := m.triggersByID[definition.ID].epochs
+		epochs[len(epochs)-1].definition = &definition
+	}
+	return nil
+}
+
+// paused notes a pause, or with until 0 a resume.
+func (m *model) paused(scope string, now, until store.Millis) {
+	if m.pauses == nil {
+		m.pauses = map[string][]span{}
+	}
+	switch spans := m.pauses[scope]; {
+	case len(spans) > 0 && spans[len(spans)-1].to > now:
+		spans[len(spans)-1].to = max(until, now)
+	case until > 0:
+		m.pauses[scope] = append(spans, span{now, until})
+	}
+}
+
+func (m *model) pauseEndsWithin(from, to store.Millis) bool {
+	for _, spans := range m.pauses {
+		if slices.ContainsFunc(spans, func(s span) bool { return from <= s.to && s.to <= to }) {
+			return true
+		}
+	}
+	return false
+}
+
+// pauseOver reports whether one pause of a trigger covers all of [from, to], and whether any covers some of it.
+func (m *model) pauseOver(id string, from, to store.Millis) (all, some bool) {
+	for _, scope := range []string{everything, m.triggersByID[id].flow, id} {
+		for _, s := range m.pauses[scope] {
+			all = all || s.from < from && to < s.to
+			some = some || s.from <= to && from < s.to
+		}
+	}
+	return all, some
+}
+
+// promises lists the times that the preview showed for a trigger, over all its versions.
+func (m *model) promises(id string) (times []promised) {
+	t := m.triggersByID[id]
+	var resumes []store.Millis
+	for _, s := range slices.Concat(m.pauses[t.flow], m.pauses[id]) {
+		resumes = append(resumes, s.to)
+	}
+	slices.Sort(resumes)
+	var states schedule.States
+	for i, e := range t.epochs[:len(t.epochs)-1] {
+		if e.definition == nil {
+			continue
+		}
+		plan, _ := schedule.Compile(*e.definition, schedule.Env{Now: e.from.Time(), States: states})
+		for range plan.Immediate() {
+			times = append(times, promised{at: e.from, jitter: plan.Policy().Jitter})
+		}
+		from, end := e.from, t.epochs[i+1].from
+		collect := func(to store.Millis) {
+			for planned := range plan.Times(from.Time()) {
+				if store.At(planned.At) > to {
+					break
+				}
+				times = append(times, promised{store.At(planned.At), planned.Skip, plan.Policy().Jitter})
+			}
+			from = to
+		}
+		for _, resume := range resumes {
+			if e.from < resume && resume <= end {
+				collect(resume - 1)
+				plan, _ = schedule.Compile(*e.definition, schedule.Env{Now: resume.Time(), States: plan.Resumed(resume.Time())})
+			}
+		}
+		collect(end)
+		states = plan.States()
+	}
+	return times
+}
+
+func (m *model) checkStart(e *effect, going []*effect) {
+	planned := store.At(e.ScheduledAt)
+	if e.at < planned && !within(m.wrong, planned, 0) {
+		m.fail("%s at %v began early, at %v", e.Trigger, e.ScheduledAt, e.at.Time())
+	}
+	var definition *schedule.Trigger
+	for _, epoch := range m.triggersByID[e.Trigger].epochs {
+		if epoch.from < planned || epoch.from == planned && epoch.definition != nil {
+			definition = epoch.definition
+		}
+	}
+	if definition == nil || definition.Overlap == "allow" || within(m.wrong, planned, 0) {
+		return
+	}
+	for _, other := range going {
+		if other.Trigger == e.Trigger && other.ScheduledAt.Before(e.ScheduledAt) && other.ends > e.at && other.ctx.Err() == nil {
+			m.fail("%s at %v began beside the run of %v under overlap: %s", e.Trigger, e.ScheduledAt, other.ScheduledAt, definition.Overlap)
+		}
+	}
+}
+
+func (m *model) check(r *rig) []string {
+	effects := map[int64]int{}
+	for _, e := range r.effects {
+		if effects[e.run]++; effects[e.run] == 2 {
+			m.fail("%s at %v ran twice", e.Trigger, e.ScheduledAt)
+		}
+	}
+	for _, t := range r.triggers() {
+		rows := r.ledger(t)
+		m.checkRecords(t.Name, rows, m.checkRuns(t.Name, rows, effects))
+	}
+	for run := range effects {
+		m.fail("run %d acted and is not in the ledger", run)
+	}
+	return m.broken
+}
+
+// checkRuns matches runs with promises and with effects, and returns the promises that are left.
+func (m *model) checkRuns(id string, rows []*store.Run, effects map[int64]int) []promised {
+	ran := map[store.Millis]int{}
+	for _, row := range rows {
+		if !row.Ran() {
+			continue
+		}
+		ran[row.PlannedAt]++
+		if row.Status == store.Succeeded && effects[row.ID] == 0 || row.Status == store.Queued && effects[row.ID] > 0 {
+			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
+		}
+		delete(effects, row.ID)
+		if paused, _ := m.pauseOver(id, row.PlannedAt, row.DueAt); paused && !within(m.wrong, row.DueAt, 0) {
+			m.fail("%s at %v ran while paused", id, row.PlannedAt.Time())
+		}
+	}
+	left := slices.DeleteFunc(m.promises(id), func(p promised) bool {
+		if p.skip != "" || ran[p.at] == 0 {
+			return false
+		}
+		ran[p.at]--
+		return true
+	})
+	for planned, extra := range ran {
+		// What ran on a wrong clock stays in the ledger, even if the rules change before its time comes.
+		if extra > 0 && !within(m.wrong, planned, 0) {
+			m.fail("%s at %v ran and was not previewed", id, planned.Time())
+		}
+	}
+	return left
+}
+
+// checkRecords has the rows for times that did not run cover exactly the promises that are left, for a true reason.
+func (m *model) checkRecords(id string, rows []*store.Run, left []promised) {
+	byID := map[int64]*store.Run{}
+	for _, row := range rows {
+		byID[row.ID] = row
+	}
+	for _, row := range rows {
+		if row.Ran() {
+			continue
+		}
+		if len(left) > 0 && left[0].at < row.PlannedAt {
+			break
+		}
+		count := int(row.Count)
+		if len(left) < count || left[0].at != row.PlannedAt || left[count-1].at != row.LastPlannedAt {
+			m.fail("%s: the row %s x%d from %v to %v was not previewed", id, row.Cause, count, row.PlannedAt.Time(), row.LastPlannedAt.Time())
+			return
+		}
+		for _, p := range left[:count] {
+			if !m.reasonHolds(id, row, p, byID[row.RelatedID]) {
+				m.fail("%s at %v is recorded as %s, which is untrue (%s)", id, p.at.Time(), row.Cause, row.Reason)
+			}
+		}
+		left = left[count:]
+	}
+	if len(left) > 0 {
+		m.fail("%s at %v has no record", id, left[0].at.Time())
+	}
+}
+
+func (m *model) reasonHolds(id string, row *store.Run, p promised, inWay *store.Run) bool {
+	allPaused, somePaused := m.pauseOver(id, p.at, p.at.Add(p.jitter))
+	if p.skip != "" {
+		return row.Cause == store.Cause(p.skip)
+	}
+	switch row.Cause {
+	case store.CausePaused:
+		return somePaused
+	case store.CauseMissed:
+		return !allPaused && within(m.away, p.at, p.jitter)
+	case store.CauseOverlap:
+		if strings.Contains(row.Reason, "newer time") {
+			return within(m.away, p.at, p.jitter) || within(m.wrong, p.at, p.jitter)
+		}
+		return !allPaused && inWay != nil && (!inWay.Finished() || inWay.FinishedAt >= p.at || within(m.wrong, inWay.StartedAt, 0))
+	default:
+		return false
+	}
+}
