@@ -13,7 +13,7 @@ import (
 const everything = "*"
 
 // A model knows what the preview showed at each publish, and when things were paused or away.
-// It shares no code with the engine.
+// It shares no logic with the engine.
 type model struct {
 	triggersByID map[string]*modelTrigger
 	pauses       map[string][]span
@@ -43,6 +43,7 @@ type epoch struct {
 
 type promised struct {
 	at     store.Millis
+	rule   string
 	skip   schedule.Cause
 	jitter time.Duration
 }
@@ -74,9 +75,6 @@ func (m *model) published(slug string, triggers []schedule.Trigger, now store.Mi
 
 // paused notes a pause, or with until 0 a resume.
 func (m *model) paused(scope string, now, until store.Millis) {
-	if m.pauses == nil {
-		m.pauses = map[string][]span{}
-	}
 	switch spans := m.pauses[scope]; {
 	case len(spans) > 0 && spans[len(spans)-1].to > now:
 		spans[len(spans)-1].to = max(until, now)
@@ -119,8 +117,8 @@ func (m *model) promises(id string) (times []promised) {
 			continue
 		}
 		plan, _ := schedule.Compile(*e.definition, schedule.Env{Now: e.from.Time(), States: states})
-		for range plan.Immediate() {
-			times = append(times, promised{at: e.from, jitter: plan.Policy().Jitter})
+		for _, rule := range plan.Immediate() {
+			times = append(times, promised{at: e.from, rule: plan.RuleKey(rule), jitter: plan.Policy().Jitter})
 		}
 		from, end := e.from, t.epochs[i+1].from
 		collect := func(to store.Millis) {
@@ -128,7 +126,7 @@ func (m *model) promises(id string) (times []promised) {
 				if store.At(planned.At) > to {
 					break
 				}
-				times = append(times, promised{store.At(planned.At), planned.Skip, plan.Policy().Jitter})
+				times = append(times, promised{store.At(planned.At), plan.RuleKey(planned.Rule), planned.Skip, plan.Policy().Jitter})
 			}
 			from = to
 		}
@@ -174,7 +172,7 @@ func (m *model) check(r *rig) []string {
 	}
 	for _, t := range r.triggers() {
 		rows := r.ledger(t)
-		m.checkRecords(t.Name, rows, m.checkRuns(t.Name, rows, effects))
+		m.checkRecords(t.Name, rows, m.checkRuns(t, rows, effects))
 	}
 	for run := range effects {
 		m.fail("run %d acted and is not in the ledger", run)
@@ -183,13 +181,18 @@ func (m *model) check(r *rig) []string {
 }
 
 // checkRuns matches runs with promises and with effects, and returns the promises that are left.
-func (m *model) checkRuns(id string, rows []*store.Run, effects map[int64]int) []promised {
-	ran := map[store.Millis]int{}
+func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64]int) []promised {
+	id := t.Name
+	type occasion struct {
+		at   store.Millis
+		slot int64
+	}
+	ran := map[occasion]int{}
 	for _, row := range rows {
 		if !row.Ran() {
 			continue
 		}
-		ran[row.PlannedAt]++
+		ran[occasion{row.PlannedAt, row.Slot}]++
 		if row.Status == store.Succeeded && effects[row.ID] == 0 || row.Status == store.Queued && effects[row.ID] > 0 {
 			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
 		}
@@ -199,16 +202,17 @@ func (m *model) checkRuns(id string, rows []*store.Run, effects map[int64]int) [
 		}
 	}
 	left := slices.DeleteFunc(m.promises(id), func(p promised) bool {
-		if p.skip != "" || ran[p.at] == 0 {
+		key := occasion{p.at, hash(t.ID, p.rule)}
+		if p.skip != "" || ran[key] == 0 {
 			return false
 		}
-		ran[p.at]--
+		ran[key]--
 		return true
 	})
 	for planned, extra := range ran {
 		// What ran on a wrong clock stays in the ledger, even if the rules change before its time comes.
-		if extra > 0 && !within(m.wrong, planned, 0) {
-			m.fail("%s at %v ran and was not previewed", id, planned.Time())
+		if extra > 0 && !within(m.wrong, planned.at, 0) {
+			m.fail("%s at %v ran and was not previewed", id, planned.at.Time())
 		}
 	}
 	return left
@@ -229,7 +233,8 @@ func (m *model) checkRecords(id string, rows []*store.Run, left []promised) {
 		}
 		count := int(row.Count)
 		if len(left) < count || left[0].at != row.PlannedAt || left[count-1].at != row.LastPlannedAt {
-			m.fail("%s: the row %s x%d from %v to %v was not previewed", id, row.Cause, count, row.PlannedAt.Time(), row.LastPlannedAt.Time())
+			m.fail("%s: the row %s x%d from %v to %v was not previewed; the preview had %d times left, from %v", id, row.Cause, count,
+				row.PlannedAt.Time(), row.LastPlannedAt.Time(), len(left), append(left, promised{})[0].at.Time())
 			return
 		}
 		for _, p := range left[:count] {
@@ -253,7 +258,8 @@ func (m *model) reasonHolds(id string, row *store.Run, p promised, inWay *store.
 	case store.CausePaused:
 		return somePaused
 	case store.CauseMissed:
-		return !allPaused && within(m.away, p.at, p.jitter)
+		jumpedBeforeItsJitter := slices.ContainsFunc(m.wrong, func(s span) bool { return p.at <= s.from && s.from < p.at.Add(p.jitter) })
+		return !allPaused && (within(m.away, p.at, p.jitter) || jumpedBeforeItsJitter)
 	case store.CauseOverlap:
 		if strings.Contains(row.Reason, "newer time") {
 			return within(m.away, p.at, p.jitter) || within(m.wrong, p.at, p.jitter)

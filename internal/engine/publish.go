@@ -68,6 +68,10 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		states := salvagedStates(findTrigger(all, trigger.ID, false))
 		maps.Copy(states, salvagedStates(row))
 		row.Calendar = trigger.CalendarName()
+		// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
+		if row.FlowPausedAt, row.FlowPausedUntil = 0, 0; !row.Pause.InForce(c.now) {
+			row.Pause = store.Pause{}
+		}
 		if trial {
 			row.ExpiresAt = flow.TrialUntil
 		} else if flow.Pause.InForce(c.now) {

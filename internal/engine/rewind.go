@@ -19,17 +19,26 @@ func (c *Change) rewind() error {
 	if err := c.RewindPauses(c.engine.loop.latest, c.now); err != nil {
 		return err
 	}
-	triggers, err := c.take(c.LockTriggersAhead(c.now.Add(clockSlack)))
+	ahead := c.now
+	if c.engine.store.Shared() && c.engine.loop.latest == 0 {
+		ahead = c.now.Add(clockSlack) // other servers are firing as this one starts
+	}
+	triggers, err := c.take(c.LockTriggersAhead(ahead))
 	if err != nil {
 		return err
 	}
 	var dropped, trimmed []*store.Run
+	triggers = slices.DeleteFunc(triggers, func(t *store.Trigger) bool { return t.Through <= c.now })
 	for _, t := range triggers {
 		future, err := c.PlannedAfter(t, c.now)
 		if err != nil {
 			return err
 		}
-		s := c.settle(t, func(s *settlement) error { return s.rewind(future) })
+		var old *plan
+		s := c.settle(t, func(s *settlement) error {
+			old = s.plan
+			return s.rewind(future)
+		})
 		if s == nil {
 			continue
 		}
@@ -40,7 +49,7 @@ func (c *Change) rewind() error {
 			case row.PlannedAt > c.now:
 				dropped = append(dropped, row)
 			default:
-				s.plan.trim(row, c.now)
+				old.trim(row, c.now)
 				trimmed = append(trimmed, row)
 			}
 		}
@@ -111,16 +120,32 @@ func (p *plan) spend(spent []schedule.Span, rule int, rows []*store.Run) []sched
 
 // trim cuts a row of times that did not run down to those up to now.
 func (p *plan) trim(row *store.Run, now store.Millis) {
-	row.Count, row.LastPlannedAt, row.AtLeast = 0, row.PlannedAt, false
-	for t := range p.Times((row.PlannedAt - 1).Time()) {
-		if store.At(t.At) > now {
+	var future int64
+	for t := range p.Times(now.Time()) {
+		if store.At(t.At) > row.LastPlannedAt || future == countLimit {
 			break
 		}
-		if row.Count == countLimit {
-			row.LastPlannedAt, row.AtLeast = now, true
-			break
-		}
-		row.Count, row.LastPlannedAt = row.Count+1, store.At(t.At)
+		future++
 	}
-	row.Count = max(row.Count, 1)
+	if row.Count -= future; future == countLimit || row.Count < 1 {
+		row.Count, row.AtLeast = 1, true
+	}
+	row.LastPlannedAt = max(row.PlannedAt, p.latestBy(now))
+}
+
+// latestBy is the last time of any rule up to an instant, leaving out those that are spent, or 0.
+func (p *plan) latestBy(instant store.Millis) (latest store.Millis) {
+	for rule, slot := range p.slots {
+		if slot == 0 {
+			continue
+		}
+		at := p.previous(rule, instant+1)
+		for _, span := range slices.Backward(p.States()[p.RuleKey(rule)].Spent) {
+			if span.First <= int64(at) && int64(at) <= span.Last {
+				at = p.previous(rule, store.Millis(span.First))
+			}
+		}
+		latest = max(latest, at)
+	}
+	return latest
 }

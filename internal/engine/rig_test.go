@@ -121,13 +121,13 @@ func (r *rig) boot() {
 	r.engine = New(Config{Store: r.store, Runner: r})
 	r.engine.smallestBurst = 1
 	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error {
-		_, err := tx.RevokeLeases(store.Forever + 1)
+		_, err := tx.RevokeLeases(store.Forever)
 		return err
 	}))
 	r.must(r.engine.join(context.Background()))
 	neverStale := time.Now().Add(24 * time.Hour)
 	r.engine.lease.renewed.Store(&neverStale)
-	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error { return tx.RenewLease(r.engine.lease.id.Load(), store.Forever, 0) }))
+	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error { return tx.RenewLease(r.engine.lease.id.Load(), store.Forever-1, 0) }))
 	r.engine.write = func(ctx context.Context, change func(*store.Tx) error) error { return r.write(ctx, change) }
 }
 

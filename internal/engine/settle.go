@@ -105,6 +105,8 @@ func (s *settlement) advance(now store.Millis, final bool) error {
 		if err := s.decideThrough(now, end-1, true); err != nil {
 			return err
 		}
+		// No row spans a resume, at which intervals count afresh.
+		t.Through, s.joinsOpen = max(t.Through, end-1), s.joinsOpen && len(s.entries) > 0
 		if t.Pause.Until == end {
 			t.Pause = store.Pause{}
 		}

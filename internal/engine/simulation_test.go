@@ -73,7 +73,7 @@ var simulationStart = at("2027-01-01T00:00:07Z")
 
 func newSimulation(t *testing.T, options store.Options, seed int) *simulation {
 	s := &simulation{rig: newRig(t, options, simulationStart), random: rand.New(rand.NewPCG(uint64(seed), 0))}
-	s.triggersByID = map[string]*modelTrigger{}
+	s.triggersByID, s.pauses = map[string]*modelTrigger{}, map[string][]span{}
 	s.duration = func(fire runner.Fire) time.Duration {
 		durations := []time.Duration{0, 0, time.Second, 4 * time.Minute, 25 * time.Minute, 70 * time.Minute}
 		return durations[hash(fire.ScheduledAt.Unix(), fire.Trigger)/2%int64(len(durations))]

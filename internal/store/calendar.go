@@ -10,3 +10,9 @@ type Calendar struct {
 func (r *Reader) Calendar(name string) (*Calendar, error) {
 	return one[Calendar](r.db.Where("name = ?", Text(name)))
 }
+
+// SaveCalendar stores a calendar, in place of any with its name.
+func (tx *Tx) SaveCalendar(calendar *Calendar) error {
+	_, err := insertAll(tx, []*Calendar{calendar}, "ON CONFLICT (name) DO UPDATE SET definition = excluded.definition")
+	return err
+}

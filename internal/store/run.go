@@ -184,8 +184,9 @@ func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) 
 	own := func() *gorm.DB {
 		return r.db.Where("flow_id = ? AND trigger_id = ? AND slot > 0", trigger.FlowID, trigger.ID)
 	}
-	// Rows do not interleave, so only the last that begins by then can straddle the instant.
-	rows, err := scanAll[Run](own().Where("planned_at <= ?", instant).Order("planned_at DESC, id DESC").Limit(1))
+	// Rows of several times do not interleave, so only the last that begins by then can straddle the instant.
+	rows, err := scanAll[Run](own().Where("planned_at <= ? AND finished_at > 0 AND status <> 'succeeded' AND cause <> ''", instant).
+		Order("planned_at DESC, id DESC").Limit(1))
 	if err != nil {
 		return nil, err
 	}
