@@ -80,14 +80,20 @@ func (a *activeRuns) cancel(id int64, cause error) {
 	}
 }
 
-// abandon stops the runs that are still going and stores nothing more for them, as if the server
-// had died. With all, results that are waiting to be stored go too.
-func (a *activeRuns) abandon(all bool) {
+func (a *activeRuns) cancelAll(cause error) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for id, x := range a.byID {
-		if x.engine.journal.abandon(x, all) {
-			delete(a.byID, id)
-		}
+	for _, x := range a.byID {
+		x.cancel(cause)
 	}
+}
+
+// abandon stops all runs and stores nothing more for them, as if the server had died.
+func (a *activeRuns) abandon() {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	for _, x := range a.byID {
+		x.engine.journal.abandon(x)
+	}
+	clear(a.byID)
 }

@@ -68,7 +68,7 @@ func (e *Engine) commit(ctx context.Context, pending *[]*update) error {
 		var err error
 		if u.lost {
 			err = errAbandoned
-			e.journal.abandon(u.of, true)
+			e.journal.abandon(u.of)
 		}
 		for _, stored := range u.syncs {
 			stored <- err

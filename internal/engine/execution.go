@@ -116,12 +116,7 @@ func (x *execution) Sync(ctx context.Context) error {
 }
 
 func encodeRecord(runID int64, record runner.Record) *store.StepRecord {
-	data, err := json.Marshal(record)
-	if err != nil {
-		// A record that can never be stored must not hold up the others.
-		data, _ = json.Marshal(runner.Record{Seq: record.Seq, Step: record.Step, Status: runner.Failed, Error: "cannot be stored: " + err.Error()})
-	}
-	return &store.StepRecord{RunID: runID, Seq: int64(record.Seq), Data: data}
+	return &store.StepRecord{RunID: runID, Seq: int64(record.Seq), Data: record.AppendJSON(make([]byte, 0, 512))}
 }
 
 // DecodeRecords reads one run's stored step records.

@@ -97,16 +97,11 @@ func (j *journal) outcome(x *execution) *store.Run {
 	return &x.run // it changes no more
 }
 
-// abandon reports whether it gave up on x, which it does for a finished one only if told to.
-func (j *journal) abandon(x *execution, evenDone bool) bool {
+func (j *journal) abandon(x *execution) {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if x.done && !evenDone {
-		return false
-	}
 	x.abandoned = true
 	x.cancel(errAbandoned)
-	return true
 }
 
 // backlog says whether anything is urgent, and how long the rest has waited; -1 if there is none.

@@ -35,7 +35,7 @@ func (l *lease) age() time.Duration { return time.Since(*l.renewed.Load()) }
 
 // join takes a new lease, giving up whatever this server held under an earlier one.
 func (e *Engine) join(ctx context.Context) error {
-	e.active.abandon(true)
+	e.active.abandon()
 	e.forgetHolds()
 	asked := time.Now()
 	var replica store.Replica
@@ -119,7 +119,7 @@ func (e *Engine) keepLease(ctx context.Context) {
 		if errors.Is(err, store.ErrLeaseLost) || err != nil && e.lease.age() > outOfTouch {
 			e.log.Warn("stopping this server's runs", "error", err)
 			e.lease.lost.Store(id)
-			e.active.abandon(true)
+			e.active.abandon()
 			e.wake()
 			err = nil // the loop reports how joining again goes
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"belfry/internal/runner"
 	"belfry/internal/store"
 )
 
@@ -131,14 +132,14 @@ func (e *Engine) room(commands bool) int {
 }
 
 // drain stops cleanly: steps in flight finish and their results are stored. What outlasts the grace
-// is left as a crash would leave it.
+// is cut off, and ends as it would after a crash.
 func (e *Engine) drain(ctx context.Context) {
 	close(e.stopping)
 	if e.awaitIdle(ctx, e.config.StopGrace) {
 		return
 	}
 	e.log.Warn("stopping runs that are still going", "runs", e.active.size())
-	e.active.abandon(false)
+	e.active.cancelAll(runner.ErrShutdown)
 	const lastResults = 5 * time.Second
 	e.awaitIdle(ctx, lastResults)
 }

@@ -133,7 +133,7 @@ func (r *rig) boot() {
 
 // crash loses all that the engine holds in memory.
 func (r *rig) crash() {
-	r.engine.active.abandon(true)
+	r.engine.active.abandon()
 	r.quiet()
 }
 
