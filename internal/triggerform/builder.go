@@ -36,14 +36,27 @@ func showBuilder(values url.Values, path, expr string) {
 	}
 }
 
+// showChoices gives values to the controls that the period has, and to no others.
 func showChoices(values url.Values, path string, b cron.Builder) {
-	values.Set(path+"build.period", string(b.Period))
-	values.Set(path+"build.step", strconv.Itoa(max(b.Step, 1)))
-	values.Set(path+"build.minute", strconv.Itoa(b.Minute))
-	values.Set(path+"build.time", fmt.Sprintf("%02d:%02d", b.Hour, b.Minute))
-	values.Set(path+"build.month", strconv.Itoa(max(b.Month, 1)))
-	values[path+"build.weekdays"] = tickedWeekdays(b.Weekdays)
-	values[path+"build.days"] = tickedDays(b.Days)
+	path += "build."
+	values.Set(path+"period", string(b.Period))
+	if Steps(b.Period) != nil {
+		values.Set(path+"step", strconv.Itoa(max(b.Step, 1)))
+	} else {
+		values.Set(path+"time", fmt.Sprintf("%02d:%02d", b.Hour, b.Minute))
+	}
+	switch b.Period {
+	case cron.Hourly:
+		values.Set(path+"minute", strconv.Itoa(b.Minute))
+		fallthrough
+	case cron.Minutely, cron.Weekly:
+		values[path+"weekdays"] = tickedWeekdays(b.Weekdays)
+	case cron.Yearly:
+		values.Set(path+"month", strconv.Itoa(max(b.Month, 1)))
+		fallthrough
+	case cron.Monthly:
+		values[path+"days"] = tickedDays(b.Days)
+	}
 }
 
 // applyBuilder takes the typed expression as the truth, and rewrites it only if the builder alone changed.
