@@ -12,6 +12,7 @@ import (
 	"belfry/internal/engine"
 	"belfry/internal/runner"
 	"belfry/internal/store"
+	"belfry/internal/upkeep"
 	"belfry/internal/version"
 )
 
@@ -83,13 +84,16 @@ func Open(ctx context.Context, config Config) (*App, error) {
 
 // observers are told of outcomes inside the transaction that stores them.
 func (a *App) observers() []engine.Observer {
-	return []engine.Observer{}
+	return []engine.Observer{
+		tallier{a.now},
+	}
 }
 
 // services run on every server from Start until Close.
 func (a *App) services() []func(context.Context) {
 	return []func(context.Context){
 		a.engine.Run,
+		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
 	}
 }
 

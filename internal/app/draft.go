@@ -94,8 +94,14 @@ func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, do
 			return err
 		}
 	}
+	before := *row
 	row.Name, row.Revision, row.SavedAt, row.SavedBy, row.Differs = store.Text(document.Name), row.Revision+1, c.Now(), who.Name, true
 	row.SetTags(document.Tags)
+	if before.Revision == NewFlow || row.Name != before.Name || row.Tags != before.Tags {
+		if err := c.IndexFlow(row); err != nil {
+			return err
+		}
+	}
 	if row.LiveVersionID != 0 {
 		live, err := c.Version(row.LiveVersionID)
 		if err != nil {

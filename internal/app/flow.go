@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"belfry/internal/auth"
@@ -171,7 +172,7 @@ func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error
 			return err
 		}
 		row.DeletedAt, row.TrialUntil = c.Now(), 0
-		if err := c.DeleteDraft(row.ID); err != nil {
+		if err := errors.Join(c.DeleteDraft(row.ID), c.IndexFlow(row)); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, "deleted flow", slug, "")

@@ -180,6 +180,9 @@ func (c *Change) Resume(stopped *store.Run) (*store.Run, error) {
 	if run.Status != store.Failed && run.Status != store.Canceled && run.Status != store.Interrupted {
 		return nil, ErrNotResumable
 	}
+	if err := c.Untally(runs, c.now); err != nil {
+		return nil, err
+	}
 	run.Status, run.Reason, run.FinishedAt, run.Blocked, run.HoldID = store.Waiting, "", 0, 0, 0
 	run.WakeAt, run.Entry, c.stirred = c.now, int64(runner.Resumed), true
 	return run, c.SaveRuns(runs)

@@ -27,7 +27,7 @@ func (c *Change) rewind() error {
 	if err != nil {
 		return err
 	}
-	var dropped, trimmed []*store.Run
+	var dropped, trimmed, undone []*store.Run
 	triggers = slices.DeleteFunc(triggers, func(t *store.Trigger) bool { return t.Through <= c.now })
 	for _, t := range triggers {
 		future, err := c.PlannedAfter(t, c.now)
@@ -47,10 +47,14 @@ func (c *Change) rewind() error {
 			switch {
 			case row.Ran():
 			case row.PlannedAt > c.now:
-				dropped = append(dropped, row)
+				dropped, undone = append(dropped, row), append(undone, row)
 			default:
+				cut := *row
 				old.trim(row, c.now)
 				trimmed = append(trimmed, row)
+				if cut.PlannedAt, cut.Count = c.now+1, cut.Count-row.Count; cut.Count > 0 {
+					undone = append(undone, &cut)
+				}
 			}
 		}
 	}
@@ -60,6 +64,7 @@ func (c *Change) rewind() error {
 	return each(
 		func() error { return c.DeleteRuns(store.RunIDs(dropped)) },
 		func() error { return c.SaveSpans(trimmed) },
+		func() error { return c.Untally(undone, c.now) },
 		func() error { _, err := c.save(); return err },
 	)
 }

@@ -152,7 +152,7 @@ func (r *Reader) indexed(table, index string) string {
 // RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
 func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, error) {
 	const (
-		columns = "id, flow_id, version, source, status, reason, count, planned_at, started_at, finished_at"
+		columns = "id, flow_id, version, trigger_name, source, status, reason, count, planned_at, started_at, finished_at"
 		newest  = " FROM runs WHERE flow_id = f.id AND (hold_id = 0 OR due_at <= ?) ORDER BY planned_at DESC, slot DESC LIMIT ?"
 	)
 	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
@@ -160,6 +160,13 @@ func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, erro
 		statement = "SELECT r.* FROM flows f, LATERAL (SELECT " + columns + newest + ") r WHERE ?"
 	}
 	runs, err := scanAll[Run](r.db.Raw(statement, now, each, r.among("f.id", flowIDs)))
+	slices.SortFunc(runs, newestFirst)
+	return runs, err
+}
+
+// RunsByID returns those of the rows that exist, newest first.
+func (r *Reader) RunsByID(ids []int64, now Millis) ([]*Run, error) {
+	runs, err := scanAll[Run](r.shownRuns(now).Where(r.among("id", ids)))
 	slices.SortFunc(runs, newestFirst)
 	return runs, err
 }

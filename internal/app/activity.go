@@ -1,0 +1,126 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// An Activity is the figures behind a chart. It counts every status, and Status is the one that was asked for.
+type Activity struct {
+	Grid   store.Grid
+	Bars   []store.Tally
+	Total  store.Tally
+	Status store.Status
+}
+
+// Activity sums up the rows that a query matches: for a range with no start, those of its last 30 days.
+// It returns nil if figures are not kept so far back.
+func (a *App) Activity(ctx context.Context, who auth.Actor, query RunQuery) (*Activity, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r, now := a.store.Read(ctx), a.now()
+	selection, err := query.check(r, now)
+	if err != nil {
+		return nil, err
+	}
+	filter := untilNow(selection.filter, now)
+	filter.From = cmp.Or(filter.From, filter.To.Add(-30*24*time.Hour))
+	grid, ok := filter.Grid(now)
+	if !ok {
+		return nil, nil
+	}
+	activity := &Activity{Grid: grid, Status: filter.Status}
+	activity.Bars, err = r.Activity(filter, grid, now)
+	for i := range activity.Bars {
+		activity.Total.Add(&activity.Bars[i])
+	}
+	return activity, err
+}
+
+// An Overrun is a live trigger whose runs usually last longer than the time between them.
+type Overrun struct {
+	Trigger         schedule.Trigger
+	Usual, Interval time.Duration
+	Overlap         schedule.OverlapPolicy
+}
+
+// Overruns compares the median of each trigger's latest runs with its shortest interval.
+func (a *App) Overruns(ctx context.Context, who auth.Actor, f Flow) ([]Overrun, error) {
+	const latest, fewest = 60, 3
+	if err := require(who, auth.Viewer); err != nil || f.Live == nil {
+		return nil, err
+	}
+	runs, err := a.store.Read(ctx).RecentRuns([]int64{f.ID}, a.now(), latest)
+	var overruns []Overrun
+	for _, trigger := range f.Live.Triggers {
+		var lengths []time.Duration
+		for _, run := range runs {
+			if run.TriggerName == trigger.ID && run.Version > 0 && run.StartedAt > 0 && run.Finished() {
+				lengths = append(lengths, run.FinishedAt.Sub(run.StartedAt))
+			}
+		}
+		if len(lengths) < fewest {
+			continue
+		}
+		plan, problems := schedule.Compile(trigger, a.ScheduleEnv(ctx, f, trigger.ID))
+		if problems != nil {
+			continue
+		}
+		slices.Sort(lengths)
+		if usual, interval := lengths[(len(lengths)-1)/2], shortestGap(plan); interval > 0 && usual > interval {
+			overruns = append(overruns, Overrun{trigger, usual, interval, plan.Policy().Overlap})
+		}
+	}
+	return overruns, err
+}
+
+// shortestGap is 0 if no rule repeats.
+func shortestGap(plan *schedule.Plan) (shortest time.Duration) {
+	for rule := range plan.Rules() {
+		if gap := plan.ShortestGap(rule); gap > 0 && (shortest == 0 || gap < shortest) {
+			shortest = gap
+		}
+	}
+	return shortest
+}
+
+// Metrics are the figures for a monitor. Every replica gives the same.
+type Metrics struct {
+	Totals     map[store.Source]*store.Tally
+	Unfinished map[store.Status]int64
+	// NextFire is 0 if nothing is to fire.
+	NextFire store.Millis
+	Paused   bool
+}
+
+// Metrics returns the present figures.
+func (a *App) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return m, err
+	}
+	r, now := a.store.Read(ctx), a.now()
+	if m.Totals, err = r.Totals(); err != nil {
+		return m, err
+	}
+	if m.Unfinished, err = r.CountUnfinished(now); err != nil {
+		return m, err
+	}
+	pause, err := a.GlobalPause(ctx)
+	if m.Paused = pause.Until != 0; m.Paused || err != nil {
+		return m, err
+	}
+	m.NextFire, err = r.NextFire(now)
+	return m, err
+}
+
+// tallier is the engine.Observer behind charts, figures and metrics.
+type tallier struct{ now func() store.Millis }
+
+func (t tallier) Observe(tx *store.Tx, ended []*store.Run) error { return tx.Tally(ended, t.now()) }

@@ -1,0 +1,142 @@
+package app_test
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"testing"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/apptest"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+	"belfry/internal/store/storetest"
+)
+
+const (
+	hourlySuccess = "name: %s\ntags: [Shop]\ntriggers: [{id: t, timezone: Asia/Tokyo, rules: [{kind: hours}]}]\nsteps: [{id: a, set: {x: 1}}]"
+	hourlyFailure = "name: %s\ntriggers: [{id: t, rules: [{kind: hours}]}]\nsteps: [{id: a, set: {x: 1}, next: [RESOLVE_ERROR]}]"
+)
+
+func runByHand(t *testing.T, a *app.App, slug string) app.Run {
+	t.Helper()
+	run, err := a.RunNow(t.Context(), apptest.Editor, slug, app.RunRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return apptest.Await(t, a, run.ID)
+}
+
+func TestAWrongRunFilterIsNamed(t *testing.T) {
+	a := apptest.New(t)
+	for _, test := range []struct {
+		path  string
+		query app.RunQuery
+	}{
+		{"flow", app.RunQuery{Flow: "none"}}, {"flow", app.RunQuery{Flow: "none", Loose: true}},
+		{"status", app.RunQuery{Status: "done"}}, {"source", app.RunQuery{Source: "cron"}},
+		{"range", app.RunQuery{Range: "soon"}}, {"range", app.RunQuery{Range: "0s"}},
+		{"from", app.RunQuery{From: "2027-02-30"}}, {"to", app.RunQuery{From: "2027-02-02", To: "2027-02-01"}},
+		{"cursor", app.RunQuery{Cursor: "12"}}, {"cursor", app.RunQuery{Cursor: "x_1"}},
+		{"limit", app.RunQuery{Limit: 1001}}, {"limit", app.RunQuery{Limit: -1}},
+	} {
+		_, err := a.ListRuns(t.Context(), apptest.Viewer, test.query)
+		if problems, _ := errors.AsType[problem.List](err); len(problems) != 1 || problems[0].Path != test.path {
+			t.Errorf("%+v gives %v, want a problem with %s", test.query, err, test.path)
+		}
+	}
+	for _, query := range []app.RunQuery{
+		{Status: " Failed", Source: "Catch-up", Range: "7D ", Limit: 1000}, {From: "0001-01-01", To: "9999-12-31"}, {Range: "100y"}, {From: "2999-01-01"},
+	} {
+		_, err := a.Activity(t.Context(), apptest.Viewer, query)
+		if _, named := errors.AsType[problem.List](err); err != nil && (!named || query.Status != "") {
+			t.Errorf("%+v: %v", query, err)
+		}
+	}
+}
+
+func TestTheListAndItsFiguresFollowARealLedger(t *testing.T) {
+	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
+		clock := apptest.NewClock(t, "2027-03-09T08:30:00Z")
+		a := apptest.New(t, clock.Use, func(c *app.Config) { c.DatabaseURL = options.URL })
+		apptest.Publish(t, a, "sync", fmt.Sprintf(hourlySuccess, "Order sync"))
+		clock.Advance(3*time.Hour + 30*time.Minute)
+		query := app.RunQuery{Flow: "order", Loose: true, Range: "24h", TriggerZones: true}
+		var page *app.RunPage
+		apptest.Eventually(t, "noon has run", func() bool {
+			page, _ = a.ListRuns(t.Context(), apptest.Viewer, query)
+			return len(page.Runs) == 2 && page.Runs[0].Finished()
+		})
+		if missed := page.Runs[1]; missed.Count != 3 || missed.Flow.Slug != "sync" || missed.Zone.String() != "Asia/Tokyo" {
+			t.Errorf("the older row is %+v", missed)
+		}
+		activity, err := a.Activity(t.Context(), apptest.Viewer, query)
+		if err != nil || activity.Total.Count(store.Missed) != 3 || activity.Total.Count(store.Succeeded) != 1 {
+			t.Errorf("the figures are %+v (%v)", activity, err)
+		}
+
+		clock.Advance(time.Second)
+		runByHand(t, a, "sync")
+		query.Shown = []int64{page.Runs[0].ID, page.Runs[1].ID}
+		if held, err := a.ListRuns(t.Context(), apptest.Viewer, query); err != nil || len(held.Runs) != 2 || held.Newer != 1 {
+			t.Errorf("a list that is being read becomes %+v (%v)", held, err)
+		}
+		if recent, err := a.ListRuns(t.Context(), apptest.Viewer, app.RunQuery{Range: "1h"}); err != nil || len(recent.Runs) != 2 || !recent.Older {
+			t.Errorf("the last hour is %+v (%v)", recent, err)
+		}
+	})
+}
+
+func TestAResumedRunIsInTheFiguresOnce(t *testing.T) {
+	a := apptest.New(t, apptest.NewClock(t, "2027-03-09T08:30:00Z").Use)
+	apptest.Publish(t, a, "bad", fmt.Sprintf(hourlyFailure, "Bad"))
+	run := runByHand(t, a, "bad")
+	if _, err := a.ResumeRun(t.Context(), apptest.Editor, run.ID); err != nil {
+		t.Fatal(err)
+	}
+	apptest.Await(t, a, run.ID)
+	if activity, err := a.Activity(t.Context(), apptest.Viewer, app.RunQuery{}); err != nil || activity.Total.Count(store.Statuses...) != 1 {
+		t.Errorf("the figures are %+v (%v)", activity.Total, err)
+	}
+}
+
+func TestFlowsInTroubleComeFirstAcrossPages(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, a *app.App) {
+		for slug, document := range map[string]string{"a": hourlySuccess, "b": hourlyFailure, "c": hourlySuccess, "d": hourlyFailure, "e": hourlyFailure, "gone": hourlyFailure} {
+			apptest.Publish(t, a, slug, fmt.Sprintf(document, strings.ToUpper(slug)))
+			runByHand(t, a, slug)
+		}
+		apptest.Save(t, a, "f", "name: Unfinished")
+		if err := errors.Join(a.DeleteFlow(t.Context(), apptest.Admin, "gone"), a.Pause(t.Context(), apptest.Admin, "c", "", app.PauseRequest{})); err != nil {
+			t.Fatal(err)
+		}
+		list := func(query app.FlowQuery) (words []string) {
+			for query.Limit = 2; ; {
+				page, err := a.ListFlows(t.Context(), apptest.Viewer, query)
+				if err != nil {
+					t.Fatal(err)
+				}
+				for _, f := range page.Flows {
+					words = append(words, fmt.Sprint(f.Slug, " ", f.State, " ", f.NextAt != 0, " ", len(f.Recent)))
+				}
+				if query.Cursor = page.NextCursor; query.Cursor == "" {
+					return words
+				}
+			}
+		}
+		apptest.Eventually(t, "trouble is rolled up", func() bool { return len(list(app.FlowQuery{State: "trouble", TroubleFirst: true})) == 3 })
+		want := []string{"b live true 1", "d live true 1", "e live true 1", "a live true 1", "c paused false 1", "f draft false 0"}
+		if got := list(app.FlowQuery{TroubleFirst: true}); !slices.Equal(got, want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+		if got := list(app.FlowQuery{Tag: "shop"}); !slices.Equal(got, want[3:5]) {
+			t.Errorf("by tag: %q", got)
+		}
+		apptest.Save(t, a, "f", "name: Renamed")
+		if len(list(app.FlowQuery{Search: "renamed"})) != 1 || len(list(app.FlowQuery{Search: "unfinished"})) != 0 {
+			t.Error("search does not follow a change of name")
+		}
+	}, apptest.NewClock(t, "2027-03-09T08:30:00Z").Use)
+}

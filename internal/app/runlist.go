@@ -1,0 +1,145 @@
+package app
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/store"
+	"belfry/internal/zone"
+)
+
+// A RunPage is some rows of the ledger, newest first.
+type RunPage struct {
+	Runs []ListedRun
+	// NextCursor is "" on the last page.
+	NextCursor string
+	// Older says, on the last page of a range, that rows before the range match too.
+	Older bool
+	// Newer is how many rows of the page are left out in favour of RunQuery.Shown.
+	Newer int
+}
+
+// A ListedRun is a row of the ledger with its flow.
+type ListedRun struct {
+	*store.Run
+	Flow *store.Flow
+	// Zone is the trigger's, if that was asked for and the run has one.
+	Zone *time.Location
+}
+
+// ListRuns returns one page of the ledger.
+func (a *App) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) (*RunPage, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r, now := a.store.Read(ctx), a.now()
+	selection, err := query.check(r, now)
+	if err != nil {
+		return nil, err
+	}
+	runs, err := r.Runs(selection.filter, selection.before, now, selection.limit+1)
+	if err != nil {
+		return nil, err
+	}
+	page, more := &RunPage{}, len(runs) > selection.limit
+	runs = runs[:min(len(runs), selection.limit)]
+	if len(query.Shown) > 0 {
+		page.Newer = len(runs) - len(store.Keep(runs, query.Shown))
+		if runs, err = r.RunsByID(query.Shown[:min(len(query.Shown), selection.limit)], now); err != nil {
+			return nil, err
+		}
+		more = len(query.Shown) >= selection.limit && more
+	}
+	if more && len(runs) > 0 {
+		page.NextCursor = CursorAfter(runs[len(runs)-1])
+	} else if earlier := selection.filter; earlier.From != 0 {
+		earlier.From, earlier.To = 0, earlier.From
+		older, err := r.Runs(earlier, store.RunPosition{}, now, 1)
+		if err != nil {
+			return nil, err
+		}
+		page.Older = len(older) > 0
+	}
+	page.Runs, err = listRuns(r, runs, query.TriggerZones)
+	return page, err
+}
+
+// ExportRuns passes every matching row to write, newest first and a page at a time.
+// It calls write at least once, unless the query is wrong, and holds no connection meanwhile.
+func (a *App) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery, write func([]ListedRun) error) error {
+	if err := require(who, auth.Viewer); err != nil {
+		return err
+	}
+	r, now := a.store.Read(ctx), a.now()
+	selection, err := query.check(r, now)
+	if err != nil {
+		return err
+	}
+	for before := selection.before; ; {
+		runs, err := r.Runs(selection.filter, before, now, MaxPageSize)
+		if err != nil {
+			return err
+		}
+		listed, err := listRuns(r, runs, query.TriggerZones)
+		if err != nil {
+			return err
+		}
+		if err := write(listed); err != nil || len(runs) < MaxPageSize {
+			return err
+		}
+		before = runs[len(runs)-1].Position()
+	}
+}
+
+func listRuns(r *store.Reader, runs []*store.Run, withZones bool) ([]ListedRun, error) {
+	var owners, versions []int64
+	for _, run := range runs {
+		if owners = append(owners, run.FlowID); withZones {
+			versions = append(versions, run.VersionID)
+		}
+	}
+	found, err := r.FlowsByID(owners)
+	if err != nil {
+		return nil, err
+	}
+	flows := make(map[int64]*store.Flow, len(found))
+	for _, row := range found {
+		flows[row.ID] = row
+	}
+	documents, err := versionDocuments(r, versions)
+	listed := make([]ListedRun, len(runs))
+	for i, run := range runs {
+		listed[i] = ListedRun{run, flows[run.FlowID], TriggerZone(documents[run.VersionID], run.TriggerName)}
+	}
+	// Retention may have taken a deleted flow, with its last runs, between the two queries.
+	return slices.DeleteFunc(listed, func(run ListedRun) bool { return run.Flow == nil }), err
+}
+
+// versionDocuments leaves out versions that cannot be read, which their triggers' faults tell of.
+func versionDocuments(r *store.Reader, ids []int64) (map[int64]flow.Document, error) {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	versions, err := r.VersionsByID(ids)
+	documents := make(map[int64]flow.Document, len(versions))
+	for _, version := range versions {
+		if document, err := flow.Decode([]byte(version.Document)); err == nil {
+			documents[version.ID] = document
+		}
+	}
+	return documents, err
+}
+
+// TriggerZone returns the zone of a document's trigger, or nil if there is no such trigger or zone.
+func TriggerZone(document flow.Document, id string) *time.Location {
+	for _, trigger := range document.Triggers {
+		if trigger.ID == id {
+			location, _ := zone.Load(trigger.Timezone)
+			return location
+		}
+	}
+	return nil
+}
