@@ -8,6 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
@@ -15,6 +16,8 @@ import (
 var (
 	errStranger      = echo.NewHTTPError(http.StatusUnauthorized, "Sign in, or send an API token that is still valid as \"Authorization: Bearer TOKEN\".")
 	errNoSuchAddress = echo.NewHTTPError(http.StatusNotFound, "There is nothing at this address.")
+	errWorker        = echo.NewHTTPError(http.StatusNotFound, "This replica is a worker, which serves only /healthz and /metrics.")
+	errCrossOrigin   = echo.NewHTTPError(http.StatusForbidden, "This request came from another site. If Belfry is behind a proxy, set --base-url.")
 )
 
 // problemsIn returns the problems with someone's input that err holds, if that is what it is about.
@@ -28,6 +31,14 @@ func explain(err error) (int, string) {
 	if refusal, ok := errors.AsType[*echo.HTTPError](err); ok {
 		return refusal.Code, fmt.Sprint(refusal.Message)
 	}
+	switch {
+	case errors.Is(err, app.ErrNotFound):
+		return http.StatusNotFound, err.Error()
+	case errors.Is(err, app.ErrForbidden):
+		return http.StatusForbidden, err.Error()
+	case errors.Is(err, app.ErrConflict):
+		return http.StatusConflict, err.Error()
+	}
 	return http.StatusInternalServerError, "Belfry could not finish this request. Its log has the cause."
 }
 
@@ -38,6 +49,10 @@ func (s *Server) showError(err error, c echo.Context) {
 	if status == http.StatusInternalServerError && r.Context().Err() == nil {
 		// The route stands in for the path, which may hold a one-time link.
 		s.config.Log.Error("request failed", "method", r.Method, "route", c.Path(), "error", err)
+		// Without its database Belfry cannot tell who is asking, so no banner can explain.
+		if health := s.app.Health(); health.Trouble != "" {
+			status, message = http.StatusServiceUnavailable, "Belfry "+inability(health.Trouble)+". It keeps trying its database, and its log has the cause."
+		}
 	}
 	if c.Response().Committed {
 		return
@@ -52,7 +67,7 @@ func (s *Server) showError(err error, c echo.Context) {
 		err = c.JSON(status, apiError{Title: http.StatusText(status), Status: status, Detail: message})
 	case isHTMX(c) && stranger:
 		err = c.String(status, "You are signed out. Sign in again in another tab, and what you typed here is kept.")
-	case isHTMX(c) || r.Header.Get(echo.HeaderAuthorization) != "":
+	case isHTMX(c) || bearerToken(c) != "":
 		err = c.String(status, message)
 	case stranger && r.Method == http.MethodGet:
 		err = redirect(c, "/sign-in?next="+url.QueryEscape(r.URL.RequestURI()))

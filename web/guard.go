@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"strings"
@@ -33,13 +34,34 @@ func (s *Server) allow(method, path string, role auth.Role) *rule {
 }
 
 func (s *Server) get(path string, role auth.Role, handler echo.HandlerFunc) {
-	s.echo.GET(path, handler)
-	s.allow(http.MethodGet, path, role)
+	for _, method := range []string{http.MethodGet, http.MethodHead} {
+		s.echo.Add(method, path, handler)
+		s.allow(method, path, role)
+	}
 }
 
 func (s *Server) post(path string, role auth.Role, handler echo.HandlerFunc) *rule {
 	s.echo.POST(path, handler)
 	return s.allow(http.MethodPost, path, role)
+}
+
+// A Route is something that the server answers. Role is empty if no rule was stated for it.
+type Route struct {
+	Method, Path string
+	Role         auth.Role
+}
+
+// Routes lists what the router knows, however it was registered.
+func (s *Server) Routes() []Route {
+	var routes []Route
+	for _, known := range s.echo.Routes() {
+		route := Route{Method: known.Method, Path: known.Path}
+		if r, stated := s.rules[known.Method+" "+known.Path]; stated {
+			route.Role = r.role
+		}
+		routes = append(routes, route)
+	}
+	return routes
 }
 
 // guard lets a request through to its handler only if the route's rule allows it and its input is readable.
@@ -48,18 +70,38 @@ func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		r, stated := s.rules[c.Request().Method+" "+c.Path()]
 		switch {
 		case !stated:
-			return errNoSuchAddress
-		case r.role == auth.Anyone:
-		case actor(c).Role == "":
-			return errStranger
-		case !actor(c).Role.Includes(r.role):
-			return echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the %s role, and yours is %s.", r.role, actor(c).Role))
+			// Someone signed in keeps the navigation on the page that says so.
+			return cmp.Or(s.identify(c), error(errNoSuchAddress))
+		case s.config.Worker && c.Path() != "/healthz" && c.Path() != "/metrics":
+			return errWorker
+		case s.origins.Check(c.Request()) != nil:
+			return errCrossOrigin
+		}
+		if err := s.admit(c, r.role); err != nil {
+			return err
 		}
 		if err := readInput(c, r.bodyLimit); err != nil {
 			return err
 		}
 		return next(c)
 	}
+}
+
+// admit asks the database nothing for an open route, so assets and /healthz work while it is down.
+func (s *Server) admit(c echo.Context, role auth.Role) error {
+	if role == auth.Anyone {
+		return nil
+	}
+	if err := s.identify(c); err != nil {
+		return err
+	}
+	switch who := actor(c); {
+	case who.Role == "":
+		return errStranger
+	case !who.Role.Includes(role):
+		return echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the %s role, and yours is %s.", role, who.Role))
+	}
+	return nil
 }
 
 func actor(c echo.Context) auth.Actor { return auth.ActorOf(c.Request().Context()) }

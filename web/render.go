@@ -8,6 +8,7 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/problem"
 	"belfry/templates"
 )
 
@@ -23,7 +24,22 @@ func (s *Server) render(c echo.Context, status int, components ...templ.Componen
 }
 
 func (s *Server) viewer(c echo.Context) templates.Viewer {
-	return templates.Viewer{Actor: actor(c), Zone: viewerZone(c), Now: s.now(), Path: c.Request().URL.Path}
+	return templates.Viewer{
+		Actor: actor(c), Zone: viewerZone(c), Now: s.now(), Path: c.Request().URL.Path,
+		Banners: func() templates.Banners { return s.banners(c) },
+	}
+}
+
+// renderForm answers htmx with the form alone and others with its page, as a 422 if there are problems.
+func (s *Server) renderForm(c echo.Context, problems problem.List, form, page templ.Component) error {
+	status := http.StatusOK
+	if len(problems) > 0 {
+		status = http.StatusUnprocessableEntity
+	}
+	if isHTMX(c) {
+		return s.render(c, status, form)
+	}
+	return s.render(c, status, page)
 }
 
 func isHTMX(c echo.Context) bool { return c.Request().Header.Get("HX-Request") == "true" }

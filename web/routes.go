@@ -7,9 +7,11 @@ import (
 )
 
 func (s *Server) routes() {
-	s.get("/", auth.Anyone, func(c echo.Context) error { return redirect(c, "/flows") })
+	s.get("/", auth.Anyone, func(c echo.Context) error { return redirect(c, homePath) })
 	s.assetRoutes()
+	s.healthRoutes()
 	s.viewerZoneRoutes()
+	s.pauseAllRoutes()
 
 	// Authoring a flow.
 
@@ -24,4 +26,11 @@ func (s *Server) routes() {
 	// Import and the API.
 
 	// Accounts and settings.
+	s.signInRoutes()
+	s.oidcRoutes()
+	s.accountRoutes()
+	s.tokenRoutes()
+	s.userRoutes()
+	s.auditRoutes()
+	s.settingsRoutes()
 }

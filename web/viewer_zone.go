@@ -21,6 +21,7 @@ const (
 func (s *Server) viewerZoneRoutes() {
 	s.get("/zone", auth.Viewer, s.askViewerZone)
 	s.post("/zone", auth.Viewer, s.chooseViewerZone)
+	s.get("/zone/names", auth.Viewer, s.listZoneNames)
 }
 
 // viewerZone is the zone in which times are shown: the one chosen, else the browser's, else UTC.
@@ -55,4 +56,12 @@ func (s *Server) chooseViewerZone(c echo.Context) error {
 		Path: "/", MaxAge: 365 * 24 * 60 * 60, HttpOnly: true, SameSite: http.SameSiteLaxMode,
 	})
 	return refresh(c)
+}
+
+func (s *Server) listZoneNames(c echo.Context) error {
+	var options []templates.Option
+	for _, entry := range zone.Search("", s.now()) {
+		options = append(options, templates.Option{Value: entry.Name})
+	}
+	return s.render(c, http.StatusOK, templates.Options(options, ""))
 }

@@ -1,6 +1,8 @@
 // Package auth knows who someone is: passwords, tokens, roles and single sign-on.
 package auth
 
+import "time"
+
 // A Role is how much someone may do. Each includes the ones before it.
 type Role string
 
@@ -23,4 +25,6 @@ type Actor struct {
 	// Name is what versions and the audit log show.
 	Name string
 	Role Role
+	// Expires is when the token in use ends, if it does. A token cannot make one that outlasts it.
+	Expires time.Time
 }

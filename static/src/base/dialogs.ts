@@ -8,19 +8,24 @@ function openArrivals(): void {
 openArrivals();
 document.addEventListener("htmx:after:swap", openArrivals);
 
-// hx-confirm asks in Belfry's own dialog, whose button repeats the verb of the control that was used.
-document.addEventListener("htmx:confirm", (event) => {
+/** Asks for confirmation, with verb on the button that gives it. */
+export function ask(message: string, verb: string): Promise<boolean> {
+  const dialog = document.getElementById("confirm") as HTMLDialogElement;
+  (dialog.querySelector("p") as HTMLElement).textContent = message;
+  (dialog.querySelector("[value=yes]") as HTMLElement).textContent = verb;
+  dialog.returnValue = "";
+  dialog.showModal();
+  return new Promise((resolve) => {
+    dialog.addEventListener("close", () => resolve(dialog.returnValue === "yes"), { once: true });
+  });
+}
+
+document.addEventListener("htmx:confirm", async (event) => {
   event.preventDefault();
   const { ctx, issueRequest, dropRequest } = event.detail;
-  const dialog = document.getElementById("confirm") as HTMLDialogElement;
   const source = ctx.sourceElement as HTMLElement;
-  (dialog.querySelector("p") as HTMLElement).textContent = source.getAttribute("hx-confirm");
-  (dialog.querySelector("[value=yes]") as HTMLElement).textContent = source.dataset.verb ?? "Confirm";
-  dialog.returnValue = "";
-  dialog.addEventListener("close", () => (dialog.returnValue === "yes" ? issueRequest() : dropRequest()), {
-    once: true,
-  });
-  dialog.showModal();
+  if (await ask(source.getAttribute("hx-confirm") ?? "", source.dataset.verb ?? "Confirm")) issueRequest();
+  else dropRequest();
 });
 
 document.addEventListener("click", ({ target }) => {

@@ -15,7 +15,7 @@ export function toast(message: string, kind: "news" | "failure" = "news"): HTMLE
 }
 
 // The server leaves news in a cookie, so that it outlives a redirect.
-function showNews(): void {
+export function showNews(): void {
   const news = readCookie("belfry_toast");
   if (!news) return;
   writeCookie("belfry_toast", "", 0);

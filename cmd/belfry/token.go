@@ -1,0 +1,32 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"belfry/internal/app"
+)
+
+type tokenCommand struct {
+	Create tokenCreateCommand `cmd:"" help:"Print a new API token."`
+}
+
+type tokenCreateCommand struct {
+	Name string `arg:"" help:"What the token is for, as the audit log will show it."`
+	storeFlags
+	// BELFRY_ROLE is the server's.
+	Role    string   `default:"admin" env:"BELFRY_TOKEN_ROLE" help:"What it may do: viewer, editor or admin."`
+	Expires duration `placeholder:"90d" help:"How long it lasts. By default, until it is revoked."`
+}
+
+func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
+	return c.withApp(ctx, func(a *app.App) error {
+		token, err := a.CreateToken(ctx, app.CommandLine, app.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
+		if err != nil {
+			return err
+		}
+		_, err = fmt.Fprintln(terminal.out, token.Secret)
+		return err
+	})
+}

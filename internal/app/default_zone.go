@@ -1,0 +1,41 @@
+package app
+
+import (
+	"context"
+	"strings"
+
+	"belfry/internal/auth"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+	"belfry/internal/zone"
+)
+
+const defaultZoneSetting = "default_zone"
+
+// DefaultZone returns the zone that pre-fills new triggers, or "" to take each author's own.
+func (a *App) DefaultZone(ctx context.Context, who auth.Actor) (string, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return "", err
+	}
+	return a.store.Read(ctx).Setting(defaultZoneSetting)
+}
+
+// SetDefaultZone changes no trigger that exists.
+func (a *App) SetDefaultZone(ctx context.Context, who auth.Actor, name string) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	if name = strings.TrimSpace(name); name != "" {
+		location, err := zone.Load(name)
+		if err != nil {
+			return problem.New("zone", "%v", err)
+		}
+		name = location.String()
+	}
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.SetSetting(defaultZoneSetting, name); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "changed setting", "default zone", name)
+	})
+}

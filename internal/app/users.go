@@ -1,0 +1,196 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"belfry/internal/auth"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// CommandLine is whoever runs a command with access to the database itself.
+var CommandLine = auth.Actor{Name: "command line", Role: auth.Admin}
+
+func (a *App) changeAccounts(ctx context.Context, change func(*store.Tx) error) error {
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.LockAccounts(); err != nil {
+			return err
+		}
+		return change(tx)
+	})
+}
+
+// Users returns everyone who has an account.
+func (a *App) Users(ctx context.Context, who auth.Actor) ([]*store.User, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return nil, err
+	}
+	return a.store.Read(ctx).Users()
+}
+
+// Account returns the caller's own account.
+func (a *App) Account(ctx context.Context, who auth.Actor) (*store.User, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	user, err := a.store.Read(ctx).User(who.UserID)
+	if err != nil {
+		return nil, missing(err, "account behind %s", who.Name)
+	}
+	return user, nil
+}
+
+func (a *App) addUser(tx *store.Tx, user store.User) (*store.User, error) {
+	if err := refuseTaken(tx, user.Email); err != nil {
+		return nil, err
+	}
+	spent := []string{user.Email}
+	if user.Role == auth.Admin {
+		spent = append(spent, "")
+	}
+	if err := tx.DeleteInvitationsFor(spent...); err != nil {
+		return nil, err
+	}
+	user.AddedAt = a.now()
+	if err := tx.SaveUser(&user); err != nil {
+		return nil, err
+	}
+	return &user, a.audit(tx, actorFor(&user), "joined", user.Email, "as "+string(user.Role))
+}
+
+func refuseTaken(tx *store.Tx, email string) error {
+	if _, err := tx.UserByEmail(email); err != nil {
+		return unlessMissing(err)
+	}
+	return problem.New("email", "%s already has an account", email)
+}
+
+// changeUser runs an admin's change to a user, and undoes it if it leaves no admin.
+func (a *App) changeUser(ctx context.Context, who auth.Actor, id int64, change func(*store.Tx, *store.User) error) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	return a.changeAccounts(ctx, func(tx *store.Tx) error {
+		user, err := tx.User(id)
+		if err != nil {
+			return missing(err, "user %d", id)
+		}
+		wasAdmin := user.Role == auth.Admin
+		if err := change(tx, user); err != nil {
+			return err
+		}
+		admins, err := tx.CountAdmins()
+		if err == nil && wasAdmin && admins == 0 {
+			return problem.New("", "%s is the last admin: make someone else an admin first", user.Email)
+		}
+		return err
+	})
+}
+
+// SetRole changes what a user, and so their sessions and tokens, may do.
+func (a *App) SetRole(ctx context.Context, who auth.Actor, id int64, roleName string) error {
+	return a.changeUser(ctx, who, id, func(tx *store.Tx, user *store.User) error {
+		role, problems := auth.ParseRole(roleName)
+		if problems != nil || role == user.Role {
+			return problems.Err()
+		}
+		change := fmt.Sprintf("from %s to %s", user.Role, role)
+		user.Role = role
+		if err := tx.SaveUser(user); err != nil {
+			return err
+		}
+		// Only admins invite, so any that this user made would be a way back to the role just lost.
+		if err := tx.DeleteInvitationsBy(id); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "changed role", user.Email, change)
+	})
+}
+
+// RemoveUser deletes an account with its sessions, its tokens and the invitations that it made.
+func (a *App) RemoveUser(ctx context.Context, who auth.Actor, id int64) error {
+	return a.changeUser(ctx, who, id, func(tx *store.Tx, user *store.User) error {
+		if err := tx.DeleteUser(id); err != nil {
+			return err
+		}
+		if err := tx.DeleteInvitationsBy(id); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "removed user", user.Email, "")
+	})
+}
+
+// A PasswordChange replaces the caller's password.
+type PasswordChange struct {
+	Current, New string
+	// Network is where the request comes from.
+	Network string
+}
+
+// ChangePassword ends all of the caller's sessions, and returns a new one.
+func (a *App) ChangePassword(ctx context.Context, who auth.Actor, change PasswordChange) (session string, err error) {
+	account, err := a.Account(ctx, who)
+	if err != nil {
+		return "", err
+	}
+	if problems := auth.CheckPassword("new", change.New); problems != nil {
+		return "", problems
+	}
+	hash, err := auth.HashPassword(ctx, change.New)
+	if err != nil {
+		return "", err
+	}
+	offered := Credentials{Email: account.Email, Password: change.Current, Network: change.Network}
+	err = a.withPassword(ctx, offered, func(tx *store.Tx, user *store.User) error {
+		if err := a.setPassword(tx, who, user, hash, "changed password"); err != nil {
+			return err
+		}
+		session, err = a.startSession(tx, user, "with a password")
+		return err
+	})
+	if errors.Is(err, errWrongPassword) {
+		return "", problem.New("current", "this is not your current password")
+	}
+	return session, err
+}
+
+// ResetPassword gives a user a random password and returns it.
+// It also ends their sessions, lifts their sign-in limits and forgets their single sign-on identity.
+func (a *App) ResetPassword(ctx context.Context, who auth.Actor, email string) (string, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return "", err
+	}
+	password := auth.NewSecret()
+	hash, err := auth.HashPassword(ctx, password)
+	if err != nil {
+		return "", err
+	}
+	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
+		user, err := tx.UserByEmail(auth.NormalEmail(email))
+		if err != nil {
+			return missing(err, "user with the address %q", email)
+		}
+		user.Identity = ""
+		return a.setPassword(tx, who, user, hash, "reset password")
+	})
+	if err != nil {
+		return "", err
+	}
+	return password, nil
+}
+
+func (a *App) setPassword(tx *store.Tx, who auth.Actor, user *store.User, hash, action string) error {
+	user.PasswordHash = hash
+	if err := tx.SaveUser(user); err != nil {
+		return err
+	}
+	if err := tx.EndSessionsOf(user.ID); err != nil {
+		return err
+	}
+	if err := tx.ForgetAttempts(auth.Digest(user.Email)); err != nil {
+		return err
+	}
+	return a.audit(tx, who, action, user.Email, "")
+}

@@ -1,0 +1,36 @@
+package store
+
+import "belfry/internal/auth"
+
+// A Token lets a program use the API.
+type Token struct {
+	ID   int64
+	Hash string
+	Name string
+	// UserID is 0 for a token made on the server's command line.
+	UserID  int64
+	Role    auth.Role
+	AddedAt Millis
+	// ExpiresAt is 0 for a token that does not expire.
+	ExpiresAt Millis
+	UsedAt    Millis
+}
+
+// Tokens returns every token, newest first.
+func (r *Reader) Tokens() ([]*Token, error) { return scanAll[Token](r.db.Order("id DESC")) }
+
+// LiveToken returns the token that has that hash and has not expired.
+func (r *Reader) LiveToken(hash string, now Millis) (*Token, error) {
+	return one[Token](r.db.Where("hash = ? AND (expires_at = 0 OR expires_at > ?)", hash, now))
+}
+
+// AddToken stores a token and sets its ID.
+func (tx *Tx) AddToken(token *Token) error { return tx.db.Create(token).Error }
+
+// MarkTokenUsed records when a token was last seen.
+func (tx *Tx) MarkTokenUsed(id int64, now Millis) error {
+	return tx.db.Exec("UPDATE tokens SET used_at = ? WHERE id = ?", now, id).Error
+}
+
+// DeleteToken revokes a token.
+func (tx *Tx) DeleteToken(id int64) error { return tx.db.Delete(&Token{}, id).Error }

@@ -1,0 +1,117 @@
+package web_test
+
+import (
+	"net/http"
+	"regexp"
+	"slices"
+	"strings"
+	"testing"
+
+	"belfry/internal/apptest"
+	"belfry/internal/auth"
+	"belfry/web"
+	"belfry/web/webtest"
+)
+
+// The policy of docs/security.md, kept apart from the routes so that a slip in one of them shows.
+var (
+	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/)`)
+	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|channels)`)
+	// These change nothing but what is the caller's own.
+	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/tokens.*|/api/v1/preview)$`)
+)
+
+func leastRole(route web.Route) auth.Role {
+	switch {
+	case openToStrangers.MatchString(route.Path):
+		return auth.Anyone
+	case adminsOnly.MatchString(route.Path):
+		return auth.Admin
+	case route.Method == http.MethodGet || route.Method == http.MethodHead || viewersMayPost.MatchString(route.Path):
+		return auth.Viewer
+	}
+	return auth.Editor
+}
+
+var pathParameter = regexp.MustCompile(`:\w+`)
+
+func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
+	site := webtest.New(t)
+	routes := site.Server.Routes()
+	if !slices.ContainsFunc(routes, func(r web.Route) bool { return r.Path == "/settings/users" }) {
+		t.Fatalf("the list of routes is not whole: %v", routes)
+	}
+	for _, route := range routes {
+		least := leastRole(route)
+		if route.Role == "" || least != auth.Anyone && !route.Role.Includes(least) {
+			t.Errorf("%s %s has the rule %q, and needs at least %s", route.Method, route.Path, route.Role, least)
+		}
+	}
+
+	clients := map[auth.Role]*webtest.Client{"": site.Stranger()}
+	for _, role := range auth.Roles {
+		clients[role] = site.As(role)
+	}
+	// Parameters name a flow that exists, or nothing: the handler runs either way, and no token of the walk is revoked.
+	const slug = "9999"
+	for _, route := range routes {
+		path := pathParameter.ReplaceAllString(route.Path, slug)
+		for _, role := range append([]auth.Role{""}, auth.Roles...) {
+			if _, err := site.App.Flow(t.Context(), apptest.Admin, slug); err != nil {
+				apptest.Publish(t, site.App, slug, yearlyFlow)
+			}
+			got := clients[role].HTMX().Do(route.Method, path, "", nil)
+			refusal := 0
+			if route.Role != auth.Anyone && !role.Includes(route.Role) {
+				refusal = http.StatusForbidden
+				if role == "" {
+					refusal = http.StatusUnauthorized
+				}
+			}
+			refused := got.Status == http.StatusUnauthorized || got.Status == http.StatusForbidden
+			if got.Status >= 500 || refusal != 0 && got.Status != refusal || refusal == 0 && refused {
+				t.Errorf("%s %s as %q, with the rule %q: %d %.200s", route.Method, path, role, route.Role, got.Status, got.Body)
+			}
+		}
+	}
+}
+
+const yearlyFlow = `
+name: Yearly
+triggers: [{id: t, rules: [{kind: cron, expr: "@yearly"}]}]
+steps: [{id: note, set: {done: "yes"}}]
+`
+
+func TestNoRouteTakesAChangeFromAnotherSite(t *testing.T) {
+	site := webtest.New(t)
+	admin := site.As(auth.Admin)
+	for _, route := range site.Server.Routes() {
+		if route.Method == http.MethodGet || route.Method == http.MethodHead {
+			continue
+		}
+		for _, client := range []*webtest.Client{admin.With("Sec-Fetch-Site", "same-site"), admin.With("Origin", "https://other.example")} {
+			client.Do(route.Method, pathParameter.ReplaceAllString(route.Path, "1"), "", nil).Want(403, "another site")
+		}
+	}
+}
+
+func TestRefusalsComeInTheFormThatTheCallerReads(t *testing.T) {
+	stranger := webtest.New(t).Stranger()
+	if to := stranger.Get("/settings/audit?actor=a").Want(303).Location(); to != "/sign-in?next=%2Fsettings%2Faudit%3Factor%3Da" {
+		t.Errorf("a browser is sent to %q", to)
+	}
+	if got := stranger.HTMX().Post("/pause").Want(401, "signed out"); got.Location() != "" {
+		t.Error("htmx is sent away from what was typed")
+	}
+	stranger.With("Authorization", "Bearer belfry_wrong").Get("/settings").Want(401, "API token")
+	got := stranger.Get("/api/v1/nothing").Want(404, `"status":404`)
+	if kind := got.Header.Get("Content-Type"); !strings.HasPrefix(kind, "application/problem+json") {
+		t.Errorf("the API answers in %s", kind)
+	}
+}
+
+func TestAWorkerServesOnlyMonitors(t *testing.T) {
+	admin := webtest.Serve(t, apptest.New(t), web.Config{Worker: true}).As(auth.Admin)
+	admin.Get("/healthz").Want(200)
+	admin.Get("/settings").Want(404, "worker")
+}

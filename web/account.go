@@ -1,0 +1,39 @@
+package web
+
+import (
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/problem"
+	"belfry/templates"
+)
+
+const accountPath = "/settings/account"
+
+func (s *Server) accountRoutes() {
+	s.get(accountPath, auth.Viewer, func(c echo.Context) error { return s.showAccount(c, nil) })
+	s.post(accountPath+"/password", auth.Viewer, s.changePassword)
+}
+
+func (s *Server) showAccount(c echo.Context, problems problem.List) error {
+	user, err := s.app.Account(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	return s.renderForm(c, problems, templates.PasswordFields(problems), templates.AccountPage(user, problems))
+}
+
+func (s *Server) changePassword(c echo.Context) error {
+	change := app.PasswordChange{Current: c.FormValue("current"), New: c.FormValue("new"), Network: network(c)}
+	session, err := s.app.ChangePassword(c.Request().Context(), actor(c), change)
+	if problems, ok := problemsIn(err); ok {
+		return s.showAccount(c, problems)
+	}
+	if err != nil {
+		return err
+	}
+	s.setSession(c, session)
+	toast(c, "Password changed")
+	return redirect(c, accountPath)
+}

@@ -1,0 +1,75 @@
+import assert from "node:assert/strict";
+import { admin, scenario } from "./harness";
+
+scenario(
+  "the set-up link makes the admin, who can sign out and in by keyboard",
+  async ({ page, belfry, see, inspect }) => {
+    await page.goto("/settings");
+    await see("Belfry has no admin yet");
+    await page.goto(belfry.setUpLink);
+    await page.getByLabel("Email").fill(admin.email);
+    await page.getByLabel("Password").fill("short");
+    await page.keyboard.press("Enter");
+    await see("at least 10 characters");
+    await page.locator("[aria-invalid]:focus").waitFor();
+    assert.equal(await page.getByLabel("Password").inputValue(), "short");
+    await inspect("set-up");
+    await page.getByLabel("Password").fill(admin.password);
+    await page.keyboard.press("Enter");
+    await see("Times in Asia/Tokyo");
+
+    await page.getByRole("button", { name: "Account" }).click();
+    await page.getByRole("button", { name: "Sign out" }).click();
+    await page.waitForURL("/sign-in");
+    await page.goto("/settings/account");
+    await page.locator("[name=email]:focus").waitFor();
+    await page.keyboard.type(`${admin.email}\t${admin.password}\n`);
+    await see("Current password");
+    await inspect("account");
+  },
+  { signedIn: false, zone: "Asia/Tokyo" },
+);
+
+scenario("an admin invites an editor, who joins", async ({ page, see, inspect }) => {
+  await page.goto("/settings/users");
+  await page.getByRole("button", { name: `Actions for ${admin.email}` }).click();
+  await page.getByRole("button", { name: "Remove" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
+  await see("is the last admin");
+  await page.getByRole("button", { name: "Dismiss" }).click();
+
+  await page.getByRole("button", { name: "Invite" }).click();
+  await page.getByLabel("Email").fill("editor@example.com");
+  await page.keyboard.press("Enter");
+  const link = await page.locator("#shown-secret").innerText();
+  await inspect("invitation");
+  await page.getByRole("button", { name: "Done" }).click();
+  await see("Invited");
+  await inspect("users");
+
+  await page.goto(link);
+  await page.getByLabel("Password").fill(admin.password);
+  await page.getByRole("button", { name: "Create account" }).click();
+  await page.waitForURL("/flows");
+  await page.goto("/settings/users");
+  await see("This needs the admin role, and yours is editor.");
+  await inspect("forbidden");
+});
+
+scenario("a token is shown once, revoked, and audited", async ({ page, see, inspect }) => {
+  await page.goto("/settings/tokens");
+  await inspect("tokens-empty");
+  await page.getByRole("button", { name: "New token" }).click();
+  await page.getByLabel("Name").fill("Deploy script");
+  await page.getByRole("button", { name: "Create token" }).click();
+  assert.match(await page.locator("#shown-secret").innerText(), /^belfry_\w{26}$/);
+  await page.keyboard.press("Escape");
+  await inspect("tokens");
+  await page.getByRole("button", { name: "Revoke Deploy script" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Revoke" }).click();
+  await see("Token revoked");
+  await see("No tokens yet");
+  await page.getByRole("link", { name: "Audit log" }).click();
+  await see("revoked token");
+  await inspect("audit");
+});

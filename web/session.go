@@ -1,0 +1,68 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"strings"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+)
+
+const sessionCookie = "belfry_session"
+
+// identify finds out who is asking, by bearer token or else by session.
+func (s *Server) identify(c echo.Context) error {
+	r := c.Request()
+	var who auth.Actor
+	var err error
+	if token := bearerToken(c); token != "" {
+		who, err = s.app.TokenActor(r.Context(), token)
+	} else if session := s.secretCookie(c, sessionCookie); session != "" {
+		who, err = s.app.SessionActor(r.Context(), session)
+	}
+	if err != nil {
+		return fmt.Errorf("checking who is asking: %w", err)
+	}
+	c.SetRequest(r.WithContext(auth.WithActor(r.Context(), who)))
+	return nil
+}
+
+// bearerToken ignores other schemes, which a proxy in front may be using for itself.
+func bearerToken(c echo.Context) string {
+	scheme, token, _ := strings.Cut(c.Request().Header.Get(echo.HeaderAuthorization), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
+}
+
+func (s *Server) setSession(c echo.Context, session string) {
+	s.setSecretCookie(c, sessionCookie, session, app.SessionLifetime)
+}
+
+// secretCookieName has, over HTTPS, the prefix that stops a sibling domain from planting the cookie.
+func (s *Server) secretCookieName(c echo.Context, name string) string {
+	if s.isSecure(c) {
+		return "__Host-" + name
+	}
+	return name
+}
+
+func (s *Server) secretCookie(c echo.Context, name string) string {
+	return cookie(c, s.secretCookieName(c, name))
+}
+
+// setSecretCookie deletes the cookie if value is empty.
+func (s *Server) setSecretCookie(c echo.Context, name, value string, lifetime time.Duration) {
+	if value == "" {
+		lifetime = -time.Second
+	}
+	c.SetCookie(&http.Cookie{
+		Name: s.secretCookieName(c, name), Value: value, Path: "/", MaxAge: int(lifetime.Seconds()),
+		HttpOnly: true, Secure: s.isSecure(c), SameSite: http.SameSiteLaxMode,
+	})
+}
