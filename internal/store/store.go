@@ -6,6 +6,7 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"sync/atomic"
 	"time"
 
 	"gorm.io/gorm"
@@ -31,9 +32,10 @@ type Store struct {
 	pools         []*sql.DB
 	url           string
 	// turn lines up SQLite's writers, first come first served.
-	turn  chan struct{}
-	now   func() time.Time
-	clock databaseClock
+	turn    chan struct{}
+	now     func() time.Time
+	clock   databaseClock
+	commits atomic.Int64
 }
 
 // Open connects to the database, creating and migrating it as needed.
@@ -81,6 +83,9 @@ func (s *Store) Shared() bool { return s.url != "" }
 // Now is the time that every server on this database goes by.
 func (s *Store) Now() time.Time { return s.now() }
 
+// Commits counts this server's write transactions, each of which costs a sync of the disk.
+func (s *Store) Commits() int64 { return s.commits.Load() }
+
 // A Reader makes queries outside a transaction, or inside the Tx that embeds it.
 type Reader struct {
 	db       *gorm.DB
@@ -113,6 +118,9 @@ func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
 		err := s.writes.WithContext(ctx).Transaction(func(db *gorm.DB) error {
 			return change(&Tx{Reader{db: db, postgres: s.Shared()}})
 		})
+		if err == nil {
+			s.commits.Add(1)
+		}
 		if attempt == attempts || !isDeadlock(err) {
 			return err
 		}
