@@ -18,6 +18,10 @@ func (s *Server) routes() {
 	// Triggers.
 
 	// Flows and runs at a glance.
+	s.flowListRoutes()
+	s.runListRoutes()
+	s.runRoutes()
+	s.metricsRoutes()
 
 	// Calendars and the timeline.
 

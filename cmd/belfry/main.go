@@ -19,6 +19,9 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Make API tokens on the server's machine."`
 	User  userCommand  `cmd:"" help:"Recover accounts on the server's machine."`
 
+	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
+	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`
+
 	Version versionCommand `cmd:"" help:"Print the versions of Belfry and its zone data."`
 }
 

@@ -1,0 +1,150 @@
+package templates
+
+import (
+	"fmt"
+	"math"
+	"strings"
+	"time"
+
+	"belfry/internal/format"
+	"belfry/internal/store"
+)
+
+// Charts are drawn in pixels down and percentages across, so they stretch without distorting.
+const (
+	chartHeight = 72
+	// A part of a bar is at least this high, so that one failure among thousands shows.
+	chartLeast = 5
+)
+
+// A chartBar is one column of a chart.
+type chartBar struct {
+	X, Width, Step string
+	Title, URL     string
+	Parts          []chartPart
+}
+
+type chartPart struct {
+	Class     string
+	Y, Height int
+}
+
+type chartTick struct {
+	X, Label string
+}
+
+// chartSeries are stacked from the bottom.
+var chartSeries = []struct {
+	class, label string
+	statuses     []store.Status
+}{
+	{"fill-chart-good", "Succeeded", []store.Status{store.Succeeded}},
+	{"fill-chart-info", "Unfinished", []store.Status{store.Queued, store.Running, store.Waiting}},
+	{"fill-chart-idle", "Skipped or canceled", []store.Status{store.Skipped, store.Canceled}},
+	{"fill-chart-warn", "Missed", []store.Status{store.Missed}},
+	{"fill-chart-bad", "Failed", []store.Status{store.Failed, store.Interrupted}},
+}
+
+func chartPercent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
+
+func chartScale(value, most int64, height int) int {
+	return int(math.Round(float64(value) / float64(max(most, 1)) * float64(height)))
+}
+
+// emptyBars lays out a bar for each tally, titled with its time and leading to its runs.
+func (v RunsView) emptyBars(viewer Viewer) []chartBar {
+	grid := v.Activity.Grid
+	step := 1 / float64(grid.Bars())
+	bars := make([]chartBar, grid.Bars())
+	for i := range bars {
+		from := grid.From + store.Millis(i)*grid.Width
+		start, end := from.Time().In(viewer.Zone), (from + grid.Width).Time().In(viewer.Zone)
+		bars[i] = chartBar{
+			X: chartPercent(float64(i) * step), Width: chartPercent(0.8 * step), Step: chartPercent(step),
+			Title: spanWords(start, end, viewer.Now), URL: v.zoomURL(start, end),
+		}
+	}
+	return bars
+}
+
+// outcomeBars stacks the outcomes, or shows only the status that the list is filtered by.
+func (v RunsView) outcomeBars(viewer Viewer) []chartBar {
+	count := func(tally *store.Tally, statuses []store.Status) (n int64) {
+		for _, status := range statuses {
+			if v.Activity.Status == "" || v.Activity.Status == status {
+				n += tally.Count(status)
+			}
+		}
+		return n
+	}
+	var most int64
+	for i := range v.Activity.Bars {
+		most = max(most, count(&v.Activity.Bars[i], store.Statuses))
+	}
+	bars := v.emptyBars(viewer)
+	for i := range bars {
+		tally, bar, top := &v.Activity.Bars[i], &bars[i], chartHeight+1
+		for _, series := range chartSeries {
+			if n := count(tally, series.statuses); n > 0 {
+				height := max(chartScale(n, most, chartHeight-2*chartLeast), chartLeast)
+				height = max(min(height, top-1), 1)
+				top -= height + 1
+				bar.Parts = append(bar.Parts, chartPart{series.class, max(top, 0), height})
+				bar.Title += "\n" + series.label + ": " + format.Count(n)
+			}
+		}
+	}
+	return bars
+}
+
+// durationBars shows each bar's mean in front of its longest.
+func (v RunsView) durationBars(viewer Viewer, of func(*store.Tally) store.Durations) []chartBar {
+	most := of(&v.Activity.Total).Max
+	bars := v.emptyBars(viewer)
+	for i := range bars {
+		durations := of(&v.Activity.Bars[i])
+		if durations.Count <= 0 {
+			continue
+		}
+		longest := max(chartScale(durations.Max, most, chartHeight), 2)
+		mean := max(chartScale(durations.Mean().Milliseconds(), most, chartHeight), 2)
+		bars[i].Parts = []chartPart{{"fill-chart-info opacity-35", chartHeight - longest, longest}, {"fill-chart-info", chartHeight - mean, mean}}
+		bars[i].Title += "\nMean: " + format.Duration(durations.Mean()) + "\nLongest: " + format.Duration(durations.Longest())
+	}
+	return bars
+}
+
+// chartTicks marks up to most round local times.
+func chartTicks(grid store.Grid, zone *time.Location, most int) []chartTick {
+	const day = 24 * 60
+	span, step, layout := int(grid.To.Sub(grid.From).Minutes()), 0, "15:04"
+	for _, step = range []int{1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, day, 2 * day, 5 * day, 10 * day, 30 * day, 120 * day} {
+		if span/step <= most {
+			break
+		}
+	}
+	if step >= day {
+		layout = "Mon 2 Jan"
+	} else if span > 36*60 {
+		layout = "Mon 15:04"
+	}
+	var ticks []chartTick
+	year, month, date := grid.From.Time().In(zone).Date()
+	for minutes := 0; ; minutes += step {
+		at := time.Date(year, month, date, 0, minutes, 0, 0, zone)
+		share := float64(store.At(at)-grid.From) / float64(grid.To-grid.From)
+		// A label further right would be cut off.
+		if share > 0.9 {
+			return ticks
+		}
+		if share >= 0 {
+			ticks = append(ticks, chartTick{chartPercent(share), at.Format(layout)})
+		}
+	}
+}
+
+// spanWords reads as "Wed 10 Mar, 09:30 – 09:59", naming the second day only if it is another.
+func spanWords(first, last, now time.Time) string {
+	day := format.Date(first, now) + ", "
+	return format.DateTime(first, now) + " – " + strings.TrimPrefix(format.DateTime(last, now), day)
+}

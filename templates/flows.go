@@ -1,0 +1,99 @@
+package templates
+
+import (
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belfry/internal/app"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A FlowsView is the flows list.
+type FlowsView struct {
+	Query    app.FlowQuery
+	Tags     []string
+	Problems problem.List
+	app.FlowPage
+	// AllPaused says that everything is paused, whatever each flow says.
+	AllPaused bool
+}
+
+// URL is the page's address with its filters, after setting these pairs of names and values.
+func (v FlowsView) URL(changes ...string) string {
+	return withQuery("/flows", url.Values{"q": {v.Query.Search}, "tag": {v.Query.Tag}, "state": {v.Query.State}}, changes...)
+}
+
+func (v FlowsView) refreshURL() string {
+	ids := make([]string, len(v.Flows))
+	for i, f := range v.Flows {
+		ids[i] = strconv.FormatInt(f.ID, 10)
+	}
+	return "/flows?shown=" + strings.Join(ids, ",")
+}
+
+func (v FlowsView) isFirstVisit() bool {
+	return len(v.Flows) == 0 && v.Problems == nil && v.URL("cursor", v.Query.Cursor) == "/flows"
+}
+
+func (v FlowsView) tagOptions() []Option {
+	options := []Option{{"", "Any tag"}}
+	for _, tag := range v.Tags {
+		options = append(options, Option{tag, tag})
+	}
+	if v.Query.Tag != "" && !slices.Contains(v.Tags, v.Query.Tag) {
+		options = append(options, Option{v.Query.Tag, v.Query.Tag})
+	}
+	return options
+}
+
+var flowStateOptions = []Option{
+	{"", "Any state"}, {string(app.FlowTrouble), "In trouble"}, {string(app.FlowLive), "Live"},
+	{string(app.FlowPaused), "Paused"}, {string(app.FlowDraft), "Draft"},
+}
+
+// flowSchedule words each trigger, with its zone where that is not the viewer's.
+func flowSchedule(f app.ListedFlow, viewer Viewer) string {
+	var lines []string
+	for _, trigger := range f.Document.Triggers {
+		line := schedule.Summary(trigger)
+		if zone := app.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
+			line += " (" + zone.String() + ")"
+		}
+		lines = append(lines, line)
+	}
+	if len(lines) == 0 {
+		return "Only when started by hand"
+	}
+	return strings.Join(lines, "; ")
+}
+
+// flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.
+func flowLastRun(f app.ListedFlow) *store.Run {
+	return f.Recent[max(slices.IndexFunc(f.Recent, func(run *store.Run) bool { return run.Status != store.Skipped }), 0)]
+}
+
+// An outcomeMark is one row in a strip. Its height tells outcomes apart without colour.
+type outcomeMark struct {
+	class  string
+	height int
+}
+
+var outcomeMarks = map[store.Status]outcomeMark{
+	store.Succeeded: {"fill-chart-good", 12},
+	store.Failed:    {"fill-chart-bad", 20}, store.Interrupted: {"fill-chart-bad", 20},
+	store.Missed:  {"fill-chart-warn", 7},
+	store.Skipped: {"fill-chart-idle", 4}, store.Canceled: {"fill-chart-idle", 4},
+	store.Queued: {"fill-none stroke-chart-info", 12}, store.Running: {"fill-none stroke-chart-info", 12}, store.Waiting: {"fill-none stroke-chart-info", 12},
+}
+
+func outcomeWords(runs []*store.Run) string {
+	words := make([]string, len(runs))
+	for i, run := range runs {
+		words[i] = string(run.Status)
+	}
+	return "Latest first: " + strings.Join(words, ", ")
+}

@@ -1,0 +1,201 @@
+package templates
+
+import (
+	"bytes"
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/flow"
+	"belfry/internal/format"
+	"belfry/internal/runner"
+)
+
+const (
+	// RecordsPerPage keeps the page of a long for_each small.
+	RecordsPerPage = 100
+	// Past this many records, details are fetched as they are opened.
+	inlineRecords = 10
+	longestShown  = 64 << 10
+)
+
+// A RunView is a run's page.
+type RunView struct {
+	app.Run
+	// Received is the run's $, with secrets masked.
+	Received map[string]any
+	// FirstRecord is the index of the first record shown.
+	FirstRecord int
+}
+
+// A waterfallRow is one attempt, placed along the run's length.
+type waterfallRow struct {
+	runner.Record
+	Title, Detail, Took string
+	X, Width            string
+	Open, Inline        bool
+}
+
+func (v RunView) step(id string) flow.Step {
+	if i := slices.IndexFunc(v.Document.Steps, func(step flow.Step) bool { return step.ID == id }); i >= 0 {
+		return v.Document.Steps[i]
+	}
+	return flow.Step{ID: id}
+}
+
+// recordEnd is now for an attempt that is still going, and the run's end for one that was cut off.
+func (v RunView) recordEnd(record runner.Record, now time.Time) time.Time {
+	return cmp.Or(record.FinishedAt, v.FinishedAt.Time(), now)
+}
+
+func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Duration) {
+	var first, last time.Time
+	for _, record := range v.Records {
+		if record.StartedAt.IsZero() {
+			continue
+		}
+		if first.IsZero() || record.StartedAt.Before(first) {
+			first = record.StartedAt
+		}
+		if end := v.recordEnd(record, now); end.After(last) {
+			last = end
+		}
+	}
+	length = max(last.Sub(first), time.Millisecond)
+	for i, record := range v.Records[v.FirstRecord:min(v.FirstRecord+RecordsPerPage, len(v.Records))] {
+		end := v.recordEnd(record, now)
+		start := cmp.Or(record.StartedAt, end)
+		took := max(end.Sub(start), 0)
+		width := min(max(float64(took)/float64(length), 0.008), 1)
+		row := waterfallRow{
+			Record: record, Title: cmp.Or(v.step(record.Step).Name, record.Step), Detail: attemptWords(record), Took: format.Duration(took),
+			X: chartPercent(min(float64(start.Sub(first))/float64(length), 1-width)), Width: chartPercent(width),
+		}
+		// What stopped the run, or is going on in it, is what people come for.
+		gaveUp := record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted
+		row.Open = len(v.Records) == 1 || gaveUp || record.Status == runner.Running && v.step(record.Step).Command != nil
+		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()
+		rows = append(rows, row)
+	}
+	return rows, length
+}
+
+func attemptWords(record runner.Record) string {
+	var words []string
+	if record.Item != nil {
+		words = append(words, "item "+format.Count(*record.Item+1))
+	}
+	if record.Attempt > 1 || record.Status == runner.Failed && !record.WakeAt.IsZero() {
+		words = append(words, "attempt "+format.Count(record.Attempt))
+	}
+	return strings.Join(words, ", ")
+}
+
+// unreachedSteps names the steps that have no record.
+func (v RunView) unreachedSteps() string {
+	reached := map[string]bool{}
+	for _, record := range v.Records {
+		reached[record.Step] = true
+	}
+	var names []string
+	for _, step := range v.Document.Steps {
+		if !reached[step.ID] {
+			names = append(names, cmp.Or(step.Name, step.ID))
+		}
+	}
+	return strings.Join(names, ", ")
+}
+
+var waterfallFills = map[runner.Status]string{
+	runner.Running: "fill-chart-info", runner.Waiting: "fill-chart-info opacity-50", runner.Succeeded: "fill-chart-good",
+	runner.Failed: "fill-chart-bad", runner.Interrupted: "fill-chart-bad", runner.Canceled: "fill-chart-idle",
+}
+
+// A recordPart is one block of text about an attempt.
+type recordPart struct {
+	Title, Text string
+	Cut         bool
+}
+
+// recordParts shows what went into an attempt and what came out, as suits its kind of step.
+func recordParts(step flow.Step, record runner.Record) []recordPart {
+	parts := []recordPart{{Title: "Input", Text: jsonText(record.Input)}, {Title: "Output", Text: jsonText(record.Output)}}
+	switch {
+	case step.ForEach != "" && record.Item == nil:
+		parts[0].Title = "Items"
+	case step.HTTP != nil:
+		parts = []recordPart{{Title: "Request", Text: httpText(record.Input)}, {Title: "Response", Text: httpText(record.Output)}}
+	case step.Command != nil:
+		parts = []recordPart{{Title: "Command", Text: commandText(record.Input)}, {Title: "Exit code", Text: jsonText(jsonFields(record.Output)["exit_code"])}}
+	}
+	for i, part := range parts {
+		if len(part.Text) > longestShown {
+			parts[i].Text, parts[i].Cut = strings.ToValidUTF8(part.Text[:longestShown], ""), true
+		}
+	}
+	return slices.DeleteFunc(parts, func(part recordPart) bool { return part.Text == "" })
+}
+
+// jsonFields is empty for anything but an object.
+func jsonFields(data json.RawMessage) (fields map[string]json.RawMessage) {
+	_ = json.Unmarshal(data, &fields)
+	return fields
+}
+
+// jsonText gives a string as itself, and any other value indented.
+func jsonText(data json.RawMessage) string {
+	var text string
+	if json.Unmarshal(data, &text) == nil {
+		return text
+	}
+	var indented bytes.Buffer
+	// Indenting multiplies the size of deep values, and only the start is shown.
+	if len(data) > longestShown || json.Indent(&indented, data, "", "  ") != nil {
+		return string(data)
+	}
+	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(indented.String())
+}
+
+// namedLines gives an object's fields in order, one a line.
+func namedLines(data json.RawMessage, separator string) (lines []string) {
+	fields := jsonFields(data)
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		lines = append(lines, name+separator+jsonText(fields[name]))
+	}
+	return lines
+}
+
+func httpText(message json.RawMessage) string {
+	fields := jsonFields(message)
+	first := jsonText(fields["method"]) + " " + jsonText(fields["url"])
+	if status := 0; json.Unmarshal(fields["status"], &status) == nil {
+		first = fmt.Sprint(status, " ", http.StatusText(status))
+	}
+	lines := slices.Concat([]string{first}, namedLines(fields["headers"], ": "), []string{"", jsonText(fields["body"])})
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func commandText(input json.RawMessage) string {
+	fields := jsonFields(input)
+	lines := slices.Concat([]string{jsonText(fields["run"]), ""}, namedLines(fields["env"], "="))
+	for _, name := range []string{"shell", "dir", "stdin"} {
+		if value := jsonText(fields[name]); value != "" {
+			lines = append(lines, name+": "+value)
+		}
+	}
+	return strings.TrimSpace(strings.Join(lines, "\n"))
+}
+
+func receivedText(value any) string {
+	data, _ := json.Marshal(value) // it was decoded from JSON
+	if _, isText := value.(string); isText {
+		return string(data)
+	}
+	return jsonText(data)
+}

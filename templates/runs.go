@@ -1,0 +1,196 @@
+package templates
+
+import (
+	"fmt"
+	"math"
+	"net/url"
+	"strconv"
+	"strings"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/format"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A RunsView is the runs list, of all flows or on one flow's tab.
+type RunsView struct {
+	// Path is the page's own address, and Query its filters with the default range filled in.
+	Path  string
+	Query app.RunQuery
+	// OneFlow says that the path names the flow.
+	OneFlow  bool
+	Problems problem.List
+	// Page is nil if there are Problems, and Activity also if no chart reaches back so far.
+	Page     *app.RunPage
+	Activity *app.Activity
+}
+
+// URL is the page's address with its filters, after setting these pairs of names and values.
+func (v RunsView) URL(changes ...string) string { return withQuery(v.Path, v.values(), changes...) }
+
+func (v RunsView) values() url.Values {
+	q := v.Query
+	values := url.Values{"status": {q.Status}, "source": {q.Source}, "range": {q.Range}, "from": {q.From}, "to": {q.To}}
+	if !v.OneFlow {
+		values.Set("flow", q.Flow)
+	}
+	if q.TriggerZones {
+		values.Set("zone", "trigger")
+	}
+	return values
+}
+
+// withQuery leaves out the values that are empty.
+func withQuery(path string, values url.Values, changes ...string) string {
+	for i := 0; i+1 < len(changes); i += 2 {
+		values.Set(changes[i], changes[i+1])
+	}
+	for name := range values {
+		if values.Get(name) == "" {
+			values.Del(name)
+		}
+	}
+	return strings.TrimSuffix(path+"?"+values.Encode(), "?")
+}
+
+func (v RunsView) zoomURL(from, to time.Time) string {
+	return v.URL("range", app.CustomRange, "from", schedule.FormatTime(from, from.Location()), "to", schedule.FormatTime(to, to.Location()))
+}
+
+func (v RunsView) filtered() bool {
+	return v.Query.Status != "" || v.Query.Source != "" || v.Query.Flow != "" && !v.OneFlow
+}
+
+func (v RunsView) shownIDs() string {
+	ids := make([]string, len(v.Page.Runs))
+	for i, run := range v.Page.Runs {
+		ids[i] = strconv.FormatInt(run.ID, 10)
+	}
+	return strings.Join(ids, ",")
+}
+
+// sourceLabels are what people call the sources.
+var sourceLabels = map[store.Source]string{
+	store.Scheduled: "Schedule", store.CatchUp: "Catch-up", store.Manual: "Manual", store.Backfill: "Backfill", store.Trial: "Trial",
+}
+
+func runStatusOptions() []Option {
+	options := []Option{{"", "Any status"}}
+	for _, status := range store.Statuses {
+		options = append(options, Option{string(status), StatusLooks[string(status)].Label})
+	}
+	return options
+}
+
+func runSourceOptions() []Option {
+	options := []Option{{"", "Any trigger"}}
+	for _, source := range store.Sources {
+		options = append(options, Option{string(source), sourceLabels[source]})
+	}
+	return options
+}
+
+var runRangeOptions = []Option{{"1h", "1 h"}, {"24h", "24 h"}, {"7d", "7 d"}, {"30d", "30 d"}, {app.AllTime, "All"}, {app.CustomRange, "Custom"}}
+
+// A runDay is consecutive rows of one day, in the zones that they are shown in.
+type runDay struct {
+	ID, Label string
+	Runs      []app.ListedRun
+}
+
+func runDays(runs []app.ListedRun, viewer Viewer) []runDay {
+	var days []runDay
+	for _, run := range runs {
+		label := dayWords(run.PlannedAt.Time().In(viewer.Zone), viewer.Now)
+		if len(days) == 0 || days[len(days)-1].Label != label {
+			days = append(days, runDay{ID: run.PlannedAt.Time().In(viewer.Zone).Format("day-2006-01-02"), Label: label})
+		}
+		days[len(days)-1].Runs = append(days[len(days)-1].Runs, run)
+	}
+	return days
+}
+
+func dayWords(t, now time.Time) string {
+	now = now.In(t.Location())
+	switch day := t.Format(time.DateOnly); {
+	case day == now.Format(time.DateOnly):
+		return t.Format("Today, Monday 2 January")
+	case day == now.AddDate(0, 0, -1).Format(time.DateOnly):
+		return "Yesterday, " + t.Format("Monday 2 January")
+	case t.Year() == now.Year():
+		return t.Format("Monday 2 January")
+	}
+	return t.Format("Monday 2 January 2006")
+}
+
+// rowClock shows an instant of a row, with the date where that is not the day's heading.
+func rowClock(run app.ListedRun, at store.Millis, layout string, viewer Viewer) string {
+	t := at.Time().In(viewer.Zone)
+	if run.Zone != nil {
+		t = t.In(run.Zone)
+	}
+	if t.Format(time.DateOnly) != run.PlannedAt.Time().In(viewer.Zone).Format(time.DateOnly) {
+		return format.Date(t, viewer.Now) + ", " + t.Format(time.TimeOnly)
+	}
+	return t.Format(layout)
+}
+
+// runTook counts on while the run is unfinished.
+func runTook(run *store.Run, now time.Time) string {
+	switch {
+	case run.StartedAt == 0:
+		return format.None
+	case run.Finished():
+		return format.Duration(max(run.FinishedAt.Sub(run.StartedAt), 0))
+	}
+	return format.Duration(max(now.Sub(run.StartedAt.Time()), 0)) + "…"
+}
+
+// runWhy is the reason, or else what sets the run apart from a scheduled one.
+func runWhy(run *store.Run) string {
+	var notes []string
+	if run.Version == 0 {
+		notes = append(notes, "Draft run")
+	}
+	switch {
+	case run.Reason != "":
+		notes = append(notes, run.Reason)
+	case run.Source == store.Manual && run.RelatedID != 0:
+		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.RelatedID, run.Actor))
+	case run.Actor != "":
+		notes = append(notes, "Started by "+run.Actor)
+	case run.Blocked != 0 && !run.Finished():
+		notes = append(notes, "Waiting for the run before it to end")
+	}
+	return strings.Join(notes, " · ")
+}
+
+// delayBar grows with the logarithm of a delay: milliseconds are a dot, and an hour is the whole bar.
+func delayBar(milliseconds int64) int {
+	return min(4+int(1.4*math.Pow(math.Log10(float64(milliseconds+1)), 2)), 64)
+}
+
+const lateMilliseconds = 60_000
+
+// RunURL is the address of a run's page.
+func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
+
+// spanBackfillURL leads to the backfill of a row's times, or is "" if it has one only or no backfill would run them.
+func spanBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) string {
+	planned := run.Cause == store.CauseMissed || run.Cause == store.CauseOverlap || run.Cause == store.CausePaused
+	if run.Count < 2 || run.Version == 0 || !planned {
+		return ""
+	}
+	return withQuery("/flows/"+flow.Slug+"/backfill", url.Values{}, "trigger", run.TriggerName,
+		"from", run.PlannedAt.Time().In(zone).Format(time.RFC3339Nano), "to", run.LastPlannedAt.Time().In(zone).Format(time.RFC3339Nano))
+}
+
+func flowTitle(flow *store.Flow) string {
+	if strings.TrimSpace(flow.Name) == "" {
+		return flow.Slug
+	}
+	return flow.Name
+}

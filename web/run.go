@@ -1,0 +1,96 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/runner"
+	"belfry/templates"
+)
+
+func (s *Server) runRoutes() {
+	s.get("/runs/:id", auth.Viewer, s.withRun(s.showRun))
+	s.get("/runs/:id/steps/:seq", auth.Viewer, s.withRun(s.showRecord))
+	s.post("/runs/:id/cancel", auth.Editor, s.withRun(s.cancelRun))
+	s.post("/runs/:id/rerun", auth.Editor, s.withRun(s.rerun))
+	s.post("/runs/:id/resume", auth.Editor, s.withRun(s.resumeRun))
+}
+
+func (s *Server) withRun(handle func(echo.Context, app.Run) error) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		id, err := pathNumber(c, "id")
+		if err != nil {
+			return err
+		}
+		run, err := s.app.Run(c.Request().Context(), actor(c), id)
+		if err != nil {
+			return err
+		}
+		return handle(c, run)
+	}
+}
+
+func (s *Server) showRun(c echo.Context, run app.Run) error {
+	view := templates.RunView{Run: run, Received: run.Received()}
+	first, err := strconv.Atoi(field(c, "from"))
+	if err != nil && run.Finished() {
+		// A run stops at its last steps.
+		first = len(run.Records)
+	}
+	view.FirstRecord = max(min(first, len(run.Records)-templates.RecordsPerPage), 0)
+	if isHTMX(c) {
+		return s.render(c, http.StatusOK, templates.RunBody(view))
+	}
+	return s.render(c, http.StatusOK, templates.RunPage(view))
+}
+
+// showRecord gives one attempt to the page, or whole as a download.
+func (s *Server) showRecord(c echo.Context, run app.Run) error {
+	i := slices.IndexFunc(run.Records, func(record runner.Record) bool { return strconv.Itoa(record.Seq) == c.Param("seq") })
+	if i < 0 {
+		return errNoSuchAddress
+	}
+	record := run.Records[i]
+	if isHTMX(c) {
+		return s.render(c, http.StatusOK, templates.RecordDetails(templates.RunView{Run: run}, record))
+	}
+	c.Response().Header().Set(echo.HeaderContentDisposition, fmt.Sprintf(`attachment; filename="run-%d-step-%d.json"`, run.ID, record.Seq))
+	return c.JSON(http.StatusOK, map[string]any{
+		"step": record.Step, "input": record.Input, "output": record.Output, "error": record.Error, "log": record.Log,
+	})
+}
+
+func (s *Server) cancelRun(c echo.Context, run app.Run) error {
+	run, err := s.app.CancelRun(c.Request().Context(), actor(c), run.ID)
+	return toRun(c, run, err)
+}
+
+func (s *Server) resumeRun(c echo.Context, run app.Run) error {
+	run, err := s.app.ResumeRun(c.Request().Context(), actor(c), run.ID)
+	return toRun(c, run, err)
+}
+
+// rerun repeats a run, or runs after all a time that did not: of a row of several, the first.
+func (s *Server) rerun(c echo.Context, run app.Run) (err error) {
+	ctx := c.Request().Context()
+	if run.Count > 1 && run.Flow.DeletedAt == 0 {
+		request := app.RunRequest{Trigger: run.TriggerName, Draft: run.Version == 0, At: run.PlannedAt.Time()}
+		run, err = s.app.RunNow(ctx, actor(c), run.Flow.Slug, request)
+	} else {
+		run, err = s.app.Rerun(ctx, actor(c), run.ID)
+	}
+	return toRun(c, run, err)
+}
+
+func toRun(c echo.Context, run app.Run, err error) error {
+	if err != nil {
+		return err
+	}
+	return redirect(c, templates.RunURL(run.ID))
+}

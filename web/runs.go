@@ -1,0 +1,61 @@
+package web
+
+import (
+	"cmp"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/templates"
+)
+
+func (s *Server) runListRoutes() {
+	s.get("/runs", auth.Viewer, s.listRuns)
+	s.get("/runs.csv", auth.Viewer, s.exportRuns)
+}
+
+func runQuery(c echo.Context, defaultRange string) app.RunQuery {
+	query := app.RunQuery{
+		Flow: field(c, "flow"), Status: strings.ToLower(field(c, "status")), Source: strings.ToLower(field(c, "source")),
+		From: field(c, "from"), To: field(c, "to"), Cursor: field(c, "cursor"),
+		Zone: viewerZone(c), Loose: true, TriggerZones: field(c, "zone") == "trigger", Shown: shownIDs(c),
+	}
+	if query.From != "" || query.To != "" {
+		defaultRange = app.CustomRange
+	}
+	if query.Range = cmp.Or(strings.ToLower(field(c, "range")), defaultRange); query.Range != app.CustomRange {
+		query.From, query.To = "", ""
+	}
+	return query
+}
+
+func (s *Server) listRuns(c echo.Context) error {
+	view := templates.RunsView{Path: "/runs", Query: runQuery(c, "24h")}
+	status, err := s.fillRuns(c, &view)
+	if err != nil {
+		return err
+	}
+	if isHTMX(c) {
+		return s.renderRunResults(c, status, view)
+	}
+	return s.render(c, status, templates.RunsPage(view))
+}
+
+func (s *Server) fillRuns(c echo.Context, view *templates.RunsView) (status int, err error) {
+	ctx := c.Request().Context()
+	if view.Page, err = s.app.ListRuns(ctx, actor(c), view.Query); err == nil {
+		view.Activity, err = s.app.Activity(ctx, actor(c), view.Query)
+	}
+	return listStatus(err, &view.Problems)
+}
+
+// renderRunResults answers a poll, or a change of filters, which also goes into the address.
+func (s *Server) renderRunResults(c echo.Context, status int, view templates.RunsView) error {
+	if c.Request().Header.Get("HX-Source") != "form#run-filters" {
+		return s.render(c, status, templates.RunResults(view))
+	}
+	c.Response().Header().Set("HX-Replace-Url", view.URL())
+	return s.render(c, status, templates.RunsFiltered(view))
+}

@@ -1,0 +1,80 @@
+package web
+
+import (
+	"cmp"
+	"encoding/csv"
+	"net/http"
+	"regexp"
+	"strconv"
+	"time"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/store"
+)
+
+var csvColumns = []string{
+	"id", "flow", "flow_name", "version", "trigger", "source", "status", "reason", "count",
+	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms",
+}
+
+// spreadsheetValue matches text that a spreadsheet would take for a formula, a number or a date.
+var spreadsheetValue = regexp.MustCompile(`^[\t\r\n]|^[\s\p{Z}]*[-=+@＝＋－＠]|^[\d\s.,:/%-]+([eE][-+]?\d+)?$`)
+
+// spreadsheetText marks such text with the apostrophe that keeps it text.
+func spreadsheetText(text string) string {
+	if spreadsheetValue.MatchString(text) {
+		return "'" + text
+	}
+	return text
+}
+
+func (s *Server) exportRuns(c echo.Context) error {
+	const stall = time.Minute
+	response, query := c.Response(), runQuery(c, app.AllTime)
+	writer := csv.NewWriter(response)
+	err := s.app.ExportRuns(c.Request().Context(), actor(c), query, func(runs []app.ListedRun) error {
+		// A download may be long, but not stalled. Only a recorder in a test has no deadline to set.
+		_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stall))
+		if !response.Committed {
+			response.Header().Set(echo.HeaderContentType, "text/csv; charset=utf-8")
+			response.Header().Set(echo.HeaderContentDisposition, `attachment; filename="runs.csv"`)
+			// Excel reads UTF-8 only after a byte order mark. The writer keeps its errors for the end of the page.
+			_, _ = response.Write([]byte("\uFEFF"))
+			_ = writer.Write(csvColumns)
+		}
+		for _, run := range runs {
+			_ = writer.Write(csvRow(run, cmp.Or(run.Zone, query.Zone)))
+		}
+		writer.Flush()
+		return writer.Error()
+	})
+	if err != nil && response.Committed {
+		s.config.Log.Warn("an export of runs broke off", "error", err)
+		// Dropping the connection tells the browser that the file is not whole.
+		panic(http.ErrAbortHandler)
+	}
+	return err
+}
+
+func csvRow(run app.ListedRun, zone *time.Location) []string {
+	number := func(n int64, known bool) string {
+		if !known {
+			return ""
+		}
+		return strconv.FormatInt(n, 10)
+	}
+	instant := func(at store.Millis) string {
+		if at == 0 {
+			return ""
+		}
+		return at.Time().In(zone).Format("2006-01-02T15:04:05.000Z07:00")
+	}
+	return []string{
+		number(run.ID, true), spreadsheetText(run.Flow.Slug), spreadsheetText(run.Flow.Name), number(run.Version, run.Version > 0),
+		spreadsheetText(run.TriggerName), string(run.Source), string(run.Status), spreadsheetText(run.Reason), number(run.Count, true),
+		instant(run.PlannedAt), instant(run.LastPlannedAt), instant(run.StartedAt), instant(run.FinishedAt),
+		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished()),
+	}
+}
