@@ -1,0 +1,5 @@
+import "./editor/canvas";
+import "./editor/commands";
+import "./editor/drag";
+import "./editor/paths";
+import "./editor/zoom";

@@ -1,0 +1,184 @@
+// Every request of the flow page goes through one queue, so replies arrive in the order of the edits.
+import { showNews, toast } from "../base/toast";
+import { forget, remember, type Snapshot, stacks, travelled } from "./history";
+import { type Control, fieldsOf, isTextField, panel, render, root, state } from "./page";
+
+const typingDelay = 120;
+const retryDelay = 3000;
+const requestTimeout = 20_000;
+
+/** The controls that were changed since the panel was last posted. */
+let touched = new Set<Control>();
+let trouble: "" | "conflict" | "offline" = "";
+let failure: HTMLElement | undefined;
+let queue: Promise<unknown> = Promise.resolve();
+let pending = 0;
+let timer = 0;
+
+export const isBusy = () => pending > 0;
+export const isSaved = () => touched.size === 0 && root.dataset.state !== "dirty";
+
+function showState(): void {
+  root.dataset.state = trouble || (touched.size > 0 || pending > 0 ? "dirty" : "saved");
+  for (const [name, stack] of Object.entries(stacks)) {
+    root.querySelector(`[data-history="${name}"]`)?.setAttribute("aria-disabled", String(stack.length === 0));
+  }
+}
+
+function enqueue<T>(task: () => Promise<T>, quiet = false): Promise<T> {
+  const weight = quiet ? 0 : 1;
+  pending += weight;
+  showState();
+  const result = queue.then(task).finally(() => {
+    pending -= weight;
+    showState();
+  });
+  queue = result.catch(reportError);
+  return result;
+}
+
+interface Reply {
+  status: number;
+  text: string;
+  /** Unset where the request failed, and text says why. */
+  isPage?: boolean;
+  redirect?: string | null;
+}
+
+async function post(fields: URLSearchParams): Promise<Reply> {
+  for (const name of ["node", "tab", "revision", "base", "watch"]) {
+    if (!fields.has(name)) fields.set(name, state()[name] ?? "");
+  }
+  try {
+    const response = await fetch(root.dataset.action as string, {
+      method: "POST",
+      body: fields,
+      headers: { "HX-Request": "true" },
+      signal: AbortSignal.timeout(requestTimeout),
+    });
+    const { status, headers } = response;
+    const isHTML = headers.get("Content-Type")?.startsWith("text/html");
+    const isPage = isHTML && [200, 409, 422].includes(status);
+    const text = isHTML && !isPage ? `The request failed with status ${status}.` : await response.text();
+    return { status, text, isPage, redirect: headers.get("HX-Redirect") };
+  } catch {
+    return { status: 0, text: "Belfry cannot be reached. What you typed is still here." };
+  }
+}
+
+function report({ isPage, text }: Reply): void {
+  if (!isPage && failure?.isConnected && failure.firstChild?.textContent === text) return;
+  failure?.remove();
+  if (isPage) return;
+  failure = toast(text, "failure");
+  document.querySelector("dialog[open]")?.append(failure);
+}
+
+const snapshot = (): Snapshot => ({ document: state().document as string, node: state().node as string });
+
+/** Shows a reply and records its change for undo, or hands it to record. */
+async function accept(html: string, sent: Set<Control>, record?: (before: Snapshot) => void): Promise<void> {
+  const before = snapshot();
+  const { base, tab } = { ...state() };
+  const focused = document.activeElement;
+  await render(html, (control) => {
+    const samePanel = sent.size > 0 || (state().node === before.node && state().tab === tab);
+    const typing = control === focused && isTextField(control) && (sent.has(control) || state().base === base);
+    return samePanel && (touched.has(control) || typing);
+  });
+  showNews();
+  const [field] = sent;
+  if (state().foreign) forget();
+  else if (record) record(before);
+  else if (state().document !== before.document) remember(before, sent.size === 1 && isTextField(field) ? field.id : "");
+}
+
+/** Posts the panel if it has changed, or for an action. It is false if the changes are still unsaved. */
+async function flush(action?: string, base?: string): Promise<boolean> {
+  clearTimeout(timer);
+  if (touched.size === 0 && !action) return true;
+  const sent = touched;
+  touched = new Set();
+  const fields = fieldsOf(panel());
+  if (action) fields.set("action", action);
+  if (base) fields.set("base", base);
+  const reply = await post(fields);
+  report(reply);
+  if (reply.isPage && reply.status === 200) {
+    trouble = "";
+    await accept(reply.text, action ? new Set() : sent);
+    return true;
+  }
+  touched = new Set([...sent, ...touched]);
+  if (reply.isPage) {
+    trouble = "conflict";
+    await render(reply.text, () => true);
+  } else if (touched.size > 0) {
+    trouble = "offline";
+    timer = window.setTimeout(save, retryDelay);
+  }
+  return false;
+}
+
+/** Saves the panel now. With base, it saves over the other person's version of it. */
+export const save = (action?: string, base?: string) => enqueue(() => flush(action, base));
+
+export function touch(control: Control): void {
+  touched.add(control);
+  showState();
+  clearTimeout(timer);
+  timer = window.setTimeout(save, isTextField(control) ? typingDelay : 0);
+}
+
+async function send(operation: URLSearchParams, record?: (before: Snapshot) => void): Promise<void> {
+  const fields = operation.get("op") === "reload" ? new URLSearchParams() : fieldsOf(panel());
+  for (const [name, value] of operation) fields.set(name === "op" ? name : `op.${name}`, value);
+  const reply = await post(fields);
+  if (reply.redirect) {
+    root.dataset.leaving = "true";
+    return location.assign(reply.redirect);
+  }
+  // Typing that began meanwhile belongs to the panel as it is. Showing another one can wait.
+  if (touched.size > 0 && operation.get("op") === "poll") return;
+  if (touched.size > 0 && operation.get("op") === "show") return (await flush()) ? send(operation) : undefined;
+  if (!reply.isPage && operation.get("op") === "poll") return;
+  report(reply);
+  if (!reply.isPage) return;
+  if (reply.status === 200 && operation.get("op") !== "poll") {
+    document.querySelector<HTMLDialogElement>("#dialog dialog")?.close();
+  }
+  await accept(reply.text, new Set(), record);
+}
+
+/** Saves the panel, then asks the server for an operation. */
+export function operate(read: () => URLSearchParams): Promise<void> {
+  return enqueue(async () => {
+    if (await flush()) await send(read());
+    else if (trouble === "conflict") document.getElementById("flow-conflict")?.querySelector("button")?.focus();
+  });
+}
+
+export function poll(): Promise<void> {
+  return enqueue(async () => {
+    if (isSaved() && !state().unsaved) await send(new URLSearchParams("op=poll"));
+  }, true);
+}
+
+/** Drops what was typed, in favour of what is saved. */
+export function reload(): Promise<void> {
+  return enqueue(() => {
+    touched.clear();
+    trouble = "";
+    return send(new URLSearchParams("op=reload"));
+  });
+}
+
+export function travel(direction: keyof typeof stacks): Promise<void> {
+  return enqueue(async () => {
+    const target = (await flush()) && stacks[direction].at(-1);
+    if (target) await send(new URLSearchParams({ op: "restore", ...target }), (before) => travelled(direction, before));
+  });
+}
+
+if (root) showState();
+document.addEventListener("draft:rendered", showState);

@@ -1,0 +1,56 @@
+// Puts the server's rendering of the flow page in place without disturbing whoever is typing.
+import htmx from "htmx.org";
+
+export type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
+
+/** The flow page's outer element, which no reply replaces. It is null on other pages. */
+export const root = document.getElementById("flow") as HTMLElement;
+
+/** What the server last said of the page: see FlowState. */
+export const state = () => (document.getElementById("flow-page") as HTMLElement).dataset;
+
+export const panel = () => document.getElementById("panel") as HTMLFormElement | null;
+
+export const isTextField = (target: unknown): target is HTMLInputElement | HTMLTextAreaElement =>
+  target instanceof HTMLTextAreaElement || (target instanceof HTMLInputElement && !isToggle(target));
+
+const isToggle = (control: Control): control is HTMLInputElement =>
+  control.type === "checkbox" || control.type === "radio";
+
+export function fieldsOf(form: HTMLFormElement | null, submitter?: HTMLElement | null): URLSearchParams {
+  return new URLSearchParams(form ? ([...new FormData(form, submitter)] as string[][]) : []);
+}
+
+function served(control: Control): string | boolean {
+  if (isToggle(control)) return control.defaultChecked;
+  if (!(control instanceof HTMLSelectElement)) return control.defaultValue;
+  return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0])?.value ?? "";
+}
+
+const shown = (control: Control) => (isToggle(control) ? control.checked : control.value);
+
+function show(control: Control, value: string | boolean): void {
+  if (shown(control) === value) return;
+  if (isToggle(control)) control.checked = value as boolean;
+  else control.value = value as string;
+}
+
+/** Morphs the page. Its controls take the server's values, except those for which keep is true by then. */
+export async function render(html: string, keep: (control: Control) => boolean): Promise<void> {
+  const controls = () => [...(panel()?.querySelectorAll<Control>("input[name], textarea[name], select[name]") ?? [])];
+  const before = controls().map((control) => ({ control, value: shown(control) }));
+  // The morph is over by the time swap returns, so no keystroke can fall between these steps.
+  const settled = htmx.swap({ text: html, target: "#flow-page", swap: "outerMorph", sourceElement: root });
+  const kept = before.filter(({ control }) => keep(control));
+  for (const control of controls()) {
+    const isKept = kept.some((each) => each.control === control);
+    if (!isKept && !control.closest("[hx-morph-skip]")) show(control, served(control));
+  }
+  for (const { control, value } of kept) show((document.getElementById(control.id) as Control) ?? control, value);
+  await settled;
+
+  const { url, title } = state();
+  if (url !== location.pathname + location.search) history.replaceState(history.state, "", url);
+  document.title = `${title} · Belfry`;
+  document.dispatchEvent(new Event("draft:rendered"));
+}

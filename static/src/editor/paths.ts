@@ -1,0 +1,109 @@
+// Puts $. paths into fields: by a click on a listed value, or from suggestions while typing.
+import { toast } from "../base/toast";
+import { root } from "./page";
+
+type Field = HTMLInputElement | HTMLTextAreaElement;
+
+const mostSuggestions = 8;
+const typedPath = /\$(?:\.[\w.[\]"-]*)?$/;
+
+const list = document.getElementById("path-suggestions") as HTMLElement;
+const listed = () => [...root.querySelectorAll<HTMLElement>("#values [data-path]")];
+let field: Field | undefined;
+
+const beforeCaret = (field: Field) => field.value.slice(0, field.selectionStart ?? 0);
+
+function inExpression(field: Field): boolean {
+  const before = beforeCaret(field);
+  return field.dataset.paths === "expression" || before.lastIndexOf("{{") > before.lastIndexOf("}}");
+}
+
+/** The start of a path that ends at the caret. Outside {{ }}, a lone $ is only a dollar sign. */
+function typed(field: Field): string {
+  const path = beforeCaret(field).match(typedPath)?.[0] ?? "";
+  return path === "$" && !inExpression(field) ? "" : path;
+}
+
+function insert(field: Field, path: string): void {
+  const [start, end] = [(field.selectionStart ?? 0) - typed(field).length, field.selectionEnd ?? 0];
+  const closed = field.dataset.paths === "expression" || /^[^{]*\}\}/.test(field.value.slice(end));
+  const text = inExpression(field) ? (closed ? path : `${path} }}`) : `{{ ${path} }}`;
+  field.focus();
+  field.setSelectionRange(start, end);
+  // Unlike setRangeText, this keeps the field's own undo.
+  document.execCommand("insertText", false, text);
+  close();
+}
+
+function close(): void {
+  list.hidePopover();
+  field?.removeAttribute("aria-activedescendant");
+  field?.removeAttribute("aria-controls");
+}
+
+function highlight(option: Element | null): void {
+  if (!option) return;
+  for (const each of list.children) each.ariaSelected = String(each === option);
+  field?.setAttribute("aria-controls", list.id);
+  field?.setAttribute("aria-activedescendant", option.id);
+}
+
+const highlighted = () => (list.matches(":popover-open") ? list.querySelector<HTMLElement>("[aria-selected=true]") : null);
+
+function suggest(field: Field): void {
+  const start = typed(field).toLowerCase();
+  const matches = listed().filter(({ dataset: { path = "" } }) => {
+    const lower = path.toLowerCase();
+    return start && lower !== start && (lower.startsWith(start) || lower.includes(start.slice(2)));
+  });
+  if (matches.length === 0) return close();
+  const options = matches.slice(0, mostSuggestions).map((value, i) => {
+    const option = Object.assign(document.createElement("div"), { id: `path-${i}`, role: "option", className: "path" });
+    option.dataset.path = value.dataset.path;
+    option.append(...value.cloneNode(true).childNodes);
+    return option;
+  });
+  list.replaceChildren(...options);
+  list.showPopover();
+  const { left, top, bottom } = field.getBoundingClientRect();
+  const fitsBelow = bottom + list.offsetHeight + 4 < innerHeight;
+  list.style.left = `${Math.max(0, Math.min(left, innerWidth - list.offsetWidth - 8))}px`;
+  list.style.top = `${fitsBelow ? bottom + 4 : Math.max(0, top - list.offsetHeight - 4)}px`;
+  highlight(options[0]);
+}
+
+function onKey(event: KeyboardEvent): void {
+  const option = highlighted();
+  if (!option || !field) return;
+  if (event.key === "ArrowDown") highlight(option.nextElementSibling ?? list.firstElementChild);
+  else if (event.key === "ArrowUp") highlight(option.previousElementSibling ?? list.lastElementChild);
+  else if (event.key === "Enter") insert(field, option.dataset.path as string);
+  else if (event.key === "Escape") close();
+  else return;
+  event.preventDefault();
+}
+
+function filter(): void {
+  const words = (document.getElementById("values-filter") as HTMLInputElement).value.trim().toLowerCase();
+  for (const value of listed()) value.hidden = !value.textContent.toLowerCase().includes(words);
+}
+
+if (root) {
+  root.addEventListener("focusin", ({ target }) => {
+    if ((target as Element).matches("[data-paths]")) field = target as Field;
+  });
+  root.addEventListener("focusout", close);
+  root.addEventListener("keydown", onKey);
+  root.addEventListener("input", ({ target }) => {
+    if (field && target === field) suggest(field);
+    else if ((target as Element).id === "values-filter") filter();
+  });
+  document.addEventListener("draft:rendered", () => highlight(highlighted()));
+  // The field keeps its focus and caret while a value is pressed.
+  root.addEventListener("mousedown", (event) => (event.target as Element).closest("[data-path]") && event.preventDefault());
+  root.addEventListener("click", ({ target }) => {
+    const path = (target as Element).closest<HTMLElement>("[data-path]")?.dataset.path;
+    if (path && field?.isConnected) insert(field, path);
+    else if (path) toast("Put the cursor in a field first, then pick the value to insert.");
+  });
+}
