@@ -1,0 +1,109 @@
+package templates
+
+import (
+	"net/url"
+	"slices"
+	"time"
+
+	"github.com/a-h/templ"
+
+	"belfry/internal/flow"
+)
+
+// FlowState is what the page's script needs to know. It sends the first five back with every request.
+type FlowState struct {
+	Node, Tab string
+	Revision  int64
+	// Base identifies what the panel showed, so that a change by someone else is noticed.
+	Base string
+	// Watch is the run whose steps are lit, or 0.
+	Watch int64
+
+	URL string
+	// Document is the draft, kept for undo.
+	Document string
+	// Unsaved is set while a field holds text that the draft cannot.
+	Unsaved bool
+	// Foreign is set when someone else has saved since the last reply.
+	Foreign bool
+}
+
+// A FlowPage is the frame that all of a flow's tabs share.
+type FlowPage struct {
+	FlowState
+	Slug, Name string
+	// Live is the live version's number, or 0.
+	Live              int64
+	Changes, Problems int
+	SavedAt           time.Time
+	SavedBy           string
+	// ReadOnly is set for those who may not change this draft.
+	ReadOnly bool
+	Pause    *FlowPause
+	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
+	TrialUntil time.Time
+	Run        *WatchedRun
+}
+
+// A FlowPause is a pause in force. Until is zero if it has no end.
+type FlowPause struct {
+	By, Note string
+	Until    time.Time
+}
+
+// A WatchedRun is the run whose steps the canvas lights up.
+type WatchedRun struct {
+	ID             int64
+	Status, Reason string
+	Draft, Ended   bool
+	// As is the time that the run takes for its planned one.
+	As time.Time
+}
+
+// Op makes a control ask the flow page for an operation. Arguments are names and values in turn.
+func Op(name string, arguments ...string) templ.Attributes {
+	return templ.Attributes{"data-op": opQuery(name, arguments...)}
+}
+
+func opQuery(name string, arguments ...string) string {
+	query := "op=" + name
+	for pair := range slices.Chunk(arguments, 2) {
+		query += "&" + pair[0] + "=" + url.QueryEscape(pair[1])
+	}
+	return query
+}
+
+// FlowURL is the address of one of a flow's tabs, and in the editor of a node's panel.
+func FlowURL(slug, tab, node string) string {
+	switch {
+	case tab != "editor":
+		return "/flows/" + slug + "/" + tab
+	case node != "":
+		return "/flows/" + slug + "?node=" + url.PathEscape(node)
+	}
+	return "/flows/" + slug
+}
+
+// A StepKind is how a kind of step is presented.
+type StepKind struct{ Name, Label, Icon, About string }
+
+// StepKinds are the kinds of step that can be added.
+var StepKinds = []StepKind{
+	{flow.KindHTTP, "HTTP request", "globe", "Call an API or a webhook"},
+	{flow.KindCommand, "Command", "terminal", "Run a script on the server"},
+	{flow.KindCondition, "Condition", "git-branch", "Choose between branches"},
+	{flow.KindSet, "Set values", "braces", "Work out values for later steps"},
+	{flow.KindWait, "Wait", "hourglass", "For a while, or until a time"},
+	{flow.KindNotify, "Notify", "send", "Send mail or a chat message"},
+}
+
+// KindOf returns how a step is presented.
+func KindOf(step flow.Step) StepKind {
+	name := step.Kind()
+	for _, kind := range StepKinds {
+		if kind.Name == name {
+			return kind
+		}
+	}
+	return StepKind{Name: name, Label: "Placeholder", Icon: "puzzle"}
+}

@@ -1,0 +1,71 @@
+package flowform
+
+import (
+	"net/url"
+	"slices"
+	"strings"
+
+	"belfry/internal/flow"
+)
+
+// AlertColumns are the fields of one row of a flow's alerts.
+var AlertColumns = []string{"alert.when", "alert.after", "alert.channel"}
+
+// Settings returns the form that shows a flow's own settings.
+func Settings(doc flow.Document) url.Values {
+	form := url.Values{
+		"name": {doc.Name}, "description": {doc.Description}, "tags": {strings.Join(doc.Tags, ", ")}, "keep": {doc.Keep},
+	}
+	switch {
+	case doc.Alerts == nil:
+		form.Set("alerts", "default")
+	case len(doc.Alerts) == 0:
+		form.Set("alerts", "none")
+	default:
+		form.Set("alerts", "own")
+	}
+	for _, alert := range doc.Alerts {
+		addAlert(form, alert)
+	}
+	return form
+}
+
+func addAlert(form url.Values, alert flow.Alert) {
+	for i, value := range []string{alert.When, alert.After, alert.Channel} {
+		form.Add(AlertColumns[i], value)
+	}
+}
+
+// ReadSettings applies a form and its action to a flow's own settings.
+func ReadSettings(form url.Values, action string, doc *flow.Document) {
+	r := &reader{form: form, action: action}
+	doc.Name, doc.Description, doc.Keep = r.trimmed("name"), form.Get("description"), r.trimmed("keep")
+	if form.Get("tags") != strings.Join(doc.Tags, ", ") {
+		doc.Tags = readTags(form.Get("tags"))
+	}
+	own := form.Get("alerts") == "own"
+	if action == "add-alert" || own && !form.Has(AlertColumns[0]) {
+		addAlert(form, flow.Alert{When: "failed"})
+	}
+	rows := r.rows("alert", AlertColumns...)
+	doc.Alerts = nil
+	if form.Get("alerts") == "none" || own && len(rows) == 0 {
+		form.Set("alerts", "none")
+		doc.Alerts = []flow.Alert{}
+	} else if own {
+		for _, row := range rows {
+			doc.Alerts = append(doc.Alerts, flow.Alert{When: row[0], After: strings.TrimSpace(row[1]), Channel: row[2]})
+		}
+	}
+}
+
+func readTags(text string) []string {
+	var tags []string
+	for tag := range strings.SplitSeq(text, ",") {
+		tag = strings.TrimSpace(tag)
+		if tag != "" && !slices.ContainsFunc(tags, func(other string) bool { return strings.EqualFold(other, tag) }) {
+			tags = append(tags, tag)
+		}
+	}
+	return tags
+}
