@@ -3,6 +3,7 @@ package templates
 import (
 	"net/url"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/a-h/templ"
@@ -73,15 +74,16 @@ func opQuery(name string, arguments ...string) string {
 	return query
 }
 
-// FlowURL is the address of one of a flow's tabs, and in the editor of a node's panel.
+// FlowURL is the address of one of a flow's tabs, with a node or a version selected.
 func FlowURL(slug, tab, node string) string {
-	switch {
-	case tab != "editor":
-		return "/flows/" + slug + "/" + tab
-	case node != "":
-		return "/flows/" + slug + "?node=" + url.PathEscape(node)
+	address := "/flows/" + slug
+	if tab != "editor" {
+		address += "/" + tab
 	}
-	return "/flows/" + slug
+	if node != "" {
+		address += "?node=" + strings.ReplaceAll(url.QueryEscape(node), "%3A", ":")
+	}
+	return address
 }
 
 // A StepKind is how a kind of step is presented.

@@ -2,7 +2,6 @@ package edit
 
 import (
 	"bytes"
-	"strings"
 
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -12,13 +11,13 @@ import (
 func Rename(doc *flow.Document, node Node, id string) (Node, error) {
 	index := node.Step(doc)
 	if index < 0 {
-		return "", errGone
+		return "", ErrGone
 	}
 	if other := doc.StepIndex(id); other >= 0 && (other != index || node != StepNode(id)) {
 		return "", problem.New("id", "another step has the id %q", id)
 	}
 	if err := flow.CheckStepID(id); err != nil {
-		return "", problem.New("id", "%s", strings.TrimPrefix(err.Error(), "id: "))
+		return "", problem.New("id", "%v", err)
 	}
 	if old := doc.Steps[index].ID; node == StepNode(old) {
 		doc.RenameStep(old, id)

@@ -14,7 +14,7 @@ func Insert(doc *flow.Document, arrow Arrow, step flow.Step) (Node, error) {
 	detachOutcomes(&step)
 	return StepNode(step.ID), rewire(doc, func(w *wiring) error {
 		if w.targets(arrow) == nil {
-			return errGone
+			return ErrGone
 		}
 		at := len(w.doc.Steps)
 		if from := arrow.From.Step(w.doc); from >= 0 {
@@ -30,7 +30,7 @@ func Connect(doc *flow.Document, arrow Arrow) error {
 	return rewire(doc, func(w *wiring) error {
 		targets := w.targets(Arrow{From: arrow.From, Port: arrow.Port})
 		if targets == nil || !Ends(arrow.To) && w.doc.StepIndex(arrow.To) < 0 {
-			return errGone
+			return ErrGone
 		}
 		if arrow.From == Start {
 			return problem.New("", "A flow without a trigger begins with its first step. Add a trigger to begin with others.")
@@ -48,7 +48,7 @@ func Disconnect(doc *flow.Document, arrow Arrow) error {
 	return rewire(doc, func(w *wiring) error {
 		targets := w.targets(arrow)
 		if targets == nil {
-			return errGone
+			return ErrGone
 		}
 		replace(targets, arrow.To)
 		if len(*targets) == 0 && arrow.From.Step(w.doc) < 0 {
@@ -63,7 +63,7 @@ func Move(doc *flow.Document, node Node, arrow Arrow) error {
 	return rewire(doc, func(w *wiring) error {
 		index := node.Step(w.doc)
 		if index < 0 {
-			return errGone
+			return ErrGone
 		}
 		step := &w.doc.Steps[index]
 		if arrow.From == node || arrow.To == step.ID {
@@ -81,7 +81,7 @@ func Move(doc *flow.Document, node Node, arrow Arrow) error {
 func MoveUp(doc *flow.Document, node Node) error {
 	index := node.Step(doc)
 	if index < 0 {
-		return errGone
+		return ErrGone
 	}
 	return swap(doc, slices.IndexFunc(doc.Steps, func(before flow.Step) bool {
 		return slices.Contains(*onward(&before), doc.Steps[index].ID)
@@ -120,7 +120,7 @@ func Duplicate(doc *flow.Document, node Node) (Node, error) {
 	}
 	index := node.Step(doc)
 	if index < 0 {
-		return "", errGone
+		return "", ErrGone
 	}
 	step := doc.Steps[index]
 	step.ID, step.Name = FreeStepID(doc, step.ID), copyName(step.Name)
@@ -148,7 +148,7 @@ func Delete(doc *flow.Document, node Node) error {
 	return rewire(doc, func(w *wiring) error {
 		index := node.Step(w.doc)
 		if index < 0 {
-			return errGone
+			return ErrGone
 		}
 		step := w.doc.Steps[index]
 		w.doc.Steps = slices.Delete(w.doc.Steps, index, index+1)
@@ -157,4 +157,18 @@ func Delete(doc *flow.Document, node Node) error {
 		}
 		return nil
 	})
+}
+
+// Replace makes a step do what another does. It keeps its id, its name and its arrows.
+func Replace(doc *flow.Document, node Node, with flow.Step) error {
+	index := node.Step(doc)
+	if index < 0 {
+		return ErrGone
+	}
+	old := &doc.Steps[index]
+	with.ID, with.Name, with.OnError = old.ID, old.Name, old.OnError
+	detachOutcomes(&with)
+	*onward(&with) = *onward(old)
+	*old = with
+	return nil
 }

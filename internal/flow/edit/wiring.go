@@ -7,7 +7,8 @@ import (
 	"belfry/internal/problem"
 )
 
-var errGone = problem.New("", "That part of the flow is no longer there.")
+// ErrGone refuses an edit of a node or an arrow that the document does not have.
+var ErrGone = problem.New("", "That part of the flow is no longer there.")
 
 // wiring is a document whose triggers all name their first steps, so that reordering steps
 // cannot change where a run begins. Without triggers, starts[0] is Start's.
@@ -101,7 +102,7 @@ func (w *wiring) redirect(id string, to ...string) {
 func (w *wiring) splice(index int, arrow Arrow) error {
 	step, targets := &w.doc.Steps[index], w.targets(arrow)
 	if targets == nil {
-		return errGone
+		return ErrGone
 	}
 	if arrow.To == "" {
 		add(targets, step.ID)

@@ -1,0 +1,192 @@
+package web
+
+import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/a-h/templ"
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/flow"
+	"belfry/internal/flow/edit"
+	"belfry/internal/problem"
+	"belfry/templates"
+	"belfry/web/flowform"
+)
+
+// A panel is the form of whatever is selected: a trigger, a step, the flow's settings or its YAML.
+type panel struct {
+	C    echo.Context
+	Flow app.Flow
+	// Doc is the draft: before the edit while the form is read, and after it while it is shown.
+	Doc flow.Document
+	// Form is what was posted, or nil if the panel is to be filled from the draft.
+	Form url.Values
+	// Action is the value of the button that was pressed.
+	Action string
+	// Problems are those of the panel's subject, with paths relative to it, after Unsaved.
+	Problems problem.List
+	// Unsaved names what was typed but has no place in a document.
+	Unsaved  problem.List
+	ReadOnly bool
+}
+
+// subject returns the part of doc that the panel edits, or nil if there is none.
+func (r *flowRequest) subject(doc *flow.Document) any {
+	switch {
+	case r.tab == yamlTab:
+		return doc
+	case r.tab != editorTab:
+		return nil
+	case r.node == settingsNode:
+		return flowform.Settings(*doc)
+	}
+	if i := r.node.Trigger(doc); i >= 0 {
+		return doc.Triggers[i]
+	}
+	if i := r.node.Step(doc); i >= 0 {
+		return doc.Steps[i]
+	}
+	return nil
+}
+
+// base identifies the panel's subject as it is in the draft.
+func (r *flowRequest) base() string {
+	if subject := r.subject(&r.flow.Draft); subject != nil {
+		return fingerprint(subject)
+	}
+	return ""
+}
+
+func fingerprint(values ...any) string {
+	hash := sha256.New()
+	_ = json.NewEncoder(hash).Encode(values) // Parts of a document always encode.
+	return fmt.Sprintf("%.12x", hash.Sum(nil))
+}
+
+func (r *flowRequest) completePanel() *panel {
+	p := &r.panel
+	p.C, p.Flow, p.Doc, p.ReadOnly = r.c, r.flow, r.flow.Draft, r.readOnly()
+	return p
+}
+
+// readPanel returns the draft as the posted panel would make it.
+func (r *flowRequest) readPanel(action string) (flow.Document, error) {
+	r.panel = panel{Form: url.Values{}, Action: action}
+	for name, values := range r.c.Request().Form {
+		r.panel.Form[name] = slices.Clone(values)
+	}
+	p := r.completePanel()
+	if p.ReadOnly || r.subject(&p.Doc) == nil {
+		// Disabled fields are not posted. Only a trigger's panel has others, for its preview.
+		if r.node.Trigger(&p.Doc) < 0 {
+			p.Form = nil
+		}
+		return p.Doc, nil
+	}
+	if r.tab == yamlTab {
+		doc, err := flow.Parse([]byte(p.Form.Get("yaml")))
+		if p.Unsaved, _ = problemsIn(err); err != nil {
+			return p.Doc, nil
+		}
+		return doc, nil
+	}
+	doc := p.Doc.Clone()
+	if i := r.node.Trigger(&doc); i >= 0 {
+		return doc, r.editTrigger(p, &doc.Triggers[i])
+	}
+	if i := r.node.Step(&doc); i >= 0 {
+		p.Unsaved = flowform.ReadStep(p.Form, action, &doc.Steps[i])
+		// Once it is live, an id is known to stored runs, and changes only when someone asks.
+		if r.flow.Live == nil || r.flow.Live.StepIndex(doc.Steps[i].ID) < 0 {
+			edit.FollowName(&doc, i, p.Doc.Steps[i].Name)
+		}
+		return doc, nil
+	}
+	flowform.ReadSettings(p.Form, action, &doc)
+	return doc, nil
+}
+
+// nodePanel returns the panel of the selected node, or nil if the canvas is shown alone.
+func (r *flowRequest) nodePanel(problems problem.List, run *app.Run) (templ.Component, error) {
+	p := r.completePanel()
+	if i := r.node.Trigger(&p.Doc); i >= 0 {
+		p.Problems = slices.Concat(p.Unsaved, problems.Within(fmt.Sprintf("triggers[%d]", i)))
+		return r.triggerPanel(p, i)
+	}
+	if i := r.node.Step(&p.Doc); i >= 0 {
+		p.Problems = slices.Concat(p.Unsaved, problems.Within(fmt.Sprintf("steps[%d]", i)))
+		return r.stepPanel(p, i, run)
+	}
+	if r.node != settingsNode {
+		return nil, nil
+	}
+	p.Problems = slices.Concat(p.Unsaved, problems)
+	form, err := r.panelForm(p, flowform.Settings(p.Doc), true)
+	return templates.FlowSettings(form), err
+}
+
+func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (form templates.PanelForm, err error) {
+	form = templates.PanelForm{Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
+	if form.Form == nil {
+		form.Form = saved
+	}
+	if withChannels {
+		form.Channels, err = r.channelNames()
+	}
+	return form, err
+}
+
+// stepWide are the paths of problems that no field of a step's form shows.
+var stepWide = []string{"", "id", "command", "wait", "condition.cases"}
+
+func (r *flowRequest) stepPanel(p *panel, index int, run *app.Run) (templ.Component, error) {
+	step := p.Doc.Steps[index]
+	form, err := r.panelForm(p, flowform.Step(step), step.Notify != nil)
+	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}
+	for _, each := range p.Problems {
+		if slices.Contains(stepWide, each.Path) {
+			view.Loose = append(view.Loose, problem.Problem{Message: each.Message})
+		}
+	}
+	view.ValuesURL, view.ValuesKey = r.valuesSource(index, run)
+	return templates.StepForm(view), err
+}
+
+func (r *flowRequest) yamlPanel(problems problem.List) templ.Component {
+	view := templates.YAMLPanel{Source: r.panel.Form.Get("yaml"), Problems: r.panel.Unsaved, ReadOnly: r.readOnly()}
+	if r.panel.Form == nil {
+		view.Source = string(r.flow.Draft.YAML())
+	}
+	if view.Unreadable = len(view.Problems) > 0; !view.Unreadable && len(problems) > 0 {
+		view.Problems = flow.Locate([]byte(view.Source), problems)
+	}
+	return templates.FlowYAML(view)
+}
+
+// targetTitles names all that an outcome can lead to.
+func targetTitles(doc *flow.Document) map[string]string {
+	titles := map[string]string{flow.ResolveSuccess: "End as a success", flow.ResolveError: "End as a failure"}
+	for i := range doc.Steps {
+		titles[doc.Steps[i].ID] = stepTitle(&doc.Steps[i])
+	}
+	return titles
+}
+
+// stepTitle is the step's name or, failing that, its id, in words if it is still the one that it was given.
+func stepTitle(step *flow.Step) string {
+	if step.Name != "" {
+		return step.Name
+	}
+	kind := templates.KindOf(*step)
+	if rest, given := strings.CutPrefix(step.ID, kind.Name); given && strings.Trim(rest, "_0123456789") == "" {
+		return kind.Label + strings.ReplaceAll(rest, "_", " ")
+	}
+	return cmp.Or(step.ID, kind.Label)
+}

@@ -1,0 +1,137 @@
+package web
+
+import (
+	"errors"
+	"fmt"
+	"strconv"
+
+	"belfry/internal/app"
+	"belfry/internal/flow"
+	"belfry/internal/flow/edit"
+	"belfry/internal/problem"
+	"belfry/templates"
+)
+
+// placeProblems ties each problem to the node at which it is put right.
+func placeProblems(doc *flow.Document, problems problem.List) []templates.FlowProblem {
+	cast := castOf(doc)
+	var placed []templates.FlowProblem
+	for _, p := range problems {
+		node, field := cast.locate(p)
+		entry := templates.FlowProblem{Node: string(node), Title: cast.boxes[node].Title, Field: field, Message: p.Message}
+		var rule int
+		if p.Path == "steps" {
+			entry.Node, entry.Title, entry.Field = "", "Steps", ""
+		} else if node == settingsNode {
+			entry.Title = "Flow settings"
+		} else if _, err := fmt.Sscanf(field, "rules[%d]", &rule); err == nil {
+			entry.Rule, entry.Field = strconv.Itoa(rule), fmt.Sprint("rule ", rule+1)
+		}
+		placed = append(placed, entry)
+	}
+	return placed
+}
+
+func (r *flowRequest) answerProblems(title string, problems problem.List) error {
+	if len(problems) > 0 {
+		r.dialog = templates.ProblemsDialog(title, placeProblems(&r.flow.Draft, problems), r.readOnly())
+	}
+	return r.answer()
+}
+
+func (r *flowRequest) showProblems() error {
+	return r.answerProblems("Errors in the draft", r.app.Validate(r.ctx, r.flow.Draft))
+}
+
+// disableRule lets the other rules go live, and goes on to the review.
+func (r *flowRequest) disableRule() error {
+	err := r.changeDraft(func(doc *flow.Document) error {
+		trigger := r.target().Trigger(doc)
+		rule, err := strconv.Atoi(r.argument("rule"))
+		if trigger < 0 || err != nil || rule < 0 || rule >= len(doc.Triggers[trigger].Rules) {
+			return edit.ErrGone
+		}
+		doc.Triggers[trigger].Rules[rule].Disabled = true
+		return nil
+	})
+	if err != nil {
+		return err
+	}
+	return r.review()
+}
+
+func (r *flowRequest) review() error { return r.answerReview(nil, "") }
+
+func (r *flowRequest) answerReview(problems problem.List, warning string) error {
+	review, err := r.app.Review(r.ctx, r.who, r.flow.Slug, r.flow.Draft)
+	if err != nil {
+		return err
+	}
+	if len(review.Problems) > 0 {
+		return r.answerProblems("Fix this to publish", review.Problems)
+	}
+	r.dialog = templates.PublishDialog(review, warning, r.typed(problems, "note"))
+	return r.answer()
+}
+
+// publish makes live only the draft that was reviewed.
+func (r *flowRequest) publish() error {
+	if r.stale {
+		return r.answerReview(nil, r.flow.SavedBy+" has changed the draft since you began this review. This is what would be published now.")
+	}
+	live, err := r.app.Publish(r.ctx, r.who, r.flow.Slug, r.argument("note"), r.flow.Revision)
+	if problems, refused := problemsIn(err); refused {
+		return r.answerReview(problems, "")
+	}
+	if errors.Is(err, app.ErrConflict) {
+		return errRaced
+	}
+	if err == nil {
+		toast(r.c, "Published. v%d is live.", live.Number)
+	}
+	if r.tab == versionsTab {
+		r.node = ""
+	}
+	return r.answerAfter(err)
+}
+
+func (r *flowRequest) askDiscard() error {
+	text := fmt.Sprintf("The draft goes back to v%d, which is live. Undo brings it back for as long as this page is open.", r.flow.LiveNumber)
+	r.dialog = templates.ConfirmDialog("Discard the draft's changes?", text, "Discard", "discard")
+	return r.answer()
+}
+
+func (r *flowRequest) discard() error {
+	return r.answerChange(func(doc *flow.Document) error {
+		if r.flow.Live == nil {
+			return problem.New("", "Nothing is published, so there is nothing to go back to.")
+		}
+		*doc = *r.flow.Live
+		return nil
+	})
+}
+
+func (r *flowRequest) duplicateFlow() error {
+	doc := r.flow.Draft
+	doc.Name = r.title() + " copy"
+	created, err := r.app.CreateFlow(r.ctx, r.who, doc)
+	if err != nil {
+		return err
+	}
+	toast(r.c, "This is the copy. It fires nothing until you publish it.")
+	return redirect(r.c, "/flows/"+created.Slug)
+}
+
+func (r *flowRequest) askDelete() error {
+	r.dialog = templates.ConfirmDialog("Delete "+r.title()+"?",
+		"Its schedules stop, its unfinished runs are canceled, and its draft and versions go. This cannot be undone.", "Delete", "delete-flow")
+	return r.answer()
+}
+
+func (r *flowRequest) deleteFlow() error {
+	if err := r.app.DeleteFlow(r.ctx, r.who, r.flow.Slug); err != nil {
+		return err
+	}
+	toast(r.c, "Deleted %s", excerpt(r.title(), 60))
+	return redirect(r.c, "/flows")
+}

@@ -1,0 +1,87 @@
+package web
+
+import (
+	"strconv"
+
+	"github.com/a-h/templ"
+
+	"belfry/internal/app"
+	"belfry/internal/flow"
+	"belfry/internal/flow/diff"
+	"belfry/templates"
+)
+
+const versionsPerPage = 20
+
+// versions lists the page of versions that holds the selected one, which by default is the live one.
+func (r *flowRequest) versions() (templ.Component, error) {
+	view := templates.VersionList{Slug: r.flow.Slug, Live: r.flow.LiveNumber, ReadOnly: r.readOnly()}
+	newest, err := r.app.Versions(r.ctx, r.who, r.flow.Slug, 0, 1)
+	if err != nil || len(newest) == 0 {
+		return templates.FlowVersions(view), err
+	}
+	last := newest[0].Number
+	number, err := strconv.ParseInt(string(r.node), 10, 64)
+	if err != nil || number < 1 || number > last {
+		number, r.node = r.flow.LiveNumber, ""
+	}
+	top := last - (last-number)/versionsPerPage*versionsPerPage
+	// One more than a page gives the last its predecessor.
+	listed, err := r.app.Versions(r.ctx, r.who, r.flow.Slug, top+1, versionsPerPage+1)
+	for i, version := range listed[:min(len(listed), versionsPerPage)] {
+		view.Versions = append(view.Versions, version)
+		if version.Number != number {
+			continue
+		}
+		var previous flow.Document
+		if i+1 < len(listed) {
+			previous = listed[i+1].Flow
+		}
+		view.Selected, view.Changes = version, diff.Between(previous, version.Flow)
+	}
+	if top < last {
+		view.Newer = top + 1
+	}
+	view.Older = max(0, top-versionsPerPage)
+	return templates.FlowVersions(view), err
+}
+
+func (r *flowRequest) chosenVersion() (app.Version, error) {
+	number, _ := strconv.ParseInt(r.argument("version"), 10, 64) // there is no version 0
+	return r.app.Version(r.ctx, r.who, r.flow.Slug, number)
+}
+
+func (r *flowRequest) askActivate() error {
+	version, err := r.chosenVersion()
+	if err != nil {
+		return err
+	}
+	review, err := r.app.Review(r.ctx, r.who, r.flow.Slug, version.Flow)
+	if err != nil {
+		return err
+	}
+	r.dialog = templates.ActivateDialog(version.Number, review)
+	return r.answer()
+}
+
+func (r *flowRequest) activate() error {
+	version, err := r.chosenVersion()
+	if err != nil {
+		return err
+	}
+	if _, err = r.app.Activate(r.ctx, r.who, r.flow.Slug, version.Number); err == nil {
+		toast(r.c, "v%d is live. The draft is as it was.", version.Number)
+	}
+	return r.answerAfter(err)
+}
+
+func (r *flowRequest) copyVersion() error {
+	return r.answerChange(func(doc *flow.Document) error {
+		version, err := r.chosenVersion()
+		if err == nil {
+			*doc, r.tab = version.Flow, editorTab
+			toast(r.c, "The draft is now v%d. Undo brings back what it was.", version.Number)
+		}
+		return err
+	})
+}
