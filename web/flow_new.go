@@ -71,3 +71,9 @@ func (s *Server) createFromStarter(c echo.Context) (string, error) {
 	created, err := s.app.CreateFlow(ctx, actor(c), doc)
 	return created.Slug, err
 }
+
+// newTriggerZone is the default zone in Settings or, without one, the author's own.
+func (s *Server) newTriggerZone(c echo.Context) (string, error) {
+	name, err := s.app.DefaultZone(c.Request().Context(), actor(c))
+	return cmp.Or(name, viewerZone(c).String()), err
+}

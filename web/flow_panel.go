@@ -17,7 +17,7 @@ import (
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
 	"belfry/templates"
-	"belfry/web/flowform"
+	"belfry/internal/flow/flowform"
 )
 
 // A panel is the form of whatever is selected: a trigger, a step, the flow's settings or its YAML.

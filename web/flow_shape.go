@@ -10,7 +10,7 @@ import (
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
-	"belfry/web/flowform"
+	"belfry/internal/flow/flowform"
 )
 
 const newTriggerID = "schedule"
