@@ -187,3 +187,7 @@ func pathsIn(path string, value any) []templates.PathValue {
 	}
 	return values
 }
+
+func (r *flowRequest) secretNames() ([]string, error) { return nil, nil }
+
+func (r *flowRequest) channelNames() ([]string, error) { return nil, nil }

@@ -14,6 +14,7 @@ func (s *Server) routes() {
 	s.pauseAllRoutes()
 
 	// Authoring a flow.
+	s.flowRoutes()
 
 	// Triggers.
 

@@ -119,13 +119,13 @@ func (a *App) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.Trigg
 	}
 	changes := schedule.Compare(before, after, env.Now)
 	single := func(t schedule.Time) ReviewedRun { return ReviewedRun{At: t.At.In(loc)} }
-	review.Added, review.Dropped = listRuns(changes.Added, single), listRuns(changes.Dropped, single)
-	review.Moved = listRuns(changes.Moved, func(m schedule.Move) ReviewedRun { return ReviewedRun{m.To.At.In(loc), m.From.At.In(loc)} })
+	review.Added, review.Dropped = countRuns(changes.Added, single), countRuns(changes.Dropped, single)
+	review.Moved = countRuns(changes.Moved, func(m schedule.Move) ReviewedRun { return ReviewedRun{m.To.At.In(loc), m.From.At.In(loc)} })
 	review.Timezone, review.Unchanged, review.Until, review.Cut = loc.String(), changes.Unchanged, changes.Until.In(loc), changes.Cut
 	return review
 }
 
-func listRuns[T any](all []T, convert func(T) ReviewedRun) ReviewedRuns {
+func countRuns[T any](all []T, convert func(T) ReviewedRun) ReviewedRuns {
 	runs := ReviewedRuns{Count: len(all)}
 	for _, each := range all[:min(len(all), reviewedRuns)] {
 		runs.First = append(runs.First, convert(each))

@@ -90,7 +90,8 @@ async function accept(html: string, sent: Set<Control>, record?: (before: Snapsh
   const [field] = sent;
   if (state().foreign) forget();
   else if (record) record(before);
-  else if (state().document !== before.document) remember(before, sent.size === 1 && isTextField(field) ? field.id : "");
+  else if (state().document !== before.document)
+    remember(before, sent.size === 1 && isTextField(field) ? field.id : "");
 }
 
 /** Posts the panel if it has changed, or for an action. It is false if the changes are still unsaved. */

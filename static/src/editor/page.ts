@@ -6,8 +6,10 @@ export type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement
 /** The flow page's outer element, which no reply replaces. It is null on other pages. */
 export const root = document.getElementById("flow") as HTMLElement;
 
+const frame = () => document.getElementById("flow-page") as HTMLElement;
+
 /** What the server last said of the page: see FlowState. */
-export const state = () => (document.getElementById("flow-page") as HTMLElement).dataset;
+export const state = () => frame().dataset;
 
 export const panel = () => document.getElementById("panel") as HTMLFormElement | null;
 
@@ -40,7 +42,7 @@ export async function render(html: string, keep: (control: Control) => boolean):
   const controls = () => [...(panel()?.querySelectorAll<Control>("input[name], textarea[name], select[name]") ?? [])];
   const before = controls().map((control) => ({ control, value: shown(control) }));
   // The morph is over by the time swap returns, so no keystroke can fall between these steps.
-  const settled = htmx.swap({ text: html, target: "#flow-page", swap: "outerMorph", sourceElement: root });
+  const settled = htmx.swap({ text: html, target: frame(), swap: "outerMorph", sourceElement: root });
   const kept = before.filter(({ control }) => keep(control));
   for (const control of controls()) {
     const isKept = kept.some((each) => each.control === control);

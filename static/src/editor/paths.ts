@@ -48,7 +48,8 @@ function highlight(option: Element | null): void {
   field?.setAttribute("aria-activedescendant", option.id);
 }
 
-const highlighted = () => (list.matches(":popover-open") ? list.querySelector<HTMLElement>("[aria-selected=true]") : null);
+const highlighted = () =>
+  list.matches(":popover-open") ? list.querySelector<HTMLElement>("[aria-selected=true]") : null;
 
 function suggest(field: Field): void {
   const start = typed(field).toLowerCase();
@@ -56,7 +57,10 @@ function suggest(field: Field): void {
     const lower = path.toLowerCase();
     return start && lower !== start && (lower.startsWith(start) || lower.includes(start.slice(2)));
   });
-  if (matches.length === 0) return close();
+  if (matches.length === 0) {
+    close();
+    return;
+  }
   const options = matches.slice(0, mostSuggestions).map((value, i) => {
     const option = Object.assign(document.createElement("div"), { id: `path-${i}`, role: "option", className: "path" });
     option.dataset.path = value.dataset.path;
@@ -100,7 +104,10 @@ if (root) {
   });
   document.addEventListener("draft:rendered", () => highlight(highlighted()));
   // The field keeps its focus and caret while a value is pressed.
-  root.addEventListener("mousedown", (event) => (event.target as Element).closest("[data-path]") && event.preventDefault());
+  root.addEventListener(
+    "mousedown",
+    (event) => (event.target as Element).closest("[data-path]") && event.preventDefault(),
+  );
   root.addEventListener("click", ({ target }) => {
     const path = (target as Element).closest<HTMLElement>("[data-path]")?.dataset.path;
     if (path && field?.isConnected) insert(field, path);
