@@ -29,6 +29,7 @@ func (s *Server) routes() {
 	// Secrets, channels and alerts.
 
 	// Import and the API.
+	s.apiRoutes()
 
 	// Accounts and settings.
 	s.signInRoutes()

@@ -22,7 +22,9 @@ type commands struct {
 	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`
 
-	Version versionCommand `cmd:"" help:"Print the versions of Belfry and its zone data."`
+	Completion completionCommand `cmd:"" help:"Print a script that completes commands and flags in a shell."`
+	Complete   completeCommand   `cmd:"" hidden:""`
+	Version    versionCommand    `cmd:"" help:"Print the versions of Belfry and its zone data."`
 }
 
 // A console is where a command reads and writes.

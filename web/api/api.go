@@ -1,0 +1,176 @@
+// Package api is the JSON API under /api/v1. Its handlers only translate: app decides.
+package api
+
+import (
+	"bytes"
+	"context"
+	"encoding/json"
+	"errors"
+	"io"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/version"
+)
+
+// Prefix is where the API is served.
+const Prefix = "/api/v1"
+
+// Config ties the API to the server that it is part of.
+type Config struct {
+	App *app.App
+	// Allow is told each route's Echo path, the role that it needs and the most that it reads.
+	Allow func(method, path string, role auth.Role, bodyLimit int64)
+	// Explain gives the status for an error and a message that is safe to show, and logs what is not.
+	Explain func(route string, err error) (status int, message string)
+}
+
+type server struct {
+	Config
+	huma huma.API
+	// tag groups the operations now being registered.
+	tag string
+}
+
+// Mount registers every operation and returns their description.
+func Mount(e *echo.Echo, config Config) *huma.OpenAPI {
+	spec := &huma.OpenAPI{
+		Info:    &huma.Info{Title: "Belfry API", Version: version.String()},
+		Servers: []*huma.Server{{URL: Prefix}},
+		Components: &huma.Components{
+			Schemas:         huma.NewMapRegistry("#/components/schemas/", schemaName),
+			SecuritySchemes: map[string]*huma.SecurityScheme{"token": {Type: "http", Scheme: "bearer"}},
+		},
+		Security: []map[string][]string{{"token": {}}},
+	}
+	s := &server{Config: config}
+	s.huma = humaecho.NewV4WithGroup(e, e.Group(Prefix), huma.Config{
+		OpenAPI:                      spec,
+		Formats:                      map[string]huma.Format{echo.MIMEApplicationJSON: jsonFormat, "json": jsonFormat},
+		RejectUnknownQueryParameters: true,
+	})
+	s.huma.UseMiddleware(assumeJSON)
+	describeDocument(spec.Components.Schemas)
+	s.routes()
+	return spec
+}
+
+func (s *server) routes() {
+	s.flowRoutes()
+	s.controlRoutes()
+	s.runRoutes()
+	s.accountRoutes()
+	s.serverRoutes()
+	s.descriptionRoutes()
+}
+
+func (s *server) group(tag string) {
+	s.tag = tag
+	spec := s.huma.OpenAPI()
+	spec.Tags = append(spec.Tags, &huma.Tag{Name: tag})
+}
+
+// An op is what is stated about an operation beside its handler.
+type op struct {
+	id string
+	// route is the method and path, as in "GET /flows/{slug}".
+	route   string
+	role    auth.Role
+	summary string
+	about   string
+	// bodyLimit defaults to the size of a flow document.
+	bodyLimit int64
+}
+
+// RoleExtension is the field of an operation that names the least role that may call it.
+const RoleExtension = "x-role"
+
+// handle registers an operation with its role, and returns its entry in the OpenAPI document.
+func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Actor, *In) (*Out, error)) *huma.Operation {
+	method, path, _ := strings.Cut(o.route, " ")
+	if o.bodyLimit == 0 {
+		o.bodyLimit = flow.MaxBytes
+	}
+	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.role, o.bodyLimit)
+	operation := huma.Operation{
+		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
+		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.role},
+	}
+	if o.role == auth.Anyone {
+		operation.Security = []map[string][]string{{}}
+	}
+	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
+		out, err := handler(ctx, auth.ActorOf(ctx), in)
+		if err != nil {
+			return nil, s.answer(ctx, o.route, err)
+		}
+		return out, nil
+	})
+	operations := Operations(s.huma.OpenAPI().Paths[path])
+	return operations[slices.IndexFunc(operations, func(o *huma.Operation) bool { return o.Method == method })]
+}
+
+// Operations lists the operations on a path.
+func Operations(path *huma.PathItem) []*huma.Operation {
+	all := []*huma.Operation{path.Get, path.Put, path.Post, path.Delete}
+	return slices.DeleteFunc(all, func(o *huma.Operation) bool { return o == nil })
+}
+
+// A reply is an answer that is only a JSON body.
+type reply[T any] struct{ Body T }
+
+func ok[T any](body T, err error) (*reply[T], error) { return &reply[T]{Body: body}, err }
+
+// none is the input of an operation that takes nothing, and the output of one that answers 204.
+type none struct{}
+
+// A file is an answer that is sent as it is.
+type file struct {
+	ContentType string `header:"Content-Type"`
+	Body        []byte
+}
+
+// orZero is the body that was sent, or an empty one where it may be left out.
+func orZero[T any](body *T) T {
+	if body == nil {
+		body = new(T)
+	}
+	return *body
+}
+
+// each converts a list. The result is never nil, so that JSON has [] for none.
+func each[From, To any](items []From, convert func(From) To) []To {
+	converted := make([]To, len(items))
+	for i, item := range items {
+		converted[i] = convert(item)
+	}
+	return converted
+}
+
+// assumeJSON spares callers a Content-Type header; curl -d sends that of a form.
+func assumeJSON(ctx huma.Context, next func(huma.Context)) {
+	humaecho.UnwrapV4(ctx).Request().Header.Set(echo.HeaderContentType, echo.MIMEApplicationJSON)
+	next(ctx)
+}
+
+var jsonFormat = huma.Format{
+	Marshal: func(w io.Writer, value any) error {
+		encoder := json.NewEncoder(w)
+		encoder.SetEscapeHTML(false)
+		return encoder.Encode(value)
+	},
+	Unmarshal: func(data []byte, value any) error {
+		if bytes.Contains(bytes.ReplaceAll(data, []byte(`\\`), nil), []byte(`\u0000`)) {
+			return errors.New("text may not hold a NUL character")
+		}
+		return json.Unmarshal(bytes.TrimPrefix(data, []byte("\ufeff")), value)
+	},
+}

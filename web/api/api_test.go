@@ -1,0 +1,95 @@
+package api_test
+
+import (
+	"encoding/json"
+	"net/http"
+	"strings"
+	"testing"
+
+	"belfry/internal/apptest"
+	"belfry/internal/auth"
+	"belfry/web/api"
+	"belfry/web/webtest"
+)
+
+const hourly = `name: Hourly
+triggers:
+  - {id: clock, rules: [{kind: hours}]}
+steps:
+  - {id: note, set: {at: "{{ $.fire.scheduledAt }}"}}
+`
+
+// A caller calls the API of a site whose clock stands at 12:30 on Wednesday 10 March 2027.
+type caller struct {
+	*webtest.Client
+	site  *webtest.Site
+	clock *apptest.Clock
+}
+
+func newCaller(t testing.TB) caller {
+	t.Helper()
+	clock := apptest.NewClock(t, "2027-03-10T12:30:00Z")
+	site := webtest.New(t, clock.Use)
+	return caller{site.As(auth.Admin), site, clock}
+}
+
+func (c caller) as(role auth.Role) caller { return caller{c.site.As(role), c.site, c.clock} }
+
+func (c caller) with(header, value string) caller {
+	return caller{c.With(header, value), c.site, c.clock}
+}
+
+// call sends a body as "curl -d" does, under the content type of a form.
+func (c caller) call(route, body string) *webtest.Response {
+	method, path, _ := strings.Cut(route, " ")
+	return c.Do(method, api.Prefix+path, "application/x-www-form-urlencoded", strings.NewReader(body))
+}
+
+func (c caller) publish(slug, document string) {
+	c.call("PUT /flows/"+slug, document).Want(http.StatusOK)
+	c.call("POST /flows/"+slug+"/publish", "").Want(http.StatusOK)
+}
+
+func decode[T any](t testing.TB, response *webtest.Response) (value T) {
+	t.Helper()
+	if err := json.Unmarshal([]byte(response.Want(http.StatusOK).Body), &value); err != nil {
+		t.Fatal(err)
+	}
+	return value
+}
+
+func TestBadInputIsAProblemThatNamesTheField(t *testing.T) {
+	c := newCaller(t)
+	c.publish("hourly", hourly)
+	c.call("PUT /flows/broken", "name: Broken\ntriggers: [{id: t, rules: [{kind: cron, expr: '61 * * * *'}]}]").Want(http.StatusOK)
+	for _, test := range []struct {
+		route, body string
+		status      int
+		says        string
+	}{
+		{"PUT /flows/a", "name: A\nsteps:\n  - id: x\n    htpp: {}", 422, `"line":4`},
+		{"PUT /flows/a", `{"name": "A", "steps": 3}`, 422, `"path":"steps"`},
+		{"PUT /flows/a", "", 422, "required"},
+		{"PUT /flows/a", strings.Repeat("#", 1<<20+1), 413, "MiB"},
+		{"PUT /flows/Not%20a%20slug", hourly, 422, `"path":"slug"`},
+		{"POST /flows/broken/publish", "", 422, `"path":"triggers[0].rules[0].expr"`},
+		{"POST /flows/broken/run", "", 409, "not published"},
+		{"GET /flows/absent", "", 404, "absent"},
+		{"GET /flows/hourly?verbose=1", "", 422, `"path":"verbose"`},
+		{"POST /flows/hourly/pause", `{"until": "tomorrow"}`, 422, `"path":"until"`},
+		{"POST /flows/hourly/pause", `{"until": "2020-01-01T00:00:00Z"}`, 422, "future"},
+		{"POST /flows/hourly/pause", `{"triger": "clock"}`, 422, `"path":"triger"`},
+		{"POST /flows/hourly/pause", `{"trigger": "other"}`, 422, `"path":"trigger"`},
+		{"POST /flows/hourly/pause", `{"note": "\u0000"}`, 422, "NUL"},
+		{"POST /flows/hourly/pause", `{"note": `, 422, "JSON"},
+		{"POST /flows/hourly/backfill", `{"from": "2027-03-01T00:00:00Z"}`, 422, "to"},
+		{"POST /flows/hourly/versions/9/activate", "", 404, "version 9"},
+		{"GET /runs/first", "", 422, `"path":"id"`},
+		{"GET /runs/12345", "", 404, "12345"},
+	} {
+		response := c.call(test.route, test.body).Want(test.status, test.says, `"title":`, `"detail":`)
+		if got := response.Header.Get("Content-Type"); got != "application/problem+json" {
+			t.Errorf("%s: content type %q", test.route, got)
+		}
+	}
+}

@@ -1,0 +1,68 @@
+package api
+
+import (
+	"context"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+// A BackfillRequest is a range of past times, both ends included.
+type BackfillRequest struct {
+	Trigger string `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
+	From    Time   `json:"from"`
+	To      Time   `json:"to"`
+	DryRun  bool   `json:"dry_run,omitempty" doc:"Only list the times."`
+}
+
+// A Backfill is the times that were queued, or would be.
+type Backfill struct {
+	ID      int64  `json:"id,omitempty" doc:"The id of its first run. Left out if nothing was queued."`
+	Trigger string `json:"trigger"`
+	Count   int    `json:"count"`
+	Times   []Time `json:"times"`
+}
+
+// A BackfillProgress counts a backfill's runs.
+type BackfillProgress struct {
+	Total  int64                  `json:"total"`
+	Done   int64                  `json:"done"`
+	Counts map[store.Status]int64 `json:"counts" doc:"By status."`
+}
+
+func (s *server) backfillRoutes() {
+	handle(s, op{
+		id: "backfill", route: "POST /flows/{slug}/backfill", role: auth.Editor, summary: "Run past times that have no success",
+		about: "They run oldest first and one at a time, on the live version. At most 10,000.",
+	}, func(ctx context.Context, who auth.Actor, in *struct {
+		OneFlow
+		Body BackfillRequest
+	},
+	) (*reply[Backfill], error) {
+		result, err := s.App.Backfill(ctx, who, in.Slug, app.BackfillRequest{
+			Trigger: in.Body.Trigger, From: in.Body.From.Time, To: in.Body.To.Time, DryRun: in.Body.DryRun,
+		})
+		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf)}, err)
+	})
+	handle(s, op{id: "cancelBackfill", route: "POST /backfills/{id}/cancel", role: auth.Editor, summary: "Cancel what is left of a backfill"},
+		byID(s.App.CancelBackfill))
+	handle(s, op{id: "getBackfill", route: "GET /flows/{slug}/backfills/{id}", role: auth.Viewer, summary: "See how far a backfill has come"},
+		s.backfillProgress)
+}
+
+func (s *server) backfillProgress(ctx context.Context, who auth.Actor, in *struct {
+	OneFlow
+	OneID
+},
+) (*reply[BackfillProgress], error) {
+	f, err := s.App.Flow(ctx, who, in.Slug)
+	if err != nil {
+		return nil, err
+	}
+	progress, err := s.App.BackfillProgress(ctx, who, f, in.ID)
+	if err != nil {
+		return nil, err
+	}
+	return ok(BackfillProgress{Total: progress.Total, Done: progress.Done, Counts: progress.Counts}, nil)
+}

@@ -1,0 +1,118 @@
+package api
+
+import (
+	"context"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+// A Pause is one that is in force.
+type Pause struct {
+	Since Time   `json:"since"`
+	Until Time   `json:"until" doc:"Null for a pause that lasts until someone resumes."`
+	Note  string `json:"note"`
+	By    string `json:"by"`
+}
+
+func pauseOf(p store.Pause) *Pause {
+	if p.Until == 0 {
+		return nil
+	}
+	pause := &Pause{Since: at(p.At), Note: p.Note, By: p.By}
+	if p.Until != store.Forever {
+		pause.Until = at(p.Until)
+	}
+	return pause
+}
+
+// A PauseAllRequest may give a note and an end.
+type PauseAllRequest struct {
+	Note  string `json:"note,omitempty"`
+	Until Time   `json:"until,omitzero" doc:"When the pause ends by itself."`
+}
+
+// A ResumeRequest may name one trigger.
+type ResumeRequest struct {
+	Trigger string `json:"trigger,omitempty" doc:"A trigger's id. Left out, the whole flow is meant."`
+}
+
+// A PauseRequest may also name one trigger.
+type PauseRequest struct {
+	ResumeRequest
+	PauseAllRequest
+}
+
+// A GlobalPause says whether everything is paused.
+type GlobalPause struct {
+	Paused bool   `json:"paused"`
+	Pause  *Pause `json:"pause,omitempty"`
+}
+
+// A TrialRequest switches the firing of a draft.
+type TrialRequest struct {
+	On bool `json:"on"`
+}
+
+func (r PauseAllRequest) request() app.PauseRequest {
+	return app.PauseRequest{Note: r.Note, Until: r.Until.Truncate(time.Millisecond)}
+}
+
+func (s *server) controlRoutes() {
+	s.group("Pausing and trials")
+	handle(s, op{
+		id: "pauseFlow", route: "POST /flows/{slug}/pause", role: auth.Editor, summary: "Pause a flow or one trigger",
+		about: "Planned times are recorded as skipped, and queued runs are held.",
+	}, func(ctx context.Context, who auth.Actor, in *struct {
+		OneFlow
+		Body *PauseRequest
+	},
+	) (*flowReply, error) {
+		body := orZero(in.Body)
+		return s.flowAfter(ctx, who, in.Slug, s.App.Pause(ctx, who, in.Slug, body.Trigger, body.request()))
+	})
+	handle(s, op{
+		id: "resumeFlow", route: "POST /flows/{slug}/resume", role: auth.Editor, summary: "Resume a flow or one trigger",
+		about: "Times that were passed over are not made up.",
+	}, func(ctx context.Context, who auth.Actor, in *struct {
+		OneFlow
+		Body *ResumeRequest
+	},
+	) (*flowReply, error) {
+		return s.flowAfter(ctx, who, in.Slug, s.App.Resume(ctx, who, in.Slug, orZero(in.Body).Trigger))
+	})
+	handle(s, op{
+		id: "setTrial", route: "PUT /flows/{slug}/trial", role: auth.Editor, summary: "Let the draft fire, or stop it",
+		about: "A trial pauses itself after 15 minutes without a save or a manual run.",
+	}, func(ctx context.Context, who auth.Actor, in *struct {
+		OneFlow
+		Body TrialRequest
+	},
+	) (*flowReply, error) {
+		return s.flowAfter(ctx, who, in.Slug, s.App.SetTrial(ctx, who, in.Slug, in.Body.On))
+	})
+	handle(s, op{id: "getPause", route: "GET /pause", role: auth.Viewer, summary: "See whether everything is paused"},
+		func(ctx context.Context, _ auth.Actor, _ *none) (*reply[GlobalPause], error) {
+			return s.globalPauseAfter(ctx, nil)
+		})
+	handle(s, op{id: "pauseAll", route: "POST /pause", role: auth.Editor, summary: "Pause everything"},
+		func(ctx context.Context, who auth.Actor, in *struct{ Body *PauseAllRequest }) (*reply[GlobalPause], error) {
+			return s.globalPauseAfter(ctx, s.App.PauseAll(ctx, who, orZero(in.Body).request()))
+		})
+	handle(s, op{
+		id: "resumeAll", route: "POST /resume", role: auth.Editor, summary: "Resume everything",
+		about: "Flows and triggers with a pause of their own stay paused.",
+	}, func(ctx context.Context, who auth.Actor, _ *none) (*reply[GlobalPause], error) {
+		return s.globalPauseAfter(ctx, s.App.ResumeAll(ctx, who))
+	})
+}
+
+func (s *server) globalPauseAfter(ctx context.Context, err error) (*reply[GlobalPause], error) {
+	if err != nil {
+		return nil, err
+	}
+	pause, err := s.App.GlobalPause(ctx)
+	return ok(GlobalPause{Paused: pause.Until != 0, Pause: pauseOf(pause)}, err)
+}

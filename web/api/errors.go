@@ -1,0 +1,73 @@
+package api
+
+import (
+	"context"
+	"errors"
+	"net/http"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"belfry/internal/problem"
+)
+
+// An Error is an RFC 9457 problem.
+type Error struct {
+	Title  string       `json:"title"`
+	Status int          `json:"status"`
+	Detail string       `json:"detail" doc:"The cause, worded for a person."`
+	Errors problem.List `json:"errors,omitempty" doc:"With 422: each mistake, its field and, in a document, its line."`
+}
+
+func (e *Error) Error() string { return e.Detail }
+
+// GetStatus implements huma.StatusError.
+func (e *Error) GetStatus() int { return e.Status }
+
+// ContentType implements huma.ContentTypeFilter.
+func (*Error) ContentType(string) string { return "application/problem+json" }
+
+// huma has only this variable through which to shape the errors that it finds itself.
+func init() { huma.NewError = newError }
+
+// newError leaves out the values that huma would echo, since one may be a secret.
+func newError(status int, message string, causes ...error) huma.StatusError {
+	var problems problem.List
+	for _, cause := range causes {
+		if detail, ok := errors.AsType[*huma.ErrorDetail](cause); ok {
+			_, path, _ := strings.Cut(detail.Location, ".")
+			problems.Add(path, "%s", detail.Message)
+		}
+	}
+	if problems != nil {
+		message = problems.Error()
+	}
+	if status == http.StatusBadRequest {
+		status = http.StatusUnprocessableEntity
+	}
+	return &Error{Title: http.StatusText(status), Status: status, Detail: message, Errors: problems}
+}
+
+// answer turns a handler's error into what the caller is told.
+func (s *server) answer(ctx context.Context, route string, err error) error {
+	if stated, ok := errors.AsType[*Error](err); ok {
+		return stated
+	}
+	if ctx.Err() != nil {
+		return newError(http.StatusRequestTimeout, "The request was canceled.")
+	}
+	status, message := s.Explain(route, err)
+	problems, _ := errors.AsType[problem.List](err)
+	return &Error{Title: http.StatusText(status), Status: status, Detail: message, Errors: problems}
+}
+
+// renamePath gives problems the name that their field has in the API.
+func renamePath(err error, from, to string) error {
+	problems, _ := errors.AsType[problem.List](err)
+	for i, p := range problems {
+		if rest, ok := strings.CutPrefix(p.Path, from); ok {
+			problems[i].Path = to + rest
+		}
+	}
+	return err
+}

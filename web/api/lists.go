@@ -1,0 +1,84 @@
+package api
+
+import (
+	"context"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A ListedFlow is a flow at a glance.
+type ListedFlow struct {
+	FlowHead
+	Tags       []string     `json:"tags"`
+	Schedule   []string     `json:"schedule" doc:"Each trigger in words: the live ones or, before the first publish, the draft's."`
+	NextAt     Time         `json:"next_at"`
+	LastFireAt Time         `json:"last_fire_at"`
+	LastStatus store.Status `json:"last_status,omitempty"`
+	Troubled   bool         `json:"troubled" doc:"Its last outcome was bad, or a trigger is set aside."`
+}
+
+// A FlowPage is some flows, by slug.
+type FlowPage struct {
+	Flows      []ListedFlow `json:"flows"`
+	NextCursor Cursor       `json:"next_cursor"`
+}
+
+// A RunPage is some rows of the ledger, newest first.
+type RunPage struct {
+	Runs       []ListedRun `json:"runs"`
+	NextCursor Cursor      `json:"next_cursor"`
+}
+
+// A RunFilter narrows the ledger.
+type RunFilter struct {
+	Flow   string `query:"flow" doc:"A flow's slug."`
+	Source string `query:"source" doc:"schedule, catch_up, manual, backfill or trial."`
+	From   string `query:"from" doc:"The earliest planned time."`
+	To     string `query:"to" doc:"The end of the range, which is left out."`
+}
+
+func (f RunFilter) query() app.RunQuery {
+	return app.RunQuery{Flow: f.Flow, Source: f.Source, From: f.From, To: f.To}
+}
+
+func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
+	Search string `query:"search" doc:"Words of a name or slug."`
+	Tag    string `query:"tag"`
+	State  string `query:"state" doc:"live, paused, draft or trouble."`
+	Page
+},
+) (*reply[FlowPage], error) {
+	page, err := s.App.ListFlows(ctx, who, app.FlowQuery{Search: in.Search, Tag: in.Tag, State: in.State, Cursor: in.Cursor, Limit: in.Limit})
+	if err != nil {
+		return nil, err
+	}
+	return ok(FlowPage{NextCursor: Cursor(page.NextCursor), Flows: each(page.Flows, func(f app.ListedFlow) ListedFlow {
+		listed := ListedFlow{
+			FlowHead: headOf(f.Flow), Tags: append([]string{}, f.TagList()...), Schedule: each(f.Document.Triggers, schedule.Summary),
+			NextAt: at(f.NextAt), LastFireAt: at(f.LastFireAt), Troubled: f.Troubled,
+		}
+		if len(f.Recent) > 0 {
+			listed.LastStatus = f.Recent[0].Status
+		}
+		return listed
+	})}, nil)
+}
+
+func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
+	Status string `query:"status" doc:"queued, running, waiting, succeeded, failed, canceled, interrupted, skipped or missed."`
+	RunFilter
+	Page
+},
+) (*reply[RunPage], error) {
+	query := in.query()
+	query.Status, query.Cursor, query.Limit = in.Status, in.Cursor, in.Limit
+	page, err := s.App.ListRuns(ctx, who, query)
+	if err != nil {
+		return nil, err
+	}
+	runs := each(page.Runs, func(run app.ListedRun) ListedRun { return listedRun(run.Run, run.Flow.Slug) })
+	return ok(RunPage{Runs: runs, NextCursor: Cursor(page.NextCursor)}, nil)
+}

@@ -1,0 +1,126 @@
+package api
+
+import (
+	"context"
+	"encoding/json"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/runner"
+	"belfry/internal/store"
+)
+
+// A ListedRun is a row of the ledger: a run, or planned times that did not run and why.
+type ListedRun struct {
+	ID            int64        `json:"id"`
+	Flow          string       `json:"flow" doc:"The flow's slug."`
+	Version       int64        `json:"version" doc:"0 for a run of a draft."`
+	Trigger       string       `json:"trigger"`
+	Source        store.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
+	Status        store.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
+	Reason        string       `json:"reason"`
+	Count         int64        `json:"count" doc:"How many planned times the row stands for."`
+	AtLeast       bool         `json:"at_least,omitempty" doc:"The count is a lower bound."`
+	PlannedAt     Time         `json:"planned_at"`
+	LastPlannedAt Time         `json:"last_planned_at,omitzero" doc:"The last time, where there are several."`
+	StartedAt     Time         `json:"started_at"`
+	FinishedAt    Time         `json:"finished_at"`
+	Related       int64        `json:"related,omitempty" doc:"The run that was in the way, that this one repeats, or that began its backfill."`
+	Actor         string       `json:"actor,omitempty" doc:"Who asked for the run."`
+}
+
+// A Run is a row of the ledger with its steps.
+type Run struct {
+	ListedRun
+	RanOn string    `json:"ran_on,omitempty" doc:"The server that last worked on it."`
+	Steps []Attempt `json:"steps"`
+}
+
+// An Attempt is one attempt at a step, or at one item of its for_each. Secrets are masked.
+type Attempt struct {
+	Step       string          `json:"step" doc:"The step's id."`
+	Item       *int            `json:"item,omitempty"`
+	Attempt    int             `json:"attempt"`
+	Status     runner.Status   `json:"status"`
+	StartedAt  Time            `json:"started_at"`
+	FinishedAt Time            `json:"finished_at"`
+	WakeAt     Time            `json:"wake_at,omitzero" doc:"When a wait ends or the next attempt is due."`
+	Input      json.RawMessage `json:"input,omitempty"`
+	Output     json.RawMessage `json:"output,omitempty"`
+	Error      string          `json:"error,omitempty"`
+	Log        string          `json:"log,omitempty"`
+	Next       []string        `json:"next,omitempty" doc:"The outcome that it took."`
+}
+
+func listedRun(run *store.Run, slug string) ListedRun {
+	listed := ListedRun{
+		ID: run.ID, Flow: slug, Version: run.Version, Trigger: run.TriggerName, Source: run.Source, Status: run.Status,
+		Reason: run.Reason, Count: run.Count, AtLeast: run.AtLeast, PlannedAt: at(run.ScheduledAt),
+		StartedAt: at(run.StartedAt), FinishedAt: at(run.FinishedAt), Related: run.RelatedID, Actor: run.Actor,
+	}
+	if run.Count > 1 {
+		listed.LastPlannedAt = at(run.LastPlannedAt)
+	}
+	return listed
+}
+
+func runAnswer(run app.Run, err error) (*reply[Run], error) {
+	steps := each(run.Records, func(r runner.Record) Attempt {
+		return Attempt{
+			Step: r.Step, Item: r.Item, Attempt: r.Attempt, Status: r.Status, StartedAt: Time{r.StartedAt},
+			FinishedAt: Time{r.FinishedAt}, WakeAt: Time{r.WakeAt}, Input: r.Input, Output: r.Output,
+			Error: r.Error, Log: r.Log, Next: r.Next,
+		}
+	})
+	return ok(Run{ListedRun: listedRun(&run.Run, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
+}
+
+// A RunRequest says what to run by hand.
+type RunRequest struct {
+	Trigger string `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
+	Draft   bool   `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
+	At      Time   `json:"at,omitzero" doc:"Act as if planned for this time; by default now."`
+}
+
+// OneID is the path of an operation on something that has a number.
+type OneID struct {
+	ID int64 `path:"id"`
+}
+
+func (s *server) runRoutes() {
+	s.group("Runs")
+	handle(s, op{
+		id: "listRuns", route: "GET /runs", role: auth.Viewer, summary: "List runs, and planned times that did not run",
+	}, s.listRuns)
+	handle(s, op{
+		id: "getStats", route: "GET /stats", role: auth.Viewer, summary: "Sum up runs and their delays",
+		about: "By default for the last 30 days. The range is widened to whole bars.",
+	}, s.stats)
+	handle(s, op{
+		id: "runFlow", route: "POST /flows/{slug}/run", role: auth.Editor, summary: "Run a flow now",
+		about: "It starts even while paused. The answer does not wait for it to end.",
+	}, func(ctx context.Context, who auth.Actor, in *struct {
+		OneFlow
+		Body *RunRequest
+	},
+	) (*reply[Run], error) {
+		body := orZero(in.Body)
+		return runAnswer(s.App.RunNow(ctx, who, in.Slug, app.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time}))
+	})
+	onRun := func(o op, act func(context.Context, auth.Actor, int64) (app.Run, error)) {
+		handle(s, o, func(ctx context.Context, who auth.Actor, in *OneID) (*reply[Run], error) {
+			return runAnswer(act(ctx, who, in.ID))
+		})
+	}
+	onRun(op{id: "getRun", route: "GET /runs/{id}", role: auth.Viewer, summary: "Get a run with its steps"}, s.App.Run)
+	onRun(op{
+		id: "cancelRun", route: "POST /runs/{id}/cancel", role: auth.Editor, summary: "Cancel a run",
+		about: "A run with a step in flight shows as canceled a moment later.",
+	}, s.App.CancelRun)
+	onRun(op{
+		id: "rerun", route: "POST /runs/{id}/rerun", role: auth.Editor, summary: "Run again",
+		about: "Answers with a new run that has the same version and inputs.",
+	}, s.App.Rerun)
+	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", role: auth.Editor, summary: "Go on from the step that stopped"}, s.App.ResumeRun)
+	s.backfillRoutes()
+}

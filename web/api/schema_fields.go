@@ -1,0 +1,110 @@
+package api
+
+const weekdays = " | mon tue wed thu fri sat sun"
+
+// documentFields describes each field of a flow document, with its choices after a bar. Editors
+// show these while someone writes a flow file.
+var documentFields = map[string]string{
+	"Document.name":        "What the flow is called.",
+	"Document.description": "What the flow is for.",
+	"Document.tags":        "Labels to filter the flows list by.",
+	"Document.keep":        "How long runs are kept, such as 14d. By default 30 days for successes and 90 for the rest.",
+	"Document.alerts":      "When to tell a channel. Left out, the defaults in Settings apply.",
+	"Document.triggers":    "When the flow runs.",
+	"Document.steps":       "What a run does.",
+
+	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over no_success",
+	"Alert.after":   "A count in a row or, for running_over and no_success, a duration.",
+	"Alert.channel": "The name of a channel in Settings.",
+
+	"Trigger.id":               "Ties the trigger to its schedule and history across versions.",
+	"Trigger.name":             "What the trigger is called.",
+	"Trigger.timezone":         "The IANA zone in which times of day are read. By default UTC.",
+	"Trigger.rules":            "The trigger fires whenever any rule does.",
+	"Trigger.input":            "What a run receives as $.trigger.",
+	"Trigger.missed":           "Which missed times run after all. By default skip. | skip latest all",
+	"Trigger.grace":            "How late a time may be found and still be on time. By default 60s.",
+	"Trigger.catch_up":         "How far back missed times are made up.",
+	"Trigger.overlap":          "What a time does while a run is unfinished. By default skip. | skip allow wait queue replace",
+	"Trigger.dst_gap":          "What a time does when the clocks jump over it. By default shift. | shift skip",
+	"Trigger.not_before":       "The first date or time at which the trigger fires.",
+	"Trigger.not_after":        "The last date or time at which the trigger fires.",
+	"Trigger.max_runs":         "Stop after this many scheduled runs.",
+	"Trigger.window":           "Fire only inside these hours.",
+	"Trigger.calendar":         "The calendar that says which days are business days.",
+	"Trigger.non_business_day": "What a time on any other day does. By default run. | run skip previous next",
+	"Trigger.skip_dates":       "Local dates, or single planned times, to leave out.",
+	"Trigger.jitter":           "Start each run up to this much later.",
+	"Trigger.next":             "The steps that a run begins with. By default the first.",
+
+	"Rule.kind":     "Decides which other fields apply. | seconds minutes hours days weeks months interval once cron",
+	"Rule.disabled": "Keep the rule without firing it.",
+	"Rule.every":    "How many seconds, minutes, hours, days, weeks or months lie between times. By default 1.",
+	"Rule.minute":   "hours: the minute past the hour.",
+	"Rule.weekdays": "weeks: the days to fire on." + weekdays,
+	"Rule.days":     "months: the days of the month; -1 is the last.",
+	"Rule.nth":      "months: which occurrence of day; negative counts from the end.",
+	"Rule.day":      "months: a weekday, or business for a business day." + weekdays + " business",
+	"Rule.time":     "The time of day, as HH:MM or HH:MM:SS. By default midnight.",
+	"Rule.from":     "The date or time that every counts from. By default the moment of publishing.",
+	"Rule.period":   "interval: a whole number and one of s m h d w M y.",
+	"Rule.start":    "interval: the first time.",
+	"Rule.measure":  "interval: what the next time counts from. By default planned. | planned started",
+	"Rule.at":       "once: the date and time.",
+	"Rule.in":       "once: how long after publishing; 0m is at once.",
+	"Rule.expr":     "cron: five fields, six with seconds first, or seven with a year last.",
+
+	"Input.type":  "How value is read. By default text. | text json",
+	"Input.value": "The text, or JSON as text.",
+
+	"Window.weekdays": "The days on which the window opens." + weekdays,
+	"Window.from":     "When it opens, as HH:MM.",
+	"Window.to":       "When it closes, which may be past midnight.",
+
+	"Step.id":          "Names the step in outcomes and in $.steps.",
+	"Step.name":        "What the step is called.",
+	"Step.http":        "Send a request. Gives status, headers and body.",
+	"Step.command":     "Run a shell command. Gives exit_code, stdout and stderr.",
+	"Step.condition":   "Choose the outcome of the first true case.",
+	"Step.set":         "Give names to values.",
+	"Step.wait":        "Hold this branch for a while.",
+	"Step.notify":      "Send a message to a channel.",
+	"Step.placeholder": "Stands for an imported step with no equivalent, and blocks publishing.",
+	"Step.timeout":     "How long one attempt may take. By default 30s for a request and 24h for a command, which may have none.",
+	"Step.retry":       "Try again after a fault that may pass.",
+	"Step.idempotent":  "The step is safe to repeat after a crash.",
+	"Step.for_each":    "An expression that gives a list. The step runs for each entry, as $.item.",
+	"Step.next":        "The steps to run next, or RESOLVE_SUCCESS or RESOLVE_ERROR.",
+	"Step.on_error":    "The steps to run if this one fails.",
+
+	"HTTP.method":  "By default GET.",
+	"HTTP.url":     "Values in {{ }} are percent-encoded, unless the URL starts with one.",
+	"HTTP.headers": "Headers by name.",
+	"HTTP.query":   "Parameters to add to the URL.",
+	"HTTP.body":    "A body as text.",
+	"HTTP.json":    "A body as a structure, sent as JSON.",
+
+	"Command.run":   "The command. It is never templated: pass data through env or stdin.",
+	"Command.shell": "The shell to run it with. By default sh.",
+	"Command.dir":   "The folder to run it in.",
+	"Command.env":   "Variables by name.",
+	"Command.stdin": "Text for its standard input.",
+
+	"Condition.cases": "Tried in order.",
+	"Condition.else":  "The steps to run if no case is true.",
+	"Case.if":         "An expression that is true or false.",
+	"Case.next":       "The steps to run if it is true.",
+
+	"Wait.for":   "A duration, such as 10m.",
+	"Wait.until": "A date and time.",
+
+	"Notify.channel": "The name of a channel in Settings.",
+	"Notify.subject": "The message's first line.",
+	"Notify.message": "The rest of the message.",
+
+	"Placeholder.was":  "What kind of step it was.",
+	"Placeholder.note": "Why it was not carried over.",
+
+	"Retry.attempts": "How many attempts to make in all.",
+	"Retry.delay":    "The wait before the second attempt. It doubles each time.",
+}

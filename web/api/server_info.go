@@ -1,0 +1,107 @@
+package api
+
+import (
+	"context"
+	"strconv"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+// Settings are those that apply to the whole server.
+type Settings struct {
+	DefaultZone string `json:"default_zone" doc:"Pre-fills new triggers. Empty takes each author's own zone."`
+}
+
+// An AuditEntry says who did what.
+type AuditEntry struct {
+	At      Time   `json:"at"`
+	Actor   string `json:"actor"`
+	Action  string `json:"action"`
+	Subject string `json:"subject"`
+	Detail  string `json:"detail"`
+}
+
+// An AuditPage is some entries, newest first.
+type AuditPage struct {
+	Entries    []AuditEntry `json:"entries"`
+	NextCursor Cursor       `json:"next_cursor"`
+}
+
+// A Replica is a server that is running.
+type Replica struct {
+	Name      string `json:"name"`
+	Role      string `json:"role"`
+	Version   string `json:"version"`
+	ZoneData  string `json:"zone_data"`
+	StartedAt Time   `json:"started_at"`
+	SeenAt    Time   `json:"seen_at"`
+	Running   int64  `json:"running" doc:"How many runs it had in hand when last seen."`
+	Capacity  int64  `json:"capacity"`
+}
+
+// A ReplicaList is the running servers, oldest first.
+type ReplicaList struct {
+	Replicas []Replica `json:"replicas"`
+}
+
+// A Fault is a trigger that is set aside because what is stored of it cannot be read.
+type Fault struct {
+	Flow    string `json:"flow"`
+	Trigger string `json:"trigger"`
+	Message string `json:"message"`
+}
+
+// Health is what the banners on every page tell.
+type Health struct {
+	Turning bool    `json:"turning" doc:"This server's engine is running."`
+	Trouble string  `json:"trouble,omitempty" doc:"Why it cannot work at present."`
+	Faults  []Fault `json:"faults" doc:"The first few triggers that are set aside."`
+}
+
+func (s *server) serverRoutes() {
+	s.group("The server")
+	settings := func(ctx context.Context, who auth.Actor, _ *none) (*reply[Settings], error) {
+		name, err := s.App.DefaultZone(ctx, who)
+		return ok(Settings{DefaultZone: name}, err)
+	}
+	handle(s, op{id: "getSettings", route: "GET /settings", role: auth.Viewer, summary: "Get the settings"}, settings)
+	handle(s, op{id: "saveSettings", route: "PUT /settings", role: auth.Admin, summary: "Change the settings"},
+		func(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
+			if err := s.App.SetDefaultZone(ctx, who, in.Body.DefaultZone); err != nil {
+				return nil, renamePath(err, "zone", "default_zone")
+			}
+			return settings(ctx, who, nil)
+		})
+	handle(s, op{id: "listAudit", route: "GET /audit", role: auth.Admin, summary: "Read the audit log"}, s.listAudit)
+	handle(s, op{id: "listReplicas", route: "GET /replicas", role: auth.Viewer, summary: "List the running servers"},
+		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ReplicaList], error) {
+			replicas, err := s.App.Replicas(ctx, who)
+			return ok(ReplicaList{each(replicas, func(r *store.Replica) Replica {
+				return Replica{r.Name, r.Role, r.Version, r.ZoneData, at(r.StartedAt), at(r.SeenAt), r.Running, r.Capacity}
+			})}, err)
+		})
+	handle(s, op{id: "getHealth", route: "GET /health", role: auth.Viewer, summary: "See what trouble the server has"},
+		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Health], error) {
+			health := s.App.Health()
+			faults, err := s.App.Faults(ctx, who)
+			return ok(Health{health.Turning, health.Trouble, each(faults, func(f app.Fault) Fault { return Fault(f) })}, err)
+		})
+}
+
+func (s *server) listAudit(ctx context.Context, who auth.Actor, in *struct {
+	Actor   string `query:"actor"`
+	Subject string `query:"subject" doc:"What it was done to, such as a flow's slug."`
+	NumberedPage
+},
+) (*reply[AuditPage], error) {
+	entries, next, err := s.App.AuditLog(ctx, who, store.AuditFilter{Actor: in.Actor, Subject: in.Subject, Before: in.Cursor, Limit: in.Limit})
+	page := AuditPage{Entries: each(entries, func(e *store.AuditEntry) AuditEntry {
+		return AuditEntry{at(e.At), e.Actor, e.Action, e.Subject, e.Detail}
+	})}
+	if next != 0 {
+		page.NextCursor = Cursor(strconv.FormatInt(next, 10))
+	}
+	return ok(page, err)
+}

@@ -1,0 +1,33 @@
+package api
+
+import (
+	"encoding/json"
+	"time"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"belfry/internal/store"
+)
+
+// A Time is written in UTC, with three decimals if it has milliseconds, and as null if there is none.
+type Time struct{ time.Time }
+
+func at(instant store.Millis) Time { return Time{instant.Time()} }
+
+func timeOf(t time.Time) Time { return Time{t} }
+
+// MarshalJSON implements json.Marshaler.
+func (t Time) MarshalJSON() ([]byte, error) {
+	switch {
+	case t.IsZero():
+		return []byte("null"), nil
+	case t.UnixMilli()%1000 == 0:
+		return json.Marshal(t.UTC().Format(time.RFC3339))
+	}
+	return json.Marshal(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}
+
+// Schema implements huma.SchemaProvider.
+func (Time) Schema(huma.Registry) *huma.Schema {
+	return &huma.Schema{Type: huma.TypeString, Format: "date-time", Nullable: true}
+}

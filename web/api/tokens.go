@@ -1,0 +1,71 @@
+package api
+
+import (
+	"context"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A Token is an API token.
+type Token struct {
+	ID        int64     `json:"id"`
+	Name      string    `json:"name"`
+	Owner     string    `json:"owner,omitempty"`
+	Role      auth.Role `json:"role" enum:"viewer,editor,admin"`
+	AddedAt   Time      `json:"added_at"`
+	ExpiresAt Time      `json:"expires_at"`
+	UsedAt    Time      `json:"used_at" doc:"When it was last used, to within ten minutes."`
+	Secret    string    `json:"token,omitempty" doc:"The token itself. It is given only once."`
+}
+
+// A TokenList is the caller's own tokens or, for an admin, everyone's.
+type TokenList struct {
+	Tokens []Token `json:"tokens"`
+}
+
+// A TokenRequest describes a token to make.
+type TokenRequest struct {
+	Name    string `json:"name"`
+	Role    string `json:"role,omitempty" doc:"At most the caller's, which is the default."`
+	Expires string `json:"expires_in,omitempty" doc:"A duration, such as 90d. It never outlasts the token that makes it."`
+}
+
+func tokenOf(t store.Token) Token {
+	return Token{ID: t.ID, Name: t.Name, Role: t.Role, AddedAt: at(t.AddedAt), ExpiresAt: at(t.ExpiresAt), UsedAt: at(t.UsedAt)}
+}
+
+func (s *server) tokenRoutes() {
+	handle(s, op{id: "listTokens", route: "GET /tokens", role: auth.Viewer, summary: "List API tokens", about: "Your own or, for an admin, everyone's."},
+		func(ctx context.Context, who auth.Actor, _ *none) (*reply[TokenList], error) {
+			tokens, err := s.App.Tokens(ctx, who)
+			return ok(TokenList{each(tokens, func(t app.OwnedToken) Token {
+				token := tokenOf(t.Token)
+				token.Owner = t.Owner
+				return token
+			})}, err)
+		})
+	handle(s, op{id: "createToken", route: "POST /tokens", role: auth.Viewer, summary: "Make an API token"}, s.createToken)
+	handle(s, op{id: "revokeToken", route: "DELETE /tokens/{id}", role: auth.Viewer, summary: "Revoke an API token"}, byID(s.App.RevokeToken))
+}
+
+func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Body TokenRequest }) (_ *reply[Token], err error) {
+	request := app.TokenRequest{Name: in.Body.Name, Role: in.Body.Role}
+	if in.Body.Expires != "" {
+		if request.Lifetime, err = schedule.ParseDuration(in.Body.Expires); err != nil {
+			return nil, problem.New("expires_in", "%v", err)
+		} else if request.Lifetime == 0 {
+			return nil, problem.New("expires_in", "must be more than zero; leave it out for a token that does not expire")
+		}
+	}
+	made, err := s.App.CreateToken(ctx, who, request)
+	if err != nil {
+		return nil, err
+	}
+	token := tokenOf(made.Token)
+	token.Secret = made.Secret
+	return ok(token, nil)
+}
