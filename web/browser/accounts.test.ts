@@ -23,7 +23,9 @@ scenario(
     await page.waitForURL("/sign-in");
     await page.goto("/settings/account");
     await page.locator("[name=email]:focus").waitFor();
-    await page.keyboard.type(`${admin.email}\t${admin.password}\n`);
+    await page.keyboard.type(admin.email);
+    await page.keyboard.press("Tab");
+    await page.keyboard.type(`${admin.password}\n`);
     await see("Current password");
     await inspect("account");
   },
