@@ -49,7 +49,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 	if loc, err := zone.Load(t.Timezone); in.check("timezone", err) {
 		in.loc = loc
 	}
-	in.calendar = findCalendar(in, t.Calendar, env)
+	in.calendar = findCalendar(in, t.CalendarName(), env)
 	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now), started: env.Started}
 	if len(t.Rules) > MaxRules {
 		in.problems.Add("rules", "a trigger can have at most %d rules, and this one has %d", MaxRules, len(t.Rules))
@@ -66,10 +66,9 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 }
 
 // CalendarName is the name under which the trigger's calendar is stored, or "" if it has none.
-func (t Trigger) CalendarName() string { return fold(t.Calendar) }
+func (t Trigger) CalendarName() string { return fold(squeeze(t.Calendar)) }
 
-func findCalendar(in *reader, written string, env Env) *calendar.Calendar {
-	name := fold(written)
+func findCalendar(in *reader, name string, env Env) *calendar.Calendar {
 	if name == "" {
 		return calendar.Default()
 	}

@@ -83,6 +83,12 @@ func (p *Plan) fillDay(d *Day, rule int, after, until int64) {
 	}
 }
 
+// AllowedUntil returns the last run that max_runs allows, or until if that comes first.
+func (p *Plan) AllowedUntil(until time.Time) time.Time {
+	last, _ := p.lastAllowed(millis(until))
+	return p.time(last)
+}
+
 // lastAllowed returns the last run that max_runs allows, or until if that comes first.
 // It is not sure if there were too many runs to count.
 func (p *Plan) lastAllowed(until int64) (last int64, sure bool) {

@@ -1,0 +1,115 @@
+package app
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+const defaultPreviewCount = 5
+
+// A PreviewRequest asks what would fire were a trigger published at After, by default now.
+type PreviewRequest struct {
+	Trigger schedule.Trigger
+	// Flow is the slug of a flow whose live rules keep their anchors, or "".
+	Flow  string
+	After time.Time
+	Count int
+}
+
+// A Preview words each rule of a trigger and lists its next runs.
+type Preview struct {
+	Summaries []string
+	Next      []schedule.Entry
+}
+
+// Preview stores nothing. Problems with the trigger have paths below "trigger".
+func (a *App) Preview(ctx context.Context, who auth.Actor, request PreviewRequest) (Preview, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return Preview{}, err
+	}
+	env, err := a.previewEnv(a.store.Read(ctx), request.Flow, request.Trigger.ID)
+	if errors.Is(err, ErrNotFound) {
+		return Preview{}, problem.New("flow", "%v", err)
+	} else if err != nil {
+		return Preview{}, err
+	}
+	if !request.After.IsZero() {
+		env.Now = request.After
+	}
+	plan, problems := schedule.Compile(request.Trigger, env)
+	problems = problems.Under("trigger")
+	if request.Count < 0 || request.Count > schedule.MaxPreview {
+		problems.Add("count", "must be from 1 to 1,000, the limit of previewed times")
+	}
+	if year := env.Now.UTC().Year(); year < 1970 || year > 2199 {
+		problems.Add("after", "must be in the years 1970 to 2199")
+	}
+	if problems != nil {
+		return Preview{}, problems
+	}
+	entries := plan.Preview(cmp.Or(request.Count, defaultPreviewCount)).Entries
+	return Preview{
+		Summaries: schedule.Summaries(request.Trigger),
+		Next:      slices.DeleteFunc(entries, func(e schedule.Entry) bool { return e.Skip != "" }),
+	}, nil
+}
+
+// PlanDraft compiles a trigger as schedule.CompileDraft does, as if a flow published it now.
+func (a *App) PlanDraft(ctx context.Context, who auth.Actor, slug string, trigger schedule.Trigger) (*schedule.Plan, problem.List, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, nil, err
+	}
+	env, err := a.previewEnv(a.store.Read(ctx), slug, trigger.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, problems := schedule.CompileDraft(trigger, env)
+	return plan, problems, nil
+}
+
+// PinAnchors writes the anchors of a flow's live every-N rules into a document of it, for export.
+func (a *App) PinAnchors(ctx context.Context, who auth.Actor, slug string, document flow.Document) (flow.Document, error) {
+	f, err := a.Flow(ctx, who, slug)
+	document.Triggers = slices.Clone(document.Triggers)
+	for i, trigger := range document.Triggers {
+		document.Triggers[i] = schedule.Pin(trigger, f.Triggers[trigger.ID].Rules)
+	}
+	return document, err
+}
+
+// previewEnv is the environment of a flow's trigger. With no id, that is its first live one.
+func (a *App) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error) {
+	fresh := schedule.Env{Now: a.Now(), Calendar: a.engine.Calendars(r)}
+	if slug = strings.TrimSpace(slug); slug == "" {
+		return fresh, nil
+	}
+	row, err := r.Flow(slug)
+	if err != nil {
+		return fresh, missing(err, "flow %q", slug)
+	}
+	triggers, err := r.Triggers(row.ID)
+	for _, t := range triggers {
+		if !t.Trial && (t.Name == id || (id == "" && t.VersionID != 0)) {
+			return withState(fresh, t), err
+		}
+	}
+	return fresh, err
+}
+
+// withState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.
+func withState(env schedule.Env, t *store.Trigger) schedule.Env {
+	env.States, _ = engine.States(t)
+	env.Started = int(t.AsOf(store.At(env.Now)).Started)
+	return env
+}
