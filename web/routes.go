@@ -25,6 +25,8 @@ func (s *Server) routes() {
 	s.metricsRoutes()
 
 	// Calendars and the timeline.
+	s.calendarRoutes()
+	s.timelineRoutes()
 
 	// Secrets, channels and alerts.
 

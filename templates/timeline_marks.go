@@ -1,0 +1,136 @@
+package templates
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/format"
+	"belfry/internal/store"
+)
+
+const timelineTrackHeight = 44
+
+// A markLook tells kinds of mark apart by shape as well as colour.
+type markLook struct {
+	kind, label, class string
+	height, radius     int
+	inLegend           bool
+}
+
+// markLooks is in the order of drawing, so that trouble is never hidden.
+var markLooks = []markLook{
+	{app.MarkPlanned, "planned", "mark-planned", 10, 5, true},
+	{app.MarkPaused, "paused", "mark-paused", 10, 0, true},
+	{"succeeded", "succeeded", "fill-chart-good", 12, 4, true},
+	{"skipped", "skipped", "mark-skipped", 3, 0, true},
+	{"canceled", "canceled", "mark-skipped", 8, 0, false},
+	{"queued", "queued", "mark-running", 18, 4, false},
+	{"waiting", "waiting", "mark-running", 18, 4, false},
+	{"running", "running", "mark-running", 18, 4, true},
+	{"missed", "missed", "mark-missed", 18, 0, true},
+	{"interrupted", "interrupted", "fill-chart-bad", 26, 0, false},
+	{"failed", "failed", "fill-chart-bad", 26, 0, true},
+}
+
+// A timelineShape is marks of one kind in neighbouring bars, drawn as one.
+type timelineShape struct {
+	app.Mark
+	look markLook
+	// end is that of the last bar it reaches.
+	end store.Millis
+}
+
+func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
+	var shapes []timelineShape
+	for _, look := range markLooks {
+		first := len(shapes)
+		for _, m := range row.Marks {
+			if m.Kind != look.kind {
+				continue
+			}
+			end := m.Last - (m.Last-v.Grid.From)%v.Grid.Width + v.Grid.Width
+			// Only the first of a past bar's times is known, and only the first few of a planned one's.
+			if m.AtLeast || (m.Count > 1 && m.Last == m.First && m.First <= v.Now) {
+				if m.Last = end - 1; m.First <= v.Now {
+					m.Last = min(m.Last, v.Now)
+				}
+			}
+			if last := len(shapes) - 1; last >= first && m.First-shapes[last].Last <= v.Grid.Width {
+				s := &shapes[last]
+				s.Last, s.end, s.Count, s.AtLeast = max(s.Last, m.Last), max(s.end, end), s.Count+m.Count, s.AtLeast || m.AtLeast
+			} else {
+				shapes = append(shapes, timelineShape{m, look, end})
+			}
+		}
+	}
+	return shapes
+}
+
+// width leaves the narrowest shape wide enough to point at.
+func (v TimelineView) width(s timelineShape) string {
+	return timelinePercent(max(v.share(s.Last)-v.share(s.First), 0) + 0.6)
+}
+
+func (v TimelineView) left(s timelineShape) string { return timelinePercent(v.share(s.First) - 0.3) }
+
+func markWords(m app.Mark, label string) string {
+	switch {
+	case m.Count == 0:
+		return "times " + label
+	case m.AtLeast:
+		return "at least " + format.Count(m.Count) + " " + label
+	}
+	return format.Count(m.Count) + " " + label
+}
+
+func (v TimelineView) shapeWords(s timelineShape) string {
+	if s.Last == s.First && s.Count <= 1 {
+		return v.when(s.First) + ": " + s.look.label
+	}
+	return v.when(s.First) + " – " + v.when(s.Last-s.Last%1000) + ": " + markWords(s.Mark, s.look.label)
+}
+
+// shapeURL leads to the runs that a past shape stands for, or to the flow.
+func (v TimelineView) shapeURL(row app.TimelineRow, s timelineShape) string {
+	if s.First > v.Now {
+		return "/flows/" + row.Slug
+	}
+	values := url.Values{"status": {s.Kind}}
+	// A span may have begun before the timeline does.
+	if s.First > v.Grid.From || s.Count > 0 {
+		values.Set("from", s.First.Time().Format(time.RFC3339))
+	}
+	return timelineRunsURL(row, values, s.end)
+}
+
+func (v TimelineView) rowURL(row app.TimelineRow) string {
+	return timelineRunsURL(row, url.Values{"from": {v.Grid.From.Time().Format(time.RFC3339)}}, v.Grid.To)
+}
+
+func timelineRunsURL(row app.TimelineRow, values url.Values, to store.Millis) string {
+	values.Set("flow", row.Slug)
+	values.Set("range", app.CustomRange)
+	values.Set("to", to.Time().Format(time.RFC3339))
+	return "/runs?" + values.Encode()
+}
+
+// rowWords says what a row's shapes show, for those who cannot see them.
+func (v TimelineView) rowWords(shapes []timelineShape) string {
+	var parts []string
+	for _, look := range slices.Backward(markLooks) {
+		var total app.Mark
+		for _, s := range shapes {
+			if s.Kind == look.kind {
+				total = app.Mark{First: cmp.Or(total.First, s.First), Count: total.Count + s.Count, AtLeast: total.AtLeast || s.AtLeast}
+			}
+		}
+		if total.First != 0 {
+			parts = append(parts, markWords(total, look.label)+", first on "+v.when(total.First))
+		}
+	}
+	return cmp.Or(strings.Join(parts, "; "), "nothing in this time")
+}
