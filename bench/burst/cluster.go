@@ -1,0 +1,131 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"net"
+	"net/http"
+	"os"
+	"os/exec"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/schedule"
+)
+
+// A cluster is Belfry servers on one database, with default settings.
+type cluster struct {
+	dir, token string
+	servers    []*exec.Cmd
+	urls       []string
+	// ready is how long the last server took from its start to a healthy answer.
+	ready time.Duration
+}
+
+func newCluster(ctx context.Context, o options, expr, target string) (*cluster, error) {
+	dir, err := os.MkdirTemp("", "belfry-burst")
+	if err != nil {
+		return nil, err
+	}
+	c := &cluster{dir: dir}
+	data := []string{"--data", dir, "--db", o.database}
+	token, err := exec.CommandContext(ctx, o.belfry, append([]string{"token", "create", "bench"}, data...)...).Output()
+	if c.token = strings.TrimSpace(string(token)); err == nil {
+		err = seed(ctx, app.Config{DataDir: dir, DatabaseURL: o.database}, o.flows, expr, target)
+	}
+	if o.maxRuns > 0 {
+		data = append(data, "--max-runs", fmt.Sprint(o.maxRuns))
+	}
+	for i := 0; i < o.replicas && err == nil; i++ {
+		err = c.startServer(ctx, o.belfry, data)
+	}
+	if err != nil {
+		c.stop()
+		return nil, err
+	}
+	return c, nil
+}
+
+func seed(ctx context.Context, config app.Config, flows int, expr, target string) error {
+	a, err := app.Open(ctx, config)
+	if err != nil {
+		return err
+	}
+	defer func() { _ = a.Close() }()
+	who := auth.Actor{Name: "bench", Role: auth.Admin}
+	for i := range flows {
+		slug := fmt.Sprint("flow-", i)
+		document := flow.Document{
+			Name:     fmt.Sprint("Flow ", i),
+			Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
+			Steps:    []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
+		}
+		if _, err := a.SaveDraft(ctx, who, slug, document, app.AnyRevision); err != nil {
+			return err
+		}
+		if _, err := a.Publish(ctx, who, slug, "", app.AnyRevision); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *cluster) startServer(ctx context.Context, binary string, flags []string) error {
+	probe, err := new(net.ListenConfig).Listen(ctx, "tcp", "127.0.0.1:0")
+	if err != nil {
+		return err
+	}
+	_ = probe.Close()
+	server := exec.CommandContext(ctx, binary, append([]string{"serve", "--listen", probe.Addr().String()}, flags...)...)
+	began, url := time.Now(), "http://"+probe.Addr().String()
+	if err := server.Start(); err != nil {
+		return err
+	}
+	c.servers, c.urls = append(c.servers, server), append(c.urls, url)
+	for {
+		_, err := get(ctx, http.DefaultClient, url+"/healthz", "")
+		if c.ready = time.Since(began); err == nil || c.ready > time.Minute {
+			return err
+		}
+		time.Sleep(2 * time.Millisecond)
+	}
+}
+
+func (c *cluster) stop() {
+	for _, server := range c.servers {
+		_ = server.Process.Kill()
+		_ = server.Wait()
+	}
+	_ = os.RemoveAll(c.dir)
+}
+
+// usage is summed over the servers. Memory is read from /proc, so it is 0 on systems without that.
+type usage struct{ commits, cpuSeconds, memoryMiB, peakMiB float64 }
+
+func (c *cluster) usage(ctx context.Context) (total usage, err error) {
+	for i, url := range c.urls {
+		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", c.servers[i].Process.Pid))
+		total.memoryMiB += figure(status, "VmRSS:") / 1024
+		total.peakMiB += figure(status, "VmHWM:") / 1024
+		metrics, err := get(ctx, http.DefaultClient, url+"/metrics", c.token)
+		if err != nil {
+			return total, err
+		}
+		total.commits += figure(metrics, "belfry_commits_total")
+		total.cpuSeconds += figure(metrics, "process_cpu_seconds_total")
+	}
+	return total, nil
+}
+
+// figure is the number after the name that begins a line.
+func figure(text []byte, name string) (value float64) {
+	if match := regexp.MustCompile(`(?m)^` + name + `\s+(\S+)`).FindSubmatch(text); match != nil {
+		value, _ = strconv.ParseFloat(string(match[1]), 64)
+	}
+	return value
+}
