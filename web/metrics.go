@@ -70,6 +70,8 @@ func (s *Server) collectState(metrics chan<- prometheus.Metric, figures app.Metr
 	if figures.NextFire != 0 {
 		gauge("belfry_next_fire_timestamp_seconds", "When a trigger is next to fire.", float64(figures.NextFire)/1000, nil)
 	}
+	commits := prometheus.NewDesc("belfry_commits_total", "This server's write transactions.", nil, nil)
+	metrics <- prometheus.MustNewConstMetric(commits, prometheus.CounterValue, float64(figures.Commits))
 	health, flag := s.app.Health(), map[bool]float64{true: 1}
 	gauge("belfry_paused", "Whether everything is paused.", flag[figures.Paused], nil)
 	gauge("belfry_engine_healthy", "Whether this server's engine is turning without trouble.", flag[health.Turning && health.Trouble == ""], nil)

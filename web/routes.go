@@ -22,6 +22,8 @@ func (s *Server) routes() {
 	s.flowListRoutes()
 	s.runListRoutes()
 	s.runRoutes()
+	s.flowRunsRoutes()
+	s.backfillRoutes()
 	s.metricsRoutes()
 
 	// Calendars and the timeline.

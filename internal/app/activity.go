@@ -91,13 +91,14 @@ func shortestGap(plan *schedule.Plan) (shortest time.Duration) {
 	return shortest
 }
 
-// Metrics are the figures for a monitor. Every replica gives the same.
+// Metrics are the figures for a monitor. But for Commits, every replica gives the same.
 type Metrics struct {
 	Totals     map[store.Source]*store.Tally
 	Unfinished map[store.Status]int64
 	// NextFire is 0 if nothing is to fire.
 	NextFire store.Millis
 	Paused   bool
+	Commits  int64
 }
 
 // Metrics returns the present figures.
@@ -106,6 +107,7 @@ func (a *App) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err error
 		return m, err
 	}
 	r, now := a.store.Read(ctx), a.now()
+	m.Commits = a.store.Commits()
 	if m.Totals, err = r.Totals(); err != nil {
 		return m, err
 	}
