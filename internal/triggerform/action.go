@@ -65,6 +65,7 @@ func actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result
 		r.From, result.Focus = "", path+"menu"
 		result.forget(path + "from")
 	case "ask-from":
+		result.Kept.Set(path+AskFrom, "on")
 		result.Focus = path + "from"
 	case "now":
 		*r, result.Focus = schedule.Rule{Kind: "once", In: rightAway, Disabled: r.Disabled}, path+"when"

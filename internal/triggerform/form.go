@@ -18,8 +18,11 @@ import (
 	"belfry/internal/zone"
 )
 
-// Values returns what the controls show for a trigger.
-func Values(t schedule.Trigger) url.Values {
+// AskFrom is kept, below a rule's path, while its start date is on show although it has none.
+const AskFrom = "from-asked"
+
+// Values returns what the controls show for a trigger, given what the last edit kept.
+func Values(t schedule.Trigger, kept url.Values) url.Values {
 	values := url.Values{}
 	for _, c := range controls(&t, time.Time{}) {
 		values[c.name] = c.shown
@@ -29,6 +32,7 @@ func Values(t schedule.Trigger) url.Values {
 			showBuilder(values, RulePath(i), r.Expr)
 		}
 	}
+	maps.Copy(values, kept)
 	return values
 }
 
@@ -49,13 +53,6 @@ type Result struct {
 	Focus string
 }
 
-// Values returns what the controls show after the edit.
-func (r Result) Values(t schedule.Trigger) url.Values {
-	values := Values(t)
-	maps.Copy(values, r.Kept)
-	return values
-}
-
 // Apply stores the edit in t.
 func (e Edit) Apply(t *schedule.Trigger) Result {
 	result := Result{Kept: url.Values{}}
@@ -71,6 +68,10 @@ func (e Edit) Apply(t *schedule.Trigger) Result {
 		}
 	}
 	for i := range t.Rules {
+		// A date picker posts nothing while its date is incomplete, and must not vanish meanwhile.
+		if from := RulePath(i) + "from"; e.Form.Has(from) && e.Form.Get(from) == "" {
+			result.Kept.Set(RulePath(i)+AskFrom, "on")
+		}
 		if Kind(t.Rules[i]) == "cron" {
 			e.applyBuilder(RulePath(i), &t.Rules[i], &result)
 		}

@@ -25,7 +25,7 @@ func open(t *testing.T, document string) *page {
 	if err := json.Unmarshal([]byte(document), &p.trigger); err != nil {
 		t.Fatal(err)
 	}
-	p.form = Values(p.trigger)
+	p.form = Values(p.trigger, nil)
 	return p
 }
 
@@ -33,7 +33,7 @@ func openRule(t *testing.T, rule string) *page { return open(t, `{"rules":[`+rul
 
 func (p *page) press(action string) *page {
 	p.result = Edit{Form: p.form, Action: action, Now: time.Date(2027, 3, 9, 12, 0, 0, 0, time.UTC)}.Apply(&p.trigger)
-	p.form = p.result.Values(p.trigger)
+	p.form = Values(p.trigger, p.result.Kept)
 	return p
 }
 
