@@ -17,6 +17,7 @@ func (s *Server) routes() {
 	s.flowRoutes()
 
 	// Triggers.
+	s.triggerRoutes()
 
 	// Flows and runs at a glance.
 	s.flowListRoutes()

@@ -1,14 +1,123 @@
 package web
 
 import (
+	"slices"
+	"strings"
+
 	"github.com/a-h/templ"
 
+	"belfry/internal/calendar"
 	"belfry/internal/schedule"
+	"belfry/internal/store"
+	"belfry/internal/triggerform"
 	"belfry/templates"
 )
 
-func (s *Server) editTrigger(*panel, *schedule.Trigger) error { return nil }
+// focusKey carries the control to focus from editTrigger to triggerPanel.
+const focusKey = "view.focus"
 
-func (s *Server) triggerPanel(p *panel, _ int) (templ.Component, error) {
-	return templates.Problems(p.Problems), nil
+// editTrigger applies the posted panel to t, and leaves in p.Form only what t does not say.
+func (s *Server) editTrigger(p *panel, t *schedule.Trigger) error {
+	before := *t
+	result := triggerform.Edit{Form: p.Form, Action: p.Action, Now: s.now()}.Apply(t)
+	*t = schedule.KeepPhase(before, *t, p.Flow.Triggers[t.ID].Rules)
+	for name, values := range p.Form {
+		if strings.HasPrefix(name, "view.") {
+			result.Kept[name] = values
+		}
+	}
+	result.Kept.Set(focusKey, result.Focus)
+	p.Form, p.Unsaved = result.Kept, result.Unsaved
+	return nil
+}
+
+// triggerPanel renders a trigger of the draft beside its preview.
+func (s *Server) triggerPanel(p *panel, index int) (templ.Component, error) {
+	ctx, t := p.C.Request().Context(), p.Doc.Triggers[index]
+	plan, _, err := s.app.PlanDraft(ctx, actor(p.C), p.Flow.Slug, t)
+	if err != nil {
+		return nil, err
+	}
+	v := templates.TriggerView{
+		Trigger: t, ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: browserZone(p.C),
+		Form: templates.TriggerForm{Values: triggerform.Values(t, p.Form), Problems: p.Problems, Focus: p.Form.Get(focusKey)},
+	}
+	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {
+		return nil, err
+	}
+	if v.Calendars, err = s.calendarOptions(p); err != nil {
+		return nil, err
+	}
+	if plan != nil {
+		v.Preview = previewOf(plan, &v.Form, p.Action, s.now())
+		v.Sample = sampleOf(p, t, plan, v.Preview.Entries)
+	}
+	v.Rules = ruleViews(v, plan)
+	return templates.TriggerPanel(v), nil
+}
+
+// ruleViews also moves the notices about one rule from the preview to that rule's card.
+func ruleViews(v templates.TriggerView, plan *schedule.Plan) []templates.RuleView {
+	summaries := schedule.Summaries(v.Trigger)
+	rules := make([]templates.RuleView, len(summaries))
+	for i, summary := range summaries {
+		form := v.Form
+		form.Path = triggerform.RulePath(i)
+		rules[i] = templates.RuleView{
+			Rule: v.Trigger.Rules[i], Index: i, Form: form, Summary: summary,
+			AskFrom: form.Values.Has(form.Path + triggerform.AskFrom),
+		}
+		if plan != nil {
+			rules[i].Anchor = plan.AnchorWords(i)
+		}
+	}
+	if v.Preview != nil {
+		v.Preview.Notices = slices.DeleteFunc(v.Preview.Notices, func(n schedule.Notice) bool {
+			if n.Rule >= 0 {
+				rules[n.Rule].Notices = append(rules[n.Rule].Notices, n)
+			}
+			return n.Rule >= 0
+		})
+	}
+	return rules
+}
+
+func (s *Server) triggerStatus(p *panel, id string) (templates.TriggerStatus, error) {
+	t := p.Flow.Triggers[id]
+	if !t.IsLive() {
+		return templates.TriggerStatus{}, nil
+	}
+	status := templates.TriggerStatus{
+		Live: true, Fault: t.Fault, Next: t.NextAt.Time(), Last: t.LastFireAt.Time(), OverlapSkips: t.OverlapSkips,
+	}
+	everything, err := s.app.GlobalPause(p.C.Request().Context())
+	// The narrowest pause is the one shown, as only the trigger's own is lifted here.
+	for _, held := range []struct {
+		store.Pause
+		by string
+	}{{everything, "Everything is paused"}, {p.Flow.Pause, "The flow is paused"}, {t.Pause, ""}} {
+		if held.Until == 0 {
+			continue
+		}
+		if held.Until == store.Forever {
+			held.Until = 0
+		}
+		status.Paused, status.HeldBy, status.Note, status.Until = true, held.by, held.Note, held.Until.Time()
+	}
+	return status, err
+}
+
+// calendarOptions lists no calendar, the stored ones, then the countries that those do not hide.
+func (s *Server) calendarOptions(p *panel) ([]templates.Option, error) {
+	names, err := s.app.CalendarNames(p.C.Request().Context(), actor(p.C))
+	options := []templates.Option{{Label: "Monday to Friday"}}
+	for _, name := range names {
+		options = append(options, templates.Option{Value: name, Label: name})
+	}
+	for _, country := range calendar.Countries() {
+		if !slices.Contains(names, country.Code) {
+			options = append(options, templates.Option{Value: country.Code, Label: country.Name})
+		}
+	}
+	return options, err
 }

@@ -1,0 +1,35 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/auth"
+	"belfry/internal/zone"
+	"belfry/templates"
+)
+
+const zonesListed = 60
+
+func (s *Server) triggerRoutes() {
+	s.get("/zones", auth.Viewer, s.searchZones)
+}
+
+// searchZones answers the timezone picker. Before anything is typed, the browser's zone and UTC come first.
+func (s *Server) searchZones(c echo.Context) error {
+	query := field(c, "q")
+	choices := templates.ZoneChoices{Entries: zone.Search(query, s.now())}
+	// A browser may use an older name, such as Asia/Calcutta, which a search for it resolves.
+	if own := zone.Search(browserZone(c).String(), s.now()); len(own) > 0 {
+		choices.Browser = own[0].Name
+	}
+	if query == "" {
+		place := func(e zone.Entry) int { return -slices.Index([]string{"UTC", choices.Browser}, e.Name) }
+		slices.SortStableFunc(choices.Entries, func(a, b zone.Entry) int { return place(a) - place(b) })
+	}
+	choices.Left = max(len(choices.Entries)-zonesListed, 0)
+	choices.Entries = choices.Entries[:len(choices.Entries)-choices.Left]
+	return s.render(c, http.StatusOK, templates.ZoneOptions(choices))
+}
