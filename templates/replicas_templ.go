@@ -48,7 +48,7 @@ func ReplicasPage(replicas []*store.Replica) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"text-muted\">The servers on this database. To add one, run <code>belfry serve --db postgres://…</code> on another machine.</p><div class=\"card\" hx-get=\"/settings/replicas\" hx-trigger=\"every 3s\" hx-swap=\"innerMorph\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<p class=\"text-muted\">The servers on this database. SQLite has one; any number can share PostgreSQL, each started with the same <code>--db</code>.</p><div class=\"card\" hx-get=\"/settings/replicas\" hx-trigger=\"every 3s\" hx-swap=\"innerMorph\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

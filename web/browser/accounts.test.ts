@@ -56,6 +56,20 @@ scenario("an admin invites an editor, who joins", async ({ page, see, inspect })
   await page.goto("/settings/users");
   await see("This needs the admin role, and yours is editor.");
   await inspect("forbidden");
+
+  await page.context().clearCookies({ name: "belfry_session" });
+  await page.request.post("/sign-in", { form: admin });
+  await page.reload();
+  await page.getByRole("button", { name: "Actions for editor@example.com" }).click();
+  await inspect("user-menu");
+  await page.getByRole("button", { name: "Reset password" }).click();
+  await page.getByRole("dialog").getByRole("button", { name: "Reset password" }).click();
+  const password = await page.locator("#shown-secret").innerText();
+  const reply = await page.request.post("/sign-in", {
+    form: { email: "editor@example.com", password },
+    maxRedirects: 0,
+  });
+  assert.equal(reply.status(), 303);
 });
 
 scenario("a token is shown once, revoked, and audited", async ({ page, see, inspect }) => {

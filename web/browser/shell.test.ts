@@ -5,6 +5,9 @@ scenario("pausing everything shows a banner until it is resumed", async ({ page,
   await page.goto("/settings");
   await page.getByRole("main").getByRole("button", { name: "Pause everything" }).click();
   await page.getByLabel("Note").fill("Database <move>");
+  await page.getByLabel("Until").pressSequentially("07");
+  await page.getByRole("dialog").getByRole("button", { name: "Pause everything" }).click();
+  await page.locator("#pause-until:focus").waitFor();
   await page.getByLabel("Until").fill("2001-01-01T09:00");
   await page.keyboard.press("Enter");
   await see("must be in the future");
