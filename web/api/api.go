@@ -67,6 +67,7 @@ func (s *server) routes() {
 	s.flowRoutes()
 	s.controlRoutes()
 	s.runRoutes()
+	s.scheduleRoutes()
 	s.accountRoutes()
 	s.serverRoutes()
 	s.descriptionRoutes()

@@ -71,3 +71,12 @@ func renamePath(err error, from, to string) error {
 	}
 	return err
 }
+
+// withoutLines is for a document that was part of a larger body, in which its own lines mean nothing.
+func withoutLines(err error) problem.List {
+	problems, _ := errors.AsType[problem.List](err)
+	for i := range problems {
+		problems[i].Line = 0
+	}
+	return problems
+}

@@ -93,18 +93,20 @@ type OneFlow struct {
 	Slug string `path:"slug"`
 }
 
-// IfMatch makes a request depend on the draft that the caller last saw.
+// IfMatch makes a request depend on what the caller last saw.
 type IfMatch struct {
-	ETag string `header:"If-Match" doc:"The flow's ETag. The answer is 412 if the draft has changed since."`
+	ETag string `header:"If-Match" doc:"The ETag last seen. The answer is 412 if someone has saved since."`
 }
+
+// tag takes a weak one too, since a proxy that compresses marks them so.
+func (m IfMatch) tag() string { return strings.Trim(strings.TrimPrefix(m.ETag, "W/"), `"`) }
 
 // revision is the one that the header asks for. A tag that was never given out matches no draft.
 func (m IfMatch) revision() int64 {
 	if m.ETag == "" || m.ETag == "*" {
 		return app.AnyRevision
 	}
-	// A proxy that compresses marks the tag as weak.
-	revision, err := strconv.ParseInt(strings.Trim(strings.TrimPrefix(m.ETag, "W/"), `"`), 10, 64)
+	revision, err := strconv.ParseInt(m.tag(), 10, 64)
 	if err != nil || revision < 1 {
 		return 1 << 62
 	}

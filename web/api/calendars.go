@@ -1,0 +1,119 @@
+package api
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"strings"
+
+	"github.com/danielgtaylor/huma/v2"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/calendar"
+	"belfry/internal/problem"
+)
+
+// A CalendarRequest says which days are not business days.
+type CalendarRequest struct {
+	Weekend []string         `json:"weekend,omitzero" doc:"mon to sun; by default sat and sun."`
+	Country string           `json:"country,omitempty" doc:"The code of a country whose holidays apply."`
+	Dates   []calendar.Entry `json:"dates,omitempty" doc:"Further days off, as dates from and to."`
+}
+
+// A Calendar is a shared calendar, or a country's built-in one.
+type Calendar struct {
+	Name string `json:"name"`
+	CalendarRequest
+	BuiltIn bool     `json:"built_in"`
+	UsedBy  []string `json:"used_by" doc:"The slugs of the first flows that use it."`
+}
+
+// A CalendarList has the stored calendars, and the built-in ones that are in use.
+type CalendarList struct {
+	Calendars []Calendar `json:"calendars"`
+	Countries []string   `json:"countries" doc:"The codes of all built-in calendars."`
+}
+
+// A DateList is what a file of dates holds.
+type DateList struct {
+	Dates []calendar.Entry `json:"dates"`
+}
+
+// OneName is the path of an operation on something that has a name.
+type OneName struct {
+	Name string `path:"name"`
+}
+
+type calendarReply struct {
+	ETag string `header:"ETag"`
+	Body Calendar
+}
+
+func calendarOf(c app.Calendar) Calendar {
+	return Calendar{
+		Name: c.Name, CalendarRequest: CalendarRequest(c.Definition), BuiltIn: c.BuiltIn,
+		UsedBy: each(c.Use.Flows, func(f app.CalendarUser) string { return f.Slug }),
+	}
+}
+
+func (s *server) calendarRoutes() {
+	handle(s, op{id: "listCalendars", route: "GET /calendars", role: auth.Viewer, summary: "List calendars"},
+		func(ctx context.Context, who auth.Actor, _ *none) (*reply[CalendarList], error) {
+			calendars, err := s.App.Calendars(ctx, who)
+			return ok(CalendarList{each(calendars, calendarOf), each(calendar.Countries(), func(c calendar.Country) string { return c.Code })}, err)
+		})
+	handle(s, op{id: "getCalendar", route: "GET /calendars/{name}", role: auth.Viewer, summary: "Get a calendar"}, s.calendar)
+	handle(s, op{
+		id: "saveCalendar", route: "PUT /calendars/{name}", role: auth.Editor, summary: "Save a calendar",
+		about: "The triggers that go by it are planned afresh, and no occurrence runs twice.",
+	}, s.saveCalendar)
+	handle(s, op{id: "deleteCalendar", route: "DELETE /calendars/{name}", role: auth.Editor, summary: "Delete a calendar that no flow uses"},
+		byName(s.App.DeleteCalendar))
+	takes(handle(s, op{
+		id: "readDates", route: "POST /calendar-dates", role: auth.Editor, summary: "Read an ICS file or a list of dates",
+		about: "Gives the dates for a calendar, and stores nothing.",
+	}, readDates), &huma.Schema{Type: huma.TypeString}, "text/calendar", "text/plain")
+}
+
+// byName adapts a use case that takes only a name and returns nothing.
+func byName(act func(context.Context, auth.Actor, string) error) func(context.Context, auth.Actor, *OneName) (*none, error) {
+	return func(ctx context.Context, who auth.Actor, in *OneName) (*none, error) {
+		return nil, act(ctx, who, in.Name)
+	}
+}
+
+func (s *server) calendar(ctx context.Context, who auth.Actor, in *OneName) (*calendarReply, error) {
+	found, err := s.App.Calendar(ctx, who, in.Name)
+	return &calendarReply{ETag: `"` + found.Revision + `"`, Body: calendarOf(found)}, err
+}
+
+func (s *server) saveCalendar(ctx context.Context, who auth.Actor, in *struct {
+	OneName
+	IfMatch
+	Body CalendarRequest
+},
+) (*calendarReply, error) {
+	if _, err := s.App.SaveCalendar(ctx, who, in.Name, calendar.Definition(in.Body), cmp.Or(in.tag(), app.AnyCalendar)); err != nil {
+		return nil, preconditionFailed(err)
+	}
+	return s.calendar(ctx, who, &in.OneName)
+}
+
+func readDates(_ context.Context, _ auth.Actor, in *struct {
+	Order   string `query:"order" enum:"dmy,mdy" doc:"How to read dates such as 01/02/2027."`
+	RawBody []byte
+},
+) (_ *reply[DateList], err error) {
+	var dates []calendar.Entry
+	if text := string(in.RawBody); strings.Contains(strings.ToUpper(text), "BEGIN:VCALENDAR") {
+		dates, err = calendar.ReadICS(bytes.NewReader(in.RawBody))
+	} else {
+		dates, err = calendar.ReadDates(text, calendar.Order(in.Order))
+	}
+	if _, stated := errors.AsType[problem.List](err); err != nil && !stated {
+		err = problem.New("", "%v", err)
+	}
+	return ok(DateList{append([]calendar.Entry{}, dates...)}, err)
+}
