@@ -1,0 +1,53 @@
+package store_test
+
+import (
+	"fmt"
+	"maps"
+	"testing"
+	"time"
+
+	"belfry/internal/store"
+	"belfry/internal/store/storetest"
+)
+
+func TestCellsAgreeWithCountingEveryRow(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		err := s.Write(t.Context(), func(tx *store.Tx) (err error) {
+			for i := 0; i < 3 && err == nil; i++ {
+				err = tx.CreateFlow(fmt.Sprint("flow-", i))
+			}
+			return err
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		runs := addHistory(t, s, 1200, 40*time.Hour)
+		grid := store.Grid{From: historyEnd.Add(-30 * time.Hour), To: historyEnd.Add(-time.Hour), Width: 150 * 60_000}
+		type place struct {
+			flowID int64
+			status store.Status
+			bar    store.Millis
+		}
+		want, got := map[place]store.Cell{}, map[place]store.Cell{}
+		for _, run := range runs {
+			for _, status := range []store.Status{"", run.Status} {
+				if run.FlowID == 3 || run.PlannedAt < grid.From || run.PlannedAt >= grid.To || status == store.Succeeded || status.Unfinished() {
+					continue
+				}
+				at := place{run.FlowID, status, (run.PlannedAt - grid.From) / grid.Width}
+				cell := store.Cell{FlowID: run.FlowID, Status: status, First: run.PlannedAt, Count: min(want[at].Count+1, store.CellLimit)}
+				if status != "" {
+					cell.Last = max(want[at].Last, run.LastPlannedAt)
+				}
+				want[at] = cell
+			}
+		}
+		cells, err := s.Read(t.Context()).Cells([]int64{1, 2}, grid)
+		for _, cell := range cells {
+			got[place{cell.FlowID, cell.Status, (cell.First - grid.From) / grid.Width}] = *cell
+		}
+		if err != nil || len(cells) < 100 || len(cells) != len(want) || !maps.Equal(got, want) {
+			t.Errorf("%v\n got %v\nwant %v", err, got, want)
+		}
+	})
+}
