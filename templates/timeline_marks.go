@@ -25,15 +25,15 @@ type markLook struct {
 var markLooks = []markLook{
 	{app.MarkPlanned, "planned", "mark-planned", 10, 5, true},
 	{app.MarkPaused, "paused", "mark-paused", 10, 0, true},
-	{"succeeded", "succeeded", "fill-chart-good", 12, 4, true},
+	{"succeeded", "succeeded", "mark-succeeded", 12, 4, true},
 	{"skipped", "skipped", "mark-skipped", 3, 0, true},
 	{"canceled", "canceled", "mark-skipped", 8, 0, false},
 	{"queued", "queued", "mark-running", 18, 4, false},
 	{"waiting", "waiting", "mark-running", 18, 4, false},
 	{"running", "running", "mark-running", 18, 4, true},
 	{"missed", "missed", "mark-missed", 18, 0, true},
-	{"interrupted", "interrupted", "fill-chart-bad", 26, 0, false},
-	{"failed", "failed", "fill-chart-bad", 26, 0, true},
+	{"interrupted", "interrupted", "mark-failed", 26, 0, false},
+	{"failed", "failed", "mark-failed", 26, 0, true},
 }
 
 // A timelineShape is marks of one kind in neighbouring bars, drawn as one.

@@ -10,7 +10,6 @@ import (
 
 	"belfry/internal/auth"
 	"belfry/internal/engine"
-	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -76,16 +75,6 @@ func (a *App) PlanDraft(ctx context.Context, who auth.Actor, slug string, trigge
 	}
 	plan, problems := schedule.CompileDraft(trigger, env)
 	return plan, problems, nil
-}
-
-// PinAnchors writes the anchors of a flow's live every-N rules into a document of it, for export.
-func (a *App) PinAnchors(ctx context.Context, who auth.Actor, slug string, document flow.Document) (flow.Document, error) {
-	f, err := a.Flow(ctx, who, slug)
-	document.Triggers = slices.Clone(document.Triggers)
-	for i, trigger := range document.Triggers {
-		document.Triggers[i] = schedule.Pin(trigger, f.Triggers[trigger.ID].Rules)
-	}
-	return document, err
 }
 
 // previewEnv is the environment of a flow's trigger. With no id, that is its first live one.

@@ -20,10 +20,6 @@ func TestPreviewKeepsTheAnchorsOfALiveFlow(t *testing.T) {
 	clock := apptest.NewClock(t, "2027-01-04T12:00:00Z")
 	a := apptest.New(t, clock.Use)
 	live := apptest.Publish(t, a, "report", flowWith(`rules: [{kind: weeks, every: 2, weekdays: [fri]}]`)).Flow
-	exported, err := a.PinAnchors(t.Context(), apptest.Viewer, "report", live)
-	if err != nil || live.Triggers[0].Rules[0].From != "" {
-		t.Fatalf("exporting gave %v, and left %+v", err, live.Triggers)
-	}
 	unnamed, after := schedule.Trigger{Rules: live.Triggers[0].Rules}, clock.Now().AddDate(0, 0, 7)
 	for name, c := range map[string]struct {
 		request app.PreviewRequest
@@ -32,7 +28,6 @@ func TestPreviewKeepsTheAnchorsOfALiveFlow(t *testing.T) {
 		"new":        {app.PreviewRequest{Trigger: unnamed}, "2027-01-15"},
 		"live":       {app.PreviewRequest{Trigger: live.Triggers[0], Flow: "report"}, "2027-01-22"},
 		"without id": {app.PreviewRequest{Trigger: unnamed, Flow: "report"}, "2027-01-22"},
-		"exported":   {app.PreviewRequest{Trigger: exported.Triggers[0]}, "2027-01-22"},
 	} {
 		c.request.After = after
 		preview, err := a.Preview(t.Context(), apptest.Viewer, c.request)

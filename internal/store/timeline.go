@@ -48,7 +48,9 @@ func (r *Reader) Cells(flowIDs []int64, grid Grid) ([]*Cell, error) {
 type hopping struct{ rows, statuses, start, last string }
 
 // hopEnd is the end of the bar that holds hop.at.
-const hopEnd = "(CASE WHEN hop.at < @from THEN @from ELSE hop.at - (hop.at - @from) % @width + @width END)"
+const hopEnd = `(CASE WHEN hop.at < @from THEN @from
+	WHEN hop.at - (hop.at - @from) % @width + @width > @to THEN @to
+	ELSE hop.at - (hop.at - @from) % @width + @width END)`
 
 func (r *Reader) hop(flowIDs []int64, grid Grid, h hopping) ([]*Cell, error) {
 	firstFrom := func(instant string) string {
@@ -60,7 +62,7 @@ func (r *Reader) hop(flowIDs []int64, grid Grid, h hopping) ([]*Cell, error) {
 		UNION ALL SELECT flow_id, status, ` + firstFrom(hopEnd) + ` FROM hop WHERE at IS NOT NULL)
 		SELECT flow_id, status, at AS first, ` + h.last + ` AS last,
 			(SELECT COUNT(*) FROM (SELECT 1 FROM ` + h.rows + ` AND planned_at >= hop.at
-				AND planned_at < ` + hopEnd + ` AND planned_at < @to ORDER BY planned_at LIMIT ` + fmt.Sprint(CellLimit) + `) counted) AS count
+				AND planned_at < ` + hopEnd + ` ORDER BY planned_at LIMIT ` + fmt.Sprint(CellLimit) + `) counted) AS count
 		FROM hop WHERE at IS NOT NULL`
 	// Literals, because PostgreSQL cannot tell a parameter's type within arithmetic.
 	literal := func(m Millis) any { return gorm.Expr(fmt.Sprint(int64(m))) }

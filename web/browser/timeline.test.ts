@@ -35,7 +35,7 @@ scenario("the timeline shows what ran and what will", async ({ page, belfry, see
   await page.getByRole("link", { name: "Invoice export", exact: true }).first().focus();
   await page.keyboard.press("Tab");
   assert.match(await page.locator(":focus").innerText(), /1 failed/);
-  await page.locator("#flow-invoice-export rect.fill-chart-bad").click();
+  await page.locator("#flow-invoice-export rect.mark-failed").click();
   await page.waitForURL(/\/runs\?.*status=failed/);
   await page.getByRole("row", { name: /Failed.*Invoice export/ }).waitFor();
 });
