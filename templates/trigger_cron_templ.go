@@ -519,7 +519,7 @@ func periodOptions(chosen cron.Period, step string) (options []Option) {
 		label := string(period)
 		if chosen == triggerform.Custom {
 			label = "every " + label
-		} else if period == chosen && step != "1" {
+		} else if period == chosen && step != "" && step != "1" {
 			label += "s"
 		}
 		options = append(options, Option{string(period), label})

@@ -28,6 +28,7 @@ func Values(t schedule.Trigger, kept url.Values) url.Values {
 		values[c.name] = c.shown
 	}
 	for i, r := range t.Rules {
+		values.Set(RulePath(i)+"kind", Kind(r))
 		if Kind(r) == "cron" {
 			showBuilder(values, RulePath(i), r.Expr)
 		}
