@@ -83,18 +83,33 @@ func (v RunsView) outcomeBars(viewer Viewer) []chartBar {
 	}
 	bars := v.emptyBars(viewer)
 	for i := range bars {
-		tally, bar, top := &v.Activity.Bars[i], &bars[i], chartHeight+1
 		for _, series := range chartSeries {
-			if n := count(tally, series.statuses); n > 0 {
-				height := max(chartScale(n, most, chartHeight-2*chartLeast), chartLeast)
-				height = max(min(height, top-1), 1)
-				top -= height + 1
-				bar.Parts = append(bar.Parts, chartPart{series.class, max(top, 0), height})
-				bar.Title += "\n" + series.label + ": " + format.Count(n)
+			if n := count(&v.Activity.Bars[i], series.statuses); n > 0 {
+				bars[i].Parts = append(bars[i].Parts, chartPart{Class: series.class, Height: max(chartScale(n, most, chartHeight), chartLeast)})
+				bars[i].Title += "\n" + series.label + ": " + format.Count(n)
 			}
 		}
+		stackParts(bars[i].Parts)
 	}
 	return bars
+}
+
+// stackParts puts parts on one another a pixel apart. If they do not fit, the tallest gives way.
+func stackParts(parts []chartPart) {
+	room, tallest := chartHeight+1, 0
+	for i, part := range parts {
+		if room -= part.Height + 1; part.Height > parts[tallest].Height {
+			tallest = i
+		}
+	}
+	if room < 0 {
+		parts[tallest].Height += room
+	}
+	top := chartHeight + 1
+	for i := range parts {
+		top -= parts[i].Height + 1
+		parts[i].Y = top
+	}
 }
 
 // durationBars shows each bar's mean in front of its longest.

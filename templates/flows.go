@@ -84,7 +84,7 @@ type outcomeMark struct {
 
 var outcomeMarks = map[store.Status]outcomeMark{
 	store.Succeeded: {"fill-chart-good", 12},
-	store.Failed:    {"fill-chart-bad", 20}, store.Interrupted: {"fill-chart-bad", 20},
+	store.Failed:    {"fill-chart-bad", 19}, store.Interrupted: {"fill-chart-bad", 19},
 	store.Missed:  {"fill-chart-warn", 7},
 	store.Skipped: {"fill-chart-idle", 4}, store.Canceled: {"fill-chart-idle", 4},
 	store.Queued: {"fill-none stroke-chart-info", 12}, store.Running: {"fill-none stroke-chart-info", 12}, store.Waiting: {"fill-none stroke-chart-info", 12},

@@ -37,9 +37,9 @@ type RunView struct {
 // A waterfallRow is one attempt, placed along the run's length.
 type waterfallRow struct {
 	runner.Record
-	Title, Detail, Took string
-	X, Width            string
-	Open, Inline        bool
+	ID, Title, Detail, Took string
+	X, Width                string
+	Open, Inline            bool
 }
 
 func (v RunView) step(id string) flow.Step {
@@ -78,8 +78,13 @@ func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Dura
 			X: chartPercent(min(float64(start.Sub(first))/float64(length), 1-width)), Width: chartPercent(width),
 		}
 		// What stopped the run, or is going on in it, is what people come for.
-		gaveUp := record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted
-		row.Open = len(v.Records) == 1 || gaveUp || record.Status == runner.Running && v.step(record.Step).Command != nil
+		row.ID, row.Open = fmt.Sprint("step-", record.Seq), len(v.Document.Steps) == 1 && len(v.Records) == 1
+		if record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted {
+			// Under a new id it opens even on a page that was showing it closed.
+			row.ID, row.Open = row.ID+"-stopped", true
+		} else if record.FinishedAt.IsZero() && v.step(record.Step).Command != nil {
+			row.Open = true
+		}
 		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()
 		rows = append(rows, row)
 	}

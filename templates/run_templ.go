@@ -237,7 +237,7 @@ func runActions(v RunView) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		switch {
 		case !v.Ran():
-			templ_7745c5c3_Err = runAfterAll(&v.Run.Run, &v.Flow, "btn btn-primary").Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = runAfterAll(&v.Run.Run, &v.Flow, "btn btn-primary", "").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

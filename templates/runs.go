@@ -170,7 +170,7 @@ func runWhy(run *store.Run) string {
 
 // delayBar grows with the logarithm of a delay: milliseconds are a dot, and an hour is the whole bar.
 func delayBar(milliseconds int64) int {
-	return min(4+int(1.4*math.Pow(math.Log10(float64(milliseconds+1)), 2)), 64)
+	return min(6+int(math.Pow(math.Log10(float64(milliseconds+1)), 2)), 48)
 }
 
 const lateMilliseconds = 60_000
@@ -185,7 +185,7 @@ func spanBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) stri
 		return ""
 	}
 	return withQuery("/flows/"+flow.Slug+"/backfill", url.Values{}, "trigger", run.TriggerName,
-		"from", run.PlannedAt.Time().In(zone).Format(time.RFC3339Nano), "to", run.LastPlannedAt.Time().In(zone).Format(time.RFC3339Nano))
+		"from", schedule.FormatTime(run.PlannedAt.Time(), zone), "to", schedule.FormatTime(run.LastPlannedAt.Time(), zone))
 }
 
 func flowTitle(flow *store.Flow) string {

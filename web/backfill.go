@@ -62,11 +62,8 @@ func (s *Server) backfillRequest(c echo.Context, form templates.BackfillForm) (a
 	if form.To == "" || strings.EqualFold(form.To, "now") {
 		return request, problems.Err()
 	}
-	if request.To, err = schedule.ParseTime(form.To, viewerZone(c)); err != nil {
+	if request.To, err = app.ParseRangeEnd(form.To, viewerZone(c)); err != nil {
 		problems.Add("to", "%v", err)
-	} else if !strings.ContainsAny(form.To, ": ") {
-		// A bare date includes that day.
-		request.To = request.To.AddDate(0, 0, 1).Add(-time.Millisecond)
 	}
 	return request, problems.Err()
 }

@@ -128,21 +128,31 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 		}
 		return max(now.Add(-length), 0), 0
 	}
-	bound := func(path, text string) store.Millis {
-		if strings.TrimSpace(text) == "" {
+	bound := func(path, text string, parse func(string, *time.Location) (time.Time, error)) store.Millis {
+		if text = strings.TrimSpace(text); text == "" || strings.EqualFold(text, "now") {
 			return 0
 		}
-		at, err := schedule.ParseTime(text, cmp.Or(q.Zone, time.UTC))
+		at, err := parse(text, cmp.Or(q.Zone, time.UTC))
 		if err != nil {
 			problems.Add(path, "%v", err)
 			return 0
 		}
 		return max(store.At(at), 1)
 	}
-	if from, to = bound("from", q.From), bound("to", q.To); to != 0 && to <= from {
-		problems.Add("to", "The end of the range, which is left out of it, must be after its start.")
+	if from, to = bound("from", q.From, schedule.ParseTime), bound("to", q.To, ParseRangeEnd); to != 0 && to <= from {
+		problems.Add("to", "The end of the range must be after its start.")
 	}
 	return from, to
+}
+
+// ParseRangeEnd reads a time as schedule.ParseTime does, except that a bare date is the end of that day.
+func ParseRangeEnd(text string, zone *time.Location) (time.Time, error) {
+	end, err := schedule.ParseTime(text, zone)
+	if err == nil && !strings.ContainsAny(text, ": Tt") {
+		year, month, day := end.Date()
+		end = time.Date(year, month, day, 23, 59, 59, 999e6, zone)
+	}
+	return end, err
 }
 
 func (q RunQuery) flowIDs(r *store.Reader, now store.Millis, problems *problem.List) ([]int64, error) {
