@@ -94,7 +94,7 @@ var StepKinds = []StepKind{
 	{flow.KindHTTP, "HTTP request", "globe", "Call an API or a webhook"},
 	{flow.KindCommand, "Command", "terminal", "Run a script on the server"},
 	{flow.KindCondition, "Condition", "git-branch", "Choose between branches"},
-	{flow.KindSet, "Set values", "braces", "Work out values for later steps"},
+	{flow.KindSet, "Set values", "braces", "Compute values for later"},
 	{flow.KindWait, "Wait", "hourglass", "For a while, or until a time"},
 	{flow.KindNotify, "Notify", "send", "Send mail or a chat message"},
 }

@@ -25,8 +25,6 @@ type StepPanel struct {
 	Node edit.Node
 	// Titles has the title of each step and ending that an outcome may name.
 	Titles map[string]string
-	// Loose are the problems that belong to no field.
-	Loose problem.List
 	// Fresh is set when the step has just been added.
 	Fresh bool
 	// ValuesURL loads the side column, which is loaded again only when ValuesKey changes.
@@ -38,6 +36,8 @@ type PanelForm struct {
 	Form     url.Values
 	Action   string
 	Problems problem.List
+	// Loose are the problems that belong to no field.
+	Loose    problem.List
 	Channels []string
 	ReadOnly bool
 }

@@ -32,7 +32,7 @@ type canvasCast struct {
 func castOf(doc *flow.Document) canvasCast {
 	cast := canvasCast{
 		doc: doc, titles: targetTitles(doc), steps: map[edit.Node]*flow.Step{}, nodes: map[string]edit.Node{},
-		boxes: map[edit.Node]templates.CanvasBox{edit.Start: {ID: "node-start", Icon: "mouse-pointer-click", Title: "Start", Detail: "By hand or the API; no schedule"}},
+		boxes: map[edit.Node]templates.CanvasBox{edit.Start: {ID: "node-start", Icon: "mouse-pointer-click", Title: "Start", Detail: "By hand or through the API"}},
 	}
 	for i, node := range edit.Triggers(doc) {
 		trigger := doc.Triggers[i]
@@ -141,10 +141,7 @@ func (c canvasCast) place(arrow edit.Arrow) string {
 }
 
 func triggerTitle(trigger schedule.Trigger) string {
-	if trigger.Name == "" && (trigger.ID == "" || trigger.ID == newTriggerID) {
-		return "Schedule"
-	}
-	return cmp.Or(trigger.Name, trigger.ID)
+	return cmp.Or(trigger.Name, trigger.ID, "Schedule")
 }
 
 func triggerDetail(trigger schedule.Trigger) string {

@@ -15,9 +15,9 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
+	"belfry/internal/flow/flowform"
 	"belfry/internal/problem"
 	"belfry/templates"
-	"belfry/internal/flow/flowform"
 )
 
 // A panel is the form of whatever is selected: a trigger, a step, the flow's settings or its YAML.
@@ -137,24 +137,24 @@ func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (
 	if form.Form == nil {
 		form.Form = saved
 	}
+	for _, each := range p.Problems {
+		if slices.Contains(fieldless, each.Path) {
+			form.Loose = append(form.Loose, problem.Problem{Message: each.Message})
+		}
+	}
 	if withChannels {
 		form.Channels, err = r.channelNames()
 	}
 	return form, err
 }
 
-// stepWide are the paths of problems that no field of a step's form shows.
-var stepWide = []string{"", "id", "command", "wait", "condition.cases"}
+// fieldless are the paths of problems that no field of a form shows.
+var fieldless = []string{"", "id", "command", "wait", "condition.cases", "alerts"}
 
 func (r *flowRequest) stepPanel(p *panel, index int, run *app.Run) (templ.Component, error) {
 	step := p.Doc.Steps[index]
 	form, err := r.panelForm(p, flowform.Step(step), step.Notify != nil)
 	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}
-	for _, each := range p.Problems {
-		if slices.Contains(stepWide, each.Path) {
-			view.Loose = append(view.Loose, problem.Problem{Message: each.Message})
-		}
-	}
 	view.ValuesURL, view.ValuesKey = r.valuesSource(index, run)
 	return templates.StepForm(view), err
 }

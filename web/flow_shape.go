@@ -2,18 +2,17 @@ package web
 
 import (
 	"cmp"
+	"fmt"
 	"slices"
 
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
+	"belfry/internal/flow/flowform"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
-	"belfry/internal/flow/flowform"
 )
-
-const newTriggerID = "schedule"
 
 func (r *flowRequest) arrow() edit.Arrow {
 	return edit.Arrow{From: edit.Node(r.argument("from")), Port: edit.Port(r.argument("port")), To: r.argument("to")}
@@ -129,7 +128,11 @@ func (r *flowRequest) deleteNode() error {
 func (r *flowRequest) addTrigger() error {
 	return r.answerChange(func(doc *flow.Document) error {
 		timezone, err := r.newTriggerZone(r.c)
-		r.node = edit.AddTrigger(doc, schedule.Trigger{ID: newTriggerID, Timezone: timezone, Rules: []schedule.Rule{{Kind: "days", Time: "09:00"}}})
+		trigger := schedule.Trigger{ID: "schedule", Name: "Schedule", Timezone: timezone, Rules: []schedule.Rule{{Kind: "days", Time: "09:00"}}}
+		if len(doc.Triggers) > 0 {
+			trigger.Name += fmt.Sprint(" ", len(doc.Triggers)+1)
+		}
+		r.node = edit.AddTrigger(doc, trigger)
 		return err
 	})
 }

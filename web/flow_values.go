@@ -8,6 +8,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -92,10 +93,7 @@ func (r *flowRequest) sampleValues(run *app.Run) map[string]any {
 	fire := runner.Fire{Source: string(store.Manual), ScheduledAt: r.app.Now()}
 	var records []runner.Record
 	if run != nil {
-		fire, records = runner.Fire{
-			Trigger: run.TriggerName, Source: string(run.Source),
-			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
-		}, run.Records
+		fire, records = run.Fire(), run.Records
 	}
 	if len(doc.Triggers) > 0 && edit.TriggerNode(fire.Trigger).Trigger(&doc) < 0 {
 		fire.Trigger = doc.Triggers[0].ID
@@ -159,7 +157,7 @@ func outputPaths(step *flow.Step, output any) []templates.PathValue {
 	return values
 }
 
-// pathsIn lists a value and what is in it, shallowest first. A list shows its first item.
+// pathsIn lists a value and what is in it, leaving out the deepest if there is too much. A list shows its first item.
 func pathsIn(path string, value any) []templates.PathValue {
 	type entry struct {
 		path  string
@@ -185,6 +183,7 @@ func pathsIn(path string, value any) []templates.PathValue {
 		}
 		values = append(values, templates.PathValue{Path: at.path, Value: shown})
 	}
+	slices.SortFunc(values, func(a, b templates.PathValue) int { return strings.Compare(a.Path, b.Path) })
 	return values
 }
 

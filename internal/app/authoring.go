@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/runner"
 	"belfry/internal/store"
 )
 
@@ -44,6 +45,14 @@ func (a *App) LatestRun(ctx context.Context, who auth.Actor, f Flow) (*Run, erro
 	}
 	run, err := a.Run(ctx, who, rows[i].ID)
 	return &run, err
+}
+
+// Fire is the occasion of the run.
+func (r Run) Fire() runner.Fire {
+	return runner.Fire{
+		Trigger: r.TriggerName, Source: string(r.Source),
+		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
+	}
 }
 
 // CommandsOff reports whether this server refuses command steps.

@@ -98,6 +98,7 @@ func triggerIn(document *flow.Document, id string) *schedule.Trigger {
 func (a *App) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.Trigger) TriggerReview {
 	trigger := cmp.Or(is, was)
 	env := a.ScheduleEnv(ctx, f, trigger.ID)
+	env.Started = int(f.Triggers[trigger.ID].Started)
 	review := TriggerReview{ID: trigger.ID, Name: trigger.Name, Paused: f.Triggers[trigger.ID].Pause.InForce(a.now())}
 	var before, after *schedule.Plan
 	loc := time.UTC

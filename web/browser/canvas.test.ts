@@ -5,7 +5,7 @@ import {
 import { scenario } from "./harness";
 
 const chain = `
-triggers: [{id: schedule, rules: [{kind: days}]}]
+triggers: [{id: schedule, name: Schedule, rules: [{kind: days}]}]
 steps:
   - {id: a, name: A, set: {n: 1}, next: [b]}
   - {id: b, name: B, set: {n: 2}, next: [c]}

@@ -13,6 +13,8 @@ const (
 	box kind = iota
 	handle
 	lane
+	// A spacer keeps room under an open branch for the step that it will get.
+	spacer
 )
 
 // A vertex is anything that takes room in a row.
@@ -44,7 +46,9 @@ type arrow struct {
 }
 
 type graph struct {
-	roots         []*vertex
+	roots []*vertex
+	// bypasses are the stretches of lane that only errors take. They hang under nothing.
+	bypasses      [][]*vertex
 	arrows        []*arrow
 	rows          [][]*vertex
 	width, height int
@@ -120,6 +124,9 @@ func (g *graph) link(boxes []*vertex) {
 			a.handle.width = LabelWidth
 		}
 		a.from.children = append(a.from.children, a.handle)
+		if a.to == nil && len(a.from.out) > 1 {
+			a.handle.children = []*vertex{{kind: spacer, row: a.handle.row + 1, width: narrowBox}}
+		}
 		if !a.descends() {
 			continue
 		}
@@ -132,9 +139,14 @@ func (g *graph) link(boxes []*vertex) {
 	for _, target := range targets {
 		for _, v := range slices.Backward(target.lanes) {
 			v.aside = !slices.ContainsFunc(v.above, func(u *vertex) bool { return !u.aside })
-			v.hangUnder(func(u *vertex) bool { return u.kind == lane })
+			if !v.aside {
+				v.hangUnder(func(u *vertex) bool { return !u.aside && u.kind == lane }, func(u *vertex) bool { return !u.aside })
+			}
 		}
-		target.hangUnder(func(u *vertex) bool { return !u.aside && u.kind == handle })
+		if at := slices.IndexFunc(target.lanes, func(v *vertex) bool { return v.aside }); at >= 0 {
+			g.bypasses = append(g.bypasses, target.lanes[at:])
+		}
+		target.hangUnder(func(u *vertex) bool { return !u.aside && u.kind == handle }, func(u *vertex) bool { return u.kind == handle })
 	}
 	for _, v := range boxes {
 		if len(v.above) == 0 {
@@ -157,7 +169,10 @@ func (v *vertex) approach(row int) *vertex {
 	return v.lanes[v.row-row-1]
 }
 
-func (v *vertex) hangUnder(preferred func(*vertex) bool) {
-	parent := v.above[max(0, slices.IndexFunc(v.above, preferred))]
-	parent.children = append(parent.children, v)
+func (v *vertex) hangUnder(preferred, failingThat func(*vertex) bool) {
+	at := slices.IndexFunc(v.above, preferred)
+	if at < 0 {
+		at = slices.IndexFunc(v.above, failingThat)
+	}
+	v.above[at].children = append(v.above[at].children, v)
 }

@@ -114,7 +114,30 @@ func (g *graph) place() {
 			}
 		}
 	}
+	for _, bypass := range slices.Backward(g.bypasses) {
+		g.runAlongside(bypass)
+	}
 	g.frame()
+}
+
+// runAlongside sets a stretch of lane to the right of all that it passes.
+func (g *graph) runAlongside(stretch []*vertex) {
+	x := math.MinInt32
+	for _, v := range stretch {
+		for _, from := range v.above {
+			if from.kind == handle {
+				x = max(x, from.x)
+			}
+		}
+		if row := g.rows[v.row]; len(row) > 0 {
+			last := row[len(row)-1]
+			x = max(x, last.x+last.width/2+gap+laneWidth/2)
+		}
+	}
+	for _, v := range stretch {
+		v.x = x
+		g.rows[v.row] = append(g.rows[v.row], v)
+	}
 }
 
 // sizeBoxes gives a box more room for its text where it has its row to itself.

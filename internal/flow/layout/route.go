@@ -8,34 +8,45 @@ import (
 
 const (
 	cornerRadius = 10
+	asideLift    = 8
 	loopRoom     = 40
 )
 
 // route finds the bends that must slant: two square ones that share a stretch would read as one.
 func (g *graph) route() {
-	type bend struct {
-		from, to *vertex
-		span
-	}
 	for _, row := range g.rows {
-		var bends []bend
+		// The arrows of errors bend at a height of their own.
+		var main, aside []bend
 		for _, to := range row {
 			for _, from := range to.above {
-				if from.x != to.x {
-					bends = append(bends, bend{from, to, span{min(from.x, to.x), max(from.x, to.x)}})
+				b := bend{from, to, span{min(from.x, to.x), max(from.x, to.x)}}
+				if from.x != to.x && (from.aside || to.aside) {
+					aside = append(aside, b)
+				} else if from.x != to.x {
+					main = append(main, b)
 				}
 			}
 		}
-		slices.SortFunc(bends, func(a, b bend) int { return cmp.Compare(a.left, b.left) })
-		for start, end := 0, 0; start < len(bends); start = end {
-			first, tangled := bends[start], false
-			for right := first.right; end < len(bends) && bends[end].left <= right; end++ {
-				right = max(right, bends[end].right)
-				tangled = tangled || bends[end].from != first.from && bends[end].to != first.to
-			}
-			for _, b := range bends[start:end] {
-				b.to.slants = b.to.slants || tangled
-			}
+		untangle(main)
+		untangle(aside)
+	}
+}
+
+type bend struct {
+	from, to *vertex
+	span
+}
+
+func untangle(bends []bend) {
+	slices.SortFunc(bends, func(a, b bend) int { return cmp.Compare(a.left, b.left) })
+	for start, end := 0, 0; start < len(bends); start = end {
+		first, tangled := bends[start], false
+		for right := first.right; end < len(bends) && bends[end].left <= right; end++ {
+			right = max(right, bends[end].right)
+			tangled = tangled || bends[end].from != first.from && bends[end].to != first.to
+		}
+		for _, b := range bends[start:end] {
+			b.to.slants = b.to.slants || tangled
 		}
 	}
 }
@@ -65,6 +76,9 @@ func join(path []byte, from, to *vertex) []byte {
 	middle := (from.bottom + to.top) / 2
 	if to.slants {
 		return fmt.Appendf(path, "V%dC%d %d %d %d %d %d", from.bottom, from.x, middle, to.x, middle-6, to.x, to.top-6)
+	}
+	if from.aside || to.aside {
+		middle -= asideLift
 	}
 	radius := min(cornerRadius, max(to.x-from.x, from.x-to.x)/2)
 	turn := radius * cmp.Compare(to.x, from.x)

@@ -2,6 +2,7 @@ name: Nightly backup
 description: Archives a folder every night, catches up after downtime, and tells you if it fails. Fill in the two folders and a channel.
 triggers:
   - id: schedule
+    name: Schedule
     rules:
       - {kind: days, time: "02:30"}
     missed: latest

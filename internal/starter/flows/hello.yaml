@@ -2,6 +2,7 @@ name: Hello, Belfry
 description: Works out a greeting every minute. It needs no other service, so you can publish it and watch it fire.
 triggers:
   - id: schedule
+    name: Schedule
     rules:
       - {kind: minutes}
 steps:

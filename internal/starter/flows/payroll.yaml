@@ -2,6 +2,7 @@ name: Payroll
 description: Starts the pay run on the last business day of each month. Fill in the address and a channel, and pick your holiday calendar in the trigger.
 triggers:
   - id: schedule
+    name: Schedule
     rules:
       - {kind: months, nth: -1, day: business, time: "10:00"}
     missed: latest

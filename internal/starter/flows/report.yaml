@@ -2,6 +2,7 @@ name: Fortnightly report
 description: Every other Monday, fetches the figures of the past two weeks and sends them round. Fill in the address and a channel.
 triggers:
   - id: schedule
+    name: Schedule
     rules:
       - {kind: weeks, every: 2, weekdays: [mon], time: "08:00"}
     missed: latest

@@ -2,6 +2,7 @@ name: Office-hours sync
 description: Every 15 minutes in office hours, fetches what changed since the last success and passes each item on. Fill in the two addresses.
 triggers:
   - id: schedule
+    name: Schedule
     rules:
       - {kind: minutes, every: 15}
     window: {weekdays: [mon, tue, wed, thu, fri], from: "09:00", to: "18:00"}

@@ -4,7 +4,8 @@ import { isBusy, isSaved, operate, poll, reload, save, touch, travel } from "./a
 import { type Control, fieldsOf, isTextField, panel, root, state } from "./page";
 
 const idlePoll = 10_000;
-const runPoll = 300;
+const waitingPoll = 1500;
+const runPoll = 250;
 
 /** Text that the draft cannot hold would be lost by going on, so the user is asked first. */
 async function mayGoOn(): Promise<boolean> {
@@ -82,8 +83,12 @@ function keepFresh(): void {
     quietSince = performance.now();
   });
   setInterval(() => {
-    const idle = performance.now() - quietSince > idlePoll && !panel()?.contains(document.activeElement);
-    if (polling || !isUndisturbed() || !(state().running || idle)) return;
+    const quiet = performance.now() - quietSince;
+    const { running } = state();
+    const due = running
+      ? running !== "waiting" || quiet > waitingPoll
+      : quiet > idlePoll && !panel()?.contains(document.activeElement);
+    if (polling || !due || !isUndisturbed()) return;
     quietSince = performance.now();
     polling = true;
     poll().finally(() => {
