@@ -64,7 +64,7 @@ func SignInPage(form SignInForm) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "Belfry has no admin yet. Open the set-up link that <code>belfry serve</code> printed when it started.")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "Belfry has no admin yet. Open the set-up link that <code>belfry serve</code> printed, or restart it for a new one.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -104,6 +104,7 @@ func TestRefusalsComeInTheFormThatTheCallerReads(t *testing.T) {
 		t.Error("htmx is sent away from what was typed")
 	}
 	stranger.With("Authorization", "Bearer belfry_wrong").Get("/settings").Want(401, "API token")
+	stranger.Get("/api/v1/resume/").Want(405, "POST")
 	got := stranger.Get("/api/v1/nothing").Want(404, `"status":404`)
 	if kind := got.Header.Get("Content-Type"); !strings.HasPrefix(kind, "application/problem+json") {
 		t.Errorf("the API answers in %s", kind)

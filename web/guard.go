@@ -68,7 +68,11 @@ func (s *Server) Routes() []Route {
 func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		r, stated := s.rules[c.Request().Method+" "+c.Path()]
+		methods, _ := c.Get(echo.ContextKeyHeaderAllow).(string)
 		switch {
+		case !stated && methods != "":
+			c.Response().Header().Set(echo.HeaderAllow, methods)
+			return echo.NewHTTPError(http.StatusMethodNotAllowed, "This address takes only "+methods+".")
 		case !stated:
 			// Someone signed in keeps the navigation on the page that says so.
 			return cmp.Or(s.identify(c), error(errNoSuchAddress))

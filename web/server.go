@@ -49,6 +49,7 @@ func New(a *app.App, config Config) (*Server, error) {
 	}
 	s.echo.IPExtractor = clientAddress(config.TrustedProxies)
 	s.echo.HTTPErrorHandler = s.showError
+	s.echo.Pre(middleware.RemoveTrailingSlash())
 	s.echo.Use(
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		s.logRequest,

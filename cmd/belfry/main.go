@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
 	"github.com/alecthomas/kong"
@@ -53,6 +54,7 @@ func run(ctx context.Context, args []string, terminal *console) error {
 		kong.BindTo(ctx, (*context.Context)(nil)),
 		kong.Bind(terminal),
 	)
+	dropEmptyVariables()
 	if len(args) == 0 {
 		args = []string{"--help"}
 	}
@@ -61,4 +63,13 @@ func run(ctx context.Context, args []string, terminal *console) error {
 		return fmt.Errorf("%w (see belfry --help)", err)
 	}
 	return command.Run()
+}
+
+// dropEmptyVariables makes BELFRY_X= mean the default, as Compose files and service settings expect.
+func dropEmptyVariables() {
+	for _, variable := range os.Environ() {
+		if name, value, _ := strings.Cut(variable, "="); value == "" && strings.HasPrefix(name, "BELFRY_") {
+			_ = os.Unsetenv(name) // it fails only for a name that is not valid
+		}
+	}
 }

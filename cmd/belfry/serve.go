@@ -10,6 +10,7 @@ import (
 	"net"
 	"net/http"
 	"strconv"
+	"strings"
 	"time"
 
 	"belfry/internal/app"
@@ -52,6 +53,9 @@ func (c *serveCommand) Run(ctx context.Context, terminal *console) (err error) {
 		return err
 	}
 	log.Info("started", "version", version.String(), "listen", listener.Addr().String(), "role", c.Role, "zone_data", zone.Version())
+	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && !strings.HasPrefix(address, "https:") && c.Role != app.RoleWorker {
+		log.Warn("other machines can reach this server without TLS: put a proxy in front and set --base-url")
+	}
 	return serveUntilDone(ctx, listener, handler, log)
 }
 

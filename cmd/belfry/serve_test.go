@@ -166,3 +166,17 @@ func TestTheBaseURLIsSpelledAsBrowsersSendIt(t *testing.T) {
 		t.Errorf("got %q, %v", got, err)
 	}
 }
+
+func TestAnEmptySettingMeansItsDefault(t *testing.T) {
+	home, working := t.TempDir(), t.TempDir()
+	t.Chdir(working)
+	t.Setenv("HOME", home)
+	for _, name := range []string{"XDG_DATA_HOME", "BELFRY_DATA", "BELFRY_TZDATA", "BELFRY_MIN_INTERVAL", "BELFRY_ROLE", "BELFRY_PAUSED"} {
+		t.Setenv(name, "")
+	}
+	startServing(t, "--data", "")
+	inHome, _ := os.ReadDir(home)
+	if inWorking, _ := os.ReadDir(working); len(inWorking) > 0 || len(inHome) == 0 {
+		t.Errorf("the working folder has %v and the home folder %v", inWorking, inHome)
+	}
+}

@@ -8,19 +8,24 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"strings"
+
+	"github.com/alecthomas/kong"
 
 	"belfry/internal/app"
 )
 
 // storeFlags say where the data is, for commands that use it directly.
 type storeFlags struct {
-	Data string `type:"path" placeholder:"DIR" help:"Data folder. By default, one in your home folder."`
+	Data string `placeholder:"DIR" help:"Data folder. By default, one in your home folder."`
 	DB   string `placeholder:"URL" help:"PostgreSQL database to use in place of SQLite, as postgres://USER:PASSWORD@HOST/NAME."`
 }
 
 func (f storeFlags) config() (app.Config, error) {
-	config := app.Config{DataDir: f.Data, DatabaseURL: f.DB}
+	config := app.Config{DatabaseURL: strings.TrimSpace(f.DB)}
+	// The parser's own path type would read --data "" as the working folder.
 	if f.Data != "" {
+		config.DataDir = kong.ExpandPath(f.Data)
 		return config, nil
 	}
 	parent, err := userDataDir()

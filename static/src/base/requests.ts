@@ -6,7 +6,7 @@ import { toast } from "./toast";
 htmx.config.morphIgnore?.push("open");
 htmx.config.history = "reload";
 
-const failures = new Map<Element, HTMLElement>();
+const failures = new WeakMap<Element, HTMLElement>();
 const isPoll = (ctx: HtmxRequestCtx) => ctx.sourceEvent?.type === "every";
 
 function clearFailure(source: Element): void {
@@ -15,9 +15,9 @@ function clearFailure(source: Element): void {
 }
 
 function fail({ sourceElement }: HtmxRequestCtx, message: string): void {
-  clearFailure(sourceElement);
-  const dialog = sourceElement.closest("dialog[open]");
   const note = toast(message, "failure");
+  if (note !== failures.get(sourceElement)) clearFailure(sourceElement);
+  const dialog = sourceElement.closest("dialog[open]");
   // A modal dialog would cover the message and make it inert.
   if (dialog) {
     note.classList.add("mt-4");

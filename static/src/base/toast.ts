@@ -6,7 +6,9 @@ export function toast(message: string, kind: "news" | "failure" = "news"): HTMLE
   const template = document.getElementById("toast") as HTMLTemplateElement;
   const note = template.content.firstElementChild?.cloneNode(true) as HTMLElement;
   note.prepend(message);
-  for (const other of [...shelf.children]) if (other.textContent === note.textContent) other.remove();
+  // Showing it afresh would have a screen reader repeat it at every failed poll.
+  const shown = [...shelf.children].find((other) => other.textContent === note.textContent);
+  if (shown) return shown as HTMLElement;
   note.querySelector("button")?.addEventListener("click", () => note.remove());
   if (kind === "failure") note.role = "alert";
   else setTimeout(() => note.remove(), 5000);
