@@ -9,10 +9,13 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/alert"
 	"belfry/internal/engine"
+	"belfry/internal/outbound"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 	"belfry/internal/upkeep"
+	"belfry/internal/vault"
 	"belfry/internal/version"
 )
 
@@ -32,6 +35,15 @@ type Config struct {
 	// MaxRuns is how many runs this server works on at once.
 	MaxRuns   int
 	StopGrace time.Duration
+
+	// BaseURL is where people reach Belfry, for links in alerts.
+	BaseURL string
+	// Guard says which addresses steps and channels may reach.
+	Guard outbound.Guard
+	// SecretKey stands in for the key in the data folder. With ResetSecretKey, a key that does not
+	// fit is taken all the same, and what the old one encrypted is deleted.
+	SecretKey      string
+	ResetSecretKey bool
 
 	Log *slog.Logger
 	// Now replaces the clock, for tests.
@@ -55,6 +67,8 @@ type App struct {
 	store  *store.Store
 	runner *runner.Runner
 	engine *engine.Engine
+	vault  *vault.Vault
+	alerts *alert.Service
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -62,6 +76,7 @@ type App struct {
 }
 
 // Open opens the data for use cases, and fires nothing. It works beside a running server.
+// It does not ask for the secret key, so it can neither store nor read secrets.
 func Open(ctx context.Context, config Config) (*App, error) {
 	if err := prepareDataDir(config.DataDir); err != nil {
 		return nil, err
@@ -73,11 +88,16 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if a.store, err = store.Open(ctx, store.Options{Dir: config.DataDir, URL: config.DatabaseURL, Now: config.Now}); err != nil {
 		return nil, err
 	}
-	a.runner = runner.New(runner.Config{Now: a.store.Now})
+	a.vault = vault.New(a.store, config.Guard)
+	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
+	a.runner = runner.New(runner.Config{
+		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands,
+		Secrets: a.vault.Secrets, Box: a.vault.Box(), Notify: a.vault.Notify,
+	})
 	a.engine = engine.New(engine.Config{
 		Store: a.store, Runner: a.runner, Log: a.log, Observers: a.observers(),
 		Name: config.Name, Role: string(config.Role), Version: version.String(), PagesOnly: config.Role == RoleWeb,
-		Capacity: config.MaxRuns, StopGrace: config.StopGrace,
+		Capacity: config.MaxRuns, StopGrace: config.StopGrace, CommandSlots: a.runner.CommandLimit,
 	})
 	return a, nil
 }
@@ -86,6 +106,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 func (a *App) observers() []engine.Observer {
 	return []engine.Observer{
 		tallier{a.now},
+		a.alerts,
 	}
 }
 
@@ -93,6 +114,9 @@ func (a *App) observers() []engine.Observer {
 func (a *App) services() []func(context.Context) {
 	return []func(context.Context){
 		a.engine.Run,
+		a.alerts.Run,
+		a.keepHeartbeat,
+		a.followCommandLimit,
 		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
 	}
 }
@@ -109,6 +133,10 @@ func Start(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	a.unlock = unlock
+	if err := a.prepareSteps(ctx); err != nil {
+		_ = a.Close()
+		return nil, err
+	}
 	if config.Paused {
 		if err := a.startPaused(ctx); err != nil {
 			_ = a.Close()
@@ -129,6 +157,7 @@ func (a *App) Close() error {
 		a.running.Wait()
 	}
 	a.runner.Close()
+	a.vault.Close()
 	if a.unlock != nil {
 		defer func() { _ = a.unlock() }() // the process's end releases it too
 	}

@@ -153,7 +153,10 @@ func (a *App) Validate(ctx context.Context, document flow.Document) problem.List
 }
 
 func (a *App) flowEnv(r *store.Reader) flow.Env {
-	return flow.Env{Now: a.Now(), Calendar: a.engine.Calendars(r), MinInterval: a.config.MinInterval, NoCommands: a.config.NoCommands}
+	return flow.Env{
+		Now: a.Now(), Calendar: a.engine.Calendars(r), MinInterval: a.config.MinInterval, NoCommands: a.config.NoCommands,
+		Secrets: among(r.SecretNames), Channels: among(r.ChannelNames),
+	}
 }
 
 // ScheduleEnv is what a trigger of a flow is compiled in to preview it: the stored calendars, and

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"belfry/internal/alert"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
@@ -52,6 +53,9 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 		}
 		// Publishing what is live changes no time, and repairs a trigger that was set aside.
 		row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
+		if err := alert.Watch(c.Tx, row.ID, draft.Alerts, c.Now()); err != nil {
+			return err
+		}
 		return c.Publish(row, version)
 	})
 	return live, err
@@ -97,6 +101,9 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 			return err
 		}
 		row.LiveVersionID, row.LiveNumber, row.Differs = live.ID, live.Number, string(draft) != live.Document
+		if err := alert.Watch(c.Tx, row.ID, live.Flow.Alerts, c.Now()); err != nil {
+			return err
+		}
 		if err := c.Publish(row, &live.Version); err != nil {
 			return err
 		}

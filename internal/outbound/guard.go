@@ -5,7 +5,6 @@ package outbound
 import (
 	"fmt"
 	"net/netip"
-	"strings"
 )
 
 // A Guard decides which addresses may be reached. The zero value refuses only link-local and cloud metadata ones.
@@ -25,34 +24,6 @@ var sensitive = []netip.Prefix{
 }
 
 var nat64 = netip.MustParsePrefix("64:ff9b::/96")
-
-// NewGuard reads ranges such as 10.0.0.0/8, or single addresses.
-func NewGuard(allow, deny []string) (guard Guard, err error) {
-	if guard.Allow, err = parseRanges(allow); err != nil {
-		return guard, fmt.Errorf("--allow-net: %w", err)
-	}
-	if guard.Deny, err = parseRanges(deny); err != nil {
-		return guard, fmt.Errorf("--deny-net: %w", err)
-	}
-	return guard, nil
-}
-
-func parseRanges(texts []string) ([]netip.Prefix, error) {
-	var ranges []netip.Prefix
-	for text := range strings.FieldsSeq(strings.Join(texts, " ")) {
-		prefix, err := netip.ParsePrefix(text)
-		if addr, single := netip.ParseAddr(text); single == nil {
-			prefix = netip.PrefixFrom(addr, addr.BitLen())
-		} else if err != nil {
-			return nil, fmt.Errorf("%q is not an address or a range such as 10.0.0.0/8", text)
-		}
-		if prefix.Addr().Is4In6() && prefix.Bits() >= 96 {
-			prefix = netip.PrefixFrom(prefix.Addr().Unmap(), prefix.Bits()-96)
-		}
-		ranges = append(ranges, prefix)
-	}
-	return ranges, nil
-}
 
 // A Refusal is the error for an address that may not be reached. Trying again cannot help.
 type Refusal string

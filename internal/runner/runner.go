@@ -22,8 +22,6 @@ type Config struct {
 	Now        func() time.Time
 	Guard      outbound.Guard
 	NoCommands bool
-	// CommandLimit is asked before each command, so that a change applies at once.
-	CommandLimit func(context.Context) int
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, names []string) (map[string]string, error)
 	Box     *secret.Box
@@ -43,14 +41,17 @@ func New(config Config) *Runner {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	if config.CommandLimit == nil {
-		config.CommandLimit = func(context.Context) int { return DefaultCommandLimit }
-	}
 	transport := config.Guard.Transport()
-	return &Runner{config: config, transport: transport, services: step.Services{
+	return &Runner{config: config, transport: transport, commands: slots{limit: DefaultCommandLimit}, services: step.Services{
 		Now: config.Now, Transport: transport, Notify: config.Notify, NoCommands: config.NoCommands,
 	}}
 }
+
+// CommandLimit is how many commands may run at once.
+func (r *Runner) CommandLimit() int { return r.commands.size() }
+
+// SetCommandLimit changes that, also for commands that are already waiting.
+func (r *Runner) SetCommandLimit(limit int) { r.commands.resize(limit) }
 
 // Close drops idle connections.
 func (r *Runner) Close() { r.transport.CloseIdleConnections() }

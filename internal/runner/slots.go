@@ -13,12 +13,24 @@ type slots struct {
 	queue       []chan struct{}
 }
 
-// take claims a slot. If none is free it returns a place in the queue, to be passed to wait.
-func (s *slots) take(limit int) chan struct{} {
+func (s *slots) size() int {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.limit
+}
+
+func (s *slots) resize(limit int) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.limit = limit
-	if s.admit(); s.used < s.limit {
+	s.admit()
+}
+
+// take claims a slot. If none is free it returns a place in the queue, to be passed to wait.
+func (s *slots) take() chan struct{} {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.used < s.limit {
 		s.used++
 		return nil
 	}

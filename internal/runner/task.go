@@ -73,7 +73,7 @@ func (r *run) begin(t *task, now time.Time) {
 	}
 	if t.flying = true; t.kind == flow.KindCommand {
 		t.call.Progress = func(log string) { r.progress(t, log) }
-		if t.queued = r.commands.take(r.config.CommandLimit(r.ctx)); t.queued != nil {
+		if t.queued = r.commands.take(); t.queued != nil {
 			t.record.Status, t.unannounced = Waiting, false
 		}
 	}

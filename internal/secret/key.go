@@ -16,8 +16,9 @@ const KeyFile = "secret.key"
 // minKey keeps out passwords, which could be guessed from a stolen database.
 const minKey = 16
 
-// LoadKey returns the given key or, if that is empty, the one in the data folder, which it makes if need be.
-func LoadKey(given, folder string) (string, error) {
+// LoadKey returns the given key or, if that is empty, the one in the data folder. Where there is
+// neither, it makes one if mayMake is set, and else returns an error that wraps fs.ErrNotExist.
+func LoadKey(given, folder string, mayMake bool) (string, error) {
 	if key := strings.TrimSpace(given); key != "" {
 		if len(key) < minKey {
 			return "", fmt.Errorf("BELFRY_SECRET_KEY is shorter than %d characters; make one with: openssl rand -hex 32", minKey)
@@ -26,29 +27,36 @@ func LoadKey(given, folder string) (string, error) {
 	}
 	path := filepath.Join(folder, KeyFile)
 	content, err := os.ReadFile(path)
-	if errors.Is(err, fs.ErrNotExist) {
-		content, err = makeKey(path)
+	if errors.Is(err, fs.ErrNotExist) && mayMake {
+		if err = makeKey(path); err == nil {
+			content, err = os.ReadFile(path)
+		}
 	}
 	if err != nil {
-		return "", fmt.Errorf("load the secret key: %w", err)
+		return "", fmt.Errorf("cannot load the secret key: %w", err)
 	}
 	key := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 	if len(key) < minKey {
-		return "", fmt.Errorf("%s does not hold a secret key; put it back from a backup, or delete it if no secrets are stored", path)
+		return "", fmt.Errorf("%s does not hold a secret key; put it back from a backup", path)
 	}
 	return key, nil
 }
 
-// makeKey has the key on disk before anything is encrypted with it.
-func makeKey(path string) ([]byte, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+// makeKey has the key whole and on disk before it bears its name. Of replicas that start together
+// in one folder, the first to finish decides the key.
+func makeKey(path string) error {
+	file, err := os.CreateTemp(filepath.Dir(path), KeyFile+".*")
 	if err != nil {
-		return nil, err
+		return err
 	}
-	content := []byte(rand.Text() + rand.Text() + "\n")
-	_, err = file.Write(content)
+	defer func() { _ = os.Remove(file.Name()) }()
+	_, err = file.WriteString(rand.Text() + rand.Text() + "\n")
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
-		return nil, errors.Join(err, os.Remove(path))
+		return err
 	}
-	return content, nil
+	if err = os.Link(file.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+		return nil
+	}
+	// Some file systems have no links.
+	return os.Rename(file.Name(), path)
 }

@@ -1,0 +1,101 @@
+package alert
+
+import (
+	"cmp"
+	"encoding/json"
+	"fmt"
+	"slices"
+	"strings"
+
+	"belfry/internal/flow"
+	"belfry/internal/store"
+)
+
+const defaultsSetting = "default_alerts"
+
+// Defaults is what applies to a flow without alerts of its own.
+type Defaults struct {
+	// Channel also takes those of a flow's own alerts that name none. Without it they go nowhere.
+	Channel string       `json:"channel"`
+	Alerts  []flow.Alert `json:"alerts"`
+}
+
+// LoadDefaults reads the defaults from the settings.
+func LoadDefaults(r *store.Reader) (Defaults, error) {
+	text, err := r.Setting(defaultsSetting)
+	var stored Defaults
+	if err != nil || json.Unmarshal([]byte(text), &stored) == nil {
+		return stored, err
+	}
+	return Defaults{Alerts: []flow.Alert{
+		{When: flow.WhenFailed}, {When: flow.WhenMissed}, {When: flow.WhenInterrupted}, {When: flow.WhenSkipped, After: "3"},
+	}}, nil
+}
+
+// Save stores the defaults.
+func (d Defaults) Save(tx *store.Tx) error {
+	encoded, err := json.Marshal(d)
+	if err != nil {
+		return err
+	}
+	return tx.SetSetting(defaultsSetting, string(encoded))
+}
+
+// A rule is one alert as it is applied.
+type rule struct {
+	flow.Threshold
+	channel string
+}
+
+// key is how an incident remembers that the rule has been raised.
+func (r rule) key() string { return fmt.Sprintf("%d/%d %s", r.Count, r.For.Milliseconds(), r.channel) }
+
+func channelOf(key string) string {
+	_, channel, _ := strings.Cut(key, " ")
+	return channel
+}
+
+func rulesOf(alerts []flow.Alert, defaultChannel string) []rule {
+	var rules []rule
+	for _, alert := range alerts {
+		if threshold, problems := alert.Threshold(); problems == nil {
+			rules = append(rules, rule{threshold, cmp.Or(alert.Channel, defaultChannel)})
+		}
+	}
+	return rules
+}
+
+// shortest returns the least duration, in milliseconds, among the rules of a kind, or 0 if none has one.
+func shortest(rules []rule, kind string) (least int64) {
+	for _, r := range rules {
+		if length := r.For.Milliseconds(); r.When == kind && length > 0 && (least == 0 || length < least) {
+			least = length
+		}
+	}
+	return least
+}
+
+// Watch notes the alerts of a version that is going live; nil stands for the defaults.
+func Watch(tx *store.Tx, flowID int64, alerts []flow.Alert, now store.Millis) error {
+	was, err := tx.Watches([]int64{flowID})
+	if err != nil || alerts == nil && len(was) == 0 {
+		return err
+	}
+	if alerts == nil {
+		return tx.DeleteWatch(flowID)
+	}
+	encoded, err := json.Marshal(alerts)
+	if err != nil {
+		return err
+	}
+	rules := rulesOf(alerts, "")
+	watch := &store.Watch{
+		FlowID: flowID, Alerts: string(encoded), QuietSince: now,
+		QuietFor: shortest(rules, flow.WhenNoSuccess), RunsFor: shortest(rules, flow.WhenRunningOver),
+	}
+	// Publishing again is not a success.
+	if slices.ContainsFunc(was, func(w *store.Watch) bool { return w.QuietFor > 0 }) {
+		watch.QuietSince = was[0].QuietSince
+	}
+	return tx.SaveWatch(watch)
+}

@@ -1,0 +1,90 @@
+package alert
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/internal/flow"
+	"belfry/internal/store"
+)
+
+// pauseStep is how closely a paused flow's no_success alerts follow the end of its pause.
+const pauseStep = time.Minute
+
+// sweep raises what the passing of time has made due. It writes only if something has.
+func (s *Service) sweep(ctx context.Context) error {
+	r, now := s.store.Read(ctx), s.now()
+	defaults, err := LoadDefaults(r)
+	if err != nil {
+		return err
+	}
+	due, err := r.FlowsDueForAlerts(now, now.Add(-pauseStep), shortest(rulesOf(defaults.Alerts, ""), flow.WhenRunningOver))
+	if err != nil || len(due) == 0 {
+		return err
+	}
+	trial, err := openBook(r, due, now)
+	if err == nil {
+		err = trial.sweep(r)
+	}
+	if err != nil || !trial.unsaved() {
+		return err
+	}
+	return s.store.Write(ctx, func(tx *store.Tx) error {
+		return s.amend(tx, due, func(b *book) error { return b.sweep(&tx.Reader) })
+	})
+}
+
+func (b *book) sweep(r *store.Reader) error {
+	pauses, pausesErr := r.GlobalPauses()
+	started, startedErr := r.StartedRuns()
+	if err := errors.Join(pausesErr, startedErr); err != nil {
+		return fmt.Errorf("reading runs for alerts: %w", err)
+	}
+	allPaused := slices.ContainsFunc(pauses, func(p store.Pause) bool { return p.InForce(b.now) })
+	oldest := map[int64]*store.Run{}
+	for _, run := range slices.Backward(started) {
+		oldest[run.FlowID] = run
+	}
+	for _, f := range b.flows {
+		b.checkQuiet(f, allPaused || f.Pause.InForce(b.now))
+		b.checkRunning(f, oldest[f.ID])
+		for _, incident := range f.incidents {
+			if incident.DueAt > 0 && incident.DueAt <= b.now {
+				b.raise(f, incident)
+			}
+		}
+	}
+	return nil
+}
+
+// checkQuiet does not count time spent paused, when nobody expects a success.
+func (b *book) checkQuiet(f *subject, paused bool) {
+	incident := f.find(flow.WhenNoSuccess, "")
+	switch {
+	case f.watch.QuietFor == 0 || incident != nil && incident.Told != "":
+	case paused:
+		b.close(f, incident, 0)
+		b.quietFrom = append(b.quietFrom, f.ID)
+	case f.watch.QuietSince+store.Millis(f.watch.QuietFor) <= b.now:
+		incident = f.open(flow.WhenNoSuccess, "", 0)
+		incident.Since = f.watch.QuietSince
+		b.raise(f, incident)
+	}
+}
+
+// checkRunning keeps one incident open for as long as any run of the flow is over the limit.
+func (b *book) checkRunning(f *subject, oldest *store.Run) {
+	limit := shortest(f.rules, flow.WhenRunningOver)
+	if limit == 0 || oldest == nil || oldest.StartedAt+store.Millis(limit) > b.now {
+		if incident := f.find(flow.WhenRunningOver, ""); incident != nil {
+			b.close(f, incident, incident.RunID)
+		}
+		return
+	}
+	incident := f.open(flow.WhenRunningOver, "", 0)
+	incident.Since, incident.RunID = oldest.StartedAt, oldest.ID
+	b.raise(f, incident)
+}

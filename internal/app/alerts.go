@@ -1,0 +1,78 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"slices"
+	"time"
+
+	"belfry/internal/alert"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/store"
+)
+
+// DefaultAlerts returns what applies to flows without alerts of their own.
+func (a *App) DefaultAlerts(ctx context.Context, who auth.Actor) (alert.Defaults, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return alert.Defaults{}, err
+	}
+	return alert.LoadDefaults(a.store.Read(ctx))
+}
+
+// SetDefaultAlerts changes that.
+func (a *App) SetDefaultAlerts(ctx context.Context, who auth.Actor, defaults alert.Defaults) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		env := flow.Env{Channels: among(tx.ChannelNames)}
+		problems := flow.ValidateAlerts(defaults.Alerts, env)
+		if defaults.Channel != "" && !env.Channels(defaults.Channel) {
+			problems.Add("channel", "there is no channel named %q", defaults.Channel)
+		}
+		for i, one := range defaults.Alerts {
+			if threshold, _ := one.Threshold(); threshold.When == flow.WhenNoSuccess && threshold.For > 0 {
+				problems.Add(fmt.Sprintf("alerts[%d].after", i), "give a count here: how long is too long depends on each flow's schedule")
+			}
+		}
+		if problems != nil {
+			return problems
+		}
+		if err := defaults.Save(tx); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "changed default alerts", defaults.Channel, "")
+	})
+}
+
+// An Incident is trouble that has raised an alert and is not over.
+type Incident struct {
+	Slug, Flow string
+	// Trouble follows the flow's name, as in "failed 3 times in a row".
+	Trouble, Reason string
+	Since           time.Time
+	RunID           int64
+}
+
+// Incidents returns the newest open incidents.
+func (a *App) Incidents(ctx context.Context, who auth.Actor, limit int) ([]Incident, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	rows, err := r.ToldIncidents(limit)
+	ids := make([]int64, len(rows))
+	for i, row := range rows {
+		ids[i] = row.FlowID
+	}
+	flows, flowsErr := r.AlertFlows(ids)
+	var incidents []Incident
+	for _, row := range rows {
+		if i := slices.IndexFunc(flows, func(f *store.Flow) bool { return f.ID == row.FlowID }); i >= 0 {
+			incidents = append(incidents, Incident{flows[i].Slug, flows[i].Name, alert.Trouble(row, a.now()), row.Reason, row.Since.Time(), row.RunID})
+		}
+	}
+	return incidents, errors.Join(err, flowsErr)
+}

@@ -1,0 +1,175 @@
+package app
+
+import (
+	"context"
+	"errors"
+	"regexp"
+	"slices"
+	"strings"
+
+	"belfry/internal/alert"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/format"
+	"belfry/internal/notify"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// A Channel is a notification channel as it may be shown. All but Name is for admins only.
+type Channel struct {
+	Name string
+	// Settings leaves out addresses, tokens and passwords.
+	Settings    notify.Channel
+	Destination string
+	// Default says that alerts go here unless they name another.
+	Default bool
+	// Waiting counts the alerts that it has yet to take, and Trouble says why not, if it refused them.
+	Waiting int64
+	Trouble string
+}
+
+// Channels lists the channels by name.
+func (a *App) Channels(ctx context.Context, who auth.Actor) ([]Channel, error) {
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	rows, err := r.Channels()
+	channels := make([]Channel, len(rows))
+	for i, row := range rows {
+		channels[i].Name = row.Name
+	}
+	if err != nil || len(rows) == 0 || !who.Role.Includes(auth.Admin) {
+		return channels, err
+	}
+	defaults, defaultsErr := alert.LoadDefaults(r)
+	backlogs, err := r.Backlogs()
+	for i, row := range rows {
+		settings, unreadable := a.vault.OpenChannel(row)
+		c := &channels[i]
+		c.Settings, c.Destination, c.Default, c.Trouble = settings.Public(), settings.Destination(), row.Name == defaults.Channel, row.LastError
+		if unreadable != nil {
+			c.Trouble = unreadable.Error()
+		}
+		if j := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Channel == row.Name }); j >= 0 {
+			c.Waiting = backlogs[j].Count
+		}
+	}
+	return channels, errors.Join(defaultsErr, err)
+}
+
+// A ChannelRequest is a channel as an admin has described it.
+type ChannelRequest struct {
+	Name     string
+	Settings notify.Channel
+	// Existing says that it is an edit, in which secrets left empty stay as they are.
+	Existing bool
+}
+
+var channelName = regexp.MustCompile(`^[\pL\pN#@][\pL\pM\pN _.#@-]{0,63}$`)
+
+// settle returns the settings that a request comes to, and what is wrong with them.
+func (a *App) settle(r *store.Reader, request ChannelRequest) (notify.Channel, problem.List, error) {
+	var old notify.Channel
+	if request.Existing {
+		row, err := r.Channel(request.Name)
+		if err != nil {
+			return old, nil, missing(err, "channel %q", request.Name)
+		}
+		// One that cannot be read is mended by typing all of it again.
+		old, _ = a.vault.OpenChannel(row)
+	}
+	settings, problems := request.Settings.Keeping(old).Clean()
+	return settings, problems, nil
+}
+
+// SaveChannel adds or edits a channel. The first one becomes the channel of the default alerts.
+func (a *App) SaveChannel(ctx context.Context, who auth.Actor, request ChannelRequest) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	request.Name = strings.TrimSpace(request.Name)
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		settings, problems, err := a.settle(&tx.Reader, request)
+		names, namesErr := tx.ChannelNames()
+		defaults, defaultsErr := alert.LoadDefaults(&tx.Reader)
+		if err = errors.Join(err, namesErr, defaultsErr); err != nil {
+			return err
+		}
+		if !channelName.MatchString(request.Name) {
+			problems.Add("name", "use up to 64 letters, digits, spaces and _ . - # @, as in ops")
+		} else if !request.Existing && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, request.Name) }) {
+			problems.Add("name", "there is a channel named %q already", request.Name)
+		}
+		if problems != nil {
+			return problems
+		}
+		if len(names) == 0 {
+			defaults.Channel = request.Name
+			if err := defaults.Save(tx); err != nil {
+				return err
+			}
+		}
+		if err := a.vault.SaveChannel(tx, request.Name, settings); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "saved channel", request.Name, settings.Kind)
+	})
+}
+
+// TestChannel sends a test message as a request describes it, or to the stored channel if the request has
+// no settings. If the channel does not take it, the error is a *notify.Rejection.
+func (a *App) TestChannel(ctx context.Context, who auth.Actor, request ChannelRequest) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	message := notify.Message{Event: "test", Subject: "A test from Belfry", Text: who.Name + " asked for this message. The channel works.", Link: a.config.BaseURL}
+	if request.Settings == (notify.Channel{}) {
+		return a.vault.Notify(ctx, request.Name, message)
+	}
+	settings, problems, err := a.settle(a.store.Read(ctx), request)
+	if err = errors.Join(err, problems.Err()); err != nil {
+		return err
+	}
+	return a.vault.Send(ctx, settings, message)
+}
+
+// DeleteChannel removes a channel that no live flow names. If the default alerts went to it, they then go nowhere.
+func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		if err := tx.DeleteChannel(name); err != nil {
+			return missing(err, "channel %q", name)
+		}
+		users, err := flowsNaming(&tx.Reader, name)
+		defaults, defaultsErr := alert.LoadDefaults(&tx.Reader)
+		if err = errors.Join(err, defaultsErr); err != nil {
+			return err
+		}
+		if len(users) > 0 {
+			return refuse(ErrConflict, "“%s” is used by %s, such as “%s”. Change and publish those first.", name, format.Plural(len(users), "published flow"), users[0])
+		}
+		if defaults.Channel == name {
+			defaults.Channel = ""
+			if err := defaults.Save(tx); err != nil {
+				return err
+			}
+		}
+		return a.audit(tx, who, "deleted channel", name, "")
+	})
+}
+
+func flowsNaming(r *store.Reader, channel string) (names []string, err error) {
+	versions, err := r.LiveVersionsWith(`"channel":"` + channel + `"`)
+	for _, version := range versions {
+		doc, _ := flow.Decode([]byte(version.Document))
+		if slices.ContainsFunc(doc.Alerts, func(a flow.Alert) bool { return a.Channel == channel }) ||
+			slices.ContainsFunc(doc.Steps, func(s flow.Step) bool { return s.Notify != nil && s.Notify.Channel == channel }) {
+			names = append(names, doc.Name)
+		}
+	}
+	return names, err
+}

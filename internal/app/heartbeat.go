@@ -1,0 +1,61 @@
+package app
+
+import (
+	"context"
+	"strings"
+	"time"
+
+	"belfry/internal/alert"
+	"belfry/internal/auth"
+	"belfry/internal/outbound"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// HeartbeatHost returns the host that heartbeats go to, or "". The rest of the address is secret.
+func (a *App) HeartbeatHost(ctx context.Context, who auth.Actor) (string, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return "", err
+	}
+	stored, err := a.vault.Heartbeat(ctx)
+	if address, invalid := outbound.ParseURL(stored); invalid == nil {
+		return address.Host, err
+	}
+	return "", err
+}
+
+// SetHeartbeat stores the address of an outside monitor, once that has answered; "" turns heartbeats off.
+func (a *App) SetHeartbeat(ctx context.Context, who auth.Actor, text string) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	action, host := "turned off heartbeat", ""
+	if text = strings.TrimSpace(text); text != "" {
+		address, err := outbound.ParseURL(text)
+		if err == nil {
+			err = a.vault.Ping(ctx, address)
+		}
+		if err != nil {
+			return problem.New("url", "%v", err)
+		}
+		action, host = "set heartbeat", address.Host
+	}
+	return a.store.Write(ctx, func(tx *store.Tx) error {
+		if err := a.vault.SaveHeartbeat(tx, text); err != nil {
+			return err
+		}
+		return a.audit(tx, who, action, host, "")
+	})
+}
+
+// keepHeartbeat leaves out a server that only serves pages, whose being up says nothing of whether flows fire.
+func (a *App) keepHeartbeat(ctx context.Context) {
+	if a.config.Role == RoleWeb {
+		return
+	}
+	healthy := func() bool {
+		health := a.Health()
+		return health.Turning && health.Trouble == ""
+	}
+	alert.Heartbeat{Every: time.Minute, Healthy: healthy, Address: a.vault.Heartbeat, Ping: a.vault.Ping, Log: a.log}.Run(ctx)
+}

@@ -1,0 +1,125 @@
+package notify
+
+import (
+	"bytes"
+	"context"
+	"crypto/x509"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"net/url"
+	"strings"
+	"time"
+
+	"belfry/internal/expression"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+)
+
+// Timeout is the longest that one sending takes.
+const Timeout = 30 * time.Second
+
+// A Sender delivers messages, through the same guard as steps.
+type Sender struct {
+	guard  outbound.Guard
+	client *http.Client
+	// roots stands in for the system's certificate authorities, for mail.
+	roots *x509.CertPool
+}
+
+// NewSender returns a Sender.
+func NewSender(guard outbound.Guard) *Sender {
+	// Following a redirect would turn a POST into a GET, which then seems to have been delivered.
+	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+	return &Sender{guard: guard, client: &http.Client{Transport: guard.Transport(), CheckRedirect: stay}}
+}
+
+// Close drops idle connections.
+func (s *Sender) Close() { s.client.CloseIdleConnections() }
+
+// Send delivers a message, cut to what the channel takes. Its error holds none of the channel's secrets.
+func (s *Sender) Send(ctx context.Context, channel Channel, message Message) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	message.Subject = fit(strings.Join(strings.Fields(message.Subject), " "), 200)
+	if channel.Kind == SMTP {
+		return redact(s.mail(ctx, channel, message), channel.Password)
+	}
+	address, err := outbound.ParseURL(channel.URL)
+	if err != nil {
+		return &Rejection{Reason: err.Error()}
+	}
+	secrets := secretsIn(address, channel.Token)
+	body := payload(channel.Kind, address, message)
+	request, err := http.NewRequestWithContext(ctx, http.MethodPost, address.String(), bytes.NewReader(expression.AppendJSON(nil, body)))
+	if err != nil {
+		return redact(err, secrets...)
+	}
+	request.Header.Set("Content-Type", "application/json")
+	if channel.Token != "" {
+		request.Header.Set("Authorization", "Bearer "+channel.Token)
+	}
+	if channel.Kind == Webhook && message.Key != "" {
+		request.Header.Set("Idempotency-Key", message.Key)
+	}
+	return redact(s.exchange(request), secrets...)
+}
+
+// Ping asks for an address and expects success, as a heartbeat monitor wants.
+func (s *Sender) Ping(ctx context.Context, address *url.URL) error {
+	ctx, cancel := context.WithTimeout(ctx, Timeout)
+	defer cancel()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address.String(), nil)
+	if err == nil {
+		err = s.exchange(request)
+	}
+	return redact(err, secretsIn(address, "")...)
+}
+
+func (s *Sender) exchange(request *http.Request) error {
+	request.Header.Set("User-Agent", outbound.UserAgent)
+	answer, err := s.client.Do(request)
+	if err != nil {
+		// The outer error only adds the address.
+		return fmt.Errorf("cannot reach %s: %w", request.URL.Host, errors.Unwrap(err))
+	}
+	defer func() { _ = answer.Body.Close() }()
+	said, _ := io.ReadAll(io.LimitReader(answer.Body, 16<<10))
+	if answer.StatusCode < 300 {
+		return nil
+	}
+	return &Rejection{
+		Reason:  strings.TrimSuffix(fmt.Sprintf("%s answered %s: %s", request.URL.Host, answer.Status, strings.Join(strings.Fields(string(said)), " ")), ": "),
+		Passing: outbound.Passing(answer.StatusCode), RetryAfter: outbound.RetryAfter(answer.Header, time.Now()),
+	}
+}
+
+// secretsIn lists the parts of an address that may be what makes it secret.
+func secretsIn(address *url.URL, token string) []string {
+	secrets := []string{token, address.String()}
+	for part := range strings.FieldsFuncSeq(address.RequestURI(), func(r rune) bool { return strings.ContainsRune("/?&=", r) }) {
+		if len(part) >= 8 {
+			secrets = append(secrets, part)
+		}
+	}
+	return secrets
+}
+
+// redact keeps what Retryable reads of an error, and masks secrets that a server may have echoed.
+func redact(err error, secrets ...string) error {
+	if err == nil {
+		return nil
+	}
+	passing, after := Retryable(err)
+	return &Rejection{Reason: fit(new(secret.Masker).With(secrets...).Text(err.Error()), 400), Passing: passing, RetryAfter: after}
+}
+
+// fit shortens text to a number of bytes. It cuts from the middle, as the cause of an error tends to come last.
+func fit(text string, limit int) string {
+	const gap = " … "
+	if keep := (limit - len(gap)) / 2; len(text) > limit {
+		text = text[:keep] + gap + text[len(text)-keep:]
+	}
+	return strings.ToValidUTF8(text, "")
+}

@@ -1,0 +1,64 @@
+package store
+
+import "gorm.io/gorm/clause"
+
+// A Channel is a place that messages are sent to, and how the sending of alerts to it stands.
+type Channel struct {
+	Name string `gorm:"primaryKey"`
+	// Sealed is a notify.Channel as JSON, encrypted.
+	Sealed []byte
+	// RetryAt is when a server may next send alerts: after a failure, or once another's claim has lapsed.
+	RetryAt   Millis
+	Failures  int64
+	LastError string
+	// BusyUntil moves on with each alert sent, and is how their rate is limited.
+	BusyUntil Millis
+}
+
+// Channel returns the channel with this name.
+func (r *Reader) Channel(name string) (*Channel, error) {
+	return one[Channel](r.db.Where("name = ?", Text(name)))
+}
+
+// Channels lists the channels by name.
+func (r *Reader) Channels() ([]*Channel, error) { return scanAll[Channel](r.db.Order("name")) }
+
+// ChannelNames lists the names of the channels.
+func (r *Reader) ChannelNames() (names []string, err error) {
+	err = r.db.Model(&Channel{}).Order("name").Pluck("name", &names).Error
+	return names, err
+}
+
+// SaveChannel adds or replaces a channel, and forgets how earlier sending went.
+func (tx *Tx) SaveChannel(name string, sealed []byte) error {
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Channel{Name: name, Sealed: sealed}).Error
+}
+
+// DeleteChannel removes a channel and the alerts that wait for it, or returns ErrNotFound.
+func (tx *Tx) DeleteChannel(name string) error {
+	if err := tx.deleteNamed(&Channel{}, name); err != nil {
+		return err
+	}
+	return tx.db.Where("channel = ?", name).Delete(&Notice{}).Error
+}
+
+// ClaimChannel keeps other servers from sending alerts to a channel until a time.
+// It reports false if one of them has been there since the channel was read.
+func (tx *Tx) ClaimChannel(channel *Channel, until Millis) (bool, error) {
+	result := tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ? AND busy_until = ?", channel.Name, channel.RetryAt, channel.BusyUntil).
+		Update("retry_at", until)
+	return result.RowsAffected == 1, result.Error
+}
+
+// ReleaseChannel stores how sending went, unless the claim has lapsed or the channel was saved meanwhile.
+func (tx *Tx) ReleaseChannel(channel *Channel, claimedUntil Millis) error {
+	return tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ?", channel.Name, claimedUntil).Updates(map[string]any{
+		"retry_at": channel.RetryAt, "failures": channel.Failures, "last_error": Text(channel.LastError), "busy_until": channel.BusyUntil,
+	}).Error
+}
+
+// LiveVersionsWith returns the live versions whose documents hold some text.
+func (r *Reader) LiveVersionsWith(text string) ([]*Version, error) {
+	return scanAll[Version](r.db.Select("versions.*").Joins("JOIN flows ON flows.live_version_id = versions.id AND flows.deleted_at = 0").
+		Where("replace(document, ?, '') <> document", Text(text)))
+}

@@ -1,0 +1,48 @@
+package store
+
+import "gorm.io/gorm/clause"
+
+// A Secret is a named value that flows may use and nobody may read.
+type Secret struct {
+	Name    string `gorm:"primaryKey"`
+	Sealed  []byte
+	SavedAt Millis
+	SavedBy string
+}
+
+// Secrets lists the secrets by name, without their values.
+func (r *Reader) Secrets() ([]*Secret, error) {
+	return scanAll[Secret](r.db.Select("name, saved_at, saved_by").Order("name"))
+}
+
+// SecretNames lists the names of the secrets.
+func (r *Reader) SecretNames() (names []string, err error) {
+	err = r.db.Model(&Secret{}).Order("name").Pluck("name", &names).Error
+	return names, err
+}
+
+// SealedSecrets returns those of the named secrets that exist.
+func (r *Reader) SealedSecrets(names []string) ([]*Secret, error) {
+	return scanAll[Secret](r.db.Select("name, sealed").Where("name IN ?", names))
+}
+
+// SaveSecret adds or replaces a secret.
+func (tx *Tx) SaveSecret(secret *Secret) error {
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(secret).Error
+}
+
+// DeleteSecret removes a secret, or returns ErrNotFound.
+func (tx *Tx) DeleteSecret(name string) error { return tx.deleteNamed(&Secret{}, name) }
+
+func (tx *Tx) deleteNamed(model any, name string) error {
+	result := tx.db.Where("name = ?", Text(name)).Delete(model)
+	if result.Error == nil && result.RowsAffected == 0 {
+		return ErrNotFound
+	}
+	return result.Error
+}
+
+// DeleteSealed removes every secret and channel.
+func (tx *Tx) DeleteSealed() error {
+	return tx.db.Exec("DELETE FROM secrets; DELETE FROM channels").Error
+}

@@ -1,0 +1,170 @@
+// Package vault keeps secrets, channels and the heartbeat address encrypted in the store.
+// It caches nothing, so a change applies on every replica at once.
+package vault
+
+import (
+	"context"
+	"encoding/base64"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+
+	"belfry/internal/notify"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+	"belfry/internal/store"
+)
+
+const (
+	// keyCheck is a setting that only the right key opens.
+	keyCheck  = "secret_key_check"
+	heartbeat = "heartbeat_url"
+)
+
+// A Vault is of use once it is unlocked.
+type Vault struct {
+	*notify.Sender
+	store *store.Store
+	box   secret.Box
+}
+
+// New returns a locked vault.
+func New(s *store.Store, guard outbound.Guard) *Vault {
+	return &Vault{Sender: notify.NewSender(guard), store: s}
+}
+
+// Box is what the vault encrypts with, once it is unlocked.
+func (v *Vault) Box() *secret.Box { return &v.box }
+
+// Unlock takes the given key, or the data folder's. The first key that a database sees is its key,
+// and another is refused, unless reset says to delete what the first one encrypted.
+func (v *Vault) Unlock(ctx context.Context, given, folder string, reset bool) error {
+	check, err := v.store.Read(ctx).Setting(keyCheck)
+	if err != nil {
+		return err
+	}
+	const advice = "give the right one as BELFRY_SECRET_KEY or in %s; if it is lost, --reset-secret-key deletes all secrets and channels"
+	path := filepath.Join(folder, secret.KeyFile)
+	key, err := secret.LoadKey(given, folder, check == "" || reset)
+	if errors.Is(err, fs.ErrNotExist) {
+		return fmt.Errorf("the secret key of this database is missing: "+advice, path)
+	} else if err != nil {
+		return err
+	}
+	v.box = *secret.NewBox(key)
+	if _, err := v.openText(keyCheck, check); err == nil {
+		return nil
+	}
+	return v.store.Write(ctx, func(tx *store.Tx) error {
+		own := v.sealText(keyCheck, "")
+		if reset {
+			return errors.Join(tx.DeleteSealed(), tx.SetSetting(heartbeat, ""), tx.SetSetting(keyCheck, own))
+		}
+		check, err := tx.SettingOr(keyCheck, own)
+		if err != nil {
+			return err
+		}
+		if _, err := v.openText(keyCheck, check); err != nil {
+			return fmt.Errorf("wrong secret key for this database: "+advice, path)
+		}
+		return nil
+	})
+}
+
+func (v *Vault) sealText(label, text string) string {
+	return base64.StdEncoding.EncodeToString(v.box.Seal(label, []byte(text)))
+}
+
+func (v *Vault) openText(label, sealed string) (string, error) {
+	// Text that is not base64 then fails to open.
+	decoded, _ := base64.StdEncoding.DecodeString(sealed)
+	text, err := v.box.Open(label, decoded)
+	return string(text), err
+}
+
+// checkKey keeps a server that is locked, or whose key another has reset, from storing what none could read.
+func (v *Vault) checkKey(tx *store.Tx) error {
+	check, err := tx.Setting(keyCheck)
+	if err == nil {
+		_, err = v.openText(keyCheck, check)
+	}
+	return err
+}
+
+// SaveSecret stores a secret with its value.
+func (v *Vault) SaveSecret(tx *store.Tx, row store.Secret, value string) error {
+	if err := v.checkKey(tx); err != nil {
+		return err
+	}
+	row.Sealed = v.box.Seal("secret "+row.Name, []byte(value))
+	return tx.SaveSecret(&row)
+}
+
+// Secrets returns the values of those of the named secrets that exist.
+func (v *Vault) Secrets(ctx context.Context, names []string) (map[string]string, error) {
+	rows, err := v.store.Read(context.WithoutCancel(ctx)).SealedSecrets(names)
+	values := make(map[string]string, len(rows))
+	for _, row := range rows {
+		value, err := v.box.Open("secret "+row.Name, row.Sealed)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", row.Name, err)
+		}
+		values[row.Name] = string(value)
+	}
+	return values, err
+}
+
+// SaveChannel stores a channel.
+func (v *Vault) SaveChannel(tx *store.Tx, name string, channel notify.Channel) error {
+	encoded, err := json.Marshal(channel)
+	if err = errors.Join(err, v.checkKey(tx)); err != nil {
+		return err
+	}
+	return tx.SaveChannel(name, v.box.Seal("channel "+name, encoded))
+}
+
+// OpenChannel decrypts a stored channel.
+func (v *Vault) OpenChannel(row *store.Channel) (channel notify.Channel, err error) {
+	encoded, err := v.box.Open("channel "+row.Name, row.Sealed)
+	if err == nil {
+		err = json.Unmarshal(encoded, &channel)
+	}
+	if err != nil {
+		return channel, &notify.Rejection{Reason: fmt.Sprintf("the channel %q cannot be read: %v", row.Name, err)}
+	}
+	return channel, nil
+}
+
+// Notify delivers a message to a stored channel.
+func (v *Vault) Notify(ctx context.Context, name string, message notify.Message) error {
+	row, err := v.store.Read(ctx).Channel(name)
+	if errors.Is(err, store.ErrNotFound) {
+		return &notify.Rejection{Reason: fmt.Sprintf("there is no channel named %q", name)}
+	} else if err != nil {
+		return err
+	}
+	channel, err := v.OpenChannel(row)
+	if err != nil {
+		return err
+	}
+	return v.Send(ctx, channel, message)
+}
+
+// Heartbeat returns the heartbeat address, or "".
+func (v *Vault) Heartbeat(ctx context.Context) (string, error) {
+	sealed, err := v.store.Read(ctx).Setting(heartbeat)
+	if err != nil || sealed == "" {
+		return "", err
+	}
+	return v.openText(heartbeat, sealed)
+}
+
+// SaveHeartbeat stores the heartbeat address; "" turns it off.
+func (v *Vault) SaveHeartbeat(tx *store.Tx, address string) error {
+	if err := v.checkKey(tx); err != nil {
+		return err
+	}
+	return tx.SetSetting(heartbeat, v.sealText(heartbeat, address))
+}
