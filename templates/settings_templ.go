@@ -24,6 +24,7 @@ var settingsSections = []settingsSection{
 	{"Secrets", "/settings/secrets", "lock", auth.Admin},
 	{"Channels", "/settings/channels", "send", auth.Admin},
 	{"Alerts", "/settings/alerts", "bell-ring", auth.Admin},
+	{"Steps", "/settings/steps", "square-terminal", auth.Admin},
 	{"Users", "/settings/users", "users", auth.Admin},
 	{"Audit log", "/settings/audit", "scroll-text", auth.Admin},
 	{"Replicas", "/settings/replicas", "server", auth.Viewer},
@@ -83,7 +84,7 @@ func SettingsLayout(title string) templ.Component {
 						var templ_7745c5c3_Var3 string
 						templ_7745c5c3_Var3, templ_7745c5c3_Err = templruntime.NewAttributeExpression(section.url).ResolveURL(ctx)
 						if templ_7745c5c3_Err != nil {
-							return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/settings.templ`, Line: 36, Col: 44}
+							return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/settings.templ`, Line: 37, Col: 44}
 						}
 						_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var3)
 						if templ_7745c5c3_Err != nil {
@@ -122,7 +123,7 @@ func SettingsLayout(title string) templ.Component {
 					var templ_7745c5c3_Var4 string
 					templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs(section.label)
 					if templ_7745c5c3_Err != nil {
-						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/settings.templ`, Line: 38, Col: 22}
+						return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/settings.templ`, Line: 39, Col: 22}
 					}
 					_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 					if templ_7745c5c3_Err != nil {

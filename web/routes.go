@@ -32,6 +32,10 @@ func (s *Server) routes() {
 	s.timelineRoutes()
 
 	// Secrets, channels and alerts.
+	s.secretRoutes()
+	s.channelRoutes()
+	s.alertRoutes()
+	s.stepSettingsRoutes()
 
 	// Import and the API.
 	s.apiRoutes()

@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/auth"
+	"belfry/internal/outbound"
 	"belfry/web"
 )
 
@@ -21,7 +22,12 @@ type serveCommand struct {
 	StopGrace   duration `group:"Engine" default:"30s" help:"How long running steps may take to finish on SIGTERM."`
 	Tzdata      string   `group:"Engine" type:"path" placeholder:"DIR" help:"Zoneinfo folder to use in place of the built-in zone data."`
 
-	NoCommands bool `group:"Steps" help:"Turn command steps off."`
+	NoCommands bool           `group:"Steps" help:"Turn command steps off."`
+	AllowNet   []addressRange `group:"Steps" placeholder:"CIDR" help:"Ranges that requests may reach even though they are link-local, cloud metadata or within a wider denied range."`
+	DenyNet    []addressRange `group:"Steps" placeholder:"CIDR" help:"Further ranges that requests and notifications may not reach."`
+
+	SecretKey      string `group:"Secrets" placeholder:"KEY" help:"Key that encrypts secrets, the same on every replica. By default, one made in the data folder."`
+	ResetSecretKey bool   `group:"Secrets" help:"If the key is not this database's, delete all secrets and channels and go on with it."`
 
 	Role        app.ServerRole `group:"Replicas" default:"all" enum:"all,web,worker" help:"What this replica does: all, web (pages and API) or worker (fires and runs)."`
 	ReplicaName string         `group:"Replicas" placeholder:"NAME" help:"Name shown for this server. By default, the host's."`
@@ -65,7 +71,7 @@ func (c *serveCommand) logger(to io.Writer) *slog.Logger {
 }
 
 // appConfig takes the address at which people reach this server.
-func (c *serveCommand) appConfig(log *slog.Logger, _ string) (app.Config, error) {
+func (c *serveCommand) appConfig(log *slog.Logger, address string) (app.Config, error) {
 	config, err := c.config()
 	config.Log = log
 	config.Paused = c.Paused
@@ -73,6 +79,9 @@ func (c *serveCommand) appConfig(log *slog.Logger, _ string) (app.Config, error)
 	config.MaxRuns = int(c.MaxRuns)
 	config.StopGrace = time.Duration(c.StopGrace)
 	config.NoCommands = c.NoCommands
+	config.Guard = outbound.Guard{Allow: prefixes(c.AllowNet), Deny: prefixes(c.DenyNet)}
+	config.SecretKey, config.ResetSecretKey = c.SecretKey, c.ResetSecretKey
+	config.BaseURL = address
 	config.Role = c.Role
 	config.Name = c.ReplicaName
 	return config, err

@@ -175,7 +175,7 @@ func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error
 			return err
 		}
 		row.DeletedAt, row.TrialUntil = c.Now(), 0
-		if err := errors.Join(c.DeleteDraft(row.ID), c.IndexFlow(row)); err != nil {
+		if err := errors.Join(c.DeleteDraft(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, "deleted flow", slug, "")

@@ -23,7 +23,7 @@ var (
 // New starts an app on SQLite, with whatever adjust changes in its Config. It is closed when the test ends.
 func New(t testing.TB, adjust ...func(*app.Config)) *app.App {
 	t.Helper()
-	config := app.Config{DataDir: t.TempDir(), MinInterval: time.Second, StopGrace: time.Second}
+	config := app.Config{DataDir: t.TempDir(), MinInterval: time.Second, StopGrace: time.Second, SecretKey: "one key for all replicas"}
 	for _, change := range adjust {
 		change(&config)
 	}

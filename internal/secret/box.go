@@ -12,6 +12,7 @@ import (
 var ErrWrongKey = errors.New("the secret key is not the one that this was encrypted with")
 
 // A Box seals and opens values with AES-256-GCM. It is safe for concurrent use.
+// The zero Box has no key: it opens nothing, and must not be asked to seal.
 type Box struct{ aead cipher.AEAD }
 
 // NewBox makes a box from a random key of any spelling.
@@ -30,6 +31,9 @@ func (b *Box) Seal(label string, value []byte) []byte {
 
 // Open decrypts what Seal made.
 func (b *Box) Open(label string, sealed []byte) ([]byte, error) {
+	if b.aead == nil {
+		return nil, ErrWrongKey
+	}
 	value, err := b.aead.Open(nil, nil, sealed, []byte(label))
 	if err != nil {
 		return nil, ErrWrongKey

@@ -7,6 +7,7 @@ import (
 	"io"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -71,10 +72,9 @@ func (p *process) build() (*exec.Cmd, error) {
 	}
 	// A script saved on Windows would give each line's last word a carriage return.
 	cmd := shellCommand(shell, strings.ReplaceAll(p.Run, "\r\n", "\n"))
-	if cmd.Dir = strings.TrimSpace(p.Dir); cmd.Dir != "" {
-		if info, err := os.Stat(cmd.Dir); err != nil || !info.IsDir() {
-			return nil, fmt.Errorf("the folder %s does not exist on the server", cmd.Dir)
-		}
+	var err error
+	if cmd.Dir, err = folder(strings.TrimSpace(p.Dir)); err != nil {
+		return nil, err
 	}
 	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "BELFRY_") })
 	for _, v := range p.variables {
@@ -85,6 +85,22 @@ func (p *process) build() (*exec.Cmd, error) {
 	}
 	cmd.WaitDelay = outputGrace
 	return cmd, nil
+}
+
+// folder reads dir from the home folder, where cron starts its jobs, so that a flow does not depend
+// on where the server was started. An account without one falls back on that.
+func folder(dir string) (string, error) {
+	exists := func(path string) bool {
+		info, err := os.Stat(path)
+		return err == nil && info.IsDir()
+	}
+	if home, _ := os.UserHomeDir(); !filepath.IsAbs(dir) && exists(home) {
+		dir = filepath.Join(home, strings.TrimPrefix(dir+"/", "~/"))
+	}
+	if dir != "" && !exists(dir) {
+		return "", fmt.Errorf("the folder %s does not exist on the server", dir)
+	}
+	return dir, nil
 }
 
 func streamClip(read bool) *clip {

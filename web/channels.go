@@ -1,0 +1,120 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/notify"
+	"belfry/templates"
+)
+
+const channelsPath = "/settings/channels"
+
+func (s *Server) channelRoutes() {
+	s.get(channelsPath, auth.Admin, s.showChannels)
+	s.get(channelsPath+"/form", auth.Admin, s.askChannel)
+	s.post(channelsPath, auth.Admin, s.saveChannel)
+	s.post(channelsPath+"/form", auth.Admin, s.changeChannelKind)
+	s.post(channelsPath+"/form/test", auth.Admin, s.testChannelForm)
+	s.post(channelsPath+"/test", auth.Admin, s.testChannel)
+	s.post(channelsPath+"/delete", auth.Admin, s.deleteChannel)
+}
+
+func (s *Server) showChannels(c echo.Context) error {
+	channels, err := s.app.Channels(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.ChannelsPage(channels))
+}
+
+func (s *Server) askChannel(c echo.Context) error {
+	channels, err := s.app.Channels(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	request := app.ChannelRequest{Settings: notify.Channel{Kind: notify.SMTP}}
+	if name := c.QueryParam("name"); name != "" {
+		i := slices.IndexFunc(channels, func(channel app.Channel) bool { return channel.Name == name })
+		if i < 0 {
+			return echo.NewHTTPError(http.StatusNotFound, "That channel has been deleted.")
+		}
+		request = app.ChannelRequest{Name: name, Settings: channels[i].Settings, Existing: true}
+	}
+	return s.render(c, http.StatusOK, templates.ChannelDialog(templates.ChannelForm{ChannelRequest: request}))
+}
+
+func postedChannel(c echo.Context) templates.ChannelForm {
+	return templates.ChannelForm{ChannelRequest: app.ChannelRequest{
+		Name: field(c, "name"), Existing: field(c, "existing") != "",
+		Settings: notify.Channel{
+			Kind: field(c, "kind"), URL: field(c, "url"), Token: field(c, "token"),
+			Host: field(c, "host"), Port: field(c, "port"), Security: field(c, "security"),
+			Username: field(c, "username"), Password: c.FormValue("password"), From: field(c, "from"), To: field(c, "to"),
+		},
+	}}
+}
+
+func (s *Server) changeChannelKind(c echo.Context) error {
+	return s.render(c, http.StatusOK, templates.ChannelFields(postedChannel(c)))
+}
+
+func (s *Server) saveChannel(c echo.Context) error {
+	form := postedChannel(c)
+	err := s.app.SaveChannel(c.Request().Context(), actor(c), form.ChannelRequest)
+	if problems, ok := problemsIn(err); ok {
+		form.Problems = problems
+		return s.render(c, http.StatusUnprocessableEntity, templates.ChannelFields(form))
+	}
+	if err != nil {
+		return err
+	}
+	toast(c, "Saved %s", form.Name)
+	return redirect(c, channelsPath)
+}
+
+// tryChannel returns what a channel said as a result to show, and any other failure as an error.
+func (s *Server) tryChannel(c echo.Context, request app.ChannelRequest) (*templates.ChannelTest, error) {
+	err := s.app.TestChannel(c.Request().Context(), actor(c), request)
+	if rejection, ok := errors.AsType[*notify.Rejection](err); ok {
+		return &templates.ChannelTest{Name: request.Name, Failure: rejection.Reason}, nil
+	}
+	if err != nil {
+		return nil, err
+	}
+	return &templates.ChannelTest{Name: request.Name}, nil
+}
+
+func (s *Server) testChannelForm(c echo.Context) (err error) {
+	form := postedChannel(c)
+	form.Test, err = s.tryChannel(c, form.ChannelRequest)
+	if problems, ok := problemsIn(err); ok {
+		form.Problems = problems
+		return s.render(c, http.StatusUnprocessableEntity, templates.ChannelFields(form))
+	}
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.ChannelFields(form))
+}
+
+func (s *Server) testChannel(c echo.Context) error {
+	test, err := s.tryChannel(c, app.ChannelRequest{Name: field(c, "name")})
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.ChannelTestResult(test))
+}
+
+func (s *Server) deleteChannel(c echo.Context) error {
+	if err := s.app.DeleteChannel(c.Request().Context(), actor(c), field(c, "name")); err != nil {
+		return err
+	}
+	toast(c, "Deleted %s", field(c, "name"))
+	return redirect(c, channelsPath)
+}

@@ -1,0 +1,74 @@
+package web
+
+import (
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/auth"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+	"belfry/templates"
+)
+
+const secretsPath = "/settings/secrets"
+
+func (s *Server) secretRoutes() {
+	s.get(secretsPath, auth.Admin, s.showSecrets)
+	s.get(secretsPath+"/form", auth.Admin, s.askSecret)
+	s.post(secretsPath, auth.Admin, s.saveSecret)
+	s.post(secretsPath+"/:name/delete", auth.Admin, s.deleteSecret)
+}
+
+func (s *Server) showSecrets(c echo.Context) error {
+	secrets, err := s.app.Secrets(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.SecretsPage(secrets))
+}
+
+func (s *Server) askSecret(c echo.Context) error {
+	name := c.QueryParam("name")
+	return s.render(c, http.StatusOK, templates.SecretDialog(templates.SecretForm{Name: name, Existing: name != ""}))
+}
+
+func (s *Server) saveSecret(c echo.Context) error {
+	form := templates.SecretForm{Name: field(c, "name"), Value: c.FormValue("value"), Existing: field(c, "existing") != ""}
+	err := s.putSecret(c, form)
+	if problems, ok := problemsIn(err); ok {
+		form.Problems = problems
+		return s.render(c, http.StatusUnprocessableEntity, templates.SecretFields(form))
+	}
+	if err != nil {
+		return err
+	}
+	toast(c, "Saved %s", form.Name)
+	return redirect(c, secretsPath)
+}
+
+func (s *Server) putSecret(c echo.Context, form templates.SecretForm) error {
+	secrets, err := s.app.Secrets(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	// The old value could not be had back.
+	if !form.Existing && slices.ContainsFunc(secrets, func(secret *store.Secret) bool { return secret.Name == form.Name }) {
+		return problem.New("name", "there is a secret named %s already; use Replace to change it", form.Name)
+	}
+	// A pasted token brings spaces and a line end with it. A key of several lines needs its last one.
+	if trimmed := strings.TrimSpace(form.Value); !strings.Contains(trimmed, "\n") {
+		form.Value = trimmed
+	}
+	return s.app.PutSecret(c.Request().Context(), actor(c), form.Name, form.Value)
+}
+
+func (s *Server) deleteSecret(c echo.Context) error {
+	if err := s.app.DeleteSecret(c.Request().Context(), actor(c), c.Param("name")); err != nil {
+		return err
+	}
+	toast(c, "Deleted %s", c.Param("name"))
+	return redirect(c, secretsPath)
+}
