@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
 import {
-  addStep, button, chooseKind, createFlow, createFromYAML, dialog, field, node, openTab, runDraft, saved, select, titles,
+  addStep,
+  button,
+  chooseKind,
+  createFlow,
+  createFromYAML,
+  dialog,
+  field,
+  node,
+  openTab,
+  runDraft,
+  saved,
+  select,
+  titles,
 } from "./editing";
 import { scenario } from "./harness";
 
@@ -12,69 +24,72 @@ steps:
   - {id: c, name: C, set: {n: 3}}
 `;
 
-scenario("a branching flow is built from forms, run, and its values picked", async ({ page, receiver, see, inspect }) => {
-  receiver.reply = [{ id: 7 }, { id: 8 }];
-  await page.goto("/new-flow");
-  await inspect("new-flow");
-  await createFlow(page, "Order sync");
-  await page.getByRole("button", { name: "Add a step after Schedule" }).click();
-  await dialog(page).waitFor();
-  await inspect("add-step");
-  await chooseKind(page, "HTTP request", "Fetch orders");
-  await field(page, "URL").fill(`${receiver.url}/orders`);
-  await field(page, "Parameter 1 name").fill("day");
-  await field(page, "Parameter 1 value").pressSequentially("$.planned.Day of");
-  await field(page, "Parameter 1 value").fill("{{ $.planned.Yaer }}");
-  await see("$.planned.Yaer does not exist");
-  await field(page, "Parameter 1 value").fill("");
-  await page.keyboard.type("$.planned.Ye");
-  await page.getByRole("option", { name: "$.planned.Year" }).waitFor();
-  await saved(page);
-  await inspect("suggestions");
-  await page.keyboard.press("Enter");
-  assert.equal(await field(page, "Parameter 1 value").inputValue(), "{{ $.planned.Year }}");
-  await runDraft(page);
-  assert.match(receiver.requests[0].url ?? "", /^\/orders\?day=\d{4}$/);
-  await page.getByRole("group", { name: "Output" }).getByText('"id": 7').waitFor();
-  await inspect("http-step");
+scenario(
+  "a branching flow is built from forms, run, and its values picked",
+  async ({ page, receiver, see, inspect }) => {
+    receiver.reply = [{ id: 7 }, { id: 8 }];
+    await page.goto("/new-flow");
+    await inspect("new-flow");
+    await createFlow(page, "Order sync");
+    await page.getByRole("button", { name: "Add a step after Schedule" }).click();
+    await dialog(page).waitFor();
+    await inspect("add-step");
+    await chooseKind(page, "HTTP request", "Fetch orders");
+    await field(page, "URL").fill(`${receiver.url}/orders`);
+    await field(page, "Parameter 1 name").fill("day");
+    await field(page, "Parameter 1 value").pressSequentially("$.planned.Day of");
+    await field(page, "Parameter 1 value").fill("{{ $.planned.Yaer }}");
+    await see("$.planned.Yaer does not exist");
+    await field(page, "Parameter 1 value").fill("");
+    await page.keyboard.type("$.planned.Ye");
+    await page.getByRole("option", { name: "$.planned.Year" }).waitFor();
+    await saved(page);
+    await inspect("suggestions");
+    await page.keyboard.press("Enter");
+    assert.equal(await field(page, "Parameter 1 value").inputValue(), "{{ $.planned.Year }}");
+    await runDraft(page);
+    assert.match(receiver.requests[0].url ?? "", /^\/orders\?day=\d{4}$/);
+    await page.getByRole("group", { name: "Output" }).getByText('"id": 7').waitFor();
+    await inspect("http-step");
 
-  await addStep(page, "after Fetch orders", "Condition", "Any orders?");
-  await field(page, "If").fill("len(");
-  await page.locator('#values [data-path="$.steps.fetch_orders.body"]', { hasText: "2 items" }).click();
-  await page.keyboard.type(") > 0");
-  await page.getByRole("button", { name: "Add a step after Any orders? (otherwise)" }).click();
-  await button(page, "End as a success").click();
-  await see("Success");
-  await inspect("condition-step");
-  await addStep(page, "after Any orders? (yes)", "HTTP request", "Confirm");
-  await field(page, "Method").selectOption("POST");
-  await field(page, "URL").fill(`${receiver.url}/confirm`);
-  await page.getByText("Repeat for each item").click();
-  await field(page, "List").fill("$.steps.fetch_orders.body");
-  await page.getByRole("radio", { name: "JSON" }).check();
-  await field(page, "JSON body").fill('{"order": {{ $.item.id }}}');
-  await see("Put each expression in quotes");
-  await field(page, "JSON body").fill('{"order": "{{ $.item.id }}"}');
+    await addStep(page, "after Fetch orders", "Condition", "Any orders?");
+    await field(page, "If").fill("len(");
+    await page.locator('#values [data-path="$.steps.fetch_orders.body"]', { hasText: "2 items" }).click();
+    await page.keyboard.type(") > 0");
+    await page.getByRole("button", { name: "Add a step after Any orders? (otherwise)" }).click();
+    await button(page, "End as a success").click();
+    await see("Success");
+    await inspect("condition-step");
+    await addStep(page, "after Any orders? (yes)", "HTTP request", "Confirm");
+    await field(page, "Method").selectOption("POST");
+    await field(page, "URL").fill(`${receiver.url}/confirm`);
+    await page.getByText("Repeat for each item").click();
+    await field(page, "List").fill("$.steps.fetch_orders.body");
+    await page.getByRole("radio", { name: "JSON" }).check();
+    await field(page, "JSON body").fill('{"order": {{ $.item.id }}}');
+    await see("Put each expression in quotes");
+    await field(page, "JSON body").fill('{"order": "{{ $.item.id }}"}');
 
-  await select(page, "Fetch orders");
-  await page.getByTitle("Change the id").click();
-  await field(page, "Id").fill("confirm");
-  await button(page, "Change id").click();
-  await see('another step has the id "confirm"');
-  await field(page, "Id").fill("orders");
-  await button(page, "Change id").click();
-  await see("len($.steps.orders.body) > 0");
+    await select(page, "Fetch orders");
+    await page.getByTitle("Change the id").click();
+    await field(page, "Id").fill("confirm");
+    await button(page, "Change id").click();
+    await see('another step has the id "confirm"');
+    await field(page, "Id").fill("orders");
+    await button(page, "Change id").click();
+    await see("len($.steps.orders.body) > 0");
 
-  await button(page, "Run as if at a chosen time").click();
-  await field(page, "Time").fill("2031-05-06T07:08");
-  await button(page, "Run").click();
-  await receiver.received(4);
-  assert.deepEqual(
-    receiver.requests.slice(1).map(({ url, body }) => url + body),
-    ["/orders?day=2031", '/confirm{"order":7}', '/confirm{"order":8}'],
-  );
-  await node(page, "Confirm").and(page.locator("[data-status=succeeded]")).waitFor();
-});
+    await button(page, "Run as if at a chosen time").click();
+    await field(page, "Time").fill("2031-05-06T07:08");
+    await button(page, "Run").click();
+    await receiver.received(4);
+    assert.deepEqual(
+      receiver.requests.slice(1).map(({ url, body }) => url + body),
+      ["/orders?day=2031", '/confirm{"order":7}', '/confirm{"order":8}'],
+    );
+    await node(page, "Confirm").and(page.locator("[data-status=succeeded]")).waitFor();
+  },
+);
 
 scenario("steps light up while they run, and the run can be canceled", async ({ page, see, inspect }) => {
   await createFlow(page, "Slow");
@@ -96,7 +111,8 @@ scenario("steps are moved, duplicated and deleted from the keyboard, and undone"
   const press = async (key: string, ...expected: string[]) => {
     await page.keyboard.press(key);
     await page.waitForFunction(
-      (want) => [...document.querySelectorAll("#drawing .node .font-semibold")].map((e) => e.textContent).join() === want,
+      (want) =>
+        [...document.querySelectorAll("#drawing .node .font-semibold")].map((e) => e.textContent).join() === want,
       ["Schedule", ...expected].join(),
     );
     await saved(page);
@@ -139,7 +155,8 @@ scenario("thirty steps stay readable, with errors on their nodes", async ({ page
     `  - {id: b${i}, name: Hold ${i}, wait: {for: 1m}, next: [j${i}]}`,
     `  - {id: j${i}, name: Merge ${i}, set: {}, next: [${i < 6 ? `q${i + 1}` : "RESOLVE_SUCCESS"}]}`,
   ]).flat();
-  const rest = "  - {id: tell, name: Tell, notify: {channel: nobody, message: x}}\n  - {id: lost, name: Lost, command: {run: ls}}";
+  const rest =
+    "  - {id: tell, name: Tell, notify: {channel: nobody, message: x}}\n  - {id: lost, name: Lost, command: {run: ls}}";
   await createFromYAML(page, "Large", `steps:\n${steps.join("\n")}\n${rest}`);
   await node(page, "Lost").getByText("unreachable").waitFor();
   const { height = 0 } = (await node(page, "Fetch part 0").boundingBox()) ?? {};

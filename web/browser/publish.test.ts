@@ -76,7 +76,11 @@ scenario("a flow is given settings, paused, duplicated and deleted", async ({ pa
 });
 
 scenario("a trial fires the draft until it is stopped", async ({ page, receiver, see }) => {
-  await createFromYAML(page, "Tried", withRules("{kind: seconds}", `http: {url: "${receiver.url}/{{ $.fire.source }}"}`));
+  await createFromYAML(
+    page,
+    "Tried",
+    withRules("{kind: seconds}", `http: {url: "${receiver.url}/{{ $.fire.source }}"}`),
+  );
   await page.getByRole("switch", { name: "Trial" }).click();
   await see("Trial is on");
   await receiver.received(1);
