@@ -132,8 +132,8 @@ func (r *flowRequest) nodePanel(problems problem.List, run *app.Run) (templ.Comp
 	return templates.FlowSettings(form), err
 }
 
-func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (form templates.PanelForm, err error) {
-	form = templates.PanelForm{Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
+func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (templates.PanelForm, error) {
+	form := templates.PanelForm{Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
 	if form.Form == nil {
 		form.Form = saved
 	}
@@ -142,8 +142,12 @@ func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (
 			form.Loose = append(form.Loose, problem.Problem{Message: each.Message})
 		}
 	}
-	if withChannels {
-		form.Channels, err = r.channelNames()
+	if !withChannels {
+		return form, nil
+	}
+	channels, err := r.app.Channels(r.ctx, r.who)
+	for _, channel := range channels {
+		form.Channels = append(form.Channels, channel.Name)
 	}
 	return form, err
 }

@@ -60,7 +60,7 @@ func (s *Server) showStepValues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	secrets, err := r.secretNames()
+	secrets, err := s.app.Secrets(r.ctx, r.who)
 	if err != nil {
 		return err
 	}
@@ -102,7 +102,7 @@ func (r *flowRequest) sampleValues(run *app.Run) map[string]any {
 }
 
 // valueGroups lists what a step can read, beginning with the steps nearest to it.
-func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []string) []templates.ValueGroup {
+func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*store.Secret) []templates.ValueGroup {
 	var groups []templates.ValueGroup
 	listed := 0
 	add := func(title string, values []templates.PathValue) {
@@ -131,8 +131,8 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []s
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
 	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
 	var hidden []templates.PathValue
-	for _, name := range secrets {
-		hidden = append(hidden, templates.PathValue{Path: expression.Path("secrets", name), Value: "••••••"})
+	for _, secret := range secrets {
+		hidden = append(hidden, templates.PathValue{Path: expression.Path("secrets", secret.Name), Value: "••••••"})
 	}
 	add("Secrets", hidden)
 	return groups
@@ -186,7 +186,3 @@ func pathsIn(path string, value any) []templates.PathValue {
 	slices.SortFunc(values, func(a, b templates.PathValue) int { return strings.Compare(a.Path, b.Path) })
 	return values
 }
-
-func (r *flowRequest) secretNames() ([]string, error) { return nil, nil }
-
-func (r *flowRequest) channelNames() ([]string, error) { return nil, nil }
