@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"belfry/internal/app"
@@ -57,6 +58,19 @@ func (v TimelineView) local(at store.Millis) time.Time { return at.Time().In(v.Q
 
 func (v TimelineView) when(at store.Millis) string { return format.DateTime(v.local(at), v.Now.Time()) }
 
+// scheduleWords words a flow's first triggers, with their zone unless it is the timeline's.
+func (v TimelineView) scheduleWords(row app.TimelineRow) string {
+	var parts []string
+	for _, trigger := range row.Document.Triggers[:min(len(row.Document.Triggers), 3)] {
+		words := schedule.Summary(trigger)
+		if zone.Canonical(trigger.Timezone) != zone.Canonical(v.Query.Zone.String()) {
+			words += " (" + zone.City(trigger.Timezone) + ")"
+		}
+		parts = append(parts, words)
+	}
+	return strings.Join(parts, "; ")
+}
+
 func (v TimelineView) rangeWords() string {
 	if from := v.local(v.Grid.From); from.Hour()+from.Minute() == 0 && v.Span != app.SpanDay {
 		return format.Date(from, v.Now.Time()) + " – " + format.Date(v.local(v.Grid.To-1), v.Now.Time())
@@ -94,7 +108,7 @@ func (v TimelineView) ticks() []timelineTick {
 		if at >= v.Grid.To {
 			return ticks
 		} else if at >= v.Grid.From {
-			ticks = append(ticks, timelineTick{v.x(at), label, len(ticks)%3 != 0, v.share(at) > 93})
+			ticks = append(ticks, timelineTick{v.x(at), label, len(ticks)%3 != 0 || v.share(at) > 80, v.share(at) > 93})
 		}
 	}
 }

@@ -48,15 +48,9 @@ func (o outlook) crowds(r *store.Reader) (Crowds, error) {
 		return Crowds{}, err
 	}
 	crowds := Crowds{Estimated: weight != 1}
-	for _, moments := range o.candidates(plans) {
-		var peak Crowd
-		for _, at := range moments {
-			if ids := startingAt(plans, at); len(ids) > len(peak.flowIDs) {
-				peak = Crowd{At: at, Count: int(math.Round(float64(len(ids)) * weight)), flowIDs: ids}
-			}
-		}
-		if len(peak.flowIDs) >= smallestCrowd {
-			crowds.Peaks = append(crowds.Peaks, peak)
+	for _, starters := range o.startersByBar(plans) {
+		if at, ids := busiestMoment(starters); len(ids) >= smallestCrowd {
+			crowds.Peaks = append(crowds.Peaks, Crowd{At: at, Count: int(math.Round(float64(len(ids)) * weight)), flowIDs: ids})
 		}
 	}
 	slices.SortFunc(crowds.Peaks, func(a, b Crowd) int { return cmp.Compare(a.At, b.At) })
@@ -92,35 +86,61 @@ func (o outlook) samplePlans(r *store.Reader) (plans []livePlan, weight float64,
 	return plans, weight, err
 }
 
-// candidates returns, by the end of each bar, the moments that may be its busiest.
-func (o outlook) candidates(plans []livePlan) map[store.Millis][]store.Millis {
-	votes := map[store.Millis]int{}
-	for _, p := range plans {
-		for at := range o.runs(p, 1) {
-			if !p.pausedAt(at) {
-				votes[at]++
+// A starter is a plan that runs in some bar, with its first run there.
+type starter struct {
+	*livePlan
+	first store.Millis
+	// again is its second run there, or 0.
+	again store.Millis
+}
+
+func (o outlook) startersByBar(plans []livePlan) map[store.Millis][]starter {
+	bars := map[store.Millis][]starter{}
+	for i := range plans {
+		p := &plans[i]
+		for at := range o.runs(*p, 2) {
+			end := o.barEnd(at)
+			if bar := bars[end]; len(bar) > 0 && bar[len(bar)-1].livePlan == p {
+				bar[len(bar)-1].again = at
+			} else {
+				bars[end] = append(bar, starter{livePlan: p, first: at})
 			}
-		}
-	}
-	bars := map[store.Millis][]store.Millis{}
-	byVotes := func(a, b store.Millis) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) }
-	for _, at := range slices.SortedFunc(maps.Keys(votes), byVotes) {
-		if bar := o.barEnd(at); len(bars[bar]) < candidatesPerBar {
-			bars[bar] = append(bars[bar], at)
 		}
 	}
 	return bars
 }
 
-// startingAt returns the flow of each run that starts at a moment.
-func startingAt(plans []livePlan, at store.Millis) (flowIDs []int64) {
-	for _, p := range plans {
-		if at > p.last || p.pausedAt(at) {
-			continue
+// busiestMoment returns a bar's largest crowd, as the flow of each of its runs.
+func busiestMoment(starters []starter) (busiest store.Millis, flowIDs []int64) {
+	votes := map[store.Millis]int{}
+	for _, s := range starters {
+		votes[s.first]++
+	}
+	moments := slices.SortedFunc(maps.Keys(votes), func(a, b store.Millis) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) })
+	for _, at := range moments[:min(len(moments), candidatesPerBar)] {
+		var ids []int64
+		for _, s := range starters {
+			for range s.runsAt(at) {
+				ids = append(ids, s.flowID)
+			}
 		}
-		for range p.RunsBetween((at - 1).Time(), at.Time()) {
-			flowIDs = append(flowIDs, p.flowID)
+		if len(ids) > len(flowIDs) {
+			busiest, flowIDs = at, ids
 		}
 	}
-	return flowIDs
+	return busiest, flowIDs
+}
+
+// runsAt asks the plan only where its first two runs do not tell.
+func (s starter) runsAt(at store.Millis) (runs int) {
+	switch {
+	case at > s.last || s.pausedAt(at):
+	case s.again != 0 && s.again <= at:
+		for range s.RunsBetween((at - 1).Time(), at.Time()) {
+			runs++
+		}
+	case s.first == at:
+		runs = 1
+	}
+	return runs
 }
