@@ -21,7 +21,7 @@ linters:
       rules:
         - {name: exported, disabled: true}
         - {name: error-strings, disabled: true}
-    # Imports point down: web, templates, app, importer, alert, engine, runner, step, store, flow, schedule, leaves.
+    # Imports point down: web, templates, app, services, engine, runner, step, store, flow, pure packages, leaves.
     depguard:
       rules:
         echo:
@@ -41,19 +41,19 @@ linters:
           deny:
             - pkg: belfry/web
             - pkg: belfry/templates
-        importer:
-          files: ["**/internal/importer/**", "!$test"]
+        services:
+          files:
+            - "**/internal/importer/**"
+            - "**/internal/alert/**"
+            - "**/internal/backup/**"
+            - "**/internal/upkeep/**"
+            - "**/internal/starter/**"
+            - "**/internal/triggerform/**"
+            - "!$test"
           deny:
             - pkg: belfry/web
             - pkg: belfry/templates
             - pkg: belfry/internal/app
-        alert:
-          files: ["**/internal/alert/**", "!$test"]
-          deny:
-            - pkg: belfry/web
-            - pkg: belfry/templates
-            - pkg: belfry/internal/app
-            - pkg: belfry/internal/importer
         engine:
           files: ["**/internal/engine/**", "!$test"]
           deny:
@@ -62,6 +62,10 @@ linters:
             - pkg: belfry/internal/app
             - pkg: belfry/internal/importer
             - pkg: belfry/internal/alert
+            - pkg: belfry/internal/backup
+            - pkg: belfry/internal/upkeep
+            - pkg: belfry/internal/starter
+            - pkg: belfry/internal/triggerform
         runner:
           files: ["**/internal/runner/**", "!$test"]
           deny:
@@ -70,6 +74,10 @@ linters:
             - pkg: belfry/internal/app
             - pkg: belfry/internal/importer
             - pkg: belfry/internal/alert
+            - pkg: belfry/internal/backup
+            - pkg: belfry/internal/upkeep
+            - pkg: belfry/internal/starter
+            - pkg: belfry/internal/triggerform
             - pkg: belfry/internal/engine
         step:
           files: ["**/internal/step/**", "!$test"]
@@ -79,6 +87,10 @@ linters:
             - pkg: belfry/internal/app
             - pkg: belfry/internal/importer
             - pkg: belfry/internal/alert
+            - pkg: belfry/internal/backup
+            - pkg: belfry/internal/upkeep
+            - pkg: belfry/internal/starter
+            - pkg: belfry/internal/triggerform
             - pkg: belfry/internal/engine
             - pkg: belfry/internal/runner
         store:
@@ -89,55 +101,63 @@ linters:
             - pkg: belfry/internal/app
             - pkg: belfry/internal/importer
             - pkg: belfry/internal/alert
+            - pkg: belfry/internal/backup
+            - pkg: belfry/internal/upkeep
+            - pkg: belfry/internal/starter
+            - pkg: belfry/internal/triggerform
             - pkg: belfry/internal/engine
             - pkg: belfry/internal/runner
             - pkg: belfry/internal/step
         flow:
           files: ["**/internal/flow/**", "!$test"]
-          deny:
-            - pkg: belfry/web
-            - pkg: belfry/templates
-            - pkg: belfry/internal/app
-            - pkg: belfry/internal/importer
-            - pkg: belfry/internal/alert
-            - pkg: belfry/internal/engine
-            - pkg: belfry/internal/runner
-            - pkg: belfry/internal/step
-            - pkg: belfry/internal/store
-        schedule:
-          files: ["**/internal/schedule/**", "!$test"]
-          deny:
-            - pkg: belfry/web
-            - pkg: belfry/templates
-            - pkg: belfry/internal/app
-            - pkg: belfry/internal/importer
-            - pkg: belfry/internal/alert
-            - pkg: belfry/internal/engine
-            - pkg: belfry/internal/runner
-            - pkg: belfry/internal/step
-            - pkg: belfry/internal/store
-            - pkg: belfry/internal/flow
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/flow
+            - belfry/internal/schedule
+            - belfry/internal/expression
+            - belfry/internal/calendar
+            - belfry/internal/cron
+            - belfry/internal/format
+            - belfry/internal/outbound
+            - belfry/internal/problem
+            - belfry/internal/version
+            - belfry/internal/zone
+        pure:
+          files:
+            - "**/internal/auth/**"
+            - "**/internal/expression/**"
+            - "**/internal/notify/**"
+            - "**/internal/schedule/**"
+            - "**/internal/secret/**"
+            - "!$test"
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/expression
+            - belfry/internal/calendar
+            - belfry/internal/cron
+            - belfry/internal/format
+            - belfry/internal/outbound
+            - belfry/internal/problem
+            - belfry/internal/version
+            - belfry/internal/zone
         leaves:
           files:
-            - "**/internal/cron/**"
-            - "**/internal/zone/**"
             - "**/internal/calendar/**"
-            - "**/internal/problem/**"
+            - "**/internal/cron/**"
             - "**/internal/format/**"
+            - "**/internal/outbound/**"
+            - "**/internal/problem/**"
             - "**/internal/version/**"
+            - "**/internal/zone/**"
             - "!$test"
-          deny:
-            - pkg: belfry/web
-            - pkg: belfry/templates
-            - pkg: belfry/internal/app
-            - pkg: belfry/internal/importer
-            - pkg: belfry/internal/alert
-            - pkg: belfry/internal/engine
-            - pkg: belfry/internal/runner
-            - pkg: belfry/internal/step
-            - pkg: belfry/internal/store
-            - pkg: belfry/internal/flow
-            - pkg: belfry/internal/schedule
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/format
+            - belfry/internal/problem
+            - belfry/internal/zone
   exclusions:
     presets: [comments, std-error-handling]
 

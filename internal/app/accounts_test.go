@@ -97,9 +97,14 @@ func eachTeam(t *testing.T, test func(t *testing.T, m, replica team, clock *appt
 func succeeded(attempts ...func() error) (count int) {
 	errs := make([]error, len(attempts))
 	var group sync.WaitGroup
+	start := make(chan struct{})
 	for i, attempt := range attempts {
-		group.Go(func() { errs[i] = attempt() })
+		group.Go(func() {
+			<-start
+			errs[i] = attempt()
+		})
 	}
+	close(start)
 	group.Wait()
 	for _, err := range errs {
 		if err == nil {
@@ -166,7 +171,7 @@ func TestAnAdminAlwaysRemains(t *testing.T) {
 		m.refused(m.RemoveUser(t.Context(), first, first.UserID), "last admin")
 		m.refused(m.SetRole(t.Context(), first, first.UserID, "editor"), "last admin")
 		second, _ := m.member("b@example.com", auth.Admin)
-		for range 10 {
+		for range 100 {
 			demoted := succeeded(
 				func() error { return m.SetRole(t.Context(), first, second.UserID, "viewer") },
 				func() error { return replica.SetRole(t.Context(), second, first.UserID, "viewer") })
