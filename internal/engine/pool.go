@@ -9,7 +9,7 @@ const (
 	firstWorkers = 24
 	// lowWater is the length of queue below which the pool wants another batch.
 	lowWater = 500
-	// While fewer than briskPace runs start in a paceInterval, the number of workers doubles.
+	// For each paceInterval in a row in which fewer than briskPace runs end, twice as many workers are added.
 	paceInterval = 5 * time.Millisecond
 	briskPace    = 50
 )
@@ -27,6 +27,8 @@ type pool struct {
 	workers, hired int
 	// finished counts runs since the pace was last checked.
 	finished int
+	// reinforcement is how many the next slow interval adds.
+	reinforcement int
 	watching bool
 }
 
@@ -40,7 +42,7 @@ func (p *pool) add(executions []*execution) {
 	}
 	p.hire(firstWorkers - p.hired)
 	if len(p.queue) > 0 && !p.watching {
-		p.watching, p.finished = true, 0
+		p.watching, p.finished, p.reinforcement = true, 0, firstWorkers/2
 		time.AfterFunc(paceInterval, p.checkPace)
 	}
 }
@@ -82,7 +84,10 @@ func (p *pool) checkPace() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if p.finished < briskPace {
-		p.hire(p.hired)
+		p.hire(p.reinforcement)
+		p.reinforcement = min(2*p.reinforcement, holdSize)
+	} else {
+		p.reinforcement = firstWorkers / 2
 	}
 	if p.finished, p.watching = 0, len(p.queue) > 0; p.watching {
 		time.AfterFunc(paceInterval, p.checkPace)
