@@ -101,7 +101,8 @@ func (a *App) versionToRun(c *engine.Change, who auth.Actor, row *store.Flow, dr
 		}
 		return numberedVersion(&c.Reader, row, row.LiveNumber)
 	}
-	document, err := a.runnableDraft(c, who, row)
+	// Steps can be tried while a rule is still half typed.
+	document, err := a.checkedDraft(c, who, row, flow.ValidateSteps)
 	if err != nil {
 		return Version{}, err
 	}

@@ -7,6 +7,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
+	"belfry/internal/problem"
 	"belfry/internal/store"
 )
 
@@ -34,9 +35,13 @@ func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool
 	})
 }
 
-// runnableDraft returns the draft if it has no errors and who may set it going. To run a draft is to make it act,
-// so it takes the same right as to publish it.
+// runnableDraft returns the draft if it has no errors and who may set it going.
 func (a *App) runnableDraft(c *engine.Change, who auth.Actor, row *store.Flow) (flow.Document, error) {
+	return a.checkedDraft(c, who, row, flow.Validate)
+}
+
+// checkedDraft is runnableDraft for any check. To run a draft is to make it act, so it takes the same right as to publish it.
+func (a *App) checkedDraft(c *engine.Change, who auth.Actor, row *store.Flow, check func(flow.Document, flow.Env) problem.List) (flow.Document, error) {
 	if err := a.mayChange(&c.Reader, who, row); err != nil {
 		return flow.Document{}, err
 	}
@@ -44,7 +49,7 @@ func (a *App) runnableDraft(c *engine.Change, who auth.Actor, row *store.Flow) (
 	if err != nil {
 		return flow.Document{}, err
 	}
-	return draft, flow.Validate(draft, a.flowEnv(&c.Reader)).Err()
+	return draft, check(draft, a.flowEnv(&c.Reader)).Err()
 }
 
 // wakeTrial has a trial that is switched on fire this draft for another TrialIdle.

@@ -81,7 +81,7 @@ func (c *Change) adoptZoneData() error {
 			c.engine.log.Warn("another replica has different zone data", "replica", other.Name, "theirs", other.ZoneData, "ours", zone.Version())
 		}
 	}
-	if stored, err := c.Setting(name); err != nil || stored == zone.Version() {
+	if stored, err := c.SettingOr(name, zone.Version()); err != nil || stored == zone.Version() {
 		return err
 	}
 	return each(c.ReplanAll, func() error { return c.SetSetting(name, zone.Version()) })
