@@ -38,6 +38,7 @@ func (s *Server) routes() {
 	s.stepSettingsRoutes()
 
 	// Import and the API.
+	s.importRoutes()
 	s.apiRoutes()
 
 	// Accounts and settings.

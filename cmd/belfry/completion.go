@@ -56,9 +56,9 @@ type completeCommand struct {
 	Words []string `arg:"" optional:""`
 }
 
-func (c completeCommand) Run(parsed *kong.Context, terminal *console) {
+func (c completeCommand) Run(parsed *kong.Context, terminal *console) error {
 	if len(c.Words) == 0 {
-		return
+		return nil
 	}
 	before, partial := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
 	for _, word := range candidates(parsed.Model.Node, before, strings.HasPrefix(partial, "-")) {
@@ -66,6 +66,7 @@ func (c completeCommand) Run(parsed *kong.Context, terminal *console) {
 			fmt.Fprintln(terminal.out, word)
 		}
 	}
+	return nil
 }
 
 func candidates(node *kong.Node, before []string, wantsFlag bool) []string {

@@ -20,6 +20,15 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Make API tokens on the server's machine."`
 	User  userCommand  `cmd:"" help:"Recover accounts on the server's machine."`
 
+	Import importCommand `cmd:"" help:"Turn a crontab or an n8n export into drafts."`
+	Check  checkCommand  `cmd:"" help:"Validate flow files, with no server."`
+	Apply  applyCommand  `cmd:"" help:"Save flow files as drafts, and publish them if asked."`
+	Export exportCommand `cmd:"" help:"Write flows as files."`
+	Run    runCommand    `cmd:"" help:"Run a flow now."`
+	Runs   runsCommand   `cmd:"" help:"List runs, and planned times that did not run."`
+	Pause  pauseCommand  `cmd:"" help:"Pause a trigger, a flow or everything."`
+	Resume resumeCommand `cmd:"" help:"End a pause."`
+
 	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`
 

@@ -9,7 +9,6 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
-	"belfry/internal/problem"
 	"belfry/internal/store"
 )
 
@@ -30,36 +29,41 @@ func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, docume
 	if err := require(who, auth.Editor); err != nil {
 		return Flow{}, err
 	}
-	if err := flow.CheckSlug(slug); err != nil {
-		return Flow{}, problem.New("slug", "%v", err)
-	}
-	if err := document.CheckLimits().Err(); err != nil {
-		return Flow{}, err
-	}
 	err = a.engine.Change(ctx, func(c *engine.Change) error {
-		if err := c.CreateFlow(slug); err != nil {
-			return err
+		row, err := a.saveDraft(c, who, slug, document, revision)
+		if err == nil {
+			saved, err = a.flowWith(&c.Reader, row, document)
 		}
-		row, err := c.LockFlow(slug)
-		if err != nil {
-			return missing(err, "flow %q", slug)
-		}
-		if err := checkRevision(row, revision); err != nil {
-			return err
-		}
-		if err := a.mayChange(&c.Reader, who, row, document); err != nil {
-			return err
-		}
-		if err := a.replaceDraft(c, who, row, document); err != nil {
-			return err
-		}
-		if err := c.SaveFlow(row); err != nil {
-			return err
-		}
-		saved, err = a.flowWith(&c.Reader, row, document)
 		return err
 	})
 	return saved, err
+}
+
+// saveDraft is SaveDraft within a change. It leaves the flow locked.
+func (a *App) saveDraft(c *engine.Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
+	if err := flow.CheckSlug(slug); err != nil {
+		return nil, err
+	}
+	if err := document.CheckLimits().Err(); err != nil {
+		return nil, err
+	}
+	if err := c.CreateFlow(slug); err != nil {
+		return nil, err
+	}
+	row, err := c.LockFlow(slug)
+	if err != nil {
+		return nil, missing(err, "flow %q", slug)
+	}
+	if err := checkRevision(row, revision); err != nil {
+		return nil, err
+	}
+	if err := a.mayChange(&c.Reader, who, row, document); err != nil {
+		return nil, err
+	}
+	if err := a.replaceDraft(c, who, row, document); err != nil {
+		return nil, err
+	}
+	return row, c.SaveFlow(row)
 }
 
 func checkRevision(row *store.Flow, revision int64) error {

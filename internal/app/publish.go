@@ -34,31 +34,36 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 		if err := checkRevision(row, revision); err != nil {
 			return err
 		}
-		draft, err := a.runnableDraft(c, who, row)
-		if err != nil {
-			return err
-		}
-		if err := endTrial(c, row); err != nil {
-			return err
-		}
-		version, err := versionOfDraft(c, row, store.Version{FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON())})
-		if err != nil {
-			return err
-		}
-		live = Version{*version, draft}
-		if version.ID != row.LiveVersionID {
-			if err := a.audit(c.Tx, who, "published flow", slug, strings.TrimSpace(fmt.Sprintf("v%d %s", version.Number, note))); err != nil {
-				return err
-			}
-		}
-		// Publishing what is live changes no time, and repairs a trigger that was set aside.
-		row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
-		if err := alert.Watch(c.Tx, row.ID, draft.Alerts, c.Now()); err != nil {
-			return err
-		}
-		return c.Publish(row, version)
+		live, err = a.publishDraft(c, who, row, note)
+		return err
 	})
 	return live, err
+}
+
+// publishDraft is Publish for a locked flow. The caller saves the flow.
+func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, note string) (Version, error) {
+	draft, err := a.runnableDraft(c, who, row)
+	if err != nil {
+		return Version{}, err
+	}
+	if err := endTrial(c, row); err != nil {
+		return Version{}, err
+	}
+	version, err := versionOfDraft(c, row, store.Version{FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON())})
+	if err != nil {
+		return Version{}, err
+	}
+	if version.ID != row.LiveVersionID {
+		if err := a.audit(c.Tx, who, "published flow", row.Slug, strings.TrimSpace(fmt.Sprintf("v%d %s", version.Number, note))); err != nil {
+			return Version{}, err
+		}
+	}
+	// Publishing what is live changes no time, and repairs a trigger that was set aside.
+	row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
+	if err := alert.Watch(c.Tx, row.ID, draft.Alerts, c.Now()); err != nil {
+		return Version{}, err
+	}
+	return Version{*version, draft}, c.Publish(row, version)
 }
 
 // versionOfDraft returns the live version if it has next's document, and else stores next as the newest.

@@ -48,12 +48,12 @@ func (c *conversion) readCrontab(text string) error {
 			c.note(where, "Not imported: %s.", strings.TrimSuffix(fault, "."))
 		}
 		if len(c.Flows) > maxJobs || tab.copied > maxVariableBytes {
-			return problem.New("file", "passes the limit of 100,000 jobs, or of 64 MiB of variables "+
+			return problem.New("file", "the file passes the limit of 100,000 jobs, or of 64 MiB of variables "+
 				"across all jobs, on line %d; import it in parts", l.number)
 		}
 	}
 	if len(c.Flows) == 0 {
-		return c.nothingFound("holds no crontab job that can be imported, and is not an n8n export")
+		return c.nothingFound("the file holds no crontab job that can be imported, and is not an n8n export.")
 	}
 	return nil
 }
@@ -140,7 +140,7 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 	for _, remark := range remarks {
 		t.note(where, "%s", remark)
 	}
-	t.add(t.document(l.comment, rule, run, stdin))
+	t.add(where, t.document(l.comment, rule, run, stdin))
 	return ""
 }
 

@@ -20,7 +20,6 @@ type line struct {
 }
 
 var (
-	lineEnds   = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 	assignment = regexp.MustCompile(`^([A-Za-z_]\w*)\s*=\s*(.*)$`)
 	timeField  = regexp.MustCompile(`^[*?\d][-*?\d,/]*$`)
 	// legend matches the column headings that distributions put above the first job.
@@ -32,7 +31,7 @@ var (
 func splitLines(text string) []line {
 	var lines []line
 	var comment []string
-	for i, raw := range strings.Split(lineEnds.Replace(text), "\n") {
+	for i, raw := range strings.Split(text, "\n") {
 		raw = strings.TrimSpace(raw)
 		if strings.HasPrefix(raw, "#") {
 			comment = extendComment(comment, raw)
@@ -58,7 +57,7 @@ func extendComment(comment []string, raw string) []string {
 	case !strings.ContainsFunc(text, unicode.IsLetter):
 		return comment
 	}
-	return append(comment, strings.ReplaceAll(text, "\x00", ""))
+	return append(comment, text)
 }
 
 func isJob(text string) bool {
@@ -71,7 +70,7 @@ func isJob(text string) bool {
 }
 
 func parseLine(text string) line {
-	if strings.ContainsAny(text, "\x00"+string(utf8.RuneError)) {
+	if strings.ContainsRune(text, utf8.RuneError) {
 		return line{fault: "it is not UTF-8 text; save the file as UTF-8"}
 	}
 	if m := assignment.FindStringSubmatch(text); m != nil {

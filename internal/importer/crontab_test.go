@@ -132,6 +132,7 @@ func FuzzCrontab(f *testing.F) {
 			}
 		}
 		jobs := 1
+		text, _ = Text([]byte("\n" + text))
 		for _, l := range splitLines(text) {
 			if l.name == "" {
 				jobs++

@@ -72,20 +72,17 @@ func (n Note) String() string {
 // Read converts a file. Its error is a problem.List whose paths are "file" or the option to set:
 // "timezone", "format" or "from".
 func Read(file []byte, opts Options) (*Result, error) {
-	if len(file) > MaxBytes {
-		return nil, problem.New("file", "is larger than the limit of 10 MiB; import it in parts")
-	}
 	c, err := newConversion(opts)
 	if err != nil {
 		return nil, err
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file))
+	text, err := Text(file)
 	if err != nil {
-		return nil, problem.New("file", "is not text: %v", err)
+		return nil, err
 	}
 	switch start := strings.TrimSpace(text); {
 	case start == "":
-		err = problem.New("file", "is empty")
+		err = problem.New("file", "there is nothing to import: the file is empty")
 	case start[0] == '{' || start[0] == '[':
 		err = c.readN8N(text)
 	default:
@@ -98,6 +95,20 @@ func Read(file []byte, opts Options) (*Result, error) {
 		c.note("", "The file does not name the time zone that it ran in, so UTC is assumed.")
 	}
 	return &c.Result, nil
+}
+
+var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd")
+
+// Text returns a file as Read sees it: with LF line ends, and U+FFFD for whatever is not text.
+func Text(file []byte) (string, error) {
+	if len(file) > MaxBytes {
+		return "", problem.New("file", "the file is larger than the limit of 10 MiB; import it in parts")
+	}
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file))
+	if err != nil {
+		return "", problem.New("file", "the file is not text: %v", err)
+	}
+	return tidy.Replace(text), nil
 }
 
 // A conversion is a Result in the making.
@@ -132,7 +143,11 @@ func (c *conversion) note(where, format string, args ...any) {
 	c.Notes = append(c.Notes, Note{Where: where, Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *conversion) add(doc flow.Document) {
+func (c *conversion) add(where string, doc flow.Document) {
+	if past := doc.CheckLimits(); past != nil {
+		c.note(where, "Not imported: %s.", past[0].Message)
+		return
+	}
 	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(stem(flow.Slug(doc.Name), "-"), "-"), Document: doc})
 }
 

@@ -67,14 +67,15 @@ func TestRefusalsNameTheCause(t *testing.T) {
 		{strings.Repeat("#", MaxBytes+1), Options{}, "file", "10 MiB"},
 		{"Dear diary\n", Options{}, "file", "line 1: Not imported: it is neither a job"},
 		{"\x89PNG\x00\x01", Options{}, "file", "not UTF-8"},
-		{"{\n\"nodes\": [,]}", Options{}, "file", "line 2: file: is not valid JSON"},
+		{"{\n\"nodes\": [,]}", Options{}, "file", "line 2: file: the file is not valid JSON"},
 		{`{"nodes": 3}`, Options{}, "file", `no number at "nodes"`},
 		{`{"name": "A flow", "steps": []}`, Options{}, "file", "belfry apply"},
 		{`[]`, Options{}, "file", "no n8n workflow"},
 		{"@daily true", Options{Zone: "Mars/Olympus"}, "timezone", "Mars/Olympus"},
 		{"@daily true", Options{From: "1/2/2027"}, "from", "2027-03-01"},
 		{"@daily true", Options{Format: "anacron"}, "format", "user or system"},
-		{"A=" + strings.Repeat("x", 1<<20) + strings.Repeat("\n@daily true", 100), Options{}, "file", "64 MiB"},
+		{"A=" + strings.Repeat("x", 1<<20) + "\n@daily true", Options{}, "file", "line 2: Not imported: the document is larger"},
+		{"A=" + strings.Repeat("x", 1<<19) + strings.Repeat("\n@daily true", 200), Options{}, "file", "64 MiB"},
 	} {
 		_, err := Read([]byte(c.file), c.opts)
 		problems, _ := errors.AsType[problem.List](err)

@@ -49,10 +49,10 @@ func (c *conversion) readN8N(text string) error {
 	}
 	if len(c.Flows) == 0 {
 		if len(workflows) == 1 && workflows[0].Nodes == nil {
-			return problem.New("file", `is JSON without "nodes", so not an n8n workflow; `+
+			return problem.New("file", `the file is JSON without "nodes", so not an n8n workflow; `+
 				`a Belfry flow file goes in with "belfry apply"`)
 		}
-		return c.nothingFound("holds no n8n workflow that can be imported")
+		return c.nothingFound("the file holds no n8n workflow that can be imported.")
 	}
 	return nil
 }
@@ -87,7 +87,7 @@ func (t *translation) translate() {
 	}
 	doc.Name = cmp.Or(doc.Name, "n8n workflow")
 	t.noteLeftOut()
-	t.add(doc)
+	t.add(t.prefix, doc)
 }
 
 func (t *translation) noteOn(n *node, format string, args ...any) {

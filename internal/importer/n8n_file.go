@@ -51,14 +51,14 @@ func decodeWorkflows(text string) ([]workflow, error) {
 	err := json.Unmarshal([]byte(text), target)
 	lineAt := func(offset int64) int { return 1 + strings.Count(text[:min(int(offset), len(text))], "\n") }
 	if syntax, ok := errors.AsType[*json.SyntaxError](err); ok {
-		return nil, problem.List{{Path: "file", Line: lineAt(syntax.Offset), Message: "is not valid JSON: " + syntax.Error()}}
+		return nil, problem.List{{Path: "file", Line: lineAt(syntax.Offset), Message: "the file is not valid JSON: " + syntax.Error()}}
 	}
 	if mismatch, ok := errors.AsType[*json.UnmarshalTypeError](err); ok {
 		return nil, problem.List{{Path: "file", Line: lineAt(mismatch.Offset),
-			Message: fmt.Sprintf("is not an n8n export: n8n writes no %s at %q", mismatch.Value, mismatch.Field)}}
+			Message: fmt.Sprintf("the file is not an n8n export: n8n writes no %s at %q", mismatch.Value, mismatch.Field)}}
 	}
 	if err != nil {
-		return nil, problem.New("file", "is not an n8n export: %v", err)
+		return nil, problem.New("file", "the file is not an n8n export: %v", err)
 	}
 	return workflows, nil
 }

@@ -47,6 +47,7 @@ func TestSettingsAndHealth(t *testing.T) {
 	c := newCaller(t)
 	c.call("PUT /settings", `{"default_zone": "Mars"}`).Want(http.StatusUnprocessableEntity, `"path":"default_zone"`)
 	c.call("PUT /settings", `{"default_zone": "asia/tokyo"}`).Want(http.StatusOK, "Asia/Tokyo")
+	c.call("PUT /settings", `{"command_limit": 8}`).Want(http.StatusOK, "Asia/Tokyo", `"command_limit":8`)
 	c.call("GET /health", "").Want(http.StatusOK, `"turning":true`)
 	if replicas := decode[api.ReplicaList](t, c.call("GET /replicas", "")).Replicas; len(replicas) != 1 || replicas[0].Capacity == 0 {
 		t.Errorf("got %+v", replicas)

@@ -68,6 +68,8 @@ func (s *server) routes() {
 	s.controlRoutes()
 	s.runRoutes()
 	s.scheduleRoutes()
+	s.fileRoutes()
+	s.secretRoutes()
 	s.accountRoutes()
 	s.serverRoutes()
 	s.descriptionRoutes()

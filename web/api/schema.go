@@ -63,6 +63,8 @@ func schemaName(t reflect.Type, hint string) string {
 	switch t.PkgPath() {
 	case "belfry/internal/flow", "belfry/internal/schedule":
 		return "Flow" + name
+	case "belfry/internal/notify":
+		return name + "Settings"
 	case "belfry/internal/calendar":
 		return "Calendar" + name
 	}

@@ -11,7 +11,8 @@ import (
 
 // Settings are those that apply to the whole server.
 type Settings struct {
-	DefaultZone string `json:"default_zone" doc:"Pre-fills new triggers. Empty takes each author's own zone."`
+	DefaultZone  *string `json:"default_zone,omitempty" doc:"Pre-fills new triggers. Empty takes each author's own zone."`
+	CommandLimit *int    `json:"command_limit,omitempty" doc:"How many commands each server runs at once. Only admins see it."`
 }
 
 // An AuditEntry says who did what.
@@ -62,18 +63,10 @@ type Health struct {
 
 func (s *server) serverRoutes() {
 	s.group("The server")
-	settings := func(ctx context.Context, who auth.Actor, _ *none) (*reply[Settings], error) {
-		name, err := s.App.DefaultZone(ctx, who)
-		return ok(Settings{DefaultZone: name}, err)
-	}
-	handle(s, op{id: "getSettings", route: "GET /settings", role: auth.Viewer, summary: "Get the settings"}, settings)
-	handle(s, op{id: "saveSettings", route: "PUT /settings", role: auth.Admin, summary: "Change the settings"},
-		func(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
-			if err := s.App.SetDefaultZone(ctx, who, in.Body.DefaultZone); err != nil {
-				return nil, renamePath(err, "zone", "default_zone")
-			}
-			return settings(ctx, who, nil)
-		})
+	handle(s, op{id: "getSettings", route: "GET /settings", role: auth.Viewer, summary: "Get the settings"}, s.settings)
+	handle(s, op{
+		id: "saveSettings", route: "PUT /settings", role: auth.Admin, summary: "Change settings", about: "Those left out stay as they are.",
+	}, s.saveSettings)
 	handle(s, op{id: "listAudit", route: "GET /audit", role: auth.Admin, summary: "Read the audit log"}, s.listAudit)
 	handle(s, op{id: "listReplicas", route: "GET /replicas", role: auth.Viewer, summary: "List the running servers"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ReplicaList], error) {
@@ -88,6 +81,29 @@ func (s *server) serverRoutes() {
 			faults, err := s.App.Faults(ctx, who)
 			return ok(Health{health.Turning, health.Trouble, each(faults, func(f app.Fault) Fault { return Fault(f) })}, err)
 		})
+}
+
+func (s *server) settings(ctx context.Context, who auth.Actor, _ *none) (*reply[Settings], error) {
+	name, err := s.App.DefaultZone(ctx, who)
+	if err != nil || !who.Role.Includes(auth.Admin) {
+		return ok(Settings{DefaultZone: &name}, err)
+	}
+	steps, err := s.App.StepSettings(ctx, who)
+	return ok(Settings{DefaultZone: &name, CommandLimit: &steps.CommandLimit}, err)
+}
+
+func (s *server) saveSettings(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
+	if name := in.Body.DefaultZone; name != nil {
+		if err := s.App.SetDefaultZone(ctx, who, *name); err != nil {
+			return nil, renamePath(err, "zone", "default_zone")
+		}
+	}
+	if limit := in.Body.CommandLimit; limit != nil {
+		if err := s.App.SetCommandLimit(ctx, who, strconv.Itoa(*limit)); err != nil {
+			return nil, renamePath(err, "limit", "command_limit")
+		}
+	}
+	return s.settings(ctx, who, nil)
 }
 
 func (s *server) listAudit(ctx context.Context, who auth.Actor, in *struct {

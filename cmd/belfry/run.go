@@ -1,0 +1,107 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"net/http"
+	"strings"
+	"time"
+
+	"belfry/internal/format"
+	"belfry/internal/schedule"
+	"belfry/web/api"
+)
+
+type runCommand struct {
+	Flow    string `arg:"" help:"The flow's slug."`
+	Wait    bool   `help:"Follow the run until it ends, and fail unless it succeeds."`
+	Trigger string `placeholder:"ID" help:"The trigger to run as (default: the first)."`
+	Draft   bool   `help:"Run the draft in place of the live version."`
+	At      string `placeholder:"TIME" help:"Act as if planned for this time: RFC 3339, or a date and time in UTC."`
+	JSON    bool   `help:"Print the run and its steps as JSON."`
+	client
+}
+
+func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
+	request := api.RunRequest{Trigger: c.Trigger, Draft: c.Draft}
+	if c.At != "" {
+		if request.At.Time, err = schedule.ParseTime(c.At, time.UTC); err != nil {
+			return fmt.Errorf("--at: %w", err)
+		}
+	}
+	var started api.Run
+	if err := c.call(ctx, http.MethodPost, flowPath(c.Flow)+"/run", request, &started); err != nil {
+		return err
+	}
+	if !c.JSON {
+		fmt.Fprintf(terminal.out, "Started run %d: %s/runs/%[1]d\n", started.ID, c.address())
+	}
+	latest := started
+	if c.Wait {
+		if latest, err = c.follow(ctx, started, terminal.err); err != nil {
+			return fmt.Errorf("stopped waiting, and run %d goes on: %w", started.ID, err)
+		}
+	}
+	if c.JSON {
+		err = writeJSON(terminal.out, latest, "  ")
+	} else if c.Wait && latest.Status == "succeeded" {
+		_, err = fmt.Fprintf(terminal.out, "Run %d succeeded in %s.\n", latest.ID, took(latest.StartedAt, latest.FinishedAt))
+	}
+	if c.Wait && latest.Status != "succeeded" {
+		return fmt.Errorf("run %d %s", latest.ID, strings.TrimSuffix(string(latest.Status)+": "+plain(latest.Reason), ": "))
+	}
+	return err
+}
+
+// follow polls until the run ends, telling of each step as it changes. It sits out a restart of the server.
+func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (api.Run, error) {
+	const slowest, mostFailures = time.Second, 60
+	told, failures := map[int]string{}, 0
+	for pause := 20 * time.Millisecond; ; pause = min(2*pause, slowest) {
+		for i, attempt := range latest.Steps {
+			if line := describeAttempt(attempt); told[i] != line {
+				told[i] = line
+				fmt.Fprintln(w, line)
+			}
+		}
+		if !latest.FinishedAt.IsZero() {
+			return latest, nil
+		}
+		select {
+		case <-ctx.Done():
+			return latest, ctx.Err()
+		case <-time.After(pause):
+		}
+		var fresh api.Run
+		if err := c.call(ctx, http.MethodGet, fmt.Sprint("/runs/", latest.ID), nil, &fresh); err == nil {
+			latest, failures = fresh, 0
+		} else if failures++; isRefusal(err) || failures > mostFailures {
+			return latest, err
+		}
+	}
+}
+
+func describeAttempt(attempt api.Attempt) string {
+	line := "  " + attempt.Step
+	if attempt.Item != nil {
+		line += fmt.Sprintf("[%d]", *attempt.Item)
+	}
+	if attempt.Attempt > 1 {
+		line += fmt.Sprintf(" (attempt %d)", attempt.Attempt)
+	}
+	if line += ": " + string(attempt.Status); !attempt.FinishedAt.IsZero() {
+		line += " in " + took(attempt.StartedAt, attempt.FinishedAt)
+	}
+	if attempt.Error != "" {
+		line += ": " + plain(attempt.Error)
+	}
+	return line
+}
+
+func took(from, to api.Time) string {
+	if from.IsZero() || to.IsZero() {
+		return format.None
+	}
+	return format.Duration(to.Sub(from.Time))
+}

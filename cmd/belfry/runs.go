@@ -1,0 +1,79 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"strconv"
+	"text/tabwriter"
+	"time"
+
+	"belfry/internal/app"
+	"belfry/internal/format"
+	"belfry/internal/zone"
+	"belfry/web/api"
+)
+
+type runsCommand struct {
+	Only   string `arg:"" optional:"" name:"flow" help:"Only this flow's runs."`
+	Flow   string `hidden:"" help:"The same as the argument, named as in the API."`
+	Status string `placeholder:"STATUS" help:"Only queued, running, waiting, succeeded, failed, canceled, interrupted, skipped or missed."`
+	Source string `placeholder:"SOURCE" help:"Only schedule, catch_up, manual, backfill or trial."`
+	Limit  int    `short:"n" default:"20" help:"How many rows to print, newest first."`
+	TZ     string `name:"tz" default:"UTC" placeholder:"ZONE" help:"The zone to show times in (default: ${default})."`
+	JSON   bool   `help:"Print the rows as JSON."`
+	client
+}
+
+func (c runsCommand) Run(ctx context.Context, terminal *console) error {
+	location, err := zone.Load(c.TZ)
+	if err != nil {
+		return fmt.Errorf("--tz: %w", err)
+	}
+	all, err := c.fetch(ctx)
+	if err != nil {
+		return err
+	}
+	if c.JSON {
+		return writeJSON(terminal.out, all, "  ")
+	}
+	if len(all.Runs) == 0 {
+		_, err := fmt.Fprintln(terminal.out, "No runs match.")
+		return err
+	}
+	table := tabwriter.NewWriter(terminal.out, 0, 0, 2, ' ', 0)
+	fmt.Fprintf(table, "ID\tSTATUS\tFLOW\tSOURCE\tPLANNED (%s)\tSTARTED\tTOOK\tWHY\n", location)
+	for _, row := range all.Runs {
+		status, started := string(row.Status), format.None
+		if row.Count > 1 {
+			status += " × " + format.Count(row.Count)
+		}
+		if !row.StartedAt.IsZero() {
+			started = row.StartedAt.In(location).Format("15:04:05.000")
+		}
+		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.ID, status, row.Flow, row.Source,
+			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(row.Reason))
+	}
+	return table.Flush()
+}
+
+func (c runsCommand) fetch(ctx context.Context) (all api.RunPage, err error) {
+	if c.Limit < 1 {
+		return all, errors.New("--limit must be 1 or more")
+	}
+	if c.Only != "" {
+		c.Flow = c.Only
+	}
+	for all.Runs = []api.ListedRun{}; ; {
+		var page api.RunPage
+		path := withQuery("/runs", "flow", c.Flow, "status", c.Status, "source", c.Source,
+			"limit", strconv.Itoa(min(c.Limit-len(all.Runs), app.MaxPageSize)), "cursor", string(all.NextCursor))
+		if err := c.call(ctx, http.MethodGet, path, nil, &page); err != nil {
+			return all, err
+		}
+		if all.Runs, all.NextCursor = append(all.Runs, page.Runs...), page.NextCursor; all.NextCursor == "" || len(all.Runs) >= c.Limit {
+			return all, nil
+		}
+	}
+}
