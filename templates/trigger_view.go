@@ -17,7 +17,9 @@ import (
 
 // A TriggerView is everything shown while a trigger is selected.
 type TriggerView struct {
-	Trigger  schedule.Trigger
+	Trigger schedule.Trigger
+	// Title stands in for a name that is empty.
+	Title    string
 	Form     TriggerForm
 	ReadOnly bool
 	Status   TriggerStatus
@@ -37,7 +39,7 @@ type TriggerStatus struct {
 	// HeldBy names a wider pause than the trigger's own, as in "The flow is paused".
 	HeldBy, Note string
 	// Fault says why the engine has set the trigger aside.
-	Fault string
+	Fault             string
 	Until, Next, Last time.Time
 	OverlapSkips      int64
 }
@@ -58,9 +60,11 @@ type TriggerPreview struct {
 	schedule.Preview
 	// Count is how many runs were asked for, and More how many the button asks for, or 0.
 	Count, More int
-	Notices     []schedule.Notice
-	Month       time.Time
-	Days        []schedule.Day
+	// Caveats say where the list stops, and what it does not take into account.
+	Caveats []string
+	Notices []schedule.Notice
+	Month   time.Time
+	Days    []schedule.Day
 	// Chosen is the day whose times are listed, if any.
 	Chosen *schedule.Day
 	Answer *schedule.Answer
@@ -84,10 +88,12 @@ func (f TriggerForm) under(path string) TriggerForm {
 
 var idSpelling = strings.NewReplacer("[", "-", "]", "", ".", "-")
 
-func (f TriggerForm) id(name string) string       { return "t-" + idSpelling.Replace(f.Path+name) }
-func (f TriggerForm) value(name string) string    { return f.Values.Get(f.Path + name) }
-func (f TriggerForm) problem(name string) string  { return f.Problems.At(f.Path + name) }
-func (f TriggerForm) has(name, value string) bool { return slices.Contains(f.Values[f.Path+name], value) }
+func (f TriggerForm) id(name string) string      { return "t-" + idSpelling.Replace(f.Path+name) }
+func (f TriggerForm) value(name string) string   { return f.Values.Get(f.Path + name) }
+func (f TriggerForm) problem(name string) string { return f.Problems.At(f.Path + name) }
+func (f TriggerForm) has(name, value string) bool {
+	return slices.Contains(f.Values[f.Path+name], value)
+}
 
 func (f TriggerForm) second(name string) string { return triggerform.Part(f.Values[f.Path+name], 1) }
 

@@ -39,7 +39,7 @@ func (s *Server) triggerPanel(p *panel, index int) (templ.Component, error) {
 		return nil, err
 	}
 	v := templates.TriggerView{
-		Trigger: t, ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: browserZone(p.C),
+		Trigger: t, Title: triggerTitle(schedule.Trigger{ID: t.ID}), ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: browserZone(p.C),
 		Form: templates.TriggerForm{Values: triggerform.Values(t, p.Form), Problems: p.Problems, Focus: p.Form.Get(focusKey)},
 	}
 	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {
@@ -50,6 +50,7 @@ func (s *Server) triggerPanel(p *panel, index int) (templ.Component, error) {
 	}
 	if plan != nil {
 		v.Preview = previewOf(plan, &v.Form, p.Action, s.now())
+		v.Preview.Caveats = caveatsOf(v, plan, len(p.Unsaved) > 0)
 		v.Sample = sampleOf(p, t, plan, v.Preview.Entries)
 	}
 	v.Rules = ruleViews(v, plan)

@@ -50,6 +50,31 @@ func previewOf(plan *schedule.Plan, form *templates.TriggerForm, action string, 
 	return p
 }
 
+func caveatsOf(v templates.TriggerView, plan *schedule.Plan, unsaved bool) (caveats []string) {
+	listed, unfinished := len(v.Preview.Entries) > 0, false
+	for i, r := range v.Trigger.Rules {
+		unfinished = unfinished || !r.Disabled && plan.RuleKey(i) == ""
+	}
+	switch {
+	case unfinished && listed:
+		caveats = append(caveats, "An unfinished rule is left out.")
+	case unfinished:
+		caveats = append(caveats, "The times appear once the marked rule is finished.")
+	case v.Preview.End != "":
+		caveats = append(caveats, v.Preview.End)
+	}
+	if listed && unsaved {
+		caveats = append(caveats, "A marked field still counts with its last good value.")
+	}
+	if jitter := plan.Policy().Jitter; listed && jitter > 0 {
+		caveats = append(caveats, "Each run starts up to "+schedule.DurationWords(jitter)+" after its time.")
+	}
+	if listed && v.Status.Paused {
+		caveats = append(caveats, "Times that fall in the pause are skipped.")
+	}
+	return caveats
+}
+
 // monthToShow follows the next time until someone chooses a month, and never goes into the past.
 func monthToShow(chosen string, next []schedule.Entry, now time.Time) time.Time {
 	month, err := time.Parse(templates.MonthLayout, chosen)

@@ -164,7 +164,7 @@ func TestReadICS(t *testing.T) {
 	)
 	const want = "2027-01-01 every year, New Year\n2027-03-01 to 2027-03-02\n2027-06-01 to 2027-06-07\n2027-11-25 Thanks\n" +
 		"2027-12-24 to 2027-12-26 Shut, all sites\n2028-11-23 Thanks\n2030-11-29 Thanks\n"
-	for _, text := range []string{file, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n") + "\r\n"} {
+	for _, text := range []string{file, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n") + "\r\n", strings.ReplaceAll(file, "T\n", "T \n") + "  \n"} {
 		if got, err := ReadICS(strings.NewReader(text)); err != nil || FormatDates(got) != want {
 			t.Errorf("got %v\n%s", err, FormatDates(got))
 		}

@@ -95,7 +95,7 @@ func ReadDates(text string, order Order) ([]Entry, error) {
 	return entries, nil
 }
 
-func trimCell(text string) string { return strings.Trim(text, " \t,;|\"") }
+func trimCell(text string) string { return strings.Trim(text, " \t,;|\"`") }
 
 func readLine(line string, order Order) ([]Entry, error) {
 	// After " # " comes only a name, whatever it looks like.

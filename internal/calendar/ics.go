@@ -30,7 +30,8 @@ const (
 // ReadICS returns the days that an iCalendar file's events cover, in order. An event with a time of
 // day counts for the date written in the file. The error is a problem.List.
 func ReadICS(r io.Reader) ([]Entry, error) {
-	file, err := ics.ParseCalendar(transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
+	file, err := ics.ParseCalendarWithOptions(text, ics.WithPropertyParser(parseTrimmed))
 	if err != nil {
 		return nil, problem.New("ics", "this is not an iCalendar (.ics) file: %.200v", err)
 	}
@@ -60,6 +61,15 @@ func ReadICS(r io.Reader) ([]Entry, error) {
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.From, b.From) })
 	return slices.Compact(entries), nil
+}
+
+// parseTrimmed forgives the stray spaces of a file that was edited by hand.
+func parseTrimmed(line ics.ContentLine) (*ics.BaseProperty, error) {
+	trimmed := strings.TrimSpace(string(line))
+	if trimmed == "" {
+		return nil, ics.ErrPropertySkipped
+	}
+	return ics.ParseProperty(ics.ContentLine(trimmed))
 }
 
 type icsReader struct {
@@ -117,10 +127,17 @@ func (r *icsReader) entries(event *ics.VEvent, name string) ([]Entry, error) {
 		}
 		starts = append(starts, day)
 	}
+	gone := map[time.Time]bool{}
+	for _, stamp := range excluded {
+		day, err := dayOf(stamp)
+		if err != nil {
+			return nil, err
+		}
+		gone[day] = true
+	}
 	var entries []Entry
 	for _, start := range starts {
-		stamp := start.Format(icsDate)
-		if slices.ContainsFunc(excluded, func(gone string) bool { return strings.HasPrefix(gone, stamp) }) {
+		if gone[start.UTC()] {
 			continue
 		}
 		entry := Entry{From: start.Format(time.DateOnly), Name: name, Yearly: yearly}

@@ -1,6 +1,7 @@
 package zone
 
 import (
+	"archive/zip"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -133,5 +134,19 @@ func TestUseTakesAnOperatorsData(t *testing.T) {
 	}
 	if got := Label(mustLoad(t, "Europe/Paris"), utc("2027-01-15 12:00")); got != "Europe/Paris (UTC+09:00)" || Version() != "2099z" {
 		t.Errorf("got %s with data %s", got, Version())
+	}
+}
+
+// BenchmarkStart is what the zone data adds to start-up.
+func BenchmarkStart(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		files, err := zip.NewReader(strings.NewReader(archive), int64(len(archive)))
+		if err != nil {
+			b.Fatal(err)
+		}
+		if _, err := open(files); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

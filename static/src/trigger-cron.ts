@@ -14,7 +14,7 @@ function showField(box: Element) {
   labels.forEach((label, i) => {
     label.toggleAttribute("data-active", typing && i === passed);
   });
-  const text = (typing && labels[passed]?.dataset.help) || "";
+  const text = (typing && labels[passed]?.dataset.help) || (help.dataset.idle ?? "");
   if (help.textContent !== text) help.textContent = text;
 
   const field = fields[passed];

@@ -108,10 +108,41 @@ scenario("a live trigger keeps its fortnight, and is paused and run from its pan
 
   await press("Pause trigger");
   await page.getByRole("dialog").getByLabel("Note").fill("stocktaking");
-  await page.getByRole("dialog").getByRole("button", { name: /^Pause/ }).click();
+  await page
+    .getByRole("dialog")
+    .getByRole("button", { name: /^Pause/ })
+    .click();
   await page.locator("#t-status", { hasText: /Paused.*stocktaking/ }).waitFor();
   await press("Resume trigger");
   await page.locator("#t-status", { hasText: /Next run.*0 skipped for overlap/ }).waitFor();
   await page.locator("#t-run").click();
   await see("Succeeded");
+});
+
+scenario("rules come and go, and dates are typed, without losing the focus", async (scene) => {
+  const { page, see } = scene;
+  const { field, press, saved, draft } = await openTrigger(scene, { rules: [fortnight] });
+  const focused = () => page.evaluate(() => document.activeElement?.id);
+  await press("Add rule");
+  assert.equal(await focused(), "t-rules-1-kind-days");
+  await press("More for Rule 2");
+  await page.locator("#t-rules-1-actions").getByRole("button", { name: "Duplicate" }).click();
+  await see(/two runs/i);
+  await press("More for Rule 3");
+  await press("Turn off");
+  await scene.inspect("several");
+  await press("Remove Rule 1");
+  assert.equal(await focused(), "t-add-rule");
+
+  await press("More for Rule 1");
+  await press("Set a start date");
+  for (const key of [..."05052100", "Backspace", ..."2101"]) {
+    await page.keyboard.press(key);
+    await saved();
+  }
+  assert.equal(await field("Start date").inputValue(), "2101-05-05");
+  assert.deepEqual((await draft()).rules, [
+    { kind: "days", time: "09:00", from: "2101-05-05" },
+    { kind: "days", time: "09:00", disabled: true },
+  ]);
 });
