@@ -28,7 +28,7 @@ func (s *Server) listFlows(c echo.Context) error {
 	}
 	view := templates.FlowsView{AllPaused: pause.Until != 0, Query: app.FlowQuery{
 		Search: field(c, "q"), Tag: strings.ToLower(field(c, "tag")), State: strings.ToLower(field(c, "state")),
-		Cursor: field(c, "cursor"), TroubleFirst: true,
+		Cursor: field(c, "cursor"), TroubleFirst: true, Outcomes: true,
 	}}
 	if shown := shownIDs(c); shown != nil {
 		if view.Flows, err = s.app.RefreshFlows(ctx, actor(c), shown); err != nil {

@@ -31,6 +31,8 @@ type FlowQuery struct {
 	Search, Tag, State, Cursor string
 	Limit                      int
 	TroubleFirst               bool
+	// Outcomes asks for RecentOutcomes of each flow, in place of only the last.
+	Outcomes bool
 }
 
 // A FlowPage is some flows.
@@ -102,8 +104,12 @@ func (a *App) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery) (*
 	if len(rows) > limit {
 		rows, page.NextCursor = rows[:limit], cursors[limit-1]
 	}
+	recent := 1
+	if query.Outcomes {
+		recent = RecentOutcomes
+	}
 	var err error
-	page.Flows, err = listFlows(r, rows, now)
+	page.Flows, err = listFlows(r, rows, now, recent)
 	return page, err
 }
 
@@ -137,7 +143,7 @@ func (a *App) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64) ([]
 	}
 	rows = slices.DeleteFunc(rows, func(row *store.Flow) bool { return row.DeletedAt != 0 })
 	slices.SortFunc(rows, func(a, b *store.Flow) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
-	return listFlows(r, rows, a.now())
+	return listFlows(r, rows, a.now(), RecentOutcomes)
 }
 
 // Tags returns the first few hundred tags in use.
@@ -148,7 +154,7 @@ func (a *App) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
 	return a.store.Read(ctx).Tags(300)
 }
 
-func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis) ([]ListedFlow, error) {
+func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes int) ([]ListedFlow, error) {
 	listed, byID, ids := make([]ListedFlow, len(rows)), map[int64]*ListedFlow{}, flowIDs(rows)
 	for i, row := range rows {
 		listed[i], byID[row.ID] = ListedFlow{Flow: row, State: FlowLive}, &listed[i]
@@ -162,7 +168,7 @@ func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis) ([]ListedF
 	for _, trigger := range triggers {
 		byID[trigger.FlowID].addTrigger(trigger.AsOf(now), now)
 	}
-	recent, recentErr := r.RecentRuns(ids, now, RecentOutcomes)
+	recent, recentErr := r.RecentRuns(ids, now, outcomes)
 	for _, run := range recent {
 		byID[run.FlowID].Recent = append(byID[run.FlowID].Recent, run)
 	}

@@ -102,7 +102,7 @@ func (r *Reader) eachOutcome(filter RunFilter, now Millis, note func(*outcome)) 
 	for _, id := range filter.FlowIDs {
 		// The row before the range may be a span that reaches into it.
 		earlier := RunFilter{FlowIDs: []int64{id}, To: filter.From}
-		span, err := scanAll[Run](r.matchingRuns(earlier, now).Select(columns).Order("planned_at DESC").Limit(1))
+		span, err := scanAll[Run](r.matchingRuns(earlier, now).Select(columns).Order("flow_id DESC, planned_at DESC").Limit(1))
 		if err != nil {
 			return err
 		}

@@ -2,9 +2,6 @@ package store
 
 import (
 	"fmt"
-	"slices"
-	"strings"
-	"unicode"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -22,9 +19,6 @@ type FlowFilter struct {
 }
 
 const (
-	tagMark = "#"
-	// Longer words are cut, so that none is too wide for an index.
-	longestWord = 200
 	// mostWords bounds the cost of one search.
 	mostWords = 12
 	// fewFlows is how many matches are cheaper to fetch and sort than to come across in slug order.
@@ -34,53 +28,9 @@ const (
 	isTroubled    = "(EXISTS (SELECT 1 FROM troubles WHERE flow_id = flows.id) OR id IN (SELECT flow_id FROM triggers WHERE fault <> ''))"
 )
 
-type flowWord struct {
-	Word   []byte
-	FlowID int64
-}
-
-// searchWords splits text into lower-case words. In scripts without spaces each character is one.
-func searchWords(text string) []string {
-	var spaced strings.Builder
-	for _, r := range strings.ToLower(text) {
-		switch {
-		case unicode.In(r, unicode.Han, unicode.Hiragana, unicode.Katakana, unicode.Thai, unicode.So):
-			spaced.WriteString(" " + string(r) + " ")
-		case unicode.In(r, unicode.L, unicode.M, unicode.N):
-			spaced.WriteRune(r)
-		default:
-			spaced.WriteByte(' ')
-		}
-	}
-	return strings.Fields(spaced.String())
-}
-
-func wordKey(word string) []byte { return []byte(word[:min(len(word), longestWord)]) }
-
-func tagKey(tag string) []byte { return wordKey(tagMark + strings.ToLower(strings.TrimSpace(tag))) }
-
-// IndexFlow makes a flow's name, slug and tags findable, or no longer so once it is deleted.
-func (tx *Tx) IndexFlow(flow *Flow) error {
-	if err := tx.db.Where("flow_id = ?", flow.ID).Delete(&flowWord{}).Error; err != nil || flow.DeletedAt != 0 {
-		return err
-	}
-	var rows []*flowWord
-	tags := flow.TagList()
-	words := searchWords(flow.Slug + " " + flow.Name + " " + strings.Join(tags, " "))
-	slices.Sort(words)
-	for _, word := range slices.Compact(words) {
-		rows = append(rows, &flowWord{wordKey(word), flow.ID})
-	}
-	for _, tag := range tags {
-		rows = append(rows, &flowWord{tagKey(tag), flow.ID})
-	}
-	_, err := insertAll(tx, rows, "ON CONFLICT DO NOTHING")
-	return err
-}
-
 // Flows returns up to limit matching flows whose slugs follow after, in order of slug.
 func (r *Reader) Flows(filter FlowFilter, after string, now Millis, limit int) ([]*Flow, error) {
-	query := r.db.Where("deleted_at = 0 AND slug > ?", Text(after))
+	query := r.db.Where("deleted_at = 0")
 	table := r.indexed("flows", "flows_by_slug")
 	switch {
 	case filter.Live:
@@ -93,43 +43,87 @@ func (r *Reader) Flows(filter FlowFilter, after string, now Millis, limit int) (
 	if filter.Untroubled {
 		query = query.Where("NOT " + isTroubled)
 	}
-	for _, term := range filter.terms() {
-		var ids []int64
-		if err := r.db.Raw("? LIMIT ?", term.matches, fewFlows+1).Scan(&ids).Error; err != nil {
-			return nil, fmt.Errorf("searching flows: %w", err)
-		}
-		switch {
-		case len(ids) == 0:
-			return nil, nil
-		case len(ids) > fewFlows:
-			query = query.Where(term.holds)
-		case r.postgres:
-			query = query.Where(r.among("id", ids))
-		default:
-			query, table = query.Where(r.among("id", ids)), "flows NOT INDEXED"
-		}
+	query, few, err := r.applyTerms(query, filter.terms(), Text(after))
+	switch {
+	case err != nil:
+		return nil, fmt.Errorf("searching flows: %w", err)
+	case few == nil:
+	case r.postgres:
+		query = query.Where(r.among("id", few))
+	default:
+		query, table = query.Where(r.among("id", few)), "flows NOT INDEXED"
 	}
 	return scanAll[Flow](query.Table(table).Order("slug").Limit(limit))
 }
 
+// applyTerms finds a term with few matches and returns those. The other terms become conditions.
+// Where all have many, the flows are walked in order, between the slugs at which every term has matches.
+func (r *Reader) applyTerms(query *gorm.DB, terms []flowTerm, after string) (_ *gorm.DB, few []int64, err error) {
+	chosen := -1
+	for i, term := range terms {
+		limit := fewFlows
+		if few != nil {
+			limit = len(few)
+		}
+		ids := []int64{}
+		if err := r.db.Raw("? LIMIT ?", term.matches, limit).Scan(&ids).Error; err != nil {
+			return nil, nil, err
+		}
+		if len(ids) < limit {
+			chosen, few = i, ids
+		}
+	}
+	// SQLite seeks by only one bound on each side, so the database picks the tightest, in its own collation.
+	firsts, lasts := []any{after, after}, []any{}
+	for i, term := range terms {
+		if i != chosen {
+			query = query.Where(term.holds)
+		}
+		if few != nil || term.words == nil {
+			continue
+		}
+		first, last, err := r.slugsWith(*term.words)
+		if err != nil {
+			return nil, nil, err
+		}
+		if first != "" {
+			firsts, lasts = append(firsts, first), append(lasts, last, last)
+		}
+	}
+	greatest, least := "MAX", "MIN"
+	if r.postgres {
+		greatest, least = "GREATEST", "LEAST"
+	}
+	if len(lasts) > 0 {
+		query = query.Where("slug <= "+least+"(?)", lasts)
+	}
+	return query.Where("slug >= "+greatest+"(?) AND slug <> ?", firsts, after), few, nil
+}
+
 // A flowTerm is one condition in two forms: the query for its matches, and the test of one flow.
-type flowTerm struct{ matches, holds clause.Expr }
+type flowTerm struct {
+	matches, holds clause.Expr
+	words          *wordRange
+}
 
 func (f FlowFilter) terms() []flowTerm {
 	var terms []flowTerm
-	between := func(first, last []byte) {
-		const words = "SELECT flow_id FROM flow_words WHERE word BETWEEN ? AND ?"
-		terms = append(terms, flowTerm{gorm.Expr(words, first, last), gorm.Expr("EXISTS ("+words+" AND flow_id = flows.id)", first, last)})
-	}
 	if f.Troubled {
-		terms = append(terms, flowTerm{gorm.Expr(troubledFlows), gorm.Expr(isTroubled)})
+		terms = append(terms, flowTerm{matches: gorm.Expr(troubledFlows), holds: gorm.Expr(isTroubled)})
 	}
+	var ranges []wordRange
 	if f.Tag != "" {
-		between(tagKey(f.Tag), tagKey(f.Tag))
+		ranges = append(ranges, wordRange{tagKey(f.Tag), tagKey(f.Tag)})
 	}
 	words := searchWords(f.Search)
 	for _, word := range words[:min(len(words), mostWords)] {
-		between(wordKey(word), append(wordKey(word), 0xff))
+		ranges = append(ranges, beginningWith(word))
+	}
+	for _, words := range ranges {
+		const matches = "SELECT flow_id FROM flow_words WHERE word BETWEEN ? AND ?"
+		// The limit and offset keep PostgreSQL from making a join of it, which would read every match.
+		const holds = "EXISTS (" + matches + " AND flow_id = flows.id LIMIT 1 OFFSET 0)"
+		terms = append(terms, flowTerm{gorm.Expr(matches, words.first, words.last), gorm.Expr(holds, words.first, words.last), &words})
 	}
 	return terms
 }
@@ -154,19 +148,4 @@ func (r *Reader) Drafts(flowIDs []int64) (map[int64]string, error) {
 		documents[row.FlowID] = row.Document
 	}
 	return documents, err
-}
-
-// Tags returns up to limit of the tags in use, in lower case and in order.
-func (r *Reader) Tags(limit int) ([]string, error) {
-	// Each step leaps to the next tag, so the cost is not that of the flows which have it.
-	const next = "(SELECT word FROM flow_words WHERE word > %s AND word < @end ORDER BY word LIMIT 1)"
-	rows, err := scanAll[flowWord](r.db.Raw(fmt.Sprintf(`WITH RECURSIVE tags (tag) AS (
-		SELECT `+next+` UNION ALL SELECT `+next+` FROM tags WHERE tag IS NOT NULL)
-		SELECT tag AS word FROM tags WHERE tag IS NOT NULL LIMIT @limit`, "@start", "tag"),
-		map[string]any{"start": []byte(tagMark), "end": []byte(tagMark + "\xff"), "limit": limit}))
-	tags := make([]string, len(rows))
-	for i, row := range rows {
-		tags[i] = Text(strings.TrimPrefix(string(row.Word), tagMark))
-	}
-	return tags, err
 }

@@ -17,7 +17,7 @@ type Holding struct {
 // Holdings returns those of up to limit flows that follow an ID, deleted ones included.
 func (r *Reader) Holdings(afterID int64, limit int) ([]*Holding, error) {
 	return scanAll[Holding](r.db.Raw(`SELECT id AS flow_id, deleted_at,
-		COALESCE((SELECT planned_at FROM runs WHERE flow_id = f.id ORDER BY planned_at, slot LIMIT 1), 0) AS oldest,
+		COALESCE((SELECT planned_at FROM runs WHERE `+r.ofFlow("f.id")+` ORDER BY flow_id, planned_at LIMIT 1), 0) AS oldest,
 		(SELECT COUNT(*) FROM versions WHERE flow_id = f.id AND number = 0) AS snapshots,
 		COALESCE(CASE WHEN live_version_id > 0
 			THEN (SELECT document FROM versions WHERE id = f.live_version_id AND document LIKE '%"keep"%')
@@ -35,10 +35,10 @@ type Expiry struct {
 // It spares a row that a trigger may yet add times to.
 func (r *Reader) ExpiredRuns(expiry Expiry, from Millis, limit int) ([]*Run, error) {
 	return scanAll[Run](r.db.Raw(`SELECT id, planned_at FROM `+r.indexed("runs", "runs_once")+`
-		WHERE flow_id = @flow AND planned_at >= @from AND planned_at < @latest AND finished_at > 0
+		WHERE `+r.ofFlow("@flow")+` AND planned_at >= @from AND planned_at < @latest AND finished_at > 0
 		AND (status = 'succeeded' AND finished_at < @successes OR status <> 'succeeded' AND finished_at < @rest)
 		AND id NOT IN (SELECT open_id FROM triggers WHERE flow_id = @flow AND version_id > 0 AND open_through = through AND wake_at > 0)
-		ORDER BY planned_at, slot LIMIT @limit`,
+		ORDER BY flow_id, planned_at LIMIT @limit`,
 		map[string]any{
 			"flow": expiry.FlowID, "from": from, "latest": max(expiry.Successes, expiry.Rest),
 			"successes": expiry.Successes, "rest": expiry.Rest, "limit": limit,

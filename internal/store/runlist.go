@@ -56,7 +56,11 @@ func (r *Reader) Runs(filter RunFilter, before RunPosition, now Millis, limit in
 	if len(found) == limit {
 		return found, nil
 	}
-	older, err := scanAll[Run](r.matchingRuns(filter, now).Order("planned_at DESC, id DESC").Limit(limit - len(found)))
+	order := "planned_at DESC, id DESC"
+	if len(filter.FlowIDs) == 1 {
+		order = "flow_id DESC, " + order
+	}
+	older, err := scanAll[Run](r.matchingRuns(filter, now).Order(order).Limit(limit - len(found)))
 	return append(found, older...), err
 }
 
@@ -105,7 +109,9 @@ func (r *Reader) narrowRuns(query *gorm.DB, filter RunFilter) *gorm.DB {
 	case filter.Source != "":
 		query = query.Where("source <> 'schedule' AND source = ?", filter.Source)
 	}
-	if len(filter.FlowIDs) > 0 {
+	if len(filter.FlowIDs) == 1 {
+		query = query.Where(r.ofFlow("?"), filter.FlowIDs[0])
+	} else if len(filter.FlowIDs) > 1 {
 		query = query.Where("flow_id IN ?", filter.FlowIDs)
 	}
 	if filter.From != 0 {
@@ -115,6 +121,15 @@ func (r *Reader) narrowRuns(query *gorm.DB, filter RunFilter) *gorm.DB {
 		query = query.Where("planned_at < ?", filter.To)
 	}
 	return query
+}
+
+// ofFlow is the condition for one flow's runs, for a query that orders by flow_id first. Were it an equality,
+// PostgreSQL might search all runs in order of time, hoping to meet those of a flow that has hardly any.
+func (r *Reader) ofFlow(id string) string {
+	if r.postgres {
+		return "flow_id = ANY(ARRAY[CAST(" + id + " AS BIGINT)])"
+	}
+	return "flow_id = " + id
 }
 
 // index names the narrowest index that holds every match.
@@ -151,10 +166,8 @@ func (r *Reader) indexed(table, index string) string {
 
 // RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
 func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, error) {
-	const (
-		columns = "id, flow_id, version, trigger_name, source, status, reason, count, planned_at, started_at, finished_at"
-		newest  = " FROM runs WHERE flow_id = f.id AND (hold_id = 0 OR due_at <= ?) ORDER BY planned_at DESC, slot DESC LIMIT ?"
-	)
+	const columns = "id, flow_id, version, trigger_name, source, status, reason, count, planned_at, started_at, finished_at"
+	newest := " FROM runs WHERE " + r.ofFlow("f.id") + " AND (hold_id = 0 OR due_at <= ?) ORDER BY flow_id DESC, planned_at DESC, slot DESC LIMIT ?"
 	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
 	if r.postgres {
 		statement = "SELECT r.* FROM flows f, LATERAL (SELECT " + columns + newest + ") r WHERE ?"

@@ -170,5 +170,10 @@ func TestASearchThatMatchesThousandsStillPagesInOrder(t *testing.T) {
 		if got := slugsOf(t, s, store.FlowFilter{Search: "comm"}, "f0999"); got != "[f1000 f1002 f1003]" {
 			t.Error(got)
 		}
+		for after, want := range map[string]string{"": "[f0000 f0001 f0002]", "f2597": "[f2598 f2599]"} {
+			if got := slugsOf(t, s, store.FlowFilter{Search: "common f"}, after); got != want {
+				t.Errorf("after %q: %s", after, got)
+			}
+		}
 	})
 }

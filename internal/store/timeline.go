@@ -92,7 +92,7 @@ func (r *Reader) SampleTriggers(limit int) (triggers []*Trigger, weight float64,
 		return triggers, 1, err
 	}
 	var first, last int64
-	err = r.db.Raw("SELECT (SELECT id FROM triggers WHERE " + live + " ORDER BY id LIMIT 1), (SELECT MAX(id) FROM triggers)").Row().Scan(&first, &last)
+	err = r.db.Raw("SELECT (SELECT id FROM triggers WHERE "+live+" ORDER BY id LIMIT 1), (SELECT MAX(id) FROM triggers)").Row().Scan(&first, &last)
 	if err != nil {
 		return nil, 0, fmt.Errorf("sampling triggers: %w", err)
 	}

@@ -10,8 +10,9 @@ CREATE INDEX flows_unpublished ON flows (slug) WHERE deleted_at = 0 AND live_ver
 -- Words are bytes so that a prefix is a range under any collation.
 CREATE TABLE flow_words (
   word {blob} NOT NULL,
+  slug TEXT NOT NULL,
   flow_id BIGINT NOT NULL,
-  PRIMARY KEY (word, flow_id)
+  PRIMARY KEY (word, slug, flow_id)
 );
 CREATE INDEX flow_words_by_flow ON flow_words (flow_id, word);
 

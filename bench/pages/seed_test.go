@@ -1,0 +1,158 @@
+package pages
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"time"
+
+	"belfry/internal/flow"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+const (
+	history      = 30 * 24 * time.Hour
+	seedBatch    = 20_000
+	backfillRuns = 1000
+	rareFlow     = 2
+	seededKey    = "bench_seeded"
+)
+
+// now is where the clock stands, so that a seeded database can be used again.
+var now = time.Date(2027, 3, 9, 19, 0, 30, 0, time.UTC)
+
+var (
+	teams = []string{"billing", "catalog", "data", "growth", "infra", "search", "support", "warehouse"}
+	tasks = []string{"sync", "export", "report", "cleanup", "probe", "reindex", "digest"}
+	rules = []string{"*/5 * * * *", "0 * * * *", "30 2 * * *", "0 9 * * MON-FRI", "15 */6 * * *", "0 6 1 * *"}
+	zones = []string{"UTC", "Europe/London", "America/New_York", "Asia/Kolkata", "Australia/Sydney"}
+)
+
+func slugOf(i int) string {
+	return fmt.Sprintf("%s-%s-%d", teams[i%len(teams)], tasks[i%len(tasks)], i)
+}
+
+// seed fills an empty database. Flow, version and trigger i all have the ID i+1.
+func seed(ctx context.Context, s *store.Store, flows, runs int) error {
+	size := fmt.Sprint(flows, " flows and ", runs, " runs")
+	if seeded, err := s.Read(ctx).Setting(seededKey); err != nil || seeded == size {
+		return err
+	}
+	if found, err := s.Read(ctx).Holdings(0, 1); err != nil || len(found) > 0 {
+		return errors.Join(err, errors.New("the database is not empty, and was not seeded with "+size))
+	}
+	err := s.Write(ctx, func(tx *store.Tx) (err error) {
+		for i := 0; i < flows && err == nil; i++ {
+			err = addFlow(tx, i)
+		}
+		return err
+	})
+	ledger := ledger{flows: flows, runs: runs, random: rand.New(rand.NewPCG(1, 2))}
+	for first := 0; first < runs && err == nil; first += seedBatch {
+		err = s.Write(ctx, func(tx *store.Tx) error { return ledger.add(tx, first, min(seedBatch, runs-first)) })
+	}
+	if err != nil {
+		return err
+	}
+	return s.Write(ctx, func(tx *store.Tx) error { return tx.SetSetting(seededKey, size) })
+}
+
+func addFlow(tx *store.Tx, i int) error {
+	slug, at := slugOf(i), store.At(now)
+	trigger := schedule.Trigger{ID: "main", Timezone: zones[i%len(zones)], Rules: []schedule.Rule{{Kind: "cron", Expr: rules[i%len(rules)]}}}
+	document := flow.Document{
+		Name: fmt.Sprint(teams[i%len(teams)], " ", tasks[i%len(tasks)], " ", i), Tags: []string{teams[i%len(teams)], fmt.Sprint("group-", i%100)},
+		Triggers: []schedule.Trigger{trigger}, Steps: []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: "https://example.com/" + slug}}},
+	}
+	plan, problems := schedule.Compile(trigger, schedule.Env{Now: now.Add(-history)})
+	if problems != nil {
+		return problems
+	}
+	states, err := json.Marshal(plan.States())
+	if err != nil {
+		return err
+	}
+	id := int64(i + 1)
+	live := &store.Trigger{FlowID: id, Name: trigger.ID, VersionID: id, Revision: id, States: string(states), Through: at}
+	for next := range plan.Runs(now) {
+		live.NextAt, live.WakeAt = store.At(next.At), store.At(next.At)
+		break
+	}
+	row := &store.Flow{ID: id, Slug: slug, Name: document.Name, Revision: 1, LiveVersionID: id, LiveNumber: 1, SavedAt: at}
+	row.SetTags(document.Tags)
+	if i%50 == 49 {
+		row.Pause, live.FlowPausedAt, live.FlowPausedUntil = store.Pause{At: at, Until: store.Forever}, at, store.Forever
+	}
+	return errors.Join(tx.CreateFlow(slug), tx.SaveFlow(row), tx.IndexFlow(row), tx.SaveDraft(id, document.JSON()),
+		tx.AddVersion(&store.Version{FlowID: id, Number: 1, PublishedAt: at, Document: string(document.JSON())}), tx.AddTrigger(live))
+}
+
+// A ledger makes up a month of runs. The first flow has a tenth of them, the second begins
+// with a backfill, the third hardly runs, and the month ends in one burst of every flow.
+type ledger struct {
+	flows, runs int
+	random      *rand.Rand
+}
+
+func (l *ledger) add(tx *store.Tx, first, n int) error {
+	ids, err := tx.NewRunIDs(n)
+	if err != nil {
+		return err
+	}
+	runs := make([]*store.Run, n)
+	for i := range runs {
+		runs[i] = l.run(first+i, ids[i])
+	}
+	last := runs[n-1]
+	record := fmt.Sprintf(`{"seq":0,"step":"call","attempt":1,"status":"succeeded","started_at":%q,"finished_at":%[1]q,
+		"input":{"method":"GET","url":"https://example.com/"},"output":{"status":200,"body":{"ok":true}}}`, last.PlannedAt.Time().Format(time.RFC3339))
+	_, err = tx.AddRuns(runs)
+	err = errors.Join(err, tx.Tally(runs, store.At(now)), tx.SaveStepRecords([]*store.StepRecord{{RunID: last.ID, Data: []byte(record)}}))
+	for more := true; more && err == nil; {
+		more, err = tx.RollUp(store.At(now))
+	}
+	return err
+}
+
+func (l *ledger) run(i int, id int64) *store.Run {
+	at := now.Add(-history + time.Duration(float64(history)*float64(i)/float64(l.runs)))
+	owner, planned, source := l.random.IntN(l.flows), at.Truncate(time.Minute), store.Scheduled
+	switch left := l.runs - i; {
+	case left <= min(l.flows, l.runs/10):
+		owner, planned = left-1, now.Truncate(time.Minute)
+	case i < min(backfillRuns, l.runs/10):
+		owner, source = 1, store.Backfill
+	case i%10 == 0:
+		owner, planned = 0, at.Truncate(time.Second)
+	case i%100 == 1:
+		source = store.Manual
+	case i%200 == 2:
+		source = store.CatchUp
+	}
+	if owner == rareFlow && planned.Before(now.Truncate(time.Minute)) {
+		owner = 0
+	}
+	due, key := store.At(planned), int64(owner+1)
+	run := &store.Run{
+		ID: id, Slot: id, FlowID: key, VersionID: key, Version: 1, TriggerID: key, TriggerName: "main", Source: source, Count: 1,
+		Status: store.Succeeded, PlannedAt: due, LastPlannedAt: due, DueAt: due, ScheduledAt: due, RanOn: "server",
+		StartedAt: due + store.Millis(l.random.ExpFloat64()*40),
+	}
+	run.FinishedAt = run.StartedAt + store.Millis(l.random.ExpFloat64()*800)
+	switch luck := l.random.IntN(10_000); {
+	case source == store.Backfill:
+		run.RelatedID = 1
+	case luck < 1:
+		run.Status, run.Reason = store.Interrupted, "The server stopped during a step"
+	case luck < 150:
+		run.Status, run.Reason = store.Failed, "call: 503 after 3 attempts"
+	case luck < 250 && source == store.Scheduled:
+		run.Status, run.Cause, run.Reason, run.StartedAt = store.Skipped, store.CauseOverlap, "Skipped for overlap", 0
+	case luck < 280 && source == store.Scheduled:
+		run.Status, run.Cause, run.Reason, run.StartedAt = store.Missed, store.CauseMissed, "Missed: Belfry was not running", 0
+	}
+	return run
+}
