@@ -165,6 +165,6 @@ func (r *run) perform(ctx context.Context, t *task) {
 	case ctx.Err() != nil:
 		t.cut = context.Cause(ctx)
 	case limited.Err() != nil:
-		t.result.Err, t.result.Retryable = fmt.Errorf("%w after %s", errTimedOut, format.Duration(t.timeout)), true
+		t.result.Err, t.result.Retryable = fmt.Errorf("%w (%s)", errTimedOut, format.Duration(t.timeout)), true
 	}
 }

@@ -1,0 +1,129 @@
+package runner_test
+
+import (
+	"compress/gzip"
+	"fmt"
+	"io"
+	"net/http"
+	"net/http/httptest"
+	"net/netip"
+	"strings"
+	"testing"
+
+	"belfry/internal/runner"
+	"belfry/internal/step"
+)
+
+func TestDataStaysDataInARequest(t *testing.T) {
+	r := newRig(t, `
+triggers: [{id: t, rules: [{kind: days}], input: {value: 'a&b="c"/é {{ 1 }}'}}]
+steps:
+- id: a
+  http:
+    method: put
+    url: URL/p/{{ $.trigger }}?typed=x y&v={{ $.trigger }}
+    query: {k&: "{{ $.trigger }}"}
+    headers: {idempotency-key: mine}
+    json: {text: "<{{ $.trigger }}>", n: "{{ 1 + 1 }}", list: [1.5, null, "{{ [true] }}"]}`)
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	const encoded = "a%26b%3D%22c%22%2F%C3%A9%20%7B%7B%201%20%7D%7D"
+	r.same(r.asked(), "p/"+encoded+"?typed=x%20y&v="+encoded+"&k%26="+encoded)
+	r.same(r.value("steps", "a", "body", "body"), `{"list":[1.5,null,[true]],"n":2,"text":"<a&b=\"c\"/é {{ 1 }}>"}`)
+	r.same(r.value("steps", "a", "body", "method"), "PUT")
+	r.same(r.value("steps", "a", "body", "headers", "Content-Type"), "[application/json]")
+	r.same(r.value("steps", "a", "body", "headers", "Idempotency-Key"), "[mine]")
+}
+
+func TestABodyReadsTheSameBeforeAndAfterAWait(t *testing.T) {
+	for _, c := range []struct{ contentType, body, want string }{
+		{"application/json", "\ufeff{\"id\": 9007199254740993,\n \"f\": 2.0}\n", `{"f":2,"id":9007199254740993}`},
+		{"text/html", `[1]`, `[1]`},
+		{"application/problem+json", `7`, `7`},
+		{"text/plain", `7`, `"7"`},
+		{"application/json", `{"cut`, `"{\"cut"`},
+		{"application/json", "[\"\xff\xfe\"]", "[\"\ufffd\ufffd\"]"},
+		{"text/plain", "a\xff\x00", "\"a\ufffd\\u0000\""},
+	} {
+		r := newRig(t, `
+- {id: a, http: {url: URL/a, headers: {Accept-Encoding: br}}, next: before}
+- {id: before, set: {v: "{{ $.steps.a.body }}"}, next: nap}
+- {id: nap, wait: {for: 1h}, next: after}
+- {id: after, set: {v: "{{ $.steps.a.body }}"}}`)
+		r.routes["/a"] = func(w http.ResponseWriter, _ *http.Request) {
+			w.Header().Set("Content-Type", c.contentType)
+			w.Header().Set("Content-Encoding", "gzip")
+			packed := gzip.NewWriter(w)
+			_, _ = io.WriteString(packed, c.body)
+			_ = packed.Close()
+		}
+		r.expect(r.finish(runner.Orderly), runner.Succeeded, "")
+		r.same(string(r.records()[1].Output), `{"v":`+c.want+`}`)
+		r.same(string(r.records()[3].Output), `{"v":`+c.want+`}`)
+	}
+}
+
+func TestLargeBodies(t *testing.T) {
+	send := func(size int) http.HandlerFunc {
+		return func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, strings.Repeat("x", size)) }
+	}
+	r := newRig(t, `
+- {id: unread, http: {url: URL/full}, next: read}
+- {id: read, http: {url: URL/full}, next: count}
+- {id: count, set: {n: "{{ len($.steps.read.body) + $.steps.unread.status }}"}, next: over}
+- {id: over, http: {url: URL/over}, retry: {}}`)
+	r.routes["/full"], r.routes["/over"] = send(step.MaxData), send(step.MaxData+1)
+	r.expect(r.run(runner.Orderly), runner.Failed, "over: the response body is larger than the limit of 10 MiB")
+	r.same(r.value("steps", "count", "n"), step.MaxData+200)
+	if kept := r.value("steps", "unread", "body"); len(kept) > 300_000 || !strings.Contains(kept, "10,223,616 bytes cut here") {
+		t.Errorf("kept %d bytes of a body that nothing reads", len(kept))
+	}
+}
+
+func TestHeadersFollowARedirectOnlyToTheSameHost(t *testing.T) {
+	var elsewhere string
+	other := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+		elsewhere = fmt.Sprint(request.Method, " ", request.Header["X-Key"], request.Header["Authorization"], request.Header["Referer"], request.ContentLength)
+	}))
+	defer other.Close()
+	r := newRig(t, ` [{id: a, http: {method: POST, url: URL/a, headers: {X-Key: k, Authorization: t}, body: hello}}]`)
+	var nearby string
+	r.routes["/a"] = http.RedirectHandler("/b", http.StatusTemporaryRedirect).ServeHTTP
+	r.routes["/b"] = func(w http.ResponseWriter, request *http.Request) {
+		nearby = fmt.Sprint(request.Method, " ", request.Header["X-Key"], request.ContentLength)
+		http.Redirect(w, request, other.URL, http.StatusFound)
+	}
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	r.same(nearby, "POST [k] 5")
+	r.same(elsewhere, "GET [] [] [] 0")
+
+	r = newRig(t, ` [{id: a, http: {url: URL/a}}]`)
+	r.routes["/a"] = http.RedirectHandler("/a", http.StatusFound).ServeHTTP
+	r.expect(r.run(runner.Orderly), runner.Failed, "limit of 10 times")
+}
+
+func TestADeniedRangeIsRefusedAlsoBehindARedirectOrAName(t *testing.T) {
+	for _, viaRedirect := range []bool{false, true} {
+		r := newRig(t, ` [{id: a, http: {url: "{{ replace('URL', '127.0.0.1', 'localhost') }}/a"}, retry: {}}]`)
+		r.config.Guard.Deny = []netip.Prefix{netip.MustParsePrefix("127.0.0.0/8"), netip.MustParsePrefix("::1/128")}
+		asked := ""
+		if viaRedirect {
+			r.config.Guard.Allow, asked = []netip.Prefix{netip.MustParsePrefix("127.0.0.1/32")}, "a"
+			r.routes["/a"] = http.RedirectHandler(strings.Replace(r.server.URL, "127.0.0.1", "127.0.0.2", 1), http.StatusFound).ServeHTTP
+		}
+		r.expect(r.run(runner.Orderly), runner.Failed, "is denied by this server's --deny-net")
+		r.same(r.asked(), asked)
+	}
+}
+
+func TestAPostIsNotSentAgainUnaskedWhenAKeptConnectionBreaks(t *testing.T) {
+	r := newRig(t, ` [{id: warm, http: {url: URL/warm}, next: pay}, {id: pay, http: {method: POST, url: URL/pay, body: x}}]`)
+	r.routes["/pay"] = func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }
+	r.expect(r.run(runner.Orderly), runner.Failed, "closed the connection")
+	r.same(r.asked(), "warm pay")
+}
+
+func TestATimeoutIsRetried(t *testing.T) {
+	r := newRig(t, ` [{id: a, http: {url: URL/a}, timeout: 20ms, retry: {attempts: 2}}]`)
+	r.hang("/a")
+	r.expect(r.finish(runner.Orderly), runner.Failed, "a: timed out (20 ms) after 2 attempts")
+}

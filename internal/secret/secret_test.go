@@ -1,0 +1,72 @@
+package secret_test
+
+import (
+	"encoding/base64"
+	"fmt"
+	"net/url"
+	"os"
+	"path/filepath"
+	"strings"
+	"sync"
+	"testing"
+
+	"belfry/internal/secret"
+)
+
+func TestABoxOpensOnlyWithItsKeyAndLabel(t *testing.T) {
+	box := secret.NewBox("one")
+	sealed := box.Seal("a", []byte("value"))
+	if opened, err := box.Open("a", sealed); string(opened) != "value" || err != nil || strings.Contains(string(sealed), "value") {
+		t.Fatalf("got %q, %v", opened, err)
+	}
+	_, otherKey := secret.NewBox("two").Open("a", sealed)
+	_, otherLabel := box.Open("b", sealed)
+	_, cutShort := box.Open("a", sealed[:5])
+	_, noKey := new(secret.Box).Open("a", sealed)
+	if otherKey == nil || otherLabel == nil || cutShort == nil || noKey == nil {
+		t.Error(otherKey, otherLabel, cutShort, noKey)
+	}
+}
+
+func TestServersThatStartTogetherMakeOneKey(t *testing.T) {
+	folder, keys := t.TempDir(), make([]string, 8)
+	var starting sync.WaitGroup
+	for i := range keys {
+		starting.Go(func() { keys[i], _ = secret.LoadKey("", folder, true) })
+	}
+	starting.Wait()
+	files, _ := os.ReadDir(folder)
+	if len(keys[0]) < 50 || strings.Count(fmt.Sprint(keys), keys[0]) != len(keys) || len(files) != 1 {
+		t.Fatalf("keys %v in %v", keys, files)
+	}
+	if err := os.WriteFile(filepath.Join(folder, secret.KeyFile), []byte("\ufeff"+keys[0]+" \r\n"), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	if again, err := secret.LoadKey("", folder, false); again != keys[0] {
+		t.Errorf("a key file saved on Windows gives %q, %v", again, err)
+	}
+	if _, err := secret.LoadKey("short", folder, true); err == nil {
+		t.Error("a short key was taken")
+	}
+}
+
+func TestASecretIsMaskedInEverySpelling(t *testing.T) {
+	const value = `p@ss word/+"<é>`
+	mask := new(secret.Masker).With(value, "abcd", "cdef", "", "12345")
+	for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ToLower(url.QueryEscape(value)), `p@ss word/+\"\u003cé\u003e`, "abcdef"} {
+		if got := mask.Text("(" + text + ")"); got != "(***)" {
+			t.Errorf("%s gives %s", text, got)
+		}
+	}
+	for _, user := range []string{"a:", "ab:", "abc:"} {
+		if got := mask.Text(base64.StdEncoding.EncodeToString([]byte(user + value))); !strings.Contains(got, "***") || len(got) > 13 {
+			t.Errorf("basic authentication as %s gives %s", user, got)
+		}
+	}
+	if got, changed := mask.Value(map[string]any{"abcd": []any{12345, 1, true}}); fmt.Sprint(got) != "map[***:[*** 1 true]]" || !changed {
+		t.Errorf("got %v", got)
+	}
+	if got := mask.BeforeCut("x p@ss w") + "|" + mask.AfterCut(`rd/+"<é> y`); got != "x | y" {
+		t.Errorf("got %q around a cut", got)
+	}
+}
