@@ -25,7 +25,7 @@ type Review struct {
 	// Problems would have it refused. While there are any, Triggers is empty.
 	Problems problem.List    `json:"problems,omitempty"`
 	Triggers []TriggerReview `json:"triggers"`
-	// Paused says that the flow is paused, which publishing does not change.
+	// Paused says that the flow, or everything, is paused, which publishing does not change.
 	Paused bool `json:"paused,omitempty"`
 }
 
@@ -68,10 +68,14 @@ func (a *App) Review(ctx context.Context, who auth.Actor, slug string, document 
 	if err != nil && !errors.Is(err, ErrNotFound) {
 		return Review{}, err
 	}
+	everything, err := a.GlobalPause(ctx)
+	if err != nil {
+		return Review{}, err
+	}
 	live := cmp.Or(f.Live, &flow.Document{})
 	review := Review{
 		Live: f.LiveNumber, Changes: append([]diff.Change{}, diff.Between(*live, document)...),
-		Problems: a.Validate(ctx, document), Triggers: []TriggerReview{}, Paused: f.Pause.InForce(a.now()),
+		Problems: a.Validate(ctx, document), Triggers: []TriggerReview{}, Paused: f.Pause.InForce(a.now()) || everything.InForce(a.now()),
 	}
 	if len(review.Problems) > 0 {
 		return review, nil

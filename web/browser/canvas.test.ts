@@ -130,6 +130,8 @@ scenario("steps are moved, duplicated and deleted from the keyboard, and undone"
   await node(page, "B").focus();
   await page.keyboard.press("Enter");
   await page.locator("#step-name:focus").waitFor();
+  await button(page, "Remove the arrow to C").press("Enter");
+  await button(page, "Next step").and(page.locator(":focus")).waitFor();
 });
 
 scenario("a step is dragged onto an arrow, and branches are joined", async ({ page, see }) => {

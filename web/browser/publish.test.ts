@@ -62,8 +62,8 @@ scenario("a flow is given settings, paused, duplicated and deleted", async ({ pa
   await field(page, "Resume by itself at (optional)").fill("2099-01-01T00:00");
   await dialog(page).getByRole("button", { name: "Pause" }).click();
   await see(/until .*2099.* Holiday/);
-  await button(page, "Resume").click();
-  await button(page, "Pause").waitFor();
+  await button(page, "Resume").first().click();
+  await page.getByText("Paused by").first().waitFor({ state: "detached" });
 
   await fromMenu(page, "Duplicate flow");
   await see("Not published");

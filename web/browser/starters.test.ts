@@ -58,7 +58,7 @@ scenario("the first starter fires with no other service", async ({ page, see }) 
   await page.goto("/new-flow?starter=hello");
   await button(page, "Create flow").click();
   await publish(page, 1);
-  await button(page, "Run now").click();
+  await button(page, "Run now").first().click();
   await page.locator("#run-banner").getByText("Succeeded").waitFor();
   await page.locator("a.node[data-status=succeeded]").last().click();
   await see(/"greeting": "(Good morning|Hello), it is \d/);
@@ -68,7 +68,7 @@ scenario("nightly backup", async (scene) => {
   const { page, belfry, receiver, inspect } = scene;
   const [source, target] = [join(belfry.data, "source"), join(belfry.data, "archives")];
   await begin(scene, "Nightly backup");
-  await fill(page, { "Time of day": "2:30" });
+  await fill(page, { "Time of day": "02:30" });
   await catchUp(page);
   await addStep(page, "after Schedule", "Command", "Archive");
   const folders = { "Variable 2 value": source, "Variable 3 value": target };

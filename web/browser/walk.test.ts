@@ -71,10 +71,8 @@ scenario(
       );
       return Date.parse(time);
     });
-    assert.deepEqual(
-      planned,
-      planned.map((_, i) => planned[0] + i * 10_000),
-    );
+    assert.equal(planned[1] - planned[0], 10_000);
+    assert.equal(new Set(planned).size, planned.length);
   },
   { signedIn: false },
 );

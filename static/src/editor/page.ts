@@ -37,10 +37,23 @@ function show(control: Control, value: string | boolean): void {
   else control.value = value as string;
 }
 
+/** Returns a way to keep the focus nearby, should the element that has it be removed. */
+function holdFocus(): () => void {
+  const focused = document.activeElement;
+  const around: Element[] = [];
+  for (let at = focused?.parentElement; at && root.contains(at); at = at.parentElement) around.push(at);
+  return () => {
+    if (focused?.isConnected || document.activeElement !== document.body) return;
+    const nearest = around.map((at) => at.isConnected && at.querySelector<HTMLElement>("a, button:not([hidden])"));
+    (nearest.find(Boolean) || undefined)?.focus({ preventScroll: true });
+  };
+}
+
 /** Morphs the page. Its controls take the server's values, except those for which keep is true by then. */
 export async function render(html: string, keep: (control: Control) => boolean): Promise<void> {
   const controls = () => [...(panel()?.querySelectorAll<Control>("input[name], textarea[name], select[name]") ?? [])];
   const before = controls().map((control) => ({ control, value: shown(control) }));
+  const restoreFocus = holdFocus();
   // The morph is over by the time swap returns, so no keystroke can fall between these steps.
   const settled = htmx.swap({ text: html, target: frame(), swap: "outerMorph", sourceElement: root });
   const kept = before.filter(({ control }) => keep(control));
@@ -50,6 +63,7 @@ export async function render(html: string, keep: (control: Control) => boolean):
   }
   for (const { control, value } of kept) show((document.getElementById(control.id) as Control) ?? control, value);
   await settled;
+  restoreFocus();
 
   const { url, title } = state();
   if (url !== location.pathname + location.search) history.replaceState(history.state, "", url);
