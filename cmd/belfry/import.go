@@ -72,6 +72,7 @@ func (c importCommand) Run(ctx context.Context, terminal *console) error {
 	case c.Token == "":
 		fmt.Fprintln(terminal.out, "Nothing was stored. Give --token to create these as drafts, or --dir to write them as files.")
 	case c.confirmed(terminal, len(result.Flows)):
+		fmt.Fprintf(terminal.err, "Storing %s…\n", format.Plural(len(result.Flows), "flow"))
 		return c.store(ctx, terminal.out, source, options)
 	}
 	return nil
@@ -84,6 +85,9 @@ func (c importCommand) inFlagTerms(problems problem.List) error {
 			p.Message += "; give --system or --no-system"
 		}
 		p.Path = map[string]string{"timezone": "--tz", "from": "--from", "file": c.File, "format": c.File}[p.Path]
+		if p.Line > 0 {
+			p.Path, p.Line = fmt.Sprintf("%s:%d", p.Path, p.Line), 0
+		}
 		lines[i] = plain(p.String())
 	}
 	return errors.New(strings.Join(lines, "\n"))

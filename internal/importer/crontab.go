@@ -52,6 +52,9 @@ func (c *conversion) readCrontab(text string) error {
 				"across all jobs, on line %d; import it in parts", l.number)
 		}
 	}
+	if len(c.Flows) == 0 && strings.Contains(text, `"nodes"`) {
+		return problem.New("file", "the file looks like an n8n export with other text before its first {; leave only the JSON")
+	}
 	if len(c.Flows) == 0 {
 		return c.nothingFound("the file holds no crontab job that can be imported, and is not an n8n export.")
 	}

@@ -50,9 +50,10 @@ func splitLines(text string) []line {
 // extendComment adds prose to a comment. A ruler leaves it as it is; a heading row or a job that
 // was commented out ends it, because what came before describes something else.
 func extendComment(comment []string, raw string) []string {
-	text := strings.Trim(raw, "#-= \t")
+	raw = strings.Join(strings.Fields(raw), " ")
+	text := strings.Trim(raw, "#-= ")
 	switch {
-	case legend.MatchString(strings.TrimLeft(raw, "# \t")) || isJob(text):
+	case legend.MatchString(strings.TrimLeft(raw, "# ")) || isJob(text):
 		return nil
 	case !strings.ContainsFunc(text, unicode.IsLetter):
 		return comment

@@ -148,7 +148,7 @@ func (c *conversion) add(where string, doc flow.Document) {
 		c.note(where, "Not imported: %s.", past[0].Message)
 		return
 	}
-	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(stem(flow.Slug(doc.Name), "-"), "-"), Document: doc})
+	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(flow.Slug(doc.Name), "-"), Document: doc})
 }
 
 // defaultZone is the zone of a schedule whose file names none.
@@ -169,12 +169,6 @@ func (n names) claim(name, separator string) string {
 	}
 	n[unique] = 1
 	return unique
-}
-
-// stem cuts an ASCII name short enough to take a number after it.
-func stem(name, separator string) string {
-	const longest = 48
-	return strings.TrimRight(name[:min(len(name), longest)], separator)
 }
 
 // title makes one short line of text.

@@ -73,7 +73,9 @@ func (t *translation) translate() {
 		if !isSchedule(v.node) {
 			continue
 		}
-		doc.Name = cmp.Or(doc.Name, title(v.Name))
+		if !strings.HasPrefix(v.Name, "Schedule Trigger") {
+			doc.Name = cmp.Or(doc.Name, title(v.Name))
+		}
 		for _, trigger := range t.triggers(v.node) {
 			trigger.ID = triggerIDs.claim(identifier(v.Name, "schedule"), "_")
 			if trigger.Next = entries(v.output(0)); trigger.Next == nil && doc.Steps != nil {
@@ -85,7 +87,8 @@ func (t *translation) translate() {
 	if len(doc.Triggers) == 0 {
 		t.note(t.prefix, "The workflow has no Schedule Trigger. Add a trigger in the editor.")
 	}
-	doc.Name = cmp.Or(doc.Name, "n8n workflow")
+	// Many exports have no name, and their last node usually says what they are for.
+	doc.Name = cmp.Or(doc.Name, title(order[len(order)-1].Name), "n8n workflow")
 	t.noteLeftOut()
 	t.add(t.prefix, doc)
 }
@@ -145,10 +148,11 @@ func (t *translation) tags() []string {
 
 // identifier makes an id that can follow a dot in an expression.
 func identifier(name, fallback string) string {
-	id := stem(strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
+	const longest = 40 // Leaves room for a prefix, a suffix and a number.
+	id := strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
-	}), "_"), "_")
-	if id == "" || id[0] <= '9' {
+	}), "_")
+	if id = strings.TrimRight(id[:min(len(id), longest)], "_"); id == "" || id[0] <= '9' {
 		return strings.TrimSuffix(fallback+"_"+id, "_")
 	}
 	return id

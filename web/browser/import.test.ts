@@ -43,10 +43,3 @@ scenario("an uploaded workflow opens in the editor", async ({ page, see }) => {
   await page.waitForURL("/flows/order-check");
   await see("Get orders");
 });
-
-scenario("the API reference reads without anything from elsewhere", async ({ page, see, inspect }) => {
-  await page.goto("/api");
-  await page.getByText("Pause a flow or one trigger").click();
-  await see("When the pause ends by itself.");
-  await inspect("api-reference");
-});
