@@ -49,19 +49,12 @@ func (f CalendarForm) dateProblems() string {
 	problems := f.Problems.Within("dates")
 	for _, p := range problems[:min(len(problems), shown)] {
 		p.Path = ""
-		lines = append(lines, upperFirst(p.String())+".")
+		lines = append(lines, capitalised(p.String())+".")
 	}
 	if len(problems) > shown {
 		lines = append(lines, "There are mistakes on "+format.Plural(len(problems)-shown, "more line")+".")
 	}
 	return strings.Join(lines, " ")
-}
-
-func upperFirst(text string) string {
-	for _, r := range text {
-		return strings.ToUpper(string(r)) + text[len(string(r)):]
-	}
-	return ""
 }
 
 // CalendarURL is the address of a calendar's page.

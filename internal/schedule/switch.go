@@ -91,10 +91,10 @@ func expression(p pattern) string {
 	var sinceMidnight int64
 	switch p := p.(type) {
 	case *beat:
-		switch {
-		case p.unit == secondMs:
+		switch p.unit {
+		case secondMs:
 			return strings.Replace(fmt.Sprintf("*/%d * * * * *", p.every), "*/1 ", "* ", 1)
-		case p.unit == minuteMs:
+		case minuteMs:
 			return cron.Builder{Period: cron.Minutely, Step: int(p.every)}.Expr()
 		}
 		return cron.Builder{Period: cron.Hourly, Step: int(p.every), Minute: int(p.minute)}.Expr()
