@@ -64,7 +64,7 @@ const sketchedTrigger = `timezone: America/New_York, rules: [
 func TestPreviewGivesBothClocksAndReasons(t *testing.T) {
 	d := newTriggerDesk(t, sketchedTrigger)
 	d.editor.Get("/flows/sync").Want(200, "Wed 10 Mar", "18:45 yours · in 18 h", "no 02:30 that day", "Skip it instead", "9 more runs")
-	d.post("action", "gap:skip").Want(200, "it is skipped", "Run it after the gap instead", "8 more runs")
+	d.post("action", "gap:skip").Want(200, "it is skipped", "Run it after the gap instead", "8 more runs").Lacks("03:00</b>")
 	d.post("rules[1].expr", "1-").Want(200, "Invalid cron expression", "An unfinished rule is left out", "Wed 10 Mar")
 	d.post("timezone", "Paris").Want(200, "did you mean Europe/Paris", "The times appear once").Lacks("Wed 10 Mar")
 }

@@ -22,7 +22,11 @@ scenario("the preview explains itself, and a click skips one run", async (scene)
   await press("Skip it instead");
   assert.ok(!(await nextRuns()).includes("2100-03-14T07:00:00Z"));
 
+  const day = page.locator("#t-day-2100-03-11");
+  await day.hover();
+  const place = await day.boundingBox();
   await press("Skip the run on Thursday 11 March at 02:30");
+  assert.deepEqual(await day.boundingBox(), place);
   assert.deepEqual((await draft()).skip_dates, ["2100-03-11T02:30"]);
   await field("Ask about date").fill("2100-03-11");
   await field("Ask about time").fill("2:30am");
