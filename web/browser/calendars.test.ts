@@ -8,6 +8,7 @@ scenario("a calendar is typed, uploaded, used and deleted", async ({ page, belfr
   await see("No calendars yet");
   await inspect("calendars-empty");
   await page.getByRole("link", { name: "New calendar" }).click();
+  await page.locator("[name=name]:focus").waitFor();
   await page.keyboard.type("Head office");
   await page.getByLabel("Public holidays").selectOption("gb");
   await see("Good Friday");
