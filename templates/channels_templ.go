@@ -113,7 +113,7 @@ func ChannelsPage(channels []app.Channel) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Where alerts and notify steps send their messages. Addresses and passwords are stored encrypted and never shown again.</p><div class=\"card\">")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Where alerts and notify steps send their messages. Their URLs and passwords are stored encrypted and never shown again.</p><div class=\"card\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -698,7 +698,7 @@ func channelMailFields(form ChannelForm, c notify.Channel) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		templ_7745c5c3_Err = Input(form.field("To", "to", c.To, "ops@example.com", "One or more addresses, with commas between them.")).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Input(form.field("To", "to", c.To, "ops@example.com, admin@example.com", "")).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

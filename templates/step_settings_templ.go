@@ -86,7 +86,7 @@ func StepSettingsPage(settings app.StepSettings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Commands run with the server's rights, so only admins may change a flow that has one. <code>--no-commands</code> turns them off.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Commands run with the server's rights, so only admins may change a flow that has one. <code class=\"whitespace-nowrap\">--no-commands</code> turns them off.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"log/slog"
 	"net/url"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
@@ -104,7 +106,7 @@ func TestNoSuccessCountsTimeThatIsNotPaused(t *testing.T) {
 		w.end(f, failed)
 		w.pass(5*time.Hour - time.Minute)
 		w.pass(90 * time.Minute)
-		w.write(func(tx *store.Tx) error { return Watch(tx, f, alerts, store.At(w.now)) })
+		w.write(func(tx *store.Tx) error { return Watch(tx, f, flow.Document{Alerts: alerts}, store.At(w.now)) })
 		w.expect()
 		w.pass(30 * time.Minute)
 		w.expect("ops: Sync has had no success for 2 h")
@@ -112,6 +114,21 @@ func TestNoSuccessCountsTimeThatIsNotPaused(t *testing.T) {
 		w.expect()
 		w.end(f, ok)
 		w.expect("ops: Sync has recovered")
+	})
+}
+
+func TestAnIncidentGoesWithItsTrigger(t *testing.T) {
+	eachWorld(t, func(w *world) {
+		f := w.flows(1)[0]
+		w.end(f, failed)
+		for open, trigger := range slices.Backward([]string{"renamed", "t"}) {
+			w.write(func(tx *store.Tx) error {
+				return Watch(tx, f, flow.Document{Triggers: []schedule.Trigger{{ID: trigger}}}, 0)
+			})
+			if incidents, err := w.store.Read(w.Context()).ToldIncidents(9); len(incidents) != open || err != nil {
+				w.Errorf("with the trigger %s: %v, %v", trigger, incidents, err)
+			}
+		}
 	})
 }
 

@@ -85,7 +85,7 @@ func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
 			w.must(err)
 			row.Name, ids = "Sync", append(ids, row.ID)
 			w.must(tx.SaveFlow(row))
-			w.must(Watch(tx, row.ID, alerts, store.At(w.now)))
+			w.must(Watch(tx, row.ID, flow.Document{Alerts: alerts}, store.At(w.now)))
 		}
 		return nil
 	})

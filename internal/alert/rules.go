@@ -75,8 +75,18 @@ func shortest(rules []rule, kind string) (least int64) {
 	return least
 }
 
-// Watch notes the alerts of a version that is going live; nil stands for the defaults.
-func Watch(tx *store.Tx, flowID int64, alerts []flow.Alert, now store.Millis) error {
+// Watch notes the alerts of a version that is going live, and drops the incidents of triggers that
+// it no longer has, which nothing could end.
+func Watch(tx *store.Tx, flowID int64, live flow.Document, now store.Millis) error {
+	// The runs of a flow without triggers have the trigger "".
+	triggers := make([]string, max(len(live.Triggers), 1))
+	for i, t := range live.Triggers {
+		triggers[i] = t.ID
+	}
+	if err := tx.DropIncidentsBeside(flowID, triggers, []string{flow.WhenNoSuccess, flow.WhenRunningOver}); err != nil {
+		return err
+	}
+	alerts := live.Alerts
 	was, err := tx.Watches([]int64{flowID})
 	if err != nil || alerts == nil && len(was) == 0 {
 		return err

@@ -60,7 +60,7 @@ func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, no
 	}
 	// Publishing what is live changes no time, and repairs a trigger that was set aside.
 	row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
-	if err := alert.Watch(c.Tx, row.ID, draft.Alerts, c.Now()); err != nil {
+	if err := alert.Watch(c.Tx, row.ID, draft, c.Now()); err != nil {
 		return Version{}, err
 	}
 	return Version{*version, draft}, c.Publish(row, version)
@@ -106,7 +106,7 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 			return err
 		}
 		row.LiveVersionID, row.LiveNumber, row.Differs = live.ID, live.Number, string(draft) != live.Document
-		if err := alert.Watch(c.Tx, row.ID, live.Flow.Alerts, c.Now()); err != nil {
+		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err
 		}
 		if err := c.Publish(row, &live.Version); err != nil {

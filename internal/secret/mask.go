@@ -52,7 +52,7 @@ func spellings(value string) []string {
 	value = strings.TrimSpace(value)
 	all := []string{value}
 	escapedHTML, _ := json.Marshal(value)
-	for _, quoted := range []string{string(escapedHTML), string(expression.AppendJSON(nil, value)), strconv.Quote(value)} {
+	for _, quoted := range []string{string(escapedHTML), string(expression.AppendJSON(nil, value)), strconv.Quote(value), strconv.QuoteToASCII(value)} {
 		inner := quoted[1 : len(quoted)-1]
 		all = append(all, inner, strings.ReplaceAll(inner, "/", `\/`))
 	}

@@ -53,7 +53,7 @@ func TestServersThatStartTogetherMakeOneKey(t *testing.T) {
 func TestASecretIsMaskedInEverySpelling(t *testing.T) {
 	const value = `p@ss word/+"<é>`
 	mask := new(secret.Masker).With(value, "abcd", "cdef", "", "12345")
-	for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ToLower(url.QueryEscape(value)), `p@ss word/+\"\u003cé\u003e`, "abcdef"} {
+	for _, text := range []string{value, url.QueryEscape(value), url.PathEscape(value), strings.ToLower(url.QueryEscape(value)), `p@ss word/+\"\u003cé\u003e`, `p@ss word/+\"<\u00e9>`, "abcdef"} {
 		if got := mask.Text("(" + text + ")"); got != "(***)" {
 			t.Errorf("%s gives %s", text, got)
 		}

@@ -121,6 +121,11 @@ func (tx *Tx) ReplaceIncidents(flowIDs []int64, incidents []*Incident) error {
 	return err
 }
 
+// DropIncidentsBeside removes a flow's incidents that are of none of the triggers and none of the kinds.
+func (tx *Tx) DropIncidentsBeside(flowID int64, triggers, kinds []string) error {
+	return tx.db.Where("flow_id = ? AND trigger_name NOT IN ? AND kind NOT IN ?", flowID, triggers, kinds).Delete(&Incident{}).Error
+}
+
 // FlowsDueForAlerts returns the flows for which the passing of time may have made an alert or a recovery due.
 // runsFor is that of the default alerts. A paused flow with a no_success alert is due once its QuietSince is before stale.
 func (r *Reader) FlowsDueForAlerts(now, stale Millis, runsFor int64) (ids []int64, err error) {
