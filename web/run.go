@@ -37,7 +37,7 @@ func (s *Server) withRun(handle func(echo.Context, app.Run) error) echo.HandlerF
 }
 
 func (s *Server) showRun(c echo.Context, run app.Run) error {
-	view := templates.RunView{Run: run, Received: run.Received()}
+	view := templates.RunView{Run: run, Received: runner.Values(run.Document, run.Fire(), nil)}
 	first, err := strconv.Atoi(field(c, "from"))
 	if err != nil && run.Finished() {
 		// A run stops at its last steps.

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"os"
 	"strings"
 	"time"
 
@@ -15,6 +14,7 @@ import (
 type backupCommand struct {
 	File string `arg:"" type:"path" help:"File to write. It replaces an earlier backup, and nothing else."`
 	storeFlags
+	SecretKey string `placeholder:"KEY" help:"The server's key, if it is given one. The backup then holds no key."`
 }
 
 type restoreCommand struct {
@@ -22,17 +22,17 @@ type restoreCommand struct {
 	storeFlags
 }
 
-// storeOptions also reports whether the secret key is given, so that the data folder's is not in use.
-func (f storeFlags) storeOptions() (options store.Options, keyGiven bool, err error) {
+func (f storeFlags) storeOptions() (store.Options, error) {
 	config, err := f.config()
-	return store.Options{Dir: config.DataDir, URL: config.DatabaseURL}, strings.TrimSpace(os.Getenv("BELFRY_SECRET_KEY")) != "", err
+	return store.Options{Dir: config.DataDir, URL: config.DatabaseURL}, err
 }
 
 func (c *backupCommand) Run(ctx context.Context, terminal *console) error {
-	options, keyGiven, err := c.storeOptions()
+	options, err := c.storeOptions()
 	if err != nil {
 		return err
 	}
+	keyGiven := strings.TrimSpace(c.SecretKey) != ""
 	manifest, err := backup.Write(ctx, c.File, options, !keyGiven)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (c *backupCommand) Run(ctx context.Context, terminal *console) error {
 }
 
 func (c *restoreCommand) Run(ctx context.Context, terminal *console) error {
-	options, _, err := c.storeOptions()
+	options, err := c.storeOptions()
 	if err != nil {
 		return err
 	}

@@ -22,14 +22,15 @@ func TestAServingSQLiteMovesToPostgresAndSaysWhereTheKeyIs(t *testing.T) {
 			t.Fatalf("%s says %q, want %q", args[0], out.String(), want)
 		}
 	}
-	serving := apptest.New(t, func(c *app.Config) { c.DataDir = from })
+	serving := apptest.New(t, func(c *app.Config) { c.DataDir, c.SecretKey = from, "" })
 	apptest.Publish(t, serving, "sync", "name: Sync\ntriggers: [{id: t, rules: [{kind: days}]}]\nsteps: [{id: a, set: {x: 1}}]")
 	say("Backed up 1 flow and 0 runs", "backup", file, "--data", from)
+	say("It holds the secret key", "backup", file, "--data", from)
 	say("never overwrites", "restore", file, "--data", from)
 
 	url := storetest.PostgresURL(t)
 	say("Everything is paused", "restore", file, "--data", into, "--db", url)
-	moved := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = into, url })
+	moved := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL, c.SecretKey = into, url, "" })
 	ran, err := moved.RunNow(t.Context(), apptest.Admin, "sync", app.RunRequest{})
 	if err != nil || apptest.Await(t, moved, ran.ID).Status != "succeeded" {
 		t.Fatalf("the moved flow does not run: %v", err)

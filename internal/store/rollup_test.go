@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"sync"
 	"testing"
 	"time"
 
@@ -86,6 +87,26 @@ func compareBar(t *testing.T, bar *store.Tally, runs []*store.Run) {
 	if bar.Delay != want || bar.DelayAt(1) != want.Longest() {
 		t.Fatalf("a bar has delays %+v up to %v, want %+v", bar.Delay, bar.DelayAt(1), want)
 	}
+}
+
+func TestServersThatRollUpAtOnceCountEachOutcomeOnce(t *testing.T) {
+	storetest.Each(t, func(t *testing.T, s *store.Store) {
+		all := addHistory(t, s, 3000, 30*time.Hour)
+		var servers sync.WaitGroup
+		for range 3 {
+			servers.Go(func() {
+				for waiting := true; waiting; waiting, _ = s.Read(t.Context()).OutcomesWait() {
+					if err := s.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.RollUp(historyEnd); return err }); err != nil {
+						t.Error(err)
+						return
+					}
+				}
+			})
+		}
+		servers.Wait()
+		_, _, total := activity(t, s, lastSpan(7*24*time.Hour))
+		compareBar(t, total, all)
+	})
 }
 
 func TestASpanOfMissedTimesIsSpreadAndLosesNone(t *testing.T) {
