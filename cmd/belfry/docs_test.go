@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"encoding/json"
+	"maps"
 	"os"
 	"path/filepath"
 	"regexp"
@@ -72,9 +73,7 @@ func asFlow(value any) map[string]any {
 	case has("apiVersion", "services", "jobs", "scrape_configs", "groups"):
 		return nil
 	case has("triggers", "steps", "alerts", "keep") && !isList:
-		for name, field := range first {
-			document[name] = field
-		}
+		maps.Copy(document, first)
 	case has("kind"):
 		document["triggers"] = []any{map[string]any{"id": "trigger", "rules": list}}
 	case has("rules"):

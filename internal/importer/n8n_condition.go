@@ -119,7 +119,11 @@ func (s *scope) operand(c comparison, value string) string {
 	if !computed {
 		return s.fixedOperand(c, value)
 	}
-	if fallback := absent[c.kind]; fallback != "" && strings.HasPrefix(expr, "$") {
+	fallback := absent[c.kind]
+	if c.kind == "number" && !c.loose && (c.operation == "equals" || c.operation == "notEquals") {
+		fallback = "nil"
+	}
+	if fallback != "" && strings.HasPrefix(expr, "$") {
 		expr = "(" + expr + " ?? " + fallback + ")"
 	}
 	switch {

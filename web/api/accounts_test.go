@@ -48,6 +48,8 @@ func TestSettingsAndHealth(t *testing.T) {
 	c.call("PUT /settings", `{"default_zone": "Mars"}`).Want(http.StatusUnprocessableEntity, `"path":"default_zone"`)
 	c.call("PUT /settings", `{"default_zone": "asia/tokyo"}`).Want(http.StatusOK, "Asia/Tokyo")
 	c.call("PUT /settings", `{"command_limit": 8}`).Want(http.StatusOK, "Asia/Tokyo", `"command_limit":8`)
+	c.call("PUT /settings", `{"heartbeat_url": "nowhere"}`).Want(http.StatusUnprocessableEntity, `"path":"heartbeat_url"`)
+	c.call("PUT /settings", `{"heartbeat_url": "`+c.site.URL+`/healthz"}`).Want(http.StatusOK, `"heartbeat_host":"127.0.0.1`).Lacks("healthz")
 	c.call("GET /health", "").Want(http.StatusOK, `"turning":true`)
 	if replicas := decode[api.ReplicaList](t, c.call("GET /replicas", "")).Replicas; len(replicas) != 1 || replicas[0].Capacity == 0 {
 		t.Errorf("got %+v", replicas)

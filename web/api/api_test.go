@@ -2,9 +2,12 @@ package api_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
+
+	"github.com/labstack/echo/v4"
 
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
@@ -91,5 +94,38 @@ func TestBadInputIsAProblemThatNamesTheField(t *testing.T) {
 		if got := response.Header.Get("Content-Type"); got != "application/problem+json" {
 			t.Errorf("%s: content type %q", test.route, got)
 		}
+	}
+}
+
+func TestExtremeValuesAreNeverAServerError(t *testing.T) {
+	c := newCaller(t)
+	c.publish("hourly", hourly)
+	for _, value := range []string{
+		`"0000-01-01T00:00:00+23:00"`, `"0001-01-01T00:00:00Z"`, `"1969-12-31T23:59:59Z"`, `"9999-12-31T23:59:59-23:00"`, `null`, `1e99`, `[]`, `""`,
+	} {
+		for route, body := range map[string]string{
+			"POST /flows/hourly/run":      `{"at": %[1]s}`,
+			"POST /flows/hourly/pause":    `{"until": %[1]s}`,
+			"POST /flows/hourly/backfill": `{"from": %[1]s, "to": %[1]s}`,
+			"POST /preview":               `{"trigger": {"rules": [{"kind": "days"}]}, "after": %[1]s}`,
+			"POST /apply":                 `{"flows": [{"slug": "a", "document": %[1]s}]}`,
+			"POST /check":                 `{"flows": %[1]s}`,
+			"POST /pause":                 `%[1]s`,
+		} {
+			if response := c.call(route, fmt.Sprintf(body, value)); response.Status >= 500 {
+				t.Errorf("%s with %s: %s", route, value, response.Body)
+			}
+		}
+	}
+	// What was taken must read back as times.
+	decode[api.RunPage](t, c.call("GET /runs", ""))
+	decode[api.Flow](t, c.call("GET /flows/hourly", ""))
+}
+
+// BenchmarkMount is what registering the API adds to start-up.
+func BenchmarkMount(b *testing.B) {
+	b.ReportAllocs()
+	for b.Loop() {
+		api.Mount(echo.New(), api.Config{Allow: func(string, string, auth.Role, int64) {}})
 	}
 }

@@ -35,7 +35,7 @@ func TestDescriptionsAreServedWithNothingFromElsewhere(t *testing.T) {
 			Role                 string `json:"x-role"`
 		}
 	}](t, c.site.Stranger().Get("/api/v1/openapi.json"))
-	page := c.Get("/api").Want(http.StatusOK, "/flows/{slug}/publish").Lacks(`src="http`, `href="http`)
+	page := c.Get("/api").Want(http.StatusOK, "Publish the draft").Lacks(`src="http`, `href="http`)
 	for path, operations := range spec.Paths {
 		for method, operation := range operations {
 			if page.Want(http.StatusOK, `id="`+operation.OperationID+`"`); operation.Role == "" || operation.Summary == "" {

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"strconv"
 
@@ -11,8 +12,10 @@ import (
 
 // Settings are those that apply to the whole server.
 type Settings struct {
-	DefaultZone  *string `json:"default_zone,omitempty" doc:"Pre-fills new triggers. Empty takes each author's own zone."`
-	CommandLimit *int    `json:"command_limit,omitempty" doc:"How many commands each server runs at once. Only admins see it."`
+	DefaultZone   *string `json:"default_zone,omitempty" doc:"Pre-fills new triggers. Empty takes each author's own zone."`
+	CommandLimit  *int    `json:"command_limit,omitempty" doc:"How many commands each server runs at once. Only admins see it."`
+	HeartbeatURL  *string `json:"heartbeat_url,omitempty" writeOnly:"true" doc:"An address that is called while the engine works; empty switches that off."`
+	HeartbeatHost string  `json:"heartbeat_host,omitempty" readOnly:"true" doc:"All that admins are shown of that address."`
 }
 
 // An AuditEntry says who did what.
@@ -88,8 +91,9 @@ func (s *server) settings(ctx context.Context, who auth.Actor, _ *none) (*reply[
 	if err != nil || !who.Role.Includes(auth.Admin) {
 		return ok(Settings{DefaultZone: &name}, err)
 	}
-	steps, err := s.App.StepSettings(ctx, who)
-	return ok(Settings{DefaultZone: &name, CommandLimit: &steps.CommandLimit}, err)
+	steps, stepsErr := s.App.StepSettings(ctx, who)
+	host, err := s.App.HeartbeatHost(ctx, who)
+	return ok(Settings{DefaultZone: &name, CommandLimit: &steps.CommandLimit, HeartbeatHost: host}, cmp.Or(stepsErr, err))
 }
 
 func (s *server) saveSettings(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
@@ -101,6 +105,11 @@ func (s *server) saveSettings(ctx context.Context, who auth.Actor, in *struct{ B
 	if limit := in.Body.CommandLimit; limit != nil {
 		if err := s.App.SetCommandLimit(ctx, who, strconv.Itoa(*limit)); err != nil {
 			return nil, renamePath(err, "limit", "command_limit")
+		}
+	}
+	if address := in.Body.HeartbeatURL; address != nil {
+		if err := s.App.SetHeartbeat(ctx, who, *address); err != nil {
+			return nil, renamePath(err, "url", "heartbeat_url")
 		}
 	}
 	return s.settings(ctx, who, nil)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"encoding/json"
+	"fmt"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -25,6 +26,17 @@ func (t Time) MarshalJSON() ([]byte, error) {
 		return json.Marshal(t.UTC().Format(time.RFC3339))
 	}
 	return json.Marshal(t.UTC().Format("2006-01-02T15:04:05.000Z"))
+}
+
+// UnmarshalJSON refuses times that could not be stored and written back.
+func (t *Time) UnmarshalJSON(data []byte) error {
+	if err := t.Time.UnmarshalJSON(data); err != nil || string(data) == "null" {
+		return err
+	}
+	if t.Unix() <= 0 || store.At(t.Time) > store.Forever {
+		return fmt.Errorf("%s is not a time after 1970-01-01T00:00:00Z and before the year 10000", data)
+	}
+	return nil
 }
 
 // Schema implements huma.SchemaProvider.
