@@ -67,11 +67,11 @@ func Op(name string, arguments ...string) templ.Attributes {
 }
 
 func opQuery(name string, arguments ...string) string {
-	query := "op=" + name
+	query := []string{"op=" + name}
 	for pair := range slices.Chunk(arguments, 2) {
-		query += "&" + pair[0] + "=" + url.QueryEscape(pair[1])
+		query = append(query, pair[0]+"="+url.QueryEscape(pair[1]))
 	}
-	return query
+	return strings.Join(query, "&")
 }
 
 // FlowURL is the address of one of a flow's tabs, with a node or a version selected.

@@ -181,6 +181,27 @@ steps:
 	}
 }
 
+func TestThePickerShowsTheLatestRunsValuesButNoSecret(t *testing.T) {
+	site := webtest.New(t)
+	if err := site.App.PutSecret(t.Context(), apptest.Admin, "TOKEN", "hunter2-hunter2"); err != nil {
+		t.Fatal(err)
+	}
+	apptest.Publish(t, site.App, "f", `
+name: Values
+steps:
+  - {id: a, set: {token: "{{ $.secrets.TOKEN }}", list: [{odd name: 41}]}, next: [b]}
+  - {id: b, set: {later: 1}}
+`)
+	run, err := site.App.RunNow(t.Context(), apptest.Admin, "f", app.RunRequest{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	apptest.Await(t, site.App, run.ID)
+	viewer := site.As(auth.Viewer)
+	viewer.Get("/flows/f/values?node=step:b").Want(http.StatusOK, `$.steps.a.list[0]["odd name"]`, ">41<", "$.secrets.TOKEN").Lacks("hunter2")
+	viewer.Get("/flows/f/values?node=step:a").Want(http.StatusOK, `"odd name": 41`).Lacks("hunter2", "$.steps.b")
+}
+
 func TestVersionsArePaged(t *testing.T) {
 	site := webtest.New(t)
 	for i := range 22 {

@@ -85,6 +85,10 @@ scenario("a trial fires the draft until it is stopped", async ({ page, receiver,
   await see("Trial is on");
   await receiver.received(1);
   assert.equal(receiver.requests[0].url, "/trial");
+  await page.goto("/flows/tried/runs?source=trial");
   await button(page, "Stop trial").click();
   await page.getByText("Trial is on").waitFor({ state: "detached" });
+  await saved(page);
+  await page.getByRole("columnheader", { name: "Planned" }).waitFor();
+  assert.match(page.url(), /source=trial/);
 });

@@ -2,6 +2,7 @@ package flowform_test
 
 import (
 	"encoding/json"
+	"maps"
 	"net/url"
 	"strings"
 	"testing"
@@ -71,9 +72,7 @@ func TestAFormChangesItsStepOrSaysWhatItCannotHold(t *testing.T) {
 		step := document(t).Steps[c.step]
 		form := flowform.Step(step)
 		typed, _ := url.ParseQuery(c.typed)
-		for name, values := range typed {
-			form[name] = values
-		}
+		maps.Copy(form, typed)
 		unsaved := flowform.ReadStep(form, c.action, &step).Error()
 		got, _ := json.Marshal(step)
 		if !strings.Contains(string(got), c.want) || !strings.Contains(unsaved, c.unsaved) || (unsaved == "") != (c.unsaved == "") {

@@ -53,6 +53,7 @@ function holdFocus(): () => void {
 export async function render(html: string, keep: (control: Control) => boolean): Promise<void> {
   const controls = () => [...(panel()?.querySelectorAll<Control>("input[name], textarea[name], select[name]") ?? [])];
   const before = controls().map((control) => ({ control, value: shown(control) }));
+  const shownURL = state().url;
   const restoreFocus = holdFocus();
   // The morph is over by the time swap returns, so no keystroke can fall between these steps.
   const settled = htmx.swap({ text: html, target: frame(), swap: "outerMorph", sourceElement: root });
@@ -66,7 +67,8 @@ export async function render(html: string, keep: (control: Control) => boolean):
   restoreFocus();
 
   const { url, title } = state();
-  if (url !== location.pathname + location.search) history.replaceState(history.state, "", url);
+  // A tab may keep filters of its own in the address.
+  if (url !== shownURL) history.replaceState(history.state, "", url);
   document.title = `${title} · Belfry`;
   document.dispatchEvent(new Event("draft:rendered"));
 }
