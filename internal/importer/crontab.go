@@ -17,7 +17,7 @@ const reboot = "@reboot"
 // Every job carries its own copy of the variables above it, so a small file could otherwise
 // become gigabytes of flows.
 const (
-	maxJobs          = 100_000
+	maxLines         = 200_000
 	maxVariableBytes = 64 << 20
 )
 
@@ -30,6 +30,9 @@ type crontab struct {
 }
 
 func (c *conversion) readCrontab(text string) error {
+	if strings.Count(text, "\n") > maxLines {
+		return problem.New("file", "the file has more than the limit of 200,000 lines; import it in parts")
+	}
 	lines := splitLines(text)
 	if c.Format = c.format; c.Format == "" {
 		var open line
@@ -47,8 +50,8 @@ func (c *conversion) readCrontab(text string) error {
 		} else if fault := tab.addJob(where, l); fault != "" {
 			c.note(where, "Not imported: %s.", strings.TrimSuffix(fault, "."))
 		}
-		if len(c.Flows) > maxJobs || tab.copied > maxVariableBytes {
-			return problem.New("file", "the file passes the limit of 100,000 jobs, or of 64 MiB of variables "+
+		if tab.copied > maxVariableBytes {
+			return problem.New("file", "the file passes the limit of 64 MiB of variables "+
 				"across all jobs, on line %d; import it in parts", l.number)
 		}
 	}

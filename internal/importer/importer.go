@@ -2,6 +2,7 @@
 package importer
 
 import (
+	"errors"
 	"fmt"
 	"strconv"
 	"strings"
@@ -144,8 +145,10 @@ func (c *conversion) note(where, format string, args ...any) {
 }
 
 func (c *conversion) add(where string, doc flow.Document) {
-	if past := doc.CheckLimits(); past != nil {
-		c.note(where, "Not imported: %s.", past[0].Message)
+	// What could not be read back from a file must not be stored either.
+	_, err := flow.Parse(doc.JSON())
+	if refused, ok := errors.AsType[problem.List](err); ok {
+		c.note(where, "Not imported: %s.", refused[0].Message)
 		return
 	}
 	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(flow.Slug(doc.Name), "-"), Document: doc})

@@ -65,6 +65,7 @@ func TestRefusalsNameTheCause(t *testing.T) {
 	}{
 		{" \n", Options{}, "file", "is empty"},
 		{strings.Repeat("#", MaxBytes+1), Options{}, "file", "10 MiB"},
+		{strings.Repeat("x\n", maxLines+1), Options{}, "file", "200,000 lines"},
 		{"Dear diary\n", Options{}, "file", "line 1: Not imported: it is neither a job"},
 		{"\x89PNG\x00\x01", Options{}, "file", "not UTF-8"},
 		{"{\n\"nodes\": [,]}", Options{}, "file", "line 2: file: the file is not valid JSON"},

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/flow"
 	"belfry/internal/schedule"
 )
 
@@ -34,6 +35,10 @@ func (t *translation) triggers(n *node) []schedule.Trigger {
 	r := ruleReader{translation: t, node: n}
 	var groups [][]schedule.Rule
 	for i, p := range intervals(n) {
+		if i == flow.MaxRules {
+			t.noteOn(n, "Rules after the first %d are left out: that is the limit of a trigger.", i)
+			break
+		}
 		r.faults = nil
 		rules := r.rules(p)
 		if err := errors.Join(r.faults...); err != nil {

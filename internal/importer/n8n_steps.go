@@ -134,8 +134,10 @@ func (s *scope) set(step *flow.Step) {
 	p, version := s.vertex.Parameters, s.vertex.Version
 	step.Set = map[string]any{}
 	put := func(name string, value any) {
-		if strings.HasPrefix(name, "=") || strings.Contains(name, "[") {
-			s.fail("the field name %q is computed", title(name))
+		const longest = 200
+		if strings.HasPrefix(name, "=") || strings.Contains(name, "[") || len(name) > longest {
+			s.fail("the field name %q is computed or too long", title(name))
+			return
 		}
 		path := strings.Split(name, ".")
 		if p.choice("options.dotNotation", "true") == "false" {

@@ -1,11 +1,14 @@
 package importer
 
 import (
+	"encoding/json"
+	"errors"
 	"fmt"
 	"strings"
 	"testing"
 
 	"belfry/internal/flow"
+	"belfry/internal/problem"
 )
 
 // workflowWith is a daily trigger followed by one node.
@@ -153,6 +156,38 @@ func TestConnections(t *testing.T) {
 	wantNote(t, result, "Off", "disabled")
 	wantNote(t, result, "Pages", `"Gone"`)
 	wantNote(t, result, "workflow 2", "Not imported")
+}
+
+// Mutating bytes rarely gets past the JSON decoder, so this puts odd values at every place of an export.
+func TestAnyValueAnywhereGivesFlowsOrAMessage(t *testing.T) {
+	var export any
+	if err := json.Unmarshal([]byte(fixture(t, "orders.n8n.json")), &export); err != nil {
+		t.Fatal(err)
+	}
+	odd := []any{nil, "", "={{", "={{ $json[0] }}", strings.Repeat(".", 20_000), -1e300, 0.5, []any{nil}, map[string]any{}}
+	var visit func(value any, set func(any))
+	visit = func(value any, set func(any)) {
+		for _, replacement := range odd {
+			set(replacement)
+			file, _ := json.Marshal(export)
+			result, err := Read(file, Options{Now: now})
+			if _, stated := errors.AsType[problem.List](err); err != nil && !stated || err == nil && len(result.Flows) == 0 {
+				t.Fatalf("%v from %s", err, file)
+			}
+		}
+		set(value)
+		switch value := value.(type) {
+		case map[string]any:
+			for name, inner := range value {
+				visit(inner, func(v any) { value[name] = v })
+			}
+		case []any:
+			for i, inner := range value {
+				visit(inner, func(v any) { value[i] = v })
+			}
+		}
+	}
+	visit(export, func(v any) { export = v })
 }
 
 func FuzzN8N(f *testing.F) {
