@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"regexp"
 	"strings"
+	"unicode/utf8"
 
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
@@ -36,7 +37,8 @@ type Calendar struct {
 	Use      CalendarUse
 }
 
-var calendarName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _-]{0,63}$`)
+// The length is checked apart: a counted repeat of Unicode classes compiles to megabytes.
+var calendarName = regexp.MustCompile(`^[\pL\pN][\pL\pM\pN _-]*$`)
 
 // calendarKey is the name by which triggers find a calendar.
 func calendarKey(name string) string { return schedule.Trigger{Calendar: name}.CalendarName() }
@@ -160,7 +162,7 @@ func checkCalendar(name string, definition calendar.Definition) error {
 		problems.Add("name", "Give the calendar a name.")
 	case builtIn:
 		problems.Add("name", "%q is a built-in calendar. Choose another name, such as %s-office.", name, name)
-	case !calendarName.MatchString(name):
+	case !calendarName.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		problems.Add("name", "A name has up to 64 letters, digits, spaces, - and _, and starts with a letter or digit.")
 	}
 	_, err := calendar.New(definition)
