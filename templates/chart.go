@@ -14,7 +14,7 @@ import (
 const (
 	chartHeight = 72
 	// A part of a bar is at least this high, so that one failure among thousands shows.
-	chartLeast = 5
+	chartLeast = 3
 )
 
 // A chartBar is one column of a chart.

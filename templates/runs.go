@@ -1,6 +1,7 @@
 package templates
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"net/url"
@@ -95,7 +96,7 @@ func runSourceOptions() []Option {
 
 var runRangeOptions = []Option{{"1h", "1 h"}, {"24h", "24 h"}, {"7d", "7 d"}, {"30d", "30 d"}, {app.AllTime, "All"}, {app.CustomRange, "Custom"}}
 
-// A runDay is consecutive rows of one day, in the zones that they are shown in.
+// A runDay is consecutive rows of one day in the viewer's zone.
 type runDay struct {
 	ID, Label string
 	Runs      []app.ListedRun
@@ -126,14 +127,21 @@ func dayWords(t, now time.Time) string {
 	return t.Format("Monday 2 January 2006")
 }
 
-// rowClock shows an instant of a row, with the date where that is not the day's heading.
-func rowClock(run app.ListedRun, at store.Millis, layout string, viewer Viewer) string {
-	t := at.Time().In(viewer.Zone)
-	if run.Zone != nil {
-		t = t.In(run.Zone)
-	}
-	if t.Format(time.DateOnly) != run.PlannedAt.Time().In(viewer.Zone).Format(time.DateOnly) {
-		return format.Date(t, viewer.Now) + ", " + t.Format(time.TimeOnly)
+// plannedClock shows a row's planned time, with the date where that is not the day's heading.
+func plannedClock(run app.ListedRun, viewer Viewer) string {
+	planned := run.PlannedAt.Time()
+	return clockBeside(planned.In(cmp.Or(run.Zone, viewer.Zone)), planned.In(viewer.Zone), time.TimeOnly, viewer.Now)
+}
+
+// laterClock shows another instant of a row, with the date where that is not the planned one.
+func laterClock(run app.ListedRun, at store.Millis, layout string, viewer Viewer) string {
+	zone := cmp.Or(run.Zone, viewer.Zone)
+	return clockBeside(at.Time().In(zone), run.PlannedAt.Time().In(zone), layout, viewer.Now)
+}
+
+func clockBeside(t, known time.Time, layout string, now time.Time) string {
+	if t.Format(time.DateOnly) != known.Format(time.DateOnly) {
+		return format.Date(t, now) + ", " + t.Format(time.TimeOnly)
 	}
 	return t.Format(layout)
 }

@@ -111,7 +111,8 @@ func TestABackupTakenDuringWritesIsOfOneInstant(t *testing.T) {
 		s := filled(t, from)
 		var runs, records int
 		_, err := store.DumpTo(t.Context(), from, func(table string, rows store.Rows) error {
-			for range rows {
+			for _, err := range rows {
+				must(t, err)
 				switch table {
 				case "runs":
 					runs++

@@ -91,7 +91,8 @@ func (w *world) rows() map[string]int {
 	counts := map[string]int{}
 	_, err := store.DumpTo(w.Context(), w.options, func(table string, rows store.Rows) error {
 		counts[table] = 0
-		for range rows {
+		for _, err := range rows {
+			w.must(err)
 			counts[table]++
 		}
 		return nil

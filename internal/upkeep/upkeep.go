@@ -14,7 +14,7 @@ import (
 const (
 	rollUpEvery = 2 * time.Second
 	// A sweep looks at every flow, so the rest after it is this many times its length, within bounds.
-	sweepRest                   = 200
+	sweepRest                   = 500
 	shortestSweep, longestSweep = time.Minute, time.Hour
 	// patience is how long upkeep gives way to a burst. Under load that never ends, it must go on.
 	patience = 15 * time.Second

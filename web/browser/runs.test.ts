@@ -41,6 +41,7 @@ scenario("the runs list is live, but holds still while it is read", async ({ pag
   await page.getByLabel("Live updates").check();
   await page.getByLabel("Zone of the times").selectOption("trigger");
   await see("Asia/Tokyo");
+  await inspect("runs-in-trigger-zones");
   await page.getByLabel("Status", { exact: true }).selectOption("failed");
   await page.getByLabel("Flow", { exact: true }).fill("invoice");
   await page.waitForURL(/flow=invoice.*status=failed/);
