@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"belfry/internal/alert"
 	"belfry/internal/auth"
@@ -67,7 +68,7 @@ type ChannelRequest struct {
 	Existing bool
 }
 
-var channelName = regexp.MustCompile(`^[\pL\pN#@][\pL\pM\pN _.#@-]{0,63}$`)
+var channelName = regexp.MustCompile(`^[\pL\pN#@][\pL\pM\pN _.#@-]*$`)
 
 // settle returns the settings that a request comes to, and what is wrong with them.
 func (a *App) settle(r *store.Reader, request ChannelRequest) (notify.Channel, problem.List, error) {
@@ -97,7 +98,7 @@ func (a *App) SaveChannel(ctx context.Context, who auth.Actor, request ChannelRe
 		if err = errors.Join(err, namesErr, defaultsErr); err != nil {
 			return err
 		}
-		if !channelName.MatchString(request.Name) {
+		if !channelName.MatchString(request.Name) || utf8.RuneCountInString(request.Name) > 64 {
 			problems.Add("name", "use up to 64 letters, digits, spaces and _ . - # @, as in ops")
 		} else if !request.Existing && slices.ContainsFunc(names, func(name string) bool { return strings.EqualFold(name, request.Name) }) {
 			problems.Add("name", "there is a channel named %q already", request.Name)

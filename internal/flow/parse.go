@@ -133,7 +133,7 @@ func syntaxTree(source []byte) (*yaml.Node, problem.List) {
 		case errors.Is(err, io.EOF):
 			return root, nil
 		case err != nil:
-			return nil, syntaxProblem(err)
+			return nil, syntaxProblem(err, source)
 		case isNull(doc.Content[0]):
 		case root != nil:
 			return nil, problem.List{{Line: doc.Line, Message: "a second document begins here; keep one flow to a file"}}
@@ -145,11 +145,14 @@ func syntaxTree(source []byte) (*yaml.Node, problem.List) {
 
 var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)`)
 
-func syntaxProblem(err error) problem.List {
+func syntaxProblem(err error, source []byte) problem.List {
 	match := yamlError.FindStringSubmatch(err.Error())
 	line, _ := strconv.Atoi(match[1])
 	message := strings.Replace(match[2], "found character that cannot start any token",
 		"found a character that cannot start a value; indent with spaces, not tabs, and quote text that starts with @, % or `", 1)
+	if before, _, found := bytes.Cut(source, []byte("\u00a0")); found {
+		message += fmt.Sprintf("; line %d has a no-break space, which does not count as a space", 1+bytes.Count(before, []byte("\n")))
+	}
 	return problem.List{{Line: line, Message: "not valid YAML or JSON: " + message}}
 }
 

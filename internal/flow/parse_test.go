@@ -90,6 +90,7 @@ func TestParseNamesTheLineAndTheCause(t *testing.T) {
 		"[]": "expected fields",
 		"name: a\nsteps:\n  - id: a\n    nxt: [b]":    `line 4: steps[0].nxt: unknown field "nxt"`,
 		"{\n\"name\": \"a\",\n\"stepz\": []}":         `line 3: stepz: unknown field`,
+		"name:\u00a0a\nsteps: []":                     "line 1 has a no-break space",
 		"name: a\nname: b":                            "line 2: name: is given twice",
 		"name: a\nsteps:\n\t- id: a":                  "not tabs",
 		"steps:\n- http:\n    url: {{ $.trigger }}":   "line 3: steps[0].http.url: put quotes",

@@ -152,13 +152,17 @@ func exitError(err error) error {
 
 // watch waits for the command, passing its log on as it grows, and ends it if ctx does.
 func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, call *Call) error {
-	exited := make(chan error, 1)
-	go func() { exited <- cmd.Wait() }()
+	var err error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		err = cmd.Wait()
+	}()
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
 	for shown := int64(0); ; {
 		select {
-		case err := <-exited:
+		case <-exited:
 			return err
 		case <-ticker.C:
 			if size := log.size(); size > shown {
