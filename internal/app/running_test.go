@@ -20,7 +20,7 @@ import (
 	"belfry/internal/store/storetest"
 )
 
-// A receiver counts requests by path. Those to /hang wait for open, and those to /flaky fail until it.
+// A receiver counts requests by path. Those to /hang wait for open.
 type receiver struct {
 	*httptest.Server
 	hits   sync.Map
@@ -31,18 +31,12 @@ type receiver struct {
 func newReceiver(t *testing.T) *receiver {
 	r := &receiver{opened: make(chan struct{})}
 	r.open = sync.OnceFunc(func() { close(r.opened) })
-	r.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	r.Server = httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		r.counter(request.URL.Path).Add(1)
-		select {
-		case <-r.opened:
-		default:
-			if request.URL.Path == "/flaky" {
-				w.WriteHeader(http.StatusBadGateway)
-			} else if request.URL.Path == "/hang" {
-				select {
-				case <-r.opened:
-				case <-request.Context().Done():
-				}
+		if request.URL.Path == "/hang" {
+			select {
+			case <-r.opened:
+			case <-request.Context().Done():
 			}
 		}
 	}))

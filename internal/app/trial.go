@@ -73,5 +73,5 @@ func endTrial(c *engine.Change, row *store.Flow) error {
 		return nil
 	}
 	row.TrialUntil = 0
-	return c.SetTrial(row, nil)
+	return c.EndTrial(row)
 }

@@ -29,7 +29,9 @@ func threeReplicas(t *testing.T, url string) (*site, map[string]*server) {
 	return s, servers
 }
 
-func (s *site) replica(name string) *server { return s.serve("--replica-name", name, "--max-runs", "25") }
+func (s *site) replica(name string) *server {
+	return s.serve("--replica-name", name, "--max-runs", "25")
+}
 
 // awaitBusy waits until a replica has runs in flight.
 func (s *site) awaitBusy(name string) (id int64) {

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"sync"
+	"sync/atomic"
 
 	"belfry/internal/store"
 )
@@ -10,8 +11,8 @@ import (
 type activeRuns struct {
 	mu   sync.Mutex
 	byID map[int64]*execution
-	// running counts those that have not returned, and withCommands those of them with a command step.
-	running, withCommands int
+	// running counts those that have not returned, and inCommand those of them that are in a command step or may begin with one.
+	running, inCommand atomic.Int64
 }
 
 func (a *activeRuns) add(executions []*execution) {
@@ -22,19 +23,22 @@ func (a *activeRuns) add(executions []*execution) {
 	}
 	for _, x := range executions {
 		a.byID[x.run.ID] = x
-		a.count(x, 1)
+		a.setInCommand(x, x.version.hasCommand())
 	}
+	a.running.Add(int64(len(executions)))
 }
 
 func (a *activeRuns) returned(x *execution) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	a.count(x, -1)
+	a.running.Add(-1)
+	a.setInCommand(x, false)
 }
 
-func (a *activeRuns) count(x *execution, by int) {
-	if a.running += by; x.version.commands {
-		a.withCommands += by
+func (a *activeRuns) setInCommand(x *execution, in bool) {
+	switch was := x.inCommand.Swap(in); {
+	case in && !was:
+		a.inCommand.Add(1)
+	case was && !in:
+		a.inCommand.Add(-1)
 	}
 }
 
@@ -58,12 +62,6 @@ func (a *activeRuns) size() int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return len(a.byID)
-}
-
-func (a *activeRuns) load() (running, withCommands int) {
-	a.mu.Lock()
-	defer a.mu.Unlock()
-	return a.running, a.withCommands
 }
 
 // ended returns a run that has its outcome here but not yet on disk, or nil.

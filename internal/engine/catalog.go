@@ -37,7 +37,8 @@ func newCatalog() *catalog {
 type version struct {
 	id, number int64
 	triggers   []schedule.Trigger
-	commands   bool
+	// commands is the ids of its command steps.
+	commands []string
 	// err says why the document cannot be read.
 	err     error
 	program func() (*runner.Program, error)
@@ -49,7 +50,12 @@ func readVersion(row *store.Version) *version {
 	if err != nil {
 		return unreadableVersion(row.ID, err)
 	}
-	v.triggers, v.commands = document.Triggers, document.HasCommand()
+	v.triggers = document.Triggers
+	for _, step := range document.Steps {
+		if step.Command != nil {
+			v.commands = append(v.commands, step.ID)
+		}
+	}
 	v.program = sync.OnceValues(func() (program *runner.Program, err error) {
 		defer recoverInto(&err)
 		return runner.Compile(document)
@@ -61,6 +67,8 @@ func unreadableVersion(id int64, cause error) *version {
 	err := fmt.Errorf("its stored version cannot be read: %w", cause)
 	return &version{id: id, err: err, program: func() (*runner.Program, error) { return nil, err }}
 }
+
+func (v *version) hasCommand() bool { return len(v.commands) > 0 }
 
 func (v *version) trigger(name string) (schedule.Trigger, error) {
 	if v.err != nil {

@@ -12,6 +12,8 @@ type decision struct {
 	entries []*entry
 	// replaced is the unfinished runs that give way under overlap: replace.
 	replaced []*store.Run
+	// freesLane says that the blocked runs need wait no longer.
+	freesLane bool
 	// through is the last time that was settled.
 	through store.Millis
 	// examined is how many times it took to decide, as a measure of the work.
@@ -42,6 +44,10 @@ func decide(s *situation) decision {
 		d.settleInstant(moments[:together])
 		moments = moments[together:]
 	}
+	// Under allow the lane may never empty, so what queued behind a catch-up, or under another policy, cannot wait for that.
+	d.made.freesLane = d.policy.Overlap == schedule.OverlapAllow &&
+		slices.ContainsFunc(d.lane, func(run *store.Run) bool { return run.Blocked == 1 }) &&
+		!slices.ContainsFunc(d.lane, func(run *store.Run) bool { return run.Source == store.CatchUp })
 	return d.made
 }
 
@@ -75,17 +81,6 @@ func (d *decider) chooseMissed(moments []moment) {
 		default:
 			m.cause, m.why = store.CauseMissed, d.missedReason(*m)
 		}
-	}
-}
-
-func (d *decider) missedReason(m moment) string {
-	switch {
-	case m.displaced:
-		return "Missed: a calendar edit moved it into the past"
-	case m.due < d.upSince:
-		return "Missed: Belfry was not running"
-	default:
-		return "Missed: the machine slept, its clock jumped or the database was out of reach"
 	}
 }
 

@@ -30,8 +30,8 @@ type Config struct {
 	PagesOnly bool
 	// Capacity is how many runs this server works on at once; more wait as queued.
 	Capacity int
-	// CommandSlots says how many commands this server runs at once. Among replicas, it takes
-	// no more runs with a command step than that, so the rest go to those with room.
+	// CommandSlots says how many commands this server runs at once. Among replicas, it takes no
+	// run with a command step while that many are in one, so such runs go to those with room.
 	CommandSlots func() int
 	// StopGrace is how long steps in flight may take once the server is stopping.
 	StopGrace time.Duration
@@ -50,6 +50,7 @@ type Runner interface {
 
 // An Observer is shown rows as they reach their outcome, inside the transaction that stores them.
 // When further times join a row, it is shown a copy that spans and counts only those.
+// It reads before it writes: after a store.ErrDamaged it is shown the rows again, in parts.
 type Observer interface {
 	Observe(tx *store.Tx, ended []*store.Run) error
 }
@@ -111,6 +112,7 @@ func (e *Engine) Run(ctx context.Context) {
 		services.Go(func() { e.keepListening(background) })
 	}
 	e.keepTurning(ctx)
+	e.handBackHolds(background)
 	e.drain(background)
 	stop()
 	services.Wait()

@@ -5,7 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
+	"sync/atomic"
 
 	"belfry/internal/runner"
 	"belfry/internal/store"
@@ -26,6 +28,8 @@ type execution struct {
 	awaited bool
 	ctx     context.Context //nolint:containedctx // it lasts as long as the run, which outlives any caller
 	cancel  context.CancelCauseFunc
+
+	inCommand atomic.Bool
 
 	// The journal's lock guards the rest.
 	run     store.Run
@@ -103,7 +107,12 @@ func (x *execution) conclude(result runner.Result, now store.Millis) {
 }
 
 // Note implements runner.Journal.
-func (x *execution) Note(record runner.Record) { x.engine.journal.note(x, record) }
+func (x *execution) Note(record runner.Record) {
+	if x.version.hasCommand() && record.FinishedAt.IsZero() {
+		x.engine.active.setInCommand(x, slices.Contains(x.version.commands, record.Step))
+	}
+	x.engine.journal.note(x, record)
+}
 
 // Sync implements runner.Journal.
 func (x *execution) Sync(ctx context.Context) error {

@@ -190,3 +190,20 @@ func TestAJumpAheadIsDowntimeNotABurst(t *testing.T) {
 		r.expect(hm, "09:05-10:00 missed x12", "10:05 succeeded")
 	})
 }
+
+func TestRunsQueuedOnAWrongClockDoNotSilenceTheTrigger(t *testing.T) {
+	eachRig(t, nine, func(r *rig) {
+		r.runsTake(time.Second)
+		r.publish(minutely + ", missed: all")
+		r.work()
+		r.clock.Add((365 * day).Milliseconds())
+		r.runFor(1500 * time.Millisecond)
+		r.clock.Add(time.Second.Milliseconds())
+		r.quiet()
+		r.flush()
+		r.clock.Store(int64(at(nine)))
+		r.effects = nil
+		r.runFor(2 * time.Minute)
+		r.expectStarts("2006 "+hms, "2027 09:00:00", "2027 09:01:00")
+	})
+}

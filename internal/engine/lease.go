@@ -87,18 +87,22 @@ func (c *Change) adoptZoneData() error {
 	return each(c.ReplanAll, func() error { return c.SetSetting(name, zone.Version()) })
 }
 
-// leave hands back what this server has not started, and its lease.
+// handBackHolds lets other servers fire what this one wrote ahead, while it finishes its steps.
+func (e *Engine) handBackHolds(ctx context.Context) {
+	e.forgetHolds()
+	e.signOff(ctx, func(c *Change) error { return c.voidHoldsOf(e.lease.id.Load()) })
+}
+
 func (e *Engine) leave(ctx context.Context) {
+	e.signOff(ctx, func(c *Change) error { return c.RemoveReplica(e.lease.id.Load()) })
+}
+
+func (e *Engine) signOff(ctx context.Context, change func(*Change) error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	id := e.lease.id.Load()
 	err := e.Change(ctx, func(c *Change) error {
-		holds, err := c.HoldsOf(id)
-		if err != nil {
-			return err
-		}
 		c.stirred = true
-		return each(func() error { return c.voidHolds(holds) }, func() error { return c.RemoveReplica(id) })
+		return change(c)
 	})
 	if err != nil {
 		e.log.Warn("could not sign off; what is left will be recovered", "error", err)
@@ -136,7 +140,7 @@ func (e *Engine) renew(ctx context.Context, id int64, judgeOthers bool) error {
 		return err
 	}
 	asked := time.Now()
-	running, _ := e.active.load()
+	running := int(e.active.running.Load())
 	err := e.store.Write(ctx, func(tx *store.Tx) error {
 		now := e.now()
 		if err := tx.RenewLease(id, now, running); err != nil || !judgeOthers {

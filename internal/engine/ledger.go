@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -46,7 +47,11 @@ func (c *Change) save() ([]*store.Run, error) {
 		}
 	}
 	var advanced, rewritten []*store.Trigger
+	var freed []int64
 	for _, s := range settlements {
+		if s.freesLane {
+			freed, c.stirred = append(freed, s.row.ID), true
+		}
 		*s.row, c.lanes[s.row.ID], replaced = s.trigger, s.lane, append(replaced, s.replaced...)
 		if s.rewritten {
 			rewritten = append(rewritten, s.row)
@@ -58,6 +63,7 @@ func (c *Change) save() ([]*store.Run, error) {
 		func() error { return c.AdvanceTriggers(advanced) },
 		func() error { return c.SaveTriggers(rewritten) },
 		func() error { return c.SetTriggersAside(setAside) },
+		func() error { return c.UnblockAll(freed, c.now) },
 		func() error { return c.observe(ended) },
 		func() error { return c.cancelByID(store.RunIDs(replaced), "Replaced by a newer run") },
 	)
@@ -161,11 +167,25 @@ func (c *Change) observe(rows []*store.Run) error {
 		return nil
 	}
 	for _, observer := range c.engine.config.Observers {
-		if err := observer.Observe(c.Tx, rows); err != nil {
+		if err := c.show(observer, rows); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// show narrows a damaged row of the observer's own down to the runs that it concerns, which go unobserved.
+func (c *Change) show(observer Observer, rows []*store.Run) error {
+	err := observer.Observe(c.Tx, rows)
+	if !errors.Is(err, store.ErrDamaged) {
+		return err
+	}
+	if len(rows) == 1 {
+		c.engine.log.Error("a run was stored without its alerts or figures", "run", rows[0].ID, "error", err)
+		return nil
+	}
+	half := len(rows) / 2
+	return each(func() error { return c.show(observer, rows[:half]) }, func() error { return c.show(observer, rows[half:]) })
 }
 
 // each runs steps until one fails.

@@ -1,9 +1,11 @@
 package engine
 
 import (
+	"errors"
 	"testing"
 	"time"
 
+	"belfry/internal/flow"
 	"belfry/internal/store"
 )
 
@@ -190,5 +192,54 @@ func TestNewZoneDataRecomputesStoredTimes(t *testing.T) {
 		r.down(time.Second)
 		r.runFor(3 * time.Hour)
 		r.expectStarts(hm, "10:00")
+	})
+}
+
+func TestBackfillOffersWhatTheLedgerPlanned(t *testing.T) {
+	for trigger, want := range map[string]int{
+		"rules: [{kind: interval, period: 1h}]":                   3,
+		"rules: [{kind: interval, period: 1h, measure: started}]": 3,
+		"rules: [{kind: hours}]":                                  3,
+		"rules: [{kind: minutes}], max_runs: 2":                   0,
+	} {
+		t.Run(trigger, func(t *testing.T) {
+			eachRig(t, "2027-03-01T09:00:00Z", func(r *rig) {
+				r.publish(trigger)
+				r.runFor(90 * time.Minute)
+				r.pause(at("2027-03-01T13:30:00Z"))
+				r.runFor(5 * time.Hour)
+				r.change("f", func(c *Change, row *store.Flow) error {
+					runs, err := c.Gaps(row, "t", at("2027-03-01T09:00:01Z"), store.Forever)
+					if len(runs) != want {
+						r.t.Errorf("%d gaps, want %d", len(runs), want)
+					}
+					return err
+				})
+			})
+		})
+	}
+}
+
+func TestATrialLeavesNothingBehind(t *testing.T) {
+	eachRig(t, "2027-03-01T09:00:00Z", func(r *rig) {
+		const trigger = "rules: [{kind: interval, period: 10m}], overlap: queue"
+		document, err := flow.Parse([]byte("triggers: [{id: t, " + trigger + "}]\nsteps: [{id: s, set: {a: b}}]"))
+		r.must(err)
+		startTrial := func() {
+			r.change("f", func(c *Change, row *store.Flow) error {
+				snapshot := &store.Version{FlowID: row.ID, Document: string(document.JSON())}
+				row.TrialUntil = store.Forever
+				return errors.Join(c.AddVersion(snapshot), c.SetTrial(row, snapshot))
+			})
+		}
+		r.runsTake(25 * time.Minute)
+		startTrial()
+		r.runFor(33 * time.Minute)
+		r.change("f", (*Change).EndTrial)
+		r.publish(trigger)
+		r.runFor(5 * time.Minute)
+		startTrial()
+		r.runFor(6 * time.Minute)
+		r.expect(hm, "09:10 succeeded trial", "09:20 canceled trial", "09:30 canceled trial", "09:43 running trial")
 	})
 }

@@ -123,10 +123,9 @@ func (e *Engine) deliverCancels(reader *store.Reader) error {
 
 // room is how many more runs of a kind this server takes.
 func (e *Engine) room(commands bool) int {
-	running, withCommands := e.active.load()
-	room := e.config.Capacity - running
+	room := e.config.Capacity - int(e.active.running.Load())
 	if commands && e.store.Shared() && e.config.CommandSlots != nil {
-		room = min(room, e.config.CommandSlots()-withCommands)
+		room = min(room, e.config.CommandSlots()-int(e.active.inCommand.Load()))
 	}
 	return room
 }

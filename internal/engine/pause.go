@@ -104,3 +104,11 @@ func (c *Change) voidHolds(ids []int64) error {
 	}
 	return nil
 }
+
+func (c *Change) voidHoldsOf(owner int64) error {
+	holds, err := c.HoldsOf(owner)
+	if err != nil {
+		return err
+	}
+	return c.voidHolds(holds)
+}

@@ -80,22 +80,50 @@ func (s *situation) stretches() []store.Millis {
 // collect appends the times in (from, end]. Past countLimit it leaps to the last of them,
 // which are the only ones that can still run.
 func (s *situation) collect(moments []moment, from, end store.Millis) []moment {
-	first := len(moments)
+	counted := 0
+	// The times of one instant wait here for the next instant, which bounds their jitter.
+	together := make([]schedule.Time, 0, 2)
+	settle := func(next store.Millis) {
+		for _, t := range together {
+			if m := s.momentOf(t, s.plan.dueBefore(store.At(t.At), next), moments); m.due <= s.now || s.final {
+				moments = append(moments, m)
+			}
+		}
+		counted, together = counted+len(together), together[:0]
+	}
 	for t := range s.plan.Times(from.Time()) {
 		at := store.At(t.At)
+		if len(together) > 0 && t.At.After(together[0].At) {
+			settle(at)
+		}
 		if at > end {
 			break
 		}
-		if last := len(moments) - 1; last+1-first >= countLimit && at > moments[last].at {
-			if tail := s.tail(moments[last].at, end); tail >= at {
-				moments[last].more = true
-				return s.collect(moments, tail, end)
+		if counted >= countLimit {
+			if tail := s.tail(at, end); tail > at {
+				return s.collect(s.leap(moments, t, tail), tail, end)
 			}
-			first = len(moments)
+			counted = 0
 		}
-		m := s.momentOf(t, moments)
-		if m.due > s.now && !s.final {
+		together = append(together, t)
+	}
+	settle(store.Forever)
+	return moments
+}
+
+// leap accounts for the uncounted times from first to tail. Those that would have run get a row, even if days off came before them.
+func (s *situation) leap(moments []moment, first schedule.Time, tail store.Millis) []moment {
+	times := []schedule.Time{first}
+	if first.Skip != "" {
+		for t := range s.plan.RunsBetween(first.At, tail.Time()) {
+			times = append(times, t)
 			break
+		}
+	}
+	for _, t := range times {
+		m := s.lone(t)
+		if m.more = true; m.cause == "" {
+			m.cause, m.why = store.CauseMissed, s.missedReason(m)
 		}
 		moments = append(moments, m)
 	}
@@ -118,10 +146,14 @@ func (s *situation) tail(from, end store.Millis) store.Millis {
 	return from
 }
 
+// lone classifies a time by itself.
+func (s *situation) lone(t schedule.Time) moment {
+	return s.momentOf(t, s.plan.due(store.At(t.At)), nil)
+}
+
 // momentOf classifies a planned time that follows earlier.
-func (s *situation) momentOf(t schedule.Time, earlier []moment) moment {
-	at := store.At(t.At)
-	m := moment{at: at, due: s.plan.due(at), rule: t.Rule, cause: store.Cause(t.Skip)}
+func (s *situation) momentOf(t schedule.Time, due store.Millis, earlier []moment) moment {
+	m := moment{at: store.At(t.At), due: due, rule: t.Rule, cause: store.Cause(t.Skip)}
 	m.late = m.due.Add(s.plan.Policy().Grace) < s.now
 	pause, paused := s.pauseAt(m.due)
 	if paused && m.cause == "" {
@@ -152,4 +184,15 @@ func pauseReason(pause store.Pause) string {
 		return "Skipped while paused"
 	}
 	return "Skipped while paused: " + pause.Note
+}
+
+func (s *situation) missedReason(m moment) string {
+	switch {
+	case m.displaced:
+		return "Missed: a calendar edit moved it into the past"
+	case m.due < s.upSince:
+		return "Missed: Belfry was not running"
+	default:
+		return "Missed: the machine slept, its clock jumped or the database was out of reach"
+	}
 }

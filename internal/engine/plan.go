@@ -4,7 +4,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"hash/fnv"
-	"time"
 
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -73,16 +72,24 @@ func hash(number int64, text string) int64 {
 	return int64((sum^sum>>32)>>1) | 1
 }
 
-// due is when a planned time starts. Jitter stays short of the trigger's next time, so starts keep their order.
+// due is when a planned time starts.
 func (p *plan) due(at store.Millis) store.Millis {
-	spread := p.Policy().Jitter
-	if spread < time.Millisecond {
+	next := store.Forever
+	if p.Policy().Jitter > 0 {
+		if t, ok := firstTime(p.Plan, at); ok {
+			next = store.At(t.At)
+		}
+	}
+	return p.dueBefore(at, next)
+}
+
+// dueBefore is due for a caller that knows the trigger's next time. Jitter stays short of that, so starts keep their order.
+func (p *plan) dueBefore(at, next store.Millis) store.Millis {
+	spread := min(p.Policy().Jitter.Milliseconds(), int64(next-at))
+	if spread < 1 {
 		return at
 	}
-	if next, ok := firstTime(p.Plan, at); ok {
-		spread = min(spread, next.At.Sub(at.Time()))
-	}
-	return at + store.Millis(hash(p.seed^int64(at), "jitter")%max(spread.Milliseconds(), 1))
+	return at + store.Millis(hash(p.seed^int64(at), "jitter")%spread)
 }
 
 func firstTime(p *schedule.Plan, after store.Millis) (schedule.Time, bool) {

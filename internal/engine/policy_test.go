@@ -222,3 +222,24 @@ func TestAYearAwayOnAOneSecondRuleIsOneRow(t *testing.T) {
 		r.expect("2006 "+hms, "2027 08:59:31-2028 08:59:28 missed x many", "2028 08:59:29 overlap", "2028 08:59:30 succeeded")
 	})
 }
+
+func TestUnderAllowWhatQueuedBehindACatchUpDoesNotStarve(t *testing.T) {
+	eachRig(t, nine, func(r *rig) {
+		r.runsTake(90 * time.Second)
+		r.publish(minutely + ", missed: all, overlap: allow")
+		r.down(5 * time.Minute)
+		r.runFor(15 * time.Minute)
+		if len(r.effects) != 20 {
+			r.t.Errorf("%d of 20 times have begun", len(r.effects))
+		}
+	})
+}
+
+func TestUncountedTimesKeepTheirOwnReason(t *testing.T) {
+	eachRig(t, "2027-03-06T00:00:00Z", func(r *rig) {
+		r.publish("rules: [{kind: seconds}], non_business_day: skip, grace: 1s, overlap: allow")
+		r.down(5 * 24 * time.Hour)
+		r.work()
+		r.expect("Mon", "Sat-Sun holiday x many", "Mon-Wed missed x many", "Wed succeeded", "Thu succeeded")
+	})
+}

@@ -29,7 +29,7 @@ type pool struct {
 	finished int
 	// reinforcement is how many the next slow interval adds.
 	reinforcement int
-	watching bool
+	watching      bool
 }
 
 func (p *pool) add(executions []*execution) {

@@ -16,12 +16,36 @@ func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
 	return c.swap(flow, readVersion(version), false)
 }
 
-// SetTrial has a snapshot of a locked flow's draft fire until flow.TrialUntil. With nil it stops firing.
+// SetTrial has a snapshot of a locked flow's draft fire until flow.TrialUntil. With nil it stops firing for now.
 func (c *Change) SetTrial(flow *store.Flow, snapshot *store.Version) error {
 	if snapshot == nil {
 		return c.swap(flow, &version{}, true)
 	}
 	return c.swap(flow, readVersion(snapshot), true)
+}
+
+// EndTrial stops a locked flow's trial, cancels those of its runs that have not begun, and forgets its anchors and counts.
+func (c *Change) EndTrial(flow *store.Flow) error {
+	if err := c.SetTrial(flow, nil); err != nil {
+		return err
+	}
+	triggers, err := c.Triggers(flow.ID)
+	if err != nil {
+		return err
+	}
+	triggers = slices.DeleteFunc(triggers, func(t *store.Trigger) bool { return !t.Trial })
+	var lanes []int64
+	for _, t := range triggers {
+		t.States, t.Started, t.LastSuccessAt, lanes = "", 0, 0, append(lanes, t.ID)
+	}
+	if err := c.SaveTriggers(triggers); err != nil {
+		return err
+	}
+	runs, err := c.LockUnfinishedRuns(flow.ID, lanes)
+	if err != nil {
+		return err
+	}
+	return c.cancel(slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != store.Queued }), "The trial ended")
 }
 
 // Remove ends a locked flow's schedules and cancels its unfinished runs.
@@ -64,9 +88,9 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 				return err
 			}
 		}
-		// A trial starts from the live anchors, so that it fires what the editor previews.
-		states := salvagedStates(findTrigger(all, trigger.ID, false))
-		maps.Copy(states, salvagedStates(row))
+		// A trial goes by the live anchors, so that it fires what the editor previews.
+		states := salvagedStates(row)
+		maps.Copy(states, salvagedStates(findTrigger(all, trigger.ID, false)))
 		row.Calendar = trigger.CalendarName()
 		// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
 		if row.FlowPausedAt, row.FlowPausedUntil = 0, 0; !row.Pause.InForce(c.now) {
@@ -134,7 +158,7 @@ func (s *settlement) activate(v *version, states schedule.States) error {
 	}
 	var immediate []moment
 	for _, rule := range s.plan.Immediate() {
-		immediate = append(immediate, s.situation(now).momentOf(schedule.Time{At: now.Time(), Rule: rule}, nil))
+		immediate = append(immediate, s.situation(now).lone(schedule.Time{At: now.Time(), Rule: rule}))
 	}
 	return s.decideThrough(now, now, true, immediate...)
 }
@@ -196,7 +220,7 @@ func (s *settlement) recalendar(old *plan) error {
 	}
 	var missed []moment
 	for _, t := range past {
-		m := s.situation(now).momentOf(t, nil)
+		m := s.situation(now).lone(t)
 		m.late, m.displaced = true, true
 		missed = append(missed, m)
 	}

@@ -60,18 +60,18 @@ func (e *Engine) reconcile(ctx context.Context) error {
 	e.forgetHolds()
 	owner := e.lease.id.Load()
 	err := e.work(ctx, func(c *Change) error {
-		holds, err := c.HoldsOf(owner)
-		if err != nil {
-			return err
-		}
-		if err := c.voidHolds(holds); err != nil {
+		if err := c.voidHoldsOf(owner); err != nil {
 			return err
 		}
 		owned, err := c.RunsOwnedBy(owner)
 		if err != nil {
 			return err
 		}
-		runs, err := c.lockWithTriggers(slices.DeleteFunc(owned, func(run *store.Run) bool { return e.active.has(run.ID) }))
+		owned = slices.DeleteFunc(owned, func(run *store.Run) bool { return e.active.has(run.ID) })
+		if e.lease.lost.Load() == owner {
+			return store.ErrLeaseLost // the runs that are not in hand may have been abandoned midway
+		}
+		runs, err := c.lockWithTriggers(owned)
 		if err != nil {
 			return err
 		}

@@ -3,21 +3,14 @@ package engine
 import (
 	"cmp"
 	"errors"
-	"fmt"
 
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
-// BackfillLimit is the most runs that one backfill queues.
-const BackfillLimit = 10_000
-
-// Errors of requests that the state of things does not allow.
-var (
-	ErrTooManyTimes = fmt.Errorf("more than %d planned times", BackfillLimit)
-	ErrNotResumable = errors.New("only a failed, canceled or interrupted run can be resumed")
-)
+// ErrNotResumable is the error of resuming a run that did not stop short.
+var ErrNotResumable = errors.New("only a failed, canceled or interrupted run can be resumed")
 
 // A Request is a run that a person asks for.
 type Request struct {
@@ -39,7 +32,7 @@ func (c *Change) Start(flow *store.Flow, request Request) (*store.Run, error) {
 	}
 	v := readVersion(request.Version)
 	run := &store.Run{
-		FlowID: flow.ID, VersionID: v.id, Version: v.number, Commands: v.commands, TriggerName: request.Trigger,
+		FlowID: flow.ID, VersionID: v.id, Version: v.number, Commands: v.hasCommand(), TriggerName: request.Trigger,
 		Source: store.Manual, Status: store.Queued, Count: 1, Actor: request.Actor,
 		PlannedAt: c.now, LastPlannedAt: c.now, DueAt: c.now, WakeAt: c.now, ScheduledAt: cmp.Or(request.At, c.now),
 	}
@@ -89,81 +82,6 @@ func (c *Change) add(runs []*store.Run) error {
 	}
 	c.stirred = true
 	_, err = c.AddRuns(runs)
-	return err
-}
-
-func backfillLane(t *store.Trigger) int64 { return -t.ID }
-
-// Gaps returns a run for each past time of a locked flow's live trigger in [from, to] that has no
-// success and no run under way, oldest first. It returns store.ErrNotFound if there is no such trigger.
-func (c *Change) Gaps(flow *store.Flow, name string, from, to store.Millis) ([]*store.Run, error) {
-	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
-	if err != nil {
-		return nil, err
-	}
-	t := findTrigger(triggers, name, false)
-	if t == nil || t.VersionID == 0 {
-		return nil, store.ErrNotFound
-	}
-	p, err := c.planOf(t)
-	if err != nil {
-		return nil, fmt.Errorf("this trigger cannot fire: %w", err)
-	}
-	// A time that the engine has yet to settle is its to run.
-	to = min(to, c.now)
-	if first, ok := firstTime(p.Plan, t.Through); ok && t.WakeAt > 0 {
-		to = min(to, store.At(first.At)-1)
-	}
-	times, err := c.CoveredTimes(t, from, to)
-	if err != nil {
-		return nil, err
-	}
-	covered := make(map[store.Millis]int, len(times))
-	for _, at := range times {
-		covered[at]++
-	}
-	return p.gaps(t, from, to, covered, c.now)
-}
-
-func (p *plan) gaps(t *store.Trigger, from, to store.Millis, covered map[store.Millis]int, now store.Millis) ([]*store.Run, error) {
-	var runs []*store.Run
-	skipped := 0
-	for planned := range p.Times((from - 1).Time()) {
-		switch at := store.At(planned.At); {
-		case at > to:
-			return runs, nil
-		case planned.Skip != "":
-			if skipped++; skipped > 100*BackfillLimit {
-				return nil, ErrTooManyTimes
-			}
-		case covered[at] > 0:
-			covered[at]--
-		case len(runs) == BackfillLimit:
-			return nil, ErrTooManyTimes
-		default:
-			runs = append(runs, &store.Run{
-				FlowID: t.FlowID, VersionID: p.version.id, Version: p.version.number, Commands: p.version.commands,
-				TriggerID: t.ID, TriggerName: t.Name, Source: store.Backfill, Status: store.Queued, Count: 1,
-				PlannedAt: at, LastPlannedAt: at, ScheduledAt: at, DueAt: now, Lane: backfillLane(t), Blocked: 1,
-				PreviousAt: p.previous(planned.Rule, at), LastSuccessAt: t.LastSuccessAt,
-			})
-		}
-	}
-	return runs, nil
-}
-
-// Backfill queues what Gaps returned, to run one at a time beside the trigger's live runs.
-func (c *Change) Backfill(runs []*store.Run, actor string) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	for _, run := range runs {
-		run.Actor = actor
-	}
-	if err := c.add(runs); err != nil {
-		return err
-	}
-	_, err := c.Unblock([]int64{runs[0].Lane}, c.now)
 	return err
 }
 

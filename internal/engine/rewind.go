@@ -14,7 +14,7 @@ import (
 const clockSlack = 2 * time.Second
 
 // rewind plans again from now every trigger that a wrong clock carried into the future.
-// Times there that really ran stay out; the records of those that did not are dropped.
+// Times there that really ran stay out; the records of those that did not, and queued runs, are dropped.
 func (c *Change) rewind() error {
 	if err := c.RewindPauses(c.engine.loop.latest, c.now); err != nil {
 		return err
@@ -27,9 +27,11 @@ func (c *Change) rewind() error {
 	if err != nil {
 		return err
 	}
-	var dropped, trimmed, undone []*store.Run
-	triggers = slices.DeleteFunc(triggers, func(t *store.Trigger) bool { return t.Through <= c.now })
+	var r retraction
 	for _, t := range triggers {
+		if t.Through <= c.now {
+			continue
+		}
 		future, err := c.PlannedAfter(t, c.now)
 		if err != nil {
 			return err
@@ -39,38 +41,58 @@ func (c *Change) rewind() error {
 			old = s.plan
 			return s.rewind(future)
 		})
-		if s == nil {
-			continue
-		}
-		c.keep(s)
-		for _, row := range future {
-			switch {
-			case row.Ran():
-			case row.PlannedAt > c.now:
-				dropped, undone = append(dropped, row), append(undone, row)
-			default:
-				cut := *row
-				old.trim(row, c.now)
-				trimmed = append(trimmed, row)
-				if cut.PlannedAt, cut.Count = c.now+1, cut.Count-row.Count; cut.Count > 0 {
-					undone = append(undone, &cut)
-				}
-			}
+		if s != nil {
+			c.keep(s)
+			r.add(t, old, future, c.now)
 		}
 	}
-	if len(triggers) > 0 {
-		c.engine.log.Warn("the clock went back, so triggers are planned again from now", "triggers", len(triggers))
+	if len(r.lanes) == 0 {
+		return nil
 	}
+	c.engine.log.Warn("the clock went back, so triggers are planned again from now", "triggers", len(r.lanes))
 	return each(
-		func() error { return c.DeleteRuns(store.RunIDs(dropped)) },
-		func() error { return c.SaveSpans(trimmed) },
-		func() error { return c.Untally(undone, c.now) },
+		func() error { return c.DeleteRuns(r.dropped) },
+		func() error { return c.SaveSpans(r.trimmed) },
+		func() error { return c.Untally(r.uncounted, c.now) },
 		func() error { _, err := c.save(); return err },
+		func() error { _, err := c.Unblock(r.lanes, c.now); return err },
+		func() error { return c.RewindQueue(c.now) },
 	)
 }
 
+// A retraction is what the ledger loses to a clock that went back.
+type retraction struct {
+	lanes, dropped []int64
+	// uncounted is the outcomes, or parts of them, that roll-ups have to forget.
+	trimmed, uncounted []*store.Run
+}
+
+func (r *retraction) add(t *store.Trigger, old *plan, future []*store.Run, now store.Millis) {
+	r.lanes = append(r.lanes, t.ID)
+	for _, row := range future {
+		switch {
+		case unbegun(row):
+			r.dropped = append(r.dropped, row.ID)
+		case row.Ran():
+		case row.PlannedAt > now:
+			r.dropped, r.uncounted = append(r.dropped, row.ID), append(r.uncounted, row)
+		default:
+			cut := *row
+			old.trim(row, now)
+			r.trimmed = append(r.trimmed, row)
+			if cut.PlannedAt, cut.Count = now+1, cut.Count-row.Count; cut.Count > 0 {
+				r.uncounted = append(r.uncounted, &cut)
+			}
+		}
+	}
+}
+
+func unbegun(run *store.Run) bool { return run.Status == store.Queued && run.Owner == 0 }
+
 func (s *settlement) rewind(future []*store.Run) error {
 	t, now := &s.trigger, s.change.now
+	kept := slices.DeleteFunc(slices.Clone(future), unbegun)
+	t.Started, future = t.Started-int64(len(future)-len(kept)), kept
 	states := maps.Clone(s.plan.States())
 	trigger, err := s.plan.version.trigger(t.Name)
 	if err != nil {

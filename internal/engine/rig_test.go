@@ -30,6 +30,8 @@ type rig struct {
 	flows  []int64
 
 	duration func(runner.Fire) time.Duration
+	// laterSteps follow the one step of each flow, and are never reached.
+	laterSteps []flow.Step
 	// write stands between the engine and the store.
 	write func(context.Context, func(*store.Tx) error) error
 	// began sees each effect, with those still going.
@@ -84,13 +86,14 @@ func (r *rig) must(err error) {
 	}
 }
 
-func (r *rig) Run(ctx context.Context, _ *runner.Program, job runner.Job, _ runner.Journal) runner.Result {
+func (r *rig) Run(ctx context.Context, _ *runner.Program, job runner.Job, journal runner.Journal) runner.Result {
 	switch {
 	case job.Entry == runner.Recovered && !r.repeatRecovered:
 		return runner.Result{Status: runner.Interrupted}
 	case job.Entry == runner.Recovered && isClosed(job.Stop):
 		return runner.Result{Status: runner.Waiting}
 	}
+	journal.Note(runner.Record{Step: "hit", Status: runner.Running})
 	id, _ := strconv.ParseInt(strings.Split(job.Key, "/")[1], 10, 64)
 	e := &effect{Fire: job.Fire, run: id, at: r.now(), ctx: ctx, done: make(chan struct{})}
 	e.ends = e.at.Add(r.duration(job.Fire))
@@ -241,6 +244,7 @@ func (r *rig) change(slug string, change func(*Change, *store.Flow) error) {
 func (r *rig) publishTriggers(slug string, triggers ...schedule.Trigger) {
 	r.t.Helper()
 	document := flow.Document{Name: slug, Triggers: triggers, Steps: []flow.Step{{ID: "hit", HTTP: &flow.HTTP{URL: "http://127.0.0.1/"}}}}
+	document.Steps = append(document.Steps, r.laterSteps...)
 	r.change(slug, func(c *Change, row *store.Flow) error {
 		version := &store.Version{FlowID: row.ID, Number: row.LiveNumber + 1, Document: string(document.JSON())}
 		if err := c.AddVersion(version); err != nil {

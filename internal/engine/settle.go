@@ -24,9 +24,10 @@ type settlement struct {
 	plan    *plan
 	lane    []*store.Run
 
-	entries  []*entry
-	replaced []*store.Run
-	examined int
+	entries   []*entry
+	replaced  []*store.Run
+	examined  int
+	freesLane bool
 	// rewritten says that more changed than the columns that firing moves.
 	rewritten bool
 	// joinsOpen says that the first entry directly follows the trigger's open row.
@@ -155,7 +156,7 @@ func (s *settlement) decideThrough(now, limit store.Millis, final bool, extra ..
 		return err
 	}
 	made, t := decide(at), &s.trigger
-	t.Through, s.examined = made.through, s.examined+made.examined
+	t.Through, s.examined, s.freesLane = made.through, s.examined+made.examined, made.freesLane
 	s.entries, s.replaced = append(s.entries, made.entries...), append(s.replaced, made.replaced...)
 	for _, e := range made.entries {
 		s.identify(e)
@@ -180,7 +181,7 @@ func (s *settlement) restartPeriods(at *situation) error {
 			continue
 		}
 		first.Rule = rule
-		m := at.momentOf(first, nil)
+		m := at.lone(first)
 		if m.due > at.now && !at.final {
 			continue
 		}
@@ -202,7 +203,7 @@ func (s *settlement) restartPeriods(at *situation) error {
 func (s *settlement) identify(e *entry) {
 	t, v := &s.trigger, s.plan.version
 	e.FlowID, e.TriggerID, e.TriggerName, e.Lane = t.FlowID, t.ID, t.Name, t.ID
-	e.VersionID, e.Version, e.Commands = v.id, v.number, v.commands
+	e.VersionID, e.Version, e.Commands = v.id, v.number, v.hasCommand()
 	e.Slot, e.LastSuccessAt = s.plan.slots[e.rule], t.LastSuccessAt
 	if e.displaced {
 		// Another occurrence of the rule may have run at that very instant.

@@ -112,7 +112,7 @@ func (b bulk[T]) execArrays(statement string) (int, error) {
 		case schema.Int:
 			args[i] = columnOf(b.rows, field, reflect.Value.Int)
 		case schema.String:
-			args[i] = columnOf(b.rows, field, reflect.Value.String)
+			args[i] = columnOf(b.rows, field, func(v reflect.Value) string { return Text(v.String()) })
 		case schema.Bool:
 			args[i] = columnOf(b.rows, field, reflect.Value.Bool)
 		default:

@@ -75,6 +75,20 @@ func (tx *Tx) Unblock(lanes []int64, now Millis) (bool, error) {
 	return len(stalled) > 0, nil
 }
 
+// UnblockAll lets every run in these lanes go.
+func (tx *Tx) UnblockAll(lanes []int64, now Millis) error {
+	if len(lanes) == 0 {
+		return nil
+	}
+	return tx.db.Exec("UPDATE runs SET blocked = 0, wake_at = ? WHERE finished_at = 0 AND blocked = 1 AND ?", now, tx.among("lane", lanes)).Error
+}
+
+// RewindQueue lets go now the queued runs that a wrong clock let go in the future.
+func (tx *Tx) RewindQueue(now Millis) error {
+	return tx.db.Exec(`UPDATE runs SET wake_at = @now WHERE commands IN (FALSE, TRUE) AND wake_at > 0 AND wake_at > @now
+		AND status = 'queued' AND (due_at <= @now OR slot < 0)`, map[string]any{"now": now}).Error
+}
+
 // LockOwnedRuns returns the ID and Cancel of those of the runs that a server still owns.
 func (tx *Tx) LockOwnedRuns(owner int64, ids []int64) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(forUpdate).Select("id, cancel").Where(tx.among("id", ids)).Where("owner = ?", owner))

@@ -197,6 +197,12 @@ func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) 
 	return append(rows, later...), err
 }
 
+// Unsuccessful returns up to limit of a trigger's own rows that reach into [from, to], were to run and did not succeed.
+func (r *Reader) Unsuccessful(trigger *Trigger, from, to Millis, limit int) ([]*Run, error) {
+	return scanAll[Run](r.db.Where("flow_id = ? AND trigger_id = ? AND slot > 0 AND finished_at > 0 AND status <> 'succeeded'", trigger.FlowID, trigger.ID).
+		Where("cause IN ? AND planned_at <= ? AND last_planned_at >= ?", []Cause{"", CauseMissed, CauseOverlap, CausePaused}, to, from).Limit(limit))
+}
+
 // CoveredTimes returns the times in [from, to] for which a trigger has a run that succeeded
 // or may yet, once for each such run.
 func (r *Reader) CoveredTimes(trigger *Trigger, from, to Millis) (times []Millis, err error) {

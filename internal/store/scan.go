@@ -1,6 +1,7 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"reflect"
 	"strconv"
@@ -10,6 +11,9 @@ import (
 	"gorm.io/gorm/clause"
 	"gorm.io/gorm/schema"
 )
+
+// ErrDamaged is the error of reading a row that holds what Belfry never wrote.
+var ErrDamaged = errors.New("a stored row is damaged")
 
 var schemas sync.Map
 
@@ -54,7 +58,7 @@ func scanAll[T any](query *gorm.DB) ([]*T, error) {
 			}
 			marked, ok := any(row).(damageable)
 			if !ok {
-				return nil, fmt.Errorf("reading %s: %s holds a %T", model.Table, columns[i], value)
+				return nil, fmt.Errorf("%w: %s of %s holds a %T", ErrDamaged, columns[i], model.Table, value)
 			}
 			marked.markDamaged(columns[i])
 		}
