@@ -64,6 +64,7 @@ func (e *Engine) commit(ctx context.Context, pending *[]*update) error {
 	if err := e.work(ctx, func(c *Change) error { return c.storeUpdates(updates, records) }); err != nil {
 		return err
 	}
+	freed := false
 	for _, u := range updates {
 		var err error
 		if u.lost {
@@ -74,11 +75,14 @@ func (e *Engine) commit(ctx context.Context, pending *[]*update) error {
 			stored <- err
 		}
 		if u.done || u.lost {
+			freed = true
 			u.of.cancel(nil)
 			e.active.remove(u.of)
 		}
 	}
-	e.wake() // there may be room now, or a run to pick up later
+	if freed {
+		e.wake() // there may be room now, or a run to pick up later
+	}
 	return nil
 }
 

@@ -67,9 +67,8 @@ type Engine struct {
 	lease   lease
 	health  health
 
-	// write is the store's, and smallestBurst the fewest triggers worth writing ahead; the simulation replaces both.
-	write         func(context.Context, func(*store.Tx) error) error
-	smallestBurst int
+	// write is the store's, except where the simulation makes commits fail.
+	write func(context.Context, func(*store.Tx) error) error
 
 	// installation makes run keys differ from those of any other Belfry.
 	installation string
@@ -86,15 +85,14 @@ func New(config Config) *Engine {
 	config.Capacity = cmp.Or(config.Capacity, DefaultCapacity)
 	config.StopGrace = cmp.Or(config.StopGrace, DefaultStopGrace)
 	e := &Engine{
-		config:        config,
-		store:         config.Store,
-		log:           cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
-		catalog:       newCatalog(),
-		write:         config.Store.Write,
-		smallestBurst: 16,
-		upSince:       store.At(config.Store.Now()),
-		woken:         make(chan struct{}, 1),
-		stopping:      make(chan struct{}),
+		config:   config,
+		store:    config.Store,
+		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
+		catalog:  newCatalog(),
+		write:    config.Store.Write,
+		upSince:  store.At(config.Store.Now()),
+		woken:    make(chan struct{}, 1),
+		stopping: make(chan struct{}),
 	}
 	e.pool = &pool{work: e.execute, hungry: e.wake}
 	e.journal = &journal{kicked: make(chan struct{}, 1)}

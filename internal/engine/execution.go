@@ -110,6 +110,7 @@ func (x *execution) conclude(result runner.Result, now store.Millis) {
 func (x *execution) Note(record runner.Record) {
 	if x.version.hasCommand() && record.FinishedAt.IsZero() {
 		x.engine.active.setInCommand(x, slices.Contains(x.version.commands, record.Step))
+		x.engine.wake() // there may be room for another
 	}
 	x.engine.journal.note(x, record)
 }

@@ -122,7 +122,6 @@ func isClosed(c <-chan struct{}) bool {
 // boot starts a new engine, as after a restart. On PostgreSQL the last one's lease has lapsed by then.
 func (r *rig) boot() {
 	r.engine = New(Config{Store: r.store, Runner: r})
-	r.engine.smallestBurst = 1
 	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error {
 		_, err := tx.RevokeLeases(store.Forever)
 		return err

@@ -94,15 +94,15 @@ func (r *Reader) UnattendedHolds(since Millis) (ids []int64, err error) {
 	return ids, err
 }
 
-// A Burst is many triggers that wake at one instant.
+// A Burst is the triggers that wake at one instant.
 type Burst struct {
 	At   Millis
 	Size int
 }
 
-// Bursts returns the instants in (after, through] at which at least size triggers wake, earliest first.
-func (r *Reader) Bursts(after, through Millis, size int) (bursts []Burst, err error) {
+// Bursts returns the whole seconds in (after, through] at which triggers wake, earliest first.
+func (r *Reader) Bursts(after, through Millis) (bursts []Burst, err error) {
 	err = r.db.Raw(`SELECT wake_at AS at, COUNT(*) AS size FROM triggers WHERE wake_at > 0 AND wake_at > ? AND wake_at <= ?
-		GROUP BY wake_at HAVING COUNT(*) >= ? ORDER BY wake_at`, after, through, size).Scan(&bursts).Error
+		AND wake_at % 1000 = 0 GROUP BY wake_at ORDER BY wake_at`, after, through).Scan(&bursts).Error
 	return bursts, err
 }
