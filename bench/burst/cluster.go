@@ -57,22 +57,18 @@ func seed(ctx context.Context, config app.Config, flows int, expr, target string
 		return err
 	}
 	defer func() { _ = a.Close() }()
-	who := auth.Actor{Name: "bench", Role: auth.Admin}
-	for i := range flows {
-		slug := fmt.Sprint("flow-", i)
-		document := flow.Document{
-			Name:     fmt.Sprint("Flow ", i),
-			Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
-			Steps:    []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
+	for first := 0; first < flows && err == nil; first += 1000 {
+		request := app.ApplyRequest{Publish: true}
+		for i := first; i < min(first+1000, flows); i++ {
+			request.Files = append(request.Files, app.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
+				Name:     fmt.Sprint("Flow ", i),
+				Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
+				Steps:    []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
+			}})
 		}
-		if _, err := a.SaveDraft(ctx, who, slug, document, app.AnyRevision); err != nil {
-			return err
-		}
-		if _, err := a.Publish(ctx, who, slug, "", app.AnyRevision); err != nil {
-			return err
-		}
+		_, err = a.Apply(ctx, auth.Actor{Name: "bench", Role: auth.Admin}, request)
 	}
-	return nil
+	return err
 }
 
 func (c *cluster) startServer(ctx context.Context, binary string, flags []string) error {
