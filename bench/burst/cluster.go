@@ -36,7 +36,11 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 	data := []string{"--data", dir, "--db", o.database}
 	token, err := exec.CommandContext(ctx, o.belfry, append([]string{"token", "create", "bench"}, data...)...).Output()
 	if c.token = strings.TrimSpace(string(token)); err == nil {
-		err = seed(ctx, app.Config{DataDir: dir, DatabaseURL: o.database}, o.flows, expr, target)
+		keep := ""
+		if o.soak > 0 {
+			keep = "2m"
+		}
+		err = seed(ctx, app.Config{DataDir: dir, DatabaseURL: o.database}, o.flows, expr, target, keep)
 	}
 	if o.maxRuns > 0 {
 		data = append(data, "--max-runs", fmt.Sprint(o.maxRuns))
@@ -51,7 +55,7 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 	return c, nil
 }
 
-func seed(ctx context.Context, config app.Config, flows int, expr, target string) error {
+func seed(ctx context.Context, config app.Config, flows int, expr, target, keep string) error {
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return err
@@ -62,6 +66,7 @@ func seed(ctx context.Context, config app.Config, flows int, expr, target string
 		for i := first; i < min(first+1000, flows); i++ {
 			request.Files = append(request.Files, app.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
 				Name:     fmt.Sprint("Flow ", i),
+				Keep:     keep,
 				Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
 				Steps:    []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
 			}})
@@ -101,7 +106,7 @@ func (c *cluster) stop() {
 }
 
 // usage is summed over the servers. Memory is read from /proc, so it is 0 on systems without that.
-type usage struct{ commits, cpuSeconds, memoryMiB, peakMiB float64 }
+type usage struct{ commits, cpuSeconds, memoryMiB, peakMiB, goroutines, files float64 }
 
 func (c *cluster) usage(ctx context.Context) (total usage, err error) {
 	for i, url := range c.urls {
@@ -112,6 +117,8 @@ func (c *cluster) usage(ctx context.Context) (total usage, err error) {
 		if err != nil {
 			return total, err
 		}
+		total.goroutines += figure(metrics, "go_goroutines")
+		total.files += figure(metrics, "process_open_fds")
 		total.commits += figure(metrics, "belfry_commits_total")
 		total.cpuSeconds += figure(metrics, "process_cpu_seconds_total")
 	}

@@ -17,10 +17,14 @@ type options struct {
 	belfry, database        string
 	flows, bursts, replicas int
 	maxRuns                 int
-	period, latency, idle   time.Duration
+	period, latency         time.Duration
+	idle, soak              time.Duration
+	browse                  bool
 	// client is the receiver's URL in the process that makes the baseline's requests.
 	client string
 }
+
+func (o options) cron() string { return fmt.Sprintf("*/%d * * * * *", int(o.period.Seconds())) }
 
 func main() {
 	var o options
@@ -33,6 +37,8 @@ func main() {
 	flag.IntVar(&o.maxRuns, "max-runs", 0, "each server's --max-runs")
 	flag.DurationVar(&o.latency, "latency", 0, "how long the receiver takes to answer")
 	flag.DurationVar(&o.idle, "idle", 0, "measure a server with nothing due for this long, in place of bursts")
+	flag.DurationVar(&o.soak, "soak", 0, "fire for this long, keeping runs for two minutes, and report what the server holds")
+	flag.BoolVar(&o.browse, "browse", false, "time pages and API routes during the first half second of each burst")
 	flag.StringVar(&o.client, "client", "", "internal")
 	flag.Parse()
 	log.SetFlags(0)
@@ -47,10 +53,12 @@ func run(ctx context.Context, o options) error {
 		return makeRequests(ctx, o)
 	case o.idle > 0:
 		return measureIdle(ctx, o)
+	case o.soak > 0:
+		return soak(ctx, o)
 	case o.belfry == "":
 		return measureBaseline(ctx, o)
 	}
-	if o.latency == 0 {
+	if o.latency == 0 && !o.browse {
 		if err := measureBaseline(ctx, o); err != nil {
 			return err
 		}
@@ -61,7 +69,7 @@ func run(ctx context.Context, o options) error {
 func measureBelfry(ctx context.Context, o options) error {
 	receiver := newReceiver(o)
 	defer receiver.Close()
-	cluster, err := newCluster(ctx, o, fmt.Sprintf("*/%d * * * * *", int(o.period.Seconds())), receiver.URL)
+	cluster, err := newCluster(ctx, o, o.cron(), receiver.URL)
 	if err != nil {
 		return err
 	}
@@ -73,6 +81,11 @@ func measureBelfry(ctx context.Context, o options) error {
 	before, err := cluster.usage(ctx)
 	if err != nil {
 		return err
+	}
+	if o.browse {
+		if err := cluster.browse(ctx, first, o); err != nil {
+			return err
+		}
 	}
 	delays := receiver.await()
 	time.Sleep(time.Until(first.Add(time.Duration(o.bursts-1)*o.period + o.period/4)))
