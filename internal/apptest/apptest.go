@@ -2,6 +2,7 @@
 package apptest
 
 import (
+	"slices"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -40,7 +41,7 @@ func New(t testing.TB, adjust ...func(*app.Config)) *app.App {
 func Each(t *testing.T, test func(*testing.T, *app.App), adjust ...func(*app.Config)) {
 	t.Helper()
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
-		test(t, New(t, append(adjust[:len(adjust):len(adjust)], func(c *app.Config) { c.DatabaseURL = options.URL })...))
+		test(t, New(t, append(slices.Clip(adjust), func(c *app.Config) { c.DatabaseURL = options.URL })...))
 	})
 }
 
@@ -101,12 +102,7 @@ func Await(t testing.TB, a *app.App, id int64, statuses ...store.Status) (run ap
 		if run, err = a.Run(t.Context(), Admin, id); err != nil {
 			return false
 		}
-		for _, status := range statuses {
-			if run.Status == status {
-				return true
-			}
-		}
-		return len(statuses) == 0 && run.Finished()
+		return slices.Contains(statuses, run.Status) || len(statuses) == 0 && run.Finished()
 	})
 	return run
 }

@@ -26,7 +26,7 @@ type execution struct {
 	fault error
 	// awaited says that a person or a queue is waiting for the result, so it is stored without delay.
 	awaited bool
-	ctx     context.Context //nolint:containedctx // it lasts as long as the run, which outlives any caller
+	ctx     context.Context
 	cancel  context.CancelCauseFunc
 
 	inCommand atomic.Bool

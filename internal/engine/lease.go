@@ -157,7 +157,8 @@ func (e *Engine) renew(ctx context.Context, id int64, judgeOthers bool) error {
 
 // awaitLease keeps a server that was frozen from starting a run that may have been given to another.
 func (e *Engine) awaitLease(ctx context.Context) {
-	for e.store.Shared() && e.lease.age() > leaseTerm && sleep(ctx, 50*time.Millisecond, nil) {
+	for e.store.Shared() && e.lease.age() > leaseTerm && ctx.Err() == nil {
+		sleep(ctx, 50*time.Millisecond, nil)
 	}
 }
 

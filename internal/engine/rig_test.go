@@ -48,7 +48,7 @@ type effect struct {
 	runner.Fire
 	run      int64
 	at, ends store.Millis
-	ctx      context.Context //nolint:containedctx // the rig must see a cancellation without waiting for it
+	ctx      context.Context
 	done     chan struct{}
 }
 

@@ -90,7 +90,7 @@ func (c *Change) planOf(t *store.Trigger) (*plan, error) {
 func (s *settlement) replan(v *version, states schedule.States, now store.Millis) (err error) {
 	t := &s.trigger
 	// Random, because a count could repeat after a rollback and match a cached plan.
-	t.Revision, t.VersionID, s.rewritten = rand.Int64(), v.id, true //nolint:gosec // no secret
+	t.Revision, t.VersionID, s.rewritten = rand.Int64(), v.id, true
 	if s.plan, err = compilePlan(t, v, schedule.Env{Now: now.Time(), States: states, Calendar: s.change.calendars}); err != nil {
 		return err
 	}

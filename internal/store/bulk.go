@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"reflect"
+	"slices"
 	"strings"
 
 	"gorm.io/gorm/schema"
@@ -39,7 +40,7 @@ func insertAll[T any](tx *Tx, rows []*T, onConflict string) (int, error) {
 
 // updateAll writes the named columns of rows, each found by its id.
 func updateAll[T any](tx *Tx, rows []*T, columns ...string) error {
-	all := append(columns[:len(columns):len(columns)], "id")
+	all := append(slices.Clip(columns), "id")
 	b := newBulk(tx, rows, all)
 	statement := fmt.Sprintf("UPDATE %s SET %s = ? WHERE id = ?", b.table, strings.Join(columns, " = ?, "))
 	if tx.postgres {

@@ -10,8 +10,9 @@ func TestTheDatabaseClockFollowsTheDatabaseAndIsNeverAhead(t *testing.T) {
 		var clock databaseClock
 		host := time.Now()
 		// The database reads its clock somewhere within each trip, and is stepped back halfway through.
-		for i, trip := range []time.Duration{40, 0, 300, 2, 0, 300, 0} {
-			if trip *= time.Millisecond; i == 4 {
+		for i, millis := range []int{40, 0, 300, 2, 0, 300, 0} {
+			trip := time.Duration(millis) * time.Millisecond
+			if i == 4 {
 				skew -= time.Minute
 			}
 			clock.adopt(host.Add(skew+trip/3), host, host.Add(trip))
