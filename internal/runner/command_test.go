@@ -36,7 +36,10 @@ steps:
 }
 
 func TestCommandsThatCannotStart(t *testing.T) {
-	for command, want := range map[string]string{"dir: /no/such": "the folder /no/such does not exist", "shell: no-such-shell": "could not start"} {
+	for command, want := range map[string]string{
+		"dir: /no/such": "the folder /no/such does not exist", "shell: no-such-shell": "could not start",
+		`env: {A: "{{ repeat('xyz', 1000000) }}"}`: "pass large data through stdin",
+	} {
 		r := newRig(t, ` [{id: a, command: {run: "true", `+command+`}, retry: {}}]`)
 		r.expect(r.run(runner.Orderly), runner.Failed, want)
 	}
@@ -73,7 +76,8 @@ func TestTheLogIsNotedWhileItRunsAndShowsNoPartOfASecret(t *testing.T) {
 }
 
 // family is a command whose child ignores SIGTERM and holds a pipe open for as long as it lives.
-const family = `command: {run: '(trap "" TERM; echo up; sleep 600) > "$PIPE" & END'}`
+// Where there is timeout(1), that also takes the child out of the command's process group.
+const family = `command: {run: '$(command -v timeout >/dev/null && echo timeout 600) sh -c "trap \"\" TERM; echo up; sleep 600" > "$PIPE" & END'}`
 
 // watchFamily returns a wait for the child's start, and one for its end.
 func watchFamily(t *testing.T) (started, ended func()) {

@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"belfry/internal/expression"
@@ -118,7 +119,9 @@ func (p *process) Do(ctx context.Context, call *Call) Result {
 	log, stdout, stderr := streamClip(false), streamClip(p.stdoutRead), streamClip(p.stderrRead)
 	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, log), io.MultiWriter(stderr, log)
 	group, err := startGroup(cmd)
-	if err != nil {
+	if errors.Is(err, syscall.E2BIG) {
+		return Result{Err: errors.New("run or a value in env is longer than the system allows; pass large data through stdin")}
+	} else if err != nil {
 		return Result{Err: fmt.Errorf("the command could not start: %w", err)}
 	}
 	defer group.kill()
@@ -175,7 +178,7 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 			case <-exited:
 			case <-time.After(stopGrace):
 				group.kill()
-				// The command itself may have left the group.
+				// On Windows, the command may not have joined the group.
 				_ = cmd.Process.Kill()
 				<-exited
 			}

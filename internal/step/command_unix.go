@@ -3,9 +3,13 @@
 package step
 
 import (
-	"io"
+	"os"
 	"os/exec"
+	"slices"
+	"strconv"
 	"syscall"
+
+	"golang.org/x/sys/unix"
 )
 
 func shellCommand(shell []string, script string) *exec.Cmd {
@@ -15,45 +19,82 @@ func shellCommand(shell []string, script string) *exec.Cmd {
 	return exec.Command(shell[0], append(shell[1:], "-c", script)...)
 }
 
-// A processGroup holds a command and all that it starts. Its leader is a small shell that reads a
-// pipe from the server and kills the group when that closes, which it does however the server dies.
+// A processGroup holds a command and all that it starts. It is a session, because timeout(1) and
+// shells with job control leave their process group. A session also has no terminal to hang on.
+//
+// Its watcher is a small shell that reads a pipe from the server and kills the session when that
+// closes, which it does however the server dies.
 type processGroup struct {
-	leader *exec.Cmd
+	session int
+	watcher *exec.Cmd
+	pipe    *os.File
 }
 
-const leaderScript = `trap '' TERM INT HUP; echo; read _; kill -s KILL 0`
+const (
+	// The command names itself to the watcher before it does anything, so no moment is unwatched.
+	launchScript = `echo $$ >&3 && exec "$@" 3>&-`
+	// This is signal in sh. A process's state, parent, group and session follow the last ") " of its stat.
+	watchScript = `trap '' TERM INT HUP; read -r session || exit; read -r _
+kill -s KILL -- "-$session"
+for stat in /proc/[0-9]*/stat; do
+	read -r line <"$stat" && set -- ${line##*) } && [ "$4" = "$session" ] && kill -s KILL -- "-$3"
+done`
+)
 
 func startGroup(cmd *exec.Cmd) (*processGroup, error) {
-	leader := exec.Command("/bin/sh", "-c", leaderScript)
-	leader.Env, leader.SysProcAttr = []string{}, &syscall.SysProcAttr{Setpgid: true}
-	if _, err := leader.StdinPipe(); err != nil {
-		return nil, err
-	}
-	ready, err := leader.StdoutPipe()
+	heard, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
-	if err := leader.Start(); err != nil {
+	defer func() { _ = heard.Close() }()
+	group := &processGroup{watcher: exec.Command("/bin/sh", "-c", watchScript), pipe: pipe}
+	group.watcher.Env, group.watcher.Stdin, group.watcher.SysProcAttr = []string{}, heard, &syscall.SysProcAttr{Setpgid: true}
+	if err := group.watcher.Start(); err != nil {
+		_ = pipe.Close()
 		return nil, err
 	}
-	group := &processGroup{leader}
-	if _, err = io.ReadFull(ready, make([]byte, 1)); err == nil {
-		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pgid: leader.Process.Pid}
-		err = cmd.Start()
-	}
-	if err != nil {
+	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{pipe}, &syscall.SysProcAttr{Setsid: true}
+	if err := cmd.Start(); err != nil {
 		group.kill()
 		return nil, err
 	}
+	group.session = cmd.Process.Pid
 	return group, nil
 }
 
-func (g *processGroup) terminate() { _ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGTERM) }
-
-// kill signals only while the leader has not been waited for, as until then its id cannot be reused.
-func (g *processGroup) kill() {
-	if g.leader.ProcessState == nil {
-		_ = syscall.Kill(-g.leader.Process.Pid, syscall.SIGKILL)
-		_ = g.leader.Wait()
+// signal reaches every process group of the session. Where there is no /proc, it reaches the first.
+func (g *processGroup) signal(signal syscall.Signal) {
+	groups := []int{g.session}
+	processes, _ := os.ReadDir("/proc")
+	for _, process := range processes {
+		pid, err := strconv.Atoi(process.Name())
+		if err != nil {
+			continue
+		}
+		if session, _ := unix.Getsid(pid); session != g.session {
+			continue
+		}
+		if group, _ := unix.Getpgid(pid); group > 1 && !slices.Contains(groups, group) {
+			groups = append(groups, group)
+		}
 	}
+	for _, group := range groups {
+		_ = syscall.Kill(-group, signal)
+	}
+}
+
+func (g *processGroup) terminate() { g.signal(syscall.SIGTERM) }
+
+// kill acts only once, as the session's id may afterwards be given to another process.
+func (g *processGroup) kill() {
+	if g.watcher.ProcessState != nil {
+		return
+	}
+	if g.session > 0 {
+		g.signal(syscall.SIGKILL)
+	}
+	_ = g.watcher.Process.Kill()
+	_ = g.watcher.Wait()
+	_ = g.pipe.Close()
 }
