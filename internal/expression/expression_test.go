@@ -80,6 +80,27 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 }
 
+func TestWhatOneOperationCannotBeStoppedInIsRefusedBeforehand(t *testing.T) {
+	const wide, deep = "reduce(1..60, [#acc, #acc], 0)", "reduce(1..100000, [#acc], 0)"
+	for source, want := range map[string]string{
+		wide + " == " + wide:                                              "5 million operations",
+		wide + " not in [" + wide + "]":                                   "5 million operations",
+		"uniq([" + wide + ", " + wide + "])":                              "5 million operations",
+		"max(" + wide + ")":                                               "5 million operations",
+		deep + " != " + deep:                                              "1,000 levels",
+		`len(map(1..1000, now().Format($.big)))`:                          "more data",
+		"let a = 1..1000000; concat(a" + strings.Repeat(", a", 500) + ")": "more data",
+	} {
+		if _, err := fill(t, "{{ "+source+" }}"); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.80s: got %v, want %q", source, err, want)
+		}
+	}
+	const ordinary = `{{ [[1] == [1], 7 in [$.trigger.n], now() == now(), max(1, 2), mean([1, 3]), uniq(concat([1], 1..2)), now().Format("2006") + "!"] }}`
+	if got, err := fill(t, ordinary); got != `[true,true,true,2,2,[1,2],"2026!"]` {
+		t.Errorf("got %s, %v", got, err)
+	}
+}
+
 func TestValuesAreEncodedInAURLUnlessItStartsWithThem(t *testing.T) {
 	template, _ := expression.ParseTemplate("{{ $.trigger.base }}/{{ $.trigger.text }}?q={{ $.trigger.base }}")
 	if got, _ := template.URL(scope(t)); got != "http://h/x/a%20b%26c%2Fd?q=http%3A%2F%2Fh%2Fx" {

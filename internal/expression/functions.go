@@ -35,6 +35,7 @@ var options = []expr.Option{
 		return value, nil
 	}),
 	expr.Function("$count", func(args ...any) (any, error) { return args[1], args[0].(*meter).count(args[1]) }),
+	expr.Function("$walk", func(args ...any) (any, error) { return args[0], walk(args[0]) }),
 	expr.Function("$in", func(args ...any) (any, error) {
 		return args[0].(time.Time).In(args[1].(*time.Location)), nil
 	}, new(func(time.Time, *time.Location) time.Time)),
@@ -99,40 +100,4 @@ func missing(from any, path string) error {
 		found = "beside it are " + strings.Join(names, ", ")
 	}
 	return plainError(fmt.Sprintf("%s does not exist (%s); add ?? and a default if it may be absent", path, found))
-}
-
-const (
-	maxOperations = 5_000_000
-	maxHandled    = 128 << 20
-	maxTime       = 10 * time.Second
-
-	errTooLong plainError = "the expression is past the limit of 5 million operations or 10 seconds"
-	errTooBig  plainError = "the expression builds more data than the limit allows"
-)
-
-// A meter bounds what expr-lang's own budget lets through: loops that build nothing, and copies of large text.
-type meter struct {
-	operations, bytes int
-	since             time.Time
-}
-
-func (m *meter) count(value any) error {
-	switch v := value.(type) {
-	case string:
-		m.bytes += len(v)
-	case []any:
-		m.bytes += 16 * len(v)
-	case map[string]any:
-		m.bytes += 64 * len(v)
-	}
-	if m.bytes > maxHandled {
-		return errTooBig
-	}
-	// This measures processor time spent, so it reads the machine's clock and not the run's.
-	if m.operations++; m.operations == 1 {
-		m.since = time.Now()
-	} else if m.operations > maxOperations || m.operations%64 == 0 && time.Since(m.since) > maxTime {
-		return errTooLong
-	}
-	return nil
 }

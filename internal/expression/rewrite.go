@@ -25,6 +25,11 @@ func (r rewriter) Visit(node *ast.Node) {
 			forgive(n.Left)
 		case "+":
 			ast.Patch(node, counted(n))
+		case "==", "!=", "in":
+			// A comparison ends with the smaller side, and in compares the left with each item.
+			if !isLiteral(n.Right) {
+				n.Left = walked(n.Left)
+			}
 		}
 	case *ast.PredicateNode:
 		n.Node = &ast.SequenceNode{Nodes: []ast.Node{counted(&ast.NilNode{}), n.Node}}
@@ -32,6 +37,9 @@ func (r rewriter) Visit(node *ast.Node) {
 		if callee, ok := n.Callee.(*ast.IdentifierNode); ok && (callee.Value == "fromJSON" || callee.Value == "urlEncode") {
 			// What these build is in proportion to what they are given.
 			n.Arguments[0] = counted(n.Arguments[0])
+		}
+		if method, ok := n.Callee.(*ast.MemberNode); ok && !method.Optional && method.Property.String() == `"Format"` {
+			ast.Patch(node, counted(n))
 		}
 		// expr-lang would pass a zone by value to a method of something whose type it does not know.
 		if method, ok := n.Callee.(*ast.MemberNode); ok && method.Property.String() == `"In"` && len(n.Arguments) == 1 {
@@ -58,6 +66,15 @@ func builtin(n *ast.BuiltinNode) ast.Node {
 			n.Arguments = append([]ast.Node{name("$zone")}, args...)
 		}
 		return n
+	case n.Name == "concat":
+		// expr-lang charges for the result only once it is built.
+		for i, arg := range args {
+			args[i] = counted(arg)
+		}
+	case n.Name == "uniq", n.Name == "min", n.Name == "max", n.Name == "mean", n.Name == "median":
+		for i, arg := range args {
+			args[i] = walked(arg)
+		}
 	case n.Name == "duration", n.Name == "len", n.Name == "get", n.Name == "first", n.Name == "last":
 		return n
 	}
@@ -86,3 +103,13 @@ func call(function string, args ...ast.Node) ast.Node {
 }
 
 func counted(node ast.Node) ast.Node { return call("$count", name("$meter"), node) }
+
+func walked(node ast.Node) ast.Node { return call("$walk", node) }
+
+func isLiteral(node ast.Node) bool {
+	switch node.(type) {
+	case *ast.NilNode, *ast.BoolNode, *ast.IntegerNode, *ast.FloatNode, *ast.StringNode:
+		return true
+	}
+	return false
+}

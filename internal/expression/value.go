@@ -83,8 +83,8 @@ type converter struct {
 func (c *converter) convert(value any, depth int) any {
 	if c.size += 2; c.size > MaxValue {
 		c.err = ErrTooLarge
-	} else if depth > 1000 {
-		c.err = plainError("the value is nested deeper than the limit of 1,000 levels")
+	} else if depth > maxDepth {
+		c.err = errTooDeep
 	}
 	if c.err != nil {
 		return nil
