@@ -47,7 +47,8 @@ func (g Guard) Check(addr netip.Addr) error {
 	if denied := narrowest(g.Deny, addr); denied >= 0 && denied >= allowed {
 		return Refusal(fmt.Sprintf("the address %s is denied by this server's --deny-net", addr))
 	}
-	if allowed < 0 && narrowest(sensitive, addr) >= 0 {
+	// Allowing a wide range, such as all private ones, is not meant to open the metadata address within it.
+	if narrowest(sensitive, addr) > allowed {
 		return Refusal(fmt.Sprintf("the address %s is link-local or serves cloud metadata; the operator can allow it with --allow-net", addr))
 	}
 	return nil

@@ -8,10 +8,13 @@ import (
 	"net/http"
 	"net/netip"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"syscall"
 	"time"
+
+	"golang.org/x/net/http/httpproxy"
 )
 
 // UserAgent is what Belfry's requests say of themselves.
@@ -33,7 +36,7 @@ func (g Guard) Dial(ctx context.Context, network, address string) (net.Conn, err
 // Transport returns a guarded pool of connections, sized for thousands of runs that call one host at once.
 func (g Guard) Transport() *http.Transport {
 	return &http.Transport{
-		Proxy:                  g.proxy,
+		Proxy:                  g.proxy(httpproxy.FromEnvironment().ProxyFunc()),
 		DialContext:            g.Dial,
 		ForceAttemptHTTP2:      true,
 		MaxIdleConns:           2048,
@@ -47,18 +50,36 @@ func (g Guard) Transport() *http.Transport {
 
 // proxy honours HTTP_PROXY and its kin. Dial then sees only the proxy, so the target is checked
 // here, as far as this machine can resolve it.
-func (g Guard) proxy(request *http.Request) (*url.URL, error) {
-	proxy, err := http.ProxyFromEnvironment(request)
-	if proxy == nil {
-		return nil, err
-	}
-	addrs, _ := net.DefaultResolver.LookupNetIP(request.Context(), "ip", request.URL.Hostname())
-	for _, addr := range addrs {
-		if err := g.Check(addr); err != nil {
+func (g Guard) proxy(proxyFor func(*url.URL) (*url.URL, error)) func(*http.Request) (*url.URL, error) {
+	return func(request *http.Request) (*url.URL, error) {
+		proxy, err := proxyFor(request.URL)
+		if proxy == nil {
 			return nil, err
 		}
+		return proxy, g.checkHost(request.Context(), request.URL.Hostname())
 	}
-	return proxy, nil
+}
+
+// A proxy may read 127.1 or 0x7f000001 as an address, where Go sees a name that does not resolve.
+var endsInNumber = regexp.MustCompile(`(?i)(^|\.)(\d+|0x[0-9a-f]*)\.?$`)
+
+func (g Guard) checkHost(ctx context.Context, host string) error {
+	if addr, err := netip.ParseAddr(host); err == nil {
+		return g.Check(addr)
+	}
+	if endsInNumber.MatchString(host) {
+		return Refusal(fmt.Sprintf("%s is neither a name nor an address written in full", host))
+	}
+	// A network that needs a proxy often leaves questions about outside names unanswered.
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
+	defer cancel()
+	addrs, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", host)
+	for _, addr := range addrs {
+		if err := g.Check(addr); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // ParseURL reads an http or https address as a person would paste it. Its errors do not repeat
