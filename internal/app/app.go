@@ -92,7 +92,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands,
-		Secrets: a.vault.Secrets, Box: a.vault.Box(), Notify: a.vault.Notify,
+		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
 		Store: a.store, Runner: a.runner, Log: a.log, Observers: a.observers(),
@@ -116,7 +116,8 @@ func (a *App) services() []func(context.Context) {
 		a.engine.Run,
 		a.alerts.Run,
 		a.keepHeartbeat,
-		a.followCommandLimit,
+		a.followStepSettings,
+		a.trimAuditLog,
 		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
 	}
 }

@@ -2,13 +2,20 @@ package app
 
 import (
 	"context"
+	"time"
 
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
 
-const maxAuditPage = 1000
+const (
+	maxAuditPage = 1000
+	keepRoutine  = 400 * 24 * time.Hour
+)
+
+// routineActions are those that everyday use, or a script, repeats without end. Other entries are kept for good.
+var routineActions = []string{"signed in", "edited flow", "ran flow", "repeated run", "resumed run", "canceled run"}
 
 // AuditLog returns a page of entries, newest first, and the filter's Before for the next page, or 0 after the last.
 func (a *App) AuditLog(ctx context.Context, who auth.Actor, filter store.AuditFilter) ([]*store.AuditEntry, int64, error) {
@@ -25,4 +32,26 @@ func (a *App) AuditLog(ctx context.Context, who auth.Actor, filter store.AuditFi
 		return entries, 0, err
 	}
 	return entries[:size], entries[size-1].ID, nil
+}
+
+// trimAuditLog deletes old routine entries at the start, and then daily.
+func (a *App) trimAuditLog(ctx context.Context) {
+	const batch = 200
+	for rest := time.Duration(0); ; {
+		select {
+		case <-ctx.Done():
+			return
+		case <-time.After(rest):
+		}
+		ids, err := a.store.Read(ctx).OldAuditEntries(routineActions, a.now().Add(-keepRoutine), batch)
+		if err == nil && len(ids) > 0 {
+			err = a.store.Write(ctx, func(tx *store.Tx) error { return tx.ForgetAuditEntries(ids) })
+		}
+		if err != nil && ctx.Err() == nil {
+			a.log.Error("cannot trim the audit log", "error", err)
+		}
+		if rest = 24 * time.Hour; err == nil && len(ids) == batch {
+			rest = time.Second
+		}
+	}
 }

@@ -56,9 +56,12 @@ func (a *App) Import(ctx context.Context, who auth.Actor, request ImportRequest)
 	}
 	if request.MoveTokens {
 		for _, token := range imported.Tokens {
-			if err := a.PutSecret(ctx, who, token.Secret, token.Value); err != nil {
+			if err := a.storeSecret(ctx, who, token.Secret, token.Value); err != nil {
 				return nil, fmt.Errorf("moving %s into a secret: %w", token.Field, err)
 			}
+		}
+		if err := a.vault.ReadStrays(ctx); err != nil {
+			return nil, err
 		}
 	}
 	return imported, inBatches(ctx, a, fresh, func(c *engine.Change, f importer.Flow) error {

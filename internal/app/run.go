@@ -77,7 +77,8 @@ func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request R
 		if run, err = c.Start(row, engine.Request{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name}); err != nil {
 			return err
 		}
-		if row.TrialUntil != 0 {
+		// Waking a trial fires the draft, which takes more right than running what is live.
+		if row.TrialUntil != 0 && a.mayChange(&c.Reader, who, row) == nil {
 			draft, err := draftOf(&c.Reader, row)
 			if err != nil {
 				return err

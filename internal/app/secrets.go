@@ -27,6 +27,13 @@ func (a *App) Secrets(ctx context.Context, who auth.Actor) ([]*store.Secret, err
 
 // PutSecret adds or replaces a secret. Nothing ever gives its value back.
 func (a *App) PutSecret(ctx context.Context, who auth.Actor, name, value string) error {
+	if err := a.storeSecret(ctx, who, name, value); err != nil {
+		return err
+	}
+	return a.vault.ReadStrays(context.WithoutCancel(ctx))
+}
+
+func (a *App) storeSecret(ctx context.Context, who auth.Actor, name, value string) error {
 	if err := require(who, auth.Admin); err != nil {
 		return err
 	}
@@ -58,12 +65,16 @@ func (a *App) DeleteSecret(ctx context.Context, who auth.Actor, name string) err
 	if err := require(who, auth.Admin); err != nil {
 		return err
 	}
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+	err := a.store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.DeleteSecret(name); err != nil {
 			return missing(err, "secret %q", name)
 		}
 		return a.audit(tx, who, "deleted secret", name, "")
 	})
+	if err != nil {
+		return err
+	}
+	return a.vault.ReadStrays(context.WithoutCancel(ctx))
 }
 
 // among makes a lookup for validation that lists the names once, and only if it is asked.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 	"strconv"
 	"strings"
 	"time"
@@ -61,7 +62,11 @@ func (a *App) prepareSteps(ctx context.Context) error {
 	if err := a.vault.Unlock(ctx, a.config.SecretKey, a.config.DataDir, a.config.ResetSecretKey); err != nil {
 		return err
 	}
-	return a.loadCommandLimit(ctx)
+	return a.loadStepSettings(ctx)
+}
+
+func (a *App) loadStepSettings(ctx context.Context) error {
+	return errors.Join(a.loadCommandLimit(ctx), a.vault.ReadStrays(ctx))
 }
 
 func (a *App) loadCommandLimit(ctx context.Context) error {
@@ -77,15 +82,15 @@ func (a *App) loadCommandLimit(ctx context.Context) error {
 	return nil
 }
 
-// followCommandLimit picks up a change made on another replica.
-func (a *App) followCommandLimit(ctx context.Context) {
+// followStepSettings picks up changes made on another replica.
+func (a *App) followStepSettings(ctx context.Context) {
 	for a.store.Shared() {
 		select {
 		case <-ctx.Done():
 			return
 		case <-time.After(5 * time.Second):
-			// The engine reports a database that is away, and the last limit stands meanwhile.
-			_ = a.loadCommandLimit(ctx)
+			// The engine reports a database that is away, and what was last read stands meanwhile.
+			_ = a.loadStepSettings(ctx)
 		}
 	}
 }

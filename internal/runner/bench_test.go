@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -10,6 +11,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/runner"
+	"belfry/internal/secret"
 )
 
 type discard struct{}
@@ -59,6 +61,21 @@ func BenchmarkOneRequest(b *testing.B) {
 		b.ReportAllocs()
 		for b.Loop() {
 			if result := r.Run(context.Background(), program, runner.Job{Key: "key"}, journal); result.Status != runner.Succeeded {
+				b.Fatal(result)
+			}
+		}
+	})
+	b.Run("run beside 100 secrets", func(b *testing.B) {
+		values := make([]string, 100)
+		for i := range values {
+			values[i] = rand.Text()
+		}
+		strays := secret.ForStrays(values)
+		r := runner.New(runner.Config{Strays: func() *secret.Masker { return strays }})
+		defer r.Close()
+		b.ReportAllocs()
+		for b.Loop() {
+			if result := r.Run(context.Background(), program, runner.Job{Key: "key"}, discard{}); result.Status != runner.Succeeded {
 				b.Fatal(result)
 			}
 		}

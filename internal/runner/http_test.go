@@ -127,3 +127,62 @@ func TestATimeoutIsRetried(t *testing.T) {
 	r.hang("/a")
 	r.expect(r.finish(runner.Orderly), runner.Failed, "a: timed out (20 ms) after 2 attempts")
 }
+
+// A loopback target is never proxied, so this one is 0.0.0.0, which is also this machine.
+func TestAProxyIsUsedAndItsTargetIsStillChecked(t *testing.T) {
+	proxy := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		_, _ = io.WriteString(w, "proxied "+request.URL.Hostname())
+	}))
+	defer proxy.Close()
+	t.Setenv("HTTP_PROXY", proxy.URL)
+	t.Setenv("http_proxy", proxy.URL)
+	t.Setenv("NO_PROXY", "")
+	t.Setenv("no_proxy", "")
+	through := func(host string) *rig {
+		return newRig(t, ` [{id: a, http: {url: "{{ replace('URL', '127.0.0.1', '`+host+`') }}"}}]`)
+	}
+	r := through("0.0.0.0")
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	r.same(r.value("steps", "a", "body"), "proxied 0.0.0.0")
+
+	r = through("0.0.0.0")
+	r.config.Guard.Deny = []netip.Prefix{netip.MustParsePrefix("::1/128")}
+	r.expect(r.run(runner.Orderly), runner.Failed, "--deny-net")
+
+	r = through("127.1")
+	r.expect(r.run(runner.Orderly), runner.Failed, "nor an address written in full")
+}
+
+func TestAFailuresBodyIsQuotedWholeThoughItEndsAsASecretBegins(t *testing.T) {
+	r := newRig(t, ` [{id: a, http: {url: URL/a, headers: {X-Key: "{{ $.secrets.K }}"}}}]`)
+	r.secrets["K"] = "d41d8cd9"
+	r.routes["/a"] = func(w http.ResponseWriter, _ *http.Request) {
+		w.WriteHeader(http.StatusForbidden)
+		_, _ = io.WriteString(w, "key expired")
+	}
+	r.expect(r.run(runner.Orderly), runner.Failed, "403")
+	r.same(r.records()[0].Error, "403 Forbidden\nkey expired")
+}
+
+func TestALongLoopStoresNoMoreThanTheLimitButKeepsWhatMatters(t *testing.T) {
+	r := newRig(t, `
+- {id: each, for_each: "1..70", http: {url: URL/big}, next: nap}
+- {id: nap, wait: {for: 1h}, next: read}
+- {id: read, http: {url: URL/big}, next: unread}
+- {id: unread, http: {url: URL/big}, next: last}
+- {id: last, http: {url: "URL/bad?{{ len($.steps.read.body) }}"}}`)
+	body := strings.Repeat("x", 1<<20)
+	r.routes["/big"] = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, body) }
+	r.routes["/bad"] = func(w http.ResponseWriter, _ *http.Request) { http.Error(w, body[:9000], http.StatusBadRequest) }
+	r.expect(r.finish(runner.Orderly), runner.Failed, "last: 400")
+	r.same(r.hits[len(r.hits)-1], "bad?1048576")
+	whole := map[string]int{}
+	for _, record := range r.records() {
+		if len(record.Output) > 9000 {
+			whole[record.Step]++
+		} else if record.Step == "unread" && !strings.Contains(string(record.Output), "limit of 64 MiB") {
+			t.Errorf("in place of an output: %s", record.Output)
+		}
+	}
+	r.same(whole, "map[each:63 last:1 read:1]")
+}

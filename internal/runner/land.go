@@ -49,6 +49,7 @@ func (r *run) land(t *task) {
 		}
 		record.output, record.Sealed = r.guarded(result.Output, t.read)
 	}
+	r.ration(t)
 	r.journal.Note(*record)
 	r.apply(t, output)
 }

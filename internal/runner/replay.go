@@ -49,7 +49,7 @@ func (r *run) replay() {
 func (r *run) histories() [][]Record {
 	histories := make([][]Record, len(r.tasks))
 	for _, record := range r.job.Records {
-		r.seq = max(r.seq, record.Seq+1)
+		r.seq, r.stored = max(r.seq, record.Seq+1), r.stored+record.shownSize()
 		if i := r.program.index(record.Step); i >= 0 {
 			histories[i] = append(histories[i], record)
 		}

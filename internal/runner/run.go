@@ -41,6 +41,8 @@ type run struct {
 	// outputs is $.steps, and kept roughly its size.
 	outputs map[string]any
 	kept    int
+	// stored is the size of what its records hold for showing.
+	stored  int
 	secrets map[string]any
 	mask    *secret.Masker
 }

@@ -25,7 +25,9 @@ type Config struct {
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, names []string) (map[string]string, error)
 	Box     *secret.Box
-	Notify  func(ctx context.Context, channel string, message notify.Message) error
+	// Strays hides the secrets that a flow does not name. Box must be set with it too.
+	Strays func() *secret.Masker
+	Notify func(ctx context.Context, channel string, message notify.Message) error
 }
 
 // A Runner runs any number of runs at once.
@@ -60,6 +62,9 @@ func (r *Runner) Close() { r.transport.CloseIdleConnections() }
 // remain, or after job.Stop, and never while a step is in flight. Cancelling ctx cancels the run.
 func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Journal) Result {
 	x := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
+	if r.config.Strays != nil {
+		x.mask = r.config.Strays()
+	}
 	defer x.release()
 	x.replay()
 	return x.walk()

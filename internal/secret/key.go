@@ -35,11 +35,16 @@ func LoadKey(given, folder string, mayMake bool) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("cannot load the secret key: %w", err)
 	}
-	key := strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
+	key := KeyIn(content)
 	if len(key) < minKey {
 		return "", fmt.Errorf("%s does not hold a secret key; put it back from a backup", path)
 	}
 	return key, nil
+}
+
+// KeyIn returns the key that a key file holds.
+func KeyIn(content []byte) string {
+	return strings.TrimSpace(strings.TrimPrefix(string(content), "\ufeff"))
 }
 
 // makeKey has the key whole and on disk before it bears its name. Of replicas that start together

@@ -1,44 +1,48 @@
 package secret
 
 import (
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
-	"net/url"
-	"regexp"
 	"slices"
-	"strconv"
 	"strings"
-
-	"belfry/internal/expression"
 )
 
 // Mask is what stands in for a secret.
 const Mask = "***"
 
+// shortestStray keeps a secret such as "postgres" from blanking that word in flows that never use it.
+const shortestStray = 12
+
 // A Masker hides secrets in text, in the spellings that they take on their way through a flow.
 // It is immutable, and nil hides nothing.
 type Masker struct {
-	values, spellings []string
+	values []string
+	// own has the spellings of values, and strays those given to ForStrays.
+	own, strays *lexicon
+}
+
+// ForStrays returns a masker for secrets that a flow does not use but may come across, in a file or an
+// answer. It passes over short ones, and is nil if that leaves none.
+func ForStrays(values []string) *Masker {
+	if strays := newLexicon(values, shortestStray); strays != nil {
+		return &Masker{strays: strays}
+	}
+	return nil
 }
 
 // With returns a masker that also hides values.
 func (m *Masker) With(values ...string) *Masker {
-	if len(values) == 0 {
+	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Values(), values))))
+	if len(all) == len(m.Values()) {
 		return m
 	}
-	more := &Masker{values: slices.Concat(m.Values(), values)}
-	slices.Sort(more.values)
-	more.values = slices.Compact(more.values)
-	for _, value := range more.values {
-		more.spellings = append(more.spellings, spellings(value)...)
+	more := &Masker{values: all, own: newLexicon(all, 1)}
+	if m != nil {
+		more.strays = m.strays
 	}
-	slices.Sort(more.spellings)
-	more.spellings = slices.DeleteFunc(slices.Compact(more.spellings), func(s string) bool { return s == "" })
 	return more
 }
 
-// Values lists the secrets that m hides.
+// Values lists the secrets given to With.
 func (m *Masker) Values() []string {
 	if m == nil {
 		return nil
@@ -46,75 +50,24 @@ func (m *Masker) Values() []string {
 	return m.values
 }
 
-var percentEscape = regexp.MustCompile(`%[0-9A-F]{2}`)
-
-func spellings(value string) []string {
-	value = strings.TrimSpace(value)
-	all := []string{value}
-	escapedHTML, _ := json.Marshal(value)
-	for _, quoted := range []string{string(escapedHTML), string(expression.AppendJSON(nil, value)), strconv.Quote(value), strconv.QuoteToASCII(value)} {
-		inner := quoted[1 : len(quoted)-1]
-		all = append(all, inner, strings.ReplaceAll(inner, "/", `\/`))
-	}
-	for _, escaped := range []string{
-		url.QueryEscape(value), url.PathEscape(value), expression.PercentEncode(value),
-		strings.ReplaceAll(expression.PercentEncode(value), "%2F", "/"), (&url.URL{Path: value}).EscapedPath(),
-	} {
-		all = append(all, escaped, percentEscape.ReplaceAllStringFunc(escaped, strings.ToLower))
-	}
-	// Base64 has three spellings, by how many bytes come before. Letters shared with neighbours are left off.
-	for before := range 3 {
-		encoded := base64.RawStdEncoding.EncodeToString([]byte("xx"[:before] + value))
-		if from, to := (before*8+5)/6, (before+len(value))*8/6; to-from >= 6 {
-			all = append(all, encoded[from:to])
-		}
-	}
-	// A secret of several lines may be printed with other line ends, or a prefix on each.
-	for line := range strings.Lines(value) {
-		if line = strings.TrimSpace(line); len(line) >= 16 {
-			all = append(all, line)
-		}
-	}
-	// A secret that is an address shows in errors by its parts.
-	if address, err := url.Parse(value); err == nil && address.Host != "" {
-		password, _ := address.User.Password()
-		all = append(all, address.String(), password)
-	}
-	return all
-}
-
 // Text hides every secret in text, also where two overlap.
 func (m *Masker) Text(text string) string {
 	if m == nil {
 		return text
 	}
-	var hidden []bool
-	for _, spelling := range m.spellings {
-		for at, end := 0, 0; ; at++ {
-			i := strings.Index(text[at:], spelling)
-			if i < 0 {
-				break
-			}
-			if at += i; hidden == nil {
-				hidden = make([]bool, len(text))
-			}
-			for end = max(end, at); end < at+len(spelling); end++ {
-				hidden[end] = true
-			}
-		}
-	}
-	if hidden == nil {
-		return text
-	}
 	var out strings.Builder
-	for i, hide := range hidden {
-		if !hide {
-			out.WriteByte(text[i])
-		} else if i == 0 || !hidden[i-1] {
-			out.WriteString(Mask)
+	hiddenTo := 0
+	for i := range len(text) {
+		length := max(m.own.longestAt(text[i:]), m.strays.longestAt(text[i:]))
+		if length == 0 {
+			continue
 		}
+		if i > hiddenTo || i == 0 {
+			out.WriteString(text[hiddenTo:i] + Mask)
+		}
+		hiddenTo = max(hiddenTo, i+length)
 	}
-	return out.String()
+	return out.String() + text[hiddenTo:]
 }
 
 // Value hides secrets throughout a plain value, in a copy, and reports whether there were any.
@@ -122,6 +75,9 @@ func (m *Masker) Value(value any) (masked any, changed bool) {
 	switch v := value.(type) {
 	case nil, bool:
 		return value, false
+	case string:
+		masked := m.Text(v)
+		return masked, masked != v
 	case []any:
 		items := make([]any, len(v))
 		for i, item := range v {
@@ -160,7 +116,7 @@ func (m *Masker) overlap(limit int, matches func(spelling string, n int) bool) i
 		return 0
 	}
 	longest := 0
-	for _, spelling := range m.spellings {
+	for _, spelling := range slices.Concat(m.own.all(), m.strays.all()) {
 		for n := min(len(spelling), limit); n > longest; n-- {
 			if matches(spelling, n) {
 				longest = n

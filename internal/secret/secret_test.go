@@ -70,3 +70,29 @@ func TestASecretIsMaskedInEverySpelling(t *testing.T) {
 		t.Errorf("got %q around a cut", got)
 	}
 }
+
+func TestThePartsOfASecretThatTravelAloneAreMasked(t *testing.T) {
+	const token = "to?ken>~0123456789?"
+	for value, shown := range map[string]string{
+		"https://hooks.example/services/T01/B02/abcdef":      "/services/T01/B02/abcdef",
+		"https://hooks.example/run?sig=0123456789abcdef":     "0123456789abcdef",
+		"postgres://me:pa%2Fss@db.example/main":              "pa%2Fss",
+		`{"type": "key", "auth": {"password": "hunter 22"}}`: "hunter%2022",
+		token[:18]: url.QueryEscape(base64.StdEncoding.EncodeToString([]byte(token[:18]))),
+		token[1:]:  base64.URLEncoding.EncodeToString([]byte(token[1:])),
+	} {
+		if got := new(secret.Masker).With(value).Text("key (" + shown + ")"); got != "key (***)" {
+			t.Errorf("%s of %s gives %s", shown, value, got)
+		}
+	}
+}
+
+func TestOnlyLongSecretsAreMaskedWhereTheyAreNotUsed(t *testing.T) {
+	if secret.ForStrays([]string{"postgres", " "}) != nil {
+		t.Error("short secrets alone make a masker")
+	}
+	mask := secret.ForStrays([]string{"postgres", "a long enough one", "db://me:o@db.example/main"}).With("pin")
+	if got := mask.Text("postgres, a%20long%20enough%20one, pinpin"); got != "postgres, ***, ***" || fmt.Sprint(mask.Values()) != "[pin]" {
+		t.Errorf("got %q of %q", got, mask.Values())
+	}
+}

@@ -15,8 +15,12 @@ import (
 	"belfry/internal/outbound"
 )
 
-// maxUnread is the most that is stored of a body which no later step reads.
-const maxUnread = 1 << 20
+const (
+	// maxUnread is the most that is stored of a body which no later step reads.
+	maxUnread = 1 << 20
+	// maxQuoted is how much of a failure's body goes into its error.
+	maxQuoted = 500
+)
 
 var errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
 
@@ -41,7 +45,11 @@ func (e *exchange) receive(answer *http.Response, call *Call) Result {
 	result := Result{Output: &e.answer, Size: len(body) + 64*len(answer.Header)}
 	if status := answer.StatusCode; status >= 400 {
 		summary := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
-		if said := strings.TrimSpace(validText(call.Mask.BeforeCut(string(body[:min(len(body), 500)])))); said != "" {
+		said := string(body[:min(len(body), maxQuoted)])
+		if len(body) > maxQuoted {
+			said = call.Mask.BeforeCut(said)
+		}
+		if said = strings.TrimSpace(validText(said)); said != "" {
 			summary += "\n" + said
 		}
 		result.Err, result.Retryable = errors.New(summary), outbound.Passing(status)

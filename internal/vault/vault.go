@@ -1,5 +1,5 @@
 // Package vault keeps secrets, channels and the heartbeat address encrypted in the store.
-// It caches nothing, so a change applies on every replica at once.
+// It reads them afresh for each use, so a change applies on every replica at once.
 package vault
 
 import (
@@ -18,8 +18,8 @@ import (
 )
 
 const (
-	// keyCheck is a setting that only the right key opens.
-	keyCheck  = "secret_key_check"
+	// KeyCheck is a setting that only the right key opens.
+	KeyCheck  = "secret_key_check"
 	heartbeat = "heartbeat_url"
 )
 
@@ -28,6 +28,8 @@ type Vault struct {
 	*notify.Sender
 	store *store.Store
 	box   secret.Box
+
+	strays strays
 }
 
 // New returns a locked vault.
@@ -41,7 +43,7 @@ func (v *Vault) Box() *secret.Box { return &v.box }
 // Unlock takes the given key, or the data folder's. The first key that a database sees is its key,
 // and another is refused, unless reset says to delete what the first one encrypted.
 func (v *Vault) Unlock(ctx context.Context, given, folder string, reset bool) error {
-	check, err := v.store.Read(ctx).Setting(keyCheck)
+	check, err := v.store.Read(ctx).Setting(KeyCheck)
 	if err != nil {
 		return err
 	}
@@ -54,23 +56,29 @@ func (v *Vault) Unlock(ctx context.Context, given, folder string, reset bool) er
 		return err
 	}
 	v.box = *secret.NewBox(key)
-	if _, err := v.openText(keyCheck, check); err == nil {
+	if _, err := v.openText(KeyCheck, check); err == nil {
 		return nil
 	}
 	return v.store.Write(ctx, func(tx *store.Tx) error {
-		own := v.sealText(keyCheck, "")
+		own := v.sealText(KeyCheck, "")
 		if reset {
-			return errors.Join(tx.DeleteSealed(), tx.SetSetting(heartbeat, ""), tx.SetSetting(keyCheck, own))
+			return errors.Join(tx.DeleteSealed(), tx.SetSetting(heartbeat, ""), tx.SetSetting(KeyCheck, own))
 		}
-		check, err := tx.SettingOr(keyCheck, own)
+		check, err := tx.SettingOr(KeyCheck, own)
 		if err != nil {
 			return err
 		}
-		if _, err := v.openText(keyCheck, check); err != nil {
+		if _, err := v.openText(KeyCheck, check); err != nil {
 			return fmt.Errorf("wrong secret key for this database: "+advice, path)
 		}
 		return nil
 	})
+}
+
+// KeyFits reports whether key is that of the database whose KeyCheck setting is check.
+func KeyFits(key, check string) bool {
+	_, err := (&Vault{box: *secret.NewBox(key)}).openText(KeyCheck, check)
+	return err == nil
 }
 
 func (v *Vault) sealText(label, text string) string {
@@ -86,9 +94,9 @@ func (v *Vault) openText(label, sealed string) (string, error) {
 
 // checkKey keeps a server that is locked, or whose key another has reset, from storing what none could read.
 func (v *Vault) checkKey(tx *store.Tx) error {
-	check, err := tx.Setting(keyCheck)
+	check, err := tx.Setting(KeyCheck)
 	if err == nil {
-		_, err = v.openText(keyCheck, check)
+		_, err = v.openText(KeyCheck, check)
 	}
 	return err
 }
@@ -105,15 +113,23 @@ func (v *Vault) SaveSecret(tx *store.Tx, row store.Secret, value string) error {
 // Secrets returns the values of those of the named secrets that exist.
 func (v *Vault) Secrets(ctx context.Context, names []string) (map[string]string, error) {
 	rows, err := v.store.Read(context.WithoutCancel(ctx)).SealedSecrets(names)
-	values := make(map[string]string, len(rows))
-	for _, row := range rows {
-		value, err := v.box.Open("secret "+row.Name, row.Sealed)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", row.Name, err)
-		}
-		values[row.Name] = string(value)
+	if err != nil {
+		return nil, err
 	}
-	return values, err
+	return v.openSecrets(rows)
+}
+
+// openSecrets returns those that open, beside any error.
+func (v *Vault) openSecrets(rows []*store.Secret) (values map[string]string, failure error) {
+	values = make(map[string]string, len(rows))
+	for _, row := range rows {
+		if value, err := v.box.Open("secret "+row.Name, row.Sealed); err != nil {
+			failure = fmt.Errorf("%s: %w", row.Name, err)
+		} else {
+			values[row.Name] = string(value)
+		}
+	}
+	return values, failure
 }
 
 // SaveChannel stores a channel.
