@@ -31,9 +31,10 @@ func lines(parts ...string) string {
 
 var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
-// Slack reads <…> as a mention or a link even with mrkdwn off, and splits text past 4,000 characters.
+// Slack wants &, < and > escaped, and advises at most 4,000 characters. Unfurling would have it fetch any address in a log.
 func slack(m Message) object {
-	return object{"text": slackEscapes.Replace(lines(m.Subject, fit(m.Text, 3400), m.Link)), "mrkdwn": false, "unfurl_links": false}
+	text := slackEscapes.Replace(lines(m.Subject, fit(m.Text, 3400), m.Link))
+	return object{"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
 }
 
 var discordEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "`", "\\`", "|", `\|`, "[", `\[`, "<", `\<`, ">", `\>`, "#", `\#`)
@@ -73,7 +74,7 @@ func teams(m Message) object {
 	return object{"type": "message", "attachments": []object{{"contentType": "application/vnd.microsoft.card.adaptive", "contentUrl": nil, "content": card}}}
 }
 
-// ntfy takes JSON only at its root, with the topic inside, and makes a message past 4,096 bytes an attachment.
+// ntfy takes up to 8 KiB of JSON at its root, with the topic inside, and makes a message past 4,096 bytes an attachment.
 func ntfy(address *url.URL, m Message) object {
 	root, topic := path.Split(strings.TrimSuffix(address.Path, "/"))
 	address.Path, address.RawPath = root, ""

@@ -9,6 +9,7 @@ import (
 	"io"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
 	"time"
 
@@ -42,7 +43,10 @@ func (s *Sender) Close() { s.client.CloseIdleConnections() }
 func (s *Sender) Send(ctx context.Context, channel Channel, message Message) error {
 	ctx, cancel := context.WithTimeout(ctx, Timeout)
 	defer cancel()
-	message.Subject = fit(strings.Join(strings.Fields(message.Subject), " "), 200)
+	message.Subject = fit(strings.Join(strings.Fields(readable(message.Subject)), " "), 200)
+	if channel.Kind != Webhook {
+		message.Text = readable(message.Text)
+	}
 	if channel.Kind == SMTP {
 		return redact(s.mail(ctx, channel, message), channel.Password)
 	}
@@ -114,6 +118,15 @@ func redact(err error, secrets ...string) error {
 	passing, after := Retryable(err)
 	return &Rejection{Reason: fit(new(secret.Masker).With(secrets...).Text(err.Error()), 400), Passing: passing, RetryAfter: after}
 }
+
+var (
+	terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]`)
+	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+)
+
+// readable takes the colours and control characters out of a command's output. People would see them as
+// rubble, and at six bytes each in JSON they would take a message past what its service accepts.
+func readable(text string) string { return terminalCodes.ReplaceAllString(lineEnds.Replace(text), "") }
 
 // fit shortens text to a number of bytes. It cuts from the middle, as the cause of an error tends to come last.
 func fit(text string, limit int) string {

@@ -34,7 +34,7 @@ func deliver(t *testing.T, kind string, message Message) (got *http.Request, bod
 
 func TestEachKindGetsItsFormAndTextStaysText(t *testing.T) {
 	for kind, want := range map[string]string{
-		Slack: `/base/topic?a=1 [] {"mrkdwn":false,"text":"Backup failed\n&lt;!channel&gt; @everyone [a](b) &amp; *c*\nhttp://belfry.example/runs/1","unfurl_links":false}`,
+		Slack: `/base/topic?a=1 [] {"mrkdwn":false,"text":"Backup failed\n&lt;!channel&gt; @everyone [a](b) &amp; *c*\nhttp://belfry.example/runs/1","unfurl_links":false,"unfurl_media":false}`,
 		Discord: `/base/topic?a=1&wait=true [] {"allowed_mentions":{"parse":[]},` +
 			`"content":"Backup failed\n\\<!channel\\> @everyone \\[a](b) & \\*c\\*\nhttp://belfry.example/runs/1","flags":4}`,
 		Teams: `/base/topic?a=1 [] {"attachments":[{"content":{"$schema":"http://adaptivecards.io/schemas/adaptive-card.json",` +
@@ -71,6 +71,16 @@ func TestLongMessagesFitAndKeepTheirEnd(t *testing.T) {
 	}
 }
 
+func TestTerminalCodesNeitherShowNorSwellAMessage(t *testing.T) {
+	coloured := Message{Subject: "\x1b[1mBuild\x1b[0m", Text: strings.Repeat("\x1b[31;1m\"\x1b[0m\x08\x00", 5000) + "50%\r100%\r\nEND"}
+	for _, kind := range []string{Slack, Discord, Teams, Ntfy} {
+		_, body := deliver(t, kind, coloured)
+		if len(body) > 8192 || strings.Contains(body, `\u00`) || strings.Contains(body, "0m") || strings.Contains(body, "50%100%") || !strings.Contains(body, "END") {
+			t.Errorf("%s got %d bytes: %.200s", kind, len(body), body)
+		}
+	}
+}
+
 func TestFailuresSayWhetherToRetryAndKeepTheAddressSecret(t *testing.T) {
 	status := 0
 	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
@@ -90,7 +100,7 @@ func TestFailuresSayWhetherToRetryAndKeepTheAddressSecret(t *testing.T) {
 		return after
 	}
 	status = http.StatusNotFound
-	check(outbound.Guard{}, "404 Not Found: Cannot POST /hooks/***", false)
+	check(outbound.Guard{}, "404 Not Found: Cannot POST ***", false)
 	status = http.StatusFound
 	check(outbound.Guard{}, "302", false)
 	status = http.StatusTooManyRequests
