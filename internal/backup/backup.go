@@ -18,6 +18,7 @@ import (
 
 	"belfry/internal/secret"
 	"belfry/internal/store"
+	"belfry/internal/vault"
 	"belfry/internal/version"
 )
 
@@ -46,7 +47,7 @@ func (m *Manifest) Rows(table string) int64 {
 
 func tableEntry(table string) string { return "tables/" + table + ".jsonl" }
 
-// Write copies a database to path, with the data folder's key file if withKey and there is one.
+// Write copies a database to path, with the data folder's key file if withKey and it is that database's.
 // The file appears whole or not at all, and replaces nothing but an earlier backup.
 func Write(ctx context.Context, path string, from store.Options, withKey bool) (*Manifest, error) {
 	if err := checkReplaceable(path); err != nil {
@@ -84,7 +85,11 @@ func writeArchive(ctx context.Context, file io.Writer, from store.Options, withK
 	archive := zip.NewWriter(file)
 	// The server shares this machine's processors, and rows shrink well at the fastest level.
 	archive.RegisterCompressor(zip.Deflate, func(w io.Writer) (io.WriteCloser, error) { return flate.NewWriter(w, flate.BestSpeed) })
+	var keyCheck string
 	dump, err := store.DumpTo(ctx, from, func(table string, rows store.Rows) error {
+		if table == "settings" {
+			rows = notingSetting(rows, vault.KeyCheck, &keyCheck)
+		}
 		return writeEntry(archive, tableEntry(table), rows)
 	})
 	if err != nil {
@@ -92,7 +97,7 @@ func writeArchive(ctx context.Context, file io.Writer, from store.Options, withK
 	}
 	manifest := &Manifest{Format: format, Belfry: version.String(), Dump: *dump}
 	if withKey {
-		if manifest.HasKey, err = writeKey(archive, from.Dir); err != nil {
+		if manifest.HasKey, err = writeKey(archive, from.Dir, keyCheck); err != nil {
 			return nil, fmt.Errorf("copying the secret key: %w", err)
 		}
 	}
@@ -121,9 +126,23 @@ func writeEntry(archive *zip.Writer, name string, rows store.Rows) error {
 	return buffered.Flush()
 }
 
-func writeKey(archive *zip.Writer, dir string) (written bool, err error) {
+func notingSetting(rows store.Rows, name string, value *string) store.Rows {
+	return func(yield func([]any, error) bool) {
+		for row, err := range rows {
+			if err == nil && row[0] == name {
+				*value, _ = row[1].(string)
+			}
+			if !yield(row, err) {
+				return
+			}
+		}
+	}
+}
+
+// writeKey leaves out a key of some other database, with which the backup would only seem complete.
+func writeKey(archive *zip.Writer, dir, keyCheck string) (written bool, err error) {
 	key, err := os.ReadFile(filepath.Join(dir, secret.KeyFile))
-	if errors.Is(err, fs.ErrNotExist) {
+	if errors.Is(err, fs.ErrNotExist) || err == nil && keyCheck != "" && !vault.KeyFits(secret.KeyIn(key), keyCheck) {
 		return false, nil
 	}
 	if err != nil {

@@ -11,9 +11,11 @@ import (
 	"testing"
 
 	"belfry/internal/backup"
+	"belfry/internal/outbound"
 	"belfry/internal/secret"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
+	"belfry/internal/vault"
 )
 
 func must(t *testing.T, err error) {
@@ -196,4 +198,18 @@ func TestBackupReplacesOnlyABackupAndLeavesOutAKeyFromTheEnvironment(t *testing.
 	if left, _ := os.ReadDir(nowhere); err == nil || len(left) > 0 {
 		t.Errorf("from an empty folder: %v, leaving %v", err, left)
 	}
+}
+
+func TestABackupHoldsOnlyTheKeyOfItsDatabase(t *testing.T) {
+	storetest.EachDatabase(t, func(t *testing.T, from store.Options) {
+		const key = "the key of this database"
+		must(t, vault.New(storetest.Open(t, from), outbound.Guard{}).Unlock(t.Context(), key, from.Dir, false))
+		for file, want := range map[string]bool{key + "\r\n": true, "the key of another database": false} {
+			must(t, os.WriteFile(filepath.Join(from.Dir, secret.KeyFile), []byte(file), 0o600))
+			manifest, err := backup.Write(t.Context(), filepath.Join(t.TempDir(), "backup.zip"), from, true)
+			if must(t, err); manifest.HasKey != want {
+				t.Errorf("beside %q, the backup has a key: %v", file, manifest.HasKey)
+			}
+		}
+	})
 }

@@ -2,7 +2,6 @@ package backup
 
 import (
 	"archive/zip"
-	"bytes"
 	"cmp"
 	"context"
 	"encoding/json"
@@ -120,7 +119,7 @@ func (a *archive) placeKey(dir string) error {
 	}
 	path := filepath.Join(dir, secret.KeyFile)
 	if present, err := os.ReadFile(path); err == nil {
-		if !bytes.Equal(present, a.key) {
+		if secret.KeyIn(present) != secret.KeyIn(a.key) {
 			return fmt.Errorf("%s holds another secret key, and restore never overwrites: use an empty folder", path)
 		}
 		return nil
