@@ -140,3 +140,14 @@ func TestFlowsInTroubleComeFirstAcrossPages(t *testing.T) {
 		}
 	}, apptest.NewClock(t, "2027-03-09T08:30:00Z").Use)
 }
+
+func TestARangeThatEndsOnADateIncludesThatDayHoweverItIsWritten(t *testing.T) {
+	for text, want := range map[string]string{
+		"2027-08-01": "23:59:59", " 2027-08-01\n": "23:59:59", "1 August 2027": "23:59:59", "Aug 1, 2027": "23:59:59",
+		"2027-08-01T00:00:00Z": "00:00:00", "1 August 2027 9am": "09:00:00",
+	} {
+		if end, err := app.ParseRangeEnd(text, time.UTC); end.Format(time.DateTime) != "2027-08-01 "+want {
+			t.Errorf("%q gives %v, %v", text, end, err)
+		}
+	}
+}

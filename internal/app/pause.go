@@ -89,7 +89,7 @@ func (a *App) startPaused(ctx context.Context) error {
 	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == store.Forever {
 		return err
 	}
-	return a.PauseAll(ctx, auth.Actor{Name: "command line", Role: auth.Admin}, PauseRequest{Note: "Started with --paused"})
+	return a.PauseAll(ctx, CommandLine, PauseRequest{Note: "Started with --paused"})
 }
 
 // GlobalPause returns the pause of everything that is in force, or the zero Pause.

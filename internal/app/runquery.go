@@ -147,12 +147,11 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 
 // ParseRangeEnd reads a time as schedule.ParseTime does, except that a bare date is the end of that day.
 func ParseRangeEnd(text string, zone *time.Location) (time.Time, error) {
-	end, err := schedule.ParseTime(text, zone)
-	if err == nil && !strings.ContainsAny(text, ": Tt") {
-		year, month, day := end.Date()
-		end = time.Date(year, month, day, 23, 59, 59, 999e6, zone)
+	// Only a bare date can take a time of day.
+	if end, err := schedule.ParseTime(text+" 23:59:59.999", zone); err == nil {
+		return end, nil
 	}
-	return end, err
+	return schedule.ParseTime(text, zone)
 }
 
 func (q RunQuery) flowIDs(r *store.Reader, now store.Millis, problems *problem.List) ([]int64, error) {
