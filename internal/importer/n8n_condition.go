@@ -35,6 +35,20 @@ var absent = map[string]string{"string": `""`, "boolean": "false", "array": "[]"
 type comparison struct {
 	kind, operation, left, right string
 	ignoreCase, loose            bool
+	// old is set for version 1, which has its own rules for missing values and other types.
+	old bool
+}
+
+// fallback is what stands in for a missing value, or "" where the step should fail without one.
+func (c comparison) fallback() string {
+	equality := c.operation == "equals" || c.operation == "notEquals"
+	switch {
+	case equality && (c.kind == "boolean" || c.kind == "number" && !c.loose || c.kind == "string" && c.old):
+		return "nil"
+	case c.old && c.kind == "number":
+		return "0"
+	}
+	return absent[c.kind]
 }
 
 func (s *scope) condition(step *flow.Step) {
@@ -59,6 +73,8 @@ func (s *scope) condition(step *flow.Step) {
 			}
 			parts = append(parts, s.compare(comparison{
 				kind: old.kind, operation: operation, left: row.text("value1", old.value), right: row.text("value2", old.value),
+				// It converts types for every test but equality.
+				old: true, loose: operation != "equals" && operation != "notEquals",
 			}))
 		}
 	}
@@ -80,16 +96,17 @@ func (s *scope) compare(c comparison) string {
 	case "empty", "notEmpty":
 		return s.presence(c, c.operation == "notEmpty", absent[c.kind])
 	case "true", "false":
-		c.right, c.operation = c.operation, "equals"
+		return s.truth(c)
 	}
 	format, known := tests[c.operation]
-	if !known || c.kind == "array" && strings.HasSuffix(c.operation, "ontains") {
+	if !known || c.kind == "array" && strings.HasSuffix(c.operation, "ontains") || c.kind == "boolean" && c.loose {
 		s.fail("the test %q on a value of type %s has no exact equivalent", title(c.operation), title(c.kind))
 		return ""
 	}
 	if c.operation == "regex" || c.operation == "notRegex" {
-		c.ignoreCase = false // n8n leaves a pattern's case to its own flags.
-		return fmt.Sprintf(format, s.operand(c, c.left), s.pattern(c.right))
+		pattern := s.pattern(c.right, c.ignoreCase)
+		c.ignoreCase = false
+		return fmt.Sprintf(format, s.operand(c, c.left), pattern)
 	}
 	left := s.operand(c, c.left)
 	if strings.HasPrefix(c.operation, "length") {
@@ -98,11 +115,27 @@ func (s *scope) compare(c comparison) string {
 	return fmt.Sprintf(format, left, s.operand(c, c.right))
 }
 
+// truth tests for true or false. Loose typing takes any value, and from version 2.2 reads text as well.
+func (s *scope) truth(c comparison) string {
+	value := s.operand(c, c.left)
+	test := map[string]string{"true": "not in", "false": "in"}[c.operation]
+	switch {
+	case !c.loose:
+		return value + " == " + c.operation
+	case s.vertex.Version < 2.2:
+		return fmt.Sprintf(`%s %s [false, 0, ""]`, value, test)
+	}
+	return fmt.Sprintf(`lower(string(%s)) %s ["false", "0", ""]`, value, test)
+}
+
 // presence tests whether a value is there and, if it has an empty form, is not that.
 func (s *scope) presence(c comparison, wanted bool, empty string) string {
 	value, ok := s.sole(c.left)
 	if !ok {
 		s.fail("it asks whether fixed text is there")
+	}
+	if c.old {
+		return fmt.Sprintf(`(%s ?? "") %s ["", [], {}]`, value, map[bool]string{true: "not in", false: "in"}[wanted])
 	}
 	if empty == "" || c.kind == "boolean" {
 		return fmt.Sprintf("(%s ?? nil) %s nil", value, map[bool]string{true: "!=", false: "=="}[wanted])
@@ -119,11 +152,7 @@ func (s *scope) operand(c comparison, value string) string {
 	if !computed {
 		return s.fixedOperand(c, value)
 	}
-	fallback := absent[c.kind]
-	if c.kind == "number" && !c.loose && (c.operation == "equals" || c.operation == "notEquals") {
-		fallback = "nil"
-	}
-	if fallback != "" && strings.HasPrefix(expr, "$") {
+	if fallback := c.fallback(); fallback != "" && strings.HasPrefix(expr, "$") {
 		expr = "(" + expr + " ?? " + fallback + ")"
 	}
 	switch {
@@ -161,7 +190,7 @@ func (s *scope) fixedOperand(c comparison, value string) string {
 var regexLiteral = regexp.MustCompile(`(?s)^/(.*)/([gimsu]*)$`)
 
 // pattern translates a JavaScript regular expression, which may be written /like this/i.
-func (s *scope) pattern(value string) string {
+func (s *scope) pattern(value string, ignoreCase bool) string {
 	pattern := params{"pattern": value}.choice("pattern", "")
 	computed := strings.HasPrefix(pattern, "=")
 	if m := regexLiteral.FindStringSubmatch(pattern); m != nil {
@@ -169,6 +198,9 @@ func (s *scope) pattern(value string) string {
 		if flags := strings.NewReplacer("g", "", "u", "").Replace(m[2]); flags != "" {
 			pattern = "(?" + flags + ")" + pattern
 		}
+	}
+	if ignoreCase {
+		pattern = "(?i)" + pattern
 	}
 	if _, err := regexp.Compile(pattern); err != nil || computed {
 		s.fail("the pattern %s has no exact equivalent", title(value))

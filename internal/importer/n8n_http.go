@@ -28,7 +28,9 @@ func (s *scope) http(step *flow.Step) {
 	p := s.vertex.Parameters
 	request := &flow.HTTP{URL: strings.TrimSpace(s.template(p.text("url", "")))}
 	step.HTTP = request
+	timeout := 5 * time.Minute
 	if s.vertex.Version < 3 {
+		timeout = time.Hour
 		s.oldRequest(request)
 	} else {
 		s.request(request)
@@ -41,15 +43,14 @@ func (s *scope) http(step *flow.Step) {
 			s.fail("it %s", inexactOptions[option])
 		}
 	}
-	if p.choice("options.redirect.redirect.followRedirects", "") == "false" {
+	if p.choice("options.redirect.redirect.followRedirects", p.choice("options.followRedirect", "")) == "false" {
 		s.fail("it does not follow redirects")
 	}
-	const whenAbsent = 300_000
-	milliseconds, err := p.number("options.timeout", whenAbsent)
+	milliseconds, err := p.number("options.timeout", 0)
 	if err != nil {
 		s.fail("%w", err)
 	}
-	step.Timeout = duration(time.Duration(cmp.Or(max(milliseconds, 0), whenAbsent)) * time.Millisecond)
+	step.Timeout = duration(cmp.Or(time.Duration(max(milliseconds, 0))*time.Millisecond, timeout))
 	s.authenticate(step)
 	s.vertex.item = s.response("$.steps." + step.ID)
 }
@@ -98,6 +99,7 @@ func (s *scope) oldRequest(request *flow.HTTP) {
 		return s.pairs(p.list(name + "ParametersUi.parameter"))
 	}
 	request.Query, request.Headers = texts(part("query")), texts(part("header"))
+	addHeader(request, "Content-Type", s.template(p.text("options.bodyContentCustomMimeType", "")))
 	switch kind := p.choice("options.bodyContentType", "json"); {
 	case kind == "json":
 		if body := part("body"); len(body) > 0 {
@@ -210,13 +212,14 @@ func (s *scope) response(output string) item {
 	if format == "file" {
 		s.fail("it downloads a file")
 	}
+	textField := p.choice("options.response.response.outputPropertyName", p.choice("dataPropertyName", "data"))
 	return func(field string) (string, error) {
 		switch {
 		case full && field == "statusCode":
 			return output + ".status", nil
 		case full && field == "headers":
 			return "", errors.New("it reads the headers of a response, whose names may be spelt differently here")
-		case (format == "text" || format == "string") && field == "data":
+		case (format == "text" || format == "string") && field == textField:
 			return output + ".body", nil
 		case full:
 			return itemAt(output)(field)

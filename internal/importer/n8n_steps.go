@@ -9,7 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
-	"belfry/internal/zone"
+	"belfry/internal/schedule"
 )
 
 // converters fill in a step, and the vertex's item where it is not the step's whole output.
@@ -116,18 +116,11 @@ func (s *scope) wait(step *flow.Step) {
 
 // instant reads a date and time, in the workflow's zone unless it has an offset, and writes RFC 3339.
 func (s *scope) instant(text string) string {
-	text = strings.TrimSpace(text)
-	if at, err := time.Parse(time.RFC3339, text); err == nil {
-		return at.Format(time.RFC3339Nano)
+	at, err := schedule.ParseTime(text, s.timezone())
+	if err != nil {
+		s.fail("%w", err)
 	}
-	for _, layout := range []string{"2006-01-02T15:04:05", time.DateTime, "2006-01-02T15:04", time.DateOnly} {
-		if wall, err := time.Parse(layout, text); err == nil {
-			at, _ := zone.Resolve(wall, s.timezone())
-			return at.In(s.timezone()).Format(time.RFC3339Nano)
-		}
-	}
-	s.fail("%q is not a date and time", title(text))
-	return ""
+	return at.Format(time.RFC3339Nano)
 }
 
 func (s *scope) set(step *flow.Step) {

@@ -102,13 +102,14 @@ func TestStepsThatMapExactly(t *testing.T) {
 		{"set", 3.1, `{"fields": {"values": [{"name": "a.b", "type": "arrayValue", "arrayValue": "[1]"}]}, "options": {"dotNotation": false}}`, `"set": {"a.b": [1]}`},
 		{"set", 3.4, `{"mode": "raw", "jsonOutput": "={\"at\": {{ $json['Day of week'] }}}"}`, `"set": {"at": "{{ $.planned[\"Day of week\"] }}"}`},
 		{"httpRequest", 1, `{"url": "http://a.example", "requestMethod": "PUT", "bodyParametersUi": {"parameter": [{"name": "a", "value": "b"}]}}`,
-			`"http": {"method": "PUT", "url": "http://a.example", "json": {"a": "b"}}, "timeout": "5m"`},
+			`"http": {"method": "PUT", "url": "http://a.example", "json": {"a": "b"}}, "timeout": "1h"`},
+		{"httpRequest", 4.2, `{"url": "http://a.example"}`, `"http": {"method": "GET", "url": "http://a.example"}, "timeout": "5m"`},
 		{"httpRequest", 4, `{"url": "http://a.example", "method": "=POST", "sendBody": true, "contentType": "form-urlencoded", "options": {"timeout": 1500},
 			"bodyParameters": {"parameters": [{"name": "a b", "value": "c&d"}]}, "queryParameters": {"parameters": [{"name": "unsent"}]}}`,
 			`"http": {"method": "POST", "url": "http://a.example", "body": "a+b=c%26d", "headers": {"Content-Type": "application/x-www-form-urlencoded"}}, "timeout": "1500ms"`},
 		{"if", 1, `{"combineOperation": "any", "conditions": {"number": [{"value1": "={{ $json.Hour }}", "value2": 5}],
 			"string": [{"value1": "={{ $json.Month }}", "operation": "regex", "value2": "/^ma/i"}]}}`,
-			`"condition": {"cases": [{"if": "$.planned.Hour < 5 || ($.planned.Month ?? \"\") matches \"(?i)^ma\""}]}`},
+			`"condition": {"cases": [{"if": "float(($.planned.Hour ?? 0)) < 5 || string(($.planned.Month ?? \"\")) matches \"(?i)^ma\""}]}`},
 	} {
 		sameJSON(t, stepsOf(t, c.kind, c.version, c.parameters), `[{"id": "it", "name": "It", `+c.want+`}]`)
 	}
@@ -123,6 +124,7 @@ func TestAnythingElseIsAPlaceholderThatSaysWhy(t *testing.T) {
 		{"httpRequest", `{"url": "={{ $json.a.toUpperCase() }}"}`, "toUpperCase"},
 		{"httpRequest", `{"url": "={{ $('It').item.json.a }}"}`, "does not come before"},
 		{"httpRequest", `{"options": {"allowUnauthorizedCerts": true}}`, "certificates"},
+		{"httpRequest", `{"options": {"followRedirect": false}}`, "redirects"},
 		{"httpRequest", `{"sendBody": true, "contentType": "multipart-form-data"}`, "multipart"},
 		{"httpRequest", `{"authentication": "genericCredentialType", "genericAuthType": "httpHeaderAuth"}`, "credential"},
 	} {
