@@ -142,3 +142,21 @@ func TestSlugsAreAlwaysValid(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	f.Add(orderSync)
+	f.Add(string(parse(f, orderSync).JSON()))
+	f.Add("name: &n a\ntags: *n\nalerts: [{when: failed, after: 3}]\nsteps: [{<<: {id: a}, set: {b: [1.5, ~, {c: yes}]}, wait: {}}]")
+	f.Fuzz(func(t *testing.T, source string) {
+		doc, err := flow.Parse([]byte(source))
+		if _, stated := errors.AsType[problem.List](err); stated {
+			return
+		} else if err != nil {
+			t.Fatal(err)
+		}
+		flow.Locate([]byte(source), flow.Validate(doc, flow.Env{}))
+		if again, err := flow.Parse(doc.YAML()); err != nil || string(again.JSON()) != string(doc.JSON()) {
+			t.Fatalf("%s came back as %s, %v", doc.JSON(), again.JSON(), err)
+		}
+	})
+}

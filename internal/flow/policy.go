@@ -10,7 +10,6 @@ import (
 
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/zone"
 )
 
 // Limits and defaults of a step.
@@ -67,18 +66,16 @@ func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
 
 // ParseUntil reads the end of a wait in now's zone: a date and time, or a time of day, which means its next coming.
 func ParseUntil(text string, now time.Time) (time.Time, error) {
-	loc := now.Location()
-	for _, layout := range []string{"15:04", "15:04:05"} {
-		if clock, err := time.Parse(layout, strings.TrimSpace(text)); err == nil {
-			for day := now.Day(); ; day++ {
-				at, _ := zone.Resolve(time.Date(now.Year(), now.Month(), day, clock.Hour(), clock.Minute(), clock.Second(), 0, time.UTC), loc)
-				if !at.Before(now.Truncate(time.Second)) {
-					return at, nil
-				}
-			}
+	for day := now.Day(); ; day++ {
+		date := time.Date(now.Year(), now.Month(), day, 0, 0, 0, 0, time.UTC)
+		at, notTimeOfDay := schedule.ParseTime(date.Format(time.DateOnly)+" "+text, now.Location())
+		if notTimeOfDay != nil {
+			return schedule.ParseTime(text, now.Location())
+		}
+		if !at.Before(now.Truncate(time.Second)) {
+			return at, nil
 		}
 	}
-	return schedule.ParseTime(text, loc)
 }
 
 // The values of Alert.When.
