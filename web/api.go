@@ -12,7 +12,7 @@ import (
 
 func (s *Server) apiRoutes() {
 	spec := api.Mount(s.echo, api.Config{
-		App: s.app,
+		App: s.app, Log: s.config.Log,
 		Allow: func(method, path string, role auth.Role, bodyLimit int64) {
 			s.allow(method, path, role).bodyLimit = bodyLimit
 		},

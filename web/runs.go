@@ -9,11 +9,14 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/templates"
+	"belfry/web/api"
 )
 
 func (s *Server) runListRoutes() {
 	s.get("/runs", auth.Viewer, s.listRuns)
-	s.get("/runs.csv", auth.Viewer, s.exportRuns)
+	s.get("/runs.csv", auth.Viewer, func(c echo.Context) error {
+		return api.SendRunsCSV(c, s.app, runQuery(c, app.AllTime), s.config.Log)
+	})
 }
 
 func runQuery(c echo.Context, defaultRange string) app.RunQuery {

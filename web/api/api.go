@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"io"
+	"log/slog"
 	"slices"
 	"strings"
 	"time"
@@ -27,6 +28,7 @@ const Prefix = "/api/v1"
 // Config ties the API to the server that it is part of.
 type Config struct {
 	App *app.App
+	Log *slog.Logger
 	// Allow is told each route's Echo path, the role that it needs and the most that it reads.
 	Allow func(method, path string, role auth.Role, bodyLimit int64)
 	// Explain gives the status for an error and a message that is safe to show, and logs what is not.

@@ -3,9 +3,12 @@ package api_test
 import (
 	"encoding/json"
 	"fmt"
+	"io"
 	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
+	"testing/iotest"
 
 	"github.com/labstack/echo/v4"
 
@@ -87,6 +90,7 @@ func TestBadInputIsAProblemThatNamesTheField(t *testing.T) {
 		{"POST /flows/hourly/pause", `{"note": `, 422, "JSON"},
 		{"POST /flows/hourly/backfill", `{"from": "2027-03-01T00:00:00Z"}`, 422, "to"},
 		{"POST /flows/hourly/versions/9/activate", "", 404, "version 9"},
+		{"GET /runs.csv?status=fine", "", 422, `"path":"status"`},
 		{"GET /runs/first", "", 422, `"path":"id"`},
 		{"GET /runs/12345", "", 404, "12345"},
 	} {
@@ -120,6 +124,16 @@ func TestExtremeValuesAreNeverAServerError(t *testing.T) {
 	// What was taken must read back as times.
 	decode[api.RunPage](t, c.call("GET /runs", ""))
 	decode[api.Flow](t, c.call("GET /flows/hourly", ""))
+}
+
+func TestABodyThatBreaksOffIsTheCallersFault(t *testing.T) {
+	site := webtest.New(t)
+	request := httptest.NewRequest(http.MethodPut, api.Prefix+"/flows/a", iotest.ErrReader(io.ErrUnexpectedEOF))
+	request.Header.Set("Authorization", "Bearer "+site.Token(auth.Editor))
+	response := httptest.NewRecorder()
+	if site.Server.ServeHTTP(response, request); response.Code != http.StatusBadRequest {
+		t.Errorf("got %d %s", response.Code, response.Body)
+	}
 }
 
 // BenchmarkMount is what registering the API adds to start-up.

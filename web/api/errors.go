@@ -19,6 +19,10 @@ type Error struct {
 	Errors problem.List `json:"errors,omitempty" doc:"With 422: each mistake, its field and, in a document, its line."`
 }
 
+func errorOf(status int, detail string, problems problem.List) *Error {
+	return &Error{Title: http.StatusText(status), Status: status, Detail: detail, Errors: problems}
+}
+
 func (e *Error) Error() string { return e.Detail }
 
 // GetStatus implements huma.StatusError.
@@ -42,23 +46,27 @@ func newError(status int, message string, causes ...error) huma.StatusError {
 	if problems != nil {
 		message = problems.Error()
 	}
-	if status == http.StatusBadRequest {
+	switch {
+	case status == http.StatusBadRequest:
 		status = http.StatusUnprocessableEntity
+	case message == "cannot read request body":
+		// huma blames the server for a body that the caller broke off.
+		status = http.StatusBadRequest
 	}
-	return &Error{Title: http.StatusText(status), Status: status, Detail: message, Errors: problems}
+	return errorOf(status, message, problems)
 }
 
 // answer turns a handler's error into what the caller is told.
-func (s *server) answer(ctx context.Context, route string, err error) error {
+func (s *server) answer(ctx context.Context, route string, err error) *Error {
 	if stated, ok := errors.AsType[*Error](err); ok {
 		return stated
 	}
 	if ctx.Err() != nil {
-		return newError(http.StatusRequestTimeout, "The request was canceled.")
+		return errorOf(http.StatusRequestTimeout, "The request was canceled.", nil)
 	}
 	status, message := s.Explain(route, err)
 	problems, _ := errors.AsType[problem.List](err)
-	return &Error{Title: http.StatusText(status), Status: status, Detail: message, Errors: problems}
+	return errorOf(status, message, problems)
 }
 
 // renamePath gives problems the name that their field has in the API.

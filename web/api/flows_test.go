@@ -107,3 +107,13 @@ func TestListsAccountForEveryPlannedTime(t *testing.T) {
 	c.call("GET /flows?tag=shop", "").Want(http.StatusOK, `"last_status":"succeeded"`, `"next_at":"2027-03-10T17:00:00Z"`).Lacks("Other")
 	c.call("GET /flows?state=draft", "").Want(http.StatusOK, "Other").Lacks("Hourly")
 }
+
+func TestRunsAsCSVHaveTheTimesOfTheList(t *testing.T) {
+	c := newCaller(t)
+	c.publish("hourly", hourly)
+	apptest.Await(t, c.site.App, decode[api.Run](t, c.call("POST /flows/hourly/run", `{"at": "2027-01-01T06:00:00Z"}`)).ID)
+	viewer := c.as(auth.Viewer)
+	viewer.call("GET /runs.csv?flow=hourly&status=succeeded", "").Want(http.StatusOK,
+		"\uFEFFid,flow,", ",hourly,Hourly,1,clock,manual,succeeded,,1,2027-01-01T06:00:00.000Z,,2027-03-10T12:30:00.000Z,")
+	viewer.call("GET /runs.csv?status=failed", "").Want(http.StatusOK, "id,flow,").Lacks("hourly")
+}

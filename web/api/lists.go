@@ -44,6 +44,18 @@ func (f RunFilter) query() app.RunQuery {
 	return app.RunQuery{Flow: f.Flow, Source: f.Source, From: f.From, To: f.To}
 }
 
+// A RunSelection is a RunFilter for rows, which may also be chosen by status.
+type RunSelection struct {
+	Status string `query:"status" doc:"queued, running, waiting, succeeded, failed, canceled, interrupted, skipped or missed."`
+	RunFilter
+}
+
+func (s RunSelection) query() app.RunQuery {
+	query := s.RunFilter.query()
+	query.Status = s.Status
+	return query
+}
+
 func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	Search string `query:"search" doc:"Words of a name or slug."`
 	Tag    string `query:"tag"`
@@ -68,13 +80,12 @@ func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 }
 
 func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
-	Status string `query:"status" doc:"queued, running, waiting, succeeded, failed, canceled, interrupted, skipped or missed."`
-	RunFilter
+	RunSelection
 	Page
 },
 ) (*reply[RunPage], error) {
 	query := in.query()
-	query.Status, query.Cursor, query.Limit = in.Status, in.Cursor, in.Limit
+	query.Cursor, query.Limit = in.Cursor, in.Limit
 	page, err := s.App.ListRuns(ctx, who, query)
 	if err != nil {
 		return nil, err

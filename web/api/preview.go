@@ -50,9 +50,14 @@ func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body P
 	preview, err := s.App.Preview(ctx, who, app.PreviewRequest{
 		Trigger: append(document.Triggers, schedule.Trigger{})[0], Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
 	})
-	return ok(Preview{Summaries: preview.Summaries, Next: each(preview.Next, func(e schedule.Entry) PlannedTime {
+	return ok(PreviewOf(preview.Summaries, preview.Next), err)
+}
+
+// PreviewOf puts words and times into the API's shape.
+func PreviewOf(summaries []string, next []schedule.Entry) Preview {
+	return Preview{Summaries: summaries, Next: each(next, func(e schedule.Entry) PlannedTime {
 		return PlannedTime{At: Time{e.At}, Rule: e.Rule, Note: e.Note}
-	})}, err)
+	})}
 }
 
 func (s *server) scheduleRoutes() {

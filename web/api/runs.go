@@ -4,6 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
+	"github.com/danielgtaylor/huma/v2"
+
 	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/runner"
@@ -92,6 +94,10 @@ func (s *server) runRoutes() {
 	handle(s, op{
 		id: "listRuns", route: "GET /runs", role: auth.Viewer, summary: "List runs, and planned times that did not run",
 	}, s.listRuns)
+	answersWith(handle(s, op{
+		id: "exportRuns", route: "GET /runs.csv", role: auth.Viewer, summary: "Get every matching run as CSV",
+		about: "The file of the runs page: UTF-8 with a byte order mark, newest first, times in UTC.",
+	}, s.exportRuns), "text/csv", &huma.Schema{Type: huma.TypeString})
 	handle(s, op{
 		id: "getStats", route: "GET /stats", role: auth.Viewer, summary: "Sum up runs and their delays",
 		about: "By default for the last 30 days. The range is widened to whole bars.",

@@ -1,16 +1,21 @@
-package web
+package api
 
 import (
 	"cmp"
+	"context"
 	"encoding/csv"
+	"log/slog"
 	"net/http"
 	"regexp"
 	"strconv"
 	"time"
 
+	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/auth"
 	"belfry/internal/store"
 )
 
@@ -30,11 +35,26 @@ func spreadsheetText(text string) string {
 	return text
 }
 
-func (s *Server) exportRuns(c echo.Context) error {
+func (s *server) exportRuns(ctx context.Context, _ auth.Actor, in *RunSelection) (*huma.StreamResponse, error) {
+	query := in.query()
+	query.Zone = time.UTC
+	return &huma.StreamResponse{Body: func(stream huma.Context) {
+		c := humaecho.UnwrapV4(stream)
+		if err := SendRunsCSV(c, s.App, query, s.Log); err != nil {
+			refusal := s.answer(ctx, c.Path(), err)
+			stream.SetHeader(echo.HeaderContentType, refusal.ContentType(""))
+			_ = c.JSON(refusal.Status, refusal) // it fails only if the caller has gone
+		}
+	}}, nil
+}
+
+// SendRunsCSV answers with every row that matches, for the API and the runs page. It returns an
+// error only if nothing has been sent.
+func SendRunsCSV(c echo.Context, a *app.App, query app.RunQuery, log *slog.Logger) error {
 	const stall = time.Minute
-	response, query := c.Response(), runQuery(c, app.AllTime)
+	ctx, response := c.Request().Context(), c.Response()
 	writer := csv.NewWriter(response)
-	err := s.app.ExportRuns(c.Request().Context(), actor(c), query, func(runs []app.ListedRun) error {
+	err := a.ExportRuns(ctx, auth.ActorOf(ctx), query, func(runs []app.ListedRun) error {
 		// A download may be long, but not stalled. Only a recorder in a test has no deadline to set.
 		_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stall))
 		if !response.Committed {
@@ -51,7 +71,7 @@ func (s *Server) exportRuns(c echo.Context) error {
 		return writer.Error()
 	})
 	if err != nil && response.Committed {
-		s.config.Log.Warn("an export of runs broke off", "error", err)
+		log.Warn("an export of runs broke off", "error", err)
 		// Dropping the connection tells the browser that the file is not whole.
 		panic(http.ErrAbortHandler)
 	}
@@ -71,10 +91,14 @@ func csvRow(run app.ListedRun, zone *time.Location) []string {
 		}
 		return at.Time().In(zone).Format("2006-01-02T15:04:05.000Z07:00")
 	}
+	var last store.Millis
+	if run.Count > 1 {
+		last = run.LastPlannedAt
+	}
 	return []string{
 		number(run.ID, true), spreadsheetText(run.Flow.Slug), spreadsheetText(run.Flow.Name), number(run.Version, run.Version > 0),
 		spreadsheetText(run.TriggerName), string(run.Source), string(run.Status), spreadsheetText(run.Reason), number(run.Count, true),
-		instant(run.PlannedAt), instant(run.LastPlannedAt), instant(run.StartedAt), instant(run.FinishedAt),
+		instant(run.ScheduledAt), instant(last), instant(run.StartedAt), instant(run.FinishedAt),
 		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished()),
 	}
 }
