@@ -1,7 +1,6 @@
 package main
 
 import (
-	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -10,6 +9,7 @@ import (
 
 	"belfry/internal/schedule"
 	"belfry/internal/zone"
+	"belfry/web/api"
 )
 
 type nextCommand struct {
@@ -42,7 +42,7 @@ func (c *nextCommand) Run(terminal *console) error {
 	case problems != nil:
 		return errors.New(problems[0].Message)
 	case c.JSON:
-		return writeNextJSON(terminal.out, schedule.Summaries(trigger), plan.Preview(c.Count))
+		return writeJSON(terminal.out, api.PreviewOf(schedule.Summaries(trigger), plan.Preview(c.Count).Entries), "")
 	}
 	return writeNext(terminal.out, schedule.Summary(trigger), plan, c.Count)
 }
@@ -63,17 +63,4 @@ func writeNext(out io.Writer, words string, plan *schedule.Plan, count int) erro
 	}
 	_, err := fmt.Fprintln(out, strings.Join(lines, "\n"))
 	return err
-}
-
-func writeNextJSON(out io.Writer, summaries []string, preview schedule.Preview) error {
-	type next struct {
-		At   time.Time `json:"at"`
-		Rule int       `json:"rule"`
-		Note string    `json:"note,omitempty"`
-	}
-	times := []next{}
-	for _, e := range preview.Entries {
-		times = append(times, next{At: e.At.UTC(), Note: e.Note})
-	}
-	return json.NewEncoder(out).Encode(map[string]any{"summaries": summaries, "next": times})
 }

@@ -24,7 +24,7 @@ func TestNextListsWordsAndTimes(t *testing.T) {
 
 func TestNextAsJSON(t *testing.T) {
 	for after, next := range map[string]string{
-		"2027-01-01T00:00:00Z": `[{"at":"2028-01-01T03:30:00Z","rule":0}]`,
+		"2027-01-01T00:00:00Z": `[{"at":"2028-01-01T03:30:00Z","rule":0,"note":""}]`,
 		"2029-01-01":           `[]`,
 	} {
 		got, err := runNext(t, "0 0 9 1 1 ? 2028", "--tz", "Asia/Kolkata", "--after", after, "--json")

@@ -56,7 +56,8 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 
 // follow polls until the run ends, telling of each step as it changes. It sits out a restart of the server.
 func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (api.Run, error) {
-	const slowest, mostFailures = time.Second, 60
+	// A restart may take the 30 seconds that running steps get, and then a migration.
+	const slowest, mostFailures = time.Second, 300
 	told, failures := map[int]string{}, 0
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, slowest) {
 		for i, attempt := range latest.Steps {
@@ -78,6 +79,8 @@ func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (ap
 			latest, failures = fresh, 0
 		} else if failures++; isRefusal(err) || failures > mostFailures {
 			return latest, err
+		} else if failures == 1 && ctx.Err() == nil {
+			fmt.Fprintf(w, "Trying again for five minutes: %v\n", err)
 		}
 	}
 }

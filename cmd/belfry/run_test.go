@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"io"
 	"net/http"
 	"strings"
 	"testing"
@@ -19,6 +21,32 @@ func TestRunWaitsAndFailsWithTheRun(t *testing.T) {
 	}
 	u.runs("runs", "--status", "failed", "--json").says(`"flow": "broken"`, `"next_cursor": null`)
 	u.fails("runs", "--status", "fine").says("is not one of")
+}
+
+func TestRunWaitsThroughARestart(t *testing.T) {
+	t.Setenv("BELFRY_DATA", t.TempDir())
+	server, token := startServing(t), strings.TrimSpace(printedBy(t, "token", "create", "test"))
+	t.Setenv("BELFRY_SERVER", server.url)
+	t.Setenv("BELFRY_TOKEN", token)
+	printedBy(t, "apply", "--publish", folderOf(t, "slow.yaml", "name: Slow\nsteps: [{id: nap, wait: {for: 1h}}]"))
+
+	reader, writer := io.Pipe()
+	go func() {
+		_ = writer.CloseWithError(run(t.Context(), []string{"run", "slow", "--wait"}, &console{out: writer, err: writer}))
+	}()
+	lines := bufio.NewScanner(reader)
+	for lines.Scan() {
+		switch line := lines.Text(); {
+		case strings.Contains(line, "nap: waiting"):
+			server.stop()
+		case strings.HasPrefix(line, "Trying again"):
+			startServing(t, "--listen", strings.TrimPrefix(server.url, "http://"))
+			statusOfPost(t, server.url+"/api/v1/runs/1/cancel", token, nil)
+		}
+	}
+	if err := lines.Err(); err == nil || !strings.HasPrefix(err.Error(), "run 1 canceled") {
+		t.Errorf("it ended with %v", err)
+	}
 }
 
 func TestPauseAndResume(t *testing.T) {
