@@ -141,6 +141,8 @@ func (v *validator) command(path string, c *Command) {
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if !validVariable.MatchString(name) {
 			v.problems.Add(join(path+".env", name), "%q is not a variable name; leave out spaces and =", name)
+		} else if c.Env[name] == "" && strings.Contains(c.Run, "${"+name+":?") {
+			v.problems.Add(join(path+".env", name), "give it a value: the command stops if %s is empty", name)
 		}
 	}
 }

@@ -70,6 +70,7 @@ func TestEachMistakeIsNamedAtItsField(t *testing.T) {
 		withSteps(`{id: a, set: {x: "{{ $.item }}"}}`):                                                    "steps[0].set.x: $.item exists only",
 		withSteps(`{id: a, set: {x: "{{ $.steps.b }}"}, next: b}, {id: b, set: {}}`):                      "steps[0].set.x: $.steps.b is not there yet",
 		withSteps(`{id: a, http: {url: "http://h"}, next: b}, {id: b, set: {x: "{{ $.steps.a.json }}"}}`): "steps[1].set.x: $.steps.a.json does not exist; $.steps.a has status",
+		withSteps(`{id: a, command: {run: "ls ${A:?}", env: {A: ""}}}`):                                   `steps[0].command.env.A: give it a value`,
 		withSteps(`{id: a, command: {run: x, env: {"A=B": c}}}`):                                          `steps[0].command.env.A=B: "A=B" is not a variable name`,
 		withSteps(`{id: a, wait: {until: soon}}`):                                                         "steps[0].wait.until: ",
 		withSteps(`{id: a, set: {}, retry: {attempts: -1}}`):                                              "steps[0].retry.attempts: must be from 1",
