@@ -41,7 +41,7 @@ func (c *backupCommand) Run(ctx context.Context, terminal *console) error {
 	if keyGiven {
 		key = "It does not hold the secret key, which comes from BELFRY_SECRET_KEY. Keep that too, or secrets cannot be read."
 	} else if !manifest.HasKey {
-		key = "It does not hold the secret key, as there is none in " + options.Dir + ". Keep the server's key too, or secrets cannot be read."
+		key = "It does not hold the secret key, as " + options.Dir + " does not hold this database's. Keep the server's key too, or secrets cannot be read."
 	}
 	_, err = fmt.Fprintf(terminal.out, "Backed up %s to %s.\n%s\n", backupContents(manifest), c.File, key)
 	return err

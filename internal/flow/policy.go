@@ -68,7 +68,7 @@ func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
 func ParseUntil(text string, now time.Time) (time.Time, error) {
 	for day := now.Day(); ; day++ {
 		date := time.Date(now.Year(), now.Month(), day, 0, 0, 0, 0, time.UTC)
-		at, notTimeOfDay := schedule.ParseTime(date.Format(time.DateOnly)+" "+text, now.Location())
+		at, notTimeOfDay := schedule.ParseTime(date.Format(time.DateOnly)+"T"+strings.TrimSpace(text), now.Location())
 		if notTimeOfDay != nil {
 			return schedule.ParseTime(text, now.Location())
 		}
