@@ -44,7 +44,7 @@ func Restore(ctx context.Context, path string, into store.Options) (*Manifest, e
 	}
 	load := store.Load{Dump: a.manifest.Dump, Rows: a.rows, Finish: func(tx *store.Tx) error {
 		// Times since the backup may have run elsewhere, so the pause reaches back and none is made up.
-		pause := store.Pause{At: a.manifest.At, Until: store.Forever, By: "belfry restore", Note: "Restored from a backup"}
+		pause := store.Pause{At: a.manifest.At, Until: store.Forever, By: store.ByRestore, Note: "Restored from a backup"}
 		if err := tx.PauseAll(pause); err != nil {
 			return fmt.Errorf("pausing: %w", err)
 		}

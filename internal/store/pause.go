@@ -9,6 +9,9 @@ type Pause struct {
 	By    string
 }
 
+// ByRestore is the By of the pause that restored data starts with.
+const ByRestore = "belfry restore"
+
 // InForce reports whether the pause has yet to end.
 func (p Pause) InForce(now Millis) bool { return now < p.Until }
 

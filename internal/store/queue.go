@@ -7,7 +7,10 @@ import (
 )
 
 // mayStart leaves out the queued runs that a pause holds. What a person starts by hand is never held.
-const mayStart = `wake_at > 0 AND (status <> 'queued' OR source = 'manual' OR (
+// The pause of a restore also holds the runs that had begun, which may have gone on elsewhere since the backup.
+const mayStart = `wake_at > 0 AND planned_at > COALESCE(
+	(SELECT MAX(paused_at) FROM pauses WHERE paused_until > @now AND paused_by = '` + ByRestore + `'), 0)
+	AND (status <> 'queued' OR source = 'manual' OR (
 	NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) AND
 	NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = runs.trigger_id AND (t.paused_until > @now OR t.flow_paused_until > @now))))`
 
