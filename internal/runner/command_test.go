@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"syscall"
@@ -122,6 +123,22 @@ func TestChildrenEndWithTheirStep(t *testing.T) {
 		ended()
 		r.same(strings.Contains(r.records()[0].Log, "left processes running"), true)
 	})
+}
+
+func TestASilentLeftoverIsReportedAndADaemonIsLeftAlone(t *testing.T) {
+	if runtime.GOOS != "linux" {
+		t.Skip("it needs /proc and setsid")
+	}
+	r := newRig(t, ` [{id: a, command: {run: "nohup sleep 600 >/dev/null 2>&1 &"}}]`)
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	r.same(strings.Contains(r.records()[0].Log, "left processes running"), true)
+
+	// The daemon waits at the pipe, which is opened only once the step is over.
+	_, ended := watchFamily(t)
+	r = newRig(t, ` [{id: a, command: {run: '(sleep 0.1; exec setsid sh -c "echo up > $PIPE") >/dev/null 2>&1 &'}}]`)
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	ended()
+	r.same(r.records()[0].Log, "")
 }
 
 func TestChildrenDoNotOutliveAKilledServer(t *testing.T) {

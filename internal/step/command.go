@@ -22,8 +22,8 @@ const (
 	progressEvery = 500 * time.Millisecond
 	// stopGrace is how long a command has to tidy up after it is asked to end.
 	stopGrace = 2 * time.Second
-	// outputGrace is how long what a command left running may go on writing.
-	outputGrace = time.Second
+	// leftoverGrace is how long what a command left running has to finish, or to become a daemon.
+	leftoverGrace = time.Second
 )
 
 type command struct {
@@ -84,7 +84,7 @@ func (p *process) build() (*exec.Cmd, error) {
 	if p.input != "" {
 		cmd.Stdin = strings.NewReader(p.input)
 	}
-	cmd.WaitDelay = outputGrace
+	cmd.WaitDelay = leftoverGrace
 	return cmd, nil
 }
 
@@ -134,7 +134,7 @@ func (p *process) Do(ctx context.Context, call *Call) Result {
 		Log:    log.text(call.Mask),
 	}
 	switch {
-	case errors.Is(err, exec.ErrWaitDelay):
+	case errors.Is(err, exec.ErrWaitDelay), err == nil && outstays(group):
 		result.Log += "\n… the command left processes running, which were ended with it; add `wait` to wait for them …\n"
 	case err != nil:
 		result.Err, result.Retryable = exitError(err), true
@@ -144,6 +144,16 @@ func (p *process) Do(ctx context.Context, call *Call) Result {
 		result.Err = errors.New("a later step reads this command's output, which is larger than the limit of 10 MiB")
 	}
 	return result
+}
+
+// outstays reports whether a command that has exited still has processes after leftoverGrace.
+func outstays(group *processGroup) bool {
+	for deadline := time.Now().Add(leftoverGrace); group.lingers(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return true
+		}
+	}
+	return false
 }
 
 func exitError(err error) error {

@@ -3,6 +3,7 @@
 package step
 
 import (
+	"bytes"
 	"os"
 	"os/exec"
 	"slices"
@@ -63,9 +64,8 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 	return group, nil
 }
 
-// signal reaches every process group of the session. Where there is no /proc, it reaches the first.
-func (g *processGroup) signal(signal syscall.Signal) {
-	groups := []int{g.session}
+// living lists the process groups of the session that have a live process. Without /proc it finds none.
+func (g *processGroup) living() (groups []int) {
 	processes, _ := os.ReadDir("/proc")
 	for _, process := range processes {
 		pid, err := strconv.Atoi(process.Name())
@@ -75,11 +75,20 @@ func (g *processGroup) signal(signal syscall.Signal) {
 		if session, _ := unix.Getsid(pid); session != g.session {
 			continue
 		}
-		if group, _ := unix.Getpgid(pid); group > 1 && !slices.Contains(groups, group) {
+		stat, _ := os.ReadFile("/proc/" + process.Name() + "/stat")
+		if group, _ := unix.Getpgid(pid); group > 1 && !bytes.Contains(stat, []byte(") Z ")) {
 			groups = append(groups, group)
 		}
 	}
-	for _, group := range groups {
+	return groups
+}
+
+func (g *processGroup) lingers() bool { return len(g.living()) > 0 }
+
+func (g *processGroup) signal(signal syscall.Signal) {
+	groups := append(g.living(), g.session)
+	slices.Sort(groups)
+	for _, group := range slices.Compact(groups) {
 		_ = syscall.Kill(-group, signal)
 	}
 }

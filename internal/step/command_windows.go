@@ -44,6 +44,9 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 	return group, nil
 }
 
+// lingers is not known here, so only a process that holds the command's output is noticed.
+func (g *processGroup) lingers() bool { return false }
+
 // terminate is kill, as Windows has no polite signal for a process without a console.
 func (g *processGroup) terminate() { g.kill() }
 
