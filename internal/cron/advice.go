@@ -3,6 +3,8 @@ package cron
 import (
 	"fmt"
 	"strings"
+
+	"belfry/internal/format"
 )
 
 // UnevenStep explains a step that does not divide its field, such as */45. It is "" if there is none.
@@ -15,7 +17,7 @@ func (e *Expr) UnevenStep() string {
 		secondField: "minute", minuteField: "hour", hourField: "day", dayField: "month", monthField: "year",
 	}[f]
 	return fmt.Sprintf("Cron starts counting again each %s, so a step of %d is not every %s: one gap is shorter. "+
-		"A %ss rule keeps an even pace.", cycle, step, counted(step, f.label), strings.ToUpper(f.label[:1])+f.label[1:])
+		"A %ss rule keeps an even pace.", cycle, step, format.Plural(step, f.label), strings.ToUpper(f.label[:1])+f.label[1:])
 }
 
 // SkipsShortMonths returns the first named day that some of the expression's months lack.

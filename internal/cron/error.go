@@ -3,6 +3,8 @@ package cron
 import (
 	"fmt"
 	"strings"
+
+	"belfry/internal/format"
 )
 
 // An Error says why an expression is refused, and what would work instead.
@@ -42,7 +44,7 @@ func (e *Error) Error() string {
 }
 
 func intervalFix(count int, f *field) Fix {
-	return Fix{Label: "Use an interval of " + counted(count, f.label), Period: fmt.Sprint(count, f.unit)}
+	return Fix{Label: "Use an interval of " + format.Plural(count, f.label), Period: fmt.Sprint(count, f.unit)}
 }
 
 // offer adds a fix if its expression is one that would be accepted.

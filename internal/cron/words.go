@@ -4,7 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strconv"
-	"strings"
+
+	"belfry/internal/format"
 )
 
 // Words describes the expression: "At 09:00, Monday through Friday".
@@ -42,7 +43,7 @@ func (e *Expr) timeWords() string {
 				}
 			}
 		}
-		return "At " + joined(times, "and")
+		return "At " + format.Joined(times, "and")
 	}
 	hours := slices.Collect(e.hours.all())
 	if step := stepOf(hours); perHour == 1 && step > 1 {
@@ -59,7 +60,7 @@ func (e *Expr) timeWords() string {
 		for _, w := range windows {
 			parts = append(parts, e.window(w[0], w[len(w)-1]))
 		}
-		return words + ", " + joined(parts, "and")
+		return words + ", " + format.Joined(parts, "and")
 	}
 }
 
@@ -128,7 +129,7 @@ func (d *dayRule) dateWords() string {
 		parts = append(parts, fmt.Sprintf("the weekday nearest day %d", day))
 	}
 	for back := range d.fromEnd.from(1).all() {
-		parts = append(parts, "the day "+counted(back, "day")+" before the last day")
+		parts = append(parts, "the day "+format.Plural(back, "day")+" before the last day")
 	}
 	if d.nearest.has(0) {
 		parts = append(parts, "the last weekday")
@@ -136,7 +137,7 @@ func (d *dayRule) dateWords() string {
 	if d.fromEnd.has(0) {
 		parts = append(parts, "the last day")
 	}
-	return joined(parts, "and") + " of the month"
+	return format.Joined(parts, "and") + " of the month"
 }
 
 var ordinals = [...]string{"last", "first", "second", "third", "fourth", "fifth"}
@@ -149,9 +150,9 @@ func (d *dayRule) weekdayWords(conjunction string) string {
 		}
 	}
 	if d.nth != 0 {
-		return joined(parts, conjunction) + " of the month"
+		return format.Joined(parts, conjunction) + " of the month"
 	}
-	return joined(parts, conjunction)
+	return format.Joined(parts, conjunction)
 }
 
 // weekdayOrder lists the weekdays so that a run across the weekend stays whole; Sunday is then 7.
@@ -179,7 +180,7 @@ func every(n int, noun string) string {
 	if n == 1 {
 		return "Every " + noun
 	}
-	return "Every " + counted(n, noun)
+	return "Every " + format.Plural(n, noun)
 }
 
 func numbered(noun string, values set) string {
@@ -193,9 +194,9 @@ func plural(noun string, n int) string {
 	return noun + "s"
 }
 
-func counted(n int, noun string) string { return strconv.Itoa(n) + " " + plural(noun, n) }
-
-func list(values []int, name func(int) string) string { return joined(items(values, name), "and") }
+func list(values []int, name func(int) string) string {
+	return format.Joined(items(values, name), "and")
+}
 
 // items names ascending values, with ranges and long progressions shortened.
 func items(values []int, name func(int) string) []string {
@@ -218,14 +219,6 @@ func shortened(values []int, name func(int) string, through string) []string {
 		}
 	}
 	return parts
-}
-
-func joined(parts []string, conjunction string) string {
-	last := len(parts) - 1
-	if last < 1 {
-		return strings.Join(parts, "")
-	}
-	return strings.Join(parts[:last], ", ") + " " + conjunction + " " + parts[last]
 }
 
 // runs splits ascending values wherever one is left out.

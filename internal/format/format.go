@@ -26,6 +26,15 @@ func Plural[N int | int64](n N, noun string) string {
 	return Count(n) + " " + noun
 }
 
+// Joined reads as "a, b and c", for the conjunction "and".
+func Joined(items []string, conjunction string) string {
+	last := len(items) - 1
+	if last < 1 {
+		return strings.Join(items, "")
+	}
+	return strings.Join(items[:last], ", ") + " " + conjunction + " " + items[last]
+}
+
 // Duration reads as "84 ms", "3.1 s", "1 min 32 s", "2 h 5 min" or "3 d 4 h". It rounds towards zero.
 func Duration(d time.Duration) string {
 	switch {

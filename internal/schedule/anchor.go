@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"fmt"
+	"reflect"
 	"slices"
 	"time"
 )
@@ -68,20 +69,22 @@ func Pin(t Trigger, states States) Trigger {
 // new one and would count from its publishing, so its anchor is written into from: changing 09:00
 // to 09:30 cannot flip a fortnight. Editing it back takes the from out again.
 func KeepPhase(before, after Trigger, states States) Trigger {
-	if len(before.Rules) != len(after.Rules) {
-		return after
-	}
 	was, is := rulesOnly(before, states), rulesOnly(after, states)
+	gone := changedRules(before, was, after, is)
 	edited := after
 	edited.Rules = slices.Clone(after.Rules)
-	for index := range min(len(was.rules), len(is.rules)) {
-		old, r := before.Rules[index], &edited.Rules[index]
-		key := is.rules[index].key
-		unchanged := key != "" && slices.ContainsFunc(was.rules, func(r rule) bool { return r.key == key })
-		if unchanged || fold(old.Kind) != fold(r.Kind) || old.From != r.From {
+	for _, index := range changedRules(after, is, before, was) {
+		r := &edited.Rules[index]
+		// Rules may have been added or moved as well, so each succeeds the first of its kind that is gone.
+		match := slices.IndexFunc(gone, func(i int) bool { return fold(before.Rules[i].Kind) == fold(r.Kind) })
+		if match < 0 {
 			continue
 		}
-		if from, ok := was.pinned(index, is.loc); ok {
+		old := gone[match]
+		if gone = slices.Delete(gone, match, match+1); before.Rules[old].From != r.From {
+			continue
+		}
+		if from, ok := was.pinned(old, is.loc); ok {
 			r.From = from
 		} else if written := r.From; written != "" {
 			r.From = ""
@@ -91,6 +94,20 @@ func KeepPhase(before, after Trigger, states States) Trigger {
 		}
 	}
 	return edited
+}
+
+// changedRules lists the rules of t that other lacks. An invalid rule has no key, and is compared as written.
+func changedRules(t Trigger, p *Plan, other Trigger, others *Plan) (changed []int) {
+	for index, r := range p.rules {
+		kept := slices.ContainsFunc(others.rules, func(o rule) bool { return o.key == r.key })
+		if r.key == "" {
+			kept = slices.ContainsFunc(other.Rules, func(o Rule) bool { return reflect.DeepEqual(o, t.Rules[index]) })
+		}
+		if !kept {
+			changed = append(changed, index)
+		}
+	}
+	return changed
 }
 
 // rulesOnly compiles what decides the identity of a trigger's rules, disabled ones too.

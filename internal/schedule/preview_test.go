@@ -36,6 +36,19 @@ func TestSummaries(t *testing.T) {
 	}
 }
 
+func TestATriggersSummaryNamesItsWindow(t *testing.T) {
+	for window, want := range map[string]string{
+		`{weekdays: [sat], from: "09:00", to: "18:00"}`: "Every 15 minutes; only on Saturday, from 09:00 until 18:00",
+		`{from: "22:00", to: "06:00"}`:                  "Every 15 minutes; only from 22:00 until 06:00",
+		`{to: "24:00"}`:                                 "Every 15 minutes",
+		`{from: "9:"}`:                                  "Every 15 minutes",
+	} {
+		if got := schedule.Summary(trigger(t, "rules: [{kind: minutes, every: 15}], window: "+window)); got != want {
+			t.Errorf("%s: got %q", window, got)
+		}
+	}
+}
+
 func TestPreviewExplainsItself(t *testing.T) {
 	for _, c := range []struct {
 		trigger, now string

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belfry/internal/calendar"
+	"belfry/internal/format"
 	"belfry/internal/problem"
 )
 
@@ -54,7 +55,7 @@ func (r *reader) choice(path, text string, options ...string) string {
 		return options[i]
 	}
 	if chosen != "" {
-		r.problems.Add(path, "%.40q is not one of %s", text, joined(options, "or"))
+		r.problems.Add(path, "%.40q is not one of %s", text, format.Joined(options, "or"))
 	}
 	return options[0]
 }

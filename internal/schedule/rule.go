@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/format"
 	"belfry/internal/problem"
 )
 
@@ -76,7 +77,7 @@ type rule struct {
 func readRule(written Rule, s setting) (rule, problem.List) {
 	k, ok := findKind(written.Kind)
 	if !ok {
-		options := joined(Kinds(), "or")
+		options := format.Joined(Kinds(), "or")
 		if blank(written.Kind) {
 			return rule{}, problem.New("kind", "choose a kind of rule: %s", options)
 		}

@@ -109,6 +109,29 @@ func TestEditingALiveRuleKeepsItsPhase(t *testing.T) {
 	}
 }
 
+func TestAnEditedRuleKeepsItsPhaseWhileOthersComeAndGo(t *testing.T) {
+	const (
+		old, edited = `{kind: weeks, every: 2, weekdays: [fri], time: "09:00"}`, `{kind: weeks, every: 2, weekdays: [fri], time: "09:30"}`
+		kept, added = `{kind: weeks, every: 3, weekdays: [mon]}`, `{kind: days, every: 3}`
+	)
+	live := trigger(t, "rules: ["+old+", "+kept+"]")
+	states := compile(t, live, schedule.Env{Now: utc("2027-01-04 12:00")}).States()
+	for rules, want := range map[string][]string{
+		kept + ", " + edited:                {"", "2027-01-04"},
+		added + ", " + edited + ", " + kept: {"", "2027-01-04", ""},
+		edited:                              {"2027-01-04"},
+		old + ", " + edited + ", " + kept:   {"", "", ""},
+	} {
+		var got []string
+		for _, r := range schedule.KeepPhase(live, trigger(t, "rules: ["+rules+"]"), states).Rules {
+			got = append(got, r.From)
+		}
+		if !reflect.DeepEqual(got, want) {
+			t.Errorf("%s: from is %q, want %q", rules, got, want)
+		}
+	}
+}
+
 func TestRecalendar(t *testing.T) {
 	const (
 		payroll  = `calendar: own, rules: [{kind: months, nth: -1, day: business, time: "16:00"}]`

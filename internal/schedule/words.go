@@ -20,7 +20,7 @@ func Summaries(t Trigger) []string {
 	return lines
 }
 
-// Summary words a whole trigger in one line, leaving out its disabled rules.
+// Summary words a whole trigger in one line, with its window and without its disabled rules.
 func Summary(t Trigger) string {
 	var lines []string
 	for i, line := range Summaries(t) {
@@ -34,6 +34,10 @@ func Summary(t Trigger) string {
 	}
 	if len(lines) == 0 {
 		return "No active rule"
+	}
+	in := &reader{}
+	if w := readWindow(in, t.Window); w != nil && in.problems == nil && (w.on != everyWeekday || w.length < dayMs) {
+		lines = append(lines, "only "+w.words())
 	}
 	return strings.Join(lines, "; ")
 }
@@ -96,11 +100,4 @@ func (s stamp) words() string {
 }
 
 // listed reads as "a, b and c".
-func listed(items []string) string { return joined(items, "and") }
-
-func joined(items []string, conjunction string) string {
-	if len(items) < 2 {
-		return strings.Join(items, "")
-	}
-	return strings.Join(items[:len(items)-1], ", ") + " " + conjunction + " " + items[len(items)-1]
-}
+func listed(items []string) string { return format.Joined(items, "and") }
