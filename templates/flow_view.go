@@ -56,7 +56,9 @@ type FlowPause struct {
 type WatchedRun struct {
 	ID             int64
 	Status, Reason string
-	Draft, Ended   bool
+	// Version is 0 for a run of the draft.
+	Version int64
+	Ended   bool
 	// As is the time that the run takes for its planned one.
 	As time.Time
 }

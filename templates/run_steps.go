@@ -49,6 +49,16 @@ func (v RunView) step(id string) flow.Step {
 	return flow.Step{ID: id}
 }
 
+var endingNames = map[string]string{flow.ResolveSuccess: "end as a success", flow.ResolveError: "end as a failure"}
+
+func (v RunView) stepNames(ids []string) string {
+	names := make([]string, len(ids))
+	for i, id := range ids {
+		names[i] = cmp.Or(endingNames[id], v.step(id).Name, id)
+	}
+	return format.Joined(names, "and")
+}
+
 // recordEnd is now for an attempt that is still going, and the run's end for one that was cut off.
 func (v RunView) recordEnd(record runner.Record, now time.Time) time.Time {
 	return cmp.Or(record.FinishedAt, v.FinishedAt.Time(), now)

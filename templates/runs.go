@@ -65,6 +65,11 @@ func (v RunsView) filtered() bool {
 	return v.Query.Status != "" || v.Query.Source != "" || v.Query.Flow != "" && !v.OneFlow
 }
 
+// isBlank reports whether nothing has ever run, so that there is nothing to chart.
+func (v RunsView) isBlank() bool {
+	return len(v.Page.Runs) == 0 && !v.Page.Older && !v.filtered() && v.Query.Cursor == "" && v.Query.Range != app.CustomRange
+}
+
 func (v RunsView) shownIDs() string {
 	ids := make([]string, len(v.Page.Runs))
 	for i, run := range v.Page.Runs {

@@ -394,7 +394,7 @@ func RunResults(v RunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Activity != nil {
+		if v.Activity != nil && !v.isBlank() {
 			templ_7745c5c3_Err = runsActivity(v).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -400,7 +400,7 @@ func triggerHeading(v TriggerView) templ.Component {
 
 // statusWords gives its times in the viewer's zone, like the rest of the page's frame.
 func statusWords(ctx context.Context, s TriggerStatus) string {
-	next, last := "No next run", "has not run yet"
+	next, last := "No next run", "has not fired yet"
 	switch {
 	case s.Fault != "":
 		next = s.Fault

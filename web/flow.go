@@ -85,6 +85,9 @@ func (s *Server) showFlow(tab string) echo.HandlerFunc {
 		if err != nil {
 			return err
 		}
+		if err := r.watchSetback(); err != nil {
+			return err
+		}
 		page, body, err := r.view()
 		if err != nil {
 			return err
@@ -177,7 +180,7 @@ func (r *flowRequest) header(problems problem.List, run *app.Run) templates.Flow
 	if run != nil {
 		page.Watch = run.ID
 		page.Run = &templates.WatchedRun{
-			ID: run.ID, Status: string(run.Status), Reason: run.Reason, Draft: run.Version == 0, Ended: run.Finished(), As: run.ScheduledAt.Time(),
+			ID: run.ID, Status: string(run.Status), Reason: run.Reason, Version: run.Version, Ended: run.Finished(), As: run.ScheduledAt.Time(),
 		}
 	}
 	return page

@@ -33,7 +33,9 @@ type panel struct {
 	// Problems are those of the panel's subject, with paths relative to it, after Unsaved.
 	Problems problem.List
 	// Unsaved names what was typed but has no place in a document.
-	Unsaved  problem.List
+	Unsaved problem.List
+	// Pinned are the rules that have a from which the YAML tab's text does not show.
+	Pinned   []templates.PinnedRule
 	ReadOnly bool
 }
 
@@ -91,11 +93,7 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 		return p.Doc, nil
 	}
 	if r.tab == yamlTab {
-		doc, err := flow.Parse([]byte(p.Form.Get("yaml")))
-		if p.Unsaved, _ = problemsIn(err); err != nil {
-			return p.Doc, nil
-		}
-		return doc, nil
+		return r.readYAML(p), nil
 	}
 	doc := p.Doc.Clone()
 	if i := r.node.Trigger(&doc); i >= 0 {
@@ -161,17 +159,6 @@ func (r *flowRequest) stepPanel(p *panel, index int, run *app.Run) (templ.Compon
 	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}
 	view.ValuesURL, view.ValuesKey = r.valuesSource(index, run)
 	return templates.StepForm(view), err
-}
-
-func (r *flowRequest) yamlPanel(problems problem.List) templ.Component {
-	view := templates.YAMLPanel{Source: r.panel.Form.Get("yaml"), Problems: r.panel.Unsaved, ReadOnly: r.readOnly()}
-	if r.panel.Form == nil {
-		view.Source = string(r.flow.Draft.YAML())
-	}
-	if view.Unreadable = len(view.Problems) > 0; !view.Unreadable && len(problems) > 0 {
-		view.Problems = flow.Locate([]byte(view.Source), problems)
-	}
-	return templates.FlowYAML(view)
 }
 
 // targetTitles names all that an outcome can lead to.

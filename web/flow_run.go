@@ -58,6 +58,20 @@ func (r *flowRequest) watchedRun() (*app.Run, error) {
 	return &run, err
 }
 
+// watchSetback opens a flow that is in trouble on the run that says why.
+func (r *flowRequest) watchSetback() error {
+	if r.watch != 0 || r.tab != editorTab || r.flow.Live == nil {
+		return nil
+	}
+	listed, err := r.app.RefreshFlows(r.ctx, r.who, []int64{r.flow.ID})
+	for _, f := range listed {
+		if run := templates.Setback(f); run != nil {
+			r.watch = run.ID
+		}
+	}
+	return err
+}
+
 func (r *flowRequest) run() error {
 	request := app.RunRequest{Trigger: r.argument("trigger"), Draft: r.argument("draft") != ""}
 	if i := r.node.Trigger(&r.flow.Draft); request.Draft && request.Trigger == "" && i >= 0 {

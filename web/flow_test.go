@@ -88,6 +88,32 @@ func TestNothingIsDoneToADraftThatSomeoneElseHasChanged(t *testing.T) {
 	}
 }
 
+func TestEditingALiveRuleAsYAMLKeepsItsPhase(t *testing.T) {
+	site := webtest.New(t)
+	text := func(rest string) string {
+		return strings.Replace(editedFlow, "{kind: days}", "{kind: weeks, every: 2, weekdays: [fri], "+rest+"}", 1)
+	}
+	from := func() string { return storedFlow(t, site).Draft.Triggers[0].Rules[0].From }
+	apptest.Publish(t, site.App, "f", text(`time: "09:00"`))
+	tab := openEditor(site, auth.Editor, "/yaml")
+	for _, typed := range []string{`time: "09:"`, `time: "09:3"`, `time: "09:30"`, `time: "09:30"`} {
+		reply := tab.post("yaml", text(typed))
+		if reply.Want(http.StatusOK, "<code>from: "+from()); from() == "" {
+			t.Errorf("%s lost the anchor", typed)
+		}
+	}
+	for typed, want := range map[string]string{`time: "09:30", from: 2031-01-03`: "2031-01-03", `time: "09:00"`: ""} {
+		if tab.post("yaml", text(typed)).Want(http.StatusOK).Lacks("is saved with"); from() != want {
+			t.Errorf("%s has from %q", typed, from())
+		}
+	}
+
+	apptest.Save(t, site.App, "f", text(`time: "09:30"`))
+	if openEditor(site, auth.Editor, "/yaml").post("yaml", text(`time: "09:30"`)+"description: d"); from() != "" {
+		t.Error("an edit elsewhere put back a start date that was removed")
+	}
+}
+
 func TestThoseWhoMayOnlyReadChangeNothing(t *testing.T) {
 	for role, document := range map[auth.Role]string{
 		auth.Viewer: editedFlow,

@@ -1,7 +1,6 @@
 package web
 
 import (
-	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -10,14 +9,13 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/auth"
-	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
 
 func (s *Server) flowListRoutes() {
 	s.get("/flows", auth.Viewer, s.listFlows)
-	s.post("/flows", auth.Editor, s.pauseOrResumeFlows)
+	s.post("/flows", auth.Editor, s.changeFlows)
 }
 
 func (s *Server) listFlows(c echo.Context) error {
@@ -74,51 +72,4 @@ func shownIDs(c echo.Context) (ids []int64) {
 		}
 	}
 	return ids
-}
-
-func (s *Server) pauseOrResumeFlows(c echo.Context) error {
-	slugs, pause := c.Request().Form["flow"], field(c, "action") == "pause"
-	switch {
-	case !pause && field(c, "action") != "resume":
-		return problem.New("action", "Choose pause or resume.")
-	case len(slugs) == 0 || len(slugs) > app.PageSize:
-		return problem.New("flow", "Select from 1 to %d flows.", app.PageSize)
-	}
-	changed := 0
-	for _, slug := range slugs {
-		done, err := s.setFlowPaused(c, slug, pause)
-		if err != nil && !errors.Is(err, app.ErrNotFound) {
-			return err
-		}
-		if done {
-			changed++
-		}
-	}
-	message := "Resumed " + format.Plural(changed, "flow")
-	if pause {
-		message = "Paused " + format.Plural(changed, "flow")
-	}
-	if rest := len(slugs) - changed; rest > 0 {
-		message += "; " + format.Count(rest) + " needed no change"
-	}
-	toast(c, "%s", message)
-	if !isHTMX(c) {
-		return redirect(c, "/flows")
-	}
-	return refresh(c)
-}
-
-// setFlowPaused leaves a flow that is already paused with its own note and end.
-func (s *Server) setFlowPaused(c echo.Context, slug string, pause bool) (changed bool, err error) {
-	ctx := c.Request().Context()
-	f, err := s.app.Flow(ctx, actor(c), slug)
-	switch {
-	case err != nil || pause == (f.Pause.Until != 0):
-		return false, err
-	case pause:
-		err = s.app.Pause(ctx, actor(c), slug, "", app.PauseRequest{})
-	default:
-		err = s.app.Resume(ctx, actor(c), slug, "")
-	}
-	return err == nil, err
 }

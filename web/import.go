@@ -91,9 +91,10 @@ func uploadedText(c echo.Context) (string, error) {
 }
 
 func importStored(c echo.Context, imported *app.Import) error {
-	toast(c, "Created %s. Nothing fires until it is published.", format.Plural(imported.Fresh(), "draft"))
 	if imported.Fresh() == 1 {
+		toast(c, "Created 1 draft. Nothing fires until it is published.")
 		return redirect(c, "/flows/"+imported.Flows[slices.Index(imported.Present, false)].Slug)
 	}
+	toast(c, "Created %s. Nothing fires until you select and publish them.", format.Plural(imported.Fresh(), "draft"))
 	return redirect(c, "/flows?state=draft")
 }

@@ -109,15 +109,17 @@ func TestAViewerCanExploreThePreviewButNotEdit(t *testing.T) {
 func TestStatusNamesThePauseThatHolds(t *testing.T) {
 	d := newTriggerDesk(t, sketchedTrigger)
 	apptest.Publish(t, d.App, "sync", triggerFlow(sketchedTrigger))
-	d.post().Want(200, "Next run Wed 10 Mar, 18:45", "has not run yet", "Pause trigger")
+	d.post().Want(200, "Next run Wed 10 Mar, 18:45", "has not fired yet", "Pause trigger")
 	if err := d.App.Pause(t.Context(), triggerAdmin, "sync", "", app.PauseRequest{Note: "audit"}); err != nil {
 		t.Fatal(err)
 	}
 	d.post().Want(200, "The flow is paused (audit)", "fall in the pause").Lacks("Resume trigger")
+	d.post("view.ask", "2027-03-11", "view.ask", "02:30").Want(200, "Yes.", "unless the pause")
 	if err := d.App.Pause(t.Context(), triggerAdmin, "sync", "office", app.PauseRequest{Until: d.clock.Now().Add(time.Hour)}); err != nil {
 		t.Fatal(err)
 	}
 	d.post().Want(200, "Paused until Wed 10 Mar, 01:30", "Resume trigger")
+	d.post("view.ask", "2027-03-11", "view.ask", "02:30").Want(200, "Yes.").Lacks("unless the pause")
 }
 
 func TestTheBrowsersZoneIsOfferedFirst(t *testing.T) {

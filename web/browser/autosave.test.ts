@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { button, createFromYAML, field, node, openTab, saved, select } from "./editing";
+import { button, createFromYAML, field, fromMenu, holdReplies, node, openTab, saved, select } from "./editing";
 import { scenario } from "./harness";
 
 const twoSteps = `
@@ -10,11 +10,7 @@ steps:
 
 scenario("typing through a slow reply loses no text, caret or focus", async ({ page }) => {
   await createFromYAML(page, "Slow", twoSteps);
-  let release = () => {};
-  const held = new Promise<void>((resolve) => {
-    release = resolve;
-  });
-  await page.route("**/edit", (route) => held.then(() => route.continue()));
+  const release = await holdReplies(page);
   const posted = page.waitForRequest("**/edit");
   await field(page, "Header 1 name").fill("X-One");
   await posted;
@@ -29,6 +25,44 @@ scenario("typing through a slow reply loses no text, caret or focus", async ({ p
   await page.goto("/flows/slow?node=step:a");
   assert.equal(await field(page, "URL").inputValue(), "http://127.0.0.1/type_d");
   assert.equal(await field(page, "Header 1 name").inputValue(), "X-One-More");
+});
+
+const rowsOfEachKind = `
+triggers:
+  - {id: t, name: T, rules: [{kind: days, time: "01:00"}, {kind: days, time: "02:00"}, {kind: days, time: "03:00"}]}
+alerts: [{when: failed, after: 1}, {when: failed, after: 2}, {when: failed, after: 3}]
+steps:
+  - {id: a, name: A, set: {a: one, b: two, c: three, d: four}, next: [b]}
+  - {id: b, name: B, condition: {cases: [{if: "1 > 0"}, {if: "2 > 0"}, {if: "3 > 0"}]}}
+`;
+
+scenario("what is typed while rows are being shifted stays in its row", async ({ page }) => {
+  await createFromYAML(page, "Rows", rowsOfEachKind);
+  const shift = async (buttons: string[], selector: string, row: number, want: string[]) => {
+    await saved(page);
+    const [inputs, release] = [page.locator(selector), await holdReplies(page)];
+    const posted = page.waitForRequest((request) => request.postData()?.includes("action=") ?? false);
+    for (const name of buttons) await button(page, name).and(page.locator("#panel *")).click();
+    await posted;
+    await inputs.nth(row).press("End");
+    await page.keyboard.press("Backspace");
+    await page.keyboard.type("5");
+    release();
+    await saved(page);
+    assert.equal(await inputs.and(page.locator(":focus")).count(), 1, `${buttons} took the focus`);
+    await page.reload();
+    assert.deepEqual(await Promise.all((await inputs.all()).map((input) => input.inputValue())), want);
+  };
+  await select(page, "T");
+  await shift(["Remove Rule 1"], "[name$='].time']", 1, ["02:05", "03:00"]);
+  await shift(["More for Rule 1", "Duplicate"], "[name$='].time']", 1, ["02:05", "02:05", "03:05"]);
+  await select(page, "A");
+  await shift(["Remove field 1", "Remove field 1", "Remove field 3"], "[name='set.value']", 1, ["tw5", "four", ""]);
+  await select(page, "B");
+  await shift(["Try case 3 earlier"], "[name=if]", 1, ["1 > 0", "3 > 0", "2 > 5"]);
+  await shift(["Remove case 1"], "[name=if]", 1, ["3 > 5", "2 > 5"]);
+  await fromMenu(page, "Settings, tags and alerts");
+  await shift(["Remove alert 1"], "[name='alert.after']", 1, ["5", "3"]);
 });
 
 scenario("typing is kept while the server is down, and saved when it is back", async ({ page, belfry, see }) => {

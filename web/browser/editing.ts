@@ -58,6 +58,16 @@ export async function chooseKind(page: Page, kind: string, name: string): Promis
   await saved(page);
 }
 
+/** Holds back the editor's requests, as a slow network would, until the function that it returns is called. */
+export async function holdReplies(page: Page): Promise<() => void> {
+  let release = () => {};
+  const held = new Promise<void>((resolve) => {
+    release = resolve;
+  });
+  await page.route("**/edit", (route) => held.then(() => route.fallback()));
+  return release;
+}
+
 export async function fromMenu(page: Page, item: string): Promise<void> {
   await button(page, "More for this flow").click();
   await page.locator("#flow-menu").getByText(item).click();

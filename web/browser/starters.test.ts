@@ -58,9 +58,12 @@ scenario("the first starter fires with no other service", async ({ page, see }) 
   await page.goto("/new-flow?starter=hello");
   await button(page, "Create flow").click();
   await publish(page, 1);
-  await button(page, "Run now").first().click();
-  await page.locator("#run-banner").getByText("Succeeded").waitFor();
-  await page.locator("a.node[data-status=succeeded]").last().click();
+  await page.goto("/runs?source=schedule");
+  await page.locator("#runs").getByRole("link", { name: "Succeeded" }).first().click({ timeout: 45_000 });
+  await page
+    .locator("#steps details")
+    .last()
+    .evaluate((step) => step.setAttribute("open", ""));
   await see(/"greeting": "(Good morning|Hello), it is \d/);
 });
 

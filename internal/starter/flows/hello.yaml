@@ -1,10 +1,10 @@
 name: Hello, Belfry
-description: Works out a greeting every minute. It needs no other service, so you can publish it and watch it fire.
+description: Works out a greeting every ten seconds. It needs no other service, so you can publish it and watch it fire.
 triggers:
   - id: schedule
     name: Schedule
     rules:
-      - {kind: minutes}
+      - {kind: seconds, every: 10}
 steps:
   - id: read_the_clock
     name: Read the clock

@@ -2,6 +2,7 @@
 import { showNews, toast } from "../base/toast";
 import { forget, remember, type Snapshot, stacks, travelled } from "./history";
 import { type Control, fieldsOf, isTextField, panel, render, root, state } from "./page";
+import { renumber } from "./rows";
 
 const typingDelay = 120;
 const retryDelay = 3000;
@@ -76,16 +77,25 @@ function report({ isPage, text }: Reply): void {
 
 const snapshot = (): Snapshot => ({ document: state().document as string, node: state().node as string });
 
-/** Shows a reply and records its change for undo, or hands it to record. */
-async function accept(html: string, sent: Set<Control>, record?: (before: Snapshot) => void): Promise<void> {
+interface Handling {
+  /** The controls whose changes the reply answers. */
+  sent?: Set<Control>;
+  /** Takes the change in place of the undo stack. */
+  record?: (before: Snapshot) => void;
+  prepare?: () => void;
+}
+
+/** Shows a reply and records its change for undo. */
+async function accept(html: string, { sent = new Set(), record, prepare }: Handling): Promise<void> {
   const before = snapshot();
   const { base, tab } = { ...state() };
   const focused = document.activeElement;
-  await render(html, (control) => {
+  const keep = (control: Control) => {
     const samePanel = sent.size > 0 || (state().node === before.node && state().tab === tab);
     const typing = control === focused && isTextField(control) && (sent.has(control) || state().base === base);
     return samePanel && (touched.has(control) || typing);
-  });
+  };
+  await render(html, keep, prepare);
   showNews();
   const [field] = sent;
   if (state().foreign) forget();
@@ -94,8 +104,16 @@ async function accept(html: string, sent: Set<Control>, record?: (before: Snapsh
     remember(before, sent.size === 1 && isTextField(field) ? field.id : "");
 }
 
+interface Saving {
+  action?: string;
+  /** How the ids begin of the rows that the action shifts. */
+  rows?: string;
+  /** Saves over the other person's version of the panel. */
+  base?: string;
+}
+
 /** Posts the panel if it has changed, or for an action. It is false if the changes are still unsaved. */
-async function flush(action?: string, base?: string): Promise<boolean> {
+async function flush({ action, rows, base }: Saving = {}): Promise<boolean> {
   clearTimeout(timer);
   if (touched.size === 0 && !action) return true;
   const sent = touched;
@@ -107,7 +125,7 @@ async function flush(action?: string, base?: string): Promise<boolean> {
   report(reply);
   if (reply.isPage && reply.status === 200) {
     trouble = "";
-    await accept(reply.text, action ? new Set() : sent);
+    await accept(reply.text, action ? { prepare: () => rows && renumber(rows, action) } : { sent });
     return true;
   }
   touched = new Set([...sent, ...touched]);
@@ -121,8 +139,12 @@ async function flush(action?: string, base?: string): Promise<boolean> {
   return false;
 }
 
-/** Saves the panel now. With base, it saves over the other person's version of it. */
-export const save = (action?: string, base?: string) => enqueue(() => flush(action, base));
+/** Saves the panel now. */
+export const save = (saving?: Saving) => enqueue(() => flush(saving));
+
+/** Saves the panel with a row's action, for where that row is once earlier replies have been shown. */
+export const shiftRows = (button: HTMLButtonElement) =>
+  enqueue(() => flush(button.isConnected ? { action: button.value, rows: button.dataset.rows } : {}));
 
 export function touch(control: Control): void {
   touched.add(control);
@@ -148,7 +170,7 @@ async function send(operation: URLSearchParams, record?: (before: Snapshot) => v
   if (reply.status === 200 && operation.get("op") !== "poll") {
     document.querySelector<HTMLDialogElement>("#dialog dialog")?.close();
   }
-  await accept(reply.text, new Set(), record);
+  await accept(reply.text, { record });
 }
 
 /** Saves the panel, then asks the server for an operation. */
@@ -183,3 +205,8 @@ export function travel(direction: keyof typeof stacks): Promise<void> {
 
 if (root) showState();
 document.addEventListener("draft:rendered", showState);
+// A slow reply must not take the focus from someone who has gone on typing. htmx moves it just after this event.
+document.addEventListener("htmx:after:settle", () => {
+  if (!touched.has(document.activeElement as Control)) return;
+  for (const element of panel()?.querySelectorAll("[autofocus]") ?? []) element.removeAttribute("autofocus");
+});

@@ -1,6 +1,6 @@
 // Turns clicks, keys and typing on the flow page into saves and operations.
 import { ask } from "../base/dialogs";
-import { isBusy, isSaved, operate, poll, reload, save, touch, travel } from "./autosave";
+import { isBusy, isSaved, operate, poll, reload, save, shiftRows, touch, travel } from "./autosave";
 import { type Control, fieldsOf, isTextField, panel, root, state } from "./page";
 
 const idlePoll = 10_000;
@@ -37,7 +37,7 @@ function onClick(event: MouseEvent): void {
     travel(control.dataset.history as "undo" | "redo");
   } else if (control) {
     if (control.dataset.conflict === "theirs") reload();
-    else save(undefined, control.dataset.conflict);
+    else save({ base: control.dataset.conflict });
   } else if (link && !isSaved()) {
     event.preventDefault();
     save().then(() => location.assign(link.href));
@@ -49,7 +49,8 @@ function onSubmit(event: SubmitEvent): void {
   if (form === panel()) {
     event.preventDefault();
     const button = event.submitter as HTMLButtonElement | null;
-    save(button?.name === "action" ? button.value : undefined);
+    if (button?.dataset.rows) shiftRows(button);
+    else save({ action: button?.name === "action" ? button.value : undefined });
   } else if (form.matches("[data-op-form]")) {
     event.preventDefault();
     const operation = fieldsOf(form, event.submitter);

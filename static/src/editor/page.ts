@@ -49,12 +49,13 @@ function holdFocus(): () => void {
   };
 }
 
-/** Morphs the page. Its controls take the server's values, except those for which keep is true by then. */
-export async function render(html: string, keep: (control: Control) => boolean): Promise<void> {
+/** Morphs the page after prepare. Its controls take the server's values, except those for which keep is true by then. */
+export async function render(html: string, keep: (control: Control) => boolean, prepare?: () => void): Promise<void> {
   const controls = () => [...(panel()?.querySelectorAll<Control>("input[name], textarea[name], select[name]") ?? [])];
+  const restoreFocus = holdFocus();
+  prepare?.();
   const before = controls().map((control) => ({ control, value: shown(control) }));
   const shownURL = state().url;
-  const restoreFocus = holdFocus();
   // The morph is over by the time swap returns, so no keystroke can fall between these steps.
   const settled = htmx.swap({ text: html, target: frame(), swap: "outerMorph", sourceElement: root });
   const kept = before.filter(({ control }) => keep(control));

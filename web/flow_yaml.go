@@ -1,0 +1,50 @@
+package web
+
+import (
+	"reflect"
+
+	"github.com/a-h/templ"
+
+	"belfry/internal/flow"
+	"belfry/internal/flow/edit"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/templates"
+)
+
+// readYAML returns the draft as the YAML tab's text would make it.
+func (r *flowRequest) readYAML(p *panel) flow.Document {
+	doc, err := flow.Parse([]byte(p.Form.Get("yaml")))
+	if p.Unsaved, _ = problemsIn(err); err != nil {
+		return p.Doc
+	}
+	if r.flow.Live == nil {
+		return doc
+	}
+	for i, node := range edit.Triggers(&doc) {
+		typed, live, saved := doc.Triggers[i], node.Trigger(r.flow.Live), node.Trigger(&p.Doc)
+		// Rules that are as saved may have had their start date removed on purpose.
+		if live < 0 || saved >= 0 && reflect.DeepEqual(typed.Rules, p.Doc.Triggers[saved].Rules) && typed.Timezone == p.Doc.Triggers[saved].Timezone {
+			continue
+		}
+		// The text does not gain the from while it is typed, so each save is an edit of what is live.
+		doc.Triggers[i] = schedule.KeepPhase(r.flow.Live.Triggers[live], typed, r.flow.Triggers[typed.ID].Rules)
+		for j, rule := range doc.Triggers[i].Rules {
+			if rule.From != "" && typed.Rules[j].From == "" {
+				p.Pinned = append(p.Pinned, templates.PinnedRule{Trigger: triggerTitle(typed), Index: j, From: rule.From})
+			}
+		}
+	}
+	return doc
+}
+
+func (r *flowRequest) yamlPanel(problems problem.List) templ.Component {
+	view := templates.YAMLPanel{Source: r.panel.Form.Get("yaml"), Problems: r.panel.Unsaved, Pinned: r.panel.Pinned, ReadOnly: r.readOnly()}
+	if r.panel.Form == nil {
+		view.Source = string(r.flow.Draft.YAML())
+	}
+	if view.Unreadable = len(view.Problems) > 0; !view.Unreadable && len(problems) > 0 {
+		view.Problems = flow.Locate([]byte(view.Source), problems)
+	}
+	return templates.FlowYAML(view)
+}
