@@ -30,6 +30,7 @@ type loopState struct {
 
 func (e *Engine) keepTurning(ctx context.Context) {
 	defer e.setTurning(false)
+	defer close(e.stopping)
 	var pause time.Duration
 	for {
 		// A turn is never cut short by a stop, which would leave its commit in doubt.
@@ -133,7 +134,6 @@ func (e *Engine) room(commands bool) int {
 // drain stops cleanly: steps in flight finish and their results are stored. What outlasts the grace
 // is cut off, and ends as it would after a crash.
 func (e *Engine) drain(ctx context.Context) {
-	close(e.stopping)
 	if e.awaitIdle(ctx, e.config.StopGrace) {
 		return
 	}

@@ -13,8 +13,9 @@ import (
 
 const (
 	rollUpEvery = 2 * time.Second
-	// A sweep looks at every flow, so the rest after it is this many times its length, within bounds.
-	sweepRest                   = 500
+	// A sweep looks at every flow, so the rest after it is this many times as long as the looking took, within bounds.
+	// Deleting does not count: the more there is to delete, the sooner the next sweep is needed.
+	sweepRest                   = 100
 	shortestSweep, longestSweep = time.Minute, time.Hour
 	// patience is how long upkeep gives way to a burst. Under load that never ends, it must go on.
 	patience = 15 * time.Second
@@ -35,19 +36,14 @@ func Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 	})
 	loops.Go(func() {
 		for p, rest := (&pacer{store: s, patience: patience}), shortestSweep; sleep(ctx, rest); {
-			began := time.Now()
+			began, wrote := time.Now(), p.writing
 			attempt("retention", sweep, p)
-			rest = min(max(sweepRest*time.Since(began), shortestSweep), longestSweep)
+			looking := time.Since(began) - (p.writing - wrote)
+			rest = min(max(sweepRest*looking, shortestSweep), longestSweep)
 		}
 	})
 	loops.Wait()
 }
-
-// RollUp rolls up all waiting outcomes now, giving way to nothing.
-func RollUp(ctx context.Context, s *store.Store) error { return rollUp(ctx, &pacer{store: s}) }
-
-// Sweep deletes all that is past keeping now, giving way to nothing.
-func Sweep(ctx context.Context, s *store.Store) error { return sweep(ctx, &pacer{store: s}) }
 
 func rollUp(ctx context.Context, p *pacer) error {
 	more, err := p.store.Read(ctx).OutcomesWait()
@@ -65,6 +61,8 @@ type pacer struct {
 	store     *store.Store
 	patience  time.Duration
 	busySince time.Time
+	// writing is all the time spent in write, waits included.
+	writing time.Duration
 }
 
 func (p *pacer) now() store.Millis { return store.At(p.store.Now()) }
@@ -74,6 +72,7 @@ func (p *pacer) write(ctx context.Context, change func(*store.Tx) error) error {
 	if p.patience == 0 {
 		return p.store.Write(ctx, change)
 	}
+	defer func(asked time.Time) { p.writing += time.Since(asked) }(time.Now())
 	if err := p.giveWay(ctx); err != nil {
 		return err
 	}
