@@ -1,7 +1,6 @@
 package api
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"errors"
@@ -12,6 +11,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
+	"belfry/internal/importer"
 	"belfry/internal/problem"
 )
 
@@ -105,15 +105,19 @@ func readDates(_ context.Context, _ auth.Actor, in *struct {
 	Order   string `query:"order" enum:"dmy,mdy" doc:"How to read dates such as 01/02/2027."`
 	RawBody []byte
 },
-) (_ *reply[DateList], err error) {
+) (*reply[DateList], error) {
+	text, err := importer.Text(in.RawBody)
+	if err != nil {
+		return nil, err
+	}
 	var dates []calendar.Entry
-	if text := string(in.RawBody); strings.Contains(strings.ToUpper(text), "BEGIN:VCALENDAR") {
-		dates, err = calendar.ReadICS(bytes.NewReader(in.RawBody))
+	if strings.Contains(strings.ToUpper(text), "BEGIN:VCALENDAR") {
+		dates, err = calendar.ReadICS(strings.NewReader(text))
 	} else {
 		dates, err = calendar.ReadDates(text, calendar.Order(in.Order))
 	}
-	if _, stated := errors.AsType[problem.List](err); err != nil && !stated {
-		err = problem.New("", "%v", err)
+	if ambiguous, ok := errors.AsType[*calendar.AmbiguousError](err); ok {
+		err = problem.New("order", "%v; give dmy or mdy", ambiguous)
 	}
 	return ok(DateList{append([]calendar.Entry{}, dates...)}, err)
 }

@@ -3,6 +3,8 @@ package api_test
 import (
 	"net/http"
 	"testing"
+
+	"golang.org/x/text/encoding/unicode"
 	"time"
 )
 
@@ -40,7 +42,13 @@ func TestPreviewOfALiveRuleKeepsItsAnchor(t *testing.T) {
 
 func TestCalendars(t *testing.T) {
 	c := newCaller(t)
-	c.call("POST /calendar-dates", "01/02/2027 Stock-taking").Want(http.StatusUnprocessableEntity, "01/02/2027")
+	c.call("POST /calendar-dates", "01/02/2027 Stock-taking").Want(http.StatusUnprocessableEntity, "01/02/2027", `"path":"order"`)
+	utf16 := unicode.UTF16(unicode.LittleEndian, unicode.UseBOM).NewEncoder()
+	for _, file := range []string{"2027-05-14", "BEGIN:VCALENDAR\rBEGIN:VEVENT\rDTSTART:20270514\rEND:VEVENT\rEND:VCALENDAR"} {
+		wide, _ := utf16.String(file)
+		c.call("POST /calendar-dates", file).Want(http.StatusOK, `[{"from":"2027-05-14"}]`)
+		c.call("POST /calendar-dates", wide).Want(http.StatusOK, `[{"from":"2027-05-14"}]`)
+	}
 	c.call("POST /calendar-dates?order=dmy", "01/02/2027 Stock-taking").Want(http.StatusOK, `"from":"2027-02-01"`)
 	seen := c.call("PUT /calendars/head%20office", `{"dates": [{"from": "2027-03-11"}]}`).Want(http.StatusOK).Header.Get("ETag")
 	c.publish("daily", "name: Daily\ntriggers: [{id: t, calendar: head office, non_business_day: skip, rules: [{kind: days}]}]\nsteps: [{id: s, set: {a: 1}}]")
