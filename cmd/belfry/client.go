@@ -21,10 +21,19 @@ type client struct {
 	Token  string `placeholder:"TOKEN" help:"An API token, from Settings or \"belfry token create\"."`
 }
 
-// A redirect would turn a POST into a GET, and could hand the token to another host.
-var httpClient = &http.Client{
-	Timeout:       5 * time.Minute,
-	CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+const parallelRequests = 8
+
+var httpClient = newHTTPClient()
+
+func newHTTPClient() *http.Client {
+	transport := http.DefaultTransport.(*http.Transport).Clone()
+	transport.MaxIdleConnsPerHost = parallelRequests
+	return &http.Client{
+		Transport: transport,
+		Timeout:   5 * time.Minute,
+		// A redirect would turn a POST into a GET, and could hand the token to another host.
+		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
+	}
 }
 
 // call sends body, as JSON unless it is bytes already, and decodes the answer into result.

@@ -1,11 +1,15 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"net/http"
 	"strconv"
+	"sync"
+
+	"golang.org/x/sync/errgroup"
 
 	"belfry/internal/flow"
 	"belfry/internal/format"
@@ -37,19 +41,34 @@ func (c exportCommand) Run(ctx context.Context, terminal *console) (err error) {
 			return err
 		}
 	}
-	meter := progress{w: terminal.err, doing: "Exported", total: len(c.Flows)}
-	for _, slug := range c.Flows {
-		document, err := c.fetch(ctx, slug)
-		if err != nil {
-			return err
-		}
-		if err := writeFlowFile(c.Dir, slug, document); err != nil {
-			return err
-		}
-		meter.add(1)
+	if err := c.writeAll(ctx, &progress{w: terminal.err, doing: "Exported", total: len(c.Flows)}); err != nil {
+		return err
 	}
 	_, err = fmt.Fprintf(terminal.out, "Wrote %s to %s.\n", format.Plural(len(c.Flows), "flow"), c.Dir)
 	return err
+}
+
+// writeAll keeps several requests going, or a distant server's round trips would add up to minutes.
+func (c exportCommand) writeAll(ctx context.Context, meter *progress) error {
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(parallelRequests)
+	var writing sync.Mutex
+	for _, slug := range c.Flows {
+		if failed.Err() != nil {
+			break
+		}
+		group.Go(func() error {
+			document, err := c.fetch(failed, slug)
+			if err != nil {
+				return err
+			}
+			writing.Lock()
+			defer writing.Unlock()
+			meter.add(1)
+			return writeFlowFile(c.Dir, slug, document)
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
 }
 
 func (c exportCommand) print(ctx context.Context, terminal *console) error {
