@@ -31,16 +31,6 @@ func (s *Step) OutputFields() []string {
 	return slices.Sorted(maps.Keys(s.Set))
 }
 
-// CheckTemplate says what would be wrong with text, which may hold {{ }}, in a field of the step at that position.
-func (d Document) CheckTemplate(step int, text string, env Env) error {
-	return (&reader{validator: &validator{doc: d, env: env, graph: d.Graph()}, step: step}).check(source{text: text})
-}
-
-// CheckExpression is CheckTemplate for a bare expression.
-func (d Document) CheckExpression(step int, text string, env Env) error {
-	return (&reader{validator: &validator{doc: d, env: env, graph: d.Graph()}, step: step}).check(source{text: text, bare: true})
-}
-
 // A reader checks the paths that one step reads, as far as they can be known before it runs.
 type reader struct {
 	*validator

@@ -27,9 +27,6 @@ type Changes struct {
 // A Move is a run that takes place at another time.
 type Move struct{ From, To Time }
 
-// None reports whether the runs are the same.
-func (c Changes) None() bool { return len(c.Added)+len(c.Dropped)+len(c.Moved) == 0 }
-
 // Compare lists the runs of the 30 days after now that differ between two plans of a trigger.
 // Either is nil if the trigger is new or removed. The draft's Immediate runs are not listed.
 func Compare(live, draft *Plan, now time.Time) Changes {

@@ -93,9 +93,3 @@ func FormatOffset(seconds int) string {
 	}
 	return fmt.Sprintf("UTC%c%02d:%02d", sign, seconds/3600, seconds/60%60)
 }
-
-// Label names a zone with its offset at some moment: "Asia/Kolkata (UTC+05:30)".
-func Label(loc *time.Location, at time.Time) string {
-	_, offset := at.In(loc).Zone()
-	return fmt.Sprintf("%s (%s)", loc, FormatOffset(offset))
-}
