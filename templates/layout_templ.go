@@ -16,7 +16,7 @@ import (
 	"strings"
 )
 
-var sections = []Link{
+var sections = []struct{ Label, URL string }{
 	{Label: "Flows", URL: "/flows"},
 	{Label: "Runs", URL: "/runs"},
 	{Label: "Timeline", URL: "/timeline"},

@@ -218,6 +218,8 @@ func TestAFlowInTroubleSaysWhyInTheListAndInItsEditor(t *testing.T) {
 	s.runByHand("sync", store.Succeeded)
 	apptest.Eventually(t, "the trouble ends", func() bool { return !inTrouble() })
 	s.viewer.Get("/flows/sync").Want(200).Lacks("Open run")
+	s.advance(40*time.Minute, 3)
+	apptest.Eventually(t, "a miss is shown too", func() bool { return strings.Contains(s.viewer.Get("/flows/sync").Want(200).Body, "Missed: ") })
 }
 
 func TestPublishingInBulkLeavesOutErrorsAndWhatIsLive(t *testing.T) {

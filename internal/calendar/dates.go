@@ -194,7 +194,7 @@ func FormatDates(entries []Entry) string {
 			}
 		}
 		name := strings.Join(strings.Fields(e.Name), " ")
-		if back, err := readLine(line+" "+name, Unknown); err != nil || len(back) != 1 || back[0].Name != name {
+		if back, err := readLine(line+" "+name, Unknown); name != "" && (err != nil || len(back) != 1 || back[0].Name != name) {
 			line += " #"
 		}
 		text.WriteString(strings.TrimSpace(line+" "+name) + "\n")
