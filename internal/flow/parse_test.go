@@ -154,7 +154,7 @@ func FuzzParse(f *testing.F) {
 		} else if err != nil {
 			t.Fatal(err)
 		}
-		flow.Locate([]byte(source), flow.Validate(doc, flow.Env{}))
+		_ = flow.Locate([]byte(source), flow.Validate(doc, flow.Env{}))
 		if again, err := flow.Parse(doc.YAML()); err != nil || string(again.JSON()) != string(doc.JSON()) {
 			t.Fatalf("%s came back as %s, %v", doc.JSON(), again.JSON(), err)
 		}
