@@ -179,3 +179,11 @@ func TestReadICS(t *testing.T) {
 		}
 	}
 }
+
+func TestRepeatsThatBeginPastTheLastYearAreNotSearched(t *testing.T) {
+	late := "BEGIN:VEVENT\nDTSTART:20700101\nRRULE:FREQ=DAILY;COUNT=2;BYMONTH=2;BYMONTHDAY=30\nEND:VEVENT\n"
+	file := "BEGIN:VCALENDAR\n" + strings.Repeat(late, maxExpandedRules+1) + "BEGIN:VEVENT\nDTSTART:20270101\nEND:VEVENT\nEND:VCALENDAR\n"
+	if entries, err := ReadICS(strings.NewReader(file)); err != nil || len(entries) != 1 {
+		t.Errorf("got %v, %v", entries, err)
+	}
+}

@@ -180,6 +180,10 @@ func (r *icsReader) expand(rule string, first time.Time) ([]time.Time, error) {
 	if err != nil {
 		return nil, fmt.Errorf("has a repeat rule that cannot be read: %w", err)
 	}
+	// The search for a day that never comes would run on for thousands of years.
+	if first.Year() > lastExpandedYear {
+		return nil, nil
+	}
 	if r.expanded++; r.expanded > maxExpandedRules {
 		return nil, fmt.Errorf("is past the limit of %d repeating events", maxExpandedRules)
 	}
@@ -196,7 +200,7 @@ func (r *icsReader) expand(rule string, first time.Time) ([]time.Time, error) {
 	for day, ok := next(); ok && day.Year() <= lastExpandedYear && len(starts) <= MaxDates; day, ok = next() {
 		starts = append(starts, day)
 	}
-	if len(starts) == 0 && first.Year() <= lastExpandedYear {
+	if len(starts) == 0 {
 		return nil, errors.New("has a repeat rule that names no day")
 	}
 	return starts, nil
