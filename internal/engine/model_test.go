@@ -151,6 +151,8 @@ func (m *model) checkStart(e *effect, going []*effect) {
 	for _, epoch := range m.triggersByID[e.Trigger].epochs {
 		if epoch.from < planned || epoch.from == planned && epoch.definition != nil {
 			definition = epoch.definition
+		} else if epoch.definition != nil && epoch.definition.Overlap == "allow" {
+			return // publishing allow lets go what was queued
 		}
 	}
 	if definition == nil || definition.Overlap == "allow" || within(m.wrong, planned, 0) {
