@@ -207,3 +207,14 @@ func TestRunsQueuedOnAWrongClockDoNotSilenceTheTrigger(t *testing.T) {
 		r.expectStarts("2006 "+hms, "2027 09:00:00", "2027 09:01:00")
 	})
 }
+
+func TestARowThatAWrongClockStretchedIsCutBackExactly(t *testing.T) {
+	eachRig(t, nine, func(r *rig) {
+		r.publish("rules: [{kind: minutes}, {kind: minutes}], missed: latest, grace: 1s")
+		r.down(time.Hour)
+		r.work()
+		r.clock.Store(int64(at("2027-03-01T09:01:30Z")))
+		r.work()
+		r.expect(hm, "09:00-09:01 missed x4", "09:59 succeeded catch_up")
+	})
+}

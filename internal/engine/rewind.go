@@ -78,7 +78,7 @@ func (r *retraction) add(t *store.Trigger, old *plan, future []*store.Run, now s
 			r.dropped, r.uncounted = append(r.dropped, row.ID), append(r.uncounted, row)
 		default:
 			cut := *row
-			old.trim(row, now)
+			old.trim(row, future, now)
 			r.trimmed = append(r.trimmed, row)
 			if cut.PlannedAt, cut.Count = now+1, cut.Count-row.Count; cut.Count > 0 {
 				r.uncounted = append(r.uncounted, &cut)
@@ -146,8 +146,13 @@ func (p *plan) spend(spent []schedule.Span, rule int, rows []*store.Run) []sched
 }
 
 // trim cuts a row of times that did not run down to those up to now.
-func (p *plan) trim(row *store.Run, now store.Millis) {
+func (p *plan) trim(row *store.Run, later []*store.Run, now store.Millis) {
 	var future int64
+	for _, other := range later {
+		if other.PlannedAt == row.LastPlannedAt {
+			future-- // another rule's time at the row's last instant, with a record of its own
+		}
+	}
 	for t := range p.Times(now.Time()) {
 		if store.At(t.At) > row.LastPlannedAt || future == countLimit {
 			break

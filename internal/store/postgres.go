@@ -46,6 +46,8 @@ func (s *Store) postgresConfig() (*pgx.ConnConfig, error) {
 		"idle_in_transaction_session_timeout": "5s",
 		// Every query here is short; compiling one costs more than running it.
 		"jit": "off",
+		// A plan that was cached while a table was empty would go on scanning it as it grows.
+		"enable_seqscan": "off",
 	} {
 		if config.RuntimeParams[name] == "" {
 			config.RuntimeParams[name] = value
