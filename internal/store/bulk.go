@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 
 	"gorm.io/gorm/schema"
@@ -16,11 +17,13 @@ type bulk[T any] struct {
 	table  string
 	fields []*schema.Field
 	rows   []*T
+	// arrays is false for a single row on PostgreSQL too, which plans a statement over arrays afresh each time.
+	arrays bool
 }
 
 func newBulk[T any](tx *Tx, rows []*T, columns []string) bulk[T] {
 	model := schemaOf[T]()
-	b := bulk[T]{tx: tx, table: model.Table, rows: rows}
+	b := bulk[T]{tx: tx, table: model.Table, rows: rows, arrays: tx.postgres && len(rows) > 1}
 	for _, column := range columns {
 		b.fields = append(b.fields, model.FieldsByDBName[column])
 	}
@@ -31,8 +34,8 @@ func newBulk[T any](tx *Tx, rows []*T, columns []string) bulk[T] {
 func insertAll[T any](tx *Tx, rows []*T, onConflict string) (int, error) {
 	columns := schemaOf[T]().DBNames
 	b := newBulk(tx, rows, columns)
-	source := "VALUES (?" + strings.Repeat(", ?", len(columns)-1) + ")"
-	if tx.postgres {
+	source := "VALUES (" + b.parameters(1, len(columns)) + ")"
+	if b.arrays {
 		source = "SELECT * FROM " + b.unnest()
 	}
 	return b.exec(fmt.Sprintf("INSERT INTO %s (%s) %s %s", b.table, strings.Join(columns, ", "), source, onConflict))
@@ -42,14 +45,29 @@ func insertAll[T any](tx *Tx, rows []*T, onConflict string) (int, error) {
 func updateAll[T any](tx *Tx, rows []*T, columns ...string) error {
 	all := append(slices.Clip(columns), "id")
 	b := newBulk(tx, rows, all)
-	statement := fmt.Sprintf("UPDATE %s SET %s = ? WHERE id = ?", b.table, strings.Join(columns, " = ?, "))
-	if tx.postgres {
+	assignments := make([]string, len(columns))
+	for i, column := range columns {
+		assignments[i] = column + " = " + b.parameters(i+1, i+1)
+	}
+	statement := fmt.Sprintf("UPDATE %s SET %s WHERE id = %s", b.table, strings.Join(assignments, ", "), b.parameters(len(all), len(all)))
+	if b.arrays {
 		// The second condition keeps the planner on the primary key whatever it believes of the table.
 		statement = fmt.Sprintf("UPDATE %s t SET (%s) = ROW(v.%s) FROM %s AS v (%s) WHERE t.id = v.id AND t.id = ANY($%d)",
 			b.table, strings.Join(columns, ", "), strings.Join(columns, ", v."), b.unnest(), strings.Join(all, ", "), len(all))
 	}
 	_, err := b.exec(statement)
 	return err
+}
+
+// parameters lists the placeholders from first to last. SQLite's driver binds unnumbered ones faster.
+func (b bulk[T]) parameters(first, last int) string {
+	var names []string
+	for n := first; n <= last; n++ {
+		if names = append(names, "?"); b.tx.postgres {
+			names[n-first] = "$" + strconv.Itoa(n)
+		}
+	}
+	return strings.Join(names, ", ")
 }
 
 func (b bulk[T]) unnest() string {
@@ -65,8 +83,10 @@ func (b bulk[T]) exec(statement string) (written int, err error) {
 	switch {
 	case len(b.rows) == 0:
 		return 0, nil
-	case b.tx.postgres:
-		written, err = b.execArrays(statement)
+	case b.arrays:
+		written, err = b.execOnce(statement, b.columns())
+	case len(b.rows) == 1:
+		written, err = b.execOnce(statement, b.values(b.rows[0], make([]any, len(b.fields))))
 	default:
 		written, err = b.execEach(statement)
 	}
@@ -85,18 +105,7 @@ func (b bulk[T]) execEach(statement string) (int, error) {
 	defer func() { _ = prepared.Close() }()
 	written, args := 0, make([]any, len(b.fields))
 	for _, row := range b.rows {
-		source := reflect.ValueOf(row).Elem()
-		for i, field := range b.fields {
-			switch value := source.FieldByIndex(field.StructField.Index); field.DataType {
-			case schema.Int:
-				args[i] = value.Int()
-			case schema.String:
-				args[i] = value.String()
-			default:
-				args[i] = value.Interface()
-			}
-		}
-		result, err := prepared.ExecContext(ctx, args...)
+		result, err := prepared.ExecContext(ctx, b.values(row, args)...)
 		if err != nil {
 			return 0, err
 		}
@@ -106,20 +115,41 @@ func (b bulk[T]) execEach(statement string) (int, error) {
 	return written, nil
 }
 
-func (b bulk[T]) execArrays(statement string) (int, error) {
+func (b bulk[T]) values(row *T, args []any) []any {
+	source := reflect.ValueOf(row).Elem()
+	for i, field := range b.fields {
+		switch value := source.FieldByIndex(field.StructField.Index); field.DataType {
+		case schema.Int:
+			args[i] = value.Int()
+		case schema.String:
+			args[i] = textOf(value)
+		default:
+			args[i] = value.Interface()
+		}
+	}
+	return args
+}
+
+func textOf(value reflect.Value) string { return Text(value.String()) }
+
+func (b bulk[T]) columns() []any {
 	args := make([]any, len(b.fields))
 	for i, field := range b.fields {
 		switch field.DataType {
 		case schema.Int:
 			args[i] = columnOf(b.rows, field, reflect.Value.Int)
 		case schema.String:
-			args[i] = columnOf(b.rows, field, func(v reflect.Value) string { return Text(v.String()) })
+			args[i] = columnOf(b.rows, field, textOf)
 		case schema.Bool:
 			args[i] = columnOf(b.rows, field, reflect.Value.Bool)
 		default:
 			args[i] = columnOf(b.rows, field, reflect.Value.Bytes)
 		}
 	}
+	return args
+}
+
+func (b bulk[T]) execOnce(statement string, args []any) (int, error) {
 	result, err := b.tx.db.Statement.ConnPool.ExecContext(b.tx.db.Statement.Context, statement, args...)
 	if err != nil {
 		return 0, err

@@ -138,13 +138,14 @@ func (tx *Tx) SetTriggersAside(triggers []*Trigger) error {
 
 // NoteSuccesses moves each trigger's LastSuccessAt forward to the planned time of a run.
 func (tx *Tx) NoteSuccesses(runs []*Run) error {
-	statement := "UPDATE triggers SET last_success_at = ?2 WHERE id = ?1 AND last_success_at < ?2"
-	if tx.postgres {
+	b := newBulk(tx, runs, []string{"trigger_id", "planned_at"})
+	statement := "UPDATE triggers SET last_success_at = $2 WHERE id = $1 AND last_success_at < $2"
+	if b.arrays {
 		statement = `UPDATE triggers t SET last_success_at = v.at
 			FROM (SELECT id, MAX(at) AS at FROM unnest($1::BIGINT[], $2::BIGINT[]) AS u (id, at) GROUP BY id) v
 			WHERE t.id = v.id AND t.id = ANY($1) AND t.last_success_at < v.at`
 	}
-	_, err := newBulk(tx, runs, []string{"trigger_id", "planned_at"}).exec(statement)
+	_, err := b.exec(statement)
 	return err
 }
 
