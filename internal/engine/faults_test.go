@@ -1,10 +1,12 @@
 package engine
 
 import (
+	"fmt"
 	"slices"
 	"testing"
 	"time"
 
+	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -217,4 +219,19 @@ func TestARowThatAWrongClockStretchedIsCutBackExactly(t *testing.T) {
 		r.work()
 		r.expect(hm, "09:00-09:01 missed x4", "09:59 succeeded catch_up")
 	})
+}
+
+func TestACorrectedClockReachesMoreTriggersThanOneBatch(t *testing.T) {
+	r := newRig(t, store.Options{Dir: t.TempDir()}, at(nine).Add(day))
+	triggers := make([]schedule.Trigger, batchSize+1)
+	for i := range triggers {
+		triggers[i] = schedule.Trigger{ID: fmt.Sprint("t", i), Rules: []schedule.Rule{{Kind: "minutes"}}}
+	}
+	r.publishTriggers("f", triggers...)
+	r.work()
+	r.clock.Store(int64(at(nine)))
+	r.runFor(time.Minute)
+	if len(r.effects) != len(triggers) {
+		t.Errorf("%d of %d triggers fired", len(r.effects), len(triggers))
+	}
 }

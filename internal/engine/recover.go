@@ -41,7 +41,7 @@ func (e *Engine) mend(ctx context.Context) error {
 		}
 	}
 	if steppedBack || e.loop.latest == 0 {
-		if err := e.work(ctx, (*Change).rewind); err != nil {
+		if err := e.rewind(ctx); err != nil {
 			return err
 		}
 		e.loop.latest = now

@@ -2,6 +2,7 @@ package engine
 
 import (
 	"cmp"
+	"context"
 	"maps"
 	"slices"
 	"time"
@@ -15,18 +16,30 @@ const clockSlack = 2 * time.Second
 
 // rewind plans again from now every trigger that a wrong clock carried into the future.
 // Times there that really ran stay out; the records of those that did not, and queued runs, are dropped.
-func (c *Change) rewind() error {
-	if err := c.RewindPauses(c.engine.loop.latest, c.now); err != nil {
-		return err
+func (e *Engine) rewind(ctx context.Context) error {
+	var slack time.Duration
+	if e.store.Shared() && e.loop.latest == 0 {
+		slack = clockSlack // other servers are firing as this one starts
 	}
-	ahead := c.now
-	if c.engine.store.Shared() && c.engine.loop.latest == 0 {
-		ahead = c.now.Add(clockSlack) // other servers are firing as this one starts
+	for afterID := int64(0); ; {
+		var triggers []*store.Trigger
+		err := e.work(ctx, func(c *Change) (err error) {
+			if err := c.RewindPauses(e.loop.latest, c.now); err != nil {
+				return err
+			}
+			if triggers, err = c.take(c.LockTriggersAhead(c.now.Add(slack), afterID, batchSize)); err != nil {
+				return err
+			}
+			return c.rewind(triggers)
+		})
+		if err != nil || len(triggers) < batchSize {
+			return err
+		}
+		afterID = triggers[len(triggers)-1].ID
 	}
-	triggers, err := c.take(c.LockTriggersAhead(ahead))
-	if err != nil {
-		return err
-	}
+}
+
+func (c *Change) rewind(triggers []*store.Trigger) error {
 	var r retraction
 	for _, t := range triggers {
 		if t.Through <= c.now {

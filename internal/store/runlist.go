@@ -157,7 +157,11 @@ func (f RunFilter) index() string {
 }
 
 // indexed names a table with the index to use, for SQLite keeps no statistics to choose by.
+// PostgreSQL takes no such hint, and would search a busy flow's whole history for its unfinished runs.
 func (r *Reader) indexed(table, index string) string {
+	if r.postgres && index == "runs_unfinished" {
+		return "(SELECT * FROM runs WHERE finished_at = 0 OFFSET 0) AS runs"
+	}
 	if r.postgres {
 		return table
 	}

@@ -2,6 +2,7 @@ package store
 
 import (
 	"database/sql"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -53,9 +54,19 @@ func (s *Store) sqlitePool(path string, size int, settings url.Values) (*gorm.DB
 	s.pools = append(s.pools, pool)
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)
+	// Two processes that turn a new file to WAL at once would deadlock, so SQLite fails one without waiting.
+	for attempt := 0; attempt < 10 && isBusy(pool.Ping()); attempt++ {
+		time.Sleep(10 * time.Millisecond)
+	}
 	db, err := gorm.Open(sqlite.New(sqlite.Config{Conn: pool}), gormConfig())
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
 	return db, nil
+}
+
+func isBusy(err error) bool {
+	const sqliteBusy = 5
+	var failure interface{ Code() int }
+	return errors.As(err, &failure) && failure.Code() == sqliteBusy
 }

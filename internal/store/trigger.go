@@ -97,9 +97,10 @@ func (tx *Tx) LockCalendarTriggers(name string) ([]*Trigger, error) {
 	return tx.lockTriggers("calendar <> '' AND calendar = ?", name)
 }
 
-// LockTriggersAhead locks the triggers that are settled past an instant for any reason but a Hold.
-func (tx *Tx) LockTriggersAhead(instant Millis) ([]*Trigger, error) {
-	return tx.lockTriggers("through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", instant)
+// LockTriggersAhead locks, a page at a time, the triggers that are settled past an instant for any reason but a Hold.
+func (tx *Tx) LockTriggersAhead(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+	return scanAll[Trigger](tx.db.Clauses(forUpdate).
+		Where("id > ? AND through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", afterID, instant).Order("id").Limit(limit))
 }
 
 // LockTriggers locks triggers by ID.
