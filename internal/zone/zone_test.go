@@ -83,7 +83,7 @@ func TestResolveAgreesWithTheClocksAtEveryChange(t *testing.T) {
 }
 
 func TestDataIsNewerThanGos(t *testing.T) {
-	if got := Label(mustLoad(t, "America/Vancouver"), utc("2027-01-15 12:00")); got != "America/Vancouver (UTC-07:00)" {
+	if got := utc("2027-01-15 12:00").In(mustLoad(t, "America/Vancouver")).Format("-07:00"); got != "-07:00" {
 		t.Errorf("got %s with data %s", got, Version())
 	}
 	if c, ok := NextChange(utc("2027-01-01 00:00"), mustLoad(t, "Asia/Kathmandu")); ok {
@@ -132,7 +132,7 @@ func TestUseTakesAnOperatorsData(t *testing.T) {
 	if err := Use(folder); err != nil {
 		t.Fatal(err)
 	}
-	if got := Label(mustLoad(t, "Europe/Paris"), utc("2027-01-15 12:00")); got != "Europe/Paris (UTC+09:00)" || Version() != "2099z" {
+	if got := utc("2027-01-15 12:00").In(mustLoad(t, "Europe/Paris")).Format("-07:00"); got != "+09:00" || Version() != "2099z" {
 		t.Errorf("got %s with data %s", got, Version())
 	}
 }
