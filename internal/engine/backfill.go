@@ -37,7 +37,7 @@ func (c *Change) Gaps(flow *store.Flow, name string, from, to store.Millis) ([]*
 	if first, ok := firstTime(p.Plan, t.Through); ok {
 		to = min(to, store.At(first.At)-1)
 	}
-	if limit := p.Policy().MaxRuns; limit > 0 && t.Started >= int64(limit) {
+	if p.exhausted(t.Started) {
 		to = min(to, t.LastFireAt)
 	}
 	g := gapFinder{plan: p, trigger: t, from: from, to: to, now: c.now, covered: map[store.Millis]int{}}

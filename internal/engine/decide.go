@@ -109,7 +109,7 @@ func (d *decider) dropSuperseded(moments []moment) {
 func (d *decider) settleInstant(together []moment) {
 	before := d.lane
 	for _, m := range together {
-		if d.policy.MaxRuns > 0 && d.started >= int64(d.policy.MaxRuns) {
+		if d.plan.exhausted(d.started) {
 			return
 		}
 		d.made.through = max(d.made.through, m.at)

@@ -46,7 +46,7 @@ func (e *Engine) join(ctx context.Context) error {
 		}
 		if !e.store.Shared() {
 			// The lock on the data folder proves that any other server is gone.
-			if _, err := c.RevokeLeases(store.Forever); err != nil {
+			if err := c.RevokeLeases(store.Forever); err != nil {
 				return err
 			}
 		}
@@ -146,8 +146,7 @@ func (e *Engine) renew(ctx context.Context, id int64, judgeOthers bool) error {
 		if err := tx.RenewLease(id, now, running); err != nil || !judgeOthers {
 			return err
 		}
-		_, err := tx.RevokeLeases(now.Add(-leaseTerm))
-		return err
+		return tx.RevokeLeases(now.Add(-leaseTerm))
 	})
 	if err == nil {
 		e.lease.renewed.Store(&asked)

@@ -12,7 +12,7 @@ const recordEvery = time.Minute
 // outlook says when the engine must next look at the trigger, and when it next runs; each is 0 for never.
 // extending says that the last time did not run.
 func (s *situation) outlook(extending bool) (wake, next store.Millis) {
-	if limit := s.plan.Policy().MaxRuns; limit > 0 && s.started >= int64(limit) {
+	if s.plan.exhausted(s.started) {
 		return 0, 0
 	}
 	first, ok := firstTime(s.plan.Plan, s.through)

@@ -99,6 +99,12 @@ func firstTime(p *schedule.Plan, after store.Millis) (schedule.Time, bool) {
 	return schedule.Time{}, false
 }
 
+// exhausted reports whether a trigger that has started this many runs has reached max_runs.
+func (p *plan) exhausted(started int64) bool {
+	limit := p.Policy().MaxRuns
+	return limit > 0 && started >= int64(limit)
+}
+
 // previous is the rule's time before at, or 0.
 func (p *plan) previous(rule int, at store.Millis) store.Millis {
 	before, _ := p.Previous(rule, at.Time())

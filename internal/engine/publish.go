@@ -114,10 +114,8 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 
 // retire settles the triggers under their present rules, and takes those away.
 func (c *Change) retire(triggers []*store.Trigger) error {
-	var live []*store.Trigger
 	for _, t := range triggers {
 		if t.VersionID != 0 || t.Damaged != "" {
-			live = append(live, t)
 			s := c.settle(t, func(s *settlement) error { return s.advance(c.now, true) })
 			if s == nil {
 				s = c.writeOff(t)
@@ -126,7 +124,7 @@ func (c *Change) retire(triggers []*store.Trigger) error {
 			c.keep(s)
 		}
 	}
-	if len(live) == 0 {
+	if len(c.settlements) == 0 {
 		return nil
 	}
 	c.setAside = nil

@@ -123,8 +123,7 @@ func isClosed(c <-chan struct{}) bool {
 func (r *rig) boot() {
 	r.engine = New(Config{Store: r.store, Runner: r})
 	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error {
-		_, err := tx.RevokeLeases(store.Forever)
-		return err
+		return tx.RevokeLeases(store.Forever)
 	}))
 	r.must(r.engine.join(context.Background()))
 	neverStale := time.Now().Add(24 * time.Hour)

@@ -53,11 +53,10 @@ func (tx *Tx) CheckLease(id int64) error {
 	return nil
 }
 
-// RevokeLeases removes the replicas not seen since an instant, and reports whether there were any.
-func (tx *Tx) RevokeLeases(since Millis) (bool, error) {
+// RevokeLeases removes the replicas not seen since an instant.
+func (tx *Tx) RevokeLeases(since Millis) error {
 	lapsed := tx.db.Model(&Replica{}).Clauses(skipLocked).Select("id").Where("seen_at < ?", since)
-	result := tx.db.Where("id IN (?)", lapsed).Delete(&Replica{})
-	return result.RowsAffected > 0, result.Error
+	return tx.db.Where("id IN (?)", lapsed).Delete(&Replica{}).Error
 }
 
 // RemoveReplica gives up a lease.
