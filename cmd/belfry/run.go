@@ -18,7 +18,7 @@ type runCommand struct {
 	Wait    bool   `help:"Follow the run until it ends, and fail unless it succeeds."`
 	Trigger string `placeholder:"ID" help:"The trigger to run as (default: the first)."`
 	Draft   bool   `help:"Run the draft in place of the live version."`
-	At      string `placeholder:"TIME" help:"Act as if planned for this time: RFC 3339, or a date and time in UTC."`
+	At      string `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
 	JSON    bool   `help:"Print the run and its steps as JSON."`
 	client
 }

@@ -58,7 +58,7 @@ func (a *App) findRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error
 type RunRequest struct {
 	Trigger string
 	Draft   bool
-	// At has the run act as if it were planned for that time.
+	// At has the run act as if it were planned for that time, which only for a draft may be in the future.
 	At time.Time
 }
 
@@ -66,6 +66,9 @@ type RunRequest struct {
 func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (Run, error) {
 	var run *store.Run
 	err := a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		if err := request.checkTime(c.Now().Time()); err != nil {
+			return err
+		}
 		version, err := a.versionToRun(c, who, row, request.Draft)
 		if err != nil {
 			return err

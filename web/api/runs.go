@@ -81,7 +81,7 @@ func runAnswer(run app.Run, err error) (*reply[Run], error) {
 type RunRequest struct {
 	Trigger string `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
 	Draft   bool   `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
-	At      Time   `json:"at,omitzero" doc:"Act as if planned for this time; by default now."`
+	At      Time   `json:"at,omitzero" doc:"Start now, but act as if planned for this time. Only a draft takes a time in the future."`
 }
 
 // OneID is the path of an operation on something that has a number.
