@@ -44,6 +44,7 @@ type Step struct {
 	Timeout    string   `json:"timeout,omitempty"`
 	Retry      *Retry   `json:"retry,omitempty"`
 	Idempotent bool     `json:"idempotent,omitempty"`
+	Sensitive  bool     `json:"sensitive,omitempty"`
 	ForEach    string   `json:"for_each,omitempty"`
 	Next       []string `json:"next,omitempty"`
 	OnError    []string `json:"on_error,omitempty"`
@@ -66,6 +67,10 @@ type Command struct {
 	Dir   string            `json:"dir,omitempty"`
 	Env   map[string]string `json:"env,omitempty"`
 	Stdin string            `json:"stdin,omitempty"`
+	// User is the account that it runs as. Empty is the server's own.
+	User string `json:"user,omitempty"`
+	// LeaveRunning lets what it starts in the background live on after it exits, as under cron.
+	LeaveRunning bool `json:"leave_running,omitempty"`
 }
 
 // Condition chooses the outcome of its first true case, or Else.

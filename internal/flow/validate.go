@@ -21,6 +21,8 @@ type Env struct {
 	Secrets, Channels func(name string) bool
 	MinInterval       time.Duration
 	NoCommands        bool
+	// User says why commands cannot run as that account, if so.
+	User func(name string) error
 }
 
 const (

@@ -138,6 +138,9 @@ func (v *validator) command(path string, c *Command) {
 	if strings.TrimSpace(c.Run) == "" {
 		v.problems.Add(path+".run", "give a command to run")
 	}
+	if user := strings.TrimSpace(c.User); user != "" && v.env.User != nil {
+		v.check(path+".user", v.env.User(user))
+	}
 	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
 		if !validVariable.MatchString(name) {
 			v.problems.Add(join(path+".env", name), "%q is not a variable name; leave out spaces and =", name)

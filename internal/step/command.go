@@ -7,8 +7,6 @@ import (
 	"io"
 	"os"
 	"os/exec"
-	"path/filepath"
-	"slices"
 	"strings"
 	"syscall"
 	"time"
@@ -55,7 +53,7 @@ func (c *command) Prepare(scope *expression.Scope, call *Call) (Attempt, error) 
 
 func (p *process) Value() any {
 	input := map[string]any{"run": p.Run}
-	for name, text := range map[string]string{"shell": p.Shell, "dir": p.Dir, "stdin": excerpt(p.input, p.mask)} {
+	for name, text := range map[string]string{"shell": p.Shell, "dir": p.Dir, "user": p.User, "stdin": excerpt(p.input, p.mask)} {
 		if text != "" {
 			input[name] = text
 		}
@@ -67,17 +65,21 @@ func (p *process) Value() any {
 }
 
 func (p *process) build() (*exec.Cmd, error) {
+	as, err := findAccount(p.User)
+	if err != nil {
+		return nil, err
+	}
 	shell := strings.Fields(p.Shell)
 	if info, err := os.Stat(p.Shell); err == nil && !info.IsDir() {
 		shell = []string{p.Shell}
 	}
 	// A script saved on Windows would give each line's last word a carriage return.
 	cmd := shellCommand(shell, strings.ReplaceAll(p.Run, "\r\n", "\n"))
-	var err error
-	if cmd.Dir, err = folder(strings.TrimSpace(p.Dir)); err != nil {
+	if cmd.Dir, err = as.folder(strings.TrimSpace(p.Dir)); err != nil {
 		return nil, err
 	}
-	cmd.Env = slices.DeleteFunc(cmd.Environ(), func(variable string) bool { return strings.HasPrefix(strings.ToUpper(variable), "BELFRY_") })
+	as.assume(cmd)
+	cmd.Env = as.environment(cmd.Environ())
 	for _, v := range p.variables {
 		cmd.Env = append(cmd.Env, strings.TrimSpace(v.name)+"="+v.value)
 	}
@@ -86,22 +88,6 @@ func (p *process) build() (*exec.Cmd, error) {
 	}
 	cmd.WaitDelay = leftoverGrace
 	return cmd, nil
-}
-
-// folder reads dir from the home folder, where cron starts its jobs, so that a flow does not depend
-// on where the server was started. An account without one falls back on that.
-func folder(dir string) (string, error) {
-	exists := func(path string) bool {
-		info, err := os.Stat(path)
-		return err == nil && info.IsDir()
-	}
-	if home, _ := os.UserHomeDir(); !filepath.IsAbs(dir) && exists(home) {
-		dir = filepath.Join(home, strings.TrimPrefix(dir+"/", "~/"))
-	}
-	if dir != "" && !exists(dir) {
-		return "", fmt.Errorf("the folder %s does not exist on the server", dir)
-	}
-	return dir, nil
 }
 
 func streamClip(read bool) *clip {

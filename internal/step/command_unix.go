@@ -17,7 +17,9 @@ func shellCommand(shell []string, script string) *exec.Cmd {
 	if len(shell) == 0 {
 		shell = []string{"/bin/sh"}
 	}
-	return exec.Command(shell[0], append(shell[1:], "-c", script)...)
+	cmd := exec.Command(shell[0], append(shell[1:], "-c", script)...)
+	cmd.SysProcAttr = &syscall.SysProcAttr{}
+	return cmd
 }
 
 // A processGroup holds a command and all that it starts. It is a session, because timeout(1) and
@@ -55,7 +57,8 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 		return nil, err
 	}
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
-	cmd.ExtraFiles, cmd.SysProcAttr = []*os.File{pipe}, &syscall.SysProcAttr{Setsid: true}
+	cmd.ExtraFiles = []*os.File{pipe}
+	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
 		group.kill()
 		return nil, err

@@ -20,7 +20,7 @@ alerts: [{when: failed, after: "2", channel: ops}]
 steps:
   - {id: a, name: A, http: {url: u, query: {q: " x "}, headers: {H: v}, json: {big: 12345678901234567890, s: "<"}}, retry: {attempts: 3}, next: [b]}
   - {id: b, http: {method: put, url: u, body: "text\n"}, timeout: 5s, idempotent: true, for_each: $.trigger, on_error: [c]}
-  - {id: c, command: {run: "ls\npwd\n", shell: bash, dir: /tmp, env: {A: "1\n2", B: ""}, stdin: in}}
+  - {id: c, command: {run: "ls\npwd\n", shell: bash, dir: /tmp, env: {A: "1\n2", B: ""}, stdin: in, user: www-data, leave_running: true}, sensitive: true}
   - {id: d, condition: {cases: [{if: x, next: [a]}, {if: z, next: [b]}], else: [c]}}
   - {id: e, set: {text: hi, digits: "5", number: 5, quoted: '"q"', empty: "", nothing: null, list: [1, {a: true}], expr: "{{ 1 }}"}}
   - {id: f, wait: {until: "2030-01-01"}}

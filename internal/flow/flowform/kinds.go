@@ -57,6 +57,10 @@ func writeCommand(form url.Values, step flow.Step) {
 	form.Set("command.shell", step.Command.Shell)
 	form.Set("command.dir", step.Command.Dir)
 	form.Set("command.stdin", step.Command.Stdin)
+	form.Set("command.user", step.Command.User)
+	if step.Command.LeaveRunning {
+		form.Set("command.leave_running", "on")
+	}
 	writePairs(form, "command.env", step.Command.Env, verbatim)
 }
 
@@ -64,6 +68,7 @@ func readCommand(r *reader, step *flow.Step) {
 	step.Command = &flow.Command{
 		Run: r.form.Get("command.run"), Shell: r.trimmed("command.shell"), Dir: r.trimmed("command.dir"),
 		Env: readPairs(r, "command.env", verbatim), Stdin: r.form.Get("command.stdin"),
+		User: r.trimmed("command.user"), LeaveRunning: r.form.Has("command.leave_running"),
 	}
 }
 

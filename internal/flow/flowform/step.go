@@ -42,6 +42,9 @@ func Step(step flow.Step) url.Values {
 	if step.Idempotent {
 		form.Set("idempotent", "on")
 	}
+	if step.Sensitive {
+		form.Set("sensitive", "on")
+	}
 	if retry := step.Retry; retry != nil {
 		form.Set("retry.delay", retry.Delay)
 		if retry.Attempts != 0 {
@@ -59,6 +62,7 @@ func ReadStep(form url.Values, action string, step *flow.Step) problem.List {
 	r := &reader{form: form, action: action}
 	step.Name, step.Timeout, step.ForEach = r.trimmed("name"), r.trimmed("timeout"), r.trimmed("for_each")
 	step.Idempotent = form.Has("idempotent")
+	step.Sensitive = form.Has("sensitive")
 	readRetry(r, step)
 	if k, known := kinds[step.Kind()]; known {
 		k.read(r, step)
