@@ -75,7 +75,7 @@ func (r *flowRequest) reload() (err error) {
 	return err
 }
 
-func (r *flowRequest) readOnly() bool { return !r.flow.MayChange(r.who) }
+func (r *flowRequest) readOnly() bool { return r.app.Rights(r.ctx, r.who).Change(r.flow) != nil }
 
 func (r *flowRequest) title() string { return cmp.Or(r.flow.Draft.Name, r.flow.Slug) }
 

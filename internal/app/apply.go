@@ -145,7 +145,7 @@ func (a *App) planApply(ctx context.Context, who auth.Actor, request ApplyReques
 	live := stored.Live != nil && bytes.Equal(result.Document.JSON(), stored.Live.JSON())
 	result.Version, result.Published = stored.LiveNumber, request.Publish && !live
 	if result.Published || result.Draft != DraftUnchanged {
-		if err := stored.guardCommands(who, result.Document); err != nil {
+		if err := a.Rights(ctx, who).Change(stored, result.Document); err != nil {
 			return err
 		}
 	}

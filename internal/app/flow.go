@@ -116,24 +116,7 @@ func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, chang
 	})
 }
 
-// MayChange reports whether someone may edit, publish or delete the flow.
-func (f Flow) MayChange(who auth.Actor) bool {
-	return require(who, auth.Editor) == nil && f.guardCommands(who) == nil
-}
-
-// guardCommands keeps a flow that has, or would get, a command step to admins: commands run with the server's rights.
-func (f Flow) guardCommands(who auth.Actor, incoming ...flow.Document) error {
-	commands := f.Draft.HasCommand() || f.Live != nil && f.Live.HasCommand()
-	for _, document := range incoming {
-		commands = commands || document.HasCommand()
-	}
-	if commands && !who.Role.Includes(auth.Admin) {
-		return refuse(ErrForbidden, "Only an admin can change a flow that has a command step.")
-	}
-	return nil
-}
-
-// mayChange is guardCommands for a stored flow.
+// mayChange is Rights.Change for a stored flow.
 func (a *App) mayChange(r *store.Reader, who auth.Actor, row *store.Flow, incoming ...flow.Document) error {
 	if who.Role.Includes(auth.Admin) {
 		return nil
@@ -145,7 +128,7 @@ func (a *App) mayChange(r *store.Reader, who auth.Actor, row *store.Flow, incomi
 			return err
 		}
 	}
-	return f.guardCommands(who, incoming...)
+	return rightsIn(r, who).Change(f, incoming...)
 }
 
 // Validate returns all that keeps a document from being published here.

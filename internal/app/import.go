@@ -5,10 +5,10 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"belfry/internal/auth"
 	"belfry/internal/engine"
+	"belfry/internal/flow"
 	"belfry/internal/importer"
 	"belfry/internal/store"
 )
@@ -103,9 +103,11 @@ func (a *App) planImport(r *store.Reader, who auth.Actor, imported *Import) (fre
 			fresh = append(fresh, *f)
 		}
 	}
-	if i := slices.IndexFunc(fresh, func(f importer.Flow) bool { return f.Document.HasCommand() }); i >= 0 {
-		imported.Refusal = Flow{}.guardCommands(who, fresh[i].Document)
+	documents := make([]flow.Document, len(fresh))
+	for i, f := range fresh {
+		documents[i] = f.Document
 	}
+	imported.Refusal = rightsIn(r, who).Change(Flow{}, documents...)
 	return fresh, nil
 }
 

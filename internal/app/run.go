@@ -184,7 +184,7 @@ func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) 
 		if row.Count > 1 {
 			return nil, refuse(ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
 		}
-		version, err := versionToRepeat(c, who, owner, row)
+		version, err := versionToRepeat(&c.Reader, who, owner, row)
 		if err != nil {
 			return nil, err
 		}
@@ -195,7 +195,7 @@ func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) 
 // ResumeRun has a failed, canceled or interrupted run go on from the step that stopped.
 func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	return a.changeRun(ctx, who, id, "resumed run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
-		if _, err := versionToRepeat(c, who, owner, row); err != nil {
+		if _, err := versionToRepeat(&c.Reader, who, owner, row); err != nil {
 			return nil, err
 		}
 		run, err := c.Resume(row)
@@ -204,13 +204,4 @@ func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, err
 		}
 		return run, err
 	})
-}
-
-// versionToRepeat returns a run's version. Commands that an admin has since withdrawn, or never published, are for admins to run.
-func versionToRepeat(c *engine.Change, who auth.Actor, owner *store.Flow, row *store.Run) (*store.Version, error) {
-	if row.Commands && row.VersionID != owner.LiveVersionID && !who.Role.Includes(auth.Admin) {
-		return nil, refuse(ErrForbidden, "Only an admin can run commands of a version that is not live.")
-	}
-	version, err := c.Version(row.VersionID)
-	return version, missing(err, "stored version for run %d", row.ID)
 }

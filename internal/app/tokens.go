@@ -150,7 +150,7 @@ func (a *App) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
 			if token.ID != id {
 				continue
 			}
-			if err := tx.DeleteToken(id); err != nil {
+			if err := tx.DeleteTokens([]int64{id}); err != nil {
 				return err
 			}
 			return a.audit(tx, who, "revoked token", token.Name, "of "+token.Owner)

@@ -8,11 +8,15 @@ type Secret struct {
 	Sealed  []byte
 	SavedAt Millis
 	SavedBy string
+	// Editors is set if editors may use it in flows.
+	Editors bool
+	// ValueOpened is set if its present value is, or ever was, open to editors.
+	ValueOpened bool
 }
 
 // Secrets lists the secrets by name, without their values.
 func (r *Reader) Secrets() ([]*Secret, error) {
-	return scanAll[Secret](r.db.Select("name, saved_at, saved_by").Order("name"))
+	return scanAll[Secret](r.db.Select("name, saved_at, saved_by, editors, value_opened").Order("name"))
 }
 
 // SecretNames lists the names of the secrets.
@@ -21,9 +25,15 @@ func (r *Reader) SecretNames() (names []string, err error) {
 	return names, err
 }
 
+// ClosedSecretNames lists the names of the secrets that editors may not use.
+func (r *Reader) ClosedSecretNames() (names []string, err error) {
+	err = r.db.Model(&Secret{}).Where("NOT editors").Pluck("name", &names).Error
+	return names, err
+}
+
 // SealedSecrets returns those of the named secrets that exist.
 func (r *Reader) SealedSecrets(names []string) ([]*Secret, error) {
-	return scanAll[Secret](r.db.Select("name, sealed").Where("name IN ?", names))
+	return scanAll[Secret](r.db.Where("name IN ?", names))
 }
 
 // SaveSecret adds or replaces a secret.

@@ -14,6 +14,8 @@ type Token struct {
 	// ExpiresAt is 0 for a token that does not expire.
 	ExpiresAt Millis
 	UsedAt    Millis
+	// MakerID is the token that made this one, or 0.
+	MakerID int64
 }
 
 // Tokens returns every token, newest first.
@@ -32,5 +34,7 @@ func (tx *Tx) MarkTokenUsed(id int64, now Millis) error {
 	return tx.db.Exec("UPDATE tokens SET used_at = ? WHERE id = ?", now, id).Error
 }
 
-// DeleteToken revokes a token.
-func (tx *Tx) DeleteToken(id int64) error { return tx.db.Delete(&Token{}, id).Error }
+// DeleteTokens revokes tokens.
+func (tx *Tx) DeleteTokens(ids []int64) error {
+	return tx.db.Where(tx.among("id", ids)).Delete(&Token{}).Error
+}

@@ -10,6 +10,8 @@ type Version struct {
 	Author      string
 	PublishedAt Millis
 	Document    string
+	// ByEditor is set until an admin publishes, activates or runs as a draft what an editor wrote.
+	ByEditor bool
 }
 
 // AddVersion stores a version and sets its ID.
@@ -37,4 +39,15 @@ func (r *Reader) Versions(flowID, before int64, limit int) ([]*Version, error) {
 func (r *Reader) LastVersionNumber(flowID int64) (number int64, err error) {
 	err = r.db.Raw("SELECT COALESCE(MAX(number), 0) FROM versions WHERE flow_id = ?", flowID).Row().Scan(&number)
 	return number, err
+}
+
+// ApproveVersion records that an admin stands behind a version.
+func (tx *Tx) ApproveVersion(id int64) error {
+	return tx.db.Model(&Version{}).Where("id = ?", id).Update("by_editor", false).Error
+}
+
+// LiveVersionsByEditors returns the live versions that no admin has approved and whose text has that word.
+func (r *Reader) LiveVersionsByEditors(word string) ([]*Version, error) {
+	live := r.db.Model(&Flow{}).Select("live_version_id").Where("deleted_at = 0")
+	return scanAll[Version](r.db.Where("by_editor AND id IN (?) AND document LIKE ?", live, "%"+word+"%").Order("id"))
 }
