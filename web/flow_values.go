@@ -35,7 +35,13 @@ const (
 func (r *flowRequest) valuesSource(index int, run *app.Run) (address, key string) {
 	doc := &r.flow.Draft
 	query := url.Values{"node": {string(r.node)}}
-	inputs := []any{r.node, doc.Steps[index].ForEach, doc.Graph().Before(index)}
+	before := doc.Graph().Before(index)
+	inputs := []any{r.node, doc.Steps[index].ForEach, before}
+	for i := range doc.Steps {
+		if before[i] && len(doc.Steps[i].OnError) > 0 {
+			inputs = append(inputs, doc.Arrival(i, index, before))
+		}
+	}
 	if run != nil {
 		query.Set("watch", strconv.FormatInt(run.ID, 10))
 		inputs = append(inputs, run.ID, run.Status, len(run.Records))
@@ -118,14 +124,18 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	outputs, _ := root["steps"].(map[string]any)
 	for _, i := range slices.Backward(graph.Order()) {
 		step := &doc.Steps[i]
-		if !before[i] || step.Wait != nil || step.Notify != nil || step.Condition != nil {
+		if !before[i] {
+			continue
+		}
+		arrival := doc.Arrival(i, index, before)
+		if !arrival.AfterFailure && (step.Wait != nil || step.Notify != nil || step.Condition != nil) {
 			continue
 		}
 		output := outputs[step.ID]
-		if listed > pathsInAll {
+		if listed > pathsInAll || !couldArrive(step, output, arrival) {
 			output = nil
 		}
-		add(stepTitle(step), outputPaths(step, output))
+		add(stepTitle(step), outputPaths(step, output, arrival))
 	}
 	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
@@ -138,17 +148,23 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	return groups
 }
 
+// couldArrive reports whether the later step could meet an output such as the sample run's.
+func couldArrive(step *flow.Step, output any, arrival flow.Arrival) bool {
+	fields, _ := output.(map[string]any)
+	_, hasError := fields[flow.ErrorField]
+	if hasError && !slices.Contains(step.OutputFields(), flow.ErrorField) {
+		return arrival.AfterFailure
+	}
+	return arrival.AfterSuccess
+}
+
 // outputPaths lists a step's output as it last was, and the fields that it has in any case.
-func outputPaths(step *flow.Step, output any) []templates.PathValue {
+func outputPaths(step *flow.Step, output any, arrival flow.Arrival) []templates.PathValue {
 	values := []templates.PathValue{{Path: expression.Path("steps", step.ID)}}
 	if output != nil {
 		values = pathsIn(values[0].Path, output)
 	}
-	fields := step.OutputFields()
-	if len(step.OnError) > 0 {
-		fields = append(fields, "error")
-	}
-	for _, name := range fields {
+	for _, name := range arrival.Fields(step) {
 		path := expression.Path("steps", step.ID, name)
 		if !slices.ContainsFunc(values, func(v templates.PathValue) bool { return v.Path == path }) {
 			values = append(values, templates.PathValue{Path: path})

@@ -30,6 +30,8 @@ type Scope struct {
 	Secrets map[string]any
 	// Now is what now() gives. Its zone is the one in which date() reads a time without an offset.
 	Now time.Time
+	// MayBeAbsent, if set, says which paths below $.steps are null where they do not exist.
+	MayBeAbsent func(step, field string) bool
 }
 
 // An Expression is compiled and safe for concurrent use.

@@ -99,6 +99,9 @@ func (b *binder) bindStruct(node *yaml.Node, into reflect.Value, path string, de
 	b.eachField(node, path, depth, func(key, value *yaml.Node) {
 		if i := slices.Index(names, key.Value); i >= 0 {
 			b.bind(value, into.Field(i), join(path, key.Value), depth+1)
+			if into.Type() == reflect.TypeFor[Retry]() && key.Value == "attempts" && strings.TrimSpace(value.Value) == "0" {
+				b.fail(value, join(path, key.Value), "%v", CheckAttempts(0))
+			}
 		} else {
 			b.fail(key, join(path, key.Value), "unknown field %q; the fields here are %s", key.Value, strings.Join(names, ", "))
 		}

@@ -3,6 +3,7 @@ package flow
 import (
 	"cmp"
 	"errors"
+	"fmt"
 	"net/http"
 	"strconv"
 	"strings"
@@ -18,7 +19,7 @@ const (
 	MaxAttempts = 100
 
 	defaultAttempts       = 3
-	defaultDelay          = time.Second
+	DefaultDelay          = time.Second
 	defaultTimeout        = 30 * time.Second
 	defaultCommandTimeout = 24 * time.Hour
 )
@@ -58,10 +59,35 @@ func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
 	if r == nil {
 		return 1, 0, nil
 	}
-	if delay = defaultDelay; fold(r.Delay) != "" {
+	if delay = DefaultDelay; fold(r.Delay) != "" {
 		delay, err = schedule.ParseDuration(r.Delay)
 	}
 	return cmp.Or(r.Attempts, defaultAttempts), delay, err
+}
+
+// CheckAttempts refuses a number of attempts that was written out. 0 is refused too, because a document
+// cannot tell it from none, which means the default.
+func CheckAttempts(attempts int) error {
+	if attempts < 1 || attempts > MaxAttempts {
+		return fmt.Errorf("must be from 1 to %d, counting the first attempt", MaxAttempts)
+	}
+	return nil
+}
+
+// Limits is a step's timeout and retries as the runner applies them, for people to read.
+func (s *Step) Limits() string {
+	if !s.HasEffects() {
+		return "Not used by this kind of step"
+	}
+	timeout := "No timeout"
+	if limit, _ := s.TimeLimit(); limit > 0 {
+		timeout = cmp.Or(strings.TrimSpace(s.Timeout), schedule.DurationWords(limit))
+	}
+	attempts, _, _ := s.Retry.Policy()
+	if attempts <= 1 {
+		return timeout + " · no retries"
+	}
+	return timeout + " · " + strconv.Itoa(attempts) + " attempts"
 }
 
 // ParseUntil reads the end of a wait in now's zone: a date and time, or a time of day, which means its next coming.

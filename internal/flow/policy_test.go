@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"strings"
 	"testing"
 	"time"
 
@@ -27,5 +28,33 @@ func TestAWaitReadsTimesAsTriggersDo(t *testing.T) {
 		if got, err := flow.ParseUntil(text, now); err == nil {
 			t.Errorf("%q is read as %v", text, got)
 		}
+	}
+}
+
+func TestAStepsLimitsReadAsTheyAreApplied(t *testing.T) {
+	for step, want := range map[string]string{
+		`http: {url: u}`:                                  "30 seconds · no retries",
+		`http: {url: u}, retry: {delay: 5s}`:              "30 seconds · 3 attempts",
+		`http: {url: u}, retry: {}`:                       "30 seconds · 3 attempts",
+		`http: {url: u}, retry: {attempts: 1, delay: 5s}`: "30 seconds · no retries",
+		`command: {run: r}, retry: {attempts: 5}`:         "1 day · 5 attempts",
+		`command: {run: r}, timeout: " None"`:             "No timeout · no retries",
+		`notify: {channel: c}, timeout: 2m`:               "2m · no retries",
+		`wait: {for: 1h}, timeout: 2m, retry: {}`:         "Not used by this kind of step",
+	} {
+		doc, err := flow.Parse([]byte("steps: [{id: a, " + step + "}]"))
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got := doc.Steps[0].Limits(); got != want {
+			t.Errorf("%s reads %q, want %q", step, got, want)
+		}
+	}
+}
+
+func TestZeroAttemptsAreNotTakenForTheDefault(t *testing.T) {
+	_, err := flow.Parse([]byte("steps: [{id: a, http: {url: u}, retry: {attempts: 0}}]"))
+	if err == nil || !strings.Contains(err.Error(), "must be from 1 to 100") {
+		t.Errorf("got %v", err)
 	}
 }

@@ -18,19 +18,6 @@ var (
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
 
-// OutputFields lists the fields of the step's output. It is nil where that is a list or nothing.
-func (s *Step) OutputFields() []string {
-	switch {
-	case s.ForEach != "":
-		return nil
-	case s.HTTP != nil:
-		return []string{"status", "headers", "body"}
-	case s.Command != nil:
-		return []string{"exit_code", "stdout", "stderr"}
-	}
-	return slices.Sorted(maps.Keys(s.Set))
-}
-
 // A reader checks the paths that one step reads, as far as they can be known before it runs.
 type reader struct {
 	*validator
@@ -112,12 +99,12 @@ func (r *reader) checkOutput(ref expression.Ref) error {
 	if ref.Optional || earlier.Placeholder != nil {
 		return nil
 	}
-	fields := earlier.OutputFields()
-	if len(earlier.OnError) > 0 {
-		fields = append(fields, "error")
+	if len(earlier.OnError) > 0 && len(ref.Path) > 2 && ref.Path[2] == ErrorField {
+		return nil
 	}
-	err := within(ref.Path, 2, fields)
-	if err != nil && earlier.ForEach != "" {
+	arrival := r.doc.Arrival(i, r.step, r.before)
+	err := within(ref.Path, 2, arrival.Fields(earlier))
+	if err != nil && earlier.ForEach != "" && !arrival.AfterFailure {
 		return fmt.Errorf("%s is a list with one output for each item; pick one with [0] or use map()", expression.Path("steps", id))
 	}
 	return err

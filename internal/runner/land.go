@@ -3,7 +3,6 @@ package runner
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"strings"
 	"time"
 
@@ -131,16 +130,7 @@ func (r *run) fail(t *task, output any) {
 		return
 	}
 	r.handled = reason
-	r.complete(t, t.onError, withError(output, t.record.Error))
-}
-
-// withError is what an on_error branch reads of the step that failed.
-func withError(output any, message string) map[string]any {
-	fields := map[string]any{"error": message}
-	if output, ok := output.(map[string]any); ok {
-		maps.Copy(fields, output)
-	}
-	return fields
+	r.complete(t, t.onError, failureOutput(t.failureFields, output, t.record.Error))
 }
 
 func (t *task) label() string {

@@ -35,6 +35,7 @@ type node struct {
 	action          step.Action
 	forEach         *expression.Expression
 	next, onError   []string
+	failureFields   []string
 	// followers are the nodes that any of its outcomes names, and leaders counts those that name it.
 	followers []int
 	leaders   int
@@ -93,6 +94,9 @@ func triggersOf(doc flow.Document) []trigger {
 func (p *Program) compileStep(n *node, s *flow.Step) (err error) {
 	n.id, n.title, n.kind, n.next, n.onError = s.ID, s.Title(), s.Kind(), s.Next, s.OnError
 	n.effects, n.idempotent, n.read = s.HasEffects(), s.Idempotent, p.reads("steps", s.ID)
+	if len(s.OnError) > 0 {
+		n.failureFields = s.FailureFields()
+	}
 	if n.timeout, err = s.TimeLimit(); err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 			return nil, err
 		}
 		root["steps"] = r.steps()
-		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc)}
+		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent}
 	}
 	r.scope.Now = now.In(r.scope.Now.Location())
 	delete(r.scope.Root, "item")
@@ -95,7 +95,11 @@ func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
 		i := doc.StepIndex(record.Step)
 		switch {
 		case record.gaveUp() && (record.Item != nil || steps[record.Step] == nil):
-			steps[record.Step] = withError(shown(record.Output, record.output), record.Error)
+			var fields []string
+			if i >= 0 {
+				fields = doc.Steps[i].FailureFields()
+			}
+			steps[record.Step] = failureOutput(fields, shown(record.Output, record.output), record.Error)
 		case record.Status != Succeeded:
 		case record.Item != nil:
 			items[record.Step] = append(items[record.Step], shown(record.Output, record.output))

@@ -106,6 +106,25 @@ func compare(old, edited any) []Field {
 	if reflect.DeepEqual(old, edited) {
 		return nil
 	}
+	if fields := compareFields(withAttempts(old), withAttempts(edited)); len(fields) > 0 {
+		return fields
+	}
+	return compareFields(old, edited)
+}
+
+// withAttempts spells out how often a step is tried, which a delay alone changes too.
+func withAttempts(part any) any {
+	step, ok := part.(flow.Step)
+	if !ok || step.Retry == nil {
+		return part
+	}
+	retry := *step.Retry
+	retry.Attempts, _, _ = retry.Policy()
+	step.Retry = &retry
+	return step
+}
+
+func compareFields(old, edited any) []Field {
 	before, after := flatten(old), flatten(edited)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)

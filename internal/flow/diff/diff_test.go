@@ -24,6 +24,8 @@ func TestBetweenNamesEachPartAndField(t *testing.T) {
 		{"only the type", `{steps: [{id: a, set: {x: 1}}]}`, `{steps: [{id: a, set: {x: "1"}}]}`, `[{changed step a  [{set.x 1 "1"}]}]`},
 		{"null", `{steps: [{id: a, set: {x: 1}}]}`, `{steps: [{id: a, set: {x: 1, z: null}}]}`, `[{changed step a  [{set.z  null}]}]`},
 		{"alerts switched off", `{name: A}`, `{name: A, alerts: []}`, `[{changed flow   [{alerts  []}]}]`},
+		{"a delay alone", `{steps: [{id: a}]}`, `{steps: [{id: a, retry: {delay: 5s}}]}`, `[{changed step a  [{retry.attempts  3} {retry.delay  5s}]}]`},
+		{"a default spelled out", `{steps: [{id: a, retry: {delay: 5s}}]}`, `{steps: [{id: a, retry: {attempts: 3, delay: 5s}}]}`, `[{changed step a  [{retry.attempts  3}]}]`},
 		{"a repeated id", `{steps: [{id: a}, {id: a}]}`, `{steps: [{id: a}]}`, `[{removed step a  []}]`},
 	} {
 		t.Run(c.name, func(t *testing.T) {

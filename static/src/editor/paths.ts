@@ -51,12 +51,20 @@ function highlight(option: Element | null): void {
 const highlighted = () =>
   list.matches(":popover-open") ? list.querySelector<HTMLElement>("[aria-selected=true]") : null;
 
+/** The values that fit what is typed: first those that begin with it, then those that have it further in. */
+function matching(start: string): HTMLElement[] {
+  const pathOf = (value: HTMLElement) => (value.dataset.path ?? "").toLowerCase();
+  const others = listed().filter((value) => pathOf(value) !== start);
+  const beginning = others.filter((value) => pathOf(value).startsWith(start));
+  // Enter after a whole path must not swap it for one that only resembles it.
+  if (listed().some((value) => pathOf(value) === start)) return beginning;
+  const within = others.filter((value) => !beginning.includes(value) && pathOf(value).includes(start.slice(2)));
+  return [...beginning, ...within];
+}
+
 function suggest(field: Field): void {
   const start = typed(field).toLowerCase();
-  const matches = listed().filter(({ dataset: { path = "" } }) => {
-    const lower = path.toLowerCase();
-    return start && lower !== start && (lower.startsWith(start) || lower.includes(start.slice(2)));
-  });
+  const matches = start ? matching(start) : [];
   if (matches.length === 0) {
     close();
     return;
