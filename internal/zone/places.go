@@ -33,36 +33,6 @@ const (
 	byRegion
 )
 
-// nicknames holds what people type and the IANA data lacks.
-var nicknames = map[string]string{
-	"America/Chicago":     "Central Time,CST,CDT,Dallas,Houston,Austin,Minneapolis,USA",
-	"America/Denver":      "Mountain Time,MST,MDT,Salt Lake City,USA",
-	"America/Edmonton":    "Calgary",
-	"America/Los_Angeles": "Pacific Time,PST,PDT,San Francisco,Seattle,San Diego,Las Vegas,California,USA",
-	"America/New_York":    "Eastern Time,EST,EDT,Washington,Boston,Miami,Atlanta,Philadelphia,USA",
-	"America/Sao_Paulo":   "Rio de Janeiro,Brasilia",
-	"America/Toronto":     "Ottawa",
-	"Africa/Johannesburg": "Cape Town,Pretoria,SAST",
-	"Asia/Dubai":          "Abu Dhabi,UAE",
-	"Asia/Ho_Chi_Minh":    "Hanoi",
-	"Asia/Karachi":        "Islamabad,Lahore",
-	"Asia/Kolkata":        "IST,Mumbai,Delhi,New Delhi,Bengaluru,Bangalore,Chennai,Hyderabad,Pune",
-	"Asia/Seoul":          "KST,South Korea",
-	"Asia/Shanghai":       "Beijing,Shenzhen,Guangzhou",
-	"Asia/Tokyo":          "JST,Osaka",
-	"Australia/Sydney":    "AEST,AEDT",
-	"Europe/Berlin":       "CET,CEST,Munich,Frankfurt,Hamburg",
-	"Europe/Istanbul":     "Ankara,Türkiye",
-	"Europe/London":       "BST,United Kingdom,UK,England,Scotland,Wales,Manchester,Edinburgh",
-	"Europe/Madrid":       "Barcelona",
-	"Europe/Moscow":       "MSK,Saint Petersburg",
-	"Europe/Paris":        "CET,CEST",
-	"Europe/Rome":         "Milan",
-	"Europe/Zurich":       "Geneva,Bern",
-	"Pacific/Auckland":    "Wellington",
-	"UTC":                 "GMT,Zulu,Coordinated Universal Time",
-}
-
 func (db *database) readPlaces() []place {
 	countries := map[string]string{}
 	for _, row := range db.table("iso3166.tab", 2) {
@@ -117,6 +87,8 @@ func (db *database) table(name string, columns int) [][]string {
 // foldWords keeps lower-case words without accents, so that "São Paulo" finds Sao_Paulo.
 func foldWords(text string) string {
 	plain, _, _ := transform.String(transform.Chain(norm.NFD, runes.Remove(runes.In(unicode.Mn))), text)
+	// The dots of "L.A." do not part words.
+	plain = strings.ReplaceAll(plain, ".", "")
 	return strings.Join(strings.FieldsFunc(strings.ToLower(plain), func(r rune) bool {
 		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
 	}), " ")

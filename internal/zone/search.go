@@ -59,8 +59,26 @@ type match struct {
 	rank  int
 }
 
+// People add words to a place, as in "Pacific Standard Time", "Panama City" and "Austin, TX".
+var additions = []*regexp.Regexp{
+	regexp.MustCompile(`(?i)\s(standard|daylight|summer)\b`),
+	regexp.MustCompile(`(?i)\s(city|time|zone|timezone)\b`),
+	regexp.MustCompile(`,.*`),
+}
+
+// matches leaves out one kind of addition after another until something is found.
 func (db *database) matches(query string) []match {
-	query = foldWords(query)
+	found := db.matchWords(foldWords(query))
+	for _, addition := range additions {
+		query = addition.ReplaceAllString(query, "")
+		if words := foldWords(query); found == nil && words != "" {
+			found = db.matchWords(words)
+		}
+	}
+	return found
+}
+
+func (db *database) matchWords(query string) []match {
 	places := db.places()
 	var found []match
 	for i := range places {

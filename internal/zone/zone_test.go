@@ -5,6 +5,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -98,6 +99,11 @@ func TestSearch(t *testing.T) {
 		"+5:30": "Asia/Kolkata", "UTC+0545": "Asia/Kathmandu", "gmt -8": "America/Los_Angeles",
 		"new york": "America/New_York", "America/New_Y": "America/New_York", "US/Pacific": "America/Los_Angeles",
 		"São Paulo": "America/Sao_Paulo", "germany": "Europe/Berlin", "utc": "UTC", "Etc/GMT+5": "Etc/GMT+5",
+		"NYC": "America/New_York", "New York City": "America/New_York", "new york, NY": "America/New_York", "ET": "America/New_York",
+		"LA": "America/Los_Angeles", "L.A.": "America/Los_Angeles", "SF": "America/Los_Angeles", "Washington, D.C.": "America/New_York",
+		"Pacific Standard Time": "America/Los_Angeles", "Eastern Daylight Time": "America/New_York", "Central Standard Time": "America/Chicago",
+		"Paris, France": "Europe/Paris", "Panama City": "America/Panama", "London time": "Europe/London", "St. Louis": "America/Chicago",
+		"HKT": "Asia/Hong_Kong", "NZDT": "Pacific/Auckland", "koln": "Europe/Berlin", "India Standard Time": "Asia/Kolkata",
 	} {
 		if found := Search(query, now); len(found) == 0 || found[0].Name != want {
 			t.Errorf("Search(%q) = %v, want %s first", query, found[:min(3, len(found))], want)
@@ -108,6 +114,16 @@ func TestSearch(t *testing.T) {
 	}
 	if none, all := Search("qqqq", now), Search("", now); len(none) != 0 || len(all) < 400 {
 		t.Errorf("found %d for nonsense and %d in all", len(none), len(all))
+	}
+}
+
+func TestEveryNicknameFindsItsZone(t *testing.T) {
+	for name, known := range nicknames {
+		for nickname := range strings.SplitSeq(known, ",") {
+			if !slices.ContainsFunc(current().matches(nickname), func(m match) bool { return m.place.name == name }) {
+				t.Errorf("%q does not find %s", nickname, name)
+			}
+		}
 	}
 }
 
