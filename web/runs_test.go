@@ -77,7 +77,7 @@ func TestTheRunsListAccountsForMissedTimesAndBackfillsThem(t *testing.T) {
 	s.viewer.Get("/runs?status=succeeded&source=schedule&flow=ORD").Want(200, "12:00:00").Lacks("Missed × 3")
 	s.viewer.Get("/runs?from=2027-03-09&to=2027-03-09").Want(200, "Missed × 3", "12:00:00")
 	s.viewer.Get("/runs?source=manual").Want(200, "No runs match")
-	s.viewer.Get("/runs?status=done&from=tomorrowish").Want(422, `"done" is not one of`, "from: ", `value="tomorrowish"`)
+	s.viewer.Get("/runs?status=done&from=tomorrowish").Want(422, `"done" is not one of`, "range-from-error", `value="tomorrowish"`)
 	s.viewer.Get("/flows/sync/runs").Want(200, "Missed × 3", "Start delay", "Duration")
 
 	form := s.editor.Get(linkTo(t, s.editor.Get("/runs"), "/backfill")).Want(200, "Start 3 runs")

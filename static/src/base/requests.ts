@@ -26,14 +26,6 @@ function fail({ sourceElement }: HtmxRequestCtx, message: string): void {
   failures.set(sourceElement, note);
 }
 
-// A half-typed date or number would be sent as an empty field.
-document.addEventListener("htmx:config:request", (event) => {
-  const form = event.detail.ctx.sourceElement;
-  if (!form.matches("[data-form]")) return;
-  const unfinished = [...form.querySelectorAll("input")].find((input) => input.validity.badInput);
-  if (unfinished && !unfinished.reportValidity()) event.preventDefault();
-});
-
 document.addEventListener("htmx:before:request", (event) => {
   if (document.hidden && isPoll(event.detail.ctx)) event.preventDefault();
 });

@@ -1,5 +1,6 @@
 // Puts the server's rendering of the flow page in place without disturbing whoever is typing.
 import htmx from "htmx.org";
+import { sentValue } from "../base/unfinished";
 
 export type Control = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
@@ -25,11 +26,11 @@ export function fieldsOf(form: HTMLFormElement | null, submitter?: HTMLElement |
 
 function served(control: Control): string | boolean {
   if (isToggle(control)) return control.defaultChecked;
-  if (!(control instanceof HTMLSelectElement)) return control.defaultValue;
+  if (!(control instanceof HTMLSelectElement)) return control.dataset.served ?? control.defaultValue;
   return ([...control.options].find((option) => option.defaultSelected) ?? control.options[0])?.value ?? "";
 }
 
-const shown = (control: Control) => (isToggle(control) ? control.checked : control.value);
+const shown = (control: Control) => (isToggle(control) ? control.checked : sentValue(control));
 
 function show(control: Control, value: string | boolean): void {
   if (shown(control) === value) return;
