@@ -622,7 +622,7 @@ func gapRemedy(v TriggerView) templ.Component {
 }
 
 func noticeTone(kind schedule.NoticeKind) Tone {
-	if kind == schedule.NoticeFrequent || kind == schedule.NoticeClockChange {
+	if kind == schedule.NoticeFrequent || kind == schedule.NoticeClockChange || kind == schedule.NoticeDone {
 		return Neutral
 	}
 	return Warn
@@ -785,7 +785,7 @@ func wouldRunCard(v TriggerView, p *TriggerPreview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if a.Yes && v.Status.Paused && (v.Status.Until.IsZero() || p.Asked.Before(v.Status.Until)) {
+				if a.Yes && v.Status.Paused && (v.Status.Until.IsZero() || a.At.Before(v.Status.Until)) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 58, "But it is skipped unless the pause is lifted by then.")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
@@ -795,7 +795,7 @@ func wouldRunCard(v TriggerView, p *TriggerPreview) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if !p.Asked.IsZero() && !v.ReadOnly {
+				if a.Yes && !v.ReadOnly {
 					{
 						templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 						templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -804,7 +804,7 @@ func wouldRunCard(v TriggerView, p *TriggerPreview) templ.Component {
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}
-						templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "button", timeAction(v, "skip", p.Asked))
+						templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "button", timeAction(v, "skip", a.At))
 						if templ_7745c5c3_Err != nil {
 							return templ_7745c5c3_Err
 						}

@@ -29,6 +29,8 @@ type TriggerView struct {
 	Calendars     []Option
 	// Sample is what a run receives, as JSON.
 	Sample string
+	// SkipEffects says what each of the dates to skip does. It is nil when Preview is.
+	SkipEffects map[string]schedule.SkipEffect
 	// Preview is nil while a problem affects every time.
 	Preview *TriggerPreview
 }
@@ -53,6 +55,8 @@ type RuleView struct {
 	Notices         []schedule.Notice
 	// AskFrom shows the start date although the rule has none.
 	AskFrom bool
+	// ChangedFrom words the rule as it was, if a switch of kind has changed its times.
+	ChangedFrom string
 }
 
 // A TriggerPreview is the side column.
@@ -68,8 +72,6 @@ type TriggerPreview struct {
 	// Chosen is the day whose times are listed, if any.
 	Chosen *schedule.Day
 	Answer *schedule.Answer
-	// Asked is the run that the answer found, if it can be skipped.
-	Asked time.Time
 }
 
 // A TriggerForm gives the controls below one path their values, problems and ids.

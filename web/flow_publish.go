@@ -112,8 +112,11 @@ func (r *flowRequest) discard() error {
 }
 
 func (r *flowRequest) duplicateFlow() error {
-	doc := r.flow.Draft
+	doc := r.flow.Draft.Clone()
 	doc.Name = r.title() + " copy"
+	for i, trigger := range doc.Triggers {
+		doc.Triggers[i] = r.copyOf(trigger)
+	}
 	created, err := r.app.CreateFlow(r.ctx, r.who, doc)
 	if err != nil {
 		return err

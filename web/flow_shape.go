@@ -104,7 +104,11 @@ func (r *flowRequest) move() error {
 
 func (r *flowRequest) duplicate() error {
 	return r.answerChange(func(doc *flow.Document) (err error) {
+		original := r.target().Trigger(doc)
 		r.node, err = edit.Duplicate(doc, r.target())
+		if err == nil && original >= 0 {
+			doc.Triggers[r.node.Trigger(doc)].Rules = r.copyOf(doc.Triggers[original]).Rules
+		}
 		return err
 	})
 }

@@ -19,8 +19,9 @@ const focusKey = "view.focus"
 // editTrigger applies the posted panel to t, and leaves in p.Form only what t does not say.
 func (s *Server) editTrigger(p *panel, t *schedule.Trigger) error {
 	before := *t
-	result := triggerform.Edit{Form: p.Form, Action: p.Action, Now: s.now()}.Apply(t)
-	*t = schedule.KeepPhase(before, *t, p.Flow.Triggers[t.ID].Rules)
+	states := p.Flow.Triggers[t.ID].Rules
+	result := triggerform.Edit{Form: p.Form, Action: p.Action, Now: s.now(), States: states}.Apply(t)
+	*t = schedule.KeepPhase(before, *t, states)
 	for name, values := range p.Form {
 		if strings.HasPrefix(name, "view.") {
 			result.Kept[name] = values
@@ -29,6 +30,11 @@ func (s *Server) editTrigger(p *panel, t *schedule.Trigger) error {
 	result.Kept.Set(focusKey, result.Focus)
 	p.Form, p.Unsaved = result.Kept, result.Unsaved
 	return nil
+}
+
+// copyOf returns a trigger of the flow as a copy needs it to stay in step with the original.
+func (r *flowRequest) copyOf(t schedule.Trigger) schedule.Trigger {
+	return schedule.Copy(t, schedule.Env{Now: r.now(), States: r.flow.Triggers[t.ID].Rules})
 }
 
 // triggerPanel renders a trigger of the draft beside its preview.
@@ -51,6 +57,10 @@ func (s *Server) triggerPanel(p *panel, index int) (templ.Component, error) {
 	if plan != nil {
 		v.Preview = previewOf(plan, &v.Form, p.Action, s.now())
 		v.Preview.Caveats = caveatsOf(v, plan, len(p.Unsaved) > 0)
+		v.SkipEffects = map[string]schedule.SkipEffect{}
+		for _, date := range t.SkipDates {
+			v.SkipEffects[date] = plan.SkipEffect(date)
+		}
 		v.Sample = sampleOf(p, t, plan, v.Preview.Entries)
 	}
 	v.Rules = ruleViews(v, plan)
@@ -70,6 +80,9 @@ func ruleViews(v templates.TriggerView, plan *schedule.Plan) []templates.RuleVie
 		}
 		if plan != nil {
 			rules[i].Anchor = plan.AnchorWords(i)
+		}
+		if origin, changed := triggerform.ChangedFrom(form.Values.Get(form.Path + "origin")); changed {
+			rules[i].ChangedFrom = schedule.Summaries(schedule.Trigger{Timezone: v.Trigger.Timezone, Rules: []schedule.Rule{origin}})[0]
 		}
 	}
 	if v.Preview != nil {

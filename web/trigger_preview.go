@@ -89,26 +89,15 @@ func monthToShow(chosen string, next []schedule.Entry, now time.Time) time.Time 
 
 // answer fills in "Would it run at…?" once both a date and a time are given.
 func answer(p *templates.TriggerPreview, plan *schedule.Plan, asked []string) error {
-	if strings.TrimSpace(triggerform.Part(asked, 1)) == "" {
-		return nil
-	}
 	text, err := triggerform.Moment(asked)
-	if err != nil {
+	if err != nil || strings.TrimSpace(triggerform.Part(asked, 1)) == "" {
 		return err
 	}
-	at, err := schedule.ParseTime(text, plan.Location())
-	if err != nil {
-		return err
+	found, err := plan.WouldRunAt(text)
+	if err == nil {
+		p.Answer = &found
 	}
-	if p.Answer = new(plan.WouldRun(at)); p.Answer.Yes {
-		for t := range plan.Times(at.Add(-time.Millisecond)) {
-			if t.Skip == "" {
-				p.Asked = t.At
-			}
-			break
-		}
-	}
-	return nil
+	return err
 }
 
 // sampleOf shows $ as the next run would find it, before any step.

@@ -195,3 +195,47 @@ func BenchmarkTriggerPanel(b *testing.B) {
 		})
 	}
 }
+
+func TestDuplicatesOfALiveFortnightKeepItsWeeks(t *testing.T) {
+	d := newTriggerDesk(t, sketchedTrigger)
+	apptest.Publish(t, d.App, "sync", triggerFlow(sketchedTrigger))
+	d.clock.Advance(7 * 24 * time.Hour)
+	d.post("op", "duplicate-flow")
+	d.post("op", "duplicate", "op.node", "trigger:office").Want(200)
+	d.post("action", "copy-rule:0").Want(200)
+	copiedFlow, err := d.App.Flow(t.Context(), triggerAdmin, "sync-copy")
+	if err != nil {
+		t.Fatal(err)
+	}
+	for what, rule := range map[string]schedule.Rule{
+		"rule": d.draft().Rules[1], "trigger": d.flow().Draft.Triggers[1].Rules[0], "flow": copiedFlow.Draft.Triggers[0].Rules[0],
+	} {
+		if rule.From != "2027-03-09" {
+			t.Errorf("the copy of the %s is from %q", what, rule.From)
+		}
+	}
+	if got := d.draft().Rules[0].From; got != "" {
+		t.Errorf("the original was given the from %q", got)
+	}
+}
+
+func TestRetypingALiveRulesStartKeepsItsWeeks(t *testing.T) {
+	const saturday = `rules: [{kind: weeks, every: 2, weekdays: [fri], from: 2027-01-09}]`
+	d := newTriggerDesk(t, saturday)
+	apptest.Publish(t, d.App, "sync", triggerFlow(saturday))
+	d.post("rules[0].from", "2027-01-08", "rules[0].from", "").Want(200)
+	d.post("rules[0].from", "2027-01-09", "rules[0].from", "").Want(200)
+	if got := d.draft().Rules[0].From; got != "2027-01-09" {
+		t.Errorf("from is %q", got)
+	}
+}
+
+func TestTheCountOfSkippedDatesLeavesOutThoseWithNoRun(t *testing.T) {
+	d := newTriggerDesk(t, `skip_dates: [2027-03-01, "2027-03-12T09:00"], rules: [{kind: days, time: "09:00"}]`)
+	d.post().Want(200, "1 time skipped", "passed")
+	d.post("rules[0].time", "09:30").Want(200, "1 date with no run", "no run to skip").Lacks("1 time skipped")
+}
+
+func TestAnUnknownCalendarIsQuotedAsTyped(t *testing.T) {
+	newTriggerDesk(t, `calendar: Head Office, rules: [{kind: days}]`).post().Want(200, `no calendar named "Head Office"`)
+}

@@ -112,12 +112,15 @@ func changedRules(t Trigger, p *Plan, other Trigger, others *Plan) (changed []in
 
 // rulesOnly compiles what decides the identity of a trigger's rules, disabled ones too.
 // While the zone is unknown they are read in UTC.
-func rulesOnly(t Trigger, states States) *Plan {
+func rulesOnly(t Trigger, states States) *Plan { return rulesAt(t, Env{States: states}) }
+
+// rulesAt is rulesOnly with new rules counting from env.Now.
+func rulesAt(t Trigger, env Env) *Plan {
 	bare := Trigger{Timezone: t.clock().loc.String(), Rules: slices.Clone(t.Rules[:min(len(t.Rules), MaxRules)])}
 	for i := range bare.Rules {
 		bare.Rules[i].Disabled = false
 	}
-	p, _ := CompileDraft(bare, Env{States: states})
+	p, _ := CompileDraft(bare, env)
 	return p
 }
 

@@ -78,6 +78,9 @@ func (p *Plan) effect(r *rule, c clockChange) (NoticeKind, string) {
 }
 
 func (p *Plan) effectOnFollower(r *rule, f follower, c clockChange) string {
+	if p.runsThrough(r, f, c) {
+		return ""
+	}
 	hours := fmt.Sprintf("from %s to %s", clockWords(c.low), clockWords(c.high))
 	if !c.forward {
 		if _, ok := p.search(r, c.at-1, c.at+c.high-c.low-1, running); ok {
@@ -93,6 +96,16 @@ func (p *Plan) effectOnFollower(r *rule, f follower, c clockChange) string {
 		return ""
 	}
 	return fmt.Sprintf(", so the time %s does not exist that day, and its runs do not happen.", hours)
+}
+
+// runsThrough reports whether a rule fires several times an hour on both sides of a change.
+// Its pace then stays the same, and there is nothing to tell.
+func (p *Plan) runsThrough(r *rule, f follower, c clockChange) bool {
+	firesInHour := func(from int64) bool {
+		wall, ok := f.nextReading(from)
+		return ok && wall < from+hourMs && (p.window == nil || p.window.holds(wall))
+	}
+	return r.shortestGap().Milliseconds() < hourMs && firesInHour(c.low-hourMs) && firesInHour(c.high)
 }
 
 // effectOnInterval speaks of periods of whole days, whose time of day looks fixed but is not.

@@ -49,7 +49,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 	if loc, err := zone.Load(t.Timezone); in.check("timezone", err) {
 		in.loc = loc
 	}
-	in.calendar = findCalendar(in, t.CalendarName(), env)
+	in.calendar = findCalendar(in, t, env)
 	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now), started: env.Started}
 	if len(t.Rules) > MaxRules {
 		in.problems.Add("rules", "a trigger can have at most %d rules, and this one has %d", MaxRules, len(t.Rules))
@@ -68,7 +68,8 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 // CalendarName is the name under which the trigger's calendar is stored, or "" if it has none.
 func (t Trigger) CalendarName() string { return fold(squeeze(t.Calendar)) }
 
-func findCalendar(in *reader, name string, env Env) *calendar.Calendar {
+func findCalendar(in *reader, t Trigger, env Env) *calendar.Calendar {
+	name := t.CalendarName()
 	if name == "" {
 		return calendar.Default()
 	}
@@ -80,7 +81,7 @@ func findCalendar(in *reader, name string, env Env) *calendar.Calendar {
 	if builtin, ok := calendar.Builtin(name); ok {
 		return builtin
 	}
-	in.problems.Add("calendar", "there is no calendar named %.64q; add it on the Calendars page, or name a country such as us or gb", name)
+	in.problems.Add("calendar", "there is no calendar named %.64q; add it on the Calendars page, or name a country such as us or gb", squeeze(t.Calendar))
 	return calendar.Default()
 }
 

@@ -17,6 +17,10 @@ const (
 	NoticeEnded NoticeKind = "ended"
 	// NoticePast: a once rule's time has passed; "in: 0m" runs it now.
 	NoticePast NoticeKind = "past"
+	// NoticeDone: a once rule's time came while it was live.
+	NoticeDone NoticeKind = "done"
+	// NoticeLateStart: a new rule of every few weeks passes over the first of its weekdays.
+	NoticeLateStart NoticeKind = "late_start"
 	// NoticeIdle: one rule has no run to come, though others do.
 	NoticeIdle NoticeKind = "idle"
 	// NoticeGap: a fixed time of day does not exist on one day; dst_gap decides what happens.
@@ -57,7 +61,11 @@ func (p *Plan) Notices() []Notice {
 	immediate := len(p.Immediate()) > 0
 	var running, idle []int
 	for index, r := range p.active {
-		if o, single := r.pattern.(*once); single && o.dated && o.when.at <= p.now {
+		o, single := r.pattern.(*once)
+		passed := single && o.when.at <= p.now
+		if passed && p.wasLiveAt(r, o.when.at) {
+			add(NoticeDone, index, "This rule is done: its time was "+momentWords(o.when.wall)+". The Runs list shows what happened.")
+		} else if passed && o.dated {
 			add(NoticePast, index, momentWords(o.when.wall)+" has passed, and a time in the past never fires.")
 		} else if p.hasRuns(r) {
 			running = append(running, index)
@@ -77,10 +85,25 @@ func (p *Plan) Notices() []Notice {
 	}
 	for _, index := range running {
 		add(NoticeShortMonth, index, p.shortMonthWords(&p.rules[index]))
+		add(NoticeLateStart, index, p.lateStartWords(&p.rules[index]))
 		add(NoticeUneven, index, unevenWords(&p.rules[index]))
 		add(NoticeFrequent, index, p.frequentWords(index))
 	}
 	return append(notices, p.coincidences(running)...)
+}
+
+// wasLiveAt reports whether a rule was published in time to run at an instant.
+func (p *Plan) wasLiveAt(r *rule, at int64) bool {
+	return !r.isNew && r.state.Anchor <= at+p.policy.Grace.Milliseconds()
+}
+
+func (p *Plan) lateStartWords(r *rule) string {
+	day, ok := r.passedOver()
+	if !ok || day <= p.day(p.now) {
+		return ""
+	}
+	return fmt.Sprintf("The week of the start date counts as the first, so nothing runs on %s. To begin then, start from that day.",
+		dateOf(day).Format("Monday 2 January 2006"))
 }
 
 func (p *Plan) hasRuns(r *rule) bool {

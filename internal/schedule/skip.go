@@ -25,6 +25,41 @@ func Unskip(t Trigger, at time.Time) Trigger {
 	return t
 }
 
+// A SkipEffect is what one of a trigger's dates to skip does.
+type SkipEffect int
+
+// The effects. A time within a skipped day skips nothing of its own.
+const (
+	SkipsNothing SkipEffect = iota
+	SkipsDay
+	SkipsTime
+	SkipPassed
+)
+
+// SkipEffect says what an entry of skip_dates leaves out from Env.Now on.
+func (p *Plan) SkipEffect(text string) SkipEffect {
+	s, err := p.parseStamp(text)
+	if err != nil {
+		return SkipsNothing
+	}
+	effect, last := SkipsTime, s.at
+	if s.dateOnly {
+		effect, last = SkipsDay, p.dayStart(dayOf(s.wall)+1)-1
+	}
+	if last <= p.now {
+		return SkipPassed
+	}
+	if !s.dateOnly && p.skipsDay(s.at) {
+		return SkipsNothing
+	}
+	for _, r := range p.active {
+		if t, ok := p.search(r, max(s.at-1, p.now), last, planned); ok && t.skip == SkippedDate {
+			return effect
+		}
+	}
+	return SkipsNothing
+}
+
 func withSkip(t Trigger, text string) Trigger {
 	if !slices.Contains(t.SkipDates, text) {
 		t.SkipDates = append(slices.Clone(t.SkipDates), text)

@@ -60,7 +60,7 @@ func translated(r Rule, to string) Rule {
 		r.Period = fmt.Sprintf("%dw", p.every)
 	}
 	if to == cronKind.name {
-		r.Expr, r.From = expression(read.pattern), ""
+		r.Expr = expression(read.pattern)
 	}
 	return r
 }
@@ -125,15 +125,16 @@ func withSeconds(sinceMidnight int64, expr string) string {
 
 // cronDays writes the day, month and weekday fields.
 func (m *monthly) cronDays() string {
+	months := m.cronMonths()
 	switch {
 	case m.business && m.nth < 0:
-		return "LW * *"
+		return "LW " + months + " *"
 	case m.business:
-		return "1W * *"
+		return "1W " + months + " *"
 	case m.nth < 0:
-		return fmt.Sprintf("* * %dL", m.weekday)
+		return fmt.Sprintf("* %s %dL", months, m.weekday)
 	case m.nth > 0:
-		return fmt.Sprintf("* * %d#%d", m.weekday, m.nth)
+		return fmt.Sprintf("* %s %d#%d", months, m.weekday, m.nth)
 	}
 	var dates []string
 	for date := 1; date <= 31; date++ {
@@ -146,5 +147,17 @@ func (m *monthly) cronDays() string {
 			dates = append(dates, strings.TrimSuffix(fmt.Sprint("L-", back), "-0"))
 		}
 	}
-	return strings.Join(dates, ",") + " * *"
+	return strings.Join(dates, ",") + " " + months + " *"
+}
+
+// cronMonths lists the months if they are the same every year.
+func (m *monthly) cronMonths() string {
+	if m.every == 1 || 12%m.every != 0 {
+		return "*"
+	}
+	var months []string
+	for month := m.origin % m.every; month < 12; month += m.every {
+		months = append(months, fmt.Sprint(month+1))
+	}
+	return strings.Join(months, ",")
 }

@@ -12,6 +12,38 @@ import (
 type Answer struct {
 	Yes    bool
 	Reason string
+	// At is the run that was found, if Yes.
+	At time.Time
+}
+
+// WouldRunAt answers for a date and time as someone types it, which the trigger's clocks may
+// show twice or not at all.
+func (p *Plan) WouldRunAt(text string) (Answer, error) {
+	asked, err := p.parseStamp(text)
+	if err != nil {
+		return Answer{}, err
+	}
+	if asked.gap {
+		return Answer{Reason: p.gapWords(asked.occurrence)}, nil
+	}
+	answer := p.WouldRun(p.time(asked.at))
+	change := p.stretchAt(asked.at).end
+	secondPass := asked.wall - p.stretchAt(change).offset
+	if !answer.Yes && !asked.zoned && secondPass >= change {
+		if again := p.WouldRun(p.time(secondPass)); again.Yes {
+			again.Reason += " Clocks go back that day, and this is the second time that they show it."
+			return again, nil
+		}
+	}
+	return answer, nil
+}
+
+func (p *Plan) gapWords(asked occurrence) string {
+	text := fmt.Sprintf("Clocks go forward on %s, so there is no %s that day.", dateWords(asked.wall), clockWords(asked.wall))
+	if p.WouldRun(p.time(asked.at)).Yes {
+		text += fmt.Sprintf(" It runs at %s, right after the gap.", clockWords(p.wall(asked.at)))
+	}
+	return text
 }
 
 // WouldRun answers for an instant. One on a whole minute stands for that minute, since few pickers
@@ -51,7 +83,7 @@ func (p *Plan) confirm(t Time) Answer {
 	if !sure {
 		reason = strings.TrimSpace(reason) + " That is, unless it has reached its limit of " + limit + " by then."
 	}
-	return Answer{Yes: true, Reason: strings.TrimSpace(reason)}
+	return Answer{Yes: true, At: t.At, Reason: strings.TrimSpace(reason)}
 }
 
 // whyNot explains an occurrence that is not among the planned times.

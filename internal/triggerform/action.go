@@ -33,24 +33,37 @@ func (e Edit) act(t *schedule.Trigger, result *Result) {
 			*t = change[verb](*t, at)
 		}
 	case "add-skip":
-		if date, err := schedule.ParseTime(e.Form.Get("new_skip"), loc); err == nil {
-			*t = schedule.SkipDay(*t, date)
+		err := e.addSkip(t)
+		if err == nil {
 			return
 		}
-		result.Unsaved.Add("new_skip", "choose a date first")
+		result.Unsaved.Add("new_skip", "%v", err)
 	case "drop-skip":
 		t.SkipDates = slices.DeleteFunc(slices.Clone(t.SkipDates), func(date string) bool { return date == argument })
 		result.Focus = "new_skip"
 	default:
 		position, argument, _ := strings.Cut(argument, ":")
 		if i, err := strconv.Atoi(position); err == nil && i >= 0 && i < len(t.Rules) {
-			actOnRule(t, i, verb, argument, result)
+			e.actOnRule(t, i, verb, argument, result)
 		}
 	}
 	result.Kept.Set("new_skip", e.Form.Get("new_skip"))
 }
 
-func actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result) {
+func (e Edit) addSkip(t *schedule.Trigger) error {
+	text, err := Moment(e.Form["new_skip"])
+	if err != nil {
+		return err
+	}
+	date, err := schedule.ParseTime(text, Location(*t))
+	if err != nil {
+		return errors.New("choose a date first")
+	}
+	*t = schedule.SkipDay(*t, date)
+	return nil
+}
+
+func (e Edit) actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result) {
 	r, path := &t.Rules[i], RulePath(i)
 	switch verb {
 	case "remove-rule":
@@ -58,7 +71,9 @@ func actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result
 		result.forget("rules[")
 		result.Focus = "add-rule"
 	case "copy-rule":
-		insertRule(t, i+1, *r, result)
+		insertRule(t, i+1, schedule.Copy(*t, e.env()).Rules[i], result)
+	case "switch-back":
+		switchBack(r, path, result)
 	case "rule-off", "rule-on":
 		r.Disabled = verb == "rule-off"
 	case "clear-from":
@@ -72,6 +87,7 @@ func actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result
 		result.forget(path)
 	case "period":
 		r.Period, result.Focus = argument, path+"period"
+		result.forget(path + "period")
 	case "preset":
 		replaceCron(t, i, cron.Fix{Expr: argument}, result)
 	case "fix":

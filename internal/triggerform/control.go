@@ -2,6 +2,7 @@ package triggerform
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"regexp"
 	"slices"
@@ -155,23 +156,36 @@ func moment(name string, field *string, loc *time.Location) control {
 	if parts != nil {
 		shown = parts[1:]
 	}
-	return control{name, shown, func(posted []string) (err error) {
-		*field, err = Moment(posted)
+	return control{name, shown, func(posted []string) error {
+		text, err := Moment(posted)
+		if err == nil {
+			*field = text
+		}
 		return err
 	}}
 }
 
-// Moment joins a posted date and time.
+// Unfinished is what the pages post for a picker whose date is half typed or does not exist.
+const Unfinished = "incomplete"
+
+// Moment joins a posted date and time. It is "" only if both were left empty.
 func Moment(posted []string) (string, error) {
 	date, clock := strings.TrimSpace(Part(posted, 0)), strings.TrimSpace(Part(posted, 1))
-	if date == "" && clock != "" {
-		return "", errNeedsDate
+	switch {
+	case date == Unfinished:
+		return "", errors.New("this date is incomplete or does not exist")
+	case date == "" && clock == "":
+		return "", nil
+	case date == "":
+		return "", errors.New("choose a date as well")
 	}
-	return strings.TrimSpace(date + " " + clock), nil
+	text := strings.TrimSpace(date + " " + clock)
+	_, err := schedule.ParseTime(text, time.UTC)
+	return text, err
 }
 
-// IsDate reports whether a date picker can show the text.
+// IsDate reports whether the text belongs in a date picker.
 func IsDate(text string) bool {
 	_, err := time.Parse(time.DateOnly, text)
-	return text == "" || err == nil
+	return text == "" || text == Unfinished || err == nil
 }

@@ -5,7 +5,6 @@
 package triggerform
 
 import (
-	"errors"
 	"fmt"
 	"maps"
 	"net/url"
@@ -17,9 +16,6 @@ import (
 	"belfry/internal/schedule"
 	"belfry/internal/zone"
 )
-
-// AskFrom is kept, below a rule's path, while its start date is on show although it has none.
-const AskFrom = "from-asked"
 
 // Values returns what the controls show for a trigger, given what the last edit kept.
 func Values(t schedule.Trigger, kept url.Values) url.Values {
@@ -42,7 +38,11 @@ type Edit struct {
 	Form   url.Values
 	Action string
 	Now    time.Time
+	// States are those of the trigger's live rules.
+	States schedule.States
 }
+
+func (e Edit) env() schedule.Env { return schedule.Env{Now: e.Now, States: e.States} }
 
 // A Result is what an edit leaves for the next rendering, besides the trigger.
 type Result struct {
@@ -57,6 +57,7 @@ type Result struct {
 // Apply stores the edit in t.
 func (e Edit) Apply(t *schedule.Trigger) Result {
 	result := Result{Kept: url.Values{}}
+	before := t.Rules
 	t.Rules = slices.Clone(t.Rules)
 	for _, c := range controls(t, e.Now) {
 		posted, ok := e.Form[c.name]
@@ -69,14 +70,11 @@ func (e Edit) Apply(t *schedule.Trigger) Result {
 		}
 	}
 	for i := range t.Rules {
-		// A date picker posts nothing while its date is incomplete, and must not vanish meanwhile.
-		if from := RulePath(i) + "from"; e.Form.Has(from) && e.Form.Get(from) == "" {
-			result.Kept.Set(RulePath(i)+AskFrom, "on")
-		}
 		if Kind(t.Rules[i]) == "cron" {
 			e.applyBuilder(RulePath(i), &t.Rules[i], &result)
 		}
-		e.applyKind(RulePath(i), &t.Rules[i], &result)
+		e.applyKind(t, i, &result)
+		e.applyStart(t, i, before[i].From, &result)
 	}
 	e.act(t, &result)
 	return result
@@ -158,5 +156,3 @@ func thenStore(store func(), group ...control) []control {
 	}
 	return group
 }
-
-var errNeedsDate = errors.New("choose a date as well")

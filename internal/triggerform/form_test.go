@@ -86,8 +86,8 @@ func TestLookingThroughTheKindsLosesNothing(t *testing.T) {
 			t.Fatalf("%s became %+v", kind, p.trigger.Rules[0])
 		}
 	}
-	p.wantExpr("15 8 * * 1,3").set("rules[0].kind", "weeks").wantRule(fortnight)
-	p.set("rules[0].kind", "days").set("rules[0].time", "10:00").set("rules[0].kind", "cron").wantExpr("0 10 * * *")
+	p.wantRule(`{"kind":"cron"}`).set("rules[0].kind", "weeks").wantRule(fortnight)
+	p.set("rules[0].kind", "days").set("rules[0].every", "1").set("rules[0].time", "10:00").set("rules[0].kind", "cron").wantExpr("0 10 * * *")
 }
 
 func TestFormsOfARuleReplaceEachOther(t *testing.T) {
@@ -161,4 +161,51 @@ func TestOptionalPartsComeAndGo(t *testing.T) {
 	if want := openRule(t, `{"kind":"days"}`).trigger; !reflect.DeepEqual(p.trigger, want) {
 		t.Errorf("got %+v", p.trigger)
 	}
+}
+
+func TestADateThatCannotBeReadKeepsTheOldOne(t *testing.T) {
+	for _, posted := range [][]string{{Unfinished, ""}, {"0002-03-31", ""}, {"2027-06-31", ""}, {"", "09:00"}, {"2027-03-31", "9:"}} {
+		p := open(t, `{"not_after":"2027-03-31","rules":[{"kind":"days"}]}`).set("not_after", posted...)
+		if p.trigger.NotAfter != "2027-03-31" || p.result.Unsaved.At("not_after") == "" {
+			t.Errorf("%q gives %q, unsaved %v", posted, p.trigger.NotAfter, p.result.Unsaved)
+		}
+		if p.set("not_after", "", "").trigger.NotAfter != "" {
+			t.Errorf("after %q the date cannot be removed", posted)
+		}
+	}
+}
+
+func TestASlipInAPeriodKeepsItsUnit(t *testing.T) {
+	for _, slip := range []string{"3q", "3h30", "3d12h", "three", "3;"} {
+		p := openRule(t, `{"kind":"interval","period":"3d"}`).set("rules[0].period", slip, "d")
+		p.set("rules[0].period", "3", p.form["rules[0].period"][1]).wantRule(`{"kind":"interval","period":"3d"}`)
+	}
+	openRule(t, `{"kind":"interval","period":"3d"}`).set("rules[0].period", "1h30m", "d").
+		press("period:0:90m").press("").wantRule(`{"kind":"interval","period":"90m"}`)
+}
+
+func TestTheWayBackStaysUntilTheNewRuleIsWritten(t *testing.T) {
+	const third = `{"kind":"months","nth":3,"day":"business"}`
+	p := openRule(t, third).set("rules[0].kind", "cron").set("rules[0].expr", "0 9")
+	if _, changed := ChangedFrom(p.form.Get("rules[0].origin")); !changed {
+		t.Error("the change is not reported")
+	}
+	p.press("switch-back:0").wantRule(third)
+	p.set("rules[0].kind", "cron").set("rules[0].expr", "0 9 3 * *").press("switch-back:0").wantExpr("0 9 3 * *")
+}
+
+func TestATypedStartBeginsWithTheNextWeekday(t *testing.T) {
+	const (
+		fortnight = `{"kind":"weeks","every":2,"weekdays":["fri"]`
+		aligned   = fortnight + `,"from":"2027-01-15"}`
+	)
+	p := openRule(t, fortnight+"}").set("rules[0].from", "2027-01-09", "").wantRule(aligned).press("").wantRule(aligned)
+	p.set("rules[0].weekdays", "", "sun").wantRule(`{"kind":"weeks","every":2,"weekdays":["sun"],"from":"2027-01-09"}`)
+	p.set("rules[0].weekdays", "", "fri").set("rules[0].kind", "cron").press("switch-back:0").wantRule(aligned)
+
+	openRule(t, `{"kind":"days"}`).set("rules[0].from", "2027-01-09", "").set("rules[0].kind", "weeks").
+		set("rules[0].weekdays", "", "fri").set("rules[0].every", "2").
+		wantRule(fortnight + `,"time":"09:00","from":"2027-01-15"}`)
+	openRule(t, fortnight+`,"from":"2027-01-09"}`).set("rules[0].time", "10:00").
+		wantRule(fortnight + `,"time":"10:00","from":"2027-01-09"}`)
 }

@@ -1,14 +1,12 @@
 package triggerform
 
 import (
-	"encoding/json"
 	"errors"
-	"reflect"
 	"regexp"
-	"slices"
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 
 	"belfry/internal/calendar"
 	"belfry/internal/schedule"
@@ -104,13 +102,26 @@ func period(name string, r *schedule.Rule) control {
 		shown = parts[1:]
 	}
 	return control{name, shown, func(posted []string) error {
-		r.Period = strings.TrimSpace(Part(posted, 0))
-		if strings.ToLower(r.Period) == strings.ToUpper(r.Period) {
-			r.Period += Part(posted, 1)
+		typed := Period(posted)
+		// The list could not show the unit of such a period, and would lose the one that was chosen.
+		if _, _, err := schedule.ParsePeriod(typed); err != nil && hasLetter(Part(posted, 0)) {
+			return err
 		}
+		r.Period = typed
 		return nil
 	}}
 }
+
+// Period joins a posted count and unit.
+func Period(posted []string) string {
+	count := strings.TrimSpace(Part(posted, 0))
+	if hasLetter(count) {
+		return count
+	}
+	return count + Part(posted, 1)
+}
+
+func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
 // delay refuses to be emptied, which would turn the rule into the other form under the typist's hands.
 func delay(name string, r *schedule.Rule) control {
@@ -142,30 +153,4 @@ func onceForm(name string, r *schedule.Rule, now time.Time) control {
 		}
 		return nil
 	})
-}
-
-// applyKind switches a rule's kind. The form remembers the rule as it was last edited, so that
-// looking through the kinds and coming back loses nothing.
-func (e Edit) applyKind(path string, r *schedule.Rule, result *Result) {
-	remembered, kind := e.Form.Get(path+"origin"), e.Form.Get(path+"kind")
-	if kind != Kind(*r) && slices.Contains(schedule.Kinds(), kind) {
-		var origin schedule.Rule
-		if json.Unmarshal([]byte(remembered), &origin) != nil || !untouched(*r, origin) {
-			origin = *r
-		}
-		if *r = origin; kind != Kind(origin) {
-			*r = schedule.Switch(origin, kind)
-		}
-		encoded, _ := json.Marshal(origin)
-		remembered = string(encoded)
-		result.forget(path)
-	}
-	result.Kept.Set(path+"origin", remembered)
-}
-
-func untouched(r, origin schedule.Rule) bool {
-	switched := schedule.Switch(origin, Kind(r))
-	// A live rule's anchor is written in on switching, and not by the user.
-	switched.From = r.From
-	return reflect.DeepEqual(switched, r)
 }

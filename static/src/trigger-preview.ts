@@ -11,7 +11,12 @@ document.addEventListener("pointerover", ({ target, pointerType }) => {
   }
 });
 
+const chosenDay = () => document.querySelector(".fire-day[data-chosen]")?.id;
+let listedDay = chosenDay();
+
 document.addEventListener("draft:rendered", () => {
+  if (chosenDay() !== listedDay) document.getElementById("t-day-times")?.scrollIntoView({ block: "nearest" });
+  listedDay = chosenDay();
   if (document.activeElement?.matches('[name="view.ask"]')) {
     document.getElementById("t-answer")?.parentElement?.scrollIntoView({ block: "nearest" });
   }

@@ -27,7 +27,7 @@ scenario("the preview explains itself, and a click skips one run", async (scene)
   const place = await day.boundingBox();
   await press("Skip the run on Thursday 11 March at 02:30");
   assert.deepEqual(await day.boundingBox(), place);
-  assert.deepEqual((await draft()).skip_dates, ["2100-03-11T02:30"]);
+  assert.deepEqual((await draft()).skip_dates, ["2100-03-11"]);
   await field("Ask about date").fill("2100-03-11");
   await field("Ask about time").fill("2:30am");
   await page.locator("#t-answer", { hasText: /No\..*skip/ }).waitFor();
@@ -52,7 +52,9 @@ scenario("the timezone picker is searched from the keyboard", async (scene) => {
   await page.keyboard.press("Enter");
   await see("Colombo time");
 
-  await page.keyboard.type("mumbai");
+  await page.keyboard.type("NYC");
+  await page.getByRole("option", { name: /America\/New_York/, selected: true }).waitFor();
+  await page.locator("#t-zone-search").fill("mumbai");
   await page.keyboard.press("Enter");
   await see("Kolkata time");
   assert.equal((await draft()).timezone, "Asia/Kolkata");

@@ -1,0 +1,111 @@
+package schedule
+
+import (
+	"slices"
+	"time"
+)
+
+// Two rules are compared over their next times, and at probes that wander through the hours and
+// weekdays of more than four years.
+const (
+	comparedTimes = 100
+	probes        = 1500
+	probeStep     = 25*hourMs + 7*minuteMs + 11*secondMs
+)
+
+// Convert gives one of a trigger's rules another kind, and reports whether that changes its times.
+// Where cron cannot say the same the expression is left empty, as a near miss would pass for a translation.
+func Convert(t Trigger, index int, kind string, env Env) (converted Rule, changed bool) {
+	converted = Switch(t.Rules[index], kind)
+	before := rulesAt(t, env)
+	if index >= len(before.rules) || before.rules[index].pattern == nil {
+		return converted, false
+	}
+	old := &before.rules[index]
+	if converted.Kind == cronKind.name {
+		// Only the plan knows the anchor, which decides the months of a quarterly rule.
+		converted.Expr = expression(old.pattern)
+	}
+	t.Rules = slices.Clone(t.Rules)
+	t.Rules[index] = converted
+	after := rulesAt(t, env)
+
+	// No other kind knows a calendar's holidays, whichever it has today.
+	m, isMonthly := old.pattern.(*monthly)
+	needsCalendar := isMonthly && m.business && t.CalendarName() != ""
+	changed = needsCalendar || !sameTimes(before, after, index)
+	if changed && converted.Kind == cronKind.name {
+		converted.Expr = ""
+	}
+	return converted, changed
+}
+
+func sameTimes(a, b *Plan, index int) bool {
+	if b.rules[index].pattern == nil {
+		return false
+	}
+	following := func(after int64) (next int64, same bool) {
+		inA, okA := a.search(&a.rules[index], after, endOfTime, named)
+		inB, okB := b.search(&b.rules[index], after, endOfTime, named)
+		return max(inA.at, after), okA == okB && inA.at == inB.at
+	}
+	at := a.now
+	for range comparedTimes {
+		next, same := following(at)
+		if !same {
+			return false
+		}
+		at = next
+	}
+	for probe := range int64(probes) {
+		if _, same := following(a.now + probe*probeStep); !same {
+			return false
+		}
+	}
+	// An interval without a start moves with the moment of publishing, even if it agrees just now.
+	return countsFromPublishing(&a.rules[index]) == countsFromPublishing(&b.rules[index])
+}
+
+func countsFromPublishing(r *rule) bool {
+	i, ok := r.pattern.(*interval)
+	return ok && (i.start == nil || i.fromStarted)
+}
+
+// Copy returns a trigger whose rules, published anew, fall on the times of the live ones.
+func Copy(t Trigger, env Env) Trigger {
+	p := rulesAt(t, env)
+	t = Pin(t, env.States)
+	for index, r := range p.active {
+		i, isInterval := r.pattern.(*interval)
+		if isInterval && !r.isNew && i.start == nil && !i.fromStarted {
+			// A start in the past would add a run on publishing.
+			next, _ := i.next(p.now)
+			t.Rules[index].Start = FormatTime(time.UnixMilli(next.at), p.loc)
+		}
+	}
+	return t
+}
+
+// FirstWeekFrom is for a new rule of every few weeks whose from lies after the last run of its week.
+// Counted from that week, it would pass over the first of its weekdays to come; this returns that
+// day as a from. Stored documents rely on the week of from being week 0, so only the editor applies it.
+func FirstWeekFrom(t Trigger, index int, env Env) (from string, ok bool) {
+	p := rulesAt(t, env)
+	if index >= len(p.rules) {
+		return "", false
+	}
+	day, ok := p.rules[index].passedOver()
+	return dateOf(day).Format(time.DateOnly), ok
+}
+
+func (r *rule) passedOver() (day int64, ok bool) {
+	w, isWeekly := r.pattern.(*weekly)
+	if !isWeekly || w.every == 1 || r.from == nil || !r.isNew {
+		return 0, false
+	}
+	everyWeek := *w
+	everyWeek.every = 1
+	first, _ := everyWeek.next(r.from.at - 1)
+	day = dayOf(first.wall)
+	return day, weekOf(day) != w.origin
+}
