@@ -76,15 +76,6 @@ func flowLastRun(f app.ListedFlow) *store.Run {
 	return f.Recent[max(slices.IndexFunc(f.Recent, func(run *store.Run) bool { return run.Status != store.Skipped }), 0)]
 }
 
-// Setback is the row that has a flow in trouble, if that is among its recent ones.
-func Setback(f app.ListedFlow) *store.Run {
-	bad := []store.Status{store.Failed, store.Interrupted, store.Missed}
-	if i := slices.IndexFunc(f.Recent, func(run *store.Run) bool { return slices.Contains(bad, run.Status) && run.Version != 0 }); f.Troubled && i >= 0 {
-		return f.Recent[i]
-	}
-	return nil
-}
-
 // An outcomeMark is one row in a strip. Its height tells outcomes apart without colour.
 type outcomeMark struct {
 	class  string

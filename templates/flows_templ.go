@@ -902,8 +902,8 @@ func flowStateNote(ctx context.Context, f app.ListedFlow) string {
 		return cmp.Or(f.Pause.Note, "by "+f.Pause.By)
 	case f.PausedTriggers > 0:
 		return format.Plural(f.PausedTriggers, "trigger") + " paused"
-	case Setback(f) != nil:
-		return Setback(f).Reason
+	case f.Trouble != "":
+		return f.Trouble
 	case f.TrialUntil > store.At(ViewerOf(ctx).Now):
 		return "Draft on trial"
 	case f.Differs && f.LiveVersionID != 0:

@@ -65,8 +65,8 @@ func (r *flowRequest) watchSetback() error {
 	}
 	listed, err := r.app.RefreshFlows(r.ctx, r.who, []int64{r.flow.ID})
 	for _, f := range listed {
-		if run := templates.Setback(f); run != nil {
-			r.watch = run.ID
+		if f.Setback != nil {
+			r.watch = f.Setback.ID
 		}
 	}
 	return err

@@ -4,7 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
+	"time"
 
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -15,6 +15,8 @@ type book struct {
 	now     store.Millis
 	flows   map[int64]*subject
 	notices []*store.Notice
+	// alerts pairs the notices that are not recoveries with what each is about.
+	alerts map[*store.Notice]store.RecentAlert
 	// quietFrom lists the flows whose no_success alerts count from now.
 	quietFrom []int64
 }
@@ -37,7 +39,7 @@ func openBook(r *store.Reader, flowIDs []int64, now store.Millis) (*book, error)
 	if err = errors.Join(err, flowsErr, watchesErr, incidentsErr); err != nil {
 		return nil, err
 	}
-	b := &book{now: now, flows: make(map[int64]*subject, len(flows))}
+	b := &book{now: now, flows: make(map[int64]*subject, len(flows)), alerts: map[*store.Notice]store.RecentAlert{}}
 	defaultRules := rulesOf(defaults.Alerts, defaults.Channel)
 	for _, row := range flows {
 		b.flows[row.ID] = &subject{Flow: row, rules: defaultRules}
@@ -52,6 +54,10 @@ func openBook(r *store.Reader, flowIDs []int64, now store.Millis) (*book, error)
 	for _, incident := range incidents {
 		if f := b.flows[incident.FlowID]; f != nil {
 			f.incidents, f.stored = append(f.incidents, incident), append(f.stored, *incident)
+		}
+		// After the clock was set back, no run could otherwise come after the trouble.
+		if incident.Latest > now.Add(time.Minute) {
+			incident.Latest = 0
 		}
 	}
 	return b, nil
@@ -80,6 +86,9 @@ func (b *book) save(tx *store.Tx) error {
 		return err
 	}
 	if err := tx.RestartQuiet(b.quietFrom, b.now); err != nil {
+		return err
+	}
+	if err := b.markNovel(tx); err != nil {
 		return err
 	}
 	return tx.AddNotices(b.notices)
@@ -113,7 +122,7 @@ func (b *book) raise(f *subject, incident *store.Incident) {
 	incident.DueAt = 0
 	var channels []string
 	for _, r := range f.rules {
-		if r.When != incident.Kind || r.channel == "" || slices.Contains(strings.Split(incident.Told, "\n"), r.key()) {
+		if r.When != incident.Kind || r.channel == "" || slices.Contains(toldKeys(incident), r.key()) {
 			continue
 		}
 		if due := incident.Since.Add(r.For); r.For > 0 && due > b.now {
@@ -125,37 +134,50 @@ func (b *book) raise(f *subject, incident *store.Incident) {
 			channels = append(channels, r.channel)
 		}
 	}
-	b.tell(channels, store.Notice{Flow: f.Slug, RunID: incident.RunID, Subject: f.Name + " " + Trouble(incident, b.now), Detail: incident.Reason})
-}
-
-// close ends an incident, if there is one, and tells those who heard of it. runID is the run that ended it, or 0.
-func (b *book) close(f *subject, incident *store.Incident, runID int64) {
-	if incident == nil {
-		return
-	}
-	f.incidents = slices.DeleteFunc(f.incidents, func(other *store.Incident) bool { return other == incident })
-	var channels []string
-	for key := range strings.Lines(incident.Told) {
-		channels = append(channels, channelOf(strings.TrimSuffix(key, "\n")))
-	}
-	if len(channels) > 0 {
-		b.tell(channels, store.Notice{Recovery: true, Flow: f.Slug, RunID: runID, Subject: f.Name + " has recovered", Detail: relief(incident, b.now)})
-	}
-}
-
-// tell queues a notice. Where one run ends several incidents of a flow, that is one recovery.
-func (b *book) tell(channels []string, notice store.Notice) {
 	slices.Sort(channels)
 	for _, channel := range slices.Compact(channels) {
-		recent := b.notices[max(0, len(b.notices)-20):]
-		if i := slices.IndexFunc(recent, func(n *store.Notice) bool {
-			return notice.Recovery && n.Recovery && n.Channel == channel && n.Flow == notice.Flow && n.RunID == notice.RunID
-		}); i >= 0 {
-			recent[i].Detail += " " + notice.Detail
+		notice := &store.Notice{
+			Channel: channel, At: b.now, Flow: f.Slug, RunID: incident.RunID,
+			Subject: f.Name + " " + Trouble(incident, b.now), Detail: incident.Reason,
+		}
+		b.notices = append(b.notices, notice)
+		b.alerts[notice] = store.RecentAlert{FlowID: f.ID, Kind: incident.Kind, Channel: channel}
+	}
+}
+
+// close ends those of the incidents that are not nil, and tells those who heard of them. runID is the run that
+// ended them, or 0. Where the trouble only goes on in another form, they are told when that ends instead.
+func (b *book) close(f *subject, runID int64, ended ...*store.Incident) {
+	f.incidents = slices.DeleteFunc(f.incidents, func(open *store.Incident) bool { return slices.Contains(ended, open) })
+	for _, incident := range ended {
+		if incident != nil {
+			b.tellEnd(f, incident, runID)
+		}
+	}
+}
+
+func (b *book) tellEnd(f *subject, incident *store.Incident, runID int64) {
+	heir := f.heirOf(incident)
+	for _, channel := range toldChannels(incident) {
+		if heir != nil {
+			oweRecovery(heir, channel)
 			continue
 		}
-		queued := notice
-		queued.Channel, queued.At = channel, b.now
-		b.notices = append(b.notices, &queued)
+		b.tellRecovery(&store.Notice{
+			Channel: channel, At: b.now, Recovery: true, Flow: f.Slug, RunID: runID,
+			Subject: f.recoveryWords(), Detail: relief(incident, b.now),
+		})
 	}
+}
+
+// tellRecovery queues a recovery. Where one run ends several incidents of a flow, that is one notice.
+func (b *book) tellRecovery(notice *store.Notice) {
+	for _, earlier := range b.notices[max(0, len(b.notices)-20):] {
+		if earlier.Recovery && earlier.Channel == notice.Channel && earlier.Flow == notice.Flow && earlier.RunID == notice.RunID {
+			earlier.Subject = notice.Subject
+			earlier.Detail += " " + notice.Detail
+			return
+		}
+	}
+	b.notices = append(b.notices, notice)
 }

@@ -3,6 +3,7 @@ package alert
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
 	"belfry/internal/notify"
@@ -10,18 +11,9 @@ import (
 )
 
 const (
-	// Notices are gathered until none has come for quiet, or the first has waited longestWait.
-	quiet       = 3 * time.Second
-	longestWait = time.Minute
 	// More than mostSingles at once go as one digest, of at most largestDigest.
 	mostSingles   = 3
 	largestDigest = 100_000
-
-	// Each message makes its channel busy for a while, and nothing is sent to one that is busy for
-	// more than allowance ahead. So a short burst goes at once, and a long outage as a digest now and then.
-	singleCost = time.Minute
-	digestCost = 8 * time.Minute
-	allowance  = 10 * time.Minute
 
 	claimFor     = mostSingles*notify.Timeout + 30*time.Second
 	firstRetry   = 5 * time.Second
@@ -36,9 +28,6 @@ func (s *Service) deliver(ctx context.Context) error {
 		return err
 	}
 	for _, backlog := range backlogs {
-		if within(backlog.Newest, now, quiet) && within(backlog.Oldest, now, longestWait) {
-			continue
-		}
 		channel, err := r.Channel(backlog.Channel)
 		if errors.Is(err, store.ErrNotFound) {
 			// It waits for a channel of that name, as after a reset of the secret key.
@@ -46,7 +35,8 @@ func (s *Service) deliver(ctx context.Context) error {
 		} else if err != nil {
 			return err
 		}
-		if !ready(channel, now) {
+		pick := pickerFor(channel, backlog, now)
+		if pick == nil {
 			continue
 		}
 		claimed, until := false, now.Add(claimFor)
@@ -58,53 +48,125 @@ func (s *Service) deliver(ctx context.Context) error {
 			return err
 		}
 		if claimed {
-			s.sending.Go(func() { s.drain(ctx, channel, until) })
+			s.sending.Go(func() { s.drain(ctx, channel, until, pick) })
 		}
 	}
 	return nil
 }
 
-// within is false for an instant far in the future, which a clock that was set back leaves behind.
-func within(instant, now store.Millis, d time.Duration) bool { return now.Sub(instant).Abs() < d }
+// A picker chooses which of a channel's notices go now. They are all for the same recipients.
+type picker func([]*store.Notice) []*store.Notice
 
-func ready(channel *store.Channel, now store.Millis) bool {
-	held := channel.RetryAt > now && within(channel.RetryAt, now, 2*longestRetry)
-	busy := channel.BusyUntil > now.Add(allowance) && within(channel.BusyUntil, now, 2*allowance)
-	return !held && !busy
+// pickerFor returns nil while nothing is to be sent to a channel.
+func pickerFor(channel *store.Channel, backlog store.Backlog, now store.Millis) picker {
+	if !isDue(channel.RetryAt, now) {
+		return nil
+	}
+	ripe := backlog.Oldest != 0 && !gathering(backlog, now) && HeldUntil(channel, backlog, now) == 0
+	switch {
+	case ripe && freeAt(channel, now) == now:
+		return func(all []*store.Notice) []*store.Notice { return addressedTo("", all) }
+	case ripe:
+		return func(all []*store.Notice) []*store.Notice { return urgent(addressedTo("", all)) }
+	case backlog.RetryAt != 0 && isDue(backlog.RetryAt, now):
+		return func(all []*store.Notice) []*store.Notice { return putOff(all, now) }
+	}
+	return nil
 }
 
-// drain sends what waits for a claimed channel. A notice is deleted only once it has been taken,
+func isDue(retryAt, now store.Millis) bool {
+	return retryAt <= now || !within(retryAt, now, 2*longestRetry)
+}
+
+func addressedTo(recipient string, notices []*store.Notice) []*store.Notice {
+	return slices.DeleteFunc(notices, func(n *store.Notice) bool { return n.Recipient != recipient })
+}
+
+// putOff picks what waits for one recipient who is to be tried again.
+func putOff(notices []*store.Notice, now store.Millis) []*store.Notice {
+	for _, notice := range notices {
+		if notice.Recipient != "" && isDue(notice.RetryAt, now) {
+			return addressedTo(notice.Recipient, notices)
+		}
+	}
+	return nil
+}
+
+// A round is what came of one turn at sending to a channel.
+type round struct {
+	// done leaves the outbox, and again enters it.
+	done, again []*store.Notice
+	// refusal names the recipients who did not get what the channel otherwise took.
+	refusal string
+}
+
+// drain sends what is picked for a claimed channel. A notice is deleted only once it has been taken,
 // so a crash in between sends it twice rather than never.
-func (s *Service) drain(ctx context.Context, channel *store.Channel, claimedUntil store.Millis) {
+func (s *Service) drain(ctx context.Context, channel *store.Channel, claimedUntil store.Millis, pick picker) {
+	var result round
 	notices, err := s.store.Read(ctx).Notices(channel.Name, largestDigest)
-	var sent []*store.Notice
-	if !within(channel.BusyUntil, s.now(), 2*allowance) || channel.BusyUntil < s.now() {
-		channel.BusyUntil = s.now()
-	}
+	notices = pick(notices)
 	for err == nil && len(notices) > 0 {
-		batch, cost := notices[:1], singleCost
+		batch := notices[:1]
 		if len(notices) > mostSingles {
-			batch, cost = notices, digestCost
+			batch = notices
 		}
-		if err = s.config.Notify(ctx, channel.Name, s.message(ctx, batch)); err == nil {
-			sent, notices, channel.BusyUntil = append(sent, batch...), notices[len(batch):], channel.BusyUntil.Add(cost)
-		}
+		err = s.send(ctx, channel, batch, &result)
+		notices = notices[len(batch):]
 	}
-	switch channel.RetryAt = 0; {
-	case err == nil:
-		channel.Failures, channel.LastError = 0, ""
-	case ctx.Err() == nil:
+	channel.RetryAt = 0
+	switch {
+	case err == nil && len(result.done) > 0:
+		channel.Failures = 0
+		channel.LastError = result.refusal
+	case err != nil && ctx.Err() == nil:
 		_, asked := notify.Retryable(err)
 		channel.RetryAt = s.now().Add(min(max(firstRetry<<min(channel.Failures, 10), asked), longestRetry))
-		channel.Failures, channel.LastError = channel.Failures+1, err.Error()
+		channel.Failures++
+		channel.LastError = err.Error()
 		s.config.Log.Warn("cannot send alerts, and will try again", "channel", channel.Name, "error", err)
 	}
 	storing, cancel := context.WithTimeout(context.WithoutCancel(ctx), 10*time.Second)
 	defer cancel()
 	err = s.store.Write(storing, func(tx *store.Tx) error {
-		return errors.Join(tx.DeleteNotices(sent), tx.ReleaseChannel(channel, claimedUntil))
+		return errors.Join(tx.DeleteNotices(result.done), tx.AddNotices(result.again), tx.ReleaseChannel(channel, claimedUntil))
 	})
 	if err != nil {
 		s.config.Log.Error("cannot store that alerts were sent", "channel", channel.Name, "error", err)
 	}
+}
+
+// send delivers some notices as one message. Trouble with single recipients is no error, so that it holds up nobody else.
+func (s *Service) send(ctx context.Context, channel *store.Channel, batch []*store.Notice, result *round) error {
+	message := s.message(ctx, batch)
+	message.Recipient = batch[0].Recipient
+	err := s.config.Notify(ctx, channel.Name, message)
+	rejection, rejected := errors.AsType[*notify.Rejection](err)
+	switch {
+	case rejected && rejection.Partial:
+		s.config.Log.Warn("a recipient did not get an alert", "channel", channel.Name, "error", err)
+		result.refusal = rejection.Reason
+		for _, recipient := range rejection.PutOff {
+			result.again = append(result.again, copiesFor(recipient, batch, s.now().Add(longestRetry))...)
+		}
+	case err != nil:
+		return err
+	}
+	result.done = append(result.done, batch...)
+	if message.Recipient == "" {
+		charge(channel, batch, s.now())
+	}
+	return nil
+}
+
+func copiesFor(recipient string, notices []*store.Notice, retryAt store.Millis) []*store.Notice {
+	copies := make([]*store.Notice, len(notices))
+	for i, notice := range notices {
+		again := *notice
+		again.ID = 0
+		again.Recipient = recipient
+		again.RetryAt = retryAt
+		copies[i] = &again
+	}
+	return copies
 }

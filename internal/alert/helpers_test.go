@@ -25,6 +25,8 @@ type world struct {
 	now  time.Time
 	down error
 	sent []notify.Message
+	// answer, if set, takes the channels' place.
+	answer func(notify.Message) error
 }
 
 func eachWorld(t *testing.T, test func(*world)) {
@@ -55,6 +57,9 @@ func newWorld(t testing.TB, options store.Options) *world {
 func (w *world) receive(_ context.Context, channel string, message notify.Message) error {
 	w.mu.Lock()
 	defer w.mu.Unlock()
+	if w.answer != nil {
+		return w.answer(message)
+	}
 	if w.down == nil {
 		message.Subject = channel + ": " + message.Subject
 		w.sent = append(w.sent, message)
@@ -95,6 +100,9 @@ func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
 func (w *world) run(flowID int64, status store.Status) *store.Run {
 	w.lastRun++
 	run := &store.Run{ID: w.lastRun, Slot: w.lastRun, FlowID: flowID, Version: 1, TriggerName: "t", Source: store.Scheduled, Status: status, Count: 1, Reason: "why"}
+	run.PlannedAt = store.At(w.now)
+	run.LastPlannedAt = run.PlannedAt
+	run.ScheduledAt = run.PlannedAt
 	if status == store.Skipped {
 		run.Cause = store.CauseOverlap
 	}

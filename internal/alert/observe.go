@@ -2,6 +2,7 @@ package alert
 
 import (
 	"fmt"
+	"slices"
 
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -58,45 +59,85 @@ func (s *Service) amend(tx *store.Tx, flowIDs []int64, change func(*book) error)
 // observe takes in one outcome. Incidents belong to a trigger, so that one which works does not
 // hide, or keep ending, the trouble of another; only no_success is about the whole flow.
 func (b *book) observe(f *subject, run *store.Run) {
-	trigger := run.TriggerName
-	if run.Ran() && run.Source == store.Scheduled {
-		b.close(f, f.find(flow.WhenMissed, trigger), run.ID)
-	}
-	if skips := f.find(flow.WhenSkipped, trigger); skips != nil && run.Ran() && run.Source != store.Backfill {
-		// The end of the run in the way ends the row of skips. The trouble is over only when a run gets in nobody's way.
-		if skips.Count == 0 || skips.Told == "" {
-			b.close(f, skips, run.ID)
-		}
-		skips.Count, skips.DueAt = 0, 0
-	}
 	switch run.Status {
 	case store.Succeeded:
-		b.close(f, f.find(flow.WhenFailed, trigger), run.ID)
-		b.close(f, f.find(flow.WhenInterrupted, trigger), run.ID)
-		b.close(f, f.find(flow.WhenNoSuccess, ""), run.ID)
-		if f.watch.QuietFor > 0 {
-			f.watch.QuietSince, b.quietFrom = b.now, append(b.quietFrom, f.ID)
-		}
-		return
+		b.succeed(f, run)
 	case store.Failed, store.Missed, store.Interrupted:
-		b.count(f, string(run.Status), trigger, run)
+		b.count(f, string(run.Status), run.TriggerName, run)
+		b.count(f, flow.WhenNoSuccess, "", run)
 	case store.Skipped:
-		if run.Cause != store.CauseOverlap {
-			return
+		if run.Cause == store.CauseOverlap {
+			b.count(f, flow.WhenSkipped, run.TriggerName, run)
+			b.count(f, flow.WhenNoSuccess, "", run)
 		}
-		b.count(f, flow.WhenSkipped, trigger, run)
+	default:
+		b.count(f, flow.WhenNoSuccess, "", run)
 	}
-	b.count(f, flow.WhenNoSuccess, "", run)
+	misses := f.find(flow.WhenMissed, run.TriggerName)
+	if run.Source == store.Scheduled && slices.Contains(failures, string(run.Status)) && answers(run, misses) {
+		// The trigger fires again, and its trouble goes on as this failure.
+		b.close(f, run.ID, misses)
+	}
+	if skips := f.find(flow.WhenSkipped, run.TriggerName); skips != nil && run.Ran() {
+		b.endSkips(f, skips, run)
+	}
+}
+
+// succeed ends the setbacks that a success answers and, if it speaks for the present, the flow's time without one.
+func (b *book) succeed(f *subject, run *store.Run) {
+	var ended []*store.Incident
+	for _, kind := range setbacks {
+		// A catch-up follows the misses at once, and makes none of them good.
+		if kind == flow.WhenMissed && run.Source == store.CatchUp {
+			continue
+		}
+		if incident := f.find(kind, run.TriggerName); answers(run, incident) {
+			ended = append(ended, incident)
+		}
+	}
+	b.close(f, run.ID, ended...)
+
+	silence := f.find(flow.WhenNoSuccess, "")
+	duringSilence := f.watch.QuietFor > 0 && timeOf(run) >= f.watch.QuietSince
+	present := !looksBack(run) || len(ended) > 0 || duringSilence || answers(run, silence)
+	if !present || f.remaining(run.TriggerName, failures) != nil {
+		return
+	}
+	b.close(f, run.ID, silence)
+	if f.watch.QuietFor > 0 {
+		f.watch.QuietSince = b.now
+		b.quietFrom = append(b.quietFrom, f.ID)
+	}
+}
+
+// endSkips notes the end of the run in the way, which ends the row of skips.
+// The trouble is over only when a run gets in nobody's way.
+func (b *book) endSkips(f *subject, skips *store.Incident, run *store.Run) {
+	if run.Source == store.Backfill {
+		return
+	}
+	inNobodysWay := skips.Count == 0 && !looksBack(run) && run.Status != store.Canceled
+	if inNobodysWay || skips.Told == "" {
+		b.close(f, run.ID, skips)
+	}
+	skips.Count = 0
+	skips.DueAt = 0
 }
 
 func (b *book) count(f *subject, kind, trigger string, run *store.Run) {
-	if !f.watches(kind) {
+	if !f.watches(kind) && !slices.Contains(setbacks, kind) {
 		return
 	}
 	incident := f.open(kind, trigger, b.now)
 	if kind == flow.WhenNoSuccess && f.watch.QuietFor > 0 && incident.Told == "" {
 		incident.Since = f.watch.QuietSince
 	}
-	incident.Count, incident.RunID, incident.Reason = incident.Count+max(run.Count, 1), run.ID, store.Text(run.Reason)
+	// A try by hand that fails too must not keep the planned time, once made good, from ending the trouble.
+	if incident.Count == 0 || !isRunNow(run) {
+		incident.Latest = max(incident.Latest, timeOf(run))
+	}
+	incident.Count += max(run.Count, 1)
+	incident.RunID = run.ID
+	incident.Reason = store.Text(run.Reason)
 	b.raise(f, incident)
 }

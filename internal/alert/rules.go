@@ -3,9 +3,7 @@ package alert
 import (
 	"cmp"
 	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -45,14 +43,6 @@ func (d Defaults) Save(tx *store.Tx) error {
 type rule struct {
 	flow.Threshold
 	channel string
-}
-
-// key is how an incident remembers that the rule has been raised.
-func (r rule) key() string { return fmt.Sprintf("%d/%d %s", r.Count, r.For.Milliseconds(), r.channel) }
-
-func channelOf(key string) string {
-	_, channel, _ := strings.Cut(key, " ")
-	return channel
 }
 
 func rulesOf(alerts []flow.Alert, defaultChannel string) []rule {

@@ -40,7 +40,8 @@ func (s *Service) sweep(ctx context.Context) error {
 func (b *book) sweep(r *store.Reader) error {
 	pauses, pausesErr := r.GlobalPauses()
 	started, startedErr := r.StartedRuns()
-	if err := errors.Join(pausesErr, startedErr); err != nil {
+	triggers, triggersErr := b.quietTriggers(r)
+	if err := errors.Join(pausesErr, startedErr, triggersErr); err != nil {
 		return fmt.Errorf("reading runs for alerts: %w", err)
 	}
 	allPaused := slices.ContainsFunc(pauses, func(p store.Pause) bool { return p.InForce(b.now) })
@@ -49,7 +50,7 @@ func (b *book) sweep(r *store.Reader) error {
 		oldest[run.FlowID] = run
 	}
 	for _, f := range b.flows {
-		b.checkQuiet(f, allPaused || f.Pause.InForce(b.now))
+		b.checkQuiet(f, allPaused || f.Pause.InForce(b.now) || b.silencedByPauses(f, triggers[f.ID]))
 		b.checkRunning(f, oldest[f.ID])
 		for _, incident := range f.incidents {
 			if incident.DueAt > 0 && incident.DueAt <= b.now {
@@ -60,13 +61,49 @@ func (b *book) sweep(r *store.Reader) error {
 	return nil
 }
 
+// quietTriggers returns the live triggers of the flows that have a time limit for a success, by flow.
+func (b *book) quietTriggers(r *store.Reader) (map[int64][]*store.Trigger, error) {
+	var flowIDs []int64
+	for id, f := range b.flows {
+		if f.watch.QuietFor > 0 {
+			flowIDs = append(flowIDs, id)
+		}
+	}
+	if len(flowIDs) == 0 {
+		return nil, nil
+	}
+	triggers, err := r.Triggers(flowIDs...)
+	byFlow := map[int64][]*store.Trigger{}
+	for _, t := range triggers {
+		if t.VersionID != 0 && !t.Trial {
+			byFlow[t.FlowID] = append(byFlow[t.FlowID], t)
+		}
+	}
+	return byFlow, err
+}
+
+// silencedByPauses reports whether a trigger is paused, and none of the others could bring a success in time.
+func (b *book) silencedByPauses(f *subject, triggers []*store.Trigger) bool {
+	deadline := f.watch.QuietSince + store.Millis(f.watch.QuietFor)
+	somePaused := false
+	for _, t := range triggers {
+		switch {
+		case t.Pause.InForce(b.now):
+			somePaused = true
+		case t.Fault != "", t.LastFireAt > f.watch.QuietSince, t.NextAt > 0 && t.NextAt < deadline:
+			return false
+		}
+	}
+	return somePaused
+}
+
 // checkQuiet does not count time spent paused, when nobody expects a success.
 func (b *book) checkQuiet(f *subject, paused bool) {
 	incident := f.find(flow.WhenNoSuccess, "")
 	switch {
 	case f.watch.QuietFor == 0 || incident != nil && incident.Told != "":
 	case paused:
-		b.close(f, incident, 0)
+		b.close(f, 0, incident)
 		b.quietFrom = append(b.quietFrom, f.ID)
 	case f.watch.QuietSince+store.Millis(f.watch.QuietFor) <= b.now:
 		incident = f.open(flow.WhenNoSuccess, "", 0)
@@ -80,7 +117,7 @@ func (b *book) checkRunning(f *subject, oldest *store.Run) {
 	limit := shortest(f.rules, flow.WhenRunningOver)
 	if limit == 0 || oldest == nil || oldest.StartedAt+store.Millis(limit) > b.now {
 		if incident := f.find(flow.WhenRunningOver, ""); incident != nil {
-			b.close(f, incident, incident.RunID)
+			b.close(f, incident.RunID, incident)
 		}
 		return
 	}

@@ -38,11 +38,21 @@ func Trouble(incident *store.Incident, now store.Millis) string {
 	return "failed" + times
 }
 
+// recoveryWords does not call a flow recovered while another of its triggers is in trouble.
+func (f *subject) recoveryWords() string {
+	for _, incident := range f.incidents {
+		if slices.Contains(setbacks, incident.Kind) {
+			return f.Name + " has partly recovered, but its trigger " + incident.TriggerName + " is still in trouble"
+		}
+	}
+	return f.Name + " has recovered"
+}
+
 func relief(incident *store.Incident, now store.Millis) string {
 	after := "after " + format.Duration(now.Sub(incident.Since)) + "."
 	switch incident.Kind {
 	case flow.WhenMissed:
-		return "It runs on time again, " + after
+		return "It runs again, " + after
 	case flow.WhenSkipped:
 		return "Its runs no longer overlap, " + after
 	case flow.WhenRunningOver:
@@ -108,14 +118,16 @@ func (s *Service) tail(ctx context.Context, runID int64) string {
 
 const digestLines = 20
 
-// digest counts flows by where each stands now, and lists the first notices, trouble before recoveries.
+// digest counts flows by where each stands now, and lists the first notices: new trouble, then other trouble, then recoveries.
 func digest(notices []*store.Notice) (subject, text string) {
 	recovered := map[string]bool{}
-	var alerts, recoveries []string
+	var novel, alerts, recoveries []string
 	for _, n := range notices {
 		recovered[n.Flow] = n.Recovery
 		if line := strings.TrimSuffix(fmt.Sprintf("• %s: %.120s", n.Subject, n.Detail), ": "); n.Recovery {
 			recoveries = append(recoveries, line)
+		} else if n.Novel {
+			novel = append(novel, line)
 		} else {
 			alerts = append(alerts, line)
 		}
@@ -133,7 +145,7 @@ func digest(notices []*store.Notice) (subject, text string) {
 	if well > 0 {
 		counts = append(counts, format.Plural(well, "flow")+" recovered")
 	}
-	lines := slices.Concat(alerts, recoveries)
+	lines := slices.Concat(novel, alerts, recoveries)
 	if more := len(lines) - digestLines; more > 0 {
 		lines = append(lines[:digestLines], "… and "+format.Count(more)+" more")
 	}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/alert"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -56,9 +57,12 @@ type ListedFlow struct {
 	PausedTriggers int
 	// Recent is its latest rows of the ledger, newest first, with only what a summary needs.
 	Recent []*store.Run
-	// Troubled says that a trigger is set aside, as Fault tells, or that its last outcome was bad.
+	// Troubled says that a trigger is set aside, as Fault tells, or that an incident is open, as Trouble tells.
 	Troubled bool
 	Fault    string
+	Trouble  string
+	// Setback is the failed, interrupted or missed row behind Trouble, if there is one.
+	Setback *store.Run
 }
 
 // A cursor is one of these marks and the last slug given.
@@ -172,23 +176,39 @@ func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes i
 	for _, run := range recent {
 		byID[run.FlowID].Recent = append(byID[run.FlowID].Recent, run)
 	}
-	troubled, troubledErr := r.TroubledAmong(ids)
-	for _, id := range troubled {
-		byID[id].Troubled = true
+	return listed, cmp.Or(triggersErr, recentErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
+}
+
+// addTroubles goes by the incidents that alerts go by, so that the two agree.
+func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now store.Millis) error {
+	incidents, err := r.Troubles(ids)
+	if err != nil || len(incidents) == 0 {
+		return err
 	}
-	return listed, cmp.Or(triggersErr, recentErr, troubledErr, addDocuments(r, listed))
+	runs, err := r.IncidentRuns(incidents)
+	for _, incident := range incidents {
+		f := byID[incident.FlowID]
+		f.Troubled = true
+		f.Trouble = cmp.Or(f.Trouble, incident.Reason, "It "+alert.Trouble(incident, now))
+		i := slices.IndexFunc(runs, func(run *store.Run) bool { return run.ID == incident.RunID && run.Status != store.Skipped })
+		if i >= 0 && f.Setback == nil && string(runs[i].Status) == incident.Kind {
+			f.Setback = runs[i]
+		}
+	}
+	return err
 }
 
 func (f *ListedFlow) addTrigger(t *store.Trigger, now store.Millis) {
+	f.Troubled = f.Troubled || t.Fault != ""
 	if t.Trial {
 		return
 	}
 	f.LastFireAt, f.Fault = max(f.LastFireAt, t.LastFireAt), cmp.Or(f.Fault, t.Fault)
 	switch {
-	case t.VersionID == 0 || t.Fault != "":
+	case t.VersionID == 0:
 	case t.Pause.InForce(now):
 		f.PausedTriggers++
-	case f.State == FlowLive && t.NextAt != 0:
+	case f.State == FlowLive && t.Fault == "" && t.NextAt != 0:
 		f.NextAt = min(cmp.Or(f.NextAt, t.NextAt), t.NextAt)
 	}
 }

@@ -29,7 +29,13 @@ func (a *App) pauseOf(who auth.Actor, request PauseRequest) (store.Pause, error)
 	return pause, err
 }
 
-// Pause pauses one live trigger of a flow or, where trigger is "", the whole flow.
+// CheckPause returns what is wrong with a request, before it is applied to many flows.
+func (a *App) CheckPause(request PauseRequest) error {
+	_, err := a.pauseOf(auth.Actor{}, request)
+	return err
+}
+
+// Pause pauses one live trigger of a flow or, where trigger is "", the whole flow with its trial.
 // Its planned times are recorded as skipped, and its queued runs are held.
 func (a *App) Pause(ctx context.Context, who auth.Actor, slug, trigger string, request PauseRequest) error {
 	pause, err := a.pauseOf(who, request)
@@ -44,19 +50,50 @@ func (a *App) Resume(ctx context.Context, who auth.Actor, slug, trigger string) 
 	return a.setPause(ctx, who, slug, trigger, store.Pause{}, "resumed")
 }
 
-func (a *App) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
-		if trigger == "" {
-			if err := c.PauseFlow(row, pause); err != nil {
+// ResumeWithTriggers ends a flow's own pause and those of its live triggers, and reports whether there was any.
+func (a *App) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug string) (resumed bool, err error) {
+	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		triggers, err := c.Triggers(row.ID)
+		if err != nil {
+			return err
+		}
+		var paused []string
+		if row.Pause.InForce(c.Now()) {
+			paused = append(paused, "")
+		}
+		for _, t := range triggers {
+			if t.VersionID != 0 && t.Pause.InForce(c.Now()) {
+				paused = append(paused, t.Name)
+			}
+		}
+		resumed = len(paused) > 0
+		for _, trigger := range paused {
+			if err := a.applyPause(c, who, row, trigger, store.Pause{}, "resumed"); err != nil {
 				return err
 			}
-			return a.audit(c.Tx, who, verb+" flow", slug, pause.Note)
 		}
-		if err := c.PauseTrigger(row, trigger, pause); err != nil {
-			return unknownTrigger(err, trigger)
-		}
-		return a.audit(c.Tx, who, verb+" trigger", slug, strings.TrimSpace(trigger+" "+pause.Note))
+		return nil
 	})
+	return resumed, err
+}
+
+func (a *App) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
+	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		return a.applyPause(c, who, row, trigger, pause, verb)
+	})
+}
+
+func (a *App) applyPause(c *engine.Change, who auth.Actor, row *store.Flow, trigger string, pause store.Pause, verb string) error {
+	if trigger == "" {
+		if err := c.PauseFlow(row, pause); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, verb+" flow", row.Slug, pause.Note)
+	}
+	if err := c.PauseTrigger(row, trigger, pause); err != nil {
+		return unknownTrigger(err, trigger)
+	}
+	return a.audit(c.Tx, who, verb+" trigger", row.Slug, strings.TrimSpace(trigger+" "+pause.Note))
 }
 
 // PauseAll pauses every flow.

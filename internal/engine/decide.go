@@ -200,7 +200,7 @@ func (d *decider) queue(m moment, blocked int64) {
 // record notes a time that does not run, on the last row if that has the same reason.
 func (d *decider) record(m moment, inWay *store.Run) {
 	if last := len(d.made.entries) - 1; last >= 0 {
-		if e := d.made.entries[last]; e.Cause == m.cause && e.inWay == inWay && e.displaced == m.displaced {
+		if e := d.made.entries[last]; e.Cause == m.cause && e.inWay == inWay && e.displaced == m.displaced && !isOtherPause(&e.Run, m.why) {
 			e.Count, e.LastPlannedAt, e.AtLeast = e.Count+1, m.at, e.AtLeast || m.more
 			return
 		}

@@ -134,7 +134,7 @@ func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (res
 }
 
 func continues(row *store.Run, e *entry) bool {
-	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID && !e.displaced
+	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID && !e.displaced && !isOtherPause(row, e.Reason)
 }
 
 // ended does what follows from runs reaching their outcome, once they are saved so.

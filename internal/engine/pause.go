@@ -2,7 +2,7 @@ package engine
 
 import "belfry/internal/store"
 
-// PauseFlow pauses a locked flow from this instant, in place of any pause that it has.
+// PauseFlow pauses a locked flow and its trial from this instant, in place of any pause that it has.
 // The zero Pause resumes it. The caller saves the flow.
 func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
 	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
@@ -10,12 +10,7 @@ func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
 		return err
 	}
 	for _, t := range triggers {
-		if !t.Trial {
-			c.repause(t, func(t *store.Trigger) {
-				next := c.following(t.FlowPause(), pause)
-				t.FlowPausedAt, t.FlowPausedUntil = next.At, next.Until
-			})
-		}
+		c.repause(t, func(t *store.Trigger) { t.SetFlowPause(c.following(t.FlowPause(), pause)) })
 	}
 	if flow.Pause = c.following(flow.Pause, pause); pause.Until == 0 {
 		flow.Pause = store.Pause{}

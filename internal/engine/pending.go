@@ -160,23 +160,30 @@ func (s *situation) momentOf(t schedule.Time, due store.Millis, earlier []moment
 		m.cause = store.CausePaused
 	}
 	switch last := len(earlier) - 1; {
-	case m.cause != "" && last >= 0 && earlier[last].cause == m.cause:
-		m.why = earlier[last].why // they will share a row
 	case m.cause == store.CausePaused:
 		m.why = pauseReason(pause)
+	case m.cause != "" && last >= 0 && earlier[last].cause == m.cause:
+		m.why = earlier[last].why // they will share a row
 	case t.Skip != "" || t.Moved != "":
 		m.why = s.plan.Why(t)
 	}
 	return m
 }
 
-func (s *situation) pauseAt(instant store.Millis) (store.Pause, bool) {
+// pauseAt returns a pause that covers an instant: of several, one that has a note.
+func (s *situation) pauseAt(instant store.Millis) (found store.Pause, paused bool) {
 	for _, pause := range s.pauses {
-		if pause.Covers(instant) {
-			return pause, true
+		if pause.Covers(instant) && found.Note == "" {
+			found = pause
+			paused = true
 		}
 	}
-	return store.Pause{}, false
+	return found, paused
+}
+
+// isOtherPause reports whether a reason gives another pause's note than a row does, and so needs a row of its own.
+func isOtherPause(row *store.Run, reason string) bool {
+	return row.Cause == store.CausePaused && row.Reason != reason
 }
 
 func pauseReason(pause store.Pause) string {

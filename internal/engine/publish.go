@@ -93,13 +93,15 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		maps.Copy(states, salvagedStates(findTrigger(all, trigger.ID, false)))
 		row.Calendar = trigger.CalendarName()
 		// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
-		if row.FlowPausedAt, row.FlowPausedUntil = 0, 0; !row.Pause.InForce(c.now) {
+		row.SetFlowPause(store.Pause{})
+		if !row.Pause.InForce(c.now) {
 			row.Pause = store.Pause{}
 		}
 		if trial {
 			row.ExpiresAt = flow.TrialUntil
-		} else if flow.Pause.InForce(c.now) {
-			row.FlowPausedAt, row.FlowPausedUntil = flow.Pause.At, flow.Pause.Until
+		}
+		if flow.Pause.InForce(c.now) {
+			row.SetFlowPause(flow.Pause)
 		}
 		s := c.settle(row, func(s *settlement) error { return s.activate(v, states) })
 		if s == nil {

@@ -112,7 +112,7 @@ func (s *settlement) advance(now store.Millis, final bool) error {
 			t.Pause = store.Pause{}
 		}
 		if t.FlowPausedUntil == end {
-			t.FlowPausedAt, t.FlowPausedUntil = 0, 0
+			t.SetFlowPause(store.Pause{})
 		}
 		if s.rewritten = true; s.plan != nil {
 			if err := s.replan(s.plan.version, s.plan.Resumed(end.Time()), end); err != nil {

@@ -9,7 +9,9 @@ import (
 	"net"
 	netmail "net/mail"
 	"net/textproto"
+	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/wneessen/go-mail"
 
@@ -21,22 +23,95 @@ func (s *Sender) mail(ctx context.Context, c Channel, m Message) error {
 	if err != nil {
 		return &Rejection{Reason: err.Error()}
 	}
+	recipients, err := letter.GetRecipients()
+	if err != nil {
+		return &Rejection{Reason: err.Error()}
+	}
+	if m.Recipient != "" {
+		if !slices.Contains(recipients, m.Recipient) {
+			return nil
+		}
+		recipients = []string{m.Recipient}
+	}
 	client, err := mail.NewClient(c.Host, s.mailOptions(ctx, c)...)
 	if err != nil {
 		return &Rejection{Reason: err.Error()}
 	}
-	err = client.DialAndSendWithContext(ctx, letter)
-	// Some servers hang up rudely once they have the mail.
-	if err == nil || letter.IsDelivered() {
+	refusals, err := post(ctx, client, letter, recipients)
+	if err != nil {
+		err = fmt.Errorf("%s: %w", c.Host, cmp.Or(ctx.Err(), err))
+		if reply, replied := errors.AsType[*textproto.Error](err); replied && reply.Code >= 500 {
+			return &Rejection{Reason: err.Error()}
+		}
+		return err
+	}
+	if len(refusals) == 0 {
 		return nil
 	}
-	err = fmt.Errorf("%s: %w", c.Host, cmp.Or(ctx.Err(), err))
-	reply, replied := errors.AsType[*textproto.Error](err)
-	refusal, refused := errors.AsType[*mail.SendError](err)
-	if replied && reply.Code >= 500 || refused && refusal.ErrorCode() >= 500 {
-		return &Rejection{Reason: err.Error()}
+	othersHaveIt := len(refusals) < len(recipients) || m.Recipient != ""
+	return rejectionOf(c.Host, refusals, othersHaveIt)
+}
+
+// A refusal is a mail server's answer to a recipient that it does not take.
+type refusal struct {
+	recipient string
+	reply     *textproto.Error
+}
+
+// post sends a letter to those of the recipients whom the server takes, and returns its answers for the rest.
+// It speaks SMTP itself because go-mail gives up on all recipients when one is refused.
+func post(ctx context.Context, client *mail.Client, letter *mail.Msg, recipients []string) ([]refusal, error) {
+	from, err := letter.GetSender(false)
+	if err != nil {
+		return nil, err
 	}
-	return err
+	server, err := client.DialToSMTPClientWithContext(ctx)
+	if err != nil {
+		return nil, err
+	}
+	// Some servers hang up rudely once they have the mail.
+	defer func() { _ = client.CloseWithSMTPClient(server) }()
+	if err := server.Mail(from); err != nil {
+		return nil, err
+	}
+	var refusals []refusal
+	for _, recipient := range recipients {
+		err := server.Rcpt(recipient)
+		if reply, replied := errors.AsType[*textproto.Error](err); replied {
+			refusals = append(refusals, refusal{recipient, reply})
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	if len(refusals) == len(recipients) {
+		return refusals, nil
+	}
+	body, err := server.Data()
+	if err != nil {
+		return nil, err
+	}
+	if _, err := letter.WriteTo(body); err != nil {
+		return nil, err
+	}
+	return refusals, body.Close()
+}
+
+func rejectionOf(host string, refusals []refusal, othersHaveIt bool) *Rejection {
+	rejection := &Rejection{Partial: othersHaveIt}
+	var answers []string
+	for _, r := range refusals {
+		answers = append(answers, fmt.Sprintf("%s (%d %s)", strings.Trim(r.recipient, "<>"), r.reply.Code, strings.Join(strings.Fields(r.reply.Msg), " ")))
+		if r.reply.Code < 500 {
+			rejection.PutOff = append(rejection.PutOff, r.recipient)
+		}
+	}
+	rejection.Reason = host + " refused " + strings.Join(answers, ", ")
+	if othersHaveIt {
+		rejection.Reason += ", and took the message for the other recipients"
+	} else {
+		rejection.Passing = len(rejection.PutOff) > 0
+	}
+	return rejection
 }
 
 func compose(c Channel, m Message) (*mail.Msg, error) {

@@ -1,12 +1,15 @@
 package notify
 
 import (
+	"cmp"
 	"crypto/tls"
 	"crypto/x509"
 	"encoding/base64"
+	"errors"
 	"net"
 	"net/http/httptest"
 	"net/textproto"
+	"slices"
 	"strings"
 	"testing"
 
@@ -18,7 +21,9 @@ type postOffice struct {
 	security  string
 	tls       *tls.Config
 	recipient string
-	heard     []string
+	// answers replaces recipient for some RCPT lines.
+	answers map[string]string
+	heard   []string
 }
 
 func (p *postOffice) serve(conn net.Conn) {
@@ -48,7 +53,7 @@ func (p *postOffice) serve(conn net.Conn) {
 		case verb == "AUTH":
 			answer = "535 wrong password"
 		case verb == "RCPT":
-			answer = p.recipient
+			answer = cmp.Or(p.answers[line], p.recipient)
 		case verb == "DATA":
 			_ = text.PrintfLine("354 go on")
 			letter, _ := text.ReadDotLines()
@@ -112,5 +117,52 @@ func TestMail(t *testing.T) {
 				t.Fatalf("%+v: %v; no %q in\n%s", c, err, want, heard)
 			}
 		}
+	}
+}
+
+// sendTo sends a message to Ann, Bob and Cy through a post office.
+func sendTo(t *testing.T, office *postOffice, message Message) error {
+	t.Helper()
+	listener, err := net.Listen("tcp", "127.0.0.1:0")
+	if err != nil {
+		t.Fatal(err)
+	}
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		if conn, err := listener.Accept(); err == nil {
+			office.serve(conn)
+		}
+	}()
+	channel, _ := Channel{
+		Kind: SMTP, Host: listener.Addr().String(), Security: NoTLS,
+		From: "belfry@example.com", To: "ann@example.com, bob@example.com, Cy <cy@example.com>",
+	}.Clean()
+	err = NewSender(outbound.Guard{}).Send(t.Context(), channel, message)
+	_ = listener.Close()
+	<-done
+	return err
+}
+
+func TestARefusedRecipientDoesNotStopTheMailForTheOthers(t *testing.T) {
+	office := &postOffice{recipient: "250 ok", answers: map[string]string{
+		"RCPT TO:<ann@example.com>": "550 no such user", "RCPT TO:<cy@example.com>": "452 mailbox full",
+	}}
+	rejection, _ := errors.AsType[*Rejection](sendTo(t, office, sample))
+	if !slices.Contains(office.heard, "Subject: Backup failed") {
+		t.Fatalf("the mail did not go: %q", office.heard)
+	}
+	const want = "127.0.0.1 refused ann@example.com (550 no such user), cy@example.com (452 mailbox full), and took the message for the other recipients"
+	if rejection == nil || rejection.Reason != want || !rejection.Partial || rejection.Passing || len(rejection.PutOff) != 1 {
+		t.Fatalf("got %+v", rejection)
+	}
+
+	again := sample
+	again.Recipient = rejection.PutOff[0]
+	office = &postOffice{recipient: "250 ok"}
+	err := sendTo(t, office, again)
+	asked := slices.DeleteFunc(office.heard, func(line string) bool { return !strings.HasPrefix(line, "RCPT") })
+	if err != nil || !slices.Equal(asked, []string{"RCPT TO:<cy@example.com>"}) {
+		t.Errorf("the second try asked for %q: %v", asked, err)
 	}
 }

@@ -17,6 +17,8 @@ type Message struct {
 	Event string
 	// Key stays the same when one message is sent again.
 	Key string
+	// Recipient narrows a mail to one of its channel's addresses. Nothing is sent if the channel no longer has it.
+	Recipient string
 }
 
 // A Rejection is a channel's answer that it did not take a message.
@@ -25,6 +27,10 @@ type Rejection struct {
 	// Passing is set if the same message may be taken later, after RetryAfter if that is given.
 	Passing    bool
 	RetryAfter time.Duration
+	// Partial says that only some of a mail channel's recipients are without it, so sending it to all again would repeat it.
+	// PutOff lists those of them for whom the server may take it later.
+	Partial bool
+	PutOff  []string
 }
 
 func (r *Rejection) Error() string { return r.Reason }

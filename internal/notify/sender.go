@@ -47,6 +47,9 @@ func (s *Sender) Send(ctx context.Context, channel Channel, message Message) err
 	if channel.Kind != Webhook {
 		message.Text = readable(message.Text)
 	}
+	if channel.Kind != SMTP && message.Recipient != "" {
+		return nil
+	}
 	if channel.Kind == SMTP {
 		return redact(s.mail(ctx, channel, message), channel.Password)
 	}
@@ -110,13 +113,18 @@ func secretsIn(address *url.URL, token string) []string {
 	return secrets
 }
 
-// redact keeps what Retryable reads of an error, and masks secrets that a server may have echoed.
+// redact turns an error into a Rejection, and masks secrets that a server may have echoed.
 func redact(err error, secrets ...string) error {
 	if err == nil {
 		return nil
 	}
-	passing, after := Retryable(err)
-	return &Rejection{Reason: fit(new(secret.Masker).With(secrets...).Text(err.Error()), 400), Passing: passing, RetryAfter: after}
+	var masked Rejection
+	if rejection, ok := errors.AsType[*Rejection](err); ok {
+		masked = *rejection
+	}
+	masked.Passing, masked.RetryAfter = Retryable(err)
+	masked.Reason = fit(new(secret.Masker).With(secrets...).Text(err.Error()), 400)
+	return &masked
 }
 
 var (

@@ -27,6 +27,8 @@ type Incident struct {
 	// Kind is an alert's when.
 	Kind  string
 	Since Millis
+	// Latest is the latest planned time that it is about. A success for an earlier one does not end it.
+	Latest Millis
 	// Count is how many came in a row; RunID and Reason are the latest's.
 	Count  int64
 	RunID  int64
@@ -35,18 +37,6 @@ type Incident struct {
 	DueAt Millis
 	// Told lists the alerts that have been raised, one to a line.
 	Told string
-}
-
-// A Notice is an alert or a recovery that has yet to reach its channel.
-type Notice struct {
-	ID       int64
-	Channel  string
-	At       Millis
-	Recovery bool
-	// Flow is the flow's slug.
-	Flow            string
-	RunID           int64
-	Subject, Detail string
 }
 
 // LockAlerts makes other servers' changes to incidents wait for this transaction.
@@ -117,22 +107,61 @@ func (tx *Tx) ReplaceIncidents(flowIDs []int64, incidents []*Incident) error {
 	if err := tx.db.Where(tx.among("flow_id", flowIDs)).Delete(&Incident{}).Error; err != nil {
 		return err
 	}
-	_, err := insertAll(tx, incidents, "")
-	return err
+	if _, err := insertAll(tx, incidents, ""); err != nil {
+		return err
+	}
+	return tx.indexTroubles(flowIDs)
+}
+
+// troubling selects the incidents that put their flow in trouble: those of a time that went wrong, and any that has raised an alert.
+const troubling = "(kind IN ('failed', 'interrupted', 'missed') OR told <> '')"
+
+// indexTroubles keeps the table by which the flows list sorts and filters in step with the flows' incidents.
+func (tx *Tx) indexTroubles(flowIDs []int64) error {
+	flows := tx.among("flow_id", flowIDs)
+	if err := tx.db.Exec("DELETE FROM troubles WHERE ?", flows).Error; err != nil {
+		return err
+	}
+	return tx.db.Exec("INSERT INTO troubles (flow_id) SELECT DISTINCT flow_id FROM incidents WHERE ? AND "+troubling+" ON CONFLICT DO NOTHING", flows).Error
+}
+
+// Troubles returns the incidents that put these flows in trouble, that of the latest run first.
+func (r *Reader) Troubles(flowIDs []int64) ([]*Incident, error) {
+	return scanAll[Incident](r.db.Where(r.among("flow_id", flowIDs)).Where(troubling).Order("run_id DESC, kind"))
+}
+
+// IncidentRuns returns those of the incidents' latest rows that have not expired.
+func (r *Reader) IncidentRuns(incidents []*Incident) ([]*Run, error) {
+	ids := make([]int64, len(incidents))
+	for i, incident := range incidents {
+		ids[i] = incident.RunID
+	}
+	return scanAll[Run](r.db.Where(r.among("id", ids)))
+}
+
+// FlowsThatTold returns the flows with an open incident that a channel has heard of.
+func (r *Reader) FlowsThatTold(channel string) (ids []int64, err error) {
+	err = r.db.Model(&Incident{}).Where("replace(told, ?, '') <> told", " "+channel+"\n").Distinct().Pluck("flow_id", &ids).Error
+	return ids, err
 }
 
 // DropIncidentsBeside removes a flow's incidents that are of none of the triggers and none of the kinds.
 func (tx *Tx) DropIncidentsBeside(flowID int64, triggers, kinds []string) error {
-	return tx.db.Where("flow_id = ? AND trigger_name NOT IN ? AND kind NOT IN ?", flowID, triggers, kinds).Delete(&Incident{}).Error
+	dropped := tx.db.Where("flow_id = ? AND trigger_name NOT IN ? AND kind NOT IN ?", flowID, triggers, kinds).Delete(&Incident{})
+	if dropped.Error != nil || dropped.RowsAffected == 0 {
+		return dropped.Error
+	}
+	return tx.indexTroubles([]int64{flowID})
 }
 
 // FlowsDueForAlerts returns the flows for which the passing of time may have made an alert or a recovery due.
-// runsFor is that of the default alerts. A paused flow with a no_success alert is due once its QuietSince is before stale.
+// runsFor is that of the default alerts. A flow with a no_success alert and any pause is due once its QuietSince is before stale.
 func (r *Reader) FlowsDueForAlerts(now, stale Millis, runsFor int64) (ids []int64, err error) {
 	query := `SELECT flow_id FROM incidents WHERE due_at > 0 AND due_at <= @now
 		UNION ALL SELECT flow_id FROM incidents WHERE kind = 'running_over'
 		UNION ALL SELECT flow_id FROM watches w WHERE quiet_for > 0 AND (quiet_since + quiet_for <= @now OR quiet_since < @stale AND (
-			EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) OR EXISTS (SELECT 1 FROM flows WHERE id = w.flow_id AND paused_until > @now)))
+			EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) OR EXISTS (SELECT 1 FROM flows WHERE id = w.flow_id AND paused_until > @now)
+			OR w.flow_id IN (` + flowsWithPausedTriggers + `)))
 			AND NOT EXISTS (SELECT 1 FROM incidents WHERE flow_id = w.flow_id AND kind = 'no_success' AND told <> '')`
 	var shortest int64
 	if err := r.db.Raw("SELECT coalesce(min(runs_for), 0) FROM watches WHERE runs_for > 0").Row().Scan(&shortest); err != nil {
@@ -153,39 +182,4 @@ func (r *Reader) StartedRuns() ([]*Run, error) {
 	runs, err := scanAll[Run](r.db.Select("id, flow_id, started_at").Where("finished_at = 0 AND started_at > 0 AND version > 0"))
 	slices.SortFunc(runs, func(a, b *Run) int { return int(a.StartedAt.Sub(b.StartedAt).Milliseconds()) })
 	return runs, err
-}
-
-// AddNotices puts notices in the outbox.
-func (tx *Tx) AddNotices(notices []*Notice) error {
-	if len(notices) == 0 {
-		return nil
-	}
-	return tx.db.CreateInBatches(notices, 100).Error
-}
-
-// A Backlog is the notices that wait for one channel.
-type Backlog struct {
-	Channel        string
-	Count          int64
-	Oldest, Newest Millis
-}
-
-// Backlogs sums up the outbox by channel.
-func (r *Reader) Backlogs() (backlogs []Backlog, err error) {
-	err = r.db.Raw("SELECT channel, count(*) AS count, min(at) AS oldest, max(at) AS newest FROM notices GROUP BY channel").Scan(&backlogs).Error
-	return backlogs, err
-}
-
-// Notices returns the oldest notices that wait for a channel.
-func (r *Reader) Notices(channel string, limit int) ([]*Notice, error) {
-	return scanAll[Notice](r.db.Where("channel = ?", channel).Order("id").Limit(limit))
-}
-
-// DeleteNotices takes notices out of the outbox.
-func (tx *Tx) DeleteNotices(notices []*Notice) error {
-	ids := make([]int64, len(notices))
-	for i, notice := range notices {
-		ids[i] = notice.ID
-	}
-	return tx.db.Where(tx.among("id", ids)).Delete(&Notice{}).Error
 }

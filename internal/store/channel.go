@@ -13,6 +13,9 @@ type Channel struct {
 	LastError string
 	// BusyUntil moves on with each alert sent, and is how their rate is limited.
 	BusyUntil Millis
+	// WaveSince and WaveLast are the first and the latest of the novel alerts that it was last sent in close succession.
+	WaveSince Millis
+	WaveLast  Millis
 }
 
 // Channel returns the channel with this name.
@@ -34,7 +37,7 @@ func (tx *Tx) SaveChannel(name string, sealed []byte) error {
 	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Channel{Name: name, Sealed: sealed}).Error
 }
 
-// DeleteChannel removes a channel and the alerts that wait for it, or returns ErrNotFound.
+// DeleteChannel removes a channel and whatever still waits for it, or returns ErrNotFound.
 func (tx *Tx) DeleteChannel(name string) error {
 	if err := tx.deleteNamed(&Channel{}, name); err != nil {
 		return err
@@ -45,7 +48,8 @@ func (tx *Tx) DeleteChannel(name string) error {
 // ClaimChannel keeps other servers from sending alerts to a channel until a time.
 // It reports false if one of them has been there since the channel was read.
 func (tx *Tx) ClaimChannel(channel *Channel, until Millis) (bool, error) {
-	result := tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ? AND busy_until = ?", channel.Name, channel.RetryAt, channel.BusyUntil).
+	result := tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ?", channel.Name, channel.RetryAt).
+		Where("busy_until = ? AND wave_last = ?", channel.BusyUntil, channel.WaveLast).
 		Update("retry_at", until)
 	return result.RowsAffected == 1, result.Error
 }
@@ -54,6 +58,7 @@ func (tx *Tx) ClaimChannel(channel *Channel, until Millis) (bool, error) {
 func (tx *Tx) ReleaseChannel(channel *Channel, claimedUntil Millis) error {
 	return tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ?", channel.Name, claimedUntil).Updates(map[string]any{
 		"retry_at": channel.RetryAt, "failures": channel.Failures, "last_error": Text(channel.LastError), "busy_until": channel.BusyUntil,
+		"wave_since": channel.WaveSince, "wave_last": channel.WaveLast,
 	}).Error
 }
 

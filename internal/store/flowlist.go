@@ -14,7 +14,7 @@ type FlowFilter struct {
 	Tag    string
 	// Troubled keeps the flows that are in trouble, and Untroubled the others.
 	Troubled, Untroubled bool
-	// Live, Paused and Unpublished keep the flows in that state.
+	// Live, Paused and Unpublished keep the flows in that state. One with only some of its triggers paused is both live and paused.
 	Live, Paused, Unpublished bool
 }
 
@@ -26,7 +26,18 @@ const (
 
 	troubledFlows = "SELECT flow_id FROM troubles UNION ALL SELECT flow_id FROM triggers WHERE fault <> ''"
 	isTroubled    = "(EXISTS (SELECT 1 FROM troubles WHERE flow_id = flows.id) OR id IN (SELECT flow_id FROM triggers WHERE fault <> ''))"
+
+	flowsWithPausedTriggers = "SELECT flow_id FROM triggers WHERE paused_until > 0 AND paused_until > @now AND version_id > 0"
+	pausedFlows             = "SELECT id FROM flows WHERE deleted_at = 0 AND paused_until > 0 AND paused_until > @now UNION ALL " + flowsWithPausedTriggers
+	isPaused                = "(paused_until > @now OR id IN (" + flowsWithPausedTriggers + "))"
+	hasUnpausedTrigger      = "EXISTS (SELECT 1 FROM triggers t WHERE t.flow_id = flows.id AND t.version_id > 0 AND NOT t.trial AND t.paused_until <= @now)"
+	isLive                  = "live_version_id > 0 AND paused_until <= @now AND (id NOT IN (" + flowsWithPausedTriggers + ") OR " + hasUnpausedTrigger + ")"
 )
+
+// asOf gives a piece of SQL its @now.
+func asOf(sql string, now Millis) clause.Expression {
+	return clause.NamedExpr{SQL: sql, Vars: []any{map[string]any{"now": now}}}
+}
 
 // Flows returns up to limit matching flows whose slugs follow after, in order of slug.
 func (r *Reader) Flows(filter FlowFilter, after string, now Millis, limit int) ([]*Flow, error) {
@@ -34,16 +45,14 @@ func (r *Reader) Flows(filter FlowFilter, after string, now Millis, limit int) (
 	table := r.indexed("flows", "flows_by_slug")
 	switch {
 	case filter.Live:
-		query = query.Where("live_version_id > 0 AND paused_until <= ?", now)
-	case filter.Paused:
-		query, table = query.Where("paused_until > 0 AND paused_until > ?", now), r.indexed("flows", "flows_paused")
+		query = query.Where(asOf(isLive, now))
 	case filter.Unpublished:
 		query, table = query.Where("live_version_id = 0"), r.indexed("flows", "flows_unpublished")
 	}
 	if filter.Untroubled {
 		query = query.Where("NOT " + isTroubled)
 	}
-	query, few, err := r.applyTerms(query, filter.terms(), Text(after))
+	query, few, err := r.applyTerms(query, filter.terms(now), Text(after))
 	switch {
 	case err != nil:
 		return nil, fmt.Errorf("searching flows: %w", err)
@@ -102,14 +111,17 @@ func (r *Reader) applyTerms(query *gorm.DB, terms []flowTerm, after string) (_ *
 
 // A flowTerm is one condition in two forms: the query for its matches, and the test of one flow.
 type flowTerm struct {
-	matches, holds clause.Expr
+	matches, holds clause.Expression
 	words          *wordRange
 }
 
-func (f FlowFilter) terms() []flowTerm {
+func (f FlowFilter) terms(now Millis) []flowTerm {
 	var terms []flowTerm
 	if f.Troubled {
 		terms = append(terms, flowTerm{matches: gorm.Expr(troubledFlows), holds: gorm.Expr(isTroubled)})
+	}
+	if f.Paused {
+		terms = append(terms, flowTerm{matches: asOf(pausedFlows, now), holds: asOf(isPaused, now)})
 	}
 	var ranges []wordRange
 	if f.Tag != "" {
@@ -131,13 +143,6 @@ func (f FlowFilter) terms() []flowTerm {
 // FlowsByID returns those of the flows that exist, deleted ones included, in no order.
 func (r *Reader) FlowsByID(ids []int64) ([]*Flow, error) {
 	return scanAll[Flow](r.db.Where(r.among("id", ids)))
-}
-
-// TroubledAmong returns those of the flows that are in trouble: a trigger is set aside,
-// or the last outcome of a published version was a failure, an interruption or a miss.
-func (r *Reader) TroubledAmong(flowIDs []int64) (ids []int64, err error) {
-	err = r.db.Model(&Flow{}).Where(r.among("id", flowIDs)).Where(isTroubled).Pluck("id", &ids).Error
-	return ids, err
 }
 
 // Drafts returns the draft documents of these flows, by flow.

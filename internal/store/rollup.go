@@ -2,8 +2,6 @@ package store
 
 import (
 	"fmt"
-	"maps"
-	"slices"
 )
 
 const (
@@ -39,13 +37,10 @@ type rollup struct {
 	Data          []byte
 }
 
-type trouble struct{ FlowID int64 }
-
 // A rollupChange is what some outcomes add to the roll-ups.
 type rollupChange struct {
-	tallies  map[rollupKey]*Tally
-	troubled map[int64]bool
-	cost     int
+	tallies map[rollupKey]*Tally
+	cost    int
 }
 
 // Busy reports whether many runs are ending or about to start, so that upkeep had better wait.
@@ -77,7 +72,7 @@ func (tx *Tx) RollUp(now Millis) (more bool, err error) {
 	if err != nil || len(batches) == 0 {
 		return false, err
 	}
-	change := rollupChange{tallies: map[rollupKey]*Tally{}, troubled: map[int64]bool{}}
+	change := rollupChange{tallies: map[rollupKey]*Tally{}}
 	var spent []int64
 	for _, batch := range batches {
 		if batch.Data = change.take(batch.Data, now); len(batch.Data) > 0 {
@@ -94,7 +89,7 @@ func (tx *Tx) RollUp(now Millis) (more bool, err error) {
 	if err := tx.addToRollups(change.tallies); err != nil {
 		return false, err
 	}
-	return len(spent) < len(batches) || len(batches) == atOnce, tx.saveTroubles(change.troubled)
+	return len(spent) < len(batches) || len(batches) == atOnce, nil
 }
 
 // take adds outcomes until the budget is spent, and returns the rest.
@@ -124,9 +119,6 @@ func (c *rollupChange) add(o *outcome, now Millis) {
 		return
 	}
 	c.note(rollupKey{source: source}, o, o.count)
-	if status := Statuses[o.status]; o.version > 0 && status != Skipped && status != Canceled {
-		c.troubled[o.flowID] = status != Succeeded
-	}
 }
 
 func (c *rollupChange) note(key rollupKey, o *outcome, n int64) {
@@ -159,20 +151,6 @@ func (tx *Tx) addToRollups(tallies map[rollupKey]*Tally) error {
 		rows = append(rows, &rollup{key.width, key.bucket, key.flowID, key.source, tally.encode()})
 	}
 	_, err := insertAll(tx, rows, "ON CONFLICT (width, bucket, flow_id, source) DO UPDATE SET data = excluded.data")
-	return err
-}
-
-func (tx *Tx) saveTroubles(troubled map[int64]bool) error {
-	if err := tx.db.Where(tx.among("flow_id", slices.Collect(maps.Keys(troubled)))).Delete(&trouble{}).Error; err != nil {
-		return fmt.Errorf("rolling up: %w", err)
-	}
-	var rows []*trouble
-	for id, is := range troubled {
-		if is {
-			rows = append(rows, &trouble{id})
-		}
-	}
-	_, err := insertAll(tx, rows, "")
 	return err
 }
 

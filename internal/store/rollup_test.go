@@ -132,7 +132,7 @@ func TestASpanOfMissedTimesIsSpreadAndLosesNone(t *testing.T) {
 	})
 }
 
-func TestAResumedRunCountsOnceAndEndsTheTrouble(t *testing.T) {
+func TestAResumedRunCountsOnce(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		addFlows(t, s, &store.Flow{Slug: "a"}, &store.Flow{Slug: "b"})
 		run := store.Run{FlowID: 1, Version: 1, Status: store.Failed, Source: store.Scheduled, Count: 1,
@@ -141,18 +141,12 @@ func TestAResumedRunCountsOnceAndEndsTheTrouble(t *testing.T) {
 		draft.FlowID, draft.Version, draft.Source, resumed.Status = 2, 0, store.Trial, store.Succeeded
 		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&run, &draft}, historyEnd) })
 		rollUp(t, s)
-		if got := slugsOf(t, s, store.FlowFilter{Troubled: true}, "") + slugsOf(t, s, store.FlowFilter{Untroubled: true}, ""); got != "[a][b]" {
-			t.Errorf("troubled and untroubled are %s", got)
-		}
 		mustWrite(t, s, func(tx *store.Tx) error { return tx.Untally([]*store.Run{&run}, historyEnd) })
 		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&resumed}, historyEnd) })
 		rollUp(t, s)
 		_, _, total := activity(t, s, lastSpan(24*time.Hour, 1))
 		if total.Count(store.Failed) != 0 || total.Count(store.Succeeded) != 1 || total.StartedWithin(1300*time.Millisecond) != 1 || total.StartedWithin(time.Second) != 0 {
 			t.Errorf("the flow's tally is %+v", total)
-		}
-		if got := slugsOf(t, s, store.FlowFilter{Troubled: true}, ""); got != "[]" {
-			t.Errorf("still troubled: %s", got)
 		}
 	})
 }

@@ -18,9 +18,10 @@ type Trigger struct {
 	// ExpiresAt is when a trial stops planning times.
 	ExpiresAt Millis
 	Pause     Pause `gorm:"embedded;embeddedPrefix:paused_"`
-	// FlowPausedAt and FlowPausedUntil copy the flow's pause, so that firing needs one row.
+	// The FlowPaused fields copy the flow's pause, so that firing needs one row.
 	FlowPausedAt    Millis
 	FlowPausedUntil Millis
+	FlowPausedNote  string
 	// Fault says why the trigger is set aside, or is "".
 	Fault string
 
@@ -49,8 +50,17 @@ type Trigger struct {
 
 func (t *Trigger) markDamaged(column string) { t.Damaged = column }
 
-// FlowPause is the span of the flow's pause.
-func (t *Trigger) FlowPause() Pause { return Pause{At: t.FlowPausedAt, Until: t.FlowPausedUntil} }
+// FlowPause is the span and note of the flow's pause.
+func (t *Trigger) FlowPause() Pause {
+	return Pause{At: t.FlowPausedAt, Until: t.FlowPausedUntil, Note: t.FlowPausedNote}
+}
+
+// SetFlowPause copies the flow's pause.
+func (t *Trigger) SetFlowPause(pause Pause) {
+	t.FlowPausedAt = pause.At
+	t.FlowPausedUntil = pause.Until
+	t.FlowPausedNote = pause.Note
+}
 
 // AsOf returns the trigger as it stands at now, leaving out runs that are only written ahead.
 // Anything that shows a trigger reads it through this.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 
 	"belfry/internal/app"
@@ -12,12 +13,14 @@ import (
 // A ListedFlow is a flow at a glance.
 type ListedFlow struct {
 	FlowHead
-	Tags       []string     `json:"tags"`
-	Schedule   []string     `json:"schedule" doc:"Each trigger in words: the live ones or, before the first publish, the draft's."`
-	NextAt     Time         `json:"next_at"`
-	LastFireAt Time         `json:"last_fire_at"`
-	LastStatus store.Status `json:"last_status,omitempty"`
-	Troubled   bool         `json:"troubled" doc:"Its last outcome was bad, or a trigger is set aside."`
+	Tags           []string     `json:"tags"`
+	Schedule       []string     `json:"schedule" doc:"Each trigger in words: the live ones or, before the first publish, the draft's."`
+	NextAt         Time         `json:"next_at"`
+	LastFireAt     Time         `json:"last_fire_at"`
+	LastStatus     store.Status `json:"last_status,omitempty"`
+	Troubled       bool         `json:"troubled" doc:"It has yet to recover from a failure, an interruption, a miss or an alert, or a trigger is set aside."`
+	Trouble        string       `json:"trouble,omitempty" doc:"What is wrong."`
+	PausedTriggers int          `json:"paused_triggers" doc:"How many of its triggers have a pause of their own."`
 }
 
 // A FlowPage is some flows, by slug.
@@ -59,7 +62,7 @@ func (s RunSelection) query() app.RunQuery {
 func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	Search string `query:"search" doc:"Words of a name or slug."`
 	Tag    string `query:"tag"`
-	State  string `query:"state" doc:"live, paused, draft or trouble."`
+	State  string `query:"state" doc:"live, paused, draft or trouble. A flow with a paused trigger counts as paused."`
 	Page
 },
 ) (*reply[FlowPage], error) {
@@ -71,6 +74,7 @@ func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 		listed := ListedFlow{
 			FlowHead: headOf(f.Flow), Tags: append([]string{}, f.TagList()...), Schedule: each(f.Document.Triggers, schedule.Summary),
 			NextAt: at(f.NextAt), LastFireAt: at(f.LastFireAt), Troubled: f.Troubled,
+			Trouble: cmp.Or(f.Fault, f.Trouble), PausedTriggers: f.PausedTriggers,
 		}
 		if len(f.Recent) > 0 {
 			listed.LastStatus = f.Recent[0].Status

@@ -1,0 +1,76 @@
+package alert
+
+import (
+	"slices"
+
+	"belfry/internal/flow"
+	"belfry/internal/store"
+)
+
+var (
+	// failures are the kinds of incident in which a run went wrong.
+	failures = []string{flow.WhenFailed, flow.WhenInterrupted}
+	// setbacks put a flow in trouble whatever its alerts are, so they have incidents even where nobody is told.
+	setbacks = []string{flow.WhenFailed, flow.WhenInterrupted, flow.WhenMissed}
+)
+
+// timeOf is the planned time that a row stands for: the last, if it has several.
+// A run that was asked to act for the future stands for the moment of asking.
+func timeOf(run *store.Run) store.Millis {
+	if run.Source == store.Manual {
+		return min(run.ScheduledAt, run.PlannedAt)
+	}
+	return max(run.PlannedAt, run.LastPlannedAt)
+}
+
+// isRunNow reports whether someone started the run for that very moment.
+func isRunNow(run *store.Run) bool {
+	return run.Source == store.Manual && run.ScheduledAt >= run.PlannedAt
+}
+
+// looksBack reports whether someone started the run for a time that had passed, as by a backfill or a rerun.
+func looksBack(run *store.Run) bool {
+	return run.Source == store.Backfill || run.Source == store.Manual && !isRunNow(run)
+}
+
+// answers reports whether a run has a say in the end of an incident. It has if it makes good the latest
+// time that went wrong, or comes after that time and is not itself about the past before the incident.
+func answers(run *store.Run, incident *store.Incident) bool {
+	if incident == nil {
+		return false
+	}
+	at := timeOf(run)
+	switch {
+	case at < incident.Latest:
+		return false
+	case looksBack(run):
+		return at == incident.Latest || at >= incident.Since
+	}
+	return true
+}
+
+// remaining returns an open incident of a trigger that is of one of the kinds, or nil.
+func (f *subject) remaining(trigger string, kinds []string) *store.Incident {
+	for _, incident := range f.incidents {
+		if incident.TriggerName == trigger && slices.Contains(kinds, incident.Kind) {
+			return incident
+		}
+	}
+	return nil
+}
+
+// heirOf returns the incident whose trouble goes on where another's ends, or nil.
+func (f *subject) heirOf(ended *store.Incident) *store.Incident {
+	switch ended.Kind {
+	case flow.WhenNoSuccess:
+		return nil
+	case flow.WhenRunningOver:
+		for _, incident := range f.incidents {
+			if slices.Contains(failures, incident.Kind) && incident.RunID >= ended.RunID {
+				return incident
+			}
+		}
+		return nil
+	}
+	return f.remaining(ended.TriggerName, setbacks)
+}
