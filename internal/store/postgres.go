@@ -40,19 +40,10 @@ func (s *Store) postgresConfig() (*pgx.ConnConfig, error) {
 	if config.ConnectTimeout == 0 {
 		config.ConnectTimeout = 5 * time.Second
 	}
-	for name, value := range map[string]string{
-		"application_name": "belfry",
-		// A frozen or cut-off server must not keep its row locks.
-		"idle_in_transaction_session_timeout": "5s",
-		// Every query here is short; compiling one costs more than running it.
-		"jit": "off",
-		// A plan that was cached while a table was empty would go on scanning it as it grows.
-		"enable_seqscan": "off",
-	} {
-		if config.RuntimeParams[name] == "" {
-			config.RuntimeParams[name] = value
-		}
+	if config.RuntimeParams["application_name"] == "" {
+		config.RuntimeParams["application_name"] = "belfry"
 	}
+	applySessionSettings(config)
 	return config, nil
 }
 
@@ -65,7 +56,10 @@ func (s *Store) openPostgres(ctx context.Context) error {
 	s.pools = append(s.pools, pool)
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
-	if err := pool.PingContext(ctx); err != nil {
+	if err = checkServer(ctx, config); err == nil {
+		err = pool.PingContext(ctx)
+	}
+	if err != nil {
 		lines := strings.Split(err.Error(), "\n")
 		return fmt.Errorf("cannot connect to PostgreSQL at %s:%d: %s", config.Host, config.Port, strings.TrimSpace(lines[len(lines)-1]))
 	}

@@ -68,12 +68,11 @@ func startPostgres(settings string) (*Postgres, error) {
 	if err != nil {
 		return nil, fmt.Errorf("starting PostgreSQL: %w", err)
 	}
-	probe, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	port, err := freePort()
 	if err != nil {
 		return nil, fmt.Errorf("starting PostgreSQL: %w", err)
 	}
-	p := &Postgres{bin: postgresBin(), dir: dir, port: probe.Addr().(*net.TCPAddr).Port, settings: settings}
-	_ = probe.Close()
+	p := &Postgres{bin: postgresBin(), dir: dir, port: port, settings: settings}
 	if os.Geteuid() == 0 {
 		const nobody = 65534
 		if err := os.Chown(dir, nobody, nobody); err != nil {
@@ -94,6 +93,14 @@ func startPostgres(settings string) (*Postgres, error) {
 		return nil, err
 	}
 	return p, p.Start()
+}
+
+func freePort() (int, error) {
+	probe, err := new(net.ListenConfig).Listen(context.Background(), "tcp", "127.0.0.1:0")
+	if err != nil {
+		return 0, err
+	}
+	return probe.Addr().(*net.TCPAddr).Port, probe.Close()
 }
 
 // Start starts the server and waits until it accepts connections.
@@ -130,7 +137,7 @@ func (p *Postgres) run(program string, args ...string) error {
 	return nil
 }
 
-// PostgreSQL refuses to run as root.
+// PostgreSQL and PgBouncer refuse to run as root.
 func (p *Postgres) command(program string, args ...string) *exec.Cmd {
 	if os.Geteuid() == 0 {
 		program, args = "setpriv", append([]string{"--reuid", "65534", "--regid", "65534", "--clear-groups", program}, args...)
