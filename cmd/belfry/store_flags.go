@@ -45,11 +45,7 @@ func userDataDir() (string, error) {
 }
 
 // withApp runs use on the data without firing anything, so it works beside a running server.
-func (f storeFlags) withApp(ctx context.Context, use func(*app.App) error) error {
-	config, err := f.config()
-	if err != nil {
-		return err
-	}
+func withApp(ctx context.Context, config app.Config, use func(*app.App) error) error {
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return err

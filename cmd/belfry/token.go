@@ -21,7 +21,11 @@ type tokenCreateCommand struct {
 }
 
 func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
-	return c.withApp(ctx, func(a *app.App) error {
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	return withApp(ctx, config, func(a *app.App) error {
 		token, err := a.CreateToken(ctx, app.CommandLine, app.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
 		if err != nil {
 			return err

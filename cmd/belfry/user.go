@@ -17,7 +17,12 @@ type resetPasswordCommand struct {
 }
 
 func (c *resetPasswordCommand) Run(ctx context.Context, terminal *console) error {
-	return c.withApp(ctx, func(a *app.App) error {
+	config, err := c.config()
+	if err != nil {
+		return err
+	}
+	config.Existing = true
+	return withApp(ctx, config, func(a *app.App) error {
 		password, err := a.ResetPassword(ctx, app.CommandLine, c.Email)
 		if err != nil {
 			return err

@@ -24,6 +24,8 @@ type Config struct {
 	DataDir string
 	// DatabaseURL names a PostgreSQL database to use in place of SQLite.
 	DatabaseURL string
+	// Existing refuses to make a new database.
+	Existing bool
 	// Paused pauses everything before anything fires.
 	Paused bool
 	// MinInterval is the shortest gap that a published rule may have.
@@ -78,14 +80,11 @@ type App struct {
 // Open opens the data for use cases, and fires nothing. It works beside a running server.
 // It does not ask for the secret key, so it can neither store nor read secrets.
 func Open(ctx context.Context, config Config) (*App, error) {
-	if err := prepareDataDir(config.DataDir); err != nil {
-		return nil, err
-	}
 	host, _ := os.Hostname() // a nameless server still works
 	config.Name, config.Role = cmp.Or(config.Name, host), cmp.Or(config.Role, RoleAll)
 	a := &App{config: config, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler))}
 	var err error
-	if a.store, err = store.Open(ctx, store.Options{Dir: config.DataDir, URL: config.DatabaseURL, Now: config.Now}); err != nil {
+	if a.store, err = openStore(ctx, config); err != nil {
 		return nil, err
 	}
 	a.vault = vault.New(a.store, config.Guard)
@@ -135,6 +134,10 @@ func Start(ctx context.Context, config Config) (*App, error) {
 	}
 	a.unlock = unlock
 	if err := a.prepareSteps(ctx); err != nil {
+		_ = a.Close()
+		return nil, err
+	}
+	if err := markDataDir(config); err != nil {
 		_ = a.Close()
 		return nil, err
 	}

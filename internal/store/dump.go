@@ -3,12 +3,8 @@ package store
 import (
 	"context"
 	"database/sql"
-	"errors"
 	"fmt"
 	"iter"
-	"os"
-	"path/filepath"
-	"slices"
 
 	"gorm.io/gorm"
 )
@@ -37,10 +33,7 @@ type Rows = iter.Seq2[[]any, error]
 // DumpTo passes every table to save, as all stood at one instant, without holding up a server.
 // It neither creates nor migrates the database, so a newer Belfry can copy an older one's.
 func DumpTo(ctx context.Context, options Options, save func(table string, rows Rows) error) (*Dump, error) {
-	if _, err := os.Stat(filepath.Join(options.Dir, FileName)); options.URL == "" && err != nil {
-		return nil, fmt.Errorf("there is no Belfry database in %s: name its folder with --data, or its URL with --db", options.Dir)
-	}
-	s, err := connect(ctx, options)
+	s, err := connectExisting(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -62,9 +55,6 @@ func (tx *Tx) dump(dump *Dump, save func(string, Rows) error) error {
 	names, err := tx.tableNames()
 	if err != nil {
 		return err
-	}
-	if !slices.Contains(names, migrationsTable) {
-		return errors.New("the database holds no Belfry data")
 	}
 	if err := tx.db.Table(migrationsTable).Order("id").Pluck("id", &dump.Migrations).Error; err != nil {
 		return fmt.Errorf("listing migrations: %w", err)

@@ -2,6 +2,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -22,6 +23,8 @@ type Options struct {
 	Dir string
 	// URL names a PostgreSQL database.
 	URL string
+	// Existing refuses, with ErrNoDatabase, to make a new database.
+	Existing bool
 	// Now replaces the clock, which is otherwise the host's for SQLite and the database's for PostgreSQL.
 	Now func() time.Time
 }
@@ -40,7 +43,11 @@ type Store struct {
 
 // Open connects to the database, creating and migrating it as needed.
 func Open(ctx context.Context, options Options) (*Store, error) {
-	s, err := connect(ctx, options)
+	open := connect
+	if options.Existing {
+		open = connectExisting
+	}
+	s, err := open(ctx, options)
 	if err != nil {
 		return nil, err
 	}
@@ -90,7 +97,14 @@ func (s *Store) Commits() int64 { return s.commits.Load() }
 type Reader struct {
 	db       *gorm.DB
 	postgres bool
+	failure  error
 }
+
+// Fail keeps the error of a query whose caller has no way to return it. A transaction then ends with that error.
+func (r *Reader) Fail(err error) { r.failure = cmp.Or(r.failure, err) }
+
+// Failure returns the first error that Fail was given.
+func (r *Reader) Failure() error { return r.failure }
 
 // A Tx is one write transaction.
 type Tx struct{ Reader }
@@ -116,7 +130,9 @@ func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
 	const attempts = 5
 	for attempt := 1; ; attempt++ {
 		err := s.writes.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-			return change(&Tx{Reader{db: db, postgres: s.Shared()}})
+			tx := &Tx{Reader{db: db, postgres: s.Shared()}}
+			err := change(tx)
+			return cmp.Or(tx.failure, err)
 		})
 		if err == nil {
 			s.commits.Add(1)
