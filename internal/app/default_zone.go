@@ -22,20 +22,21 @@ func (a *App) DefaultZone(ctx context.Context, who auth.Actor) (string, error) {
 
 // SetDefaultZone changes no trigger that exists.
 func (a *App) SetDefaultZone(ctx context.Context, who auth.Actor, name string) error {
-	if err := require(who, auth.Admin); err != nil {
-		return err
-	}
+	return a.ChangeSettings(ctx, who, SettingsRequest{DefaultZone: &name})
+}
+
+func (a *App) checkDefaultZone(who auth.Actor, name string) (settingWrite, problem.List) {
 	if name = strings.TrimSpace(name); name != "" {
 		location, err := zone.Load(name)
 		if err != nil {
-			return problem.New("zone", "%v", err)
+			return nil, problem.New("zone", "%v", err)
 		}
 		name = location.String()
 	}
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+	return func(tx *store.Tx) error {
 		if err := tx.SetSetting(defaultZoneSetting, name); err != nil {
 			return err
 		}
 		return a.audit(tx, who, "changed setting", "default zone", name)
-	})
+	}, nil
 }

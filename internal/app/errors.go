@@ -10,7 +10,8 @@ import (
 
 // The kinds of refusal beside a problem.List. An error of such a kind reads as a message for the user.
 var (
-	ErrNotFound  = store.ErrNotFound
+	// ErrNotFound is for what the caller named. A bare store.ErrNotFound is a row that Belfry itself relies on, and so a fault.
+	ErrNotFound  = fmt.Errorf("%w", store.ErrNotFound)
 	ErrForbidden = errors.New("not allowed")
 	ErrConflict  = errors.New("conflict")
 )

@@ -2,6 +2,7 @@ package app
 
 import (
 	"context"
+	"errors"
 
 	"belfry/internal/auth"
 	"belfry/internal/engine"
@@ -23,8 +24,12 @@ func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
 	triggers, err := r.TriggersAtFault(5)
 	var faults []Fault
 	for _, t := range triggers {
-		if row, err := r.FlowByID(t.FlowID); err == nil {
+		row, err := r.FlowByID(t.FlowID)
+		switch {
+		case err == nil:
 			faults = append(faults, Fault{row.Slug, t.Name, t.Fault})
+		case !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged):
+			return nil, err
 		}
 	}
 	return faults, err

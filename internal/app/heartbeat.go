@@ -26,9 +26,10 @@ func (a *App) HeartbeatHost(ctx context.Context, who auth.Actor) (string, error)
 
 // SetHeartbeat stores the address of an outside monitor, once that has answered; "" turns heartbeats off.
 func (a *App) SetHeartbeat(ctx context.Context, who auth.Actor, text string) error {
-	if err := require(who, auth.Admin); err != nil {
-		return err
-	}
+	return a.ChangeSettings(ctx, who, SettingsRequest{Heartbeat: &text})
+}
+
+func (a *App) checkHeartbeat(ctx context.Context, who auth.Actor, text string) (settingWrite, problem.List) {
 	action, host := "turned off heartbeat", ""
 	if text = strings.TrimSpace(text); text != "" {
 		address, err := outbound.ParseURL(text)
@@ -36,16 +37,16 @@ func (a *App) SetHeartbeat(ctx context.Context, who auth.Actor, text string) err
 			err = a.vault.Ping(ctx, address)
 		}
 		if err != nil {
-			return problem.New("url", "%v", err)
+			return nil, problem.New("url", "%v", err)
 		}
 		action, host = "set heartbeat", address.Host
 	}
-	return a.store.Write(ctx, func(tx *store.Tx) error {
+	return func(tx *store.Tx) error {
 		if err := a.vault.SaveHeartbeat(tx, text); err != nil {
 			return err
 		}
 		return a.audit(tx, who, action, host, "")
-	})
+	}, nil
 }
 
 // keepHeartbeat leaves out a server that only serves pages, whose being up says nothing of whether flows fire.

@@ -88,7 +88,7 @@ func (r Rights) adminOnly(document flow.Document) (string, error) {
 func versionToRepeat(r *store.Reader, who auth.Actor, owner *store.Flow, row *store.Run) (*store.Version, error) {
 	stored, err := r.Version(row.VersionID)
 	if err != nil {
-		return nil, missing(err, "stored version for run %d", row.ID)
+		return nil, fmt.Errorf("reading the version of run %d: %w", row.ID, err)
 	}
 	version, err := decodeVersion(stored)
 	if err != nil {

@@ -37,8 +37,11 @@ func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	}
 	run := Run{Run: *row, Flow: *owner}
 	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
-	if version, err := r.Version(row.VersionID); err == nil {
+	version, err := r.Version(row.VersionID)
+	if err == nil {
 		run.Document, _ = flow.Decode([]byte(version.Document))
+	} else if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged) {
+		return Run{}, err
 	}
 	stored, err := r.StepRecords(id)
 	run.Records, _ = engine.DecodeRecords(stored)
@@ -51,7 +54,10 @@ func (a *App) findRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error
 		return nil, nil, missing(err, "run %d", id)
 	}
 	owner, err := r.FlowByID(row.FlowID)
-	return row, owner, missing(err, "run %d", id)
+	if err != nil {
+		return nil, nil, fmt.Errorf("reading the flow of run %d: %w", id, err)
+	}
+	return row, owner, nil
 }
 
 // A RunRequest says what to run by hand. Its zero value is the live version's first trigger, now.

@@ -38,23 +38,20 @@ func (a *App) StepSettings(ctx context.Context, who auth.Actor) (StepSettings, e
 
 // SetCommandLimit changes how many commands each server runs at once.
 func (a *App) SetCommandLimit(ctx context.Context, who auth.Actor, text string) error {
-	if err := require(who, auth.Admin); err != nil {
-		return err
-	}
+	return a.ChangeSettings(ctx, who, SettingsRequest{CommandLimit: &text})
+}
+
+func (a *App) checkCommandLimit(who auth.Actor, text string) (settingWrite, problem.List) {
 	limit, err := strconv.Atoi(strings.TrimSpace(text))
 	if err != nil || limit < 1 || limit > mostCommands {
-		return problem.New("limit", "give a whole number from 1 to %s", format.Count(mostCommands))
+		return nil, problem.New("limit", "give a whole number from 1 to %s", format.Count(mostCommands))
 	}
-	err = a.store.Write(ctx, func(tx *store.Tx) error {
+	return func(tx *store.Tx) error {
 		if err := tx.SetSetting(commandLimitSetting, strconv.Itoa(limit)); err != nil {
 			return err
 		}
 		return a.audit(tx, who, "changed command limit", strconv.Itoa(limit), "")
-	})
-	if err == nil {
-		a.runner.SetCommandLimit(limit)
-	}
-	return err
+	}, nil
 }
 
 // prepareSteps has what steps need in place before any runs.

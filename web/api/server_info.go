@@ -97,20 +97,14 @@ func (s *server) settings(ctx context.Context, who auth.Actor, _ *none) (*reply[
 }
 
 func (s *server) saveSettings(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
-	if name := in.Body.DefaultZone; name != nil {
-		if err := s.App.SetDefaultZone(ctx, who, *name); err != nil {
-			return nil, renamePath(err, "zone", "default_zone")
-		}
-	}
+	request := app.SettingsRequest{DefaultZone: in.Body.DefaultZone, Heartbeat: in.Body.HeartbeatURL}
 	if limit := in.Body.CommandLimit; limit != nil {
-		if err := s.App.SetCommandLimit(ctx, who, strconv.Itoa(*limit)); err != nil {
-			return nil, renamePath(err, "limit", "command_limit")
-		}
+		request.CommandLimit = new(strconv.Itoa(*limit))
 	}
-	if address := in.Body.HeartbeatURL; address != nil {
-		if err := s.App.SetHeartbeat(ctx, who, *address); err != nil {
-			return nil, renamePath(err, "url", "heartbeat_url")
-		}
+	if err := s.App.ChangeSettings(ctx, who, request); err != nil {
+		err = renamePath(err, "zone", "default_zone")
+		err = renamePath(err, "limit", "command_limit")
+		return nil, renamePath(err, "url", "heartbeat_url")
 	}
 	return s.settings(ctx, who, nil)
 }
