@@ -140,6 +140,7 @@ linters:
             - belfry/internal/format
             - belfry/internal/outbound
             - belfry/internal/problem
+            - belfry/internal/schedule
             - belfry/internal/secret
             - belfry/internal/version
             - belfry/internal/zone

@@ -11,6 +11,7 @@ import (
 	"github.com/expr-lang/expr/ast"
 	"github.com/expr-lang/expr/checker"
 	"github.com/expr-lang/expr/compiler"
+	"github.com/expr-lang/expr/conf"
 	"github.com/expr-lang/expr/file"
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
@@ -78,13 +79,18 @@ func compile(source string) (*Expression, error) {
 	if found.err != nil {
 		return nil, found.err
 	}
-	// Types are checked before the rewrite, which hides them.
-	if _, err := checker.Check(tree, config); err != nil {
-		return nil, explain(err, source)
+	r := rewriter{paths: found.paths}
+	rewritten := r.value(tree.Node)
+	if r.err != nil {
+		return nil, explain(r.err, source)
 	}
-	ast.Walk(&tree.Node, rewriter{found.paths})
+	if err := checkTypes(source, config); err != nil {
+		return nil, err
+	}
+	tree.Node = rewritten
+	// The compiler goes by what the checker notes on each node.
 	if _, err := checker.Check(tree, config); err != nil {
-		return nil, explain(err, source)
+		return nil, explainTypes(err, source)
 	}
 	program, err := compiler.Compile(tree, config)
 	if err != nil {
@@ -95,16 +101,41 @@ func compile(source string) (*Expression, error) {
 	return e, nil
 }
 
-// explain words an error of expr-lang on one line.
-func explain(err error, source string) error {
-	located, ok := errors.AsType[*file.Error](err)
-	if !ok {
-		return fmt.Errorf("in %s: %w", source, err)
+// checkTypes works on a tree of its own, because the check leaves its marks on one.
+func checkTypes(source string, config *conf.Config) error {
+	tree, err := parser.ParseWithConfig(source, config)
+	if err != nil {
+		return explain(err, source)
 	}
-	if own, ok := errors.AsType[plainError](located.Prev); ok {
+	ast.Walk(&tree.Node, untyper{})
+	if _, err := checker.Check(tree, config); err != nil {
+		return explainTypes(err, source)
+	}
+	return nil
+}
+
+// explainTypes is explain for the checker and the machine, whose messages name Go's types.
+func explainTypes(err error, source string) error {
+	if located, ok := errors.AsType[*file.Error](err); ok && !errors.As(located.Prev, new(ownError)) {
+		located.Message = withoutGoTypes(located.Message)
+	}
+	return explain(err, source)
+}
+
+// An ownError comes from an operation. It may quote the flow's data, and so is never reworded.
+type ownError struct{ error }
+
+func (e ownError) Unwrap() error { return e.error }
+
+// explain words an error on one line.
+func explain(err error, source string) error {
+	if own, ok := errors.AsType[plainError](err); ok {
 		return own
 	}
-	message := located.Message
+	message := err.Error()
+	if located, ok := errors.AsType[*file.Error](err); ok {
+		message = located.Message
+	}
 	switch {
 	case message == "unexpected token EOF":
 		message = "the expression ends too soon"
@@ -124,14 +155,21 @@ func (e plainError) Error() string { return string(e) }
 // Refs lists the paths that the expression reads.
 func (e *Expression) Refs() []Ref { return e.refs }
 
+// An evaluation is one working out of an expression.
+type evaluation struct {
+	scope *Scope
+	meter
+}
+
+// rehearsal stands in for a run while an expression is compiled.
+func rehearsal() *evaluation { return &evaluation{scope: &Scope{Now: time.Unix(0, 0).UTC()}} }
+
 // Eval returns the expression's value in the forms that Plain gives.
 func (e *Expression) Eval(scope *Scope) (any, error) {
 	machine := vm.VM{MemoryBudget: maxBuilt}
-	value, err := machine.Run(e.program, environment{
-		Root: scope.Root, Secrets: scope.Secrets, Now: scope.Now, Zone: scope.Now.Location(), Meter: &meter{},
-	})
+	value, err := machine.Run(e.program, environment{Root: scope.Root, Secrets: scope.Secrets, Run: &evaluation{scope: scope}})
 	if err != nil {
-		return nil, explain(err, e.program.Source().String())
+		return nil, explainTypes(err, e.program.Source().String())
 	}
 	value, _, err = Plain(value)
 	return value, err

@@ -88,7 +88,7 @@ func TestWhatOneOperationCannotBeStoppedInIsRefusedBeforehand(t *testing.T) {
 		"uniq([" + wide + ", " + wide + "])":                              "5 million operations",
 		"max(" + wide + ")":                                               "5 million operations",
 		deep + " != " + deep:                                              "1,000 levels",
-		`len(map(1..1000, now().Format($.big)))`:                          "more data",
+		`len(map(1..1000, now().Format($.big)))`:                          "1,000 characters",
 		"let a = 1..1000000; concat(a" + strings.Repeat(", a", 500) + ")": "more data",
 	} {
 		if _, err := fill(t, "{{ "+source+" }}"); err == nil || !strings.Contains(err.Error(), want) {

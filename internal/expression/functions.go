@@ -2,102 +2,143 @@ package expression
 
 import (
 	"fmt"
-	"maps"
-	"reflect"
-	"slices"
-	"strings"
-	"time"
 
-	"github.com/expr-lang/expr"
-	"github.com/expr-lang/expr/conf"
-	"github.com/expr-lang/expr/vm/runtime"
-
-	"belfry/internal/zone"
+	"github.com/expr-lang/expr/ast"
 )
 
-// environment holds the names that a rewritten expression uses. Authors may write only $.
-type environment struct {
-	Root    map[string]any `expr:"$"`
-	Secrets map[string]any `expr:"$secrets"`
-	Now     time.Time      `expr:"$now"`
-	Zone    *time.Location `expr:"$zone"`
-	Meter   *meter         `expr:"$meter"`
+// A function says what a call takes, and who works it out: expr-lang, unless run or rewrite is set.
+type function struct {
+	// params of a function such as filter has, for the predicate, what that must give.
+	params []param
+	// optional counts the last params that may be left out; with repeats, the last may be given many times.
+	optional int
+	repeats  bool
+
+	run     operation
+	rewrite func(args []ast.Node) ast.Node
+	// buildsNothing keeps a result that was there before from counting against the limits.
+	buildsNothing bool
 }
 
-var options = []expr.Option{
-	expr.Env(environment{}),
-	expr.MaxNodes(2000),
-	expr.Function("$get", func(args ...any) (any, error) {
-		value, ok := member(args[0], args[1], args[2].(string))
-		if !ok && !args[3].(bool) {
-			return nil, missing(args[0], args[2].(string))
-		}
-		return value, nil
-	}),
-	expr.Function("$count", func(args ...any) (any, error) { return args[1], args[0].(*meter).count(args[1]) }),
-	expr.Function("$walk", func(args ...any) (any, error) { return args[0], walk(args[0]) }),
-	expr.Function("$in", func(args ...any) (any, error) {
-		return args[0].(time.Time).In(args[1].(*time.Location)), nil
-	}, new(func(time.Time, *time.Location) time.Time)),
-	expr.Function("fromJSON", textFunction(func(text string) (any, error) { return FromJSON([]byte(text)) }), new(func(string) any)),
-	expr.Function("urlEncode", func(args ...any) (any, error) { return PercentEncode(Text(args[0])), nil }, new(func(any) string)),
-	expr.Function("timezone", textFunction(func(name string) (any, error) { return zone.Load(name) }), new(func(string) *time.Location)),
+func takes(params ...param) function { return function{params: params} }
+
+func (f function) mayOmit(count int) function {
+	f.optional = count
+	return f
 }
 
-func newConfig() *conf.Config {
-	config := conf.CreateNew()
-	for _, option := range options {
-		option(config)
-	}
-	return config
+func (f function) repeated() function {
+	f.repeats = true
+	return f
 }
 
-func textFunction(f func(string) (any, error)) func(...any) (any, error) {
-	return func(args ...any) (any, error) {
-		text, ok := args[0].(string)
-		if !ok {
-			return nil, fmt.Errorf("expected text, not %s", describe(args[0]))
-		}
-		return f(text)
-	}
+func (f function) does(run operation) function {
+	f.run = run
+	return f
 }
 
-// member reads one field or item. Unlike expr-lang's own, it tells null from absent.
-func member(from, key any, path string) (any, bool) {
-	if fields, ok := from.(map[string]any); ok {
-		name := Text(key)
-		value, ok := fields[name]
-		if !ok && (strings.Contains(path, ".headers[") || strings.Contains(path, ".headers.")) {
-			value, ok = fields[strings.ToLower(name)]
-		}
-		return value, ok
-	}
-	switch v := reflect.ValueOf(from); v.Kind() {
-	case reflect.Slice:
-		switch key.(type) {
-		case int, float64:
-			if i := runtime.ToInt(key); i >= -v.Len() && i < v.Len() {
-				return v.Index((i + v.Len()) % v.Len()).Interface(), true
-			}
-		}
-	case reflect.Map:
-		if k := reflect.ValueOf(key); k.IsValid() && k.Comparable() && k.Type().AssignableTo(v.Type().Key()) {
-			if value := v.MapIndex(k); value.IsValid() {
-				return value.Interface(), true
-			}
-		}
-	}
-	return nil, false
+func (f function) picks(run operation) function {
+	f.buildsNothing = true
+	return f.does(run)
 }
 
-func missing(from any, path string) error {
-	found := "what holds it is " + describe(from)
-	if fields, ok := from.(map[string]any); ok && len(fields) > 0 {
-		names := slices.Sorted(maps.Keys(fields))
-		if len(names) > 8 {
-			names = append(names[:8], "…")
-		}
-		found = "beside it are " + strings.Join(names, ", ")
+func (f function) becomes(rewrite func(args []ast.Node) ast.Node) function {
+	f.rewrite = rewrite
+	return f
+}
+
+func (f function) checkCount(label string, count int) error {
+	switch {
+	case count < len(f.params)-f.optional:
+		return fmt.Errorf("not enough arguments for %s, which needs %s next", label, f.params[count].words)
+	case count > len(f.params) && !f.repeats:
+		return fmt.Errorf("too many arguments for %s, which takes %d", label, len(f.params))
 	}
-	return plainError(fmt.Sprintf("%s does not exist (%s); add ?? and a default if it may be absent", path, found))
+	return nil
+}
+
+// itself is the operation of a function whose param does all the work.
+func itself(_ *evaluation, args []any) (any, error) { return args[0], nil }
+
+// functions has every function of expr-lang, and those that Belfry adds.
+var functions = map[string]function{
+	"all":           takes(aList, aTruth),
+	"any":           takes(aList, aTruth),
+	"none":          takes(aList, aTruth),
+	"one":           takes(aList, aTruth),
+	"filter":        takes(aList, aTruth),
+	"find":          takes(aList, aTruth),
+	"findIndex":     takes(aList, aTruth),
+	"findLast":      takes(aList, aTruth),
+	"findLastIndex": takes(aList, aTruth),
+	"count":         takes(aList, aTruth).mayOmit(1),
+	"map":           takes(aList, anything),
+	"groupBy":       takes(aList, aName),
+	"reduce":        takes(aList, anything, anything).mayOmit(1),
+	"sum":           takes(aList, anything).mayOmit(1).becomes(sumOfMapped),
+	"sortBy":        takes(aList, anything, anOrder).mayOmit(1).becomes(sortByMapped),
+	"sort":          takes(aList, anOrder).mayOmit(1).does(sortList),
+	"reverse":       takes(aList),
+	"uniq":          takes(aWalkedList),
+	"flatten":       takes(aWalkedList).does(func(_ *evaluation, args []any) (any, error) { return leaves(nil, args), nil }),
+	// expr-lang charges for what concat gives only once it is built.
+	"concat": takes(aList.then(func(run *evaluation, list any) (any, error) { return list, run.count(list) })).repeated(),
+	"take":   takes(aList, aWhole),
+	"first":  takes(aListOrText.orNull()).picks(itemAt(0)),
+	"last":   takes(aListOrText.orNull()).picks(itemAt(-1)),
+	"get":    takes(anything, anything).picks(func(run *evaluation, args []any) (any, error) { return itemAt(args[1])(run, args) }),
+	"len":    takes(kind("a list, a map or text", is[[]any], is[map[string]any], is[string])),
+	"type":   takes(anything).does(typeName),
+
+	"keys":      takes(aMap).does(eachField(func(name string, _ any) any { return name })),
+	"values":    takes(aMap).does(eachField(func(_ string, value any) any { return value })),
+	"toPairs":   takes(aMap).does(eachField(func(name string, value any) any { return []any{name, value} })),
+	"fromPairs": takes(aList).does(fromPairs),
+	"merge":     takes(aMap, aMap).repeated(),
+
+	"int":     takes(aReadableNumber).does(truncate),
+	"float":   takes(aReadableNumber).does(itself),
+	"abs":     takes(aNumber).does(absolute),
+	"ceil":    takes(aNumber).does(ceiling),
+	"floor":   takes(aNumber).does(floor),
+	"round":   takes(aNumber, aWhole).mayOmit(1).does(round),
+	"log2":    takes(aNumber).does(log2),
+	"max":     takes(anything.then(walked)).repeated().does(extreme(+1)),
+	"min":     takes(anything.then(walked)).repeated().does(extreme(-1)),
+	"mean":    takes(anything.then(walked)).repeated().does(mean),
+	"median":  takes(anything.then(walked)).repeated().does(median),
+	"bitand":  takes(aWhole, aWhole),
+	"bitor":   takes(aWhole, aWhole),
+	"bitxor":  takes(aWhole, aWhole),
+	"bitnand": takes(aWhole, aWhole),
+	"bitshl":  takes(aWhole, aWhole),
+	"bitshr":  takes(aWhole, aWhole),
+	"bitushr": takes(aWhole, aWhole),
+	"bitnot":  takes(aWhole),
+
+	"string":      takes(asText).does(itself),
+	"join":        takes(aListOfTexts, aText).mayOmit(1),
+	"trim":        takes(aText, aText).mayOmit(1),
+	"trimPrefix":  takes(aText, aText).mayOmit(1),
+	"trimSuffix":  takes(aText, aText).mayOmit(1),
+	"upper":       takes(aText),
+	"lower":       takes(aText),
+	"split":       takes(aText, aText, aWhole).mayOmit(1),
+	"splitAfter":  takes(aText, aText, aWhole).mayOmit(1),
+	"replace":     takes(aText, aText, aText, aWhole).mayOmit(1),
+	"repeat":      takes(aText, aWhole),
+	"hasPrefix":   takes(aText, aText),
+	"hasSuffix":   takes(aText, aText),
+	"indexOf":     takes(aText, aText).does(indexOf),
+	"lastIndexOf": takes(aText, aText).does(lastIndexOf),
+	"toJSON":      takes(asJSON),
+	"fromJSON":    takes(aText).does(fromJSON),
+	"toBase64":    takes(aText),
+	"fromBase64":  takes(aText).does(fromBase64),
+	"urlEncode":   takes(asText).does(urlEncode),
+
+	"now":      takes(aZone).mayOmit(1).does(now),
+	"date":     takes(anything, anything, anything).mayOmit(2).does(date),
+	"duration": takes(aDuration).does(itself),
+	"timezone": takes(aZone).does(itself),
 }

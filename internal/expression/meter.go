@@ -18,8 +18,8 @@ const (
 
 // A meter bounds what expr-lang's own budget lets through: loops that build nothing, and copies of large text.
 type meter struct {
-	operations, bytes int
-	since             time.Time
+	operations, bytes, checks int
+	since                     time.Time
 }
 
 func (m *meter) count(value any) error {
@@ -34,10 +34,20 @@ func (m *meter) count(value any) error {
 	if m.bytes > maxHandled {
 		return errTooBig
 	}
-	// This measures processor time spent, so it reads the machine's clock and not the run's.
-	if m.operations++; m.operations == 1 {
+	m.operations++
+	if m.operations > maxOperations {
+		return errTooLong
+	}
+	return m.checkClock()
+}
+
+// checkClock measures processor time spent, so it reads the machine's clock and not the run's.
+func (m *meter) checkClock() error {
+	m.checks++
+	switch {
+	case m.checks == 1:
 		m.since = time.Now()
-	} else if m.operations > maxOperations || m.operations%64 == 0 && time.Since(m.since) > maxTime {
+	case m.checks%64 == 0 && time.Since(m.since) > maxTime:
 		return errTooLong
 	}
 	return nil

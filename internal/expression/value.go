@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"math"
 	"reflect"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -67,6 +68,45 @@ func wholeOrFloat(f float64) any {
 	return f
 }
 
+// normalize turns the lists, maps and numbers that expr-lang gives into the forms that Plain gives, without going into them.
+func normalize(value any) any {
+	switch v := value.(type) {
+	case float64:
+		return wholeOrFloat(v)
+	case int64:
+		return int(v)
+	case []any:
+		if v == nil {
+			return []any{}
+		}
+	case []int:
+		return asList(v)
+	case []string:
+		return asList(v)
+	case map[any]any:
+		return asFields(v)
+	case map[any][]any:
+		return asFields(v)
+	}
+	return value
+}
+
+func asList[T any](items []T) []any {
+	list := make([]any, len(items))
+	for i, item := range items {
+		list[i] = item
+	}
+	return list
+}
+
+func asFields[T any](entries map[any]T) map[string]any {
+	fields := make(map[string]any, len(entries))
+	for key, value := range entries {
+		fields[Text(key)] = value
+	}
+	return fields
+}
+
 // Plain copies a value into the forms that come back unchanged from storage: nil, bool, int, float64,
 // json.Number, UTF-8 text, []any and map[string]any. It also gives the value's rough size as JSON.
 func Plain(value any) (plain any, size int, err error) {
@@ -117,8 +157,9 @@ func (c *converter) convertByKind(v reflect.Value, depth int) any {
 	case v.CanUint():
 		return number(json.Number(strconv.FormatUint(v.Uint(), 10)))
 	case v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
-		c.err = plainError("the result is not a number, as after a division by zero")
+		c.err = errNotANumber
 	case v.CanFloat():
+		c.size += len(digits(v.Float()))
 		return wholeOrFloat(v.Float())
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		items := make([]any, v.Len())
@@ -133,7 +174,7 @@ func (c *converter) convertByKind(v reflect.Value, depth int) any {
 		}
 		return fields
 	default:
-		c.err = fmt.Errorf("the result is a %s, which is not data", v.Type())
+		c.err = plainError("the result is not data")
 	}
 	return nil
 }
@@ -167,7 +208,38 @@ func AppendJSON(out []byte, value any) []byte {
 	if encoder.Encode(value) != nil {
 		return append(out, "null"...)
 	}
-	return buffer.Bytes()[:buffer.Len()-1]
+	encoded := buffer.Bytes()[:buffer.Len()-1]
+	if added := encoded[len(out):]; hasExponent(added) {
+		return append(encoded[:len(out)], withoutExponents(added)...)
+	}
+	return encoded
+}
+
+func hasExponent(encoded []byte) bool {
+	return bytes.Contains(encoded, []byte("e+")) || bytes.Contains(encoded, []byte("e-")) && smallExponent.Match(encoded)
+}
+
+var (
+	smallExponent    = regexp.MustCompile(`e-\d+(?:[,\]}]|$)`)
+	stringOrExponent = regexp.MustCompile(`"(?:[^"\\]|\\.)*"|[\d.]+e[-+]\d+`)
+)
+
+// withoutExponents spells out the numbers that encoding/json shortens: those below 0.000001 and from 1e21.
+// It stops at MaxValue, which only data that no expression has given can reach.
+func withoutExponents(encoded []byte) []byte {
+	grown := 0
+	return stringOrExponent.ReplaceAllFunc(encoded, func(token []byte) []byte {
+		if token[0] == '"' || grown > MaxValue {
+			return token
+		}
+		f, err := strconv.ParseFloat(string(token), 64)
+		if err != nil {
+			return token
+		}
+		spelled := digits(f)
+		grown += len(spelled)
+		return []byte(spelled)
+	})
 }
 
 // AppendString is AppendJSON for text, without allocating where nothing needs an escape.
@@ -188,12 +260,30 @@ func describe(value any) string {
 		return "text"
 	case bool:
 		return strconv.FormatBool(v)
-	case int, float64, json.Number:
+	case int, json.Number, time.Month, time.Weekday:
 		return "a number"
+	case float64:
+		return "a number with a fraction"
+	case time.Time:
+		return "a time"
+	case duration:
+		return "a duration"
+	case timezone:
+		return "a time zone"
 	case []any:
 		return fmt.Sprintf("a list of %d", len(v))
 	case map[string]any:
 		return fmt.Sprintf("a map of %d", len(v))
 	}
-	return fmt.Sprintf("a %T", value)
+	return "something that is not data"
+}
+
+const maxQuoted = 100
+
+// quote never cuts or escapes text, because a secret in it would then not be masked.
+func quote(text string) string {
+	if len(text) > maxQuoted {
+		return "the text"
+	}
+	return `"` + text + `"`
 }

@@ -197,7 +197,7 @@ scenario("fortnightly report", async (scene) => {
   await fill(page, {
     URL: `${receiver.url}/figures`,
     "Parameter 1 name": "from",
-    "Parameter 1 value": '{{ date($.fire.scheduledAt) - duration("336h") }}',
+    "Parameter 1 value": '{{ date($.fire.scheduledAt) - duration("14d") }}',
     "Parameter 2 name": "to",
     "Parameter 2 value": "{{ $.fire.scheduledAt }}",
   });
@@ -212,7 +212,8 @@ scenario("fortnightly report", async (scene) => {
 
   await runDraft(page);
   const { from, to } = Object.fromEntries(new URL(receiver.requests[0].url ?? "", receiver.url).searchParams);
-  assert.equal(Date.parse(to) - Date.parse(from), 14 * 24 * 3600 * 1000);
+  const onTheClock = (time: string) => Date.parse(`${time.slice(0, 19)}Z`);
+  assert.equal(onTheClock(to) - onTheClock(from), 14 * 24 * 3600 * 1000);
   assert.match(receiver.requests[1].body, /orders.*42/);
   await matchesStarter(page, "Fortnightly report", {
     "Fetch figures": () => fill(page, { URL: `${receiver.url}/figures` }),

@@ -12,7 +12,7 @@ steps:
     http:
       url: ""
       query:
-        from: '{{ date($.fire.scheduledAt) - duration("336h") }}'
+        from: '{{ date($.fire.scheduledAt) - duration("14d") }}'
         to: "{{ $.fire.scheduledAt }}"
     retry: {attempts: 3, delay: 10s}
     idempotent: true
