@@ -495,7 +495,7 @@ func stepFolds(p StepPanel) templ.Component {
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		step := p.Step
-		acts := step.HTTP != nil || step.Command != nil || step.Notify != nil
+		acts := step.HasEffects()
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 38, "<div id=\"step-folds\" class=\"card empty:hidden\">")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -517,15 +517,15 @@ func stepFolds(p StepPanel) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Input(p.field("timeout", "Timeout").hinted(defaultTimeout(step), "Of each attempt")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Input(p.field("timeout", "Timeout").hinted(step.DefaultTimeout(), "Of each attempt")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Input(p.field("retry.attempts", "Attempts").hinted("1", "In all, with the first")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Input(p.field("retry.attempts", "Attempts").hinted(strconv.Itoa(step.Retry.DefaultAttempts()), "In all, with the first")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = Input(p.field("retry.delay", "Delay").hinted("1s", "Doubles each time")).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Input(p.field("retry.delay", "Delay").hinted(flow.DefaultDelay.String(), "Doubles each time")).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -535,7 +535,7 @@ func stepFolds(p StepPanel) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = p.fold("limits", "Timeout and retries", limitsWords(step), "timeout", "retry").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = p.fold("limits", "Timeout and retries", step.Limits(), "timeout", "retry").Render(templ.WithChildren(ctx, templ_7745c5c3_Var16), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -631,24 +631,6 @@ func (p PanelForm) fold(id, title, value string, paths ...string) templ.Componen
 		}
 	}
 	return Fold("fold-"+id, title, value, false)
-}
-
-func defaultTimeout(step flow.Step) string {
-	if step.Command != nil {
-		return "24h"
-	}
-	return "30s"
-}
-
-func limitsWords(step flow.Step) string {
-	words := cmp.Or(step.Timeout, defaultTimeout(step))
-	if words == "none" {
-		words = "No timeout"
-	}
-	if step.Retry == nil || step.Retry.Attempts <= 1 {
-		return words + " · no retries"
-	}
-	return words + " · " + strconv.Itoa(step.Retry.Attempts) + " attempts"
 }
 
 func sensitiveWords(step flow.Step) string {

@@ -18,10 +18,7 @@ const (
 	MaxItems    = 10_000
 	MaxAttempts = 100
 
-	defaultAttempts       = 3
-	DefaultDelay          = time.Second
-	defaultTimeout        = 30 * time.Second
-	defaultCommandTimeout = 24 * time.Hour
+	DefaultDelay = time.Second
 )
 
 // CommandsOff is why a command step is refused on a server started with --no-commands.
@@ -37,32 +34,45 @@ func (h *HTTP) Verb() string {
 // HasEffects reports whether the step acts on the world outside its run.
 func (s *Step) HasEffects() bool { return s.HTTP != nil || s.Command != nil || s.Notify != nil }
 
+// DefaultTimeout is the step's timeout if it gives none.
+func (s *Step) DefaultTimeout() string {
+	if s.Command != nil {
+		return "24h"
+	}
+	return "30s"
+}
+
+func (s *Step) timeout() string { return cmp.Or(strings.TrimSpace(s.Timeout), s.DefaultTimeout()) }
+
 // TimeLimit is how long one attempt may take, or 0 for no limit.
 func (s *Step) TimeLimit() (time.Duration, error) {
-	switch text := fold(s.Timeout); {
-	case text == "none":
+	if fold(s.Timeout) == "none" {
 		return 0, nil
-	case text == "" && s.Command != nil:
-		return defaultCommandTimeout, nil
-	case text == "":
-		return defaultTimeout, nil
 	}
-	limit, err := schedule.ParseDuration(s.Timeout)
+	limit, err := schedule.ParseDuration(s.timeout())
 	if err == nil && limit == 0 {
 		err = errors.New("must be longer than zero; write none for no limit")
 	}
 	return limit, err
 }
 
+// DefaultAttempts is the number of attempts if none is given: a step that has retry at all is tried again.
+func (r *Retry) DefaultAttempts() int {
+	if r == nil {
+		return 1
+	}
+	return 3
+}
+
 // Policy gives the number of attempts in all and the first delay. A nil Retry is one attempt.
 func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
 	if r == nil {
-		return 1, 0, nil
+		return r.DefaultAttempts(), 0, nil
 	}
 	if delay = DefaultDelay; fold(r.Delay) != "" {
 		delay, err = schedule.ParseDuration(r.Delay)
 	}
-	return cmp.Or(r.Attempts, defaultAttempts), delay, err
+	return cmp.Or(r.Attempts, r.DefaultAttempts()), delay, err
 }
 
 // CheckAttempts refuses a number of attempts that was written out. 0 is refused too, because a document
@@ -81,7 +91,7 @@ func (s *Step) Limits() string {
 	}
 	timeout := "No timeout"
 	if limit, _ := s.TimeLimit(); limit > 0 {
-		timeout = cmp.Or(strings.TrimSpace(s.Timeout), schedule.DurationWords(limit))
+		timeout = s.timeout()
 	}
 	attempts, _, _ := s.Retry.Policy()
 	if attempts <= 1 {

@@ -33,11 +33,11 @@ func TestAWaitReadsTimesAsTriggersDo(t *testing.T) {
 
 func TestAStepsLimitsReadAsTheyAreApplied(t *testing.T) {
 	for step, want := range map[string]string{
-		`http: {url: u}`:                                  "30 seconds · no retries",
-		`http: {url: u}, retry: {delay: 5s}`:              "30 seconds · 3 attempts",
-		`http: {url: u}, retry: {}`:                       "30 seconds · 3 attempts",
-		`http: {url: u}, retry: {attempts: 1, delay: 5s}`: "30 seconds · no retries",
-		`command: {run: r}, retry: {attempts: 5}`:         "1 day · 5 attempts",
+		`http: {url: u}`:                                  "30s · no retries",
+		`http: {url: u}, retry: {delay: 5s}`:              "30s · 3 attempts",
+		`http: {url: u}, retry: {}`:                       "30s · 3 attempts",
+		`http: {url: u}, retry: {attempts: 1, delay: 5s}`: "30s · no retries",
+		`command: {run: r}, retry: {attempts: 5}`:         "24h · 5 attempts",
 		`command: {run: r}, timeout: " None"`:             "No timeout · no retries",
 		`notify: {channel: c}, timeout: 2m`:               "2m · no retries",
 		`wait: {for: 1h}, timeout: 2m, retry: {}`:         "Not used by this kind of step",

@@ -70,7 +70,7 @@ var documentFields = map[string]string{
 	"Step.wait":        "Hold this branch for a while.",
 	"Step.notify":      "Send a message to a channel.",
 	"Step.placeholder": "Stands for an imported step with no equivalent, and blocks publishing.",
-	"Step.timeout":     "How long one attempt may take. By default 30s for a request and 24h for a command, which may have none.",
+	"Step.timeout":     "How long one attempt may take. By default 30s for a request or a message, and 24h for a command. none is no limit.",
 	"Step.retry":       "Try again after a fault that may pass.",
 	"Step.idempotent":  "The step is safe to repeat after a crash.",
 	"Step.sensitive":   "Runs never show the step's input, output or log. Later steps still get its output.",
@@ -108,6 +108,6 @@ var documentFields = map[string]string{
 	"Placeholder.was":  "What kind of step it was.",
 	"Placeholder.note": "Why it was not carried over.",
 
-	"Retry.attempts": "How many attempts to make in all.",
-	"Retry.delay":    "The wait before the second attempt. It doubles each time.",
+	"Retry.attempts": "How many attempts to make in all. By default 3.",
+	"Retry.delay":    "The wait before the second attempt, by default 1s. It doubles each time.",
 }

@@ -93,3 +93,17 @@ func TestSettingsTellDefaultAlertsFromNone(t *testing.T) {
 		t.Errorf("got %v", doc.Alerts)
 	}
 }
+
+func TestTheFormKeepsTheNumberOfAttempts(t *testing.T) {
+	step := flow.Step{ID: "a", HTTP: &flow.HTTP{}, Retry: &flow.Retry{}}
+	form := flowform.Step(step)
+	flowform.ReadStep(form, "", &step)
+	if attempts, _, _ := step.Retry.Policy(); attempts != 3 {
+		t.Errorf("an untouched form leaves %d attempts", attempts)
+	}
+	form.Set("retry.attempts", "0")
+	form.Set("retry.delay", "5s")
+	if unsaved := flowform.ReadStep(form, "", &step); unsaved.At("retry.attempts") == "" {
+		t.Errorf("0 attempts are saved as %+v", step.Retry)
+	}
+}

@@ -47,8 +47,10 @@ func Step(step flow.Step) url.Values {
 	}
 	if retry := step.Retry; retry != nil {
 		form.Set("retry.delay", retry.Delay)
-		if retry.Attempts != 0 {
-			form.Set("retry.attempts", strconv.Itoa(retry.Attempts))
+		// With both fields empty, the form would read back as no retries.
+		if retry.Attempts != 0 || retry.Delay == "" {
+			attempts, _, _ := retry.Policy()
+			form.Set("retry.attempts", strconv.Itoa(attempts))
 		}
 	}
 	if k, known := kinds[step.Kind()]; known {
@@ -74,6 +76,10 @@ func readRetry(r *reader, step *flow.Step) {
 	attempts, err := strconv.Atoi(cmp.Or(r.trimmed("retry.attempts"), "0"))
 	if err != nil {
 		r.unsaved.Add("retry.attempts", "type a whole number, such as 3")
+		return
+	}
+	if attempts == 0 && r.trimmed("retry.attempts") != "" {
+		r.unsaved.Add("retry.attempts", "%v", flow.CheckAttempts(attempts))
 		return
 	}
 	step.Retry = &flow.Retry{Attempts: attempts, Delay: r.trimmed("retry.delay")}
