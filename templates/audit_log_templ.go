@@ -85,7 +85,7 @@ func AuditPage(view AuditView) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\" placeholder=\"Who\" aria-label=\"Who, exactly as shown\"> <input class=\"input sm:w-48\" type=\"search\" name=\"subject\" value=\"")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "\" placeholder=\"Who\" aria-label=\"Who: an address, which covers its tokens, or a name as shown\"> <input class=\"input sm:w-48\" type=\"search\" name=\"subject\" value=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -131,7 +131,7 @@ func AuditPage(view AuditView) templ.Component {
 					}
 					return nil
 				})
-				templ_7745c5c3_Err = Empty("scroll-text", "No entries match", "The filters take a name or subject exactly as the log shows it, such as a flow's slug.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = Empty("scroll-text", "No entries match", "The filters take a whole name or subject as the log shows it, such as a flow's slug.").Render(templ.WithChildren(ctx, templ_7745c5c3_Var6), templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -80,7 +80,7 @@ func SignInPage(form SignInForm) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if form.SingleSignOn {
-				templ_7745c5c3_Err = singleSignOn(form.Next).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = singleSignOn("/sign-in/oidc?next="+url.QueryEscape(form.Next)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -103,7 +103,7 @@ func SignInPage(form SignInForm) templ.Component {
 	})
 }
 
-func singleSignOn(next string) templ.Component {
+func singleSignOn(address string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -125,9 +125,9 @@ func singleSignOn(next string) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var5 string
-		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression("/sign-in/oidc?next=" + url.QueryEscape(next)).ResolveURL(ctx)
+		templ_7745c5c3_Var5, templ_7745c5c3_Err = templruntime.NewAttributeExpression(address).ResolveURL(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/signin.templ`, Line: 31, Col: 68}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/signin.templ`, Line: 31, Col: 30}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var5)
 		if templ_7745c5c3_Err != nil {
@@ -343,7 +343,7 @@ func JoinPage(form JoinForm) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				if form.SingleSignOn {
-					templ_7745c5c3_Err = singleSignOn("").Render(ctx, templ_7745c5c3_Buffer)
+					templ_7745c5c3_Err = singleSignOn(form.Action+"/oidc").Render(ctx, templ_7745c5c3_Buffer)
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}

@@ -21,7 +21,7 @@ func (s *Server) showAccount(c echo.Context, problems problem.List) error {
 	if err != nil {
 		return err
 	}
-	return s.renderForm(c, problems, templates.PasswordFields(problems), templates.AccountPage(user, problems))
+	return s.renderForm(c, problems, templates.PasswordFields(problems), templates.AccountPage(user, s.config.OIDC != nil, problems))
 }
 
 func (s *Server) changePassword(c echo.Context) error {

@@ -1,6 +1,7 @@
 package web
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net/http"
@@ -19,6 +20,20 @@ var (
 	errWorker        = echo.NewHTTPError(http.StatusNotFound, "This replica is a worker, which serves only /healthz and /metrics.")
 	errCrossOrigin   = echo.NewHTTPError(http.StatusForbidden, "This request came from another site. If Belfry is behind a proxy, set --base-url.")
 )
+
+// errorHeadings say in everyday words what HTTP's names for the statuses do not.
+var errorHeadings = map[int]string{
+	http.StatusBadRequest:            "That request could not be read",
+	http.StatusUnauthorized:          "You are signed out",
+	http.StatusForbidden:             "That is not allowed",
+	http.StatusNotFound:              "Not found",
+	http.StatusMethodNotAllowed:      "This address cannot be used that way",
+	http.StatusConflict:              "That cannot be done now",
+	http.StatusGone:                  "This link no longer works",
+	http.StatusRequestEntityTooLarge: "That is too large",
+	http.StatusUnprocessableEntity:   "Something needs correcting",
+	http.StatusServiceUnavailable:    "Belfry is not available",
+}
 
 // problemsIn returns the problems with someone's input that err holds, if that is what it is about.
 func problemsIn(err error) (problem.List, bool) { return errors.AsType[problem.List](err) }
@@ -72,7 +87,7 @@ func (s *Server) showError(err error, c echo.Context) {
 	case stranger && r.Method == http.MethodGet:
 		err = redirect(c, "/sign-in?next="+url.QueryEscape(r.URL.RequestURI()))
 	default:
-		err = s.render(c, status, templates.ErrorPage(http.StatusText(status), message))
+		err = s.render(c, status, templates.ErrorPage(cmp.Or(errorHeadings[status], "Something went wrong"), message))
 	}
 	if err != nil {
 		s.config.Log.Debug("could not send an error", "error", err)

@@ -7,6 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -20,6 +21,8 @@ func (s *Server) secretRoutes() {
 	s.get(secretsPath+"/form", auth.Admin, s.askSecret)
 	s.post(secretsPath, auth.Admin, s.saveSecret)
 	s.post(secretsPath+"/:name/delete", auth.Admin, s.deleteSecret)
+	s.post(secretsPath+"/:name/editors", auth.Admin, s.openSecret)
+	s.post("/flows/:slug/versions/:number/approve", auth.Admin, s.approveVersion)
 }
 
 func (s *Server) showSecrets(c echo.Context) error {
@@ -27,7 +30,11 @@ func (s *Server) showSecrets(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, templates.SecretsPage(secrets))
+	unapproved, err := s.app.Unapproved(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.SecretsPage(secrets, unapproved))
 }
 
 func (s *Server) askSecret(c echo.Context) error {
@@ -36,7 +43,9 @@ func (s *Server) askSecret(c echo.Context) error {
 }
 
 func (s *Server) saveSecret(c echo.Context) error {
-	form := templates.SecretForm{Name: field(c, "name"), Value: c.FormValue("value"), Existing: field(c, "existing") != ""}
+	form := templates.SecretForm{
+		Name: field(c, "name"), Value: c.FormValue("value"), Editors: field(c, "editors") != "", Existing: field(c, "existing") != "",
+	}
 	err := s.putSecret(c, form)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems
@@ -62,7 +71,36 @@ func (s *Server) putSecret(c echo.Context, form templates.SecretForm) error {
 	if trimmed := strings.TrimSpace(form.Value); !strings.Contains(trimmed, "\n") {
 		form.Value = trimmed
 	}
-	return s.app.PutSecret(c.Request().Context(), actor(c), form.Name, form.Value)
+	change := app.SecretChange{Name: form.Name, Value: &form.Value}
+	if !form.Existing {
+		change.Editors = &form.Editors
+	}
+	return s.app.SaveSecret(c.Request().Context(), actor(c), change)
+}
+
+func (s *Server) openSecret(c echo.Context) error {
+	open := field(c, "open") == "true"
+	if err := s.app.SaveSecret(c.Request().Context(), actor(c), app.SecretChange{Name: c.Param("name"), Editors: &open}); err != nil {
+		return err
+	}
+	if open {
+		toast(c, "Editors can use %s", c.Param("name"))
+	} else {
+		toast(c, "Only admins can use %s", c.Param("name"))
+	}
+	return redirect(c, secretsPath)
+}
+
+func (s *Server) approveVersion(c echo.Context) error {
+	number, err := pathNumber(c, "number")
+	if err != nil {
+		return err
+	}
+	if err := s.app.Approve(c.Request().Context(), actor(c), c.Param("slug"), number); err != nil {
+		return err
+	}
+	toast(c, "Approved v%d of %s", number, c.Param("slug"))
+	return redirect(c, secretsPath)
 }
 
 func (s *Server) deleteSecret(c echo.Context) error {

@@ -201,6 +201,11 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, app.ErrNotFound) {
 			t.Errorf("a former admin's invitation: %v", err)
 		}
+		ended, _, err := m.AuditLog(t.Context(), admin, store.AuditFilter{Subject: "back@example.com", Limit: 1})
+		m.ok(err)
+		if ended[0].Action != "withdrew invitation" || !strings.Contains(ended[0].Detail, "no longer an admin") {
+			t.Errorf("the invitation's end is logged as %+v", ended[0])
+		}
 		m.ok(m.RemoveUser(t.Context(), admin, leaver.UserID))
 		hasRole("")
 
@@ -245,8 +250,8 @@ func TestGuessingIsThrottledAcrossServersWithoutLockingOutTheOwner(t *testing.T)
 	eachTeam(t, func(_ *testing.T, m, replica team, clock *apptest.Clock) {
 		const email = "admin@example.com"
 		m.member(email, auth.Admin)
+		m.ok(m.signIn(" Admin@example.com", accountPassword, "far"))
 		for i := range 5 {
-			m.ok(m.signIn(" Admin@example.com", accountPassword, "far"))
 			m.refused(m.signIn(email, strconv.Itoa(i), "far"), "wrong email address or password")
 		}
 		for range 100 {

@@ -89,14 +89,8 @@ func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, do
 	if bytes.Equal(stored, encoded) {
 		return a.wakeTrial(c, who, row, document)
 	}
-	if row.SavedBy != who.Name || row.SavedAt.Add(editAuditGap) < c.Now() {
-		action := "edited flow"
-		if row.Revision == NewFlow {
-			action = "created flow"
-		}
-		if err := a.audit(c.Tx, who, action, row.Slug, ""); err != nil {
-			return err
-		}
+	if err := a.auditEdit(c, who, row); err != nil {
+		return err
 	}
 	before := *row
 	row.Name, row.Revision, row.SavedAt, row.SavedBy, row.Differs = store.Text(document.Name), row.Revision+1, c.Now(), who.Name, true
@@ -119,16 +113,35 @@ func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, do
 	return a.wakeTrial(c, who, row, document)
 }
 
+// auditEdit logs a save, unless the flow's latest entry is a recent one for this same stream of saves.
+func (a *App) auditEdit(c *engine.Change, who auth.Actor, row *store.Flow) error {
+	const created, edited = "created flow", "edited flow"
+	if row.Revision == NewFlow {
+		return a.audit(c.Tx, who, created, row.Slug, "")
+	}
+	latest, err := c.AuditEntries(store.AuditFilter{Subject: row.Slug, Limit: 1})
+	if err != nil {
+		return err
+	}
+	for _, entry := range latest {
+		saved := entry.Action == created || entry.Action == edited
+		if saved && entry.Actor == who.Name && c.Now() <= entry.At.Add(editAuditGap) {
+			return nil
+		}
+	}
+	return a.audit(c.Tx, who, edited, row.Slug, "")
+}
+
 // snapshot returns a version that holds the draft as it is now, for a run to finish on.
 func snapshot(c *engine.Change, who auth.Actor, row *store.Flow, draft flow.Document) (*store.Version, error) {
 	document := string(draft.JSON())
 	last, err := c.NumberedVersion(row.ID, 0)
 	if err == nil && last.Document == document {
-		return last, nil
+		return last, vouch(c.Tx, who, last)
 	}
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	version := &store.Version{FlowID: row.ID, Author: who.Name, PublishedAt: c.Now(), Document: document}
+	version := &store.Version{FlowID: row.ID, Author: who.Name, PublishedAt: c.Now(), Document: document, ByEditor: who.Role != auth.Admin}
 	return version, c.AddVersion(version)
 }

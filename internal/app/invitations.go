@@ -23,7 +23,7 @@ type NewInvitation struct {
 func (a *App) addInvitation(tx *store.Tx, who auth.Actor, email string, role auth.Role) (*NewInvitation, error) {
 	secret := auth.NewSecret()
 	made := &NewInvitation{Path: JoinPath + secret, Invitation: store.Invitation{
-		Hash: auth.Digest(secret), Email: email, Role: role, InviterID: who.UserID,
+		Hash: auth.Digest(secret), Email: email, Role: role, InviterID: who.UserID, TokenID: who.TokenID,
 		ExpiresAt: a.now().Add(invitationLifetime),
 	}}
 	return made, tx.AddInvitation(&made.Invitation)
@@ -59,6 +59,9 @@ func (a *App) Invite(ctx context.Context, who auth.Actor, address, roleName stri
 		return nil, problems
 	}
 	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
+		if err := checkNotRevoked(tx, who); err != nil {
+			return err
+		}
 		if err := refuseTaken(tx, email); err != nil {
 			return err
 		}
@@ -96,6 +99,26 @@ func (a *App) WithdrawInvitation(ctx context.Context, who auth.Actor, id int64) 
 		}
 		return a.audit(tx, who, "withdrew invitation", invitation.Email, "")
 	})
+}
+
+// withdrawInvitations ends those that match, each with an entry in the audit log.
+func (a *App) withdrawInvitations(tx *store.Tx, who auth.Actor, why string, match func(*store.Invitation) bool) error {
+	invitations, err := tx.Invitations()
+	if err != nil {
+		return err
+	}
+	for _, invitation := range invitations {
+		if !match(invitation) {
+			continue
+		}
+		if err := tx.DeleteInvitationsFor(invitation.Email); err != nil {
+			return err
+		}
+		if err := a.audit(tx, who, "withdrew invitation", invitation.Email, why); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // InvitationAt returns the invitation that a link's secret opens.

@@ -49,8 +49,13 @@ func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, no
 	if err := endTrial(c, row); err != nil {
 		return Version{}, err
 	}
-	version, err := versionOfDraft(c, row, store.Version{FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON())})
+	version, err := versionOfDraft(c, row, store.Version{
+		FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON()), ByEditor: who.Role != auth.Admin,
+	})
 	if err != nil {
+		return Version{}, err
+	}
+	if err := vouch(c.Tx, who, version); err != nil {
 		return Version{}, err
 	}
 	if version.ID != row.LiveVersionID {
@@ -99,6 +104,9 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 		}
 		// A secret, channel or calendar that it names may have gone since.
 		if err := flow.Validate(live.Flow, a.flowEnv(&c.Reader)).Err(); err != nil {
+			return err
+		}
+		if err := vouch(c.Tx, who, &live.Version); err != nil {
 			return err
 		}
 		draft, err := c.Draft(row.ID)

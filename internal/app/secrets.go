@@ -25,39 +25,95 @@ func (a *App) Secrets(ctx context.Context, who auth.Actor) ([]*store.Secret, err
 	return a.store.Read(ctx).Secrets()
 }
 
-// PutSecret adds or replaces a secret. Nothing ever gives its value back.
-func (a *App) PutSecret(ctx context.Context, who auth.Actor, name, value string) error {
-	if err := a.storeSecret(ctx, who, name, value); err != nil {
+// A SecretChange adds a secret or changes one. What is nil stays as it is, and a new secret is closed to editors.
+type SecretChange struct {
+	Name    string
+	Value   *string
+	Editors *bool
+}
+
+// SaveSecret makes a change. Nothing ever gives a value back.
+func (a *App) SaveSecret(ctx context.Context, who auth.Actor, change SecretChange) error {
+	if err := a.changeSecret(ctx, who, change); err != nil {
 		return err
 	}
 	return a.vault.ReadStrays(context.WithoutCancel(ctx))
 }
 
+// PutSecret is SaveSecret for a value alone.
+func (a *App) PutSecret(ctx context.Context, who auth.Actor, name, value string) error {
+	return a.SaveSecret(ctx, who, SecretChange{Name: name, Value: &value})
+}
+
 func (a *App) storeSecret(ctx context.Context, who auth.Actor, name, value string) error {
+	return a.changeSecret(ctx, who, SecretChange{Name: name, Value: &value})
+}
+
+func (change SecretChange) check() error {
+	var problems problem.List
+	if !secretName.MatchString(change.Name) {
+		problems.Add("name", "use up to 64 letters, digits, _ and -, as in API_TOKEN")
+	}
+	switch value := change.Value; {
+	case value == nil && change.Editors != nil:
+	case value == nil || strings.TrimSpace(*value) == "":
+		problems.Add("value", "give a value")
+	case len(*value) > secretLimit:
+		problems.Add("value", "is larger than the limit of 64 KiB")
+	case !utf8.ValidString(*value) || strings.ContainsRune(*value, 0):
+		problems.Add("value", "must be text; give binary data as base64")
+	}
+	return problems.Err()
+}
+
+func (a *App) changeSecret(ctx context.Context, who auth.Actor, change SecretChange) error {
 	if err := require(who, auth.Admin); err != nil {
 		return err
 	}
-	var problems problem.List
-	if !secretName.MatchString(name) {
-		problems.Add("name", "use up to 64 letters, digits, _ and -, as in API_TOKEN")
-	}
-	switch {
-	case strings.TrimSpace(value) == "":
-		problems.Add("value", "give a value")
-	case len(value) > secretLimit:
-		problems.Add("value", "is larger than the limit of 64 KiB")
-	case !utf8.ValidString(value) || strings.ContainsRune(value, 0):
-		problems.Add("value", "must be text; give binary data as base64")
-	}
-	if problems != nil {
-		return problems
+	if err := change.check(); err != nil {
+		return err
 	}
 	return a.store.Write(ctx, func(tx *store.Tx) error {
-		if err := a.vault.SaveSecret(tx, store.Secret{Name: name, SavedAt: a.now(), SavedBy: who.Name}, value); err != nil {
+		if err := tx.LockSecrets(); err != nil {
 			return err
 		}
-		return a.audit(tx, who, "saved secret", name, "")
+		found, err := tx.SealedSecrets([]string{change.Name})
+		if err != nil {
+			return err
+		}
+		row := &store.Secret{Name: change.Name}
+		if len(found) > 0 {
+			row = found[0]
+		} else if change.Value == nil {
+			return problem.New("value", "give a value")
+		}
+		if err := a.setEditors(tx, who, row, change.Editors); err != nil {
+			return err
+		}
+		if change.Value == nil {
+			return tx.SaveSecret(row)
+		}
+		row.ValueOpened = row.Editors || row.ValueOpened && a.vault.Holds(row, *change.Value)
+		row.SavedAt = a.now()
+		row.SavedBy = who.Name
+		if err := a.vault.SaveSecret(tx, *row, *change.Value); err != nil {
+			return err
+		}
+		return a.audit(tx, who, "saved secret", row.Name, "")
 	})
+}
+
+// setEditors opens or closes a secret, if that is asked for. The caller saves it.
+func (a *App) setEditors(tx *store.Tx, who auth.Actor, row *store.Secret, editors *bool) error {
+	if editors == nil || *editors == row.Editors {
+		return nil
+	}
+	row.Editors = *editors
+	if !row.Editors {
+		return a.audit(tx, who, "closed secret", row.Name, "to editors")
+	}
+	row.ValueOpened = true
+	return a.audit(tx, who, "opened secret", row.Name, "to editors")
 }
 
 // DeleteSecret removes a secret, even one in use: it may have leaked. Steps that read it then fail.

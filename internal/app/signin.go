@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"belfry/internal/auth"
@@ -41,7 +40,7 @@ func (a *App) SignIn(ctx context.Context, offered Credentials) (session string, 
 // withPassword runs change if the password is the user's, and counts the attempt against the limits if not.
 func (a *App) withPassword(ctx context.Context, offered Credentials, change func(*store.Tx, *store.User) error) error {
 	email := auth.NormalEmail(offered.Email)
-	limits := attemptLimits(email, offered.Network)
+	limits := limitsFor(email, offered.Network)
 	if err := a.store.Write(ctx, func(tx *store.Tx) error { return a.countAttempt(tx, limits) }); err != nil {
 		return err
 	}
@@ -68,10 +67,9 @@ func (a *App) withPassword(ctx context.Context, offered Credentials, change func
 		if err != nil {
 			return err
 		}
-		for _, limit := range limits {
-			if err := tx.ForgiveAttempt(limit.source); err != nil {
-				return err
-			}
+		// Failures at other accounts, or from elsewhere, still count: they may be someone else's guesses.
+		if err := tx.ForgiveAttempts(limits.pair.source, limits.network.source, limits.account.source); err != nil {
+			return err
 		}
 		return change(tx, user)
 	})
@@ -82,18 +80,24 @@ type attemptLimit struct {
 	most   int64
 }
 
-// attemptLimits is tight for one network guessing at one account, so that it takes many to lock the owner out.
-// Addresses are hashed because people type passwords into the wrong field.
-func attemptLimits(email, network string) []attemptLimit {
+// attemptLimits is tight for the pair of one network and one account, so that it takes many to lock the owner out.
+type attemptLimits struct{ network, account, pair attemptLimit }
+
+// limitsFor hashes the address, because people type passwords into the wrong field.
+func limitsFor(email, network string) attemptLimits {
 	account := auth.Digest(email)
-	return []attemptLimit{{network, 30}, {account, 100}, {account + " " + network, 5}}
+	return attemptLimits{
+		network: attemptLimit{network, 30},
+		account: attemptLimit{account, 100},
+		pair:    attemptLimit{account + " " + network, 5},
+	}
 }
 
 // countAttempt comes before the password is checked, so that attempts made at once cannot all slip through.
 // A refusal undoes the transaction, and so counts against no other limit.
-func (a *App) countAttempt(tx *store.Tx, limits []attemptLimit) error {
+func (a *App) countAttempt(tx *store.Tx, limits attemptLimits) error {
 	now := a.now()
-	for _, limit := range limits {
+	for _, limit := range []attemptLimit{limits.network, limits.account, limits.pair} {
 		counted, err := tx.CountAttempt(limit.source, now, now.Add(attemptWindow))
 		if err != nil {
 			return err
@@ -143,43 +147,4 @@ func unlessMissing(err error) error {
 // SignOut ends a session.
 func (a *App) SignOut(ctx context.Context, session string) error {
 	return a.store.Write(ctx, func(tx *store.Tx) error { return tx.EndSession(auth.Digest(session)) })
-}
-
-// SignInAs returns a session for an identity that belongs to a user, was invited or is admitted.
-func (a *App) SignInAs(ctx context.Context, identity auth.Identity, admission auth.Admission) (session string, err error) {
-	if !identity.Verified {
-		return "", problem.New("", "the sign-in provider did not give a verified email address")
-	}
-	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
-		user, err := tx.UserByIdentity(identity.ID)
-		if errors.Is(err, store.ErrNotFound) {
-			user, err = tx.UserByEmail(identity.Email)
-		}
-		if errors.Is(err, store.ErrNotFound) {
-			user, err = a.admit(tx, identity.Email, admission)
-		}
-		if err != nil {
-			return err
-		}
-		if user.Identity != "" && user.Identity != identity.ID {
-			return problem.New("", "%s belongs to another account at the sign-in provider: ask an admin to reset its password", identity.Email)
-		}
-		user.Identity = identity.ID
-		session, err = a.startSession(tx, user, "with single sign-on")
-		return err
-	})
-	return session, err
-}
-
-func (a *App) admit(tx *store.Tx, email string, admission auth.Admission) (*store.User, error) {
-	invitation, err := tx.LiveInvitationFor(email, a.now())
-	switch {
-	case err == nil:
-		return a.addUser(tx, store.User{Email: email, Role: invitation.Role})
-	case !errors.Is(err, store.ErrNotFound):
-		return nil, fmt.Errorf("looking for an invitation: %w", err)
-	case admission.Admits(email):
-		return a.addUser(tx, store.User{Email: email, Role: admission.Role})
-	}
-	return nil, problem.New("", "%s has no account here: ask an admin for an invitation", email)
 }

@@ -3,6 +3,8 @@ package app
 import (
 	"cmp"
 	"context"
+	"errors"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
@@ -39,6 +41,8 @@ type NewToken struct {
 type OwnedToken struct {
 	store.Token
 	Owner string
+	// Made names the tokens that end with it: those that it made, and that those made.
+	Made []string
 }
 
 // CreateToken makes a token that belongs to the caller and can do no more than they can.
@@ -61,11 +65,16 @@ func (a *App) CreateToken(ctx context.Context, who auth.Actor, request TokenRequ
 		return nil, problems
 	}
 	now, secret := a.now(), tokenPrefix+auth.NewSecret()
-	token := store.Token{Hash: auth.Digest(secret), Name: name, UserID: who.UserID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires)}
+	token := store.Token{
+		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires),
+	}
 	if request.Lifetime > 0 {
 		token.ExpiresAt = min(now.Add(request.Lifetime), cmp.Or(token.ExpiresAt, store.Forever))
 	}
-	err := a.store.Write(ctx, func(tx *store.Tx) error {
+	err := a.changeAccounts(ctx, func(tx *store.Tx) error {
+		if err := checkNotRevoked(tx, who); err != nil {
+			return err
+		}
 		if err := tx.AddToken(&token); err != nil {
 			return err
 		}
@@ -77,9 +86,21 @@ func (a *App) CreateToken(ctx context.Context, who auth.Actor, request TokenRequ
 	return &NewToken{Token: token, Secret: secret}, nil
 }
 
+// checkNotRevoked keeps a token that was revoked while its request was on the way from leaving a way in behind.
+func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
+	if who.TokenID == 0 {
+		return nil
+	}
+	_, err := tx.Token(who.TokenID)
+	if errors.Is(err, store.ErrNotFound) {
+		return refuse(ErrForbidden, "This token has been revoked.")
+	}
+	return err
+}
+
 // actingAs returns who a token acts as now, which is never more than its owner. The owner is nil for the command line's.
 func actingAs(token *store.Token, owner *store.User) auth.Actor {
-	who := auth.Actor{UserID: token.UserID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
+	who := auth.Actor{UserID: token.UserID, TokenID: token.ID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
 	if owner != nil {
 		who.Name, who.Role = owner.Email+" ("+who.Name+")", who.Role.AtMost(owner.Role)
 	}
@@ -104,11 +125,8 @@ func (a *App) TokenActor(ctx context.Context, secret string) (auth.Actor, error)
 	return actingAs(token, owner), nil
 }
 
-// manageableTokens returns everyone's tokens to an admin, and to others those of their own that can do no more than they.
-func manageableTokens(read *store.Reader, who auth.Actor) ([]OwnedToken, error) {
-	if err := require(who, auth.Viewer); err != nil {
-		return nil, err
-	}
+// ownedTokens returns every token, newest first.
+func ownedTokens(read *store.Reader) ([]OwnedToken, error) {
 	tokens, err := read.Tokens()
 	if err != nil {
 		return nil, err
@@ -121,40 +139,86 @@ func manageableTokens(read *store.Reader, who auth.Actor) ([]OwnedToken, error) 
 	for _, user := range users {
 		owners[user.ID] = user
 	}
-	var found []OwnedToken
-	for _, token := range tokens {
-		owned, owner := OwnedToken{Token: *token, Owner: CommandLine.Name}, owners[token.UserID]
-		if owner != nil {
-			owned.Owner, owned.Role = owner.Email, actingAs(token, owner).Role
+	all := make([]OwnedToken, len(tokens))
+	made := map[int64][]string{}
+	for i, token := range tokens {
+		all[i] = OwnedToken{Token: *token, Owner: CommandLine.Name, Made: made[token.ID]}
+		if owner := owners[token.UserID]; owner != nil {
+			all[i].Owner = owner.Email
+			all[i].Role = actingAs(token, owner).Role
 		}
-		if who.Role == auth.Admin || token.UserID == who.UserID && who.Role.Includes(owned.Role) {
-			found = append(found, owned)
+		// A token is newer than its maker, which is therefore still to come.
+		made[token.MakerID] = append(append(made[token.MakerID], token.Name), all[i].Made...)
+	}
+	return all, nil
+}
+
+// lineage returns the IDs of a token and of all that descend from it, given every token, newest first.
+func lineage(all []OwnedToken, id int64) map[int64]bool {
+	ids := map[int64]bool{id: true}
+	for _, token := range slices.Backward(all) {
+		if token.MakerID != 0 && ids[token.MakerID] {
+			ids[token.ID] = true
 		}
 	}
-	return found, nil
+	return ids
+}
+
+// manageable keeps everyone's tokens for an admin, and for others those of their own that can do no more than they.
+// Tokens from the command line have no owner in common, so each has only itself and what it made.
+func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
+	if who.Role == auth.Admin {
+		return all
+	}
+	descendants := lineage(all, who.TokenID)
+	var found []OwnedToken
+	for _, token := range all {
+		owned := who.UserID != 0 && token.UserID == who.UserID && who.Role.Includes(token.Role)
+		if owned || descendants[token.ID] {
+			found = append(found, token)
+		}
+	}
+	return found
 }
 
 // Tokens returns those that the caller may revoke, newest first.
 func (a *App) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, error) {
-	return manageableTokens(a.store.Read(ctx), who)
+	if err := require(who, auth.Viewer); err != nil {
+		return nil, err
+	}
+	all, err := ownedTokens(a.store.Read(ctx))
+	return manageable(all, who), err
 }
 
-// RevokeToken ends a token at once.
+// RevokeToken ends a token at once, and with it the tokens and unused invitations that came from it.
 func (a *App) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
-	return a.store.Write(ctx, func(tx *store.Tx) error {
-		tokens, err := manageableTokens(&tx.Reader, who)
+	if err := require(who, auth.Viewer); err != nil {
+		return err
+	}
+	return a.changeAccounts(ctx, func(tx *store.Tx) error {
+		all, err := ownedTokens(&tx.Reader)
 		if err != nil {
 			return err
 		}
-		for _, token := range tokens {
-			if token.ID != id {
+		if !slices.ContainsFunc(manageable(all, who), func(token OwnedToken) bool { return token.ID == id }) {
+			return missing(ErrNotFound, "token %d", id)
+		}
+		ended := lineage(all, id)
+		for _, token := range all {
+			if !ended[token.ID] {
 				continue
 			}
-			if err := tx.DeleteTokens([]int64{id}); err != nil {
+			detail := "of " + token.Owner
+			if token.ID != id {
+				detail += ", with the token that made it"
+			}
+			if err := tx.DeleteToken(token.ID); err != nil {
 				return err
 			}
-			return a.audit(tx, who, "revoked token", token.Name, "of "+token.Owner)
+			if err := a.audit(tx, who, "revoked token", token.Name, detail); err != nil {
+				return err
+			}
 		}
-		return missing(ErrNotFound, "token %d", id)
+		return a.withdrawInvitations(tx, who, "made with a token that was revoked", func(i *store.Invitation) bool { return ended[i.TokenID] })
 	})
 }

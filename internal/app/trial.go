@@ -30,6 +30,10 @@ func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool
 		if err := a.audit(c.Tx, who, "started trial", slug, ""); err != nil {
 			return err
 		}
+		// Starting a trial vouches for the draft, which waking one does not.
+		if _, err := snapshot(c, who, row, draft); err != nil {
+			return err
+		}
 		row.TrialUntil = c.Now()
 		return a.wakeTrial(c, who, row, draft)
 	})
@@ -60,6 +64,10 @@ func (a *App) wakeTrial(c *engine.Change, who auth.Actor, row *store.Flow, draft
 	row.TrialUntil = c.Now().Add(TrialIdle)
 	if len(flow.Validate(draft, a.flowEnv(&c.Reader))) > 0 {
 		return c.SetTrial(row, nil)
+	}
+	// An admin who wakes a trial may never have seen what someone else saved.
+	if row.SavedBy != who.Name {
+		who.Role = who.Role.AtMost(auth.Editor)
 	}
 	version, err := snapshot(c, who, row, draft)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"belfry/internal/auth"
 	"belfry/internal/problem"
@@ -67,7 +68,16 @@ func refuseTaken(tx *store.Tx, email string) error {
 	return problem.New("email", "%s already has an account", email)
 }
 
-// changeUser runs an admin's change to a user, and undoes it if it leaves no admin.
+// MayStepDown returns why a user may not be removed or given another role, or nil. Users is everyone.
+func MayStepDown(user *store.User, users []*store.User) error {
+	otherAdmin := slices.ContainsFunc(users, func(other *store.User) bool { return other.Role == auth.Admin && other.ID != user.ID })
+	if user.Role == auth.Admin && !otherAdmin {
+		return problem.New("", "%s is the last admin: make someone else an admin first", user.Email)
+	}
+	return nil
+}
+
+// changeUser runs an admin's change to a user.
 func (a *App) changeUser(ctx context.Context, who auth.Actor, id int64, change func(*store.Tx, *store.User) error) error {
 	if err := require(who, auth.Admin); err != nil {
 		return err
@@ -77,32 +87,36 @@ func (a *App) changeUser(ctx context.Context, who auth.Actor, id int64, change f
 		if err != nil {
 			return missing(err, "user %d", id)
 		}
-		wasAdmin := user.Role == auth.Admin
-		if err := change(tx, user); err != nil {
-			return err
-		}
-		admins, err := tx.CountAdmins()
-		if err == nil && wasAdmin && admins == 0 {
-			return problem.New("", "%s is the last admin: make someone else an admin first", user.Email)
-		}
-		return err
+		return change(tx, user)
 	})
 }
 
-// SetRole changes what a user, and so their sessions and tokens, may do.
+// stepDown comes before a user loses their role. Only admins invite, so an invitation of theirs would be a way back to it.
+func (a *App) stepDown(tx *store.Tx, who auth.Actor, user *store.User) error {
+	users, err := tx.Users()
+	if err != nil {
+		return err
+	}
+	if err := MayStepDown(user, users); err != nil {
+		return err
+	}
+	why := "made by " + user.Email + ", who is no longer an admin"
+	return a.withdrawInvitations(tx, who, why, func(i *store.Invitation) bool { return i.InviterID == user.ID })
+}
+
+// SetRole changes what a user, and so their sessions and tokens, may do. An admin's unused invitations end with that role.
 func (a *App) SetRole(ctx context.Context, who auth.Actor, id int64, roleName string) error {
 	return a.changeUser(ctx, who, id, func(tx *store.Tx, user *store.User) error {
 		role, problems := auth.ParseRole(roleName)
 		if problems != nil || role == user.Role {
 			return problems.Err()
 		}
+		if err := a.stepDown(tx, who, user); err != nil {
+			return err
+		}
 		change := fmt.Sprintf("from %s to %s", user.Role, role)
 		user.Role = role
 		if err := tx.SaveUser(user); err != nil {
-			return err
-		}
-		// Only admins invite, so any that this user made would be a way back to the role just lost.
-		if err := tx.DeleteInvitationsBy(id); err != nil {
 			return err
 		}
 		return a.audit(tx, who, "changed role", user.Email, change)
@@ -112,10 +126,10 @@ func (a *App) SetRole(ctx context.Context, who auth.Actor, id int64, roleName st
 // RemoveUser deletes an account with its sessions, its tokens and the invitations that it made.
 func (a *App) RemoveUser(ctx context.Context, who auth.Actor, id int64) error {
 	return a.changeUser(ctx, who, id, func(tx *store.Tx, user *store.User) error {
-		if err := tx.DeleteUser(id); err != nil {
+		if err := a.stepDown(tx, who, user); err != nil {
 			return err
 		}
-		if err := tx.DeleteInvitationsBy(id); err != nil {
+		if err := tx.DeleteUser(id); err != nil {
 			return err
 		}
 		return a.audit(tx, who, "removed user", user.Email, "")

@@ -25,6 +25,8 @@ type Actor struct {
 	// Name is what versions and the audit log show.
 	Name string
 	Role Role
+	// TokenID is the token in use, or 0.
+	TokenID int64
 	// Expires is when the token in use ends, if it does. A token cannot make one that outlasts it.
 	Expires time.Time
 }

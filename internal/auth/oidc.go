@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"slices"
+	"strconv"
 	"strings"
 	"sync/atomic"
 	"time"
@@ -101,19 +102,18 @@ func (o *OIDC) Finish(ctx context.Context, callbackURL string, challenge Challen
 	if err != nil {
 		return Identity{}, fmt.Errorf("checking the ID token: %w", err)
 	}
+	if idToken.Subject == "" {
+		return Identity{}, errors.New("the ID token has no subject")
+	}
 	if idToken.Nonce != challenge.nonce() {
 		return Identity{}, errors.New("the ID token belongs to another sign-in")
 	}
-	var claims struct {
-		Email string `json:"email"`
-		// Some providers send the string "true".
-		Verified any `json:"email_verified"`
-	}
+	var claims addressClaims
 	if err := idToken.Claims(&claims); err != nil {
 		return Identity{}, fmt.Errorf("reading the ID token: %w", err)
 	}
 	// In the code flow a provider may keep these claims for its UserInfo endpoint.
-	if (claims.Email == "" || claims.Verified == nil) && provider.UserInfoEndpoint() != "" {
+	if claims.incomplete() && provider.UserInfoEndpoint() != "" {
 		info, err := provider.UserInfo(ctx, oauth2.StaticTokenSource(token))
 		if err != nil {
 			return Identity{}, fmt.Errorf("asking for the email address: %w", err)
@@ -121,11 +121,36 @@ func (o *OIDC) Finish(ctx context.Context, callbackURL string, challenge Challen
 		if info.Subject != idToken.Subject {
 			return Identity{}, errors.New("the provider's UserInfo is about someone else")
 		}
-		claims.Email, claims.Verified = info.Email, info.EmailVerified
+		// What vouches for one address never counts for another.
+		if info.Email != "" {
+			claims = addressClaims{Email: info.Email, Verified: info.EmailVerified}
+		}
 	}
 	return Identity{
 		ID:       idToken.Issuer + " " + idToken.Subject,
 		Email:    NormalEmail(claims.Email),
-		Verified: claims.Email != "" && fmt.Sprint(claims.Verified) == "true",
+		Verified: claims.vouched(),
 	}, nil
+}
+
+// addressClaims is what a provider says of an address. Its verdicts are booleans, or with some providers text.
+type addressClaims struct {
+	Email    string `json:"email"`
+	Verified any    `json:"email_verified"`
+	// DomainVerified is what Entra ID has instead: the owner of the address's domain stands behind it.
+	DomainVerified any `json:"xms_edov"`
+}
+
+func (c addressClaims) incomplete() bool { return c.Email == "" || c.verdict() == nil }
+
+func (c addressClaims) verdict() any {
+	if c.Verified != nil {
+		return c.Verified
+	}
+	return c.DomainVerified
+}
+
+func (c addressClaims) vouched() bool {
+	yes, _ := strconv.ParseBool(fmt.Sprint(c.verdict())) // anything unclear is a no
+	return yes && c.Email != ""
 }

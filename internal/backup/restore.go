@@ -48,6 +48,10 @@ func Restore(ctx context.Context, path string, into store.Options) (*Manifest, e
 		if err := tx.PauseAll(pause); err != nil {
 			return fmt.Errorf("pausing: %w", err)
 		}
+		// Any of them may have been ended or used since the backup.
+		if err := tx.ExpireSessionsAndLinks(a.manifest.At); err != nil {
+			return fmt.Errorf("ending sessions: %w", err)
+		}
 		return a.placeKey(into.Dir)
 	}}
 	err = load.Into(ctx, into)

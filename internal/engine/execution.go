@@ -64,7 +64,7 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 	return runner.Job{
 		// The planned time tells apart runs that got one ID before and after a restore.
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
-		Records: x.records, Entry: x.entry, Stop: stop,
+		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
 		Fire: runner.Fire{
 			Trigger: run.TriggerName, Source: string(run.Source),
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),

@@ -105,7 +105,7 @@ func newRig(t *testing.T, source string) *rig {
 	r.config = runner.Config{
 		Now:     func() time.Time { return start.Add(time.Duration(r.elapsed.Load())) },
 		Box:     secret.NewBox("key"),
-		Secrets: func(context.Context, []string) (map[string]string, error) { return r.secrets, nil },
+		Secrets: func(context.Context, int64, []string) (map[string]string, error) { return r.secrets, nil },
 	}
 	return r
 }

@@ -12,6 +12,8 @@ type Job struct {
 	// Key is unique to the run across installations; idempotency keys derive from it.
 	Key  string
 	Fire Fire
+	// Version identifies the stored document, on which it depends what secrets the run may have.
+	Version int64
 	// Records is what the run has done so far, in Seq order. It is empty for a new run.
 	Records []Record
 	// Entry says how the run came to be picked up.

@@ -23,7 +23,7 @@ type Config struct {
 	Guard      outbound.Guard
 	NoCommands bool
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
-	Secrets func(ctx context.Context, names []string) (map[string]string, error)
+	Secrets func(ctx context.Context, version int64, names []string) (map[string]string, error)
 	Box     *secret.Box
 	// Strays hides the secrets that a flow does not name. Box must be set with it too.
 	Strays func() *secret.Masker

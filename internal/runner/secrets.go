@@ -22,7 +22,7 @@ func (r *run) loadSecrets() error {
 	if r.secrets != nil || len(r.program.secrets) == 0 || r.config.Secrets == nil {
 		return nil
 	}
-	found, err := r.config.Secrets(r.ctx, r.program.secrets)
+	found, err := r.config.Secrets(r.ctx, r.job.Version, r.program.secrets)
 	if err != nil {
 		return fmt.Errorf("%w: %w", errSecrets, err)
 	}

@@ -9,6 +9,8 @@ type Invitation struct {
 	Email     string
 	Role      auth.Role
 	InviterID int64
+	// TokenID is the token that made it, or 0.
+	TokenID   int64
 	ExpiresAt Millis
 }
 
@@ -38,9 +40,4 @@ func (tx *Tx) AddInvitation(invitation *Invitation) error { return tx.db.Create(
 // DeleteInvitationsFor withdraws the invitations for these addresses, where "" stands for the set-up links.
 func (tx *Tx) DeleteInvitationsFor(emails ...string) error {
 	return tx.db.Where("email IN ?", emails).Delete(&Invitation{}).Error
-}
-
-// DeleteInvitationsBy withdraws the invitations that a user made.
-func (tx *Tx) DeleteInvitationsBy(userID int64) error {
-	return tx.db.Where("inviter_id = ?", userID).Delete(&Invitation{}).Error
 }

@@ -36,6 +36,9 @@ func (r *Reader) SealedSecrets(names []string) ([]*Secret, error) {
 	return scanAll[Secret](r.db.Where("name IN ?", names))
 }
 
+// LockSecrets makes changes to secrets take turns, so that replacing a value cannot undo closing it.
+func (tx *Tx) LockSecrets() error { return tx.onPostgres("LOCK TABLE secrets IN EXCLUSIVE MODE") }
+
 // SaveSecret adds or replaces a secret.
 func (tx *Tx) SaveSecret(secret *Secret) error {
 	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(secret).Error

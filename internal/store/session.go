@@ -30,6 +30,14 @@ func (tx *Tx) EndSessionsOf(userID int64) error {
 	return tx.db.Where("user_id = ?", userID).Delete(&Session{}).Error
 }
 
+// ExpireSessionsAndLinks ends every session, and has invitations expire at a past time.
+func (tx *Tx) ExpireSessionsAndLinks(at Millis) error {
+	if err := tx.db.Model(&Session{}).Where("expires_at > 0").Update("expires_at", 0).Error; err != nil {
+		return err
+	}
+	return tx.db.Model(&Invitation{}).Where("expires_at > ?", at).Update("expires_at", at).Error
+}
+
 // A SignInAttempt counts the tries from one source until it expires.
 type SignInAttempt struct {
 	Source    string `gorm:"primaryKey"`
@@ -49,9 +57,14 @@ func (tx *Tx) CountAttempt(source string, now, expires Millis) (SignInAttempt, e
 	return counted, err
 }
 
-// ForgiveAttempt takes one from a source's count.
-func (tx *Tx) ForgiveAttempt(source string) error {
-	return tx.db.Exec("UPDATE sign_in_attempts SET attempts = attempts - 1 WHERE source = ? AND attempts > 0", source).Error
+// ForgiveAttempts clears a source's count, and takes as many from the wider sources that counted them too.
+func (tx *Tx) ForgiveAttempts(source string, wider ...string) error {
+	var cleared int64
+	if err := tx.db.Raw("DELETE FROM sign_in_attempts WHERE source = ? RETURNING attempts", source).Scan(&cleared).Error; err != nil {
+		return err
+	}
+	return tx.db.Exec("UPDATE sign_in_attempts SET attempts = CASE WHEN attempts > ? THEN attempts - ? ELSE 0 END WHERE source IN ?",
+		cleared, cleared, wider).Error
 }
 
 // ForgetAttempts clears the counts of the sources that start with prefix, which holds no LIKE wildcard.

@@ -26,6 +26,9 @@ func (r *Reader) LiveToken(hash string, now Millis) (*Token, error) {
 	return one[Token](r.db.Where("hash = ? AND (expires_at = 0 OR expires_at > ?)", hash, now))
 }
 
+// Token returns the token with an ID.
+func (r *Reader) Token(id int64) (*Token, error) { return one[Token](r.db.Where("id = ?", id)) }
+
 // AddToken stores a token and sets its ID.
 func (tx *Tx) AddToken(token *Token) error { return tx.db.Create(token).Error }
 
@@ -34,7 +37,5 @@ func (tx *Tx) MarkTokenUsed(id int64, now Millis) error {
 	return tx.db.Exec("UPDATE tokens SET used_at = ? WHERE id = ?", now, id).Error
 }
 
-// DeleteTokens revokes tokens.
-func (tx *Tx) DeleteTokens(ids []int64) error {
-	return tx.db.Where(tx.among("id", ids)).Delete(&Token{}).Error
-}
+// DeleteToken revokes a token.
+func (tx *Tx) DeleteToken(id int64) error { return tx.db.Delete(&Token{}, id).Error }

@@ -10,7 +10,7 @@ type Version struct {
 	Author      string
 	PublishedAt Millis
 	Document    string
-	// ByEditor is set until an admin publishes, activates or runs as a draft what an editor wrote.
+	// ByEditor is set if an editor published or ran it, until an admin does too or approves it.
 	ByEditor bool
 }
 
@@ -39,6 +39,12 @@ func (r *Reader) Versions(flowID, before int64, limit int) ([]*Version, error) {
 func (r *Reader) LastVersionNumber(flowID int64) (number int64, err error) {
 	err = r.db.Raw("SELECT COALESCE(MAX(number), 0) FROM versions WHERE flow_id = ?", flowID).Row().Scan(&number)
 	return number, err
+}
+
+// IsByEditor reads a version's ByEditor without its document.
+func (r *Reader) IsByEditor(id int64) (byEditor bool, err error) {
+	err = r.db.Raw("SELECT by_editor FROM versions WHERE id = ?", id).Row().Scan(&byEditor)
+	return byEditor, err
 }
 
 // ApproveVersion records that an admin stands behind a version.

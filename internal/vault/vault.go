@@ -101,37 +101,6 @@ func (v *Vault) checkKey(tx *store.Tx) error {
 	return err
 }
 
-// SaveSecret stores a secret with its value.
-func (v *Vault) SaveSecret(tx *store.Tx, row store.Secret, value string) error {
-	if err := v.checkKey(tx); err != nil {
-		return err
-	}
-	row.Sealed = v.box.Seal("secret "+row.Name, []byte(value))
-	return tx.SaveSecret(&row)
-}
-
-// Secrets returns the values of those of the named secrets that exist.
-func (v *Vault) Secrets(ctx context.Context, names []string) (map[string]string, error) {
-	rows, err := v.store.Read(context.WithoutCancel(ctx)).SealedSecrets(names)
-	if err != nil {
-		return nil, err
-	}
-	return v.openSecrets(rows)
-}
-
-// openSecrets returns those that open, beside any error.
-func (v *Vault) openSecrets(rows []*store.Secret) (values map[string]string, failure error) {
-	values = make(map[string]string, len(rows))
-	for _, row := range rows {
-		if value, err := v.box.Open("secret "+row.Name, row.Sealed); err != nil {
-			failure = fmt.Errorf("%s: %w", row.Name, err)
-		} else {
-			values[row.Name] = string(value)
-		}
-	}
-	return values, failure
-}
-
 // SaveChannel stores a channel.
 func (v *Vault) SaveChannel(tx *store.Tx, name string, channel notify.Channel) error {
 	encoded, err := json.Marshal(channel)

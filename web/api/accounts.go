@@ -84,7 +84,10 @@ func (s *server) accountRoutes() {
 				return User{ID: u.ID, Email: u.Email, Role: u.Role, AddedAt: at(u.AddedAt), SignedInAt: at(u.SignedInAt)}
 			})}, err)
 		})
-	handle(s, op{id: "setRole", route: "PUT /users/{id}/role", role: auth.Admin, summary: "Change a user's role"},
+	handle(s, op{
+		id: "setRole", route: "PUT /users/{id}/role", role: auth.Admin, summary: "Change a user's role",
+		about: "Demoting an admin withdraws their unused invitations, and the audit log lists each.",
+	},
 		func(ctx context.Context, who auth.Actor, in *struct {
 			OneID
 			Body RoleRequest

@@ -44,3 +44,17 @@ func TestChannelsAndDefaultAlerts(t *testing.T) {
 	})
 	c.call("DELETE /channels/ops", "").Want(http.StatusNoContent)
 }
+
+func TestASecretIsOpenedAndClosedWithoutItsValue(t *testing.T) {
+	c := newCaller(t)
+	c.call("PUT /secrets/KEY", `{"editors": true}`).Want(http.StatusUnprocessableEntity, "give a value")
+	c.call("PUT /secrets/KEY", `{"value": "first"}`).Want(http.StatusNoContent)
+	c.call("GET /secrets", "").Want(http.StatusOK, `"editors":false`)
+	c.call("PUT /secrets/KEY", `{}`).Want(http.StatusUnprocessableEntity, "give a value")
+	c.call("PUT /secrets/KEY", `{"editors": true}`).Want(http.StatusNoContent)
+	c.call("PUT /secrets/KEY", `{"value": "second"}`).Want(http.StatusNoContent)
+	c.call("GET /secrets", "").Want(http.StatusOK, `"editors":true`)
+	c.call("PUT /secrets/KEY", `{"editors": false}`).Want(http.StatusNoContent)
+	c.call("GET /secrets", "").Want(http.StatusOK, `"editors":false`)
+	c.call("GET /audit", "").Want(http.StatusOK, "opened secret", "closed secret")
+}

@@ -19,6 +19,7 @@ type Token struct {
 	AddedAt   Time      `json:"added_at"`
 	ExpiresAt Time      `json:"expires_at"`
 	UsedAt    Time      `json:"used_at" doc:"When it was last used, to within ten minutes."`
+	MadeBy    int64     `json:"made_by,omitempty" doc:"The token that made it, and with which it ends."`
 	Secret    string    `json:"token,omitempty" doc:"The token itself. It is given only once."`
 }
 
@@ -35,7 +36,7 @@ type TokenRequest struct {
 }
 
 func tokenOf(t store.Token) Token {
-	return Token{ID: t.ID, Name: t.Name, Role: t.Role, AddedAt: at(t.AddedAt), ExpiresAt: at(t.ExpiresAt), UsedAt: at(t.UsedAt)}
+	return Token{ID: t.ID, Name: t.Name, Role: t.Role, MadeBy: t.MakerID, AddedAt: at(t.AddedAt), ExpiresAt: at(t.ExpiresAt), UsedAt: at(t.UsedAt)}
 }
 
 func (s *server) tokenRoutes() {
@@ -49,7 +50,10 @@ func (s *server) tokenRoutes() {
 			})}, err)
 		})
 	handle(s, op{id: "createToken", route: "POST /tokens", role: auth.Viewer, summary: "Make an API token"}, s.createToken)
-	handle(s, op{id: "revokeToken", route: "DELETE /tokens/{id}", role: auth.Viewer, summary: "Revoke an API token"}, byID(s.App.RevokeToken))
+	handle(s, op{
+		id: "revokeToken", route: "DELETE /tokens/{id}", role: auth.Viewer, summary: "Revoke an API token",
+		about: "The tokens and unused invitations that it made end too.",
+	}, byID(s.App.RevokeToken))
 }
 
 func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Body TokenRequest }) (_ *reply[Token], err error) {

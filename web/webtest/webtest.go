@@ -2,6 +2,7 @@
 package webtest
 
 import (
+	"cmp"
 	"html"
 	"io"
 	"log/slog"
@@ -37,7 +38,7 @@ func New(t testing.TB, adjust ...func(*app.Config)) *Site {
 // Serve serves an app until the test ends.
 func Serve(t testing.TB, a *app.App, config web.Config) *Site {
 	t.Helper()
-	config.Log = slog.New(slog.NewTextHandler(t.Output(), nil))
+	config.Log = cmp.Or(config.Log, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	handler, err := web.New(a, config)
 	if err != nil {
 		t.Fatal(err)

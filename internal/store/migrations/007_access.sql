@@ -3,6 +3,8 @@ ALTER TABLE secrets ADD COLUMN editors BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE secrets ADD COLUMN value_opened BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE versions ADD COLUMN by_editor BOOLEAN NOT NULL DEFAULT FALSE;
 
+ALTER TABLE invitations ADD COLUMN token_id BIGINT NOT NULL DEFAULT 0;
+
 -- The audit log names the token that made another. Where two tokens have that name, neither is taken for the maker.
 ALTER TABLE tokens ADD COLUMN maker_id BIGINT NOT NULL DEFAULT 0;
 UPDATE tokens SET maker_id = (

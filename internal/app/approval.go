@@ -1,0 +1,80 @@
+package app
+
+import (
+	"context"
+	"fmt"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/store"
+)
+
+// An Unapproved is a live version that an editor published, and whose runs fail because it names
+// a secret with a value that editors never had.
+type Unapproved struct {
+	Secret string
+	Slug   string
+	Number int64
+	Author string
+}
+
+// Unapproved lists the versions that wait for an admin, once for each secret that is kept from them.
+func (a *App) Unapproved(ctx context.Context, who auth.Actor) ([]Unapproved, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	secrets, err := r.Secrets()
+	if err != nil {
+		return nil, err
+	}
+	withheld := map[string]bool{}
+	for _, secret := range secrets {
+		withheld[secret.Name] = !secret.ValueOpened
+	}
+	rows, err := r.LiveVersionsByEditors("secrets")
+	if err != nil {
+		return nil, err
+	}
+	var found []Unapproved
+	for _, row := range rows {
+		version, _ := decodeVersion(row) // one that cannot be read names nothing
+		for _, name := range version.Flow.Secrets() {
+			if !withheld[name] {
+				continue
+			}
+			owner, err := r.FlowByID(row.FlowID)
+			if err != nil {
+				return nil, err
+			}
+			found = append(found, Unapproved{Secret: name, Slug: owner.Slug, Number: row.Number, Author: row.Author})
+		}
+	}
+	return found, nil
+}
+
+// Approve lets a version that an editor published use the secrets that it names, open to editors or not.
+func (a *App) Approve(ctx context.Context, who auth.Actor, slug string, number int64) error {
+	if err := require(who, auth.Admin); err != nil {
+		return err
+	}
+	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+		version, err := numberedVersion(&c.Reader, row, number)
+		if err != nil || !version.ByEditor {
+			return err
+		}
+		if err := vouch(c.Tx, who, &version.Version); err != nil {
+			return err
+		}
+		return a.audit(c.Tx, who, "approved version", slug, fmt.Sprintf("v%d", number))
+	})
+}
+
+// vouch makes an editor's version an admin's, if it is an admin who sets it going.
+func vouch(tx *store.Tx, who auth.Actor, version *store.Version) error {
+	if !version.ByEditor || who.Role != auth.Admin {
+		return nil
+	}
+	version.ByEditor = false
+	return tx.ApproveVersion(version.ID)
+}
