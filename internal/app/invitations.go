@@ -123,7 +123,8 @@ func (a *App) withdrawInvitations(tx *store.Tx, who auth.Actor, why string, matc
 
 // InvitationAt returns the invitation that a link's secret opens.
 func (a *App) InvitationAt(ctx context.Context, secret string) (*store.Invitation, error) {
-	return a.store.Read(ctx).LiveInvitation(auth.Digest(secret), a.now())
+	invitation, err := a.store.Read(ctx).LiveInvitation(auth.Digest(secret), a.now())
+	return invitation, missing(err, "such invitation")
 }
 
 // Join spends an invitation on a new account, and returns a session for it. Only a set-up link may choose the address.
@@ -145,7 +146,7 @@ func (a *App) Join(ctx context.Context, secret, address, password string) (sessi
 	}
 	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
 		if _, err := tx.LiveInvitation(invitation.Hash, a.now()); err != nil {
-			return err
+			return missing(err, "such invitation")
 		}
 		user, err := a.addUser(tx, store.User{Email: email, Role: invitation.Role, PasswordHash: hash})
 		if err != nil {
