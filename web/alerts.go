@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
+	"slices"
 
 	"github.com/labstack/echo/v4"
 
@@ -29,22 +30,26 @@ func (s *Server) showAlerts(c echo.Context) error {
 	ctx, who := c.Request().Context(), actor(c)
 	defaults, defaultsErr := s.app.DefaultAlerts(ctx, who)
 	channels, channelsErr := s.app.Channels(ctx, who)
-	host, hostErr := s.app.HeartbeatHost(ctx, who)
+	heartbeat, heartbeatErr := s.heartbeatForm(c)
+	withoutChannel, withoutErr := s.app.AlertsWithoutChannel(ctx, who)
 	incidents, err := s.app.Incidents(ctx, who, incidentsShown+1)
-	if err = errors.Join(err, defaultsErr, channelsErr, hostErr); err != nil {
+	if err = errors.Join(err, defaultsErr, channelsErr, heartbeatErr, withoutErr); err != nil {
 		return err
 	}
 	view := templates.AlertSettings{
 		Defaults:  templates.DefaultAlertsForm{Channel: defaults.Channel, Channels: channels, Rows: templates.DefaultAlertRows()},
-		Heartbeat: templates.HeartbeatForm{Host: host},
+		Heartbeat: heartbeat, WithoutChannel: withoutChannel,
 		Incidents: incidents[:min(len(incidents), incidentsShown)], MoreIncidents: len(incidents) > incidentsShown,
 	}
 	for _, one := range defaults.Alerts {
-		for i := range view.Defaults.Rows {
-			if row := &view.Defaults.Rows[i]; row.When == one.When {
-				row.On, row.After = true, one.After
-			}
+		rows := view.Defaults.Rows
+		i := slices.IndexFunc(rows, func(row templates.DefaultAlertRow) bool { return row.When == one.When && !row.On })
+		if i < 0 || one.Channel != "" {
+			view.Defaults.Extras = append(view.Defaults.Extras, one)
+			continue
 		}
+		rows[i].On = true
+		rows[i].After = one.After
 	}
 	return s.render(c, http.StatusOK, templates.AlertsPage(view))
 }
@@ -53,6 +58,15 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 	ctx, who := c.Request().Context(), actor(c)
 	form := templates.DefaultAlertsForm{Channel: field(c, "channel"), Rows: templates.DefaultAlertRows()}
 	defaults := alert.Defaults{Channel: form.Channel}
+	stored, err := s.app.DefaultAlerts(ctx, who)
+	if err != nil {
+		return err
+	}
+	for _, one := range stored.Alerts {
+		if slices.Contains(c.Request().Form["extra"], templates.ExtraAlertKey(one)) && !slices.Contains(form.Extras, one) {
+			form.Extras = append(form.Extras, one)
+		}
+	}
 	var chosen []*templates.DefaultAlertRow
 	for i := range form.Rows {
 		row := &form.Rows[i]
@@ -60,7 +74,8 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 			chosen, defaults.Alerts = append(chosen, row), append(defaults.Alerts, flow.Alert{When: row.When, After: row.After})
 		}
 	}
-	err := s.app.SetDefaultAlerts(ctx, who, defaults)
+	defaults.Alerts = append(defaults.Alerts, form.Extras...)
+	err = s.app.SetDefaultAlerts(ctx, who, defaults)
 	if problems, ok := problemsIn(err); ok {
 		for i, row := range chosen {
 			row.Error = problems.At(fmt.Sprintf("alerts[%d]", i))
@@ -78,9 +93,20 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 	return redirect(c, alertsPath)
 }
 
+func (s *Server) heartbeatForm(c echo.Context) (templates.HeartbeatForm, error) {
+	host, hostErr := s.app.HeartbeatHost(c.Request().Context(), actor(c))
+	failures, err := s.app.HeartbeatFailures(c.Request().Context(), actor(c))
+	return templates.HeartbeatForm{Host: host, Failures: failures}, errors.Join(hostErr, err)
+}
+
 func (s *Server) setHeartbeat(c echo.Context) error {
 	ctx, who := c.Request().Context(), actor(c)
-	form := templates.HeartbeatForm{URL: field(c, "url"), Error: "give the address that your monitor made for Belfry"}
+	form, err := s.heartbeatForm(c)
+	if err != nil {
+		return err
+	}
+	form.URL = field(c, "url")
+	form.Error = "give the address that your monitor made for Belfry"
 	if form.URL != "" {
 		err := s.app.SetHeartbeat(ctx, who, form.URL)
 		if err == nil {
@@ -92,10 +118,6 @@ func (s *Server) setHeartbeat(c echo.Context) error {
 			return err
 		}
 		form.Error = problems.At("url")
-	}
-	var err error
-	if form.Host, err = s.app.HeartbeatHost(ctx, who); err != nil {
-		return err
 	}
 	return s.render(c, http.StatusUnprocessableEntity, templates.HeartbeatFields(form))
 }

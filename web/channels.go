@@ -33,40 +33,65 @@ func (s *Server) showChannels(c echo.Context) error {
 	return s.render(c, http.StatusOK, templates.ChannelsPage(channels))
 }
 
-func (s *Server) askChannel(c echo.Context) error {
+func (s *Server) storedChannel(c echo.Context, name string) (app.Channel, error) {
 	channels, err := s.app.Channels(c.Request().Context(), actor(c))
 	if err != nil {
-		return err
+		return app.Channel{}, err
 	}
-	request := app.ChannelRequest{Settings: notify.Channel{Kind: notify.SMTP}}
-	if name := c.QueryParam("name"); name != "" {
-		i := slices.IndexFunc(channels, func(channel app.Channel) bool { return channel.Name == name })
-		if i < 0 {
-			return echo.NewHTTPError(http.StatusNotFound, "That channel has been deleted.")
-		}
-		request = app.ChannelRequest{Name: name, Settings: channels[i].Settings, Existing: true}
+	i := slices.IndexFunc(channels, func(channel app.Channel) bool { return channel.Name == name })
+	if i < 0 {
+		return app.Channel{}, echo.NewHTTPError(http.StatusNotFound, "That channel has been deleted.")
 	}
-	return s.render(c, http.StatusOK, templates.ChannelDialog(templates.ChannelForm{ChannelRequest: request}))
+	return channels[i], nil
 }
 
-func postedChannel(c echo.Context) templates.ChannelForm {
-	return templates.ChannelForm{ChannelRequest: app.ChannelRequest{
+func (s *Server) askChannel(c echo.Context) error {
+	var form templates.ChannelForm
+	form.Settings.Kind = notify.SMTP
+	if name := c.QueryParam("name"); name != "" {
+		stored, err := s.storedChannel(c, name)
+		if err != nil {
+			return err
+		}
+		form = templates.ChannelForm{ChannelRequest: app.ChannelRequest{Name: name, Settings: stored.Settings, Existing: true}, Stored: stored}
+	}
+	return s.render(c, http.StatusOK, templates.ChannelDialog(form))
+}
+
+func (s *Server) postedChannel(c echo.Context) (form templates.ChannelForm, err error) {
+	form.ChannelRequest = app.ChannelRequest{
 		Name: field(c, "name"), Existing: field(c, "existing") != "",
 		Settings: notify.Channel{
 			Kind: field(c, "kind"), URL: field(c, "url"), Token: field(c, "token"),
 			Host: field(c, "host"), Port: field(c, "port"), Security: field(c, "security"),
 			Username: field(c, "username"), Password: c.FormValue("password"), From: field(c, "from"), To: field(c, "to"),
 		},
-	}}
+		Remove: notify.Removal{Token: field(c, "remove_token") != "", Password: field(c, "remove_password") != ""},
+	}
+	if form.Existing {
+		form.Stored, err = s.storedChannel(c, form.Name)
+	}
+	return form, err
 }
 
 func (s *Server) changeChannelKind(c echo.Context) error {
-	return s.render(c, http.StatusOK, templates.ChannelFields(postedChannel(c)))
+	form, err := s.postedChannel(c)
+	if err != nil {
+		return err
+	}
+	// The other kinds' forms do not carry a mail channel's settings, so coming back to it restores them.
+	if form.Settings.Kind == notify.SMTP && form.Stored.Settings.Kind == notify.SMTP {
+		form.Settings = form.Stored.Settings
+	}
+	return s.render(c, http.StatusOK, templates.ChannelFields(form))
 }
 
 func (s *Server) saveChannel(c echo.Context) error {
-	form := postedChannel(c)
-	err := s.app.SaveChannel(c.Request().Context(), actor(c), form.ChannelRequest)
+	form, err := s.postedChannel(c)
+	if err != nil {
+		return err
+	}
+	err = s.app.SaveChannel(c.Request().Context(), actor(c), form.ChannelRequest)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems
 		return s.render(c, http.StatusUnprocessableEntity, templates.ChannelFields(form))
@@ -90,8 +115,11 @@ func (s *Server) tryChannel(c echo.Context, request app.ChannelRequest) (*templa
 	return &templates.ChannelTest{Name: request.Name}, nil
 }
 
-func (s *Server) testChannelForm(c echo.Context) (err error) {
-	form := postedChannel(c)
+func (s *Server) testChannelForm(c echo.Context) error {
+	form, err := s.postedChannel(c)
+	if err != nil {
+		return err
+	}
 	form.Test, err = s.tryChannel(c, form.ChannelRequest)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems

@@ -30,7 +30,7 @@ func (s *Service) deliver(ctx context.Context) error {
 	for _, backlog := range backlogs {
 		channel, err := r.Channel(backlog.Channel)
 		if errors.Is(err, store.ErrNotFound) {
-			// It waits for a channel of that name, as after a reset of the secret key.
+			// It waits for a channel of that name, as after a reset of the secret key, or for a default channel.
 			continue
 		} else if err != nil {
 			return err

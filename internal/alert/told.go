@@ -37,8 +37,15 @@ func oweRecovery(incident *store.Incident, channel string) {
 	}
 }
 
-// Redirect has the recoveries that one channel is owed go to another or, with "", to none.
+// Redirect sends the alerts that wait for one channel, and the recoveries that it is owed, to another.
+// The channel "" keeps them until they are redirected from there.
 func (s *Service) Redirect(tx *store.Tx, from, to string) error {
+	if err := tx.LockAlerts(); err != nil {
+		return err
+	}
+	if err := tx.MoveNotices(from, to); err != nil {
+		return err
+	}
 	flowIDs, err := tx.FlowsThatTold(from)
 	if err != nil || len(flowIDs) == 0 {
 		return err
@@ -57,11 +64,10 @@ func redirect(incident *store.Incident, from, to string) {
 	keys := toldKeys(incident)
 	incident.Told = ""
 	for _, key := range keys {
-		switch threshold, channel, _ := strings.Cut(key, " "); {
-		case channel != from:
-			incident.Told += key + "\n"
-		case to != "":
-			incident.Told += threshold + " " + to + "\n"
+		threshold, channel, _ := strings.Cut(key, " ")
+		if channel == from {
+			channel = to
 		}
+		incident.Told += threshold + " " + channel + "\n"
 	}
 }

@@ -40,11 +40,41 @@ func (a *App) SetDefaultAlerts(ctx context.Context, who auth.Actor, defaults ale
 		if problems != nil {
 			return problems
 		}
-		if err := defaults.Save(tx); err != nil {
+		if err := a.saveDefaultAlerts(tx, defaults); err != nil {
 			return err
 		}
 		return a.audit(tx, who, "changed default alerts", defaults.Channel, "")
 	})
+}
+
+// saveDefaultAlerts also gives the default channel the alerts of channels that were deleted while there was none.
+func (a *App) saveDefaultAlerts(tx *store.Tx, defaults alert.Defaults) error {
+	if err := defaults.Save(tx); err != nil || defaults.Channel == "" {
+		return err
+	}
+	return a.alerts.Redirect(tx, "", defaults.Channel)
+}
+
+// AlertsWithoutChannel counts the alerts that wait for there to be a default channel.
+func (a *App) AlertsWithoutChannel(ctx context.Context, who auth.Actor) (int64, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return 0, err
+	}
+	backlogs, err := a.store.Read(ctx).Backlogs()
+	for _, backlog := range backlogs {
+		if backlog.Channel == "" {
+			return backlog.Count, nil
+		}
+	}
+	return 0, err
+}
+
+// HeartbeatFailures returns the servers whose calls to the outside monitor fail at present.
+func (a *App) HeartbeatFailures(ctx context.Context, who auth.Actor) ([]store.HeartbeatFailure, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return nil, err
+	}
+	return a.alerts.HeartbeatFailures(ctx)
 }
 
 // An Incident is trouble that has raised an alert and is not over.

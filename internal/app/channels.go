@@ -6,6 +6,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 	"unicode/utf8"
 
 	"belfry/internal/alert"
@@ -28,6 +29,10 @@ type Channel struct {
 	// Waiting counts the alerts that it has yet to take, and Trouble says why not, if it refused them.
 	Waiting int64
 	Trouble string
+	// HeldUntil is when the rate limit lets the next of them through, if it holds them.
+	HeldUntil time.Time
+	// HasToken and HasPassword say what is stored beside the Settings.
+	HasToken, HasPassword bool
 }
 
 // Channels lists the channels by name.
@@ -50,11 +55,14 @@ func (a *App) Channels(ctx context.Context, who auth.Actor) ([]Channel, error) {
 		settings, unreadable := a.vault.OpenChannel(row)
 		c := &channels[i]
 		c.Settings, c.Destination, c.Default, c.Trouble = settings.Public(), settings.Destination(), row.Name == defaults.Channel, row.LastError
+		c.HasToken = settings.Token != ""
+		c.HasPassword = settings.Password != ""
 		if unreadable != nil {
 			c.Trouble = unreadable.Error()
 		}
 		if j := slices.IndexFunc(backlogs, func(b store.Backlog) bool { return b.Channel == row.Name }); j >= 0 {
 			c.Waiting = backlogs[j].Count
+			c.HeldUntil = alert.HeldUntil(row, backlogs[j], a.now()).Time()
 		}
 	}
 	return channels, errors.Join(defaultsErr, err)
@@ -66,6 +74,7 @@ type ChannelRequest struct {
 	Settings notify.Channel
 	// Existing says that it is an edit, in which secrets left empty stay as they are.
 	Existing bool
+	Remove   notify.Removal
 }
 
 var channelName = regexp.MustCompile(`^[\pL\pN#@][\pL\pM\pN _.#@-]*$`)
@@ -81,7 +90,7 @@ func (a *App) settle(r *store.Reader, request ChannelRequest) (notify.Channel, p
 		// One that cannot be read is mended by typing all of it again.
 		old, _ = a.vault.OpenChannel(row)
 	}
-	settings, problems := request.Settings.Keeping(old).Clean()
+	settings, problems := request.Settings.Edited(old, request.Remove)
 	return settings, problems, nil
 }
 
@@ -108,7 +117,7 @@ func (a *App) SaveChannel(ctx context.Context, who auth.Actor, request ChannelRe
 		}
 		if len(names) == 0 {
 			defaults.Channel = request.Name
-			if err := defaults.Save(tx); err != nil {
+			if err := a.saveDefaultAlerts(tx, defaults); err != nil {
 				return err
 			}
 		}
@@ -136,22 +145,22 @@ func (a *App) TestChannel(ctx context.Context, who auth.Actor, request ChannelRe
 	return a.vault.Send(ctx, settings, message)
 }
 
-// DeleteChannel removes a channel that no live flow names. If the default alerts went to it, they then go nowhere.
+// DeleteChannel removes a channel that no live flow or default alert names. The alerts that wait for it
+// go to the default channel or, where there is none, wait until there is.
 func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) error {
 	if err := require(who, auth.Admin); err != nil {
 		return err
 	}
 	return a.store.Write(ctx, func(tx *store.Tx) error {
-		if err := tx.DeleteChannel(name); err != nil {
+		if _, err := tx.Channel(name); err != nil {
 			return missing(err, "channel %q", name)
 		}
-		users, err := flowsNaming(&tx.Reader, name)
-		defaults, defaultsErr := alert.LoadDefaults(&tx.Reader)
-		if err = errors.Join(err, defaultsErr); err != nil {
+		defaults, err := alert.LoadDefaults(&tx.Reader)
+		if err != nil {
 			return err
 		}
-		if len(users) > 0 {
-			return refuse(ErrConflict, "“%s” is used by %s, such as “%s”. Change and publish those first.", name, format.Plural(len(users), "published flow"), users[0])
+		if err := checkChannelUnused(&tx.Reader, name, defaults); err != nil {
+			return err
 		}
 		if defaults.Channel == name {
 			defaults.Channel = ""
@@ -159,8 +168,33 @@ func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) er
 				return err
 			}
 		}
+		if err := a.alerts.Redirect(tx, name, defaults.Channel); err != nil {
+			return err
+		}
+		if err := tx.DeleteChannel(name); err != nil {
+			return missing(err, "channel %q", name)
+		}
 		return a.audit(tx, who, "deleted channel", name, "")
 	})
+}
+
+// checkChannelUnused lets the default channel go only if it is the last, so that there is no other to choose.
+func checkChannelUnused(r *store.Reader, name string, defaults alert.Defaults) error {
+	users, usersErr := flowsNaming(r, name)
+	names, namesErr := r.ChannelNames()
+	if err := errors.Join(usersErr, namesErr); err != nil {
+		return err
+	}
+	named := slices.IndexFunc(defaults.Alerts, func(a flow.Alert) bool { return a.Channel == name })
+	switch {
+	case len(users) > 0:
+		return refuse(ErrConflict, "“%s” is used by %s, such as “%s”. Change and publish those first.", name, format.Plural(len(users), "published flow"), users[0])
+	case named >= 0:
+		return refuse(ErrConflict, "The default alert for “%s” goes to “%s”. Change that under Settings, Alerts first.", defaults.Alerts[named].When, name)
+	case defaults.Channel == name && len(names) > 1:
+		return refuse(ErrConflict, "“%s” is the default channel for alerts. Choose another under Settings, Alerts first.", name)
+	}
+	return nil
 }
 
 func flowsNaming(r *store.Reader, channel string) (names []string, err error) {

@@ -59,18 +59,6 @@ func (c Channel) Public() Channel {
 	return c
 }
 
-// Keeping fills the secrets that an edit left empty from the channel as it was.
-// None follows a change of server, so an edit cannot send one somewhere new.
-func (c Channel) Keeping(old Channel) Channel {
-	if c.Kind == old.Kind && strings.TrimSpace(c.URL) == "" {
-		c.URL, c.Token = old.URL, cmp.Or(c.Token, old.Token)
-	}
-	if c.Password == "" && c.Username != "" && strings.EqualFold(c.Host, old.Host) {
-		c.Password = old.Password
-	}
-	return c
-}
-
 // Destination says where messages go, and gives nothing secret away.
 func (c Channel) Destination() string {
 	if address, err := url.Parse(c.URL); err == nil && c.Kind != SMTP {
@@ -97,7 +85,7 @@ func (c Channel) Clean() (Channel, problem.List) {
 	} else if kind == Ntfy && !ntfyTopic.MatchString(address.Path) {
 		problems.Add("url", "end the address with the topic, as in https://ntfy.sh/my-topic")
 	}
-	if kind == Ntfy || kind == Webhook {
+	if TakesToken(kind) {
 		clean.Token = strings.TrimPrefix(strings.TrimSpace(c.Token), "Bearer ")
 	}
 	if !httpguts.ValidHeaderFieldValue(clean.Token) {

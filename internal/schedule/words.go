@@ -2,7 +2,6 @@ package schedule
 
 import (
 	"fmt"
-	"strings"
 	"time"
 
 	"belfry/internal/format"
@@ -18,28 +17,6 @@ func Summaries(t Trigger) []string {
 		}
 	}
 	return lines
-}
-
-// Summary words a whole trigger in one line, with its window and without its disabled rules.
-func Summary(t Trigger) string {
-	var lines []string
-	for i, line := range Summaries(t) {
-		switch {
-		case t.Rules[i].Disabled:
-		case line == "":
-			lines = append(lines, "Unfinished rule")
-		default:
-			lines = append(lines, line)
-		}
-	}
-	if len(lines) == 0 {
-		return "No active rule"
-	}
-	in := &reader{}
-	if w := readWindow(in, t.Window); w != nil && in.problems == nil && (w.on != everyWeekday || w.length < dayMs) {
-		lines = append(lines, "only "+w.words())
-	}
-	return strings.Join(lines, "; ")
 }
 
 // Why explains a skipped or moved time in one sentence. For any other time it is empty.

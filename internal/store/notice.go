@@ -2,7 +2,8 @@ package store
 
 // A Notice is an alert or a recovery that has yet to reach its channel.
 type Notice struct {
-	ID       int64
+	ID int64
+	// Channel is "" while the notice waits for there to be a default channel.
 	Channel  string
 	At       Millis
 	Recovery bool
@@ -61,16 +62,9 @@ func (tx *Tx) DeleteNotices(notices []*Notice) error {
 	return tx.db.Where(tx.among("id", ids)).Delete(&Notice{}).Error
 }
 
-// DiscardNotices empties a channel's outbox, and counts what was in it.
-func (tx *Tx) DiscardNotices(channel string) (int64, error) {
-	result := tx.db.Where("channel = ?", channel).Delete(&Notice{})
-	return result.RowsAffected, result.Error
-}
-
-// MoveNotices readdresses what waits for the whole of one channel to another, and counts it.
-func (tx *Tx) MoveNotices(from, to string) (int64, error) {
-	result := tx.db.Model(&Notice{}).Where("channel = ? AND recipient = ''", from).Update("channel", to)
-	return result.RowsAffected, result.Error
+// MoveNotices readdresses what waits for the whole of one channel to another.
+func (tx *Tx) MoveNotices(from, to string) error {
+	return tx.db.Model(&Notice{}).Where("channel = ? AND recipient = ''", from).Update("channel", to).Error
 }
 
 // A RecentAlert is when a channel was last alerted to one kind of trouble in a flow.

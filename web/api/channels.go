@@ -12,6 +12,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
+	"belfry/internal/store"
 )
 
 // A Channel is where messages go. Its settings leave out addresses, tokens and passwords.
@@ -21,7 +22,24 @@ type Channel struct {
 	Destination string         `json:"destination"`
 	Default     bool           `json:"default" doc:"Alerts go here unless they name another."`
 	Waiting     int64          `json:"waiting" doc:"How many alerts it has yet to take."`
-	Trouble     string         `json:"trouble,omitempty" doc:"Why it refused the last."`
+	Trouble     string         `json:"trouble,omitempty" doc:"Why it refused the last, or which recipients did."`
+	HeldUntil   Time           `json:"held_until" doc:"When the rate limit lets the waiting alerts through, if it holds them."`
+	HasToken    bool           `json:"has_token"`
+	HasPassword bool           `json:"has_password"`
+}
+
+func channelOf(c app.Channel) Channel {
+	return Channel{
+		Name: c.Name, Settings: c.Settings, Destination: c.Destination, Default: c.Default, Waiting: c.Waiting, Trouble: c.Trouble,
+		HeldUntil: Time{c.HeldUntil}, HasToken: c.HasToken, HasPassword: c.HasPassword,
+	}
+}
+
+// A ChannelRequest is a channel's settings, and what a change takes away.
+type ChannelRequest struct {
+	notify.Channel
+	RemoveToken    bool `json:"remove_token,omitempty" doc:"Forgets the stored token."`
+	RemovePassword bool `json:"remove_password,omitempty" doc:"Forgets the stored password."`
 }
 
 // A ChannelList is every channel.
@@ -49,17 +67,30 @@ type IncidentList struct {
 	Incidents []Incident `json:"incidents"`
 }
 
+// A HeartbeatFailure says that a server's calls to the outside monitor fail.
+type HeartbeatFailure struct {
+	Server string `json:"server"`
+	Since  Time   `json:"since"`
+	Reason string `json:"reason"`
+}
+
+// A Heartbeat is how the calls to the outside monitor stand.
+type Heartbeat struct {
+	Failures []HeartbeatFailure `json:"failures" doc:"Empty while all calls succeed, or there is no monitor."`
+}
+
 func (s *server) channelRoutes() {
 	handle(s, op{id: "listChannels", route: "GET /channels", role: auth.Admin, summary: "List channels"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ChannelList], error) {
 			channels, err := s.App.Channels(ctx, who)
-			return ok(ChannelList{each(channels, func(c app.Channel) Channel { return Channel(c) })}, err)
+			return ok(ChannelList{each(channels, channelOf)}, err)
 		})
 	handle(s, op{
 		id: "saveChannel", route: "PUT /channels/{name}", role: auth.Admin, summary: "Add or change a channel",
-		about: "In a change, a url, token or password that is left out stays as it is.",
+		about: "In a change, a url, token or password that is left out stays as it is. " +
+			"A change of server is a 422 unless it gives the token or password again, or removes it.",
 	}, s.saveChannel)
-	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", role: auth.Admin, summary: "Delete a channel that no live flow names"},
+	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", role: auth.Admin, summary: "Delete a channel that no live flow or default alert names"},
 		byName(s.App.DeleteChannel))
 	handle(s, op{
 		id: "testChannel", route: "POST /channels/{name}/test", role: auth.Admin, summary: "Send a test message",
@@ -87,14 +118,17 @@ func (s *server) testChannel(ctx context.Context, who auth.Actor, name string) e
 
 func (s *server) saveChannel(ctx context.Context, who auth.Actor, in *struct {
 	OneName
-	Body notify.Channel
+	Body ChannelRequest
 },
 ) (*none, error) {
 	existing, err := s.hasChannel(ctx, who, in.Name)
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.App.SaveChannel(ctx, who, app.ChannelRequest{Name: in.Name, Settings: in.Body, Existing: existing})
+	return nil, s.App.SaveChannel(ctx, who, app.ChannelRequest{
+		Name: in.Name, Settings: in.Body.Channel, Existing: existing,
+		Remove: notify.Removal{Token: in.Body.RemoveToken, Password: in.Body.RemovePassword},
+	})
 }
 
 func (s *server) alertRoutes() {
@@ -109,6 +143,13 @@ func (s *server) alertRoutes() {
 				return nil, err
 			}
 			return defaults(ctx, who, nil)
+		})
+	handle(s, op{id: "getHeartbeat", route: "GET /heartbeat", role: auth.Admin, summary: "See whether heartbeats fail"},
+		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Heartbeat], error) {
+			failures, err := s.App.HeartbeatFailures(ctx, who)
+			return ok(Heartbeat{each(failures, func(f store.HeartbeatFailure) HeartbeatFailure {
+				return HeartbeatFailure{Server: f.Server, Since: at(f.Since), Reason: f.Reason}
+			})}, err)
 		})
 	handle(s, op{id: "listIncidents", route: "GET /incidents", role: auth.Viewer, summary: "List the alerts that have not recovered"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[IncidentList], error) {
