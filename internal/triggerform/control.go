@@ -160,19 +160,29 @@ func moment(name string, field *string, loc *time.Location) control {
 		text, err := Moment(posted)
 		if err == nil {
 			*field = text
+		} else if earlier, ok := momentBeforeTyping(posted); ok {
+			*field = earlier
 		}
 		return err
 	}}
 }
 
+// momentBeforeTyping lets an unfinished date take back the dates that it passed through while being typed.
+func momentBeforeTyping(posted []string) (string, bool) {
+	date, unfinished := strings.CutPrefix(Part(posted, 0), Unfinished+" ")
+	text, err := Moment([]string{date, Part(posted, 1)})
+	return text, unfinished && err == nil && text != ""
+}
+
 // Unfinished is what the pages post for a picker whose date is half typed or does not exist.
+// The date that it held before follows, if it had one.
 const Unfinished = "incomplete"
 
 // Moment joins a posted date and time. It is "" only if both were left empty.
 func Moment(posted []string) (string, error) {
 	date, clock := strings.TrimSpace(Part(posted, 0)), strings.TrimSpace(Part(posted, 1))
 	switch {
-	case date == Unfinished:
+	case strings.HasPrefix(date, Unfinished):
 		return "", errors.New("this date is incomplete or does not exist")
 	case date == "" && clock == "":
 		return "", nil
@@ -187,5 +197,5 @@ func Moment(posted []string) (string, error) {
 // IsDate reports whether the text belongs in a date picker.
 func IsDate(text string) bool {
 	_, err := time.Parse(time.DateOnly, text)
-	return text == "" || text == Unfinished || err == nil
+	return text == "" || strings.HasPrefix(text, Unfinished) || err == nil
 }

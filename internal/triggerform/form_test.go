@@ -175,6 +175,14 @@ func TestADateThatCannotBeReadKeepsTheOldOne(t *testing.T) {
 	}
 }
 
+func TestAnImpossibleDateTakesBackThoseItPassedThrough(t *testing.T) {
+	p := open(t, `{"not_after":"2027-03-31 17:00","rules":[{"kind":"days"}]}`).
+		set("not_after", "2027-01-31", "17:00").set("not_after", Unfinished+" 2027-03-31", "17:00")
+	if p.trigger.NotAfter != "2027-03-31 17:00" || p.result.Unsaved.At("not_after") == "" {
+		t.Errorf("got %q, unsaved %v", p.trigger.NotAfter, p.result.Unsaved)
+	}
+}
+
 func TestASlipInAPeriodKeepsItsUnit(t *testing.T) {
 	for _, slip := range []string{"3q", "3h30", "3d12h", "three", "3;"} {
 		p := openRule(t, `{"kind":"interval","period":"3d"}`).set("rules[0].period", slip, "d")

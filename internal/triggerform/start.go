@@ -27,8 +27,8 @@ func (e Edit) applyStart(t *schedule.Trigger, i int, before string, result *Resu
 	result.Kept.Set(path+TypedFrom, "on")
 	if !refused {
 		result.Kept[name] = moment(name, &r.From, Location(*t)).shown
-		e.alignStart(t, i)
 	}
+	e.alignStart(t, i)
 }
 
 func (e Edit) alignStart(t *schedule.Trigger, i int) {

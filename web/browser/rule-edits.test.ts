@@ -76,3 +76,14 @@ scenario("a time that the clocks skip is answered with No, and a Once rule that 
   await see("This rule is done");
   assert.equal(await page.getByText(/Change it to Now|Clocks go/).count(), 0);
 });
+
+scenario("a duplicate of a live fortnight is given its weeks", async (scene) => {
+  const { page } = scene;
+  const { press, saved, draft } = await openTrigger(scene, { rules: [fortnight] }, true);
+  await press("More for Rule 1");
+  await page.locator("#t-rules-0-copy").click();
+  await saved();
+  const [original, copy] = (await draft()).rules;
+  assert.deepEqual(original, fortnight);
+  assert.match(String(copy.from), /^\d{4}-\d\d-\d\d$/);
+});

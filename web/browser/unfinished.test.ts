@@ -71,3 +71,18 @@ scenario("a typed range is refused at its field", async (scene) => {
   await field("To").fill("2027-06-");
   await page.locator("#field-to-error", { hasText: "not a date" }).waitFor();
 });
+
+scenario("an impossible date leaves nothing behind", async (scene) => {
+  const { page, see } = scene;
+  const { field, draft, saved, press } = await openTrigger(scene, { not_after: "2101-03-31", rules: [fortnight] });
+  await page.getByText("Hours and limits").click();
+  await field("Not after date").pressSequentially("11", { delay: 400 });
+  await see(incomplete);
+  assert.equal((await draft()).not_after, "2101-03-31");
+
+  await page.getByRole("button", { name: /Add.*trigger/ }).click();
+  await press("Go on without it");
+  await page.locator('#flow-page:not([data-node="trigger:office"])').waitFor();
+  await saved();
+  assert.ok(await page.locator("#t-not_after").evaluate((input: HTMLInputElement) => input.validity.valid));
+});

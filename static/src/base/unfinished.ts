@@ -8,8 +8,17 @@ const standIn = "incomplete";
 const isUnfinished = (target: unknown): target is HTMLInputElement =>
   target instanceof HTMLInputElement && target.validity.badInput;
 
+/** What each field held when typing began. On the way from 03/31 to 11/31 it holds 01/31, which nobody meant. */
+const earlier = new WeakMap<object, string>();
+
+document.addEventListener("focusin", ({ target }) => {
+  if (target instanceof HTMLInputElement && !target.validity.badInput) earlier.set(target, target.value);
+});
+
 /** A control's value as it is sent. */
-export const sentValue = (control: { value: string }) => (isUnfinished(control) ? standIn : control.value);
+export function sentValue(control: { value: string }): string {
+  return isUnfinished(control) ? `${standIn} ${earlier.get(control) ?? ""}`.trim() : control.value;
+}
 
 document.addEventListener("formdata", ({ target, formData }) => {
   const controls = [...(target as HTMLFormElement).elements] as HTMLInputElement[];
