@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"slices"
 	"sync"
@@ -88,30 +90,47 @@ func recoverInto(err *error) {
 	}
 }
 
-// Calendars returns the lookup of stored calendars that schedule.Env takes.
-// One that cannot be read counts as missing.
+// Calendars returns the lookup of stored calendars that schedule.Env takes. One that cannot be read is found as nil,
+// so that no built-in calendar stands in for it. If the database is at fault, r is told.
 func (e *Engine) Calendars(r *store.Reader) func(name string) (*calendar.Calendar, bool) {
-	found := map[string]*calendar.Calendar{}
+	type answer struct {
+		calendar *calendar.Calendar
+		stored   bool
+	}
+	answers := map[string]answer{}
 	return func(name string) (*calendar.Calendar, bool) {
-		if _, asked := found[name]; !asked {
-			found[name] = e.catalog.calendar(r, name)
+		if known, asked := answers[name]; asked {
+			return known.calendar, known.stored
 		}
-		return found[name], found[name] != nil
+		compiled, err := e.catalog.calendar(r, name)
+		stored := !errors.Is(err, store.ErrNotFound)
+		if err != nil && stored && !errors.Is(err, context.Canceled) {
+			e.log.Error("a calendar cannot be read", "calendar", name, "error", err)
+		}
+		answers[name] = answer{compiled, stored}
+		return compiled, stored
 	}
 }
 
-func (c *catalog) calendar(r *store.Reader, name string) *calendar.Calendar {
+func (c *catalog) calendar(r *store.Reader, name string) (*calendar.Calendar, error) {
 	row, err := r.Calendar(name)
 	if err != nil {
-		return nil
-	}
-	compiled, cached := c.calendars.Get(*row)
-	var definition calendar.Definition
-	if !cached && json.Unmarshal([]byte(row.Definition), &definition) == nil {
-		if compiled, err = calendar.New(definition); err != nil {
-			return nil
+		if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged) {
+			r.Fail(fmt.Errorf("reading the calendar %q: %w", name, err))
 		}
-		c.calendars.Add(*row, compiled)
+		return nil, err
 	}
-	return compiled
+	if compiled, cached := c.calendars.Get(*row); cached {
+		return compiled, nil
+	}
+	var definition calendar.Definition
+	if err := json.Unmarshal([]byte(row.Definition), &definition); err != nil {
+		return nil, err
+	}
+	compiled, err := calendar.New(definition)
+	if err != nil {
+		return nil, err
+	}
+	c.calendars.Add(*row, compiled)
+	return compiled, nil
 }

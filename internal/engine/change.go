@@ -20,7 +20,9 @@ type Change struct {
 	versions  map[int64]*version
 	calendars func(string) (*calendar.Calendar, bool)
 	// lanes holds the unfinished runs of the locked triggers.
-	lanes map[int64][]*store.Run
+	lanes   map[int64][]*store.Run
+	outage  outage
+	overdue []Overdue
 	// stirred says that some engine has something new to do.
 	stirred bool
 	unsaved
@@ -112,7 +114,7 @@ func (c *Change) load(triggers []*store.Trigger) (err error) {
 	if err := c.loadVersions(uncompiled); err != nil {
 		return err
 	}
-	return c.loadPauses()
+	return each(c.loadOutage, c.loadPauses)
 }
 
 func (c *Change) loadPauses() (err error) {

@@ -25,7 +25,8 @@ type entry struct {
 	store.Run
 	rule      int
 	displaced bool
-	// inWay is the run that made these times skip. It may have no ID yet.
+	overdue   bool
+	// inWay is the run that made these times skip.
 	inWay *store.Run
 }
 
@@ -37,8 +38,9 @@ func decide(s *situation) decision {
 	d.chooseMissed(moments)
 	d.dropSuperseded(moments)
 	for len(moments) > 0 {
+		// All that publishing starts is of one instant, whatever time an overdue rule names.
 		together := 1
-		for together < len(moments) && moments[together].at == moments[0].at {
+		for together < len(moments) && (moments[together].at == moments[0].at || moments[0].overdue) {
 			together++
 		}
 		d.settleInstant(moments[:together])
@@ -85,6 +87,7 @@ func (d *decider) chooseMissed(moments []moment) {
 }
 
 // dropSuperseded keeps only the newest of on-time times found together, unless the policies run them all.
+// They are found together only because Belfry could not act, so the others are missed.
 func (d *decider) dropSuperseded(moments []moment) {
 	overlap := d.policy.Overlap
 	if len(moments) < 2 || d.policy.Missed == schedule.MissedAll || overlap == schedule.OverlapAllow || overlap == schedule.OverlapQueue {
@@ -94,12 +97,12 @@ func (d *decider) dropSuperseded(moments []moment) {
 	kept := make([]bool, len(d.plan.slots))
 	for i := len(moments) - 1; i >= 0; i-- {
 		m := &moments[i]
-		if m.cause != "" {
+		if m.cause != "" || m.overdue {
 			continue
 		}
 		// Under replace, a run that another rule's would cancel at once is not worth starting.
 		if kept[m.rule] || (overlap == schedule.OverlapReplace && m.at < newest) {
-			m.cause, m.why = store.CauseOverlap, "Skipped for overlap: a newer time was due with it"
+			m.cause, m.why = store.CauseMissed, d.missedReason(*m)
 		}
 		kept[m.rule], newest = true, max(newest, m.at)
 	}
@@ -126,10 +129,21 @@ func (d *decider) settleInstant(together []moment) {
 		case wait:
 			d.queue(m, 1)
 		case skip:
-			m.cause = store.CauseOverlap
-			d.record(m, before[0])
+			d.giveWay(m, before[0])
 		}
 	}
+}
+
+// giveWay records a time that cannot run beside another run.
+func (d *decider) giveWay(m moment, inWay *store.Run) {
+	if reason := d.lostReason(m, inWay); reason != "" {
+		m.cause = store.CauseMissed
+		m.why = reason
+		d.record(m, nil)
+		return
+	}
+	m.cause = store.CauseOverlap
+	d.record(m, inWay)
 }
 
 type verdict int
@@ -179,7 +193,7 @@ func (d *decider) meet(m moment, unfinished []*store.Run) verdict {
 }
 
 func (d *decider) newEntry(m moment) *entry {
-	e := &entry{rule: m.rule, displaced: m.displaced, Run: store.Run{
+	e := &entry{rule: m.rule, displaced: m.displaced, overdue: m.overdue, Run: store.Run{
 		Source: store.Scheduled, Reason: m.why, Count: 1,
 		PlannedAt: m.at, LastPlannedAt: m.at, DueAt: m.due, ScheduledAt: m.at,
 	}}
@@ -199,7 +213,7 @@ func (d *decider) queue(m moment, blocked int64) {
 
 // record notes a time that does not run, on the last row if that has the same reason.
 func (d *decider) record(m moment, inWay *store.Run) {
-	if last := len(d.made.entries) - 1; last >= 0 {
+	if last := len(d.made.entries) - 1; last >= 0 && !m.overdue && !d.made.entries[last].overdue {
 		if e := d.made.entries[last]; e.Cause == m.cause && e.inWay == inWay && e.displaced == m.displaced && !isOtherPause(&e.Run, m.why) {
 			e.Count, e.LastPlannedAt, e.AtLeast = e.Count+1, m.at, e.AtLeast || m.more
 			return

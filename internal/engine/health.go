@@ -3,6 +3,8 @@ package engine
 import (
 	"sync"
 	"time"
+
+	"belfry/internal/store"
 )
 
 // Health says whether the engine is doing its job.
@@ -31,6 +33,28 @@ type health struct {
 	mu       sync.Mutex
 	turning  bool
 	troubles [len(activityWords)]Health
+	// stallEnded is when the last stall was over.
+	stallEnded store.Millis
+}
+
+// shortestStall is how long trouble must last to be blamed for a time that did not run. One failed attempt is simply repeated.
+const shortestStall = time.Second
+
+func (h Health) isStall(now time.Time) bool {
+	return h.Trouble != "" && now.Sub(h.Since) >= shortestStall
+}
+
+// stalledThrough is the last instant at which the database kept this server from working, or 0.
+func (e *Engine) stalledThrough() store.Millis {
+	e.health.mu.Lock()
+	defer e.health.mu.Unlock()
+	now := e.store.Now()
+	for _, trouble := range e.health.troubles {
+		if trouble.isStall(now) {
+			return store.At(now)
+		}
+	}
+	return e.health.stallEnded
 }
 
 // Health reports how the engine is doing.
@@ -63,6 +87,9 @@ func (e *Engine) report(of activity, err error) {
 		e.log.Error("the engine "+activityWords[of]+" and will keep trying", "error", err)
 	case err == nil && trouble.Trouble != "":
 		e.log.Info("the engine recovered", "from", activityWords[of], "after", e.store.Now().Sub(trouble.Since).Round(time.Millisecond))
+		if trouble.isStall(e.store.Now()) {
+			e.health.stallEnded = e.now()
+		}
 		*trouble = Health{}
 	}
 }

@@ -3,7 +3,6 @@ package engine
 import (
 	"fmt"
 	"slices"
-	"strings"
 	"time"
 
 	"belfry/internal/schedule"
@@ -19,7 +18,9 @@ type model struct {
 	pauses       map[string][]span
 	// away is when the engine could not act, and wrong what a wrong clock passed over.
 	away, wrong []span
-	broken      []string
+	// unable is the part of away that the engine can know of: downtime and a full disk.
+	unable []span
+	broken []string
 	// before runs just before the last stretch, to plant a fault.
 	before func()
 }
@@ -46,6 +47,9 @@ type promised struct {
 	rule   string
 	skip   schedule.Cause
 	jitter time.Duration
+	// overdue is when a once rule came back after this time, and tooLate says that its grace had passed by then.
+	overdue store.Millis
+	tooLate bool
 }
 
 func (m *model) fail(format string, args ...any) {
@@ -112,6 +116,8 @@ func (m *model) promises(id string) (times []promised) {
 	}
 	slices.Sort(resumes)
 	var states schedule.States
+	// owed is the time of each once rule that has yet to be live at it.
+	owed := map[string]store.Millis{}
 	for i, e := range t.epochs[:len(t.epochs)-1] {
 		if e.definition == nil {
 			continue
@@ -121,12 +127,13 @@ func (m *model) promises(id string) (times []promised) {
 			times = append(times, promised{at: e.from, rule: plan.RuleKey(rule), jitter: plan.Policy().Jitter})
 		}
 		from, end := e.from, t.epochs[i+1].from
+		times = append(times, overduePromises(e, end, plan, states, owed)...)
 		collect := func(to store.Millis) {
 			for planned := range plan.Times(from.Time()) {
 				if store.At(planned.At) > to {
 					break
 				}
-				times = append(times, promised{store.At(planned.At), plan.RuleKey(planned.Rule), planned.Skip, plan.Policy().Jitter})
+				times = append(times, promised{at: store.At(planned.At), rule: plan.RuleKey(planned.Rule), skip: planned.Skip, jitter: plan.Policy().Jitter})
 			}
 			from = to
 		}
@@ -140,6 +147,53 @@ func (m *model) promises(id string) (times []promised) {
 		states = plan.States()
 	}
 	return times
+}
+
+// overduePromises finds the once rules that come back after their time, and notes those that leave before it.
+func overduePromises(e epoch, end store.Millis, plan *schedule.Plan, states schedule.States, owed map[string]store.Millis) (times []promised) {
+	for rule, written := range e.definition.Rules {
+		key := plan.RuleKey(rule)
+		if written.Kind != "once" {
+			continue
+		}
+		at, isOwed := owed[key]
+		delete(owed, key)
+		if isOwed && at <= e.from && runsAt(plan, rule, at) {
+			times = append(times, promised{at: at, rule: key, overdue: e.from, tooLate: at.Add(plan.Policy().Grace) < e.from})
+		}
+		if delay, _ := schedule.ParseDuration(written.In); delay > 0 {
+			anchor := store.Millis(plan.States()[key].Anchor)
+			if _, known := states[key]; (isOwed || !known) && anchor.Add(delay) > end {
+				owed[key] = anchor.Add(delay)
+			}
+		}
+	}
+	return times
+}
+
+func runsAt(plan *schedule.Plan, rule int, at store.Millis) bool {
+	for t := range plan.RunsBetween((at - 1).Time(), at.Time()) {
+		if t.Rule == rule {
+			return true
+		}
+	}
+	return false
+}
+
+// checkOverdue matches overdue promises that did not run with rows of their own, and returns the rest of both.
+func (m *model) checkOverdue(t *store.Trigger, rows []*store.Run, left []promised) ([]*store.Run, []promised) {
+	left = slices.DeleteFunc(left, func(p promised) bool {
+		i := slices.IndexFunc(rows, func(row *store.Run) bool { return row.PlannedAt == p.at && row.Slot == hash(t.ID, p.rule) })
+		if p.overdue == 0 || i < 0 {
+			return false
+		}
+		if (rows[i].Status == store.Missed) != p.tooLate || rows[i].Count != 1 {
+			m.fail("%s at %v came back at %v and is %s x%d", t.Name, p.at.Time(), p.overdue.Time(), rows[i].Status, rows[i].Count)
+		}
+		rows = slices.Delete(rows, i, i+1)
+		return true
+	})
+	return rows, left
 }
 
 func (m *model) checkStart(e *effect, going []*effect) {
@@ -174,7 +228,8 @@ func (m *model) check(r *rig) []string {
 	}
 	for _, t := range r.triggers() {
 		rows := r.ledger(t)
-		m.checkRecords(t.Name, rows, m.checkRuns(t, rows, effects))
+		rows, left := m.checkOverdue(t, rows, m.checkRuns(t, rows, effects))
+		m.checkRecords(t.Name, rows, left)
 	}
 	for run := range effects {
 		m.fail("run %d acted and is not in the ledger", run)
@@ -199,13 +254,13 @@ func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64
 			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
 		}
 		delete(effects, row.ID)
-		if paused, _ := m.pauseOver(id, row.PlannedAt, row.DueAt); paused && !within(m.wrong, row.DueAt, 0) {
+		if paused, _ := m.pauseOver(id, row.DueAt, row.DueAt); paused && !within(m.wrong, row.DueAt, 0) {
 			m.fail("%s at %v ran while paused", id, row.PlannedAt.Time())
 		}
 	}
 	left := slices.DeleteFunc(m.promises(id), func(p promised) bool {
 		key := occasion{p.at, hash(t.ID, p.rule)}
-		if p.skip != "" || ran[key] == 0 {
+		if p.skip != "" || p.tooLate || ran[key] == 0 {
 			return false
 		}
 		ran[key]--
@@ -263,8 +318,9 @@ func (m *model) reasonHolds(id string, row *store.Run, p promised, inWay *store.
 		jumpedBeforeItsJitter := slices.ContainsFunc(m.wrong, func(s span) bool { return p.at <= s.from && s.from < p.at.Add(p.jitter) })
 		return !allPaused && (within(m.away, p.at, p.jitter) || jumpedBeforeItsJitter)
 	case store.CauseOverlap:
-		if strings.Contains(row.Reason, "newer time") {
-			return within(m.away, p.at, p.jitter) || within(m.wrong, p.at, p.jitter)
+		lostToOutage := slices.ContainsFunc(m.unable, func(s span) bool { return s.from < p.at && p.at.Add(p.jitter) < s.to })
+		if lostToOutage {
+			return false
 		}
 		return !allPaused && inWay != nil && (!inWay.Finished() || inWay.FinishedAt >= p.at || within(m.wrong, inWay.StartedAt, 0))
 	default:

@@ -30,7 +30,7 @@ type situation struct {
 	started int64
 	// unfinished is the runs in the trigger's lane, those going before those blocked.
 	unfinished []*store.Run
-	upSince    store.Millis
+	outage     *outage
 }
 
 // A moment is one planned time on its way to a record.
@@ -44,6 +44,8 @@ type moment struct {
 	late, catchUp bool
 	// displaced says that it lies among times that are already settled.
 	displaced bool
+	// overdue says that its rule was published only after it.
+	overdue bool
 	// more says that uncounted times follow it.
 	more bool
 }
@@ -191,15 +193,4 @@ func pauseReason(pause store.Pause) string {
 		return "Skipped while paused"
 	}
 	return "Skipped while paused: " + pause.Note
-}
-
-func (s *situation) missedReason(m moment) string {
-	switch {
-	case m.displaced:
-		return "Missed: a calendar edit moved it into the past"
-	case m.due < s.upSince:
-		return "Missed: Belfry was not running"
-	default:
-		return "Missed: the machine slept, its clock jumped or the database was out of reach"
-	}
 }

@@ -72,7 +72,7 @@ func TestCatchUpTakesTheLatestThousand(t *testing.T) {
 
 func TestOnTimeTimesFoundTogether(t *testing.T) {
 	for policy, want := range map[string][]string{
-		"overlap: skip":  {"08:59:40-08:59:50 overlap x2", "09:00:00 succeeded"},
+		"overlap: skip":  {"08:59:40-08:59:50 missed x2", "09:00:00 succeeded"},
 		"overlap: allow": {"08:59:40 succeeded", "08:59:50 succeeded", "09:00:00 succeeded"},
 		"overlap: queue": {"08:59:40 succeeded", "08:59:50 succeeded", "09:00:00 succeeded"},
 		"missed: all":    {"08:59:40 succeeded", "08:59:50 succeeded", "09:00:00 succeeded"},
@@ -112,8 +112,8 @@ func TestAQueueStopsGrowingAtAThousand(t *testing.T) {
 	eachRig(t, nine, func(r *rig) {
 		r.runsTake(time.Hour)
 		r.publish("rules: [{kind: seconds}], overlap: queue, grace: 1h")
-		r.down(1010 * time.Second)
-		r.work()
+		r.down(1000 * time.Second)
+		r.runFor(10 * time.Second)
 		rows := r.ledger(r.triggers()[0])
 		if last := rows[len(rows)-1]; len(rows) != 1002 || last.Count != 9 || last.RelatedID != rows[0].ID {
 			r.t.Errorf("%d rows, ending in %+v", len(rows), last)
@@ -219,7 +219,7 @@ func TestAYearAwayOnAOneSecondRuleIsOneRow(t *testing.T) {
 		r.publish("rules: [{kind: seconds}], grace: 1s")
 		r.down(365 * 24 * time.Hour)
 		r.work()
-		r.expect("2006 "+hms, "2027 08:59:31-2028 08:59:28 missed x many", "2028 08:59:29 overlap", "2028 08:59:30 succeeded")
+		r.expect("2006 "+hms, "2027 08:59:31-2028 08:59:29 missed x many", "2028 08:59:30 succeeded")
 	})
 }
 

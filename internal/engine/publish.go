@@ -13,6 +13,7 @@ import (
 // Publish swaps a locked flow's schedules for those of a version. The old rules own every time
 // up to this instant, and the new ones every time after it.
 func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
+	c.overdue = nil
 	return c.swap(flow, readVersion(version), false)
 }
 
@@ -77,7 +78,8 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		return err
 	}
 	rows := slices.DeleteFunc(slices.Clone(all), func(t *store.Trigger) bool { return t.Trial != trial })
-	if err := c.retire(rows); err != nil {
+	live := c.liveTriggers(rows)
+	if err := c.retire(rows, v.triggers); err != nil {
 		return err
 	}
 	for _, trigger := range v.triggers {
@@ -103,10 +105,17 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		if flow.Pause.InForce(c.now) {
 			row.SetFlowPause(flow.Pause)
 		}
-		s := c.settle(row, func(s *settlement) error { return s.activate(v, states) })
+		s := c.settle(row, func(s *settlement) error {
+			// A trial passes through every half-typed date, so nothing is overdue for it.
+			if !trial {
+				s.replaces = func() []schedule.Trigger { return live }
+			}
+			return s.activate(v, states)
+		})
 		if s == nil {
 			return errors.New(row.Fault)
 		}
+		c.noteOverdue(s)
 		c.keep(s)
 	}
 	c.stirred = true
@@ -115,10 +124,15 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 }
 
 // retire settles the triggers under their present rules, and takes those away.
-func (c *Change) retire(triggers []*store.Trigger) error {
+func (c *Change) retire(triggers []*store.Trigger, successors []schedule.Trigger) error {
 	for _, t := range triggers {
 		if t.VersionID != 0 || t.Damaged != "" {
-			s := c.settle(t, func(s *settlement) error { return s.advance(c.now, true) })
+			s := c.settle(t, func(s *settlement) error {
+				if err := s.advance(c.now, true); err != nil || s.plan == nil {
+					return err
+				}
+				return s.remember(s.plan.Withdraw(max(c.now, s.trigger.Through).Time(), successors))
+			})
 			if s == nil {
 				s = c.writeOff(t)
 			}
@@ -156,7 +170,9 @@ func (s *settlement) activate(v *version, states schedule.States) error {
 	if err := s.replan(v, states, now); err != nil {
 		return err
 	}
-	var immediate []moment
+	immediate := s.overdueMoments(now)
+	// An overdue time does not follow the open row, and may lie long before it.
+	s.joinsOpen = s.joinsOpen && len(immediate) == 0
 	for _, rule := range s.plan.Immediate() {
 		immediate = append(immediate, s.situation(now).lone(schedule.Time{At: now.Time(), Rule: rule}))
 	}

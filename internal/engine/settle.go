@@ -23,6 +23,8 @@ type settlement struct {
 	trigger store.Trigger
 	plan    *plan
 	lane    []*store.Run
+	// replaces is the schedule.Env.Replaces of a trigger that is going live.
+	replaces func() []schedule.Trigger
 
 	entries   []*entry
 	replaced  []*store.Run
@@ -91,11 +93,16 @@ func (s *settlement) replan(v *version, states schedule.States, now store.Millis
 	t := &s.trigger
 	// Random, because a count could repeat after a rollback and match a cached plan.
 	t.Revision, t.VersionID, s.rewritten = rand.Int64(), v.id, true
-	if s.plan, err = compilePlan(t, v, schedule.Env{Now: now.Time(), States: states, Calendar: s.change.calendars}); err != nil {
+	env := schedule.Env{Now: now.Time(), States: states, Calendar: s.change.calendars, Replaces: s.replaces}
+	if s.plan, err = compilePlan(t, v, env); err != nil {
 		return err
 	}
-	encoded, err := json.Marshal(s.plan.States())
-	t.States = string(encoded)
+	return s.remember(s.plan.States())
+}
+
+func (s *settlement) remember(states schedule.States) error {
+	encoded, err := json.Marshal(states)
+	s.trigger.States = string(encoded)
 	return err
 }
 
@@ -140,7 +147,7 @@ func (s *settlement) situation(now store.Millis) *situation {
 		pauses = slices.Concat([]store.Pause{t.Pause, t.FlowPause()}, pauses)
 	}
 	return &situation{plan: s.plan, now: now, through: t.Through, pauses: pauses, started: t.Started,
-		unfinished: s.lane, upSince: s.change.engine.upSince}
+		unfinished: s.lane, outage: &s.change.outage}
 }
 
 func (s *settlement) decideThrough(now, limit store.Millis, final bool, extra ...moment) error {

@@ -111,7 +111,7 @@ func (s *simulation) play(events int) (broken []string) {
 			s.stopJustBeforeATime()
 		}
 		slug := fmt.Sprint("flow", s.random.IntN(simulatedFlows))
-		pick(s, s.publishRandom, s.publishRandom, s.pauseRandom, s.pauseRandom, s.outage, s.outage, s.crashMidStart, s.suspend, s.wrongClock)(slug)
+		pick(s, s.publishRandom, s.publishRandom, s.pauseRandom, s.pauseRandom, s.outage, s.outage, s.crashMidStart, s.fullDisk, s.suspend, s.wrongClock)(slug)
 	}
 	if s.before != nil {
 		s.before()
@@ -197,6 +197,14 @@ func (s *simulation) outage(string) {
 	from := s.now()
 	s.down(s.upTo(pick(s, 30*time.Second, 2*time.Hour, 48*time.Hour, 150*24*time.Hour)))
 	s.away = append(s.away, span{from, s.now()})
+	s.unable = append(s.unable, span{from, s.now()})
+}
+
+func (s *simulation) fullDisk(string) {
+	from := s.now()
+	s.stall(time.Second + s.upTo(pick(s, time.Minute, time.Hour)))
+	s.away = append(s.away, span{from, s.now()})
+	s.unable = append(s.unable, span{from, s.now()})
 }
 
 // crashMidStart dies after one turn at a planned time, with nothing stored of what that started.

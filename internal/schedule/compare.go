@@ -28,7 +28,7 @@ type Changes struct {
 type Move struct{ From, To Time }
 
 // Compare lists the runs of the 30 days after now that differ between two plans of a trigger.
-// Either is nil if the trigger is new or removed. The draft's Immediate runs are not listed.
+// Either is nil if the trigger is new or removed. The runs that publishing itself starts are not listed.
 func Compare(live, draft *Plan, now time.Time) Changes {
 	after, until := millis(now), millis(now.Add(CompareFor))
 	var c Changes
@@ -120,7 +120,7 @@ func (p *Plan) collect(after, until int64) ([]Time, int64) {
 	}
 	left := p.remaining()
 	if left > 0 {
-		left = max(left-len(p.Immediate()), 0)
+		left = max(left-len(p.StartsOnPublish()), 0)
 	}
 	var runs []Time
 	for t := range p.merge(after, until, running) {

@@ -28,8 +28,11 @@ type Env struct {
 	// Started counts the runs that max_runs has seen. It matters to previews, not to Times.
 	Started int
 	// Calendar finds a stored calendar by its lower-case name. It may be nil; built-in calendars
-	// are found anyway.
+	// are found anyway. One that is stored and cannot be read is found as nil.
 	Calendar func(name string) (*calendar.Calendar, bool)
+	// Replaces gives the flow's live triggers, whose once rules have had their record if their time has passed.
+	// Without it no rule is Overdue.
+	Replaces func() []Trigger
 }
 
 // Compile checks a trigger and returns its plan, or nil and the problems, whose paths are relative
@@ -62,6 +65,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 	if !usable {
 		return nil, in.problems
 	}
+	p.overdue = p.findOverdue(env.Replaces)
 	return p, in.problems
 }
 
@@ -74,7 +78,12 @@ func findCalendar(in *reader, t Trigger, env Env) *calendar.Calendar {
 		return calendar.Default()
 	}
 	if env.Calendar != nil {
-		if stored, ok := env.Calendar(name); ok {
+		stored, ok := env.Calendar(name)
+		if ok && stored == nil {
+			in.problems.Add("calendar", "the calendar %.64q cannot be read; Belfry's log has the cause", name)
+			return calendar.Default()
+		}
+		if ok {
 			return stored
 		}
 	}

@@ -96,7 +96,7 @@ func (p *Plan) lastAllowed(until int64) (last int64, sure bool) {
 	if left < 0 {
 		return until, true
 	}
-	if left -= len(p.Immediate()); left <= 0 {
+	if left -= len(p.StartsOnPublish()); left <= 0 {
 		return p.now, true
 	}
 	counted := 0

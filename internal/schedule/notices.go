@@ -17,6 +17,8 @@ const (
 	NoticeEnded NoticeKind = "ended"
 	// NoticePast: a once rule's time has passed; "in: 0m" runs it now.
 	NoticePast NoticeKind = "past"
+	// NoticeOverdue: a once rule's time has just passed, and publishing still runs it.
+	NoticeOverdue NoticeKind = "overdue"
 	// NoticeDone: a once rule's time came while it was live.
 	NoticeDone NoticeKind = "done"
 	// NoticeLateStart: a new rule of every few weeks passes over the first of its weekdays.
@@ -58,15 +60,17 @@ func (p *Plan) Notices() []Notice {
 			notices = append(notices, Notice{Kind: kind, Rule: rule, Text: text})
 		}
 	}
-	immediate := len(p.Immediate()) > 0
+	immediate := len(p.StartsOnPublish()) > 0
 	var running, idle []int
 	for index, r := range p.active {
 		o, single := r.pattern.(*once)
 		passed := single && o.when.at <= p.now
-		if passed && p.wasLiveAt(r, o.when.at) {
+		if notice, overdue := p.overdueNotice(index); overdue {
+			notices = append(notices, notice)
+		} else if passed && p.wasLiveAt(r, o.when.at) {
 			add(NoticeDone, index, "This rule is done: its time was "+momentWords(o.when.wall)+". The Runs list shows what happened.")
 		} else if passed && o.dated {
-			add(NoticePast, index, momentWords(o.when.wall)+" has passed, and a time in the past never fires.")
+			add(NoticePast, index, momentWords(o.when.wall)+" has passed, so this rule has no run to come.")
 		} else if p.hasRuns(r) {
 			running = append(running, index)
 		} else if !r.isNew || !immediate || !p.firesOnPublish(r) {

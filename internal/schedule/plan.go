@@ -15,6 +15,7 @@ type Plan struct {
 	rules []rule
 	// dormant holds the states of rules that are disabled or have left the trigger.
 	dormant States
+	overdue []Overdue
 	// The editor's questions are answered as of now, after so many runs have started.
 	now     int64
 	started int
@@ -67,10 +68,14 @@ func (p *Plan) States() States {
 	states := make(States, len(p.rules)+len(p.dormant))
 	maps.Copy(states, p.dormant)
 	for _, r := range p.active {
-		states[r.key] = r.state
+		state := r.state
+		state.Withdrawn = false
+		states[r.key] = state
 	}
 	for key, s := range states {
-		states[key] = RuleState{Anchor: s.Anchor, Spent: slices.Clone(s.Spent), Settled: slices.Clone(s.Settled)}
+		s.Spent = slices.Clone(s.Spent)
+		s.Settled = slices.Clone(s.Settled)
+		states[key] = s
 	}
 	return states
 }

@@ -72,9 +72,8 @@ func (p *Plan) remaining() int {
 func (p *Plan) upcoming(until int64) iter.Seq[Entry] {
 	return func(yield func(Entry) bool) {
 		left := p.remaining()
-		for _, rule := range p.Immediate() {
-			now := Time{At: p.time(p.now), Nominal: p.time(p.now), Rule: rule}
-			if left == 0 || !yield(Entry{Time: now, OnPublish: true, Note: "Runs as soon as it is published."}) {
+		for _, t := range p.StartsOnPublish() {
+			if left == 0 || !yield(Entry{Time: t, OnPublish: true, Note: "Runs as soon as it is published."}) {
 				return
 			}
 			left--

@@ -38,6 +38,8 @@ type RuleState struct {
 	// Settled holds the occurrences that an edit of the calendar must not bring back, as the
 	// clock readings that the rule names before any move.
 	Settled []Span `json:"settled,omitempty"`
+	// Withdrawn marks a once rule that left its trigger before its time.
+	Withdrawn bool `json:"withdrawn,omitempty"`
 }
 
 // A Span is the instants from First to Last, both included.

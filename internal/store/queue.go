@@ -38,9 +38,9 @@ func (tx *Tx) LockReadyRuns(now Millis, commands bool, limit int) ([]*Run, error
 		Order("wake_at, id").Limit(limit))
 }
 
-// Unfinished returns the ID, Lane, Blocked and Source of the unfinished runs in these lanes, in each lane's order.
+// Unfinished returns the ID, Lane, Blocked, Source and Owner of the unfinished runs in these lanes, in each lane's order.
 func (r *Reader) Unfinished(lanes []int64) ([]*Run, error) {
-	return scanAll[Run](r.db.Select("id, lane, blocked, source").
+	return scanAll[Run](r.db.Select("id, lane, blocked, source, owner").
 		Where("finished_at = 0").Where(r.among("lane", lanes)).Order("lane, blocked, id"))
 }
 
