@@ -138,6 +138,11 @@ func (v *validator) command(path string, c *Command) {
 	if strings.TrimSpace(c.Run) == "" {
 		v.problems.Add(path+".run", "give a command to run")
 	}
+	shell, _ := Interpreter(strings.Fields(c.Shell))
+	shebang, _ := Interpreter(c.Shebang())
+	if shell != "" && shebang != "" && !namesProgram(c.Shell, shebang) {
+		v.problems.Add(path+".shell", "is %s, but the command's first line asks for %s; remove one of the two", shell, shebang)
+	}
 	if user := strings.TrimSpace(c.User); user != "" && v.env.User != nil {
 		v.check(path+".user", v.env.User(user))
 	}

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"belfry/internal/expression"
+	"belfry/internal/format"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
 )
@@ -24,20 +25,18 @@ const Timeout = 30 * time.Second
 // A Sender delivers messages, through the same guard as steps.
 type Sender struct {
 	guard  outbound.Guard
-	client *http.Client
+	client *outbound.Client
 	// roots stands in for the system's certificate authorities, for mail.
 	roots *x509.CertPool
 }
 
 // NewSender returns a Sender.
 func NewSender(guard outbound.Guard) *Sender {
-	// Following a redirect would turn a POST into a GET, which then seems to have been delivered.
-	stay := func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
-	return &Sender{guard: guard, client: &http.Client{Transport: guard.Transport(), CheckRedirect: stay}}
+	return &Sender{guard: guard, client: guard.Client()}
 }
 
 // Close drops idle connections.
-func (s *Sender) Close() { s.client.CloseIdleConnections() }
+func (s *Sender) Close() { s.client.Close() }
 
 // Send delivers a message, cut to what the channel takes. Its error holds none of the channel's secrets.
 func (s *Sender) Send(ctx context.Context, channel Channel, message Message) error {
@@ -86,15 +85,24 @@ func (s *Sender) Ping(ctx context.Context, address *url.URL) error {
 
 func (s *Sender) exchange(request *http.Request) error {
 	request.Header.Set("User-Agent", outbound.UserAgent)
-	answer, err := s.client.Do(request)
+	if user := request.URL.User; user != nil && request.Header.Get("Authorization") == "" {
+		password, _ := user.Password()
+		request.SetBasicAuth(user.Username(), password)
+	}
+	answer, _, err := s.client.Send(request.Context(), request, false)
 	if err != nil {
-		// The outer error only adds the address.
-		return fmt.Errorf("cannot reach %s: %w", request.URL.Host, errors.Unwrap(err))
+		return fmt.Errorf("cannot reach %s: %w", request.URL.Host, err)
 	}
 	defer func() { _ = answer.Body.Close() }()
 	said, _ := io.ReadAll(io.LimitReader(answer.Body, 16<<10))
-	if answer.StatusCode < 300 {
+	redirect, _ := outbound.RedirectOf(request.URL, answer)
+	if answer.StatusCode < 300 || redirect != nil && redirect.Done && request.Method == http.MethodPost {
 		return nil
+	}
+	if redirect != nil {
+		// The new address's query may hold a credential that is not known here.
+		redirect.To.RawQuery = ""
+		return &Rejection{Reason: fmt.Sprintf("%s answered %s; redirects are not followed, so give the right address", request.URL.Host, redirect)}
 	}
 	return &Rejection{
 		Reason:  strings.TrimSuffix(fmt.Sprintf("%s answered %s: %s", request.URL.Host, answer.Status, strings.Join(strings.Fields(string(said)), " ")), ": "),
@@ -128,13 +136,15 @@ func redact(err error, secrets ...string) error {
 }
 
 var (
-	terminalCodes = regexp.MustCompile(`\x1b\[[0-?]*[ -/]*[@-~]|[\x00-\x08\x0b-\x1f\x7f]`)
-	lineEnds      = strings.NewReplacer("\r\n", "\n", "\r", "\n")
+	controlCharacters = regexp.MustCompile(`[\x00-\x08\x0b-\x1f\x7f]`)
+	lineEnds          = strings.NewReplacer("\r\n", "\n", "\r", "\n")
 )
 
 // readable takes the colours and control characters out of a command's output. People would see them as
 // rubble, and at six bytes each in JSON they would take a message past what its service accepts.
-func readable(text string) string { return terminalCodes.ReplaceAllString(lineEnds.Replace(text), "") }
+func readable(text string) string {
+	return controlCharacters.ReplaceAllString(format.WithoutTerminalCodes(lineEnds.Replace(text)), "")
+}
 
 // fit shortens text to a number of bytes. It cuts from the middle, as the cause of an error tends to come last.
 func fit(text string, limit int) string {

@@ -33,15 +33,15 @@ func (g Guard) Dial(ctx context.Context, network, address string) (net.Conn, err
 	return dialer.DialContext(ctx, network, address)
 }
 
-// Transport returns a guarded pool of connections, sized for thousands of runs that call one host at once.
-func (g Guard) Transport() *http.Transport {
+// transport returns a guarded pool of connections, sized for thousands of runs that call one host at once.
+func (g Guard) transport(idle time.Duration) *http.Transport {
 	return &http.Transport{
 		Proxy:                  g.proxy(httpproxy.FromEnvironment().ProxyFunc()),
 		DialContext:            g.Dial,
 		ForceAttemptHTTP2:      true,
 		MaxIdleConns:           2048,
 		MaxIdleConnsPerHost:    512,
-		IdleConnTimeout:        90 * time.Second,
+		IdleConnTimeout:        idle,
 		TLSHandshakeTimeout:    30 * time.Second,
 		MaxResponseHeaderBytes: 1 << 20,
 		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},

@@ -41,8 +41,16 @@ func TestABodyReadsTheSameBeforeAndAfterAWait(t *testing.T) {
 		{"application/problem+json", `7`, `7`},
 		{"text/plain", `7`, `"7"`},
 		{"application/json", `{"cut`, `"{\"cut"`},
-		{"application/json", "[\"\xff\xfe\"]", "[\"\ufffd\ufffd\"]"},
-		{"text/plain", "a\xff\x00", "\"a\ufffd\\u0000\""},
+		{"text/plain", "a\x00", `"a\u0000"`},
+		{"text/csv; charset=ISO-8859-1", "M\xfcller", `"Müller"`},
+		{`text/csv;Charset="windows-1252"`, "5 \x80", `"5 €"`},
+		{"application/json; charset=latin1", "[\"\xfc\"]", `["ü"]`},
+		{"application/json; charset=ISO-8859-1", `["ü"]`, `["ü"]`},
+		{"text/plain; charset=Shift_JIS", "\x93\xfa\x96\x7b", `"日本"`},
+		{"text/csv", "\xff\xfea\x00\xfc\x00", `"aü"`},
+		{"text/csv", "\ufeffid", `"id"`},
+		{"text/plain; charset=nonsense", "ü", `"ü"`},
+		{"text/xml", "<?xml version='1.0' encoding='ISO-8859-15'?>\xa4", `"<?xml version='1.0' encoding='ISO-8859-15'?>€"`},
 	} {
 		r := newRig(t, `
 - {id: a, http: {url: URL/a, headers: {Accept-Encoding: br}}, next: before}
@@ -90,7 +98,7 @@ func TestHeadersFollowARedirectOnlyToTheSameHost(t *testing.T) {
 	r.routes["/a"] = http.RedirectHandler("/b", http.StatusTemporaryRedirect).ServeHTTP
 	r.routes["/b"] = func(w http.ResponseWriter, request *http.Request) {
 		nearby = fmt.Sprint(request.Method, " ", request.Header["X-Key"], request.ContentLength)
-		http.Redirect(w, request, other.URL, http.StatusFound)
+		http.Redirect(w, request, other.URL, http.StatusSeeOther)
 	}
 	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
 	r.same(nearby, "POST [k] 5")

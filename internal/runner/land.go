@@ -39,14 +39,12 @@ func (r *run) land(t *task) {
 			result.Err = errKeptTooMuch
 		}
 	}
-	record.FinishedAt, record.Log = now, r.mask.Text(result.Log)
+	record.FinishedAt = now
+	r.showResult(t)
 	r.judge(t, now)
 	var output any
-	if result.Output != nil {
-		if t.read {
-			output = result.Output.Value()
-		}
-		record.output, record.Sealed = r.guarded(result.Output, t.read)
+	if result.Output != nil && t.read {
+		output = result.Output.Value()
 	}
 	r.ration(t)
 	r.journal.Note(*record)
@@ -69,7 +67,7 @@ func (r *run) judge(t *task, now time.Time) {
 		record.Status, record.Error = Canceled, t.cut.Error()
 		return
 	case result.Err != nil:
-		record.Status, record.Error, outcome = Failed, r.mask.Text(result.Err.Error()), t.onError
+		record.Status, record.Error, outcome = Failed, r.shownError(t), t.onError
 		if result.Retryable && t.failures+1 < t.attempts {
 			record.WakeAt, outcome = now.Add(max(t.backoff(), result.RetryAfter)), nil
 		}

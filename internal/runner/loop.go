@@ -32,8 +32,10 @@ func (r *run) openLoop(t *task, scope *expression.Scope, now time.Time) error {
 		return fmt.Errorf("for_each gives %s items, more than the limit of %s", format.Count(len(items)), format.Count(flow.MaxItems))
 	}
 	r.open(t, now)
-	t.loop, t.record, t.failures = &loop{record: t.record, items: items}, Record{}, 0
-	t.loop.record.input, t.loop.record.Sealed = r.guarded(step.Plain{Is: items}, true)
+	t.record.input, t.record.Sealed = r.guarded(t, step.Plain{Is: items}, true)
+	t.loop = &loop{record: t.record, items: items}
+	t.record = Record{}
+	t.failures = 0
 	r.journal.Note(t.loop.record)
 	return nil
 }

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
+	"belfry/internal/secret"
 	"belfry/internal/step"
 )
 
@@ -46,6 +47,10 @@ type node struct {
 	effects, idempotent bool
 	// scoped is set if it needs $, and read if a later step reads its output.
 	scoped, read bool
+
+	sensitive bool
+	// confidential is from confidentialPaths.
+	confidential [][]string
 }
 
 // repeatable reports whether an attempt that was cut off may be made again without asking.
@@ -70,8 +75,11 @@ func Compile(doc flow.Document) (*Program, error) {
 			p.secrets = append(p.secrets, ref.Path[1])
 		}
 	}
+	credentialRefs := doc.CredentialRefs(secret.IsCredential)
 	for at, i := range order {
 		n := &p.nodes[at]
+		n.sensitive = doc.Steps[i].Sensitive
+		n.confidential = confidentialPaths(&doc.Steps[i], p.refs, credentialRefs)
 		if err := p.compileStep(n, &doc.Steps[i]); err != nil {
 			return nil, fmt.Errorf("%s: %w", doc.Steps[i].Title(), err)
 		}

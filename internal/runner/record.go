@@ -30,7 +30,7 @@ type Record struct {
 	// WakeAt is when a wait ends or the next attempt is due.
 	WakeAt time.Time `json:"wake_at,omitzero"`
 
-	// Input, Output, Error and Log have secrets masked.
+	// Input, Output, Error and Log have secrets and credentials masked.
 	Input  json.RawMessage `json:"input,omitempty"`
 	Output json.RawMessage `json:"output,omitempty"`
 	Error  string          `json:"error,omitempty"`
@@ -39,6 +39,8 @@ type Record struct {
 	Next []string `json:"next,omitempty"`
 	// Sealed is, encrypted, what later steps are to see where masking changed it. It is not for showing.
 	Sealed []byte `json:"sealed,omitempty"`
+	// Learned holds, encrypted, lists of the credentials that the run first met in this attempt.
+	Learned [][]byte `json:"learned,omitempty"`
 
 	input, output step.Data
 }
@@ -71,6 +73,10 @@ func (r Record) AppendJSON(out []byte) []byte {
 	}
 	if len(r.Sealed) > 0 {
 		out = append(base64.StdEncoding.AppendEncode(append(out, `,"sealed":"`...), r.Sealed), '"')
+	}
+	if len(r.Learned) > 0 {
+		learned, _ := json.Marshal(r.Learned)
+		out = append(append(out, `,"learned":`...), learned...)
 	}
 	return append(out, '}')
 }

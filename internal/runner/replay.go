@@ -33,6 +33,7 @@ func (r *run) replay() {
 	if len(r.job.Records) == 0 && r.job.Entry != Recovered {
 		return
 	}
+	r.recall()
 	histories := r.histories()
 	if r.job.Entry == Resumed {
 		r.reopen(histories)
@@ -91,7 +92,7 @@ func (r *run) restore(t *task, history []Record) {
 		case record.Status == Succeeded || record.gaveUp() && last:
 			var output any
 			if t.read {
-				r.kept += len(record.Output)
+				r.kept += max(len(record.Output), len(record.Sealed))
 				output = r.unguarded(record.Sealed, record.Output, record.output)
 			}
 			r.apply(t, output)

@@ -44,7 +44,9 @@ type run struct {
 	// stored is the size of what its records hold for showing.
 	stored  int
 	secrets map[string]any
-	mask    *secret.Masker
+	// secretMask hides stored secrets, and mask also the credentials that the run has met, which learned counts.
+	secretMask, mask *secret.Masker
+	learned          int
 }
 
 var errOtherBranch = errors.New("another branch ended the run")

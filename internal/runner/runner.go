@@ -2,9 +2,9 @@ package runner
 
 import (
 	"context"
+	"crypto/rand"
 	"fmt"
 	"log/slog"
-	"net/http"
 	"runtime/debug"
 	"time"
 
@@ -32,10 +32,9 @@ type Config struct {
 
 // A Runner runs any number of runs at once.
 type Runner struct {
-	config    Config
-	services  step.Services
-	transport *http.Transport
-	commands  slots
+	config   Config
+	services step.Services
+	commands slots
 }
 
 // New returns a Runner.
@@ -43,9 +42,11 @@ func New(config Config) *Runner {
 	if config.Now == nil {
 		config.Now = time.Now
 	}
-	transport := config.Guard.Transport()
-	return &Runner{config: config, transport: transport, commands: slots{limit: DefaultCommandLimit}, services: step.Services{
-		Now: config.Now, Transport: transport, Notify: config.Notify, NoCommands: config.NoCommands,
+	if config.Box == nil {
+		config.Box = secret.NewBox(rand.Text())
+	}
+	return &Runner{config: config, commands: slots{limit: DefaultCommandLimit}, services: step.Services{
+		Now: config.Now, Client: config.Guard.Client(), Notify: config.Notify, NoCommands: config.NoCommands,
 	}}
 }
 
@@ -56,14 +57,15 @@ func (r *Runner) CommandLimit() int { return r.commands.size() }
 func (r *Runner) SetCommandLimit(limit int) { r.commands.resize(limit) }
 
 // Close drops idle connections.
-func (r *Runner) Close() { r.transport.CloseIdleConnections() }
+func (r *Runner) Close() { r.services.Client.Close() }
 
 // Run takes a run as far as it can go now. It returns Waiting once only waits and retry delays
 // remain, or after job.Stop, and never while a step is in flight. Cancelling ctx cancels the run.
 func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Journal) Result {
 	x := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
 	if r.config.Strays != nil {
-		x.mask = r.config.Strays()
+		x.secretMask = r.config.Strays()
+		x.mask = x.secretMask
 	}
 	defer x.release()
 	x.replay()

@@ -26,31 +26,17 @@ func (r *run) loadSecrets() error {
 	if err != nil {
 		return fmt.Errorf("%w: %w", errSecrets, err)
 	}
-	r.secrets, r.mask = make(map[string]any, len(found)), r.mask.With(slices.Collect(maps.Values(found))...)
+	r.maskSecrets(slices.Collect(maps.Values(found)))
+	r.secrets = make(map[string]any, len(found))
 	for name, value := range found {
 		r.secrets[name] = value
 	}
 	return nil
 }
 
-// masked returns data as it may be stored.
-func (r *run) masked(data step.Data) step.Data {
-	masked, _ := r.guarded(data, false)
-	return masked
-}
-
-// guarded is masked for data that the run may need again. If masking changes it, the original is
-// also returned encrypted, with the secrets in it, which may be replaced before it is next read.
-func (r *run) guarded(data step.Data, needed bool) (masked step.Data, sealed []byte) {
-	if r.mask == nil {
-		return data, nil
-	}
-	value := data.Value()
-	hidden, changed := r.mask.Value(value)
-	if changed && needed {
-		sealed = r.config.Box.Seal(sealLabel, expression.AppendJSON(nil, []any{value, strings.Join(r.mask.Values(), "\x00")}))
-	}
-	return step.Plain{Is: hidden}, sealed
+func (r *run) maskSecrets(values []string) {
+	r.secretMask = r.secretMask.With(values...)
+	r.mask = r.mask.With(values...)
 }
 
 // unguarded returns what guarded was given.
@@ -64,6 +50,6 @@ func (r *run) unguarded(sealed []byte, encoded json.RawMessage, data step.Data) 
 		r.end(Failed, "An earlier step's output holds a secret and was encrypted with another secret key")
 		return nil
 	}
-	r.mask = r.mask.With(strings.Split(expression.Text(pair[1]), "\x00")...)
+	r.maskSecrets(strings.Split(expression.Text(pair[1]), "\x00"))
 	return pair[0]
 }

@@ -66,7 +66,12 @@ func (r *run) begin(t *task, now time.Time) {
 		t.result.Err, t.result.Retryable = err, errors.Is(err, errSecrets)
 		return
 	}
-	t.record.input = r.masked(t.attempt)
+	t.record.input, _ = r.guarded(t, t.attempt, false)
+	t.call.Mask = r.mask
+	if t.sensitive && t.kind == flow.KindNotify {
+		// This is how a flow hands someone a signed link or a new password.
+		t.call.Mask = r.secretMask
+	}
 	if !t.effects {
 		t.result = t.attempt.Do(r.ctx, &t.call)
 		return
@@ -106,6 +111,8 @@ func (r *run) open(t *task, now time.Time) {
 	record := Record{Seq: t.record.Seq, Step: t.id, Attempt: t.record.Attempt, Status: Running, StartedAt: now}
 	if t.record.Status != Waiting {
 		record.Seq, record.Attempt = r.nextSeq(), record.Attempt+1
+	} else {
+		record.Learned = t.record.Learned
 	}
 	if t.loop != nil {
 		record.Item = new(t.loop.at)
@@ -119,8 +126,12 @@ func (r *run) nextSeq() int {
 }
 
 func (r *run) progress(t *task, log string) {
+	// Until the command has ended, it is not known which part of its log is confidential.
+	if t.sensitive || len(t.confidential) > 0 {
+		return
+	}
 	record := t.record
-	record.Log = t.call.Mask.Text(log)
+	record.Log = t.call.Mask.Hide(log)
 	r.journal.Note(record)
 }
 

@@ -1,25 +1,26 @@
 package secret
 
-import (
-	"slices"
-	"strings"
-)
+import "slices"
 
 // A lexicon finds spellings in text at a cost that hardly grows with their number. Nil has none.
 type lexicon struct {
 	spellings []string
-	// byStart groups them by their first width bytes, and first marks their first bytes.
+	// byStart groups them, sorted, by their first width bytes, and first marks their first bytes.
 	byStart map[string][]string
 	width   int
 	first   [256]bool
 }
 
-// newLexicon takes those spellings of values that have at least shortest bytes.
-func newLexicon(values []string, shortest int) *lexicon {
-	l := &lexicon{byStart: map[string][]string{}, width: 16}
+// spellAll lists the spellings of those values, and parts of them, that have at least shortest bytes.
+func spellAll(values []string, shortest int) (all []string) {
 	for _, value := range values {
-		l.spellings = append(l.spellings, spellings(value, shortest)...)
+		all = append(all, spellings(value, shortest)...)
 	}
+	return all
+}
+
+func newLexicon(spellings []string) *lexicon {
+	l := &lexicon{spellings: spellings, byStart: map[string][]string{}, width: 16}
 	slices.Sort(l.spellings)
 	if l.spellings = slices.Compact(l.spellings); len(l.spellings) == 0 {
 		return nil
@@ -41,14 +42,30 @@ func (l *lexicon) all() []string {
 }
 
 // longestAt returns the length of the longest spelling that text starts with, or 0.
-func (l *lexicon) longestAt(text string) (length int) {
+func (l *lexicon) longestAt(text string) int {
 	if l == nil || len(text) < l.width || !l.first[text[0]] {
 		return 0
 	}
-	for _, spelling := range l.byStart[text[:l.width]] {
-		if strings.HasPrefix(text, spelling) {
-			length = max(length, len(spelling))
+	// Tokens often share a long start, so their group is searched by halves. If the spelling that sorts
+	// just before text is not its start, only one within what the two have in common can be.
+	for group := l.byStart[text[:l.width]]; len(group) > 0; {
+		at, found := slices.BinarySearch(group, text)
+		if found {
+			return len(text)
 		}
+		if at == 0 {
+			break
+		}
+		group = group[:at]
+		text = commonStart(text, group[at-1])
 	}
-	return length
+	return 0
+}
+
+func commonStart(a, b string) string {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return a[:n]
 }

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+
+	"belfry/internal/format"
 )
 
 // Mask is what stands in for a secret.
@@ -15,15 +17,23 @@ const shortestStray = 12
 // A Masker hides secrets in text, in the spellings that they take on their way through a flow.
 // It is immutable, and nil hides nothing.
 type Masker struct {
-	values []string
-	// own has the spellings of values, and strays those given to ForStrays.
-	own, strays *lexicon
+	// layers hold what was given to With, the largest first. Merging them only as they grow alike
+	// spares a long loop from spelling all its values again for each new one.
+	layers []layer
+	// strays has the spellings of those given to ForStrays.
+	strays *lexicon
+}
+
+type layer struct {
+	// values is sorted.
+	values    []string
+	spellings *lexicon
 }
 
 // ForStrays returns a masker for secrets that a flow does not use but may come across, in a file or an
 // answer. It passes over short ones, and is nil if that leaves none.
 func ForStrays(values []string) *Masker {
-	if strays := newLexicon(values, shortestStray); strays != nil {
+	if strays := newLexicon(spellAll(values, shortestStray)); strays != nil {
 		return &Masker{strays: strays}
 	}
 	return nil
@@ -31,23 +41,48 @@ func ForStrays(values []string) *Masker {
 
 // With returns a masker that also hides values.
 func (m *Masker) With(values ...string) *Masker {
-	all := slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Values(), values))))
-	if len(all) == len(m.Values()) {
+	values = m.Unknown(values)
+	if len(values) == 0 {
 		return m
 	}
-	more := &Masker{values: all, own: newLexicon(all, 1)}
+	more := &Masker{}
 	if m != nil {
+		more.layers = slices.Clone(m.layers)
 		more.strays = m.strays
 	}
+	spelled := spellAll(values, 1)
+	for last := len(more.layers) - 1; last >= 0 && len(more.layers[last].values) <= 2*len(values); last-- {
+		values = append(values, more.layers[last].values...)
+		spelled = append(spelled, more.layers[last].spellings.all()...)
+		more.layers = more.layers[:last]
+	}
+	slices.Sort(values)
+	more.layers = append(more.layers, layer{values, newLexicon(spelled)})
 	return more
 }
 
-// Values lists the secrets given to With.
-func (m *Masker) Values() []string {
+// Unknown returns, once each, those of values that have not been given to With.
+func (m *Masker) Unknown(values []string) []string {
+	values = slices.Compact(slices.Sorted(slices.Values(values)))
 	if m == nil {
-		return nil
+		return values
 	}
-	return m.values
+	return slices.DeleteFunc(values, func(value string) bool {
+		return slices.ContainsFunc(m.layers, func(l layer) bool {
+			_, found := slices.BinarySearch(l.values, value)
+			return found
+		})
+	})
+}
+
+// Values lists the secrets given to With.
+func (m *Masker) Values() (values []string) {
+	if m != nil {
+		for _, l := range m.layers {
+			values = append(values, l.values...)
+		}
+	}
+	return values
 }
 
 // Text hides every secret in text, also where two overlap.
@@ -58,7 +93,10 @@ func (m *Masker) Text(text string) string {
 	var out strings.Builder
 	hiddenTo := 0
 	for i := range len(text) {
-		length := max(m.own.longestAt(text[i:]), m.strays.longestAt(text[i:]))
+		length := m.strays.longestAt(text[i:])
+		for _, l := range m.layers {
+			length = max(length, l.spellings.longestAt(text[i:]))
+		}
 		if length == 0 {
 			continue
 		}
@@ -77,6 +115,10 @@ func (m *Masker) Value(value any) (masked any, changed bool) {
 		return value, false
 	case string:
 		masked := m.Text(v)
+		// Colours may lie within a secret, as where grep marks a match.
+		if plain := format.WithoutTerminalCodes(masked); plain != masked && m.Text(plain) != plain {
+			masked = m.Text(plain)
+		}
 		return masked, masked != v
 	case []any:
 		items := make([]any, len(v))
@@ -116,7 +158,11 @@ func (m *Masker) overlap(limit int, matches func(spelling string, n int) bool) i
 		return 0
 	}
 	longest := 0
-	for _, spelling := range slices.Concat(m.own.all(), m.strays.all()) {
+	all := slices.Clone(m.strays.all())
+	for _, l := range m.layers {
+		all = append(all, l.spellings.all()...)
+	}
+	for _, spelling := range all {
 		for n := min(len(spelling), limit); n > longest; n-- {
 			if matches(spelling, n) {
 				longest = n

@@ -31,7 +31,7 @@ var (
 	tokenWords    = wordSet("token authorization bearer jwt cookie credential credentials sessionid jsessionid phpsessid")
 	// shortPasswordWords also have everyday meanings: the working folder, a test that passed.
 	shortPasswordWords = wordSet("pass pwd pw")
-	vagueWords         = wordSet("key auth authentication signature sig session sid dsn pat")
+	vagueWords         = wordSet("key auth authentication signature sig session dsn pat")
 	// keyOwners make a credential of the "key" that follows them.
 	keyOwners = wordSet(`api access secret private auth license licence signing encryption master app application client
 		subscription account service functions admin consumer shared ssh deploy session security integration`)
@@ -47,7 +47,7 @@ var (
 	attributes = wordSet(`type types kind url uri endpoint host server domain id ids arn ref name names label title description file path dir
 		count length size limit usage expires expiry expiration expired exp ttl timeout lifetime age at date time created updated changed last
 		enabled disabled required valid set policy hint prompt method methods mode scheme scope scopes format version algorithm alg status state
-		error message user username email provider field prefix strength consent address symbol price amount balance supported rate`)
+		error message user username email provider field prefix strength consent address symbol price amount balance supported rate stdin`)
 	// gluedEndings end names that are written as one word, such as PGPASSWORD and apikey.
 	gluedEndings = []string{"password", "passwd", "secret", "token", "key"}
 )

@@ -19,6 +19,9 @@ func TestNamesAreJudgedByTheirWords(t *testing.T) {
 	)
 	check := func(names string, is, mayBe bool) {
 		for name := range strings.FieldsSeq(names) {
+			if mayBe && !secret.Mentions(name) {
+				t.Errorf("the first look misses %s", name)
+			}
 			if secret.IsCredential(name) != is || secret.MayBeCredential(name) != mayBe {
 				t.Errorf("%s: is a credential: %t, may be one: %t", name, secret.IsCredential(name), secret.MayBeCredential(name))
 			}

@@ -71,7 +71,7 @@ func texts(fields map[string]any) (all []string) {
 var urlSafeBase64 = strings.NewReplacer("+", "-", "/", "_")
 
 func encodings(value string) []string {
-	all := []string{value}
+	all := append(shellSpellings(value), value)
 	escapedHTML, _ := json.Marshal(value)
 	for _, quoted := range []string{string(escapedHTML), string(expression.AppendJSON(nil, value)), strconv.Quote(value), strconv.QuoteToASCII(value)} {
 		inner := quoted[1 : len(quoted)-1]

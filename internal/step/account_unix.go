@@ -93,6 +93,6 @@ func (a account) try() error {
 
 func (a account) assume(cmd *exec.Cmd) {
 	if a.other {
-		cmd.SysProcAttr.Credential = &syscall.Credential{Uid: a.uid, Gid: a.gid, Groups: a.groups}
+		cmd.SysProcAttr = &syscall.SysProcAttr{Credential: &syscall.Credential{Uid: a.uid, Gid: a.gid, Groups: a.groups}}
 	}
 }

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -64,19 +65,11 @@ func (p *process) Value() any {
 	return input
 }
 
-func (p *process) build() (*exec.Cmd, error) {
-	as, err := findAccount(p.User)
+// configure gives the process its folder, account, variables and input.
+func (p *process) configure(cmd *exec.Cmd, as account) (err error) {
+	cmd.Dir, err = as.folder(strings.TrimSpace(p.Dir))
 	if err != nil {
-		return nil, err
-	}
-	shell := strings.Fields(p.Shell)
-	if info, err := os.Stat(p.Shell); err == nil && !info.IsDir() {
-		shell = []string{p.Shell}
-	}
-	// A script saved on Windows would give each line's last word a carriage return.
-	cmd := shellCommand(shell, strings.ReplaceAll(p.Run, "\r\n", "\n"))
-	if cmd.Dir, err = as.folder(strings.TrimSpace(p.Dir)); err != nil {
-		return nil, err
+		return err
 	}
 	as.assume(cmd)
 	cmd.Env = as.environment(cmd.Environ())
@@ -87,7 +80,7 @@ func (p *process) build() (*exec.Cmd, error) {
 		cmd.Stdin = strings.NewReader(p.input)
 	}
 	cmd.WaitDelay = leftoverGrace
-	return cmd, nil
+	return nil
 }
 
 func streamClip(read bool) *clip {
@@ -98,38 +91,94 @@ func streamClip(read bool) *clip {
 }
 
 func (p *process) Do(ctx context.Context, call *Call) Result {
-	cmd, err := p.build()
+	as, err := findAccount(p.User)
 	if err != nil {
 		return Result{Err: err}
 	}
-	log, stdout, stderr := streamClip(false), streamClip(p.stdoutRead), streamClip(p.stderrRead)
-	cmd.Stdout, cmd.Stderr = io.MultiWriter(stdout, log), io.MultiWriter(stderr, log)
-	group, err := startGroup(cmd)
-	if errors.Is(err, syscall.E2BIG) {
-		return Result{Err: errors.New("run or a value in env is longer than the system allows; pass large data through stdin")}
-	} else if err != nil {
-		return Result{Err: fmt.Errorf("the command could not start: %w", err)}
+	cmd, scriptFile, err := p.interpret(as)
+	if err != nil {
+		return Result{Err: err}
 	}
-	defer group.kill()
-	err = watch(ctx, cmd, group, log, call)
+	if scriptFile != "" {
+		defer func() { _ = os.Remove(scriptFile) }()
+	}
+	if err := p.configure(cmd, as); err != nil {
+		return Result{Err: err}
+	}
+	log := streamClip(false)
+	stdout := streamClip(p.stdoutRead)
+	stderr := streamClip(p.stderrRead)
+	cmd.Stdout = io.MultiWriter(stdout, log)
+	cmd.Stderr = io.MultiWriter(stderr, log)
+	endedLeftovers, err := p.execute(ctx, cmd, scriptFile, log, call)
+	if cmd.Process == nil {
+		return Result{Err: startError(err, cmd, as)}
+	}
 
-	out, errOut := stdout.text(call.Mask), stderr.text(call.Mask)
+	out := stdout.text(call.Mask)
+	errOut := stderr.text(call.Mask)
 	result := Result{
 		Output: Plain{map[string]any{"exit_code": cmd.ProcessState.ExitCode(), "stdout": out, "stderr": errOut}},
 		Size:   len(out) + len(errOut),
-		Log:    log.text(call.Mask),
+		Log:    log.readable(call.Mask),
 	}
-	switch {
-	case errors.Is(err, exec.ErrWaitDelay), err == nil && outstays(group):
-		result.Log += "\n… the command left processes running, which were ended with it; add `wait` to wait for them …\n"
-	case err != nil:
-		result.Err, result.Retryable = exitError(err), true
+	if endedLeftovers {
+		result.Log += "\n… the command left processes running, which were ended with it; add `wait` to wait for them, or set leave_running …\n"
+	}
+	if err != nil {
+		result.Err = exitError(err)
+		result.Retryable = true
 		return result
 	}
-	if p.stdoutRead && stdout.size() > MaxData || p.stderrRead && stderr.size() > MaxData {
-		result.Err = errors.New("a later step reads this command's output, which is larger than the limit of 10 MiB")
-	}
+	result.Err = cmp.Or(checkRead(p.stdoutRead, stdout), checkRead(p.stderrRead, stderr))
 	return result
+}
+
+// execute runs the command to its end, and then ends what it left running or lets go of that.
+func (p *process) execute(ctx context.Context, cmd *exec.Cmd, scriptFile string, log *clip, call *Call) (endedLeftovers bool, err error) {
+	if p.LeaveRunning {
+		release, err := useOutlets(cmd)
+		if err != nil {
+			return false, err
+		}
+		defer release()
+	}
+	group, err := startGroup(cmd, scriptFile)
+	if err != nil {
+		return false, err
+	}
+	defer group.kill()
+	err = watch(ctx, cmd, group, log, call)
+	pipesHeld := errors.Is(err, exec.ErrWaitDelay)
+	if pipesHeld {
+		err = nil
+	}
+	if p.LeaveRunning && ctx.Err() == nil {
+		group.letGo()
+		return false, err
+	}
+	return pipesHeld || err == nil && outstays(group), err
+}
+
+func startError(err error, cmd *exec.Cmd, as account) error {
+	switch {
+	case errors.Is(err, syscall.E2BIG):
+		return errors.New("run or a value in env is longer than the system allows; pass large data through stdin")
+	case errors.Is(err, os.ErrPermission) && as.other:
+		return fmt.Errorf("the command could not start: %s may not enter the folder %s", as.name, cmd.Dir)
+	}
+	return fmt.Errorf("the command could not start: %w", err)
+}
+
+// checkRead refuses output that a later step reads and would not get as it was written.
+func checkRead(read bool, output *clip) error {
+	if !read {
+		return nil
+	}
+	if err := output.unfit(); err != nil {
+		return fmt.Errorf("a later step reads this command's output, which %w", err)
+	}
+	return nil
 }
 
 // outstays reports whether a command that has exited still has processes after leftoverGrace.
@@ -166,7 +215,7 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 		case <-ticker.C:
 			if size := log.size(); size > shown {
 				shown = size
-				call.Progress(call.Mask.BeforeCut(log.text(call.Mask)))
+				call.Progress(call.Mask.BeforeCut(log.readable(call.Mask)))
 			}
 		case <-ctx.Done():
 			group.terminate()

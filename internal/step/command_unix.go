@@ -4,11 +4,13 @@ package step
 
 import (
 	"bytes"
+	"cmp"
 	"os"
 	"os/exec"
 	"slices"
 	"strconv"
 	"syscall"
+	"time"
 
 	"golang.org/x/sys/unix"
 )
@@ -17,16 +19,31 @@ func shellCommand(shell []string, script string) *exec.Cmd {
 	if len(shell) == 0 {
 		shell = []string{"/bin/sh"}
 	}
-	cmd := exec.Command(shell[0], append(shell[1:], "-c", script)...)
-	cmd.SysProcAttr = &syscall.SysProcAttr{}
-	return cmd
+	return exec.Command(shell[0], append(shell[1:], "-c", script)...)
+}
+
+func startable(shebang []string) []string { return shebang }
+
+// discardRest hands the pipe to a cat of its own, which ends with the last writer and outlives the server.
+func (o *outlet) discardRest() {
+	_ = o.reader.SetReadDeadline(time.Now())
+	<-o.drained
+	sink := exec.Command("cat")
+	sink.Stdin = o.reader
+	sink.Env = []string{}
+	sink.Dir = "/"
+	sink.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	if sink.Start() == nil {
+		go func() { _ = sink.Wait() }()
+	}
+	_ = o.reader.Close()
 }
 
 // A processGroup holds a command and all that it starts. It is a session, because timeout(1) and
 // shells with job control leave their process group. A session also has no terminal to hang on.
 //
 // Its watcher is a small shell that reads a pipe from the server and kills the session when that
-// closes, which it does however the server dies.
+// closes, which it does however the server dies. It then also removes the script's file.
 type processGroup struct {
 	session int
 	watcher *exec.Cmd
@@ -39,18 +56,19 @@ const (
 	// This is signal in sh. A process's state, parent, group and session follow the last ") " of its stat.
 	watchScript = `trap '' TERM INT HUP; read -r session || exit; read -r _
 kill -s KILL -- "-$session"
+[ -z "$1" ] || command -p rm -f -- "$1"
 for stat in /proc/[0-9]*/stat; do
 	read -r line <"$stat" && set -- ${line##*) } && [ "$4" = "$session" ] && kill -s KILL -- "-$3"
 done`
 )
 
-func startGroup(cmd *exec.Cmd) (*processGroup, error) {
+func startGroup(cmd *exec.Cmd, scriptFile string) (*processGroup, error) {
 	heard, pipe, err := os.Pipe()
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = heard.Close() }()
-	group := &processGroup{watcher: exec.Command("/bin/sh", "-c", watchScript), pipe: pipe}
+	group := &processGroup{watcher: exec.Command("/bin/sh", "-c", watchScript, "sh", scriptFile), pipe: pipe}
 	group.watcher.Env, group.watcher.Stdin, group.watcher.SysProcAttr = []string{}, heard, &syscall.SysProcAttr{Setpgid: true}
 	if err := group.watcher.Start(); err != nil {
 		_ = pipe.Close()
@@ -58,6 +76,7 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 	}
 	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
 	cmd.ExtraFiles = []*os.File{pipe}
+	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
 		group.kill()
@@ -106,6 +125,11 @@ func (g *processGroup) kill() {
 	if g.session > 0 {
 		g.signal(syscall.SIGKILL)
 	}
+	g.letGo()
+}
+
+// letGo ends the watch, after which nothing is killed.
+func (g *processGroup) letGo() {
 	_ = g.watcher.Process.Kill()
 	_ = g.watcher.Wait()
 	_ = g.pipe.Close()

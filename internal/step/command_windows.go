@@ -8,6 +8,8 @@ import (
 	"unsafe"
 
 	"golang.org/x/sys/windows"
+
+	"belfry/internal/flow"
 )
 
 func shellCommand(shell []string, script string) *exec.Cmd {
@@ -20,18 +22,33 @@ func shellCommand(shell []string, script string) *exec.Cmd {
 	return cmd
 }
 
+// startable looks for a shebang's interpreter in the path, as Windows has no /usr/bin.
+func startable(shebang []string) []string {
+	if !strings.HasPrefix(shebang[0], "/") {
+		return shebang
+	}
+	name, options := flow.Interpreter(shebang)
+	return append([]string{name}, options...)
+}
+
+// discardRest goes on reading for as long as the server runs.
+func (o *outlet) discardRest() {
+	go func() {
+		<-o.drained
+		_ = o.reader.Close()
+	}()
+}
+
 // A processGroup is a job object, whose processes Windows ends when its handle closes, however the server dies.
 type processGroup struct{ job windows.Handle }
 
-func startGroup(cmd *exec.Cmd) (*processGroup, error) {
+func startGroup(cmd *exec.Cmd, _ string) (*processGroup, error) {
 	job, err := windows.CreateJobObject(nil, nil)
 	if err != nil {
 		return nil, err
 	}
 	group := &processGroup{job}
-	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
-	limits.BasicLimitInformation.LimitFlags = windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE
-	_, err = windows.SetInformationJobObject(job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	err = group.limit(windows.JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE)
 	if err == nil {
 		err = cmd.Start()
 	}
@@ -43,6 +60,16 @@ func startGroup(cmd *exec.Cmd) (*processGroup, error) {
 	_ = cmd.Process.WithHandle(func(process uintptr) { _ = windows.AssignProcessToJobObject(job, windows.Handle(process)) })
 	return group, nil
 }
+
+func (g *processGroup) limit(flags uint32) error {
+	var limits windows.JOBOBJECT_EXTENDED_LIMIT_INFORMATION
+	limits.BasicLimitInformation.LimitFlags = flags
+	_, err := windows.SetInformationJobObject(g.job, windows.JobObjectExtendedLimitInformation, uintptr(unsafe.Pointer(&limits)), uint32(unsafe.Sizeof(limits)))
+	return err
+}
+
+// letGo has the job's processes live on when it is closed.
+func (g *processGroup) letGo() { _ = g.limit(0) }
 
 // lingers is not known here, so only a process that holds the command's output is noticed.
 func (g *processGroup) lingers() bool { return false }

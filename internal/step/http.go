@@ -21,10 +21,12 @@ type request struct {
 	// address is url as text.
 	address string
 	headers []pair
-	body    string
+	// encoded is body in the charset that it is sent in.
+	body, encoded string
 	// ownKey is set if the step gives its own Idempotency-Key.
 	ownKey               bool
 	idempotent, bodyRead bool
+	mentionsCredentials  bool
 }
 
 type requestTemplate struct {
@@ -85,11 +87,22 @@ func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
 		r.headers = append(r.headers, pair{"Content-Type", contentType})
 	}
 	r.ownKey = r.has(keyHeader)
-	return &r, fill.err
+	if fill.err != nil {
+		return nil, fill.err
+	}
+	r.mentionsCredentials = secret.Mentions(r.address) || secret.Mentions(r.body) ||
+		slices.ContainsFunc(r.headers, func(h pair) bool { return secret.Mentions(h.name) || secret.Mentions(h.value) })
+	r.encoded = r.body
+	if i := r.headerIndex("Content-Type"); i >= 0 && r.body != "" {
+		r.encoded, err = encodeBody(r.body, r.headers[i].value)
+	}
+	return &r, err
 }
 
-func (r *request) has(header string) bool {
-	return slices.ContainsFunc(r.headers, func(p pair) bool { return strings.EqualFold(p.name, header) })
+func (r *request) has(header string) bool { return r.headerIndex(header) >= 0 }
+
+func (r *request) headerIndex(header string) int {
+	return slices.IndexFunc(r.headers, func(p pair) bool { return strings.EqualFold(p.name, header) })
 }
 
 const keyHeader = "Idempotency-Key"

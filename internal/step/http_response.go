@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"belfry/internal/expression"
+	"belfry/internal/format"
 	"belfry/internal/outbound"
+	"belfry/internal/secret"
 )
 
 const (
@@ -28,7 +30,8 @@ var errBodyTooLarge = errors.New("the response body is larger than the limit of 
 type response struct {
 	status int
 	header http.Header
-	body   []byte
+	// body is UTF-8.
+	body []byte
 }
 
 func (e *exchange) receive(answer *http.Response, call *Call) Result {
@@ -37,6 +40,11 @@ func (e *exchange) receive(answer *http.Response, call *Call) Result {
 		return Result{Err: err}
 	} else if err != nil {
 		return networkFailure(err)
+	}
+	size := len(body)
+	body, notText := decodeBody(body, answer.Header.Get("Content-Type"))
+	if notText != nil {
+		body = fmt.Appendf(nil, "… %s left out, as the body %v …", format.Plural(size, "byte"), notText)
 	}
 	if !e.bodyRead && len(body) > maxUnread {
 		body = []byte(excerpt(string(body), call.Mask))
@@ -49,11 +57,13 @@ func (e *exchange) receive(answer *http.Response, call *Call) Result {
 		if len(body) > maxQuoted {
 			said = call.Mask.BeforeCut(said)
 		}
-		if said = strings.TrimSpace(validText(said)); said != "" {
+		if said = strings.TrimSpace(trimBrokenEnds(said)); said != "" {
 			summary += "\n" + said
 		}
 		result.Err, result.Retryable = errors.New(summary), outbound.Passing(status)
 		result.RetryAfter = outbound.RetryAfter(answer.Header, call.Now())
+	} else if notText != nil && e.bodyRead {
+		result.Err = fmt.Errorf("a later step reads the response body, which %w; fetch it with a command instead", notText)
 	}
 	return result
 }
@@ -80,21 +90,30 @@ func readBody(answer *http.Response) ([]byte, error) {
 // json returns the body if it is JSON. Many servers mislabel it, so an object or a list counts
 // whatever the content type; a bare number or word only if it is labelled.
 func (r *response) json() []byte {
-	body := bytes.TrimSpace(bytes.TrimPrefix(r.body, []byte("\ufeff")))
+	body := bytes.TrimSpace(r.body)
 	if len(body) > 0 && (body[0] == '{' || body[0] == '[' || strings.Contains(r.header.Get("Content-Type"), "json")) && json.Valid(body) {
 		return body
 	}
 	return nil
 }
 
+func (r *response) mentionsCredentials() bool {
+	for name, values := range r.header {
+		if secret.Mentions(name) || slices.ContainsFunc(values, secret.Mentions[string]) {
+			return true
+		}
+	}
+	return secret.Mentions(r.body)
+}
+
 func (r *response) Value() any {
 	headers := make(map[string]any, len(r.header))
 	for name, values := range r.header {
-		headers[strings.ToLower(name)] = validText(strings.Join(values, ", "))
+		headers[strings.ToLower(name)] = headerText(values)
 	}
 	body, err := expression.FromJSON(r.json())
 	if err != nil {
-		body = validText(string(r.body))
+		body = string(r.body)
 	}
 	return map[string]any{"status": r.status, "headers": headers, "body": body}
 }
@@ -103,15 +122,13 @@ func (r *response) AppendJSON(out []byte) []byte {
 	out = strconv.AppendInt(append(out, `{"status":`...), int64(r.status), 10)
 	out = append(out, `,"headers":{`...)
 	for name, values := range r.header {
-		out = appendField(out, strings.ToLower(name), validText(strings.Join(values, ", ")))
+		out = appendField(out, strings.ToLower(name), headerText(values))
 	}
 	out = append(out, `},"body":`...)
 	if body := r.json(); body == nil {
-		out = expression.AppendString(out, validText(string(r.body)))
-	} else if utf8.Valid(body) {
-		out = append(out, body...)
+		out = expression.AppendString(out, string(r.body))
 	} else {
-		out = expression.AppendJSON(out, r.Value().(map[string]any)["body"])
+		out = append(out, body...)
 	}
 	return append(out, '}')
 }

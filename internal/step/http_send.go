@@ -19,26 +19,44 @@ const maxRedirects = 10
 var userAgent = []string{outbound.UserAgent}
 
 // Do follows redirects itself, because http.Client passes all but a few headers on to other hosts.
+// The log tells of each request beyond the first.
 func (e *exchange) Do(ctx context.Context, call *Call) Result {
+	var log strings.Builder
+	result := e.follow(ctx, call, &log)
+	result.Log = log.String()
+	return result
+}
+
+func (e *exchange) follow(ctx context.Context, call *Call, log *strings.Builder) Result {
 	hop := *e.request
 	for range maxRedirects + 1 {
-		answer, err := call.Transport.RoundTrip(hop.build(ctx, e.key[:]))
+		answer, resent, err := call.Client.Send(ctx, hop.build(e.key[:]), hop.idempotent)
+		for range resent {
+			log.WriteString("Sent again, as the server had closed the connection\n")
+		}
 		if err != nil {
 			return networkFailure(err)
 		}
-		location := answer.Header["Location"]
-		if len(location) == 0 || !slices.Contains([]int{301, 302, 303, 307, 308}, answer.StatusCode) {
-			return e.receive(answer, call)
+		redirect, err := outbound.RedirectOf(hop.url, answer)
+		if redirect != nil && redirect.Loses(hop.method) {
+			err = fmt.Errorf("%s; following that would turn the POST into a GET without its body, so give the step the right address", redirect)
+		}
+		if redirect == nil || err != nil {
+			result := e.receive(answer, call)
+			if err != nil {
+				result.Err = err
+				result.Retryable = false
+			}
+			return result
 		}
 		_ = answer.Body.Close()
-		if err := hop.redirect(answer.StatusCode, location[0]); err != nil {
-			return Result{Err: err}
-		}
+		hop.redirect(redirect)
+		fmt.Fprintf(log, "%s, followed with %s\n", redirect, hop.method)
 	}
 	return Result{Err: fmt.Errorf("redirected more than the limit of %d times", maxRedirects)}
 }
 
-func (r *request) build(ctx context.Context, key []string) *http.Request {
+func (r *request) build(key []string) *http.Request {
 	out := http.Request{Method: r.method, URL: r.url, Header: http.Header{"User-Agent": userAgent}}
 	if !r.ownKey {
 		out.Header[keyHeader] = key
@@ -57,39 +75,24 @@ func (r *request) build(ctx context.Context, key []string) *http.Request {
 			out.Header[name] = []string{h.value}
 		}
 	}
-	// net/http sends a request that has this header again when a kept connection breaks, though the
-	// server may have acted on it. It looks only for the canonical spelling.
-	if !r.idempotent && r.method != http.MethodGet && r.method != http.MethodHead {
-		for _, name := range [...]string{keyHeader, "X-" + keyHeader} {
-			if value, ok := out.Header[name]; ok {
-				delete(out.Header, name)
-				out.Header[strings.ToLower(name)] = value
-			}
-		}
-	}
-	if body := r.body; body != "" {
+	if body := r.encoded; body != "" {
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
 		out.Body, out.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
 	}
-	return out.WithContext(ctx)
+	return &out
 }
 
-// redirect turns the request into the one that a redirect asks for, as browsers do.
-func (r *request) redirect(status int, location string) error {
-	target, err := r.url.Parse(location)
-	if err == nil {
-		target, err = outbound.ParseURL(target.String())
+// redirect turns the request into the one that a redirect asks for.
+func (r *request) redirect(redirect *outbound.Redirect) {
+	if redirect.Done && r.method != http.MethodHead {
+		r.method = http.MethodGet
+		r.encoded = ""
 	}
-	if err != nil {
-		return fmt.Errorf("redirected to %q: %w", location, err)
-	}
-	if status == http.StatusSeeOther && r.method != http.MethodHead || status < http.StatusSeeOther && r.method == http.MethodPost {
-		r.method, r.body = http.MethodGet, ""
-	}
+	target := new(*redirect.To)
 	same := sameHost(r.url, target)
 	r.headers = slices.DeleteFunc(slices.Clone(r.headers), func(h pair) bool {
 		if strings.EqualFold(h.name, "Content-Type") {
-			return r.body == ""
+			return r.encoded == ""
 		}
 		return !same
 	})
@@ -97,7 +100,6 @@ func (r *request) redirect(status int, location string) error {
 		target.User = r.url.User
 	}
 	r.url = target
-	return nil
 }
 
 // sameHost allows the step up from http to https, but not down, and no other port.

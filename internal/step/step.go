@@ -5,12 +5,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"time"
 
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
+	"belfry/internal/outbound"
 	"belfry/internal/secret"
 )
 
@@ -39,6 +39,17 @@ type Appender interface {
 	AppendJSON([]byte) []byte
 }
 
+// MayHoldCredentials is a quick first look, which spares most requests and answers the making of their Value.
+func MayHoldCredentials(data Data) bool {
+	switch data := data.(type) {
+	case *exchange:
+		return data.mentionsCredentials
+	case *response:
+		return data.mentionsCredentials()
+	}
+	return true
+}
+
 // Plain is Data that already has one of the forms of expression.Plain.
 type Plain struct{ Is any }
 
@@ -48,7 +59,7 @@ func (p Plain) Value() any { return p.Is }
 // Services is what steps use of the server.
 type Services struct {
 	Now        func() time.Time
-	Transport  http.RoundTripper
+	Client     *outbound.Client
 	Notify     func(ctx context.Context, channel string, message notify.Message) error
 	NoCommands bool
 }
