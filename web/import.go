@@ -1,13 +1,12 @@
 package web
 
 import (
-	"cmp"
 	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"slices"
+	"strconv"
 
 	"github.com/labstack/echo/v4"
 
@@ -16,6 +15,7 @@ import (
 	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
+	"belfry/internal/zone"
 	"belfry/templates"
 )
 
@@ -23,32 +23,31 @@ func (s *Server) importRoutes() {
 	s.get("/import", auth.Editor, s.showImport)
 	// A file may come with the text that it replaces, and a browser doubles each line end.
 	s.post("/import", auth.Editor, s.postImport).bodyLimit = 3 * importer.MaxBytes
+	s.publishSeveralRoutes()
 }
 
 func (s *Server) showImport(c echo.Context) error {
-	name, err := s.app.DefaultZone(c.Request().Context(), actor(c))
-	if err != nil {
-		return err
-	}
-	form := templates.ImportForm{Zone: cmp.Or(name, viewerZone(c).String()), MoveTokens: actor(c).Role.Includes(auth.Admin)}
-	return s.render(c, http.StatusOK, templates.ImportPage(form))
+	return s.render(c, http.StatusOK, templates.ImportPage(templates.ImportForm{Zone: zone.Host(), HostZone: zone.Host()}))
 }
 
 // postImport previews what the form holds. It stores that only when asked to, and only if it is what was last shown.
 func (s *Server) postImport(c echo.Context) error {
 	form := templates.ImportForm{
-		Text: c.FormValue("text"), Zone: field(c, "timezone"), Format: field(c, "format"), From: field(c, "from"),
-		MoveTokens: field(c, "move_tokens") != "",
+		Text: c.FormValue("text"), Zone: field(c, "timezone"), CronTZ: field(c, "cron_tz"), User: field(c, "user"),
+		Format: field(c, "format"), From: field(c, "from"), HostZone: zone.Host(),
 	}
-	request := app.ImportRequest{MoveTokens: form.MoveTokens, DryRun: true}
 	uploaded, err := uploadedText(c)
 	if uploaded != "" {
 		// The answers about the last file do not hold for this one.
-		form.Text, form.Format, form.From = uploaded, "", ""
+		form = templates.ImportForm{Text: uploaded, Zone: form.Zone, HostZone: form.HostZone}
 	}
-	request.File = []byte(form.Text)
-	request.Options = importer.Options{Zone: form.Zone, Format: importer.Format(form.Format), From: form.From}
-	form.Digest = fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", []string{form.Text, form.Zone, form.Format, form.From})))
+	form.TokensOf = digestOf(form.Text, form.Format)
+	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
+	form.Move = tickedTokens(c, form.TokensOf)
+	request := app.ImportRequest{
+		File: []byte(form.Text), Move: form.Move, DryRun: true,
+		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From},
+	}
 	if field(c, "store") != "" {
 		form.Stale = field(c, "shown") != form.Digest
 		request.DryRun = form.Stale
@@ -62,12 +61,32 @@ func (s *Server) postImport(c echo.Context) error {
 	} else if err != nil {
 		return err
 	} else if !request.DryRun {
-		return importStored(c, form.Import)
+		return s.importStored(c, form.Import)
 	}
 	if isHTMX(c) {
 		return s.render(c, status, templates.ImportFields(form))
 	}
 	return s.render(c, status, templates.ImportPage(form))
+}
+
+func digestOf(texts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts)))
+}
+
+// tickedTokens reads the ticks, if they were made for this file. Those of a new file all begin ticked.
+func tickedTokens(c echo.Context, tokensOf string) importer.TokenChoice {
+	if !actor(c).Role.Includes(auth.Admin) {
+		return importer.TokenChoice{}
+	}
+	if field(c, "tokens_of") != tokensOf {
+		return importer.TokenChoice{All: true}
+	}
+	var choice importer.TokenChoice
+	for _, text := range c.Request().Form["move_token"] {
+		number, _ := strconv.Atoi(text) // No token has the number 0, so the import refuses it.
+		choice.Numbers = append(choice.Numbers, number)
+	}
+	return choice
 }
 
 // uploadedText returns the text of the chosen file, or "" if there is none.
@@ -90,11 +109,21 @@ func uploadedText(c echo.Context) (string, error) {
 	return text, err
 }
 
-func importStored(c echo.Context, imported *app.Import) error {
-	if imported.Fresh() == 1 {
-		toast(c, "Created 1 draft. Nothing fires until it is published.")
-		return redirect(c, "/flows/"+imported.Flows[slices.Index(imported.Present, false)].Slug)
+// importStored leads to what the file became. A second click comes to the same place as the first.
+func (s *Server) importStored(c echo.Context, imported *app.Import) error {
+	if imported.Fresh() == 0 {
+		toast(c, "This has been imported. Nothing was stored twice.")
+	} else {
+		toast(c, "Created %s. Nothing fires before you publish.", format.Plural(imported.Fresh(), "draft"))
 	}
-	toast(c, "Created %s. Nothing fires until you select and publish them.", format.Plural(imported.Fresh(), "draft"))
-	return redirect(c, "/flows?state=draft")
+	slugs, _, err := s.app.ImportedSlugs(c.Request().Context(), actor(c), imported.ID, 0)
+	switch {
+	case err != nil:
+		return err
+	case len(slugs) == 0:
+		return redirect(c, "/flows")
+	case len(slugs) == 1:
+		return redirect(c, "/flows/"+slugs[0])
+	}
+	return redirect(c, "/import/"+imported.ID)
 }

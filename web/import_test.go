@@ -36,7 +36,7 @@ func TestImportKeepsWhatWasTypedAndSaysWhy(t *testing.T) {
 	editor.Post("/import", "text", "Dear diary").Want(http.StatusUnprocessableEntity, "Dear diary</textarea>", "line 1")
 	editor.Post("/import", "text", "@daily deploy job").Want(http.StatusUnprocessableEntity, `"deploy" on line 1`, `name="format"`)
 	editor.Post("/import", "text", "@daily /bin/job", "timezone", "Mars").Want(http.StatusUnprocessableEntity, `value="Mars"`)
-	editor.Post("/import", "text", "@daily /bin/job").Want(http.StatusOK, "Only an admin").Lacks("Create ")
+	editor.Post("/import", "text", "@daily /bin/job", "timezone", "UTC").Want(http.StatusOK, "Only an admin").Lacks("Create ")
 }
 
 func TestAnUploadReplacesTheText(t *testing.T) {
@@ -45,6 +45,7 @@ func TestAnUploadReplacesTheText(t *testing.T) {
 		var body bytes.Buffer
 		form := multipart.NewWriter(&body)
 		_ = form.WriteField("text", "@daily /bin/typed")
+		_ = form.WriteField("timezone", "UTC")
 		file, _ := form.CreateFormFile("file", "crontab")
 		_, _ = file.Write([]byte(content))
 		_ = form.Close()
@@ -52,7 +53,18 @@ func TestAnUploadReplacesTheText(t *testing.T) {
 	}
 	preview := upload("\ufeff@daily /bin/uploaded\r\n\x00\r\n").Want(http.StatusOK, "/bin/uploaded", "line 2").Lacks("/bin/typed", "\x00")
 	// What the browser sends back is what was shown.
-	admin.Post("/import", "text", "@daily /bin/uploaded\r\n\ufffd\r\n", "shown", shownIn(preview), "store", "yes").Want(http.StatusNoContent)
+	admin.Post("/import", "text", "@daily /bin/uploaded\r\n\ufffd\r\n", "timezone", "UTC", "shown", shownIn(preview), "store", "yes").Want(http.StatusNoContent)
 	upload("").Want(http.StatusUnprocessableEntity, "empty", "/bin/typed")
 	upload(strings.Repeat("#", 10<<20+1)).Want(http.StatusUnprocessableEntity, "10 MiB", "/bin/typed")
+}
+
+func TestImportAsksAboutCronTZAndMovesOnlyTickedTokens(t *testing.T) {
+	admin := webtest.New(t).As(auth.Admin).HTMX()
+	fields := []string{"text", "CRON_TZ=Asia/Tokyo\nAPI_TOKEN=first-one\nDB_PASSWORD=second-one\n@daily /bin/job", "timezone", "Europe/Berlin"}
+	admin.Post("/import", fields...).Want(http.StatusOK, "sets CRON_TZ to Asia/Tokyo").Lacks("Create ")
+	fields = append(fields, "cron_tz", "ignored")
+	preview := admin.Post("/import", fields...).Want(http.StatusOK, "Becomes the secret API_TOKEN", "Becomes the secret DB_PASSWORD", "Create 1 draft")
+	tokensOf := regexp.MustCompile(`name="tokens_of" value="(\w+)"`).FindStringSubmatch(preview.Body)[1]
+	stored := admin.Post("/import", append(fields, "tokens_of", tokensOf, "move_token", "2", "shown", shownIn(preview), "store", "yes")...)
+	admin.Get("/api/v1"+stored.Location()).Want(http.StatusOK, "Europe/Berlin", "first-one", "$.secrets.DB_PASSWORD").Lacks("second-one")
 }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,17 +18,21 @@ import (
 	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
+	"belfry/internal/zone"
 	"belfry/web/api"
 )
 
 type importCommand struct {
 	File       string `arg:"" help:"A crontab or an n8n export, or - for standard input."`
-	TZ         string `name:"tz" placeholder:"ZONE" help:"The zone that it ran in, where the file names none (default: UTC)."`
+	TZ         string `name:"tz" placeholder:"ZONE" help:"The zone that it ran in, where the file names none."`
+	CronTZ     *bool  `name:"cron-tz" negatable:"" help:"Whether its cron followed CRON_TZ, as cronie does and Debian's does not."`
+	User       string `placeholder:"NAME" help:"The account that a user's crontab runs as (default: the server's own)."`
 	System     *bool  `negatable:"" help:"Whether the crontab has a user name before each command, where the file leaves that open."`
 	From       string `placeholder:"DATE" help:"The date of one run of n8n's every-N rules, to keep them in step."`
-	MoveTokens bool   `xor:"json,dir" help:"Store the passwords and keys that it holds as secrets."`
+	MoveTokens bool   `xor:"json,dir,tokens" help:"Store the passwords and keys that it holds as secrets."`
+	MoveToken  []int  `xor:"json,dir,tokens" placeholder:"N" help:"Store only the tokens with these numbers, as in 1,3. --dry-run lists them."`
 	DryRun     bool   `help:"Only show what the file would become."`
-	Yes        bool   `short:"y" help:"Do not ask before creating the drafts."`
+	Yes        bool   `short:"y" help:"Ask nothing at the terminal."`
 	Dir        string `placeholder:"DIR" xor:"dir,output" help:"Write flow files into this folder, in place of creating drafts."`
 	JSON       bool   `xor:"json,output" help:"Print the flows and notes as JSON, and store nothing."`
 	client
@@ -38,7 +43,7 @@ func (importCommand) Help() string {
 it creates the flows as drafts, which fire nothing until someone publishes them.
 
     crontab -l | belfry import - --tz Europe/Berlin
-    belfry import /etc/crontab --system --dir flows/`
+    belfry import /etc/crontab --tz UTC --dir flows/`
 }
 
 func (c importCommand) Run(ctx context.Context, terminal *console) error {
@@ -46,24 +51,34 @@ func (c importCommand) Run(ctx context.Context, terminal *console) error {
 	if err != nil {
 		return err
 	}
-	options := importer.Options{Zone: c.TZ, From: c.From, Now: time.Now()}
-	if c.System != nil {
-		options.Format = map[bool]importer.Format{true: importer.SystemCrontab, false: importer.UserCrontab}[*c.System]
+	var person *interview
+	if !c.Yes && !c.JSON && c.File != "-" && isTerminal(terminal.in) {
+		person = &interview{bufio.NewReader(terminal.in), terminal.err}
 	}
-	result, err := importer.Read(source, options)
+	options := c.options()
+	var result *importer.Result
+	if person != nil {
+		result, err = person.settle(source, &options)
+	} else {
+		result, err = importer.Read(source, options)
+	}
+	if err == nil {
+		err = c.check(result)
+	}
 	if problems, ok := errors.AsType[problem.List](err); ok {
 		return c.inFlagTerms(problems)
 	} else if err != nil {
 		return err
 	}
+	for _, question := range result.Questions {
+		message := "Shown on a guess, because " + question.Message + flagAdvice(question.Path, options.SuggestedZone) + "."
+		result.Notes = append(result.Notes, importer.Note{Message: message})
+	}
 	if c.JSON {
 		return printImportJSON(terminal.out, result)
 	}
 	printImport(terminal.out, result, options.Now)
-	if tokens := result.Tokens(nil); tokens != nil && !c.MoveTokens {
-		fmt.Fprintf(terminal.out, "The file holds %s as plain text, such as %s in %s. --move-tokens stores them as secrets.\n\n",
-			format.Plural(len(tokens), "token"), plain(tokens[0].Field), tokens[0].Flow)
-	}
+	printTokens(terminal.out, result, c.choice())
 	switch {
 	case c.DryRun:
 		fmt.Fprintln(terminal.out, "Dry run, so nothing was stored.")
@@ -71,26 +86,84 @@ func (c importCommand) Run(ctx context.Context, terminal *console) error {
 		return c.write(terminal.out, result)
 	case c.Token == "":
 		fmt.Fprintln(terminal.out, "Nothing was stored. Give --token to create these as drafts, or --dir to write them as files.")
-	case c.confirmed(terminal, len(result.Flows)):
+	default:
+		if person != nil {
+			if agreed, err := c.confirm(person, result); err != nil || !agreed {
+				return err
+			}
+		}
 		fmt.Fprintf(terminal.err, "Storing %s…\n", format.Plural(len(result.Flows), "flow"))
 		return c.store(ctx, terminal.out, source, options)
 	}
 	return nil
 }
 
+func (c importCommand) options() importer.Options {
+	options := importer.Options{Zone: c.TZ, SuggestedZone: zone.Host(), User: c.User, From: c.From, Now: time.Now()}
+	if c.System != nil {
+		options.Format = crontabFormat(*c.System)
+	}
+	if c.CronTZ != nil {
+		options.CronTZ = cronTZAnswer(*c.CronTZ)
+	}
+	return options
+}
+
+func (c importCommand) choice() importer.TokenChoice {
+	return importer.TokenChoice{All: c.MoveTokens, Numbers: c.MoveToken}
+}
+
+// check lets a guess be shown, and never kept.
+func (c importCommand) check(result *importer.Result) error {
+	keeps := !c.DryRun && !c.JSON && (c.Dir != "" || c.Token != "")
+	if keeps && result.Questions != nil {
+		return result.Questions
+	}
+	_, err := c.choice().Among(result.Tokens)
+	return err
+}
+
+// flagAdvice says how to answer the question at a path, if there is one.
+func flagAdvice(path, suggestedZone string) string {
+	return map[string]string{
+		"format":   "; give --system or --no-system",
+		"cron_tz":  "; give --cron-tz if it was followed, or --no-cron-tz",
+		"timezone": "; give --tz " + suggestedZone + " if that is the one",
+	}[path]
+}
+
 func (c importCommand) inFlagTerms(problems problem.List) error {
+	flags := map[string]string{"from": "--from", "move_token": "--move-token"}
+	if c.TZ != "" {
+		flags["timezone"] = "--tz"
+	}
 	lines := make([]string, len(problems))
 	for i, p := range problems {
-		if p.Path == "format" {
-			p.Message += "; give --system or --no-system"
+		if flags[p.Path] == "" {
+			p.Message += flagAdvice(p.Path, zone.Host())
 		}
-		p.Path = map[string]string{"timezone": "--tz", "from": "--from", "file": c.File, "format": c.File}[p.Path]
+		p.Path = cmp.Or(flags[p.Path], c.File)
 		if p.Line > 0 {
-			p.Path, p.Line = fmt.Sprintf("%s:%d", p.Path, p.Line), 0
+			p.Path = fmt.Sprintf("%s:%d", p.Path, p.Line)
+			p.Line = 0
 		}
 		lines[i] = plain(p.String())
 	}
 	return errors.New(strings.Join(lines, "\n"))
+}
+
+func printTokens(w io.Writer, result *importer.Result, choice importer.TokenChoice) {
+	if len(result.Tokens) == 0 {
+		return
+	}
+	fmt.Fprintf(w, "The file holds %s as plain text:\n", format.Plural(len(result.Tokens), "token"))
+	for _, token := range result.Tokens {
+		fmt.Fprintf(w, "  %d  %s\n", token.Number, tokenWords(result, token))
+	}
+	if !choice.Any() {
+		fmt.Fprintln(w, "--move-tokens stores them all as secrets, and --move-token those whose numbers you give.")
+	}
+	fmt.Fprintln(w)
 }
 
 func printImportJSON(w io.Writer, result *importer.Result) error {
@@ -134,13 +207,14 @@ func printImport(out io.Writer, result *importer.Result, now time.Time) {
 	}
 }
 
-func (c importCommand) confirmed(terminal *console, flows int) bool {
-	if c.Yes || c.File == "-" || !isTerminal(terminal.in) {
-		return true
+// confirm asks which tokens to move, unless a flag says, and then whether to go ahead.
+func (c *importCommand) confirm(person *interview, result *importer.Result) (agreed bool, err error) {
+	if !c.choice().Any() {
+		if c.MoveToken, err = person.chooseTokens(result); err != nil {
+			return false, err
+		}
 	}
-	fmt.Fprintf(terminal.err, "Create %s on %s? [y/N] ", format.Plural(flows, "draft"), c.address())
-	answer, _ := bufio.NewReader(terminal.in).ReadString('\n') // no answer is a no
-	return strings.HasPrefix(strings.ToLower(strings.TrimSpace(answer)), "y")
+	return person.yesOrNo("n", "Create %s on %s? [y/N] ", format.Plural(len(result.Flows), "draft"), c.address())
 }
 
 func (c importCommand) write(w io.Writer, result *importer.Result) error {
@@ -161,8 +235,14 @@ func (c importCommand) write(w io.Writer, result *importer.Result) error {
 
 func (c importCommand) store(ctx context.Context, w io.Writer, source []byte, options importer.Options) error {
 	var stored api.Import
-	path := withQuery("/import", "timezone", options.Zone, "format", string(options.Format), "from", options.From,
-		"move_tokens", strconv.FormatBool(c.MoveTokens))
+	numbers := make([]string, len(c.MoveToken))
+	for i, number := range c.MoveToken {
+		numbers[i] = strconv.Itoa(number)
+	}
+	// A CRON_TZ that raised no question here is the zone of this machine, which the server's may not be.
+	path := withQuery("/import", "timezone", options.Zone, "cron_tz", cmp.Or(options.CronTZ, importer.CronTZFollowed),
+		"user", options.User, "format", string(options.Format), "from", options.From,
+		"move_tokens", strconv.FormatBool(c.MoveTokens), "move_token", strings.Join(numbers, ","))
 	if err := c.call(ctx, http.MethodPost, path, source, &stored); err != nil {
 		return err
 	}
@@ -175,11 +255,15 @@ func (c importCommand) store(ctx context.Context, w io.Writer, source []byte, op
 			fmt.Fprintf(w, "%s: draft created\n", f.Slug)
 		}
 	}
-	if c.MoveTokens {
-		for _, token := range stored.Tokens {
+	for _, token := range stored.Tokens {
+		if token.Moved {
 			fmt.Fprintf(w, "%s is now in the secret %s\n", plain(token.Field), token.Secret)
 		}
 	}
-	_, err := fmt.Fprintf(w, "Created %s. Nothing fires until it is published: %s/flows\n", format.Plural(created, "draft"), c.address())
+	if created == 0 {
+		_, err := fmt.Fprintln(w, "Nothing was stored, because all of it was imported before.")
+		return err
+	}
+	_, err := fmt.Fprintf(w, "Created %s. Nothing fires before you publish: %s%s\n", format.Plural(created, "draft"), c.address(), stored.Review)
 	return err
 }

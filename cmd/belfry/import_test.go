@@ -1,6 +1,7 @@
 package main
 
 import (
+	"bufio"
 	"encoding/json"
 	"fmt"
 	"io"
@@ -13,6 +14,7 @@ import (
 
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/importer"
 )
 
 func TestImportWithoutAServer(t *testing.T) {
@@ -28,13 +30,13 @@ func TestImportWithoutAServer(t *testing.T) {
 	if err := json.Unmarshal([]byte(u.runs("import", "-", "--system", "--json").out), &converted); err != nil {
 		t.Fatal(err)
 	}
-	if len(converted.Flows) != 1 || converted.Flows[0].Steps[0].Command.Run != "tidy" || len(converted.Notes) != 3 {
+	if len(converted.Flows) != 1 || converted.Flows[0].Steps[0].Command.Run != "tidy" || converted.Flows[0].Steps[0].Command.User != "deploy" || len(converted.Notes) != 2 {
 		t.Errorf("got %+v", converted)
 	}
 	folder := t.TempDir()
-	u.runs("import", "-", "--system", "--dir", folder)
+	u.runs("import", "-", "--system", "--tz", "UTC", "--dir", folder)
 	u.runs("check", folder).says("No errors in 1 file")
-	u.fails("import", "-", "--system", "--dir", folder).says("tidy.yaml exists")
+	u.fails("import", "-", "--system", "--tz", "UTC", "--dir", folder).says("tidy.yaml exists")
 }
 
 func TestAnImportedJobGetsWhatCronGaveIt(t *testing.T) {
@@ -42,7 +44,7 @@ func TestAnImportedJobGetsWhatCronGaveIt(t *testing.T) {
 	home := t.TempDir()
 	u.stdin = "HOME=" + home + "\nBRACES={{ x }}\nAPI_TOKEN=not-a-real-token\n# Job\n@daily { echo \"$BRACES $API_TOKEN 100\\%\"; cat; } > seen%one%{{ two\n"
 	u.runs("import", "-", "--dry-run").says("1 token as plain text")
-	u.runs("import", "-", "--move-tokens").says("job: draft created", "secret API_TOKEN")
+	u.runs("import", "-", "--tz", "UTC", "--move-tokens").says("job: draft created", "secret API_TOKEN")
 	u.runs("run", "job", "--draft", "--wait")
 	if seen, err := os.ReadFile(filepath.Join(home, "seen")); string(seen) != "{{ x }} not-a-real-token 100%\none\n{{ two\n" {
 		t.Errorf("the command saw %q, %v", seen, err)
@@ -86,7 +88,35 @@ func BenchmarkImport(b *testing.B) {
 			for i := range jobs {
 				fmt.Fprintf(&crontab, "# The same name\n%d %d * * * /bin/job %d\n", i%60, i%24, i)
 			}
-			benchmarkCommand(b, jobs, "import", filepath.Join(folderOf(b, "crontab", crontab.String()), "crontab"))
+			benchmarkCommand(b, jobs, "import", "--tz", "UTC", filepath.Join(folderOf(b, "crontab", crontab.String()), "crontab"))
 		})
+	}
+}
+
+func TestImportKeepsNothingUntilItsQuestionsAreAnswered(t *testing.T) {
+	t.Setenv("TZ", "Asia/Tokyo")
+	u := connect(t)
+	u.stdin = "A_TOKEN=first-one\nB_TOKEN=second-one\n@daily /bin/one\nCRON_TZ=UTC\n@daily /bin/two\n"
+	u.runs("import", "-", "--dry-run").says("(Asia/Tokyo)", "Shown on a guess", "2  B_TOKEN in bin-one and 1 more")
+	u.fails("import", "-", "--yes").says("give --tz Asia/Tokyo", "--no-cron-tz")
+	u.fails("import", "-", "--dir", t.TempDir()).says("give --tz Asia/Tokyo")
+	answered := []string{"import", "-", "--tz", "Europe/Berlin", "--no-cron-tz", "--move-token", "2"}
+	u.runs(answered...).says("bin-two: draft created", "secret B_TOKEN", "/import/")
+	u.site.As(auth.Admin).Get("/api/v1/flows/bin-two").Want(http.StatusOK, "Europe/Berlin", "first-one").Lacks("second-one")
+	u.runs(answered...).says("bin-two: imported before", "Nothing was stored")
+}
+
+func TestImportAsksAPersonAtATerminal(t *testing.T) {
+	var shown strings.Builder
+	person := interview{bufio.NewReader(strings.NewReader("y\nMars\n\nperhaps\nn\nn\n\n")), &shown}
+	options := importer.Options{SuggestedZone: "Asia/Tokyo"}
+	result, err := person.settle([]byte("A_TOKEN=first-one\nB_TOKEN=second-one\n@daily deploy one\nCRON_TZ=UTC\n@daily deploy two"), &options)
+	if err != nil {
+		t.Fatal(err, shown.String())
+	}
+	numbers, err := person.chooseTokens(result)
+	want := importer.Options{Zone: "Asia/Tokyo", SuggestedZone: "Asia/Tokyo", CronTZ: importer.CronTZIgnored, Format: importer.SystemCrontab}
+	if options != want || fmt.Sprint(numbers) != "[2]" || err != nil {
+		t.Errorf("got %+v and %v, %v, after %s", options, numbers, err, shown.String())
 	}
 }

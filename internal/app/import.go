@@ -11,124 +11,161 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/importer"
 	"belfry/internal/store"
+	"belfry/internal/zone"
 )
 
 // An ImportRequest is a crontab or an n8n export, with the answers to what it leaves open.
 type ImportRequest struct {
 	File    []byte
 	Options importer.Options
-	// MoveTokens stores the file's literal tokens as secrets, which the flows then read.
-	MoveTokens bool
-	DryRun     bool
+	// Move says which of the file's tokens become secrets, which the flows then read.
+	Move   importer.TokenChoice
+	DryRun bool
 }
 
 // An Import is what a file became, or would. Its flows have the slugs that they are stored under.
 type Import struct {
 	*importer.Result
-	// Outlooks and Present go with Flows. A flow is present if an earlier import stored the same document.
+	// ID finds the flows that it created, with ImportedSlugs. It is the same for the same jobs.
+	ID string
+	// Outlooks and Present go with Flows. A flow is present if its job was imported before, even if it has been edited since.
 	Outlooks []importer.Outlook
 	Present  []bool
-	Tokens   []importer.Token
+	// Moved goes with Tokens.
+	Moved []bool
 	// Refusal says why the caller may look but not store, or is nil.
 	Refusal error
+
+	// sources goes with Flows, and holds each one's store.Flow.ImportSource.
+	sources []string
+	// slugs holds those that are spoken for.
+	slugs map[string]bool
 }
 
-// Import converts a file and stores its flows as drafts. It never changes a flow that exists.
+// Import converts a file and stores its flows as drafts. It never changes a flow that exists, and
+// never stores a job twice. While the file leaves a question open, only a dry run succeeds.
 func (a *App) Import(ctx context.Context, who auth.Actor, request ImportRequest) (*Import, error) {
 	if err := require(who, auth.Editor); err != nil {
 		return nil, err
 	}
-	request.Options.Now = a.Now()
-	result, err := importer.Read(request.File, request.Options)
+	imported, err := a.readImport(ctx, request)
 	if err != nil {
 		return nil, err
 	}
-	imported := &Import{Result: result}
-	if imported.Tokens, err = importTokens(a.store.Read(ctx), who, result, request.MoveTokens); err != nil {
+	if imported.Questions != nil && !request.DryRun {
+		return nil, imported.Questions
+	}
+	if err := a.moveTokens(ctx, who, imported, request); err != nil {
 		return nil, err
 	}
-	fresh, err := a.planImport(a.store.Read(ctx), who, imported)
-	if err != nil || request.DryRun {
-		return imported, err
+	fresh := a.judgeImport(a.store.Read(ctx), who, imported)
+	if request.DryRun {
+		return imported, nil
 	}
 	if imported.Refusal != nil {
 		return nil, imported.Refusal
 	}
-	if request.MoveTokens {
-		for _, token := range imported.Tokens {
-			if err := a.storeSecret(ctx, who, token.Secret, token.Value); err != nil {
-				return nil, fmt.Errorf("moving %s into a secret: %w", token.Field, err)
-			}
-		}
-		if err := a.vault.ReadStrays(ctx); err != nil {
+	return imported, inBatches(ctx, a, fresh, func(c *engine.Change, i int) error { return a.storeImported(c, who, imported, i) })
+}
+
+// readImport converts the file, and finds each flow's place among those that exist.
+func (a *App) readImport(ctx context.Context, request ImportRequest) (*Import, error) {
+	request.Options.Now = a.Now()
+	request.Options.SuggestedZone = zone.Host()
+	result, err := importer.Read(request.File, request.Options)
+	if err != nil {
+		return nil, err
+	}
+	imported := &Import{
+		Result: result, Present: make([]bool, len(result.Flows)), Moved: make([]bool, len(result.Tokens)), slugs: map[string]bool{},
+	}
+	var whole []byte
+	for _, f := range result.Flows {
+		imported.slugs[f.Slug] = true
+		// With the key in it, what is stored is of no use for guessing a password in the job.
+		imported.sources = append(imported.sources, a.vault.Box().Digest(f.Source[:]))
+		whole = append(whole, f.Source[:]...)
+	}
+	imported.ID = a.vault.Box().Digest(whole)
+	r := a.store.Read(ctx)
+	for i := range result.Flows {
+		if err := imported.place(r, i); err != nil {
 			return nil, err
 		}
 	}
-	return imported, inBatches(ctx, a, fresh, func(c *engine.Change, f importer.Flow) error {
-		_, err := a.saveDraft(c, who, f.Slug, f.Document, NewFlow)
+	return imported, nil
+}
+
+// place finds the flow that a job became before, or else numbers its slug until that is free.
+func (i *Import) place(r *store.Reader, index int) error {
+	f := &i.Flows[index]
+	earlier, err := r.FlowImportedFrom(i.sources[index])
+	if err == nil {
+		f.Slug = earlier.Slug
+		i.Present[index] = true
+	}
+	if !errors.Is(err, store.ErrNotFound) {
 		return err
-	})
-}
-
-func importTokens(r *store.Reader, who auth.Actor, result *importer.Result, move bool) ([]importer.Token, error) {
-	if move && require(who, auth.Admin) != nil {
-		return nil, refuse(ErrForbidden, "Only an admin can move tokens into secrets.")
 	}
-	taken, err := r.SecretNames()
-	if move {
-		return result.MoveTokens(taken), err
-	}
-	return result.Tokens(taken), err
-}
-
-// planImport fills in what storing would do, and returns the flows that are not present yet.
-func (a *App) planImport(r *store.Reader, who auth.Actor, imported *Import) (fresh []importer.Flow, err error) {
-	env, reserved := a.flowEnv(r), map[string]bool{}
-	stored, moved := env.Secrets, map[string]bool{}
-	for _, token := range imported.Tokens {
-		moved[token.Secret] = true
-	}
-	env.Secrets = func(name string) bool { return moved[name] || stored(name) }
-	for _, f := range imported.Flows {
-		reserved[f.Slug] = true
-	}
-	imported.Present = make([]bool, len(imported.Flows))
-	for i := range imported.Flows {
-		f := &imported.Flows[i]
-		if imported.Present[i], err = placeImported(r, f, reserved); err != nil {
-			return nil, err
-		}
-		imported.Outlooks = append(imported.Outlooks, f.Outlook(env))
-		if !imported.Present[i] {
-			fresh = append(fresh, *f)
-		}
-	}
-	documents := make([]flow.Document, len(fresh))
-	for i, f := range fresh {
-		documents[i] = f.Document
-	}
-	imported.Refusal = rightsIn(r, who).Change(Flow{}, documents...)
-	return fresh, nil
-}
-
-// placeImported numbers a flow's slug until it is free, or holds this very document.
-func placeImported(r *store.Reader, f *importer.Flow, reserved map[string]bool) (present bool, err error) {
 	for wanted, n := f.Slug, 1; ; {
 		row, err := r.Flow(f.Slug)
 		if errors.Is(err, store.ErrNotFound) {
-			return false, nil
+			i.Present[index] = false
+			return nil
 		} else if err != nil {
-			return false, err
+			return err
 		}
-		if draft, err := r.Draft(row.ID); err != nil || bytes.Equal(draft, f.Document.JSON()) {
-			return true, err
+		// It may have come by way of a flow file, or from another import this very moment.
+		draft, err := r.Draft(row.ID)
+		if err != nil || row.ImportSource == i.sources[index] || bytes.Equal(draft, f.Document.JSON()) {
+			i.Present[index] = true
+			return err
 		}
-		for reserved[f.Slug] {
+		for i.slugs[f.Slug] {
 			n++
 			f.Slug = fmt.Sprintf("%s-%d", wanted, n)
 		}
-		reserved[f.Slug] = true
+		i.slugs[f.Slug] = true
 	}
+}
+
+// judgeImport fills in Outlooks and Refusal, and returns the positions of the flows that are not present.
+func (a *App) judgeImport(r *store.Reader, who auth.Actor, imported *Import) (fresh []int) {
+	env := a.flowEnv(r)
+	stored := env.Secrets
+	planned := map[string]bool{}
+	for i, token := range imported.Tokens {
+		planned[token.Secret] = planned[token.Secret] || imported.Moved[i]
+	}
+	env.Secrets = func(name string) bool { return planned[name] || stored(name) }
+	var documents []flow.Document
+	for i, f := range imported.Flows {
+		imported.Outlooks = append(imported.Outlooks, f.Outlook(env))
+		if !imported.Present[i] {
+			fresh = append(fresh, i)
+			documents = append(documents, f.Document)
+		}
+	}
+	imported.Refusal = rightsIn(r, who).Change(Flow{}, documents...)
+	return fresh
+}
+
+// storeImported looks again under the lock, since a second click may have come first.
+func (a *App) storeImported(c *engine.Change, who auth.Actor, imported *Import, index int) error {
+	if err := c.LockImports(); err != nil {
+		return err
+	}
+	if err := imported.place(&c.Reader, index); err != nil || imported.Present[index] {
+		return err
+	}
+	f := imported.Flows[index]
+	row, err := a.saveDraft(c, who, f.Slug, f.Document, NewFlow)
+	if err != nil {
+		return err
+	}
+	row.ImportSource = imported.sources[index]
+	row.ImportID = imported.ID
+	return c.SaveFlow(row)
 }
 
 // Fresh counts the flows that are not present yet.

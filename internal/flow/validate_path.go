@@ -28,7 +28,7 @@ type reader struct {
 func (r *reader) check(field source) error {
 	refs, err := field.refs()
 	if err != nil {
-		return err
+		return explainUntranslated(field.text, err)
 	}
 	for _, ref := range refs {
 		if len(ref.Path) == 0 {

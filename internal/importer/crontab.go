@@ -79,12 +79,7 @@ func (t *crontab) assign(where, name, value string) {
 		t.shell = value
 		t.env["SHELL"] = literal(value)
 	case "CRON_TZ":
-		t.zone = value
-		if loc, err := zone.Load(value); err != nil {
-			t.note(where, "CRON_TZ: %v. Choose a zone for the jobs below before publishing them.", err)
-		} else if value != "" {
-			t.zone = loc.String()
-		}
+		t.setZone(where, value)
 	case "MAILTO", "MAILFROM":
 		if value == "" {
 			t.note(where, "%s is not carried over. Belfry never mails a job's output; it keeps it with the run.", name)
@@ -105,9 +100,35 @@ func (t *crontab) assign(where, name, value string) {
 		case "HOME":
 			t.home = value
 		case "TZ":
-			t.note(where, "TZ is passed to the commands and, as in cron, does not move their times; CRON_TZ does.")
+			t.note(where, "TZ is passed to the commands and, as in cron, does not move their times.")
 		}
 	}
+}
+
+// setZone reads CRON_TZ. Some crons follow it and some do not, and the file does not show which read it.
+func (t *crontab) setZone(where, name string) {
+	t.zone = ""
+	if name == "" {
+		return
+	}
+	if zone.Canonical(name) != zone.Canonical(t.conversion.zone.String()) {
+		if t.cronTZ == "" && !t.NeedsCronTZ {
+			t.Questions.Add("cron_tz", "%s sets CRON_TZ to %s, which cronie follows, while the cron of Debian and Ubuntu "+
+				"ignores it and keeps the host's zone, %s", where, title(zone.Canonical(name)), t.conversion.zone)
+		}
+		t.NeedsCronTZ = true
+	}
+	if t.cronTZ == CronTZIgnored {
+		t.note(where, "CRON_TZ is left out, since this cron ignored it.")
+		return
+	}
+	loc, err := zone.Load(name)
+	if err != nil {
+		t.zone = name
+		t.note(where, "CRON_TZ: %v. Choose a zone for the jobs below before publishing them.", err)
+		return
+	}
+	t.zone = loc.String()
 }
 
 // addJob converts a line, or says why it cannot.
@@ -118,18 +139,21 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 	if l.times == reboot {
 		return "@reboot names an event, not a time; start this command from the system's service manager"
 	}
-	rule, remarks, err := cronRule(l.times)
+	times := chooseRandom(l.times, strings.Join(strings.Fields(l.command), " "))
+	rule, remarks, err := cronRule(times)
 	if err != nil {
 		return err.Error()
 	}
-	text := l.command
+	if times != l.times {
+		remarks = append(remarks, fmt.Sprintf("For a range with ~, cron chose a value each time it loaded the file. "+
+			"Here the choice is made once: %s.", rule.Expr))
+	}
+	user, text := t.user, l.command
 	if t.Format == SystemCrontab {
-		var user string
-		if user, text = cutWord(text); text == "" || strings.Contains(user, "/") {
+		user, text = cutWord(text)
+		if text == "" || strings.Contains(user, "/") {
 			return "a system crontab's job needs a user name and then a command"
 		}
-		remarks = append(remarks, fmt.Sprintf("This job ran as the user %s. Belfry runs every command as "+
-			"the account that started it, so check that this account may do the job.", user))
 	}
 	if option, rest := cutWord(text); option == "-n" || option == "-q" {
 		text = rest
@@ -146,12 +170,14 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 	for _, remark := range remarks {
 		t.note(where, "%s", remark)
 	}
-	t.add(where, t.document(l.comment, rule, run, stdin))
+	// Cron leaves alone whatever a job starts in the background, and a script can do that unseen.
+	command := &flow.Command{Run: run, Shell: t.shell, Dir: t.home, Stdin: literal(stdin), User: user, LeaveRunning: true}
+	doc := t.document(l.comment, rule, command)
+	t.add(where, doc, doc.Triggers[0].Timezone, t.jitter, rule.Expr, user, run, stdin, t.env)
 	return ""
 }
 
-func (t *crontab) document(comment []string, rule schedule.Rule, run, stdin string) flow.Document {
-	command := &flow.Command{Run: run, Shell: t.shell, Dir: t.home, Stdin: literal(stdin)}
+func (t *crontab) document(comment []string, rule schedule.Rule, command *flow.Command) flow.Document {
 	if len(t.env) > 0 {
 		command.Env = maps.Clone(t.env)
 	}
@@ -167,14 +193,15 @@ func (t *crontab) document(comment []string, rule schedule.Rule, run, stdin stri
 		trigger.Timezone = t.defaultZone().String()
 	}
 	doc := flow.Document{
-		Name:     title(run),
+		Name:     command.Run,
 		Triggers: []schedule.Trigger{trigger},
 		Steps:    []flow.Step{{ID: "command", Command: command, Timeout: "none"}},
 	}
 	if len(comment) > 0 {
-		doc.Name = title(comment[len(comment)-1])
-		const longest = 5
-		if whole := strings.Join(comment[max(0, len(comment)-longest):], "\n"); title(whole) != doc.Name || strings.HasSuffix(doc.Name, "…") {
+		const longest = 10
+		doc.Name = nameFrom(comment)
+		whole := strings.Join(comment[:min(len(comment), longest)], "\n")
+		if strings.TrimRight(whole, ".:") != title(doc.Name) {
 			doc.Description = whole
 		}
 	}

@@ -20,10 +20,8 @@ type line struct {
 }
 
 var (
-	assignment = regexp.MustCompile(`^([A-Za-z_]\w*)\s*=\s*(.*)$`)
-	timeField  = regexp.MustCompile(`^[*?\d][-*?\d,/]*$`)
-	// legend matches the column headings that distributions put above the first job.
-	legend       = regexp.MustCompile(`(?i)^(m|min|minute)\s+(h|hour)\s+d|^[|.*]\s*[-|.*]`)
+	assignment   = regexp.MustCompile(`^([A-Za-z_]\w*)\s*=\s*(.*)$`)
+	timeField    = regexp.MustCompile(`^[*?\d][-*?\d,/]*$`)
 	systemLegend = regexp.MustCompile(`(?im)^\s*#.*(dow|\*)\s+user(-?name)?\s+command`)
 	accountName  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 )
@@ -45,29 +43,6 @@ func splitLines(text string) []line {
 		comment = nil
 	}
 	return lines
-}
-
-// extendComment adds prose to a comment. A ruler leaves it as it is; a heading row or a job that
-// was commented out ends it, because what came before describes something else.
-func extendComment(comment []string, raw string) []string {
-	raw = strings.Join(strings.Fields(raw), " ")
-	text := strings.Trim(raw, "#-= ")
-	switch {
-	case legend.MatchString(strings.TrimLeft(raw, "# ")) || isJob(text):
-		return nil
-	case !strings.ContainsFunc(text, unicode.IsLetter):
-		return comment
-	}
-	return append(comment, text)
-}
-
-func isJob(text string) bool {
-	l := parseLine(text)
-	if l.times == "" {
-		return false
-	}
-	_, _, err := cronRule(l.times)
-	return err == nil || l.times == reboot
 }
 
 func parseLine(text string) line {

@@ -2,6 +2,9 @@
 package importer
 
 import (
+	"cmp"
+	"crypto/sha256"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"strconv"
@@ -29,10 +32,22 @@ const (
 	N8N           Format = "n8n"
 )
 
+// The answers to whether a cron followed CRON_TZ, as cronie does, or ignored it, as Debian's does.
+const (
+	CronTZFollowed = "followed"
+	CronTZIgnored  = "ignored"
+)
+
 // Options answer what a file may leave open.
 type Options struct {
-	// Zone applies where the file names none. Empty means UTC, with a note.
+	// Zone is that of the cron host or the n8n instance. Where a flow needs it, empty leaves a question open.
 	Zone string
+	// SuggestedZone stands in for an empty Zone, so that there is something to show. Empty means UTC.
+	SuggestedZone string
+	// CronTZ is CronTZFollowed or CronTZIgnored. Where that makes a difference, empty leaves a question open.
+	CronTZ string
+	// User is the account that a user's crontab belongs to. Empty means the server's own.
+	User string
 	// Format says which kind a crontab is. Empty means that the file must show it.
 	Format Format
 	// From is the date of one run of the rules that fire every N days, weeks or months.
@@ -46,14 +61,21 @@ type Result struct {
 	Flows  []Flow
 	// Notes say what was not carried over, or not exactly.
 	Notes []Note
-	// NeedsZone and NeedsFrom report that the flows depend on Options.Zone and Options.From.
-	NeedsZone, NeedsFrom bool
+	// Tokens are the passwords and keys that the flows hold as plain text.
+	Tokens []Token
+	// NeedsZone, NeedsCronTZ and NeedsFrom report that the flows depend on that option.
+	NeedsZone, NeedsCronTZ, NeedsFrom bool
+	// Questions are at "timezone" or "cron_tz". While there are any, the flows rest on a guess, and are only to be shown.
+	Questions problem.List
 }
 
 // A Flow is one converted job or workflow. Its slug is unique in its Result.
 type Flow struct {
 	Slug     string
 	Document flow.Document
+	// Source is a digest of what the job does and when, which is the same whenever it is imported and
+	// whichever tokens move. It is unique in its Result. Passwords go into it, so it is not for showing or storing.
+	Source [sha256.Size]byte
 }
 
 // A Note is one difference between the file and the flows.
@@ -71,7 +93,7 @@ func (n Note) String() string {
 }
 
 // Read converts a file. Its error is a problem.List whose paths are "file" or the option to set:
-// "timezone", "format" or "from".
+// "timezone", "cron_tz", "format" or "from".
 func Read(file []byte, opts Options) (*Result, error) {
 	c, err := newConversion(opts)
 	if err != nil {
@@ -92,8 +114,17 @@ func Read(file []byte, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	if c.NeedsZone && strings.TrimSpace(opts.Zone) == "" {
-		c.note("", "The file does not name the time zone that it ran in, so UTC is assumed.")
+	if c.NeedsZone && !c.zoneGiven {
+		c.Questions.Add("timezone", "the file does not say which time zone it ran in; this machine's is %s", c.zone)
+	}
+	c.Tokens = c.scanTokens(nil)
+	c.hideTokens()
+	// Names are cut short only now, when no part of a credential can be left in them.
+	slugs := names{}
+	for i := range c.Flows {
+		f := &c.Flows[i]
+		f.Document.Name = title(f.Document.Name)
+		f.Slug = slugs.claim(flow.Slug(f.Document.Name), "-")
 	}
 	return &c.Result, nil
 }
@@ -115,19 +146,29 @@ func Text(file []byte) (string, error) {
 // A conversion is a Result in the making.
 type conversion struct {
 	Result
-	format Format
-	zone   *time.Location
-	from   time.Time
-	now    time.Time
-	slugs  names
+	format       Format
+	zone         *time.Location
+	zoneGiven    bool
+	cronTZ, user string
+	from         time.Time
+	now          time.Time
+	// repeats counts the jobs with each digest.
+	repeats map[[sha256.Size]byte]int
 }
 
 func newConversion(opts Options) (*conversion, error) {
-	c := &conversion{format: opts.Format, now: opts.Now, slugs: names{}}
+	given := strings.TrimSpace(opts.Zone)
+	c := &conversion{
+		format: opts.Format, zoneGiven: given != "", cronTZ: opts.CronTZ, user: strings.TrimSpace(opts.User),
+		now: opts.Now, repeats: map[[sha256.Size]byte]int{},
+	}
 	var problems problem.List
 	var err error
-	if c.zone, err = zone.Load(opts.Zone); err != nil {
+	if c.zone, err = zone.Load(cmp.Or(given, opts.SuggestedZone)); err != nil {
 		problems.Add("timezone", "%v", err)
+	}
+	if c.cronTZ != "" && c.cronTZ != CronTZFollowed && c.cronTZ != CronTZIgnored {
+		problems.Add("cron_tz", "%q is not an answer; use followed or ignored", c.cronTZ)
 	}
 	if from := strings.TrimSpace(opts.From); from != "" {
 		if c.from, err = time.Parse(time.DateOnly, from); err != nil {
@@ -144,14 +185,19 @@ func (c *conversion) note(where, format string, args ...any) {
 	c.Notes = append(c.Notes, Note{Where: where, Message: fmt.Sprintf(format, args...)})
 }
 
-func (c *conversion) add(where string, doc flow.Document) {
+// add keeps a flow. Source is all in the file that makes it this job and no other.
+func (c *conversion) add(where string, doc flow.Document, source ...any) {
 	// What could not be read back from a file must not be stored either.
 	_, err := flow.Parse(doc.JSON())
 	if refused, ok := errors.AsType[problem.List](err); ok {
 		c.note(where, "Not imported: %s.", refused[0].Message)
 		return
 	}
-	c.Flows = append(c.Flows, Flow{Slug: c.slugs.claim(flow.Slug(doc.Name), "-"), Document: doc})
+	encoded, _ := json.Marshal(source) // It is text, or was decoded from JSON.
+	digest := sha256.Sum256(encoded)
+	// A job that is written twice ran twice.
+	c.repeats[digest]++
+	c.Flows = append(c.Flows, Flow{Document: doc, Source: sha256.Sum256(fmt.Append(digest[:], c.repeats[digest]))})
 }
 
 // defaultZone is the zone of a schedule whose file names none.

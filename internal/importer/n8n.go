@@ -24,6 +24,8 @@ type translation struct {
 	location *time.Location
 	vertices map[string]*vertex
 	ids      names
+	// textAnswers has, for a path that may name a text answer as well as a field of a JSON one, the expression that reads both.
+	textAnswers map[string]string
 }
 
 func (c *conversion) readN8N(text string) error {
@@ -33,7 +35,7 @@ func (c *conversion) readN8N(text string) error {
 		return err
 	}
 	for i, w := range workflows {
-		t := translation{conversion: c, workflow: w, ids: names{}}
+		t := translation{conversion: c, workflow: w, ids: names{}, textAnswers: map[string]string{}}
 		t.Nodes = slices.DeleteFunc(t.Nodes, func(n *node) bool { return n == nil || n.kind() == "stickyNote" })
 		if len(workflows) > 1 {
 			t.prefix = cmp.Or(title(w.Name), fmt.Sprintf("workflow %d", i+1))
@@ -59,7 +61,7 @@ func (c *conversion) readN8N(text string) error {
 
 func (t *translation) translate() {
 	t.connect()
-	doc := flow.Document{Name: title(t.Name), Tags: t.tags()}
+	doc := flow.Document{Name: strings.TrimSpace(t.Name), Tags: t.tags()}
 	starts := t.starts()
 	order := t.walk(starts)
 	for _, v := range order {
@@ -90,7 +92,13 @@ func (t *translation) translate() {
 	// Many exports have no name, and their last node usually says what they are for.
 	doc.Name = cmp.Or(doc.Name, title(order[len(order)-1].Name), "n8n workflow")
 	t.noteLeftOut()
-	t.add(t.prefix, doc)
+	var zoneName string
+	if t.location != nil {
+		zoneName = t.location.String()
+	}
+	// The order of nodes changes with what was clicked last.
+	nodes := slices.SortedStableFunc(slices.Values(t.Nodes), func(a, b *node) int { return cmp.Compare(a.Name, b.Name) })
+	t.add(t.prefix, doc, t.Name, zoneName, nodes, t.Connections)
 }
 
 func (t *translation) noteOn(n *node, format string, args ...any) {

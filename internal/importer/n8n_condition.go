@@ -79,7 +79,7 @@ func (s *scope) condition(step *flow.Step) {
 		}
 	}
 	if len(parts) == 0 {
-		s.fail("it has no conditions")
+		parts = []string{s.mark("an IF with no conditions")}
 	}
 	joint := " && "
 	if p.choice("conditions.combinator", "and") == "or" || p.choice("combineOperation", "all") == "any" {
@@ -89,7 +89,18 @@ func (s *scope) condition(step *flow.Step) {
 	s.vertex.item = s.in
 }
 
+// compare translates one row, or marks it. Either way the step stays a condition, with its branches apart.
 func (s *scope) compare(c comparison) string {
+	test := s.test(c)
+	if s.fault == nil {
+		return test
+	}
+	s.noteOn(s.vertex.node, "One of its tests is not translated: %v.", s.fault)
+	s.fault = nil
+	return s.mark(strings.TrimSpace(strings.TrimPrefix(c.left, "=") + " " + c.operation + " " + strings.TrimPrefix(c.right, "=")))
+}
+
+func (s *scope) test(c comparison) string {
 	switch c.operation {
 	case "exists", "notExists":
 		return s.presence(c, c.operation == "exists", "")
@@ -152,7 +163,7 @@ func (s *scope) operand(c comparison, value string) string {
 	if !computed {
 		return s.fixedOperand(c, value)
 	}
-	if fallback := c.fallback(); fallback != "" && strings.HasPrefix(expr, "$") {
+	if fallback := c.fallback(); fallback != "" && !constant.MatchString(expr) {
 		expr = "(" + expr + " ?? " + fallback + ")"
 	}
 	switch {

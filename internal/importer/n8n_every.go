@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"fmt"
 	"time"
 
@@ -23,6 +24,26 @@ func (r *ruleReader) elapsed(period time.Duration, minute int) []schedule.Rule {
 	}
 	r.noteOn(r.node, "Every %s becomes an interval, counted from when the flow is published.", duration(period))
 	return []schedule.Rule{{Kind: "interval", Period: duration(period)}}
+}
+
+// hours follows the clock where the count divides a day, as in n8n, and otherwise goes on from the last run.
+func (r *ruleReader) hours(every, minute int) []schedule.Rule {
+	rules := r.elapsed(time.Duration(every)*time.Hour, minute)
+	if last := r.lastRun("hours", every); !last.IsZero() && every < 24 && 24%every != 0 {
+		rules[0].From = last.Format("2006-01-02 15:04")
+		r.noteOn(r.node, "Rule %d keeps in step with its last run in the export, taken to be in the hour from %s.", r.index+1, rules[0].From)
+	}
+	return rules
+}
+
+// months counts from January where the count divides a year, as n8n does whenever the workflow was activated.
+func (r *ruleReader) months(every, dayOfMonth int, timeOfDay string) []schedule.Rule {
+	if 12%every == 0 {
+		r.from = time.Date(r.today().Year(), time.January, 1, 0, 0, 0, 0, time.UTC)
+	} else {
+		r.from = cmp.Or(r.lastRun("months", every), r.from)
+	}
+	return []schedule.Rule{{Kind: "months", Every: &every, Days: []int{dayOfMonth}, Time: timeOfDay, From: r.anchor(every)}}
 }
 
 func (r *ruleReader) days(every int, timeOfDay string) []schedule.Rule {
@@ -87,17 +108,18 @@ func (r *ruleReader) anchor(every int) string {
 	return ""
 }
 
-// anchorDate is the date that the user gave for one run, or else tomorrow.
+// anchorDate is the date of one run, from the export or the user, or else tomorrow.
 func (r *ruleReader) anchorDate() time.Time {
-	if r.from.IsZero() && !r.NeedsFrom {
-		r.note("", "An export does not say which day, week or month an every-N rule is in, so the count starts "+
+	if !r.from.IsZero() {
+		r.NeedsFrom = r.NeedsFrom || r.from.Equal(r.conversion.from)
+		return r.from
+	}
+	if !r.NeedsFrom {
+		r.note("", "The export does not say which day, week or month an every-N rule is in, so the count starts "+
 			"afresh. Give the date of one of its runs to keep it in step.")
 	}
 	r.NeedsFrom = true
-	if r.from.IsZero() {
-		return r.today().AddDate(0, 0, 1)
-	}
-	return r.from
+	return r.today().AddDate(0, 0, 1)
 }
 
 // today is the date in the workflow's zone, at midnight UTC like the other dates here.

@@ -1,12 +1,15 @@
 package importer
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
 	"strconv"
 	"strings"
+
+	"belfry/internal/flow"
 )
 
 const quoted = `"[^"\\]*"|'[^'\\]*'`
@@ -52,6 +55,9 @@ func (v *vertex) input() item {
 			return found, nil
 		}
 		for _, from := range v.inputs {
+			if from.failsInto(v) {
+				return "", errors.New("it reads the item of an error output")
+			}
 			expr, err := from.item(field)
 			if err != nil {
 				return "", err
@@ -69,13 +75,14 @@ func (v *vertex) input() item {
 	}
 }
 
-// A scope translates the expressions of one node. It keeps the first fault, so that callers can
-// build a whole step and ask once whether it holds.
+// A scope translates the expressions of one node. One without an equivalent is marked in its field.
+// Of other faults it keeps the first, so that callers can build a whole step and ask once whether it holds.
 type scope struct {
 	*translation
 	vertex *vertex
 	in     item
 	fault  error
+	marked bool
 }
 
 func (s *scope) fail(format string, args ...any) {
@@ -84,22 +91,26 @@ func (s *scope) fail(format string, args ...any) {
 	}
 }
 
-// expression translates JavaScript that is a constant or a path into an item.
+// mark returns what stands in for something that a person has to translate.
+func (s *scope) mark(original string) string {
+	s.marked = true
+	return flow.Untranslated(withoutCredentials(original))
+}
+
+// expression translates JavaScript that is a constant or a path into an item, and marks any other.
 func (s *scope) expression(js string) string {
 	if constant.MatchString(js) {
 		return js
 	}
 	root := itemRoot.FindStringSubmatch(js)
 	if root == nil {
-		s.fail("{{ %s }} is JavaScript with no exact equivalent", title(js))
-		return ""
+		return s.mark(js)
 	}
 	source := s.in
 	if name := unquote(root[1] + root[2]); name != "" {
 		from := s.vertices[name]
 		if from == nil || from.item == nil {
-			s.fail("it reads the node %q, which does not come before it", title(name))
-			return ""
+			return s.mark(js)
 		}
 		source = from.item
 	}
@@ -109,8 +120,7 @@ func (s *scope) expression(js string) string {
 		m := member.FindStringSubmatch(rest)
 		switch {
 		case m == nil:
-			s.fail("{{ %s }} is JavaScript with no exact equivalent", title(js))
-			return ""
+			return s.mark(js)
 		case m[2] != "":
 			deeper += "[" + m[2] + "]"
 		case field == "" && deeper == "":
@@ -125,7 +135,10 @@ func (s *scope) expression(js string) string {
 	}
 	expr, err := source(field)
 	if err != nil {
-		s.fail("%w", err)
+		return s.mark(js)
+	}
+	if deeper == "" {
+		expr = cmp.Or(s.textAnswers[expr], expr)
 	}
 	if counted {
 		return "len(" + expr + deeper + ")"
@@ -138,14 +151,23 @@ func (s *scope) expression(js string) string {
 func (s *scope) split(value string, text, expr func(string)) {
 	value, templated := strings.CutPrefix(value, "=")
 	done := 0
+	fixed := ""
 	if templated {
 		for _, at := range embedded.FindAllStringSubmatchIndex(value, -1) {
-			text(value[done:at[0]])
-			expr(s.expression(value[at[2]:at[3]]))
+			js := value[at[2]:at[3]]
+			fixed += value[done:at[0]]
 			done = at[1]
+			// Quoted text is only text, and may be a token.
+			if constant.MatchString(js) && unquote(js) != js {
+				fixed += unquote(js)
+				continue
+			}
+			text(fixed)
+			fixed = ""
+			expr(s.expression(js))
 		}
 	}
-	text(value[done:])
+	text(fixed + value[done:])
 }
 
 // template translates a parameter into text with {{ }}.

@@ -12,10 +12,12 @@ import (
 
 // A workflow is the part of an n8n export that matters here.
 type workflow struct {
-	Name        string  `json:"name"`
-	Nodes       []*node `json:"nodes"`
-	Settings    params  `json:"settings"`
-	Tags        []any   `json:"tags"`
+	Name     string  `json:"name"`
+	Nodes    []*node `json:"nodes"`
+	Settings params  `json:"settings"`
+	// StaticData is what its nodes remember between runs: an object, or one written as text.
+	StaticData  any   `json:"staticData"`
+	Tags        []any `json:"tags"`
 	Connections map[string]struct {
 		// Main holds the targets of each output.
 		Main [][]struct {

@@ -149,8 +149,13 @@ func (t *translation) link(v *vertex) []flow.Step {
 	}
 	step := *v.step
 	switch {
+	case step.Placeholder != nil && v.branches():
+		choice := t.choice(v)
+		step.Next = []string{choice.ID}
+		return []flow.Step{step, choice}
 	case step.Placeholder != nil:
-		step.Next = entries(slices.Concat(v.outputs...))
+		step.Next = entries(v.output(0))
+		step.OnError = t.onError(v, step.Next, 1)
 	case step.Condition != nil:
 		step.Condition.Cases[0].Next, step.Condition.Else = entries(v.output(0)), entries(v.output(1))
 		step.OnError = t.onError(v, step.Condition.Else, 2)
@@ -169,7 +174,7 @@ func (t *translation) link(v *vertex) []flow.Step {
 func (t *translation) onError(v *vertex, regular []string, errorOutput int) []string {
 	var next []string
 	switch {
-	case v.OnError == "continueErrorOutput":
+	case v.hasErrorOutput():
 		next = entries(v.output(errorOutput))
 	case v.OnError == "continueRegularOutput" || v.ContinueOnFail:
 		next = regular

@@ -51,8 +51,46 @@ func (s *scope) http(step *flow.Step) {
 		s.fail("%w", err)
 	}
 	step.Timeout = duration(cmp.Or(time.Duration(max(milliseconds, 0))*time.Millisecond, timeout))
-	s.authenticate(step)
+	addHeader(request, "Accept", cmp.Or(accepted[s.responseFormat()], accepted["autodetect"]))
 	s.vertex.item = s.response("$.steps." + step.ID)
+	s.authenticate(step)
+	s.keepRequest(step)
+}
+
+// accepted is the Accept header that n8n sends for each format of response. Many servers answer JSON only if asked.
+var accepted = map[string]string{
+	"json":       "application/json,text/*;q=0.99",
+	"text":       "application/json,text/html,application/xhtml+xml,application/xml,text/*;q=0.9, */*;q=0.1",
+	"autodetect": "application/json,text/html,application/xhtml+xml,application/xml,text/*;q=0.9, image/*;q=0.8, */*;q=0.7",
+}
+
+// keepRequest turns a fault into a placeholder ahead of the request, so that its address, headers and body are not lost.
+func (s *scope) keepRequest(step *flow.Step) {
+	if s.fault == nil {
+		return
+	}
+	note := fmt.Sprintf("the request after this differs from n8n's, where %v; put that right, then delete this step", s.fault)
+	s.fault = nil
+	if guard := s.vertex.guard; guard != nil {
+		guard.Placeholder.Note += ". Also, " + note
+		return
+	}
+	s.vertex.guard = &flow.Step{
+		ID: s.ids.claim(step.ID+"_check", "_"), Name: title("Check " + step.Name),
+		Placeholder: &flow.Placeholder{Was: "an option of the request", Note: note},
+	}
+}
+
+// jsonBody keeps JSON that is only whole once its expressions have run as the text that n8n would have sent.
+func (s *scope) jsonBody(request *flow.HTTP, body string) {
+	earlier := s.fault
+	s.fault = nil
+	request.JSON = s.structure(body)
+	if s.fault != nil {
+		request.JSON = nil
+		setBody(request, s.template(body), "application/json")
+	}
+	s.fault = cmp.Or(earlier, s.fault)
 }
 
 // request reads versions 3 and 4.
@@ -74,7 +112,7 @@ func (s *scope) request(request *flow.HTTP) {
 	}
 	switch kind, specify := p.choice("contentType", "json"), p.choice("specifyBody", "keypair"); {
 	case kind == "json" && specify == "json":
-		request.JSON = s.structure(p.text("jsonBody", ""))
+		s.jsonBody(request, p.text("jsonBody", ""))
 	case kind == "json":
 		request.JSON = s.pairs(p.list("bodyParameters.parameters"))
 	case kind == "raw":
@@ -162,7 +200,7 @@ func (s *scope) form(list []params) string {
 		fields[i] = url.QueryEscape(pair.choice("name", "")) + "="
 		s.split(pair.text("value", ""),
 			func(text string) { fields[i] += url.QueryEscape(text) },
-			func(string) { s.fail("it sends a form with an expression in it") })
+			func(expr string) { fields[i] += "{{ urlEncode(" + expr + ") }}" })
 	}
 	return strings.Join(fields, "&")
 }
@@ -204,22 +242,36 @@ func (s *scope) authenticate(step *flow.Step) {
 	}
 }
 
+func (s *scope) responseFormat() string {
+	p := s.vertex.Parameters
+	if s.vertex.Version >= 3 {
+		return p.choice("options.response.response.responseFormat", "autodetect")
+	}
+	return strings.Replace(p.choice("responseFormat", "json"), "string", "text", 1)
+}
+
 // response is the item that a request gave: its JSON body, unless the node asked for something else.
 func (s *scope) response(output string) item {
 	p := s.vertex.Parameters
 	full := p.flag("options.response.response.fullResponse") || p.flag("options.fullResponse")
-	format := p.choice("options.response.response.responseFormat", p.choice("responseFormat", "json"))
+	format := s.responseFormat()
 	if format == "file" {
 		s.fail("it downloads a file")
 	}
 	textField := p.choice("options.response.response.outputPropertyName", p.choice("dataPropertyName", "data"))
+	if format == "autodetect" && !full {
+		// n8n puts an answer that is not JSON into a field, and only the answer will tell which it is.
+		body := output + ".body"
+		field := body + accessor(textField)
+		s.textAnswers[field] = fmt.Sprintf(`(type(%s) == "string" ? %[1]s : (%s ?? nil))`, body, field)
+	}
 	return func(field string) (string, error) {
 		switch {
 		case full && field == "statusCode":
 			return output + ".status", nil
 		case full && field == "headers":
 			return "", errors.New("it reads the headers of a response, whose names may be spelt differently here")
-		case (format == "text" || format == "string") && field == textField:
+		case (format == "text" || format == "autodetect" && full) && field == textField:
 			return output + ".body", nil
 		case full:
 			return itemAt(output)(field)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"regexp"
@@ -25,6 +26,9 @@ type ruleReader struct {
 	*translation
 	node   *node
 	jitter string
+	// index is the position of the current rule, and from the date of one of its runs, if that is known.
+	index int
+	from  time.Time
 	// faults are the values of the current rule that could not be read.
 	faults []error
 }
@@ -39,6 +43,8 @@ func (t *translation) triggers(n *node) []schedule.Trigger {
 			t.noteOn(n, "Rules after the first %d are left out: that is the limit of a trigger.", i)
 			break
 		}
+		r.index = i
+		r.from = t.from
 		r.faults = nil
 		rules := r.rules(p)
 		if err := errors.Join(r.faults...); err != nil {
@@ -84,17 +90,17 @@ func (r *ruleReader) rules(p params) []schedule.Rule {
 	case "minutes":
 		return r.elapsed(time.Duration(r.every(p, "minutesInterval", 5))*time.Minute, 0)
 	case "hours":
-		return r.elapsed(time.Duration(r.every(p, "hoursInterval", 1))*time.Hour, r.minute(p))
+		return r.hours(r.every(p, "hoursInterval", 1), r.minute(p))
 	case "days":
-		return r.days(r.every(p, "daysInterval", 1), r.timeOfDay(p))
+		every := r.every(p, "daysInterval", 1)
+		r.from = cmp.Or(r.lastRun(field, every), r.from)
+		return r.days(every, r.timeOfDay(p))
 	case "weeks":
-		return r.weeks(r.every(p, "weeksInterval", 1), r.weekdays(p), r.timeOfDay(p))
+		every := r.every(p, "weeksInterval", 1)
+		r.from = cmp.Or(r.lastRun(field, every), r.from)
+		return r.weeks(every, r.weekdays(p), r.timeOfDay(p))
 	case "months":
-		every := r.every(p, "monthsInterval", 1)
-		return []schedule.Rule{{
-			Kind: "months", Every: &every, Days: []int{r.whole(p, "triggerAtDayOfMonth", 1)},
-			Time: r.timeOfDay(p), From: r.anchor(every),
-		}}
+		return r.months(r.every(p, "monthsInterval", 1), r.whole(p, "triggerAtDayOfMonth", 1), r.timeOfDay(p))
 	case "cronExpression":
 		return []schedule.Rule{r.cron(p.choice("expression", ""))}
 	default:
@@ -162,6 +168,10 @@ func (r *ruleReader) cron(expr string) schedule.Rule {
 	rule, remarks, err := cronRule(expr)
 	if err != nil {
 		r.noteOn(r.node, "Correct this before publishing. %v", err)
+	}
+	if meant := n8nDays(rule.Expr); meant != rule.Expr && err == nil {
+		r.noteOn(r.node, "n8n joins the day and weekday of %s otherwise than cron does. It is written %s, which fires on the same days.", rule.Expr, meant)
+		rule.Expr = meant
 	}
 	for _, remark := range remarks {
 		r.noteOn(r.node, "%s", remark)

@@ -50,6 +50,9 @@ func (t *translation) convert(v *vertex) {
 		v.guard, v.item = nil, nil
 	} else {
 		t.noteDifferences(v)
+		if s.marked {
+			t.noteOn(v.node, "What has no exact equivalent is marked untranslated(…) in its field, and blocks publishing until it is rewritten.")
+		}
 	}
 	if v.item == nil {
 		v.item = itemAt("$.steps." + id)
@@ -73,7 +76,8 @@ func (s *scope) command(step *flow.Step) {
 	s.split(s.vertex.Parameters.text("command", ""), func(text string) { run.WriteString(text) }, func(string) {
 		s.fail("its command has an expression in it, and here data reaches a command only through env or stdin")
 	})
-	step.Command, step.Timeout = &flow.Command{Run: run.String()}, "none"
+	step.Command = &flow.Command{Run: run.String(), LeaveRunning: true}
+	step.Timeout = "none"
 	output := "$.steps." + step.ID
 	s.vertex.item = func(field string) (string, error) {
 		switch field {
@@ -193,7 +197,7 @@ func (s *scope) typed(kind, value string) any {
 	}
 	structure := s.structure(cmp.Or(value, "null"))
 	if _, isNumber := structure.(json.Number); kind == "number" && structure != nil && !isNumber {
-		s.fail("%q is not a number", title(value))
+		s.fail("a field of type number holds something else")
 	}
 	return structure
 }

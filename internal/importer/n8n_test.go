@@ -71,7 +71,9 @@ func TestOlderScheduleNodes(t *testing.T) {
 		{"mode": "everyWeek", "hour": 7}, {"mode": "custom", "cronExpression": "*/5 * * * *"}]}}`, Options{})
 	sameJSON(t, result.Flows[0].Document.Triggers[0].Rules, `[{"kind": "days", "every": 1, "time": "14:00"}, {"kind": "minutes", "every": 1},
 		{"kind": "hours", "every": 2}, {"kind": "weeks", "every": 1, "weekdays": ["mon"], "time": "07:00"}, {"kind": "cron", "expr": "*/5 * * * *"}]`)
-	wantNote(t, result, "", "UTC is assumed")
+	if result.Questions.At("timezone") == "" {
+		t.Error("the zone is not asked for")
+	}
 }
 
 func TestMissedRunSetting(t *testing.T) {
@@ -97,7 +99,7 @@ func TestStepsThatMapExactly(t *testing.T) {
 		{"wait", 1.1, `{"amount": 2}`, `"wait": {"for": "2s"}`},
 		{"wait", 1.1, `{"amount": 1.5, "unit": "minutes"}`, `"wait": {"for": "90s"}`},
 		{"wait", 1.1, `{"resume": "specificTime", "dateTime": "2027-05-01T09:00:00"}`, `"wait": {"until": "2027-05-01T09:00:00+09:00"}`},
-		{"executeCommand", 1, `{"command": "=df -h"}`, `"command": {"run": "df -h"}, "timeout": "none"`},
+		{"executeCommand", 1, `{"command": "=df -h"}`, `"command": {"run": "df -h", "leave_running": true}, "timeout": "none"`},
 		{"set", 2, `{"values": {"string": [{"name": "a.b", "value": "{{ x"}], "number": [{"name": "n"}]}}`, `"set": {"a": {"b": "{{ \"{{\" }} x"}, "n": 0}`},
 		{"set", 3.1, `{"fields": {"values": [{"name": "a.b", "type": "arrayValue", "arrayValue": "[1]"}]}, "options": {"dotNotation": false}}`, `"set": {"a.b": [1]}`},
 		{"set", 3.4, `{"mode": "raw", "jsonOutput": "={\"at\": {{ $json['Day of week'] }}}"}`, `"set": {"at": "{{ $.planned[\"Day of week\"] }}"}`},
@@ -111,7 +113,11 @@ func TestStepsThatMapExactly(t *testing.T) {
 			"string": [{"value1": "={{ $json.Month }}", "operation": "regex", "value2": "/^ma/i"}]}}`,
 			`"condition": {"cases": [{"if": "float(($.planned.Hour ?? 0)) < 5 || string(($.planned.Month ?? \"\")) matches \"(?i)^ma\""}]}`},
 	} {
-		sameJSON(t, stepsOf(t, c.kind, c.version, c.parameters), `[{"id": "it", "name": "It", `+c.want+`}]`)
+		steps := stepsOf(t, c.kind, c.version, c.parameters)
+		if request := steps[0].HTTP; request != nil {
+			delete(request.Headers, "Accept")
+		}
+		sameJSON(t, steps, `[{"id": "it", "name": "It", `+c.want+`}]`)
 	}
 }
 
@@ -120,9 +126,6 @@ func TestAnythingElseIsAPlaceholderThatSaysWhy(t *testing.T) {
 		{"code", `{}`, "no step like code"},
 		{"wait", `{"resume": "webhook"}`, "waits for a webhook"},
 		{"executeCommand", `{"command": "=rm {{ $json.Year }}"}`, "env or stdin"},
-		{"httpRequest", `{"url": "={{ $now.toISO() }}"}`, "$now.toISO()"},
-		{"httpRequest", `{"url": "={{ $json.a.toUpperCase() }}"}`, "toUpperCase"},
-		{"httpRequest", `{"url": "={{ $('It').item.json.a }}"}`, "does not come before"},
 		{"httpRequest", `{"options": {"allowUnauthorizedCerts": true}}`, "certificates"},
 		{"httpRequest", `{"options": {"followRedirect": false}}`, "redirects"},
 		{"httpRequest", `{"sendBody": true, "contentType": "multipart-form-data"}`, "multipart"},
@@ -148,7 +151,7 @@ func TestConnections(t *testing.T) {
 			"Page": {"main": [[{"node": "Page"}], [{"node": "Log"}]]}}}, {"nodes": []}]`, Options{})
 	doc := result.Flows[0].Document
 	sameJSON(t, doc.Triggers[0].Next, `["page"]`)
-	sameJSON(t, doc.Steps[0], `{"id": "page", "name": "Page", "command": {"run": "a"}, "timeout": "none",
+	sameJSON(t, doc.Steps[0], `{"id": "page", "name": "Page", "command": {"run": "a", "leave_running": true}, "timeout": "none",
 		"retry": {"attempts": 5, "delay": "1s"}, "next": ["back_to_page"], "on_error": ["log"]}`)
 	if len(doc.Steps) != 3 || doc.Steps[1].Placeholder == nil {
 		t.Errorf("got %s", doc.YAML())

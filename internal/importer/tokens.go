@@ -7,118 +7,248 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/expression"
 	"belfry/internal/flow"
+	"belfry/internal/secret"
 )
 
-var (
-	secretive = regexp.MustCompile(`(?i)authorization|token|secret|passw(or)?d|credential|api[-_ ]?key|(^|[-_ ])(key|auth|pass)$|_pwd$`)
-	// aboutSecret matches names of things that go with a secret and are not one.
-	aboutSecret = regexp.MustCompile(`(?i)tokens$|(file|path|dir|url|uri|type|credentials)$`)
-	authScheme  = regexp.MustCompile(`(?i)^(bearer|basic|token|bot) +`)
-	urlParam    = regexp.MustCompile(`([?&])([\w.-]+)=([^&#{}]+)(\{\{)?`)
-)
-
-// A Token is a password or key that a file holds as plain text.
+// A Token is a password or key that a file holds as plain text. Equal values are one token.
 type Token struct {
-	// Secret is the name of the secret that it would move to.
+	// Number is its place among the file's tokens, from 1. People choose tokens by it.
+	Number int
+	// Secret is a name for its secret, unlike that of any other token of the file.
 	Secret string
 	Value  string
-	// Flow is the slug of the first flow that holds it, and Field its name there.
-	Flow, Field string
+	// Field is its name where it first stands.
+	Field string
+	// Flows are the positions, in Result.Flows, of those that hold it.
+	Flows []int
 }
 
-// Tokens finds the passwords and keys in the flows' headers, queries, variables and fields, by the
-// names that they stand under. Equal values are one token. The secrets named in taken are avoided.
-func (r *Result) Tokens(taken []string) []Token { return r.scanTokens(taken, false) }
-
-// MoveTokens is Tokens, and also rewrites the flows to read each from its secret.
-func (r *Result) MoveTokens(taken []string) []Token { return r.scanTokens(taken, true) }
-
-type tokenScan struct {
-	move    bool
-	flow    string
-	names   names
-	secrets map[string]string
-	found   []Token
-}
-
-func (r *Result) scanTokens(taken []string, move bool) []Token {
-	scan := tokenScan{move: move, names: names{}, secrets: map[string]string{}}
-	for _, name := range taken {
-		scan.names.claim(strings.ToUpper(name), "_")
+// MoveTokens rewrites the flows to read tokens from secrets. It takes the secret's name for each value to move.
+func (r *Result) MoveTokens(secrets map[string]string) {
+	if len(secrets) > 0 {
+		r.scanTokens(secrets)
 	}
-	for _, f := range r.Flows {
-		scan.flow = f.Slug
+}
+
+// A tokenScan goes through the fields of flows, noting tokens and moving those that have a secret.
+type tokenScan struct {
+	secrets map[string]string
+	tokens  []Token
+	byValue map[string]int
+	names   names
+	// flow is the position of the flow being read.
+	flow int
+	// lent holds the paths of those of its Set fields that a later step uses as a credential.
+	lent map[string]bool
+	// seen spares searching a crontab's variables again for each job.
+	seen map[[2]string][]find
+}
+
+func (r *Result) scanTokens(secrets map[string]string) []Token {
+	scan := tokenScan{secrets: secrets, byValue: map[string]int{}, names: names{}, seen: map[[2]string][]find{}}
+	for i, f := range r.Flows {
+		scan.flow = i
+		scan.lent = lentFields(f.Document)
 		for _, step := range f.Document.Steps {
 			scan.step(step)
 		}
 	}
-	return scan.found
+	return scan.tokens
+}
+
+// lentFields finds the paths that are the whole value of a header or parameter named as a credential.
+func lentFields(doc flow.Document) map[string]bool {
+	lent := map[string]bool{}
+	for _, step := range doc.Steps {
+		if step.HTTP == nil {
+			continue
+		}
+		for _, fields := range []map[string]string{step.HTTP.Headers, step.HTTP.Query} {
+			for name, value := range fields {
+				if !secret.IsCredential(name) {
+					continue
+				}
+				// One that cannot be read has no paths.
+				template, _ := expression.ParseTemplate(value)
+				if refs := template.Refs(); len(refs) == 1 {
+					lent[strings.Join(refs[0].Path, ".")] = true
+				}
+			}
+		}
+	}
+	return lent
 }
 
 func (s *tokenScan) step(step flow.Step) {
-	s.structure(step.Set)
-	if step.Command != nil {
-		s.fields(step.Command.Env)
+	s.structure("steps."+step.ID, "", step.Set)
+	if c := step.Command; c != nil {
+		s.fields(c.Env)
+		c.Stdin = s.text(c.Stdin, findInText(c.Stdin), asWritten)
+		s.command(c)
 	}
-	if step.HTTP == nil {
-		return
+	if h := step.HTTP; h != nil {
+		s.fields(h.Headers)
+		s.fields(h.Query)
+		h.JSON = s.structure("", "", h.JSON)
+		h.URL = s.text(h.URL, findInText(h.URL), inAddress)
+		h.Body = s.text(h.Body, findInText(h.Body), bodyEncoding(h))
 	}
-	s.fields(step.HTTP.Headers)
-	s.fields(step.HTTP.Query)
-	s.structure(step.HTTP.JSON)
-	step.HTTP.URL = urlParam.ReplaceAllStringFunc(step.HTTP.URL, func(param string) string {
-		m := urlParam.FindStringSubmatch(param)
-		if value, err := url.QueryUnescape(m[3]); err == nil && m[4] == "" {
-			if replaced := s.value(m[2], value); replaced != value {
-				return m[1] + m[2] + "=" + replaced
-			}
-		}
-		return param
-	})
 }
 
 func (s *tokenScan) fields(fields map[string]string) {
 	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		fields[name] = s.value(name, fields[name])
+		fields[name] = s.field(name, fields[name])
 	}
 }
 
-func (s *tokenScan) structure(value any) {
+func (s *tokenScan) structure(path, name string, value any) any {
 	switch value := value.(type) {
+	case string:
+		scheme := len(authScheme.FindString(value))
+		if s.lent[path] && isPlainValue(value[scheme:]) {
+			return s.text(value, []find{{scheme, len(value), name}}, asWritten)
+		}
+		return s.field(name, value)
 	case []any:
-		for _, inner := range value {
-			s.structure(inner)
+		for i, inner := range value {
+			value[i] = s.structure("", name, inner)
 		}
 	case map[string]any:
-		for _, name := range slices.Sorted(maps.Keys(value)) {
-			if text, ok := value[name].(string); ok {
-				value[name] = s.value(name, text)
-			} else {
-				s.structure(value[name])
+		for _, key := range slices.Sorted(maps.Keys(value)) {
+			value[key] = s.structure(path+"."+key, key, value[key])
+		}
+	}
+	return value
+}
+
+var stringLiteral = regexp.MustCompile(`"[^"]{8,}"|'[^']{8,}'`)
+
+func (s *tokenScan) field(name, value string) string {
+	if secret.IsCredential(name) {
+		// JavaScript has to be rewritten anyway, and need not keep a credential until then.
+		value = flow.EditUntranslated(value, func(js string) string {
+			if strings.Contains(js, "$") {
+				return js
+			}
+			return stringLiteral.ReplaceAllString(js, "'"+hidden+"'")
+		})
+	}
+	key := [2]string{name, value}
+	finds, known := s.seen[key]
+	if !known {
+		finds = findInField(name, value)
+		s.seen[key] = finds
+	}
+	return s.text(value, finds, asWritten)
+}
+
+// An encoding is how a field writes a value.
+type encoding int
+
+const (
+	asWritten encoding = iota
+	// inAddress is percent-encoding, which the url field applies to every expression by itself.
+	inAddress
+	inForm
+)
+
+func bodyEncoding(h *flow.HTTP) encoding {
+	for name, value := range h.Headers {
+		if strings.EqualFold(name, "Content-Type") && strings.HasPrefix(strings.ToLower(value), formType) {
+			return inForm
+		}
+	}
+	return asWritten
+}
+
+// text returns what a templated field should hold from now on.
+func (s *tokenScan) text(text string, finds []find, how encoding) string {
+	return replaceFinds(text, finds, func(f find) string {
+		written, before := text[f.from:f.to], text[:f.from]
+		if strings.LastIndex(before, "{{") > strings.LastIndex(before, "}}") {
+			return written
+		}
+		value, err := written, error(nil)
+		if how == inAddress && !strings.Contains(before, "?") {
+			value, err = url.PathUnescape(written)
+		} else if how != asWritten {
+			value, err = url.QueryUnescape(written)
+		}
+		if err != nil {
+			value = written
+		}
+		switch name := s.record(f.field, value); {
+		case name == "":
+			return written
+		case how == inForm:
+			return "{{ urlEncode($.secrets." + name + ") }}"
+		default:
+			return secretReference(name)
+		}
+	})
+}
+
+// command moves tokens by way of variables, because the text of a command is never templated.
+func (s *tokenScan) command(c *flow.Command) {
+	finds := slices.DeleteFunc(findInCommand(c.Run), func(f commandFind) bool { return f.expands })
+	for _, f := range finds {
+		s.record(f.field, f.value)
+	}
+	for _, f := range slices.Backward(finds) {
+		name := s.secrets[f.value]
+		if name == "" {
+			continue
+		}
+		if c.Env == nil {
+			c.Env = map[string]string{}
+		}
+		// The prefix keeps other programs on the line from taking it for a setting of theirs, such as PGPASSWORD.
+		variable := "SECRET_" + name
+		c.Env[variable] = secretReference(name)
+		c.Run = f.readFromVariable(c.Run, variable)
+	}
+}
+
+// record notes a token, and returns the secret that it moves to, if any.
+func (s *tokenScan) record(field, value string) string {
+	i, known := s.byValue[value]
+	if !known {
+		i = len(s.tokens)
+		s.byValue[value] = i
+		s.tokens = append(s.tokens, Token{Number: i + 1, Secret: s.names.claim(secretName(field), "_"), Value: value, Field: field})
+	}
+	if token := &s.tokens[i]; !known || token.Flows[len(token.Flows)-1] != s.flow {
+		token.Flows = append(token.Flows, s.flow)
+	}
+	return s.secrets[value]
+}
+
+// hideTokens takes credentials out of all that only people read, whether or not they move: a name
+// travels into addresses, alerts and the audit log.
+func (r *Result) hideTokens() {
+	var pairs []string
+	longestFirst := slices.SortedFunc(slices.Values(r.Tokens), func(a, b Token) int { return len(b.Value) - len(a.Value) })
+	for _, token := range longestFirst {
+		pairs = append(pairs, token.Value, hidden)
+	}
+	hide := strings.NewReplacer(pairs...).Replace
+	for i := range r.Flows {
+		doc := &r.Flows[i].Document
+		doc.Name = hide(withoutCredentials(doc.Name))
+		doc.Description = hide(withoutCredentials(doc.Description))
+		for j := range doc.Steps {
+			step := &doc.Steps[j]
+			step.Name = hide(step.Name)
+			if step.Placeholder != nil {
+				step.Placeholder.Note = hide(step.Placeholder.Note)
 			}
 		}
 	}
-}
-
-// value returns what a field should hold from now on.
-func (s *tokenScan) value(field, text string) string {
-	scheme := authScheme.FindString(text)
-	token := text[len(scheme):]
-	const shortest = 4
-	if len(token) < shortest || strings.Contains(text, "{{") || !secretive.MatchString(field) || aboutSecret.MatchString(field) {
-		return text
+	for i, note := range r.Notes {
+		r.Notes[i] = Note{Where: hide(note.Where), Message: hide(note.Message)}
 	}
-	name, seen := s.secrets[token]
-	if !seen {
-		name = s.names.claim(secretName(field), "_")
-		s.secrets[token] = name
-		s.found = append(s.found, Token{Secret: name, Value: token, Flow: s.flow, Field: field})
-	}
-	if !s.move {
-		return text
-	}
-	return scheme + secretReference(name)
 }
 
 func secretName(name string) string { return strings.ToUpper(identifier(name, "secret")) }

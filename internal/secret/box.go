@@ -4,7 +4,9 @@ package secret
 import (
 	"crypto/aes"
 	"crypto/cipher"
+	"crypto/hmac"
 	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 )
 
@@ -13,7 +15,10 @@ var ErrWrongKey = errors.New("the secret key is not the one that this was encryp
 
 // A Box seals and opens values with AES-256-GCM. It is safe for concurrent use.
 // The zero Box has no key: it opens nothing, and must not be asked to seal.
-type Box struct{ aead cipher.AEAD }
+type Box struct {
+	aead      cipher.AEAD
+	digestKey [sha256.Size]byte
+}
 
 // NewBox makes a box from a random key of any spelling.
 func NewBox(key string) *Box {
@@ -21,7 +26,15 @@ func NewBox(key string) *Box {
 	// Neither call fails for a key of 32 bytes.
 	block, _ := aes.NewCipher(sum[:])
 	aead, _ := cipher.NewGCMWithRandomNonce(block)
-	return &Box{aead}
+	return &Box{aead: aead, digestKey: sha256.Sum256([]byte("digest " + key))}
+}
+
+// Digest is the same for the same value, and tells nothing of it to someone without the key.
+func (b *Box) Digest(value []byte) string {
+	const length = 16
+	mac := hmac.New(sha256.New, b.digestKey[:])
+	mac.Write(value)
+	return hex.EncodeToString(mac.Sum(nil)[:length])
 }
 
 // Seal encrypts a value. It opens only under the same label, so it cannot be moved to another row.

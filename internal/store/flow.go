@@ -25,6 +25,9 @@ type Flow struct {
 	Pause      Pause `gorm:"embedded;embeddedPrefix:paused_"`
 	SavedAt    Millis
 	SavedBy    string
+	// ImportSource stands for the job that it was imported from, and ImportID for that import. Other flows have neither.
+	ImportSource string
+	ImportID     string
 	// DeletedAt marks a flow that is kept only until its runs are gone. Its slug is free again.
 	DeletedAt Millis
 }

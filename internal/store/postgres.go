@@ -24,6 +24,7 @@ const (
 const (
 	migrationLock = 0x62656c660001 + iota
 	scheduleLock
+	importLock
 )
 
 var (

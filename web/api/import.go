@@ -14,16 +14,18 @@ import (
 
 // An Import is what a file became, or would.
 type Import struct {
-	Format importer.Format `json:"format" enum:"user,system,n8n"`
-	Flows  []ImportedFlow  `json:"flows"`
-	Notes  []string        `json:"notes" doc:"What was not carried over, or not exactly, by line or node."`
-	Tokens []FoundToken    `json:"tokens" doc:"The passwords and keys that the file holds as plain text."`
+	Questions problem.List    `json:"questions,omitempty" doc:"What has to be answered before the flows can be stored. A dry run shows them in the server's zone meanwhile."`
+	Review    string          `json:"review,omitempty" doc:"The path of the page that lists the new drafts, where they can be published together."`
+	Format    importer.Format `json:"format" enum:"user,system,n8n"`
+	Flows     []ImportedFlow  `json:"flows"`
+	Notes     []string        `json:"notes" doc:"What was not carried over, or not exactly, by line or node."`
+	Tokens    []FoundToken    `json:"tokens" doc:"The passwords and keys that the file holds as plain text."`
 }
 
 // An ImportedFlow is one job or workflow.
 type ImportedFlow struct {
 	Slug     string        `json:"slug"`
-	Present  bool          `json:"present" doc:"An earlier import stored the same document, so it is not stored again."`
+	Present  bool          `json:"present" doc:"This job was imported before, as the flow with this slug, so it is not stored again."`
 	Words    []string      `json:"words"`
 	Next     []Time        `json:"next"`
 	Problems problem.List  `json:"problems,omitempty" doc:"What keeps it from being published."`
@@ -32,9 +34,11 @@ type ImportedFlow struct {
 
 // A FoundToken is a literal token, without its value.
 type FoundToken struct {
-	Flow   string `json:"flow"`
+	Number int    `json:"number" doc:"What move_token chooses it by."`
+	Flow   string `json:"flow" doc:"The first flow that holds it."`
 	Field  string `json:"field"`
-	Secret string `json:"secret" doc:"The secret that move_tokens puts it in."`
+	Secret string `json:"secret" doc:"The secret that it moves to."`
+	Moved  bool   `json:"moved" doc:"It was chosen, and is in a flow that is new."`
 }
 
 func (s *server) importRoutes() {
@@ -45,24 +49,35 @@ func (s *server) importRoutes() {
 }
 
 func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
-	Timezone   string `query:"timezone" doc:"The zone that it ran in, where the file names none; by default UTC."`
+	Timezone   string `query:"timezone" doc:"The zone that it ran in, which is needed where the file names none."`
+	CronTZ     string `query:"cron_tz" enum:"followed,ignored" doc:"What its cron did with CRON_TZ, which is needed where that is not the host's zone."`
+	User       string `query:"user" doc:"The account that a user's crontab runs as; by default the server's own."`
 	Format     string `query:"format" enum:"user,system" doc:"The kind of crontab, where the file leaves that open."`
 	From       string `query:"from" doc:"The date of one run of n8n's every-N rules."`
-	MoveTokens bool   `query:"move_tokens" doc:"Store literal tokens as secrets. For admins."`
+	MoveTokens bool   `query:"move_tokens" doc:"Store all literal tokens as secrets. For admins."`
+	MoveToken  []int  `query:"move_token" doc:"Store only the tokens with these numbers, as in 1,3. A dry run lists them."`
 	DryRun     bool   `query:"dry_run" doc:"Store nothing."`
 	RawBody    []byte
 },
 ) (*reply[Import], error) {
 	imported, err := s.App.Import(ctx, who, app.ImportRequest{
-		File: in.RawBody, MoveTokens: in.MoveTokens, DryRun: in.DryRun,
-		Options: importer.Options{Zone: in.Timezone, Format: importer.Format(in.Format), From: in.From},
+		File: in.RawBody, Move: importer.TokenChoice{All: in.MoveTokens, Numbers: in.MoveToken}, DryRun: in.DryRun,
+		Options: importer.Options{Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From},
 	})
 	if err != nil {
 		return nil, err
 	}
 	answer := Import{
 		Format: imported.Format, Notes: each(imported.Notes, importer.Note.String),
-		Tokens: each(imported.Tokens, func(t importer.Token) FoundToken { return FoundToken{t.Flow, t.Field, t.Secret} }),
+		Questions: imported.Questions, Tokens: []FoundToken{},
+	}
+	if !in.DryRun && imported.Fresh() > 0 {
+		answer.Review = "/import/" + imported.ID
+	}
+	for i, token := range imported.Tokens {
+		answer.Tokens = append(answer.Tokens, FoundToken{
+			Number: token.Number, Flow: imported.Flows[token.Flows[0]].Slug, Field: token.Field, Secret: token.Secret, Moved: imported.Moved[i],
+		})
 	}
 	for i, f := range imported.Flows {
 		outlook := imported.Outlooks[i]

@@ -62,9 +62,7 @@ scenario("a crontab is moved, published and frozen by keyboard", async ({ page, 
   await type(page.getByLabel("Paste a crontab"), "# Tidy\n0 3 29 2 * /bin/true\n# Prune\n0 4 29 2 * /bin/true --all\n");
   await press(button(page, "Preview"));
   await press(button(page, "Create 2 drafts"));
-  await press(page.getByLabel("Select all on this page"), "Space");
-  await press(button(page, "Publish…"));
-  await press(button(page, "Publish the drafts"));
+  await press(button(page, "Publish the ticked flows"));
   await see("Published 2 flows");
   await press(button(page, "Pause everything…"));
   await type(page.getByLabel("Note"), "Database move\n");

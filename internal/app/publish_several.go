@@ -1,0 +1,109 @@
+package app
+
+import (
+	"context"
+	"errors"
+
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// A DraftReview is one flow in a review of several that are to go live for the first time.
+type DraftReview struct {
+	Flow
+	// Review is empty for a flow that is live already. Changes to those have a review of their own.
+	Review Review
+	// Refusal says why the caller may not publish it, or is nil.
+	Refusal error
+}
+
+// Ready reports whether publishing it would work.
+func (d DraftReview) Ready() bool {
+	return d.LiveVersionID == 0 && d.Refusal == nil && len(d.Review.Problems) == 0
+}
+
+// A ReviewedDraft names the very draft that someone saw. The ID tells it from a later flow with the same slug.
+type ReviewedDraft struct {
+	Slug         string
+	ID, Revision int64
+}
+
+// ReviewDrafts says what would fire if these flows were published. One that has been deleted is left out.
+func (a *App) ReviewDrafts(ctx context.Context, who auth.Actor, slugs []string) ([]DraftReview, error) {
+	if err := require(who, auth.Editor); err != nil {
+		return nil, err
+	}
+	if len(slugs) > PageSize {
+		return nil, problem.New("flow", "Select up to %d flows.", PageSize)
+	}
+	rights := a.Rights(ctx, who)
+	var drafts []DraftReview
+	for _, slug := range slugs {
+		f, err := a.Flow(ctx, who, slug)
+		if errors.Is(err, ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		draft := DraftReview{Flow: f, Refusal: rights.Change(f)}
+		if draft.Refusal != nil && !errors.Is(draft.Refusal, ErrForbidden) {
+			return nil, draft.Refusal
+		}
+		if f.LiveVersionID == 0 {
+			if draft.Review, err = a.Review(ctx, who, slug, f.Draft); err != nil {
+				return nil, err
+			}
+		}
+		drafts = append(drafts, draft)
+	}
+	return drafts, nil
+}
+
+// ImportedSlugs lists a page of the flows that one import created, from after a flow's ID.
+// Next is what gives the following page, or 0.
+func (a *App) ImportedSlugs(ctx context.Context, who auth.Actor, importID string, after int64) (slugs []string, next int64, err error) {
+	if err := require(who, auth.Editor); err != nil {
+		return nil, 0, err
+	}
+	rows, err := a.store.Read(ctx).ImportedFlows(importID, after, PageSize+1)
+	if len(rows) > PageSize {
+		rows = rows[:PageSize]
+		next = rows[PageSize-1].ID
+	}
+	for _, row := range rows {
+		slugs = append(slugs, row.Slug)
+	}
+	return slugs, next, err
+}
+
+// PublishReviewed gives each flow its first version, if its draft is still the one that was reviewed.
+// It returns the slugs of those that it left as they were. Asking twice publishes once.
+func (a *App) PublishReviewed(ctx context.Context, who auth.Actor, drafts []ReviewedDraft) (left []string, err error) {
+	if err := require(who, auth.Editor); err != nil {
+		return nil, err
+	}
+	if len(drafts) == 0 || len(drafts) > PageSize {
+		return nil, problem.New("flow", "Tick from 1 to %d flows.", PageSize)
+	}
+	for _, draft := range drafts {
+		err := a.changeFlow(ctx, who, draft.Slug, func(c *engine.Change, row *store.Flow) error {
+			if row.ID != draft.ID || row.Revision != draft.Revision || row.LiveVersionID != 0 && row.Differs {
+				return ErrConflict
+			}
+			if row.LiveVersionID != 0 {
+				return nil
+			}
+			_, err := a.publishDraft(c, who, row, "")
+			return err
+		})
+		_, invalid := errors.AsType[problem.List](err)
+		if invalid || errors.Is(err, ErrForbidden) || errors.Is(err, ErrConflict) || errors.Is(err, ErrNotFound) {
+			left = append(left, draft.Slug)
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return left, nil
+}

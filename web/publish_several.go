@@ -1,0 +1,95 @@
+package web
+
+import (
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app"
+	"belfry/internal/auth"
+	"belfry/internal/format"
+	"belfry/internal/problem"
+	"belfry/templates"
+)
+
+func (s *Server) publishSeveralRoutes() {
+	s.post("/publish/review", auth.Editor, s.reviewSelected)
+	s.get("/publish", auth.Editor, s.showDrafts)
+	s.post("/publish", auth.Editor, s.publishDrafts)
+	s.get("/import/:id", auth.Editor, s.showImported)
+}
+
+// reviewSelected gives the review of what is selected in the Flows list an address of its own.
+func (s *Server) reviewSelected(c echo.Context) error {
+	return redirect(c, "/publish?"+url.Values{"flow": c.Request().Form["flow"]}.Encode())
+}
+
+func (s *Server) showDrafts(c echo.Context) error {
+	view := templates.DraftsView{Title: "Review and publish", Changed: field(c, "changed") != "", NextPage: nextImportPage(c)}
+	return s.renderDrafts(c, view, slices.Compact(c.QueryParams()["flow"]))
+}
+
+func (s *Server) showImported(c echo.Context) error {
+	after, _ := strconv.ParseInt(field(c, "after"), 10, 64) // Anything else is the first page.
+	slugs, next, err := s.app.ImportedSlugs(c.Request().Context(), actor(c), c.Param("id"), after)
+	if err != nil {
+		return err
+	}
+	view := templates.DraftsView{Title: "Imported flows", Imported: true, NextPage: templates.ImportPosition{ID: c.Param("id"), After: next}}
+	return s.renderDrafts(c, view, slugs)
+}
+
+func (s *Server) renderDrafts(c echo.Context, view templates.DraftsView, slugs []string) error {
+	drafts, err := s.app.ReviewDrafts(c.Request().Context(), actor(c), slugs)
+	if err != nil {
+		return err
+	}
+	for _, draft := range drafts {
+		row := templates.DraftRow{
+			DraftReview: draft,
+			Value:       fmt.Sprintf("%s %d %d", draft.Slug, draft.ID, draft.Revision),
+			// Someone else's draft may be unfinished, so it takes a tick of its own.
+			Ticked: draft.Ready() && (draft.SavedBy == actor(c).Name || view.Imported && draft.Revision == 1),
+		}
+		for i := range draft.Draft.Steps {
+			step := &draft.Draft.Steps[i]
+			row.Steps = append(row.Steps, templates.DraftStep{Step: *step, Detail: stepDetail(step)})
+		}
+		view.Rows = append(view.Rows, row)
+	}
+	return s.render(c, http.StatusOK, templates.DraftsPage(view))
+}
+
+func (s *Server) publishDrafts(c echo.Context) error {
+	var drafts []app.ReviewedDraft
+	for _, value := range c.Request().Form["flow"] {
+		var draft app.ReviewedDraft
+		if _, err := fmt.Sscan(value, &draft.Slug, &draft.ID, &draft.Revision); err != nil {
+			return problem.New("flow", "Flows are published from their review. Select them in the Flows list.")
+		}
+		drafts = append(drafts, draft)
+	}
+	left, err := s.app.PublishReviewed(c.Request().Context(), actor(c), drafts)
+	if err != nil {
+		return err
+	}
+	toast(c, "Published %s", format.Plural(len(drafts)-len(left), "flow"))
+	next := nextImportPage(c)
+	switch {
+	case left != nil:
+		query := url.Values{"flow": left, "changed": {"yes"}, "import": {next.ID}, "after": {fmt.Sprint(next.After)}}
+		return redirect(c, "/publish?"+query.Encode())
+	case next.After != 0:
+		return redirect(c, next.URL())
+	}
+	return redirect(c, "/flows")
+}
+
+func nextImportPage(c echo.Context) templates.ImportPosition {
+	after, _ := strconv.ParseInt(field(c, "after"), 10, 64) // Without it there is no next page.
+	return templates.ImportPosition{ID: field(c, "import"), After: after}
+}
