@@ -45,10 +45,6 @@ func (a *App) PutSecret(ctx context.Context, who auth.Actor, name, value string)
 	return a.SaveSecret(ctx, who, SecretChange{Name: name, Value: &value})
 }
 
-func (a *App) storeSecret(ctx context.Context, who auth.Actor, name, value string) error {
-	return a.changeSecret(ctx, who, SecretChange{Name: name, Value: &value})
-}
-
 func (change SecretChange) check() error {
 	var problems problem.List
 	if !secretName.MatchString(change.Name) {
