@@ -15,7 +15,7 @@ import (
 type FlowState struct {
 	Node, Tab string
 	Revision  int64
-	// Base identifies what the panel showed, so that a change by someone else is noticed.
+	// Base is the document that the page shows. The next edit is merged into the draft as an edit of it.
 	Base string
 	// Watch is the run whose steps are lit, or 0.
 	Watch int64

@@ -92,7 +92,7 @@ func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Dura
 		if record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted {
 			// Under a new id it opens even on a page that was showing it closed.
 			row.ID, row.Open = row.ID+"-stopped", true
-		} else if record.FinishedAt.IsZero() && v.step(record.Step).Command != nil {
+		} else if (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Command != nil {
 			row.Open = true
 		}
 		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()

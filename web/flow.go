@@ -12,6 +12,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
@@ -40,8 +41,8 @@ func (s *Server) flowRoutes() {
 	s.get("/flows/:slug/yaml", auth.Viewer, s.showFlow(yamlTab))
 	s.get("/flows/:slug/values", auth.Viewer, s.showStepValues)
 	// Viewers select and preview through this too; the use cases refuse them the rest.
-	// An undo from the YAML tab carries two percent-encoded documents.
-	s.post("/flows/:slug/edit", auth.Viewer, s.editFlow).bodyLimit = 8 << 20
+	// An undo from the YAML tab carries three percent-encoded documents.
+	s.post("/flows/:slug/edit", auth.Viewer, s.editFlow).bodyLimit = 12 << 20
 }
 
 // A flowRequest is one request to the flow page, and what the answer is to show.
@@ -57,6 +58,8 @@ type flowRequest struct {
 	watch int64
 	// stale is set if the draft has been saved by someone else since the page last heard of it.
 	stale bool
+	// base is the document that the page shows, which its edits are edits of. It is nil if the page did not say.
+	base  *flow.Document
 	panel panel
 	// fresh is set if the selected step has just been added.
 	fresh  bool
@@ -162,7 +165,7 @@ func (r *flowRequest) header(problems problem.List, run *app.Run) templates.Flow
 	f := r.flow
 	page := templates.FlowPage{
 		FlowState: templates.FlowState{
-			Node: string(r.node), Tab: r.tab, Revision: f.Revision, Base: r.base(), URL: templates.FlowURL(f.Slug, r.tab, string(r.node)),
+			Node: string(r.node), Tab: r.tab, Revision: f.Revision, Base: string(r.shown().JSON()), URL: templates.FlowURL(f.Slug, r.tab, string(r.node)),
 			Document: string(f.Draft.JSON()), Unsaved: len(r.panel.Unsaved) > 0, Foreign: r.stale,
 		},
 		Slug: f.Slug, Name: r.title(), Live: f.LiveNumber, Problems: len(problems),

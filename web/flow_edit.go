@@ -1,7 +1,6 @@
 package web
 
 import (
-	"bytes"
 	"errors"
 	"net/http"
 	"strconv"
@@ -10,10 +9,8 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/flow"
-	"belfry/internal/flow/diff"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
-	"belfry/templates"
 )
 
 // errRaced means that someone saved between this request's reading and writing of the draft.
@@ -22,7 +19,7 @@ var errRaced = echo.NewHTTPError(http.StatusConflict, "Others are saving this fl
 // flowOperations is all that the page's controls can ask for, other than saving the panel.
 var flowOperations = map[string]func(*flowRequest) error{
 	"poll": (*flowRequest).answer, "reload": (*flowRequest).answer, "show": (*flowRequest).show,
-	"restore": (*flowRequest).restore,
+	"restore": ofWholeDraft((*flowRequest).restore),
 
 	"ask-insert": (*flowRequest).askInsert, "insert": (*flowRequest).insert, "replace": (*flowRequest).replaceStep,
 	"connect": onArrow(edit.Connect), "disconnect": onArrow(edit.Disconnect),
@@ -36,8 +33,8 @@ var flowOperations = map[string]func(*flowRequest) error{
 
 	"problems": (*flowRequest).showProblems, "disable-rule": (*flowRequest).disableRule,
 	"review": (*flowRequest).review, "publish": (*flowRequest).publish,
-	"ask-activate": (*flowRequest).askActivate, "activate": (*flowRequest).activate, "copy-version": (*flowRequest).copyVersion,
-	"ask-discard": (*flowRequest).askDiscard, "discard": (*flowRequest).discard,
+	"ask-activate": (*flowRequest).askActivate, "activate": (*flowRequest).activate, "copy-version": ofWholeDraft((*flowRequest).copyVersion),
+	"ask-discard": (*flowRequest).askDiscard, "discard": ofWholeDraft((*flowRequest).discard),
 	"duplicate-flow": (*flowRequest).duplicateFlow, "ask-delete": (*flowRequest).askDelete, "delete-flow": (*flowRequest).deleteFlow,
 }
 
@@ -57,6 +54,7 @@ func (s *Server) editFlowOnce(c echo.Context) error {
 		return err
 	}
 	r.stale = c.FormValue("revision") != strconv.FormatInt(r.flow.Revision, 10)
+	r.readBase()
 	name := c.FormValue("op")
 	if name == "" {
 		return r.savePanel()
@@ -65,11 +63,8 @@ func (s *Server) editFlowOnce(c echo.Context) error {
 	if !known {
 		return problem.New("op", "there is no operation named %q", name)
 	}
-	// The panel comes along, so that what it holds beyond the draft can be shown again.
-	if c.Request().Form.Has("panel") && r.panelIsCurrent() {
-		if _, err := r.readPanel(""); err != nil {
-			return err
-		}
+	if err := r.carryPanel(); err != nil {
+		return err
 	}
 	return operation(r)
 }
@@ -81,40 +76,6 @@ func knownTab(tab string) string {
 	return editorTab
 }
 
-// panelIsCurrent reports whether nobody else has changed what the panel shows. They may have changed the rest.
-func (r *flowRequest) panelIsCurrent() bool {
-	return !r.stale || r.subject(&r.flow.Draft) != nil && r.c.FormValue("base") == r.base()
-}
-
-func (r *flowRequest) savePanel() error {
-	current := r.panelIsCurrent()
-	edited, err := r.readPanel(r.c.FormValue("action"))
-	if err != nil {
-		return err
-	}
-	changed := !bytes.Equal(edited.JSON(), r.flow.Draft.JSON())
-	if !current {
-		if !r.readOnly() && (changed || len(r.panel.Unsaved) > 0 || r.subject(&r.flow.Draft) == nil) {
-			conflict := templates.Conflict{By: r.flow.SavedBy, Base: r.base(), Changes: diff.Between(r.flow.Draft, edited)}
-			return r.render(r.c, http.StatusConflict, templates.FlowPartial("#flow-conflict", templates.FlowConflict(conflict)))
-		}
-		r.panel = panel{}
-	}
-	if !changed {
-		return r.answer()
-	}
-	step := r.node.Step(&r.flow.Draft)
-	err = r.save(edited)
-	if _, overLimit := problemsIn(err); overLimit || errors.Is(err, app.ErrForbidden) {
-		r.panel.Unsaved.Add("", "%v", err)
-	} else if err != nil {
-		return err
-	} else if step >= 0 && r.tab == editorTab {
-		r.node = edit.Steps(&edited)[step]
-	}
-	return r.answer()
-}
-
 func (r *flowRequest) save(doc flow.Document) error {
 	saved, err := r.app.SaveDraft(r.ctx, r.who, r.flow.Slug, doc, r.flow.Revision)
 	if errors.Is(err, app.ErrConflict) {
@@ -124,20 +85,6 @@ func (r *flowRequest) save(doc flow.Document) error {
 		r.flow = saved
 	}
 	return err
-}
-
-// changeDraft saves a change to the draft as the user last saw it. The change may select another node.
-func (r *flowRequest) changeDraft(change func(doc *flow.Document) error) error {
-	if r.stale {
-		toast(r.c, "%s has changed the draft in the meantime, so nothing was done. Here it is as it stands.", r.flow.SavedBy)
-		return nil
-	}
-	doc := r.flow.Draft.Clone()
-	if err := change(&doc); err != nil {
-		return err
-	}
-	r.panel = panel{}
-	return r.save(doc)
 }
 
 // answerChange is changeDraft with the answer sent.

@@ -24,8 +24,10 @@ import (
 type panel struct {
 	C    echo.Context
 	Flow app.Flow
-	// Doc is the draft: before the edit while the form is read, and after it while it is shown.
+	// Doc is the document that the page showed while the form is read, and the saved draft while it is shown.
 	Doc flow.Document
+	// Base is set while Form stands for another document than the draft.
+	Base *flow.Document
 	// Form is what was posted, or nil if the panel is to be filled from the draft.
 	Form url.Values
 	// Action is the value of the button that was pressed.
@@ -58,14 +60,6 @@ func (r *flowRequest) subject(doc *flow.Document) any {
 	return nil
 }
 
-// base identifies the panel's subject as it is in the draft.
-func (r *flowRequest) base() string {
-	if subject := r.subject(&r.flow.Draft); subject != nil {
-		return fingerprint(subject)
-	}
-	return ""
-}
-
 func fingerprint(values ...any) string {
 	hash := sha256.New()
 	_ = json.NewEncoder(hash).Encode(values) // Parts of a document always encode.
@@ -78,13 +72,14 @@ func (r *flowRequest) completePanel() *panel {
 	return p
 }
 
-// readPanel returns the draft as the posted panel would make it.
+// readPanel returns the page's document as the posted panel would make it.
 func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 	r.panel = panel{Form: url.Values{}, Action: action}
 	for name, values := range r.c.Request().Form {
 		r.panel.Form[name] = slices.Clone(values)
 	}
 	p := r.completePanel()
+	p.Doc = *r.base
 	if p.ReadOnly || r.subject(&p.Doc) == nil {
 		// Disabled fields are not posted. Only a trigger's panel has others, for its preview.
 		if r.node.Trigger(&p.Doc) < 0 {

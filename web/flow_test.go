@@ -75,10 +75,17 @@ var flowChanges = [][]string{
 	{"op", "run", "op.draft", "true"}, {"op", "run-as", "op.at", "2030-01-01T00:00"},
 }
 
-func TestNothingIsDoneToADraftThatSomeoneElseHasChanged(t *testing.T) {
+func replacesOrRunsTheDraft(request []string) bool {
+	return slices.Contains([]string{"restore", "discard", "copy-version", "publish", "run", "run-as"}, request[1])
+}
+
+func TestADraftThatSomeoneElseHasChangedIsNotReplacedOrRunUnseen(t *testing.T) {
 	site := webtest.New(t)
 	apptest.Publish(t, site.App, "f", editedFlow)
 	for i, request := range flowChanges {
+		if !replacesOrRunsTheDraft(request) {
+			continue
+		}
 		tab := openEditor(site, auth.Editor, "")
 		theirs := apptest.Save(t, site.App, "f", fmt.Sprint(editedFlow, "description: d", i))
 		tab.post(request...).Want(http.StatusOK, `data-foreign="true"`, `data-watch="0"`)
@@ -144,7 +151,7 @@ func TestAPanelIsMergedUnlessItsOwnSubjectHasChanged(t *testing.T) {
 	first.post("name", "A", "wait.for", "5m").Want(http.StatusOK)
 	second.post("name", "B", "wait.for", "6m").Want(http.StatusOK, "For 5m", "For 6m")
 	same.post("name", "A", "wait.for", "7m").Want(http.StatusConflict, "− 5m", "+ 7m", "Keep mine")
-	yaml.post("yaml", editedFlow).Want(http.StatusConflict, "− 6m")
+	yaml.post("yaml", editedWith("2s", "3s")).Want(http.StatusConflict, "− 6m")
 	// A save whose reply was lost is sent again.
 	same.post("name", "A", "wait.for", "5m").Want(http.StatusOK)
 	second.post("op", "delete", "op.node", "step:a").Want(http.StatusOK)

@@ -6,13 +6,14 @@ import (
 	"github.com/a-h/templ"
 
 	"belfry/internal/flow"
+	"belfry/internal/flow/diff"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
 )
 
-// readYAML returns the draft as the YAML tab's text would make it.
+// readYAML returns the document that the YAML tab's text says, or the one that it last said if it cannot be read.
 func (r *flowRequest) readYAML(p *panel) flow.Document {
 	doc, err := flow.Parse([]byte(p.Form.Get("yaml")))
 	if p.Unsaved, _ = problemsIn(err); err != nil {
@@ -43,8 +44,14 @@ func (r *flowRequest) yamlPanel(problems problem.List) templ.Component {
 	if r.panel.Form == nil {
 		view.Source = string(r.flow.Draft.YAML())
 	}
-	if view.Unreadable = len(view.Problems) > 0; !view.Unreadable && len(problems) > 0 {
-		view.Problems = flow.Locate([]byte(view.Source), problems)
+	view.Unreadable = len(view.Problems) > 0
+	view.Missing = diff.Between(r.shown(), r.flow.Draft)
+	if !view.Unreadable && len(problems) > 0 {
+		view.Problems = problems
+		// Problems name steps by their places in the draft, which a text that lacks some changes may not share.
+		if len(view.Missing) == 0 {
+			view.Problems = flow.Locate([]byte(view.Source), problems)
+		}
 	}
 	return templates.FlowYAML(view)
 }

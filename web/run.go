@@ -68,6 +68,10 @@ func (s *Server) showRecord(c echo.Context, run app.Run) error {
 
 func (s *Server) cancelRun(c echo.Context, run app.Run) error {
 	run, err := s.app.CancelRun(c.Request().Context(), actor(c), run.ID)
+	// Loading the page afresh would fold what its reader has opened.
+	if err == nil && isHTMX(c) {
+		return s.withRun(s.showRun)(c)
+	}
 	return toRun(c, run, err)
 }
 

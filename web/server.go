@@ -56,6 +56,7 @@ func New(a *app.App, config Config) (*Server, error) {
 		secureHeaders,
 		middleware.GzipWithConfig(middleware.GzipConfig{Level: 5, MinLength: 1024, Skipper: isFont}),
 		s.guard,
+		s.actOnce,
 	)
 	s.routes()
 	return s, nil

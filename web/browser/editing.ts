@@ -84,3 +84,8 @@ export async function runDraft(page: Page, outcome = "Succeeded"): Promise<void>
   await button(page, "Run draft").click();
   await page.locator("#run-banner .badge", { hasText: outcome }).waitFor();
 }
+
+/** Lets the next request to an address reach the server, and drops its reply. */
+export async function loseNextReply(page: Page, address = "**/edit"): Promise<void> {
+  await page.route(address, (route) => route.fetch().then(() => route.abort()), { times: 1 });
+}

@@ -17,8 +17,9 @@ const (
 	chain    = `{triggers: [{id: t}], steps: [{id: a, set: {}, next: [b]}, {id: b, set: {}, next: [c]}, {id: c, set: {}}]}`
 	branched = `{triggers: [{id: t}], steps: [{id: a, set: {}, next: [q]},
 		{id: q, condition: {cases: [{if: x, next: [b]}], else: [c]}}, {id: b, set: {}}, {id: c, set: {}, next: [RESOLVE_ERROR]}]}`
-	manual = `{steps: [{id: a, set: {}, next: [b]}, {id: b, set: {}}]}`
-	shared = `{triggers: [{id: t}, {id: u}], steps: [{id: a, set: {}}]}`
+	manual  = `{steps: [{id: a, set: {}, next: [b]}, {id: b, set: {}}]}`
+	guarded = `{triggers: [{id: t}], steps: [{id: a, set: {}, on_error: [h]}, {id: h, set: {}}]}`
+	shared  = `{triggers: [{id: t}, {id: u}], steps: [{id: a, set: {}}]}`
 )
 
 func parse(t *testing.T, source string) *flow.Document {
@@ -89,6 +90,13 @@ func TestEditsKeepTheFlowConnected(t *testing.T) {
 		{"disconnect", chain, with(edit.Disconnect, next("step:b", "c")), "a>b t>a"},
 		{"delete in the middle", chain, with(edit.Delete, "step:b"), "a>c t>a"},
 		{"delete the first", chain, with(edit.Delete, "step:a"), "b>c t>b"},
+		{"delete the first, listed before its error branch", `{triggers: [{id: t}], steps: [{id: a, next: [b], on_error: [h]}, {id: h}, {id: b}]}`, with(edit.Delete, "step:a"), "t>b"},
+		{"delete the first of a fork", `{triggers: [{id: t}], steps: [{id: a, next: [b, c], on_error: [h]}, {id: h}, {id: b}, {id: c}]}`, with(edit.Delete, "step:a"), "t>b t>c"},
+		{"delete the first of a fork without a trigger", `{steps: [{id: a, next: [b, c], on_error: [h]}, {id: h}, {id: b}, {id: c}]}`, with(edit.Delete, "step:a"), "start>b"},
+		{"delete the last trigger of a fork", `{triggers: [{id: t, next: [b, c]}], steps: [{id: h}, {id: b, on_error: [h]}, {id: c}]}`, with(edit.Delete, "trigger:t"), "b!>h start>b"},
+		{"delete a later step with an error branch", `{steps: [{id: a, next: [b]}, {id: b, on_error: [h]}, {id: h}]}`, with(edit.Delete, "step:b"), "start>a"},
+		{"delete an error branch", guarded, with(edit.Delete, "step:h"), "t>a"},
+		{"delete the only step", shared, with(edit.Delete, "step:a"), ""},
 		{"delete a condition", branched, with(edit.Delete, "step:q"), "a>b c>RESOLVE_ERROR t>a"},
 		{"delete the last trigger", `{triggers: [{id: t, next: [b]}], steps: [{id: a}, {id: b, next: [a]}]}`, with(edit.Delete, "trigger:t"), "b>a start>b"},
 		{"delete one of two with one id", `{steps: [{id: a, next: [b]}, {id: b}, {id: b}]}`, with(edit.Delete, "step#2"), "a>b start>a"},
@@ -123,6 +131,11 @@ func TestRefusalsSayWhyAndChangeNothing(t *testing.T) {
 		{chain, with(edit.Connect, next("step:a", flow.ResolveSuccess)), "leads to no step"},
 		{chain, with(edit.Connect, next("step:a", "nobody")), "no longer there"},
 		{chain, with(edit.Disconnect, next("trigger:t", "a")), "begin somewhere"},
+		{guarded, with(edit.Delete, "step:a"), "no step follows it"},
+		{`{steps: [{id: a, next: [RESOLVE_SUCCESS], on_error: [h]}, {id: h}]}`, with(edit.Delete, "step:a"), "no step follows it"},
+		{`{steps: [{id: q, condition: {cases: [{if: x}], else: [b]}}, {id: b}]}`, with(edit.Delete, "step:q"), "no step follows it"},
+		{`{triggers: [{id: t}, {id: u, next: [b]}], steps: [{id: a}, {id: b}]}`, with(edit.Delete, "step:b"), "no step follows it"},
+		{`{triggers: [{id: t}, {id: u, next: [b]}], steps: [{id: a}, {id: b}]}`, move("step:b", next("step:a", "")), "no step follows it"},
 		{chain, with(edit.MoveUp, "step:a"), "no single step before"},
 		{chain, with(edit.MoveDown, "step:c"), "no single step after"},
 		{chain, insert(next("step:a", "c")), "no longer there"},

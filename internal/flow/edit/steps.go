@@ -73,7 +73,10 @@ func Move(doc *flow.Document, node Node, arrow Arrow) error {
 		if err := w.splice(index, arrow); err != nil {
 			return err
 		}
-		return w.refuseLoop(step.ID)
+		if err := w.refuseLoop(step.ID); err != nil {
+			return err
+		}
+		return w.refuseFalseStart(*step)
 	})
 }
 
@@ -152,10 +155,14 @@ func Delete(doc *flow.Document, node Node) error {
 		}
 		step := w.doc.Steps[index]
 		w.doc.Steps = slices.Delete(w.doc.Steps, index, index+1)
+		if step.ID == "" {
+			// No arrow can name it, so the flow began with it only for want of one.
+			return nil
+		}
 		if node == StepNode(step.ID) && node.Step(w.doc) < 0 {
 			w.redirect(step.ID, *onward(&step)...)
 		}
-		return nil
+		return w.refuseFalseStart(step)
 	})
 }
 

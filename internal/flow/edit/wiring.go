@@ -53,7 +53,9 @@ func (w *wiring) settle() {
 	for i := range w.starts {
 		w.starts[i] = slices.DeleteFunc(w.starts[i], Ends)
 	}
-	if first := w.starts[0]; len(first) == 1 && (len(doc.Triggers) == 0 || len(doc.Triggers[0].Next) == 0) {
+	first := w.starts[0]
+	// Without a trigger only one of several can begin, and it must not be left to whichever step is listed first.
+	if len(doc.Triggers) == 0 && len(first) > 0 || len(first) == 1 && len(doc.Triggers[0].Next) == 0 {
 		if at := doc.StepIndex(first[0]); at > 0 {
 			step := doc.Steps[at]
 			doc.Steps = slices.Insert(slices.Delete(doc.Steps, at, at+1), 0, step)
@@ -142,6 +144,20 @@ func add(targets *[]string, target string) {
 func (w *wiring) refuseLoop(id string) error {
 	if i := w.doc.StepIndex(id); i >= 0 && w.doc.Graph().Before(i)[i] {
 		return problem.New("", "That would make a loop: %q would come after itself.", id)
+	}
+	return nil
+}
+
+// refuseFalseStart refuses to take a step away if a run would then have nothing to begin with. A document
+// cannot say that, so the run would begin with whichever step is listed first, such as an error branch.
+func (w *wiring) refuseFalseStart(taken flow.Step) error {
+	if len(w.doc.Steps) == 0 || w.doc.Steps[0].ID == "" {
+		return nil
+	}
+	for _, start := range w.starts[:max(1, len(w.doc.Triggers))] {
+		if !slices.ContainsFunc(start, func(target string) bool { return !Ends(target) }) {
+			return problem.New("", "Runs begin with %q, and no step follows it. Add or connect the step that they should begin with after it, or delete the other steps first.", taken.Title())
+		}
 	}
 	return nil
 }

@@ -13,6 +13,9 @@ export function ask(message: string, verb: string): Promise<boolean> {
   const dialog = document.getElementById("confirm") as HTMLDialogElement;
   (dialog.querySelector("p") as HTMLElement).textContent = message;
   (dialog.querySelector("[value=yes]") as HTMLElement).textContent = verb;
+  // Beside "Cancel the run", a button named "Cancel" could mean either.
+  const dismiss = dialog.querySelector(".dialog-actions [command=close]") as HTMLElement;
+  dismiss.textContent = /^cancel\b/i.test(verb) ? "Let it run" : "Cancel";
   dialog.returnValue = "";
   dialog.showModal();
   return new Promise((resolve) => {

@@ -1,5 +1,7 @@
 // Every request of the flow page goes through one queue, so replies arrive in the order of the edits.
+import { answered, keyHeader } from "../base/once";
 import { showNews, toast } from "../base/toast";
+import { followBuilder, overtakesBuilder } from "./cron";
 import { forget, remember, type Snapshot, stacks, travelled } from "./history";
 import { type Control, fieldsOf, isTextField, panel, render, root, state } from "./page";
 import { renumber } from "./rows";
@@ -10,6 +12,8 @@ const requestTimeout = 20_000;
 
 /** The controls that were changed since the panel was last posted. */
 let touched = new Set<Control>();
+/** A save that may or may not have arrived. It is sent again as it was, or later typing would conflict with it. */
+let unanswered: Save | undefined;
 let trouble: "" | "conflict" | "offline" = "";
 let failure: HTMLElement | undefined;
 let queue: Promise<unknown> = Promise.resolve();
@@ -17,7 +21,11 @@ let pending = 0;
 let timer = 0;
 
 export const isBusy = () => pending > 0;
-export const isSaved = () => touched.size === 0 && root.dataset.state !== "dirty";
+export const isSaved = () => touched.size === 0 && !unanswered && root.dataset.state !== "dirty";
+
+/** Whether an operation does more than show something. */
+export const acts = (operation: URLSearchParams) =>
+  operation.has("op") && !/^(poll|reload|show|unwatch|problems|review|ask-.*)$/.test(operation.get("op") as string);
 
 function showState(): void {
   root.dataset.state = trouble || (touched.size > 0 || pending > 0 ? "dirty" : "saved");
@@ -54,13 +62,14 @@ async function post(fields: URLSearchParams): Promise<Reply> {
     const response = await fetch(root.dataset.action as string, {
       method: "POST",
       body: fields,
-      headers: { "HX-Request": "true" },
+      headers: { "HX-Request": "true", ...(acts(fields) && keyHeader()) },
       signal: AbortSignal.timeout(requestTimeout),
     });
     const { status, headers } = response;
     const isHTML = headers.get("Content-Type")?.startsWith("text/html");
     const isPage = isHTML && [200, 409, 422].includes(status);
     const text = isHTML && !isPage ? `The request failed with status ${status}.` : await response.text();
+    if (acts(fields)) answered(response);
     return { status, text, isPage, redirect: headers.get("HX-Redirect") };
   } catch {
     return { status: 0, text: "Belfry cannot be reached. What you typed is still here." };
@@ -108,43 +117,67 @@ interface Saving {
   action?: string;
   /** How the ids begin of the rows that the action shifts. */
   rows?: string;
-  /** Saves over the other person's version of the panel. */
-  base?: string;
+  /** Decides a conflict: "theirs", or its key to keep what was typed. */
+  resolve?: string;
 }
 
-/** Posts the panel if it has changed, or for an action. It is false if the changes are still unsaved. */
-async function flush({ action, rows, base }: Saving = {}): Promise<boolean> {
-  clearTimeout(timer);
-  if (touched.size === 0 && !action) return true;
-  const sent = touched;
-  touched = new Set();
-  const fields = fieldsOf(panel());
-  if (action) fields.set("action", action);
-  if (base) fields.set("base", base);
+interface Save extends Saving {
+  fields: URLSearchParams;
+  sent: Set<Control>;
+}
+
+/** Posts a save and shows its reply. It is false if the changes are still unsaved. */
+async function deliver(saving: Save): Promise<boolean> {
+  const { fields, sent, action, rows, resolve } = saving;
   const reply = await post(fields);
   report(reply);
+  unanswered = reply.status === 0 || reply.status > 500 ? saving : undefined;
   if (reply.isPage && reply.status === 200) {
     trouble = "";
-    await accept(reply.text, action ? { prepare: () => rows && renumber(rows, action) } : { sent });
+    if (resolve === "theirs") touched.clear();
+    const catchUp = followBuilder(fields);
+    if (action) await accept(reply.text, { prepare: () => rows && renumber(rows, action) });
+    else await accept(reply.text, resolve === "theirs" ? {} : { sent });
+    catchUp(touched);
     return true;
   }
-  touched = new Set([...sent, ...touched]);
+  if (!unanswered) touched = new Set([...sent, ...touched]);
   if (reply.isPage) {
     trouble = "conflict";
     await render(reply.text, () => true);
-  } else if (touched.size > 0) {
+  } else if (unanswered || touched.size > 0) {
     trouble = "offline";
     timer = window.setTimeout(save, retryDelay);
   }
   return false;
 }
 
+/** Posts the panel if it has changed, or for an action. It is false if the changes are still unsaved. */
+async function flush(read: () => Saving = () => ({})): Promise<boolean> {
+  clearTimeout(timer);
+  const lost = unanswered;
+  if (lost && !(await deliver(lost))) return false;
+  const saving = read();
+  // Pressing a button again because nothing seemed to happen is not a second action.
+  const action = saving.action === lost?.action ? undefined : saving.action;
+  if (touched.size === 0 && !action) return true;
+  const fields = fieldsOf(panel());
+  if (action) fields.set("action", action);
+  if (saving.resolve) fields.set("resolve", saving.resolve);
+  const changed = [...touched];
+  const waiting = action ? [] : changed.filter((control) => overtakesBuilder(control, changed));
+  for (const control of waiting) fields.set(control.name, (control as HTMLInputElement).defaultValue);
+  touched = new Set(waiting);
+  const sent = new Set(changed.filter((control) => !touched.has(control)));
+  return (await deliver({ ...saving, action, fields, sent })) && (waiting.length === 0 || flush());
+}
+
 /** Saves the panel now. */
-export const save = (saving?: Saving) => enqueue(() => flush(saving));
+export const save = (saving: Saving = {}) => enqueue(() => flush(() => saving));
 
 /** Saves the panel with a row's action, for where that row is once earlier replies have been shown. */
 export const shiftRows = (button: HTMLButtonElement) =>
-  enqueue(() => flush(button.isConnected ? { action: button.value, rows: button.dataset.rows } : {}));
+  enqueue(() => flush(() => (button.isConnected ? { action: button.value, rows: button.dataset.rows } : {})));
 
 export function touch(control: Control): void {
   touched.add(control);
@@ -154,7 +187,8 @@ export function touch(control: Control): void {
 }
 
 async function send(operation: URLSearchParams, record?: (before: Snapshot) => void): Promise<void> {
-  const fields = operation.get("op") === "reload" ? new URLSearchParams() : fieldsOf(panel());
+  const fields = fieldsOf(panel());
+  const shown = { ...state() };
   for (const [name, value] of operation) fields.set(name === "op" ? name : `op.${name}`, value);
   const reply = await post(fields);
   if (reply.redirect) {
@@ -171,6 +205,10 @@ async function send(operation: URLSearchParams, record?: (before: Snapshot) => v
     document.querySelector<HTMLDialogElement>("#dialog dialog")?.close();
   }
   await accept(reply.text, { record });
+  // What was typed meanwhile is still an edit of the earlier document, and must not undo what has come since.
+  const { node, tab, foreign } = state();
+  if (touched.size > 0 && node === shown.node && tab === shown.tab && (foreign || tab === "yaml"))
+    state().base = shown.base;
 }
 
 /** Saves the panel, then asks the server for an operation. */
@@ -185,15 +223,6 @@ export function poll(): Promise<void> {
   return enqueue(async () => {
     if (isSaved() && !state().unsaved) await send(new URLSearchParams("op=poll"));
   }, true);
-}
-
-/** Drops what was typed, in favour of what is saved. */
-export function reload(): Promise<void> {
-  return enqueue(() => {
-    touched.clear();
-    trouble = "";
-    return send(new URLSearchParams("op=reload"));
-  });
 }
 
 export function travel(direction: keyof typeof stacks): Promise<void> {

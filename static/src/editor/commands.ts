@@ -1,7 +1,9 @@
 // Turns clicks, keys and typing on the flow page into saves and operations.
 import { ask } from "../base/dialogs";
-import { isBusy, isSaved, operate, poll, reload, save, shiftRows, touch, travel } from "./autosave";
+import { repeatable } from "../base/once";
+import { acts, isBusy, isSaved, operate, poll, save, shiftRows, touch, travel } from "./autosave";
 import { type Control, fieldsOf, isTextField, panel, root, state } from "./page";
+import { revealPanel } from "./reveal";
 
 const idlePoll = 10_000;
 const waitingPoll = 1500;
@@ -13,9 +15,18 @@ async function mayGoOn(): Promise<boolean> {
   return !state().unsaved || ask("A field here has an error that keeps it from being saved.", "Go on without it");
 }
 
+/** The actions that have yet to be answered. Asking for one of them again is impatience. */
+const underWay = new Set<string>();
+
 /** Runs the operation in an element's data-op. */
 export async function activate(element: HTMLElement): Promise<void> {
-  if (element.ariaDisabled === "true") return;
+  const clicked = element.dataset.op as string;
+  if (element.ariaDisabled === "true" || underWay.has(clicked)) return;
+  if (acts(new URLSearchParams(clicked)) && !element.matches(repeatable)) underWay.add(clicked);
+  await saveAndOperate(element).finally(() => underWay.delete(clicked));
+}
+
+async function saveAndOperate(element: HTMLElement): Promise<void> {
   const clicked = element.dataset.op;
   // Saving a step's name may change its id, and with it the operations that name the step.
   const { node } = { ...state() };
@@ -32,12 +43,14 @@ function onClick(event: MouseEvent): void {
   const control = target.closest<HTMLElement>("[data-op], [data-history], [data-conflict]");
   if (control?.dataset.op) {
     event.preventDefault();
-    activate(control);
+    const operation = new URLSearchParams(control.dataset.op);
+    const opensForm = operation.get("op") === "show" && operation.get("node");
+    // From the keyboard, selecting a step leaves the focus on the canvas.
+    activate(control).then(() => event.detail > 0 && opensForm && revealPanel());
   } else if (control?.dataset.history) {
     travel(control.dataset.history as "undo" | "redo");
   } else if (control) {
-    if (control.dataset.conflict === "theirs") reload();
-    else save({ base: control.dataset.conflict });
+    save({ resolve: control.dataset.conflict });
   } else if (link && !isSaved()) {
     event.preventDefault();
     save().then(() => location.assign(link.href));

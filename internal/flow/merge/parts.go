@@ -1,0 +1,115 @@
+package merge
+
+import (
+	"encoding/json"
+	"maps"
+	"slices"
+
+	"belfry/internal/flow"
+	"belfry/internal/flow/edit"
+)
+
+// A partList is the steps or the triggers of any document.
+type partList struct {
+	field  string
+	nodes  func(*flow.Document) []edit.Node
+	rename func(doc *flow.Document, from edit.Node, id string)
+	node   func(id string) edit.Node
+}
+
+var (
+	stepList    = partList{field: "steps", nodes: edit.Steps, rename: renameStep, node: edit.StepNode}
+	triggerList = partList{field: "triggers", nodes: edit.Triggers, rename: renameTrigger, node: edit.TriggerNode}
+	partLists   = []partList{triggerList, stepList}
+)
+
+func renameStep(doc *flow.Document, from edit.Node, id string) {
+	if i := from.Step(doc); i >= 0 {
+		doc.RenameStep(doc.Steps[i].ID, id)
+	}
+}
+
+func renameTrigger(doc *flow.Document, from edit.Node, id string) {
+	if i := from.Trigger(doc); i >= 0 {
+		doc.Triggers[i].ID = id
+	}
+}
+
+// parts are the steps or the triggers of one document.
+type parts struct {
+	nodes []edit.Node
+	trees []any
+}
+
+func (l partList) of(doc flow.Document, tree object) parts {
+	trees, _ := tree[l.field].([]any)
+	return parts{nodes: l.nodes(&doc), trees: trees}
+}
+
+func (p parts) get(node edit.Node) any {
+	if i := slices.Index(p.nodes, node); i >= 0 {
+		return p.trees[i]
+	}
+	return absent
+}
+
+// content is what a part does: all of it but its id, its name and its arrows.
+func content(part any) any {
+	tree, present := part.(map[string]any)
+	if !present {
+		return absent
+	}
+	bare := without(tree, "id", "name", "next", "on_error")
+	if condition, ok := tree["condition"].(map[string]any); ok {
+		cases, _ := condition["cases"].([]any)
+		tests := make([]any, len(cases))
+		for i, each := range cases {
+			tests[i] = without(each.(map[string]any), "next")
+		}
+		bare["condition"] = tests
+	}
+	return bare
+}
+
+func without(tree map[string]any, names ...string) map[string]any {
+	rest := maps.Clone(tree)
+	for _, name := range names {
+		delete(rest, name)
+	}
+	return rest
+}
+
+// kind is a step's kind. Triggers have one in common, which differs from that of an absent part.
+func kind(part any) string {
+	if part == absent {
+		return "absent"
+	}
+	var step flow.Step
+	encoded, _ := json.Marshal(part)
+	_ = json.Unmarshal(encoded, &step) // A trigger's fields that do not fit a step are of no interest.
+	return step.Kind()
+}
+
+// order lists the nodes of both sides: as they have them, unless I moved some. One that only the other side has follows its neighbour there.
+func order(base, mine, theirs []edit.Node) []edit.Node {
+	leading, other := theirs, mine
+	if !slices.Equal(common(base, mine), common(mine, base)) {
+		leading, other = mine, theirs
+	}
+	merged := slices.Clone(leading)
+	at := 0
+	for _, node := range other {
+		if i := slices.Index(merged, node); i >= 0 {
+			at = i + 1
+			continue
+		}
+		merged = slices.Insert(merged, at, node)
+		at++
+	}
+	return merged
+}
+
+// common returns the nodes that are also among the others.
+func common(nodes, others []edit.Node) []edit.Node {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node edit.Node) bool { return !slices.Contains(others, node) })
+}
