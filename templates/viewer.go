@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 )
@@ -12,8 +13,10 @@ import (
 // A Viewer is who a page is rendered for, and when.
 type Viewer struct {
 	auth.Actor
-	Zone *time.Location
-	Now  time.Time
+	// Rights is asked before a control is offered whose action depends on what is in a flow.
+	Rights app.Rights
+	Zone   *time.Location
+	Now    time.Time
 	// Path is the address being shown, which marks the current link.
 	Path string
 	// Banners is called only for whole pages, so fragments do not pay for it.

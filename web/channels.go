@@ -30,7 +30,11 @@ func (s *Server) showChannels(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	return s.render(c, http.StatusOK, templates.ChannelsPage(channels))
+	inUse, err := s.app.ChannelsInUse(c.Request().Context(), actor(c))
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.ChannelsPage(channels, inUse))
 }
 
 func (s *Server) storedChannel(c echo.Context, name string) (app.Channel, error) {

@@ -93,7 +93,18 @@ func (r *flowRequest) canvas(problems problem.List, run *app.Run) templates.Canv
 			canvas.Selected = &box
 		}
 	}
+	canvas.MovesUp = r.couldChange(edit.MoveUp)
+	canvas.MovesDown = r.couldChange(edit.MoveDown)
 	return canvas
+}
+
+// couldChange tries a change to the selected step on a copy of the draft.
+func (r *flowRequest) couldChange(change func(*flow.Document, edit.Node) error) bool {
+	if r.node.Step(&r.flow.Draft) < 0 {
+		return false
+	}
+	doc := r.flow.Draft.Clone()
+	return change(&doc, r.node) == nil
 }
 
 func endBox(end string, position int) templates.CanvasBox {

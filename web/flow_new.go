@@ -7,7 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/starter"
@@ -16,12 +16,13 @@ import (
 
 func (s *Server) newFlowForm(c echo.Context, problems problem.List) (templates.NewFlow, error) {
 	form := templates.NewFlow{Name: field(c, "name"), Starter: cmp.Or(field(c, "starter"), starter.Keys[0]), Problems: problems}
+	rights := s.app.Rights(c.Request().Context(), actor(c))
 	for _, key := range starter.Keys {
 		doc, err := starter.Load(key, "")
 		if err != nil {
 			return form, err
 		}
-		if !doc.HasCommand() || actor(c).Role.Includes(auth.Admin) && !s.app.CommandsOff() {
+		if rights.Change(app.Flow{}, doc) == nil && (!doc.HasCommand() || rights.AddCommand() == nil) {
 			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: schedule.Summary(doc.Triggers[0])})
 		}
 	}

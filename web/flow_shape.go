@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 
-	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/flow/flowform"
@@ -35,7 +34,7 @@ func onNode(change func(*flow.Document, edit.Node) error) func(*flowRequest) err
 func (r *flowRequest) askInsert() error {
 	doc, arrow := &r.flow.Draft, r.arrow()
 	cast, from := castOf(doc), arrow.From.Step(doc)
-	choice := templates.InsertChoice{Arrow: arrow, Place: cast.place(arrow), To: cmp.Or(cast.titles[arrow.To], arrow.To), NoCommands: r.whyNoCommands()}
+	choice := templates.InsertChoice{Arrow: arrow, Place: cast.place(arrow), To: cmp.Or(cast.titles[arrow.To], arrow.To)}
 	var named []string
 	for _, each := range edit.Arrows(doc) {
 		if each.From == arrow.From && each.Port == arrow.Port && each.To != "" && !edit.Ends(each.To) {
@@ -59,16 +58,6 @@ func (r *flowRequest) askInsert() error {
 	}
 	r.dialog = templates.InsertDialog(choice)
 	return r.answer()
-}
-
-func (r *flowRequest) whyNoCommands() string {
-	if r.app.CommandsOff() {
-		return "Switched off on this server"
-	}
-	if !r.who.Role.Includes(auth.Admin) {
-		return "Only admins can add commands"
-	}
-	return ""
 }
 
 func (r *flowRequest) insert() error {

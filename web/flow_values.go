@@ -70,6 +70,8 @@ func (s *Server) showStepValues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	rights := s.app.Rights(r.ctx, r.who)
+	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
 	if run != nil {
 		view.RunID, view.RunAt = run.ID, run.PlannedAt.Time()

@@ -39,6 +39,7 @@ func (r *flowRequest) versions() (templ.Component, error) {
 		}
 		view.Selected, view.Changes = version, diff.Between(previous, version.Flow)
 	}
+	view.Barred = r.app.Rights(r.ctx, r.who).Change(r.flow, view.Selected.Flow)
 	if top < last {
 		view.Newer = top + 1
 	}

@@ -54,6 +54,3 @@ func (r Run) Fire() runner.Fire {
 		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
 	}
 }
-
-// CommandsOff reports whether this server refuses command steps.
-func (a *App) CommandsOff() bool { return a.config.NoCommands }

@@ -178,6 +178,29 @@ func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) er
 	})
 }
 
+// ChannelsInUse gives, for each channel that cannot be deleted as things stand, the reason.
+func (a *App) ChannelsInUse(ctx context.Context, who auth.Actor) (map[string]string, error) {
+	if err := require(who, auth.Admin); err != nil {
+		return nil, err
+	}
+	r := a.store.Read(ctx)
+	defaults, defaultsErr := alert.LoadDefaults(r)
+	names, namesErr := r.ChannelNames()
+	if err := errors.Join(defaultsErr, namesErr); err != nil {
+		return nil, err
+	}
+	reasons := map[string]string{}
+	for _, name := range names {
+		err := checkChannelUnused(r, name, defaults)
+		if errors.Is(err, ErrConflict) {
+			reasons[name] = err.Error()
+		} else if err != nil {
+			return nil, err
+		}
+	}
+	return reasons, nil
+}
+
 // checkChannelUnused lets the default channel go only if it is the last, so that there is no other to choose.
 func checkChannelUnused(r *store.Reader, name string, defaults alert.Defaults) error {
 	users, usersErr := flowsNaming(r, name)

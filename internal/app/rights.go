@@ -17,11 +17,14 @@ type Rights struct {
 	who auth.Actor
 	// closedSecrets lists those that editors may not use. It asks the database once at most.
 	closedSecrets func() ([]string, error)
+	commandsOff   bool
 }
 
 // Rights returns someone's rights as they are now.
 func (a *App) Rights(ctx context.Context, who auth.Actor) Rights {
-	return rightsIn(a.store.Read(ctx), who)
+	rights := rightsIn(a.store.Read(ctx), who)
+	rights.commandsOff = a.config.NoCommands
+	return rights
 }
 
 func rightsIn(r *store.Reader, who auth.Actor) Rights {
@@ -45,6 +48,19 @@ func (r Rights) Repeat(owner store.Flow, versionID int64, document flow.Document
 		return require(r.who, auth.Editor)
 	}
 	return r.guard("run a draft or an earlier version", document)
+}
+
+// AddCommand returns why the person cannot give a flow a command step that will run, or nil.
+func (r Rights) AddCommand() error {
+	if r.commandsOff {
+		return refuse(ErrForbidden, "Commands are switched off on this server.")
+	}
+	return r.Change(Flow{}, flow.Document{Steps: []flow.Step{{Command: &flow.Command{}}}})
+}
+
+// UseSecret reports whether the person may name a secret in a flow.
+func (r Rights) UseSecret(secret *store.Secret) bool {
+	return r.who.Role.Includes(auth.Admin) || secret.Editors && r.who.Role.Includes(auth.Editor)
 }
 
 func (r Rights) guard(action string, documents ...flow.Document) error {
