@@ -27,12 +27,22 @@ func (v FlowsView) URL(changes ...string) string {
 	return withQuery("/flows", url.Values{"q": {v.Query.Search}, "tag": {v.Query.Tag}, "state": {v.Query.State}}, changes...)
 }
 
+// LiveFromEmpty marks the polls of a list that was opened before there was any flow.
+const LiveFromEmpty = "empty"
+
 func (v FlowsView) refreshURL() string {
+	if v.isFirstVisit() {
+		return v.URL("live", LiveFromEmpty)
+	}
+	return v.URL("cursor", v.Query.Cursor, "live", "yes")
+}
+
+func (v FlowsView) shownIDs() string {
 	ids := make([]string, len(v.Flows))
 	for i, f := range v.Flows {
 		ids[i] = strconv.FormatInt(f.ID, 10)
 	}
-	return "/flows?shown=" + strings.Join(ids, ",")
+	return strings.Join(ids, ",")
 }
 
 func (v FlowsView) isFirstVisit() bool {

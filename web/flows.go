@@ -16,6 +16,7 @@ import (
 func (s *Server) flowListRoutes() {
 	s.get("/flows", auth.Viewer, s.listFlows)
 	s.post("/flows", auth.Editor, s.changeFlows)
+	s.post("/pause-flows", auth.Editor, s.askPauseFlows)
 }
 
 func (s *Server) listFlows(c echo.Context) error {
@@ -28,12 +29,6 @@ func (s *Server) listFlows(c echo.Context) error {
 		Search: field(c, "q"), Tag: strings.ToLower(field(c, "tag")), State: strings.ToLower(field(c, "state")),
 		Cursor: field(c, "cursor"), TroubleFirst: true, Outcomes: true,
 	}}
-	if shown := shownIDs(c); shown != nil {
-		if view.Flows, err = s.app.RefreshFlows(ctx, actor(c), shown); err != nil {
-			return err
-		}
-		return s.render(c, http.StatusOK, templates.FlowsTable(view))
-	}
 	page, err := s.app.ListFlows(ctx, actor(c), view.Query)
 	status, err := listStatus(err, &view.Problems)
 	if err != nil {
@@ -41,6 +36,9 @@ func (s *Server) listFlows(c echo.Context) error {
 	}
 	if page != nil {
 		view.FlowPage = *page
+	}
+	if isHTMX(c) && field(c, "live") != "" {
+		return s.refreshFlowList(c, status, view)
 	}
 	if isHTMX(c) {
 		c.Response().Header().Set("HX-Replace-Url", view.URL())
@@ -50,6 +48,20 @@ func (s *Server) listFlows(c echo.Context) error {
 		return err
 	}
 	return s.render(c, status, templates.FlowsPage(view))
+}
+
+// refreshFlowList answers an open list's poll.
+func (s *Server) refreshFlowList(c echo.Context, status int, view templates.FlowsView) error {
+	// The page for no flows at all lacks the filters and buttons.
+	if field(c, "live") == templates.LiveFromEmpty && len(view.Flows) > 0 {
+		return refresh(c)
+	}
+	if shown := shownIDs(c); shown != nil {
+		if err := s.app.HoldFlows(c.Request().Context(), actor(c), &view.FlowPage, shown); err != nil {
+			return err
+		}
+	}
+	return s.render(c, status, templates.FlowResults(view))
 }
 
 // listStatus keeps what is wrong with a list's filters for the page to show, and passes other errors on.

@@ -2,6 +2,7 @@ package web
 
 import (
 	"errors"
+	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
@@ -9,49 +10,88 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/format"
 	"belfry/internal/problem"
+	"belfry/templates"
 )
 
 // A bulkAction is what a button does to each selected flow.
 type bulkAction struct {
 	done, passedOver string
-	applies          func(app.Flow) bool
-	apply            func(*Server, echo.Context, app.Flow) error
+	// apply reports whether the flow needed the change.
+	apply func(*Server, echo.Context, app.Flow) (bool, error)
 }
 
 var bulkActions = map[string]bulkAction{
-	// A flow that is already paused keeps its own note and end.
-	"pause": {"Paused", "needed no change", func(f app.Flow) bool { return f.Pause.Until == 0 }, func(s *Server, c echo.Context, f app.Flow) error {
-		return s.app.Pause(c.Request().Context(), actor(c), f.Slug, "", app.PauseRequest{})
-	}},
-	"resume": {"Resumed", "needed no change", func(f app.Flow) bool { return f.Pause.Until != 0 }, func(s *Server, c echo.Context, f app.Flow) error {
-		return s.app.Resume(c.Request().Context(), actor(c), f.Slug, "")
-	}},
+	"pause":  {"Paused", "needed no change", (*Server).pauseSelected},
+	"resume": {"Resumed", "needed no change", (*Server).resumeSelected},
 	// Changes to what is live go through their review.
-	"publish": {"Published", "already live and left alone", func(f app.Flow) bool { return f.Live == nil }, func(s *Server, c echo.Context, f app.Flow) error {
+	"publish": {"Published", "already live and left alone", func(s *Server, c echo.Context, f app.Flow) (bool, error) {
+		if f.Live != nil {
+			return false, nil
+		}
 		_, err := s.app.Publish(c.Request().Context(), actor(c), f.Slug, "", f.Revision)
-		return err
+		return true, err
 	}},
 }
 
-func (s *Server) changeFlows(c echo.Context) error {
+// pauseSelected leaves a flow that is already paused its own note and end.
+func (s *Server) pauseSelected(c echo.Context, f app.Flow) (bool, error) {
+	if f.Pause.Until != 0 {
+		return false, nil
+	}
+	_, request := readPause(c)
+	return true, s.app.Pause(c.Request().Context(), actor(c), f.Slug, "", request)
+}
+
+func (s *Server) resumeSelected(c echo.Context, f app.Flow) (bool, error) {
+	return s.app.ResumeWithTriggers(c.Request().Context(), actor(c), f.Slug)
+}
+
+func selectedFlows(c echo.Context) ([]string, error) {
 	slugs := c.Request().Form["flow"]
+	if len(slugs) == 0 || len(slugs) > app.PageSize {
+		return nil, problem.New("flow", "Select from 1 to %d flows.", app.PageSize)
+	}
+	return slugs, nil
+}
+
+func (s *Server) askPauseFlows(c echo.Context) error {
+	slugs, err := selectedFlows(c)
+	if err != nil {
+		return err
+	}
+	return s.render(c, http.StatusOK, templates.PauseFlowsDialog(slugs))
+}
+
+// postedPause returns the note and end as typed, with what is wrong with them.
+func (s *Server) postedPause(c echo.Context) templates.PauseValues {
+	values, request := readPause(c)
+	if values.Problems == nil {
+		values.Problems, _ = problemsIn(s.app.CheckPause(request))
+	}
+	return values
+}
+
+func (s *Server) changeFlows(c echo.Context) error {
 	action, known := bulkActions[field(c, "action")]
-	switch {
-	case !known:
+	if !known {
 		return problem.New("action", "Choose pause, resume or publish.")
-	case len(slugs) == 0 || len(slugs) > app.PageSize:
-		return problem.New("flow", "Select from 1 to %d flows.", app.PageSize)
+	}
+	slugs, err := selectedFlows(c)
+	if err != nil {
+		return err
+	}
+	if values := s.postedPause(c); values.Problems != nil {
+		return s.render(c, http.StatusUnprocessableEntity, templates.PauseFlowsFields(slugs, values))
 	}
 	changed, refused := 0, []string{}
 	for _, slug := range slugs {
 		f, err := s.app.Flow(c.Request().Context(), actor(c), slug)
+		needed := false
 		if err == nil {
-			if !action.applies(f) {
-				continue
-			}
-			err = action.apply(s, c, f)
+			needed, err = action.apply(s, c, f)
 		}
 		switch _, invalid := problemsIn(err); {
+		case err == nil && !needed:
 		case err == nil:
 			changed++
 		case invalid || errors.Is(err, app.ErrForbidden) || errors.Is(err, app.ErrConflict) || errors.Is(err, app.ErrNotFound):

@@ -135,7 +135,7 @@ func (q FlowQuery) position(problems *problem.List) (sections []string, after st
 	return nil, ""
 }
 
-// RefreshFlows returns the flows of a page again, in the same order, but for any that were deleted.
+// RefreshFlows returns the flows of a page again, in the same order. Any that were deleted have a DeletedAt.
 func (a *App) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64) ([]ListedFlow, error) {
 	if err := require(who, auth.Viewer); err != nil {
 		return nil, err
@@ -145,9 +145,21 @@ func (a *App) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64) ([]
 	if err != nil {
 		return nil, err
 	}
-	rows = slices.DeleteFunc(rows, func(row *store.Flow) bool { return row.DeletedAt != 0 })
 	slices.SortFunc(rows, func(a, b *store.Flow) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
 	return listFlows(r, rows, a.now(), RecentOutcomes)
+}
+
+// HoldFlows rearranges a page for someone who is about to click on it: the flows that they see stay in their
+// places, even if deleted or no longer a match, and new ones follow where there is room.
+func (a *App) HoldFlows(ctx context.Context, who auth.Actor, page *FlowPage, shown []int64) error {
+	held, err := a.RefreshFlows(ctx, who, shown)
+	for _, f := range page.Flows {
+		if len(held) < PageSize && !slices.Contains(shown, f.ID) {
+			held = append(held, f)
+		}
+	}
+	page.Flows = held
+	return err
 }
 
 // Tags returns the first few hundred tags in use.

@@ -3,7 +3,6 @@ package app
 import (
 	"context"
 	"strings"
-	"time"
 
 	"belfry/internal/alert"
 	"belfry/internal/auth"
@@ -45,6 +44,9 @@ func (a *App) checkHeartbeat(ctx context.Context, who auth.Actor, text string) (
 		if err := a.vault.SaveHeartbeat(tx, text); err != nil {
 			return err
 		}
+		if err := tx.DeleteHeartbeatFailures(); err != nil {
+			return err
+		}
 		return a.audit(tx, who, action, host, "")
 	}, nil
 }
@@ -58,5 +60,8 @@ func (a *App) keepHeartbeat(ctx context.Context) {
 		health := a.Health()
 		return health.Turning && health.Trouble == ""
 	}
-	alert.Heartbeat{Every: time.Minute, Healthy: healthy, Address: a.vault.Heartbeat, Ping: a.vault.Ping, Log: a.log}.Run(ctx)
+	report := func(ctx context.Context, failure error) error {
+		return a.alerts.NoteHeartbeat(ctx, a.config.Name, failure)
+	}
+	alert.Heartbeat{Every: alert.HeartbeatEvery, Healthy: healthy, Address: a.vault.Heartbeat, Ping: a.vault.Ping, Report: report, Log: a.log}.Run(ctx)
 }

@@ -55,3 +55,17 @@ scenario("an admin adds a secret and a channel, and is told of a failure", async
   await see("Outgoing requests");
   await inspect("steps");
 });
+
+scenario("a channel's token does not follow it to another server", async (scene) => {
+  const { page, belfry, receiver, see, inspect } = scene;
+  await belfry.api("PUT", "/channels/ops", { kind: "webhook", url: `${receiver.url}/hook`, token: "hunter2" });
+  await page.goto("/settings/channels");
+  await page.getByRole("button", { name: "Edit ops" }).click();
+  await page.getByLabel("URL").fill(`${belfry.url}/elsewhere`);
+  await page.getByRole("button", { name: "Save channel" }).click();
+  await see(/sent nowhere else/);
+  await inspect("channel-moved");
+  await page.getByLabel("Remove the stored token").check();
+  await page.getByRole("button", { name: "Save channel" }).click();
+  await see("Saved ops");
+});

@@ -131,8 +131,16 @@ scenario("flows are searched, paused in bulk and backfilled", async ({ page, bel
   await page.waitForResponse(/shown=/);
   await see("2 selected");
   await inspect("flows");
+  await page.getByRole("button", { name: "Pause…" }).click();
+  await page.getByLabel("Note (optional)").fill("For the audit");
+  await page.getByLabel("Until (optional)").fill("2020-01-01T09:00");
+  await page.getByRole("button", { name: "Pause", exact: true }).click();
+  await see("must be in the future");
+  await inspect("flows-pause");
+  await page.getByLabel("Until (optional)").fill("2099-01-01T09:00");
   await page.getByRole("button", { name: "Pause", exact: true }).click();
   await see("Paused 2 flows");
+  await see(/until .*2099.* For the audit/);
   await page.getByLabel("Search flows").fill("order");
   await page.waitForURL(/q=order/);
   await page.locator("#flows tbody tr").nth(1).waitFor({ state: "detached" });

@@ -1,0 +1,25 @@
+package web_test
+
+import (
+	"testing"
+
+	"belfry/internal/app"
+	"belfry/internal/apptest"
+)
+
+func TestBulkPauseTakesANoteAndAnEndAndBulkResumeReachesTriggers(t *testing.T) {
+	s := newLedgerSite(t)
+	s.publish("a", "Alpha", "{id: a, set: {x: 1}}")
+	s.publish("b", "Beta", "{id: a, set: {x: 1}}")
+	page := s.editor.HTMX()
+	page.Post("/pause-flows", "flow", "a").Want(200, "Pause 1 flow", "Until")
+	page.Post("/flows", "action", "pause", "flow", "a", "note", "Audit", "until", "2020-01-01T09:00").Want(422, "in the future", "Audit")
+	s.viewer.Get("/flows?state=paused").Want(200, "No flows match")
+	page.Post("/flows", "action", "pause", "flow", "a", "note", "Audit", "until", "2027-03-10T09:00").Want(204)
+	if err := s.App.Pause(t.Context(), apptest.Editor, "b", "t", app.PauseRequest{}); err != nil {
+		t.Fatal(err)
+	}
+	s.viewer.Get("/flows?state=paused").Want(200, "until Wed 10 Mar, 09:00 · Audit", "1 trigger paused")
+	page.Post("/flows", "action", "resume", "flow", "a", "flow", "b").Want(204)
+	s.viewer.Get("/flows?state=paused").Want(200, "No flows match")
+}
