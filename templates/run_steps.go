@@ -144,6 +144,8 @@ func recordParts(step flow.Step, record runner.Record) []recordPart {
 	switch {
 	case step.ForEach != "" && record.Item == nil:
 		parts[0].Title = "Items"
+	case step.Sensitive:
+		// Its input and output only say that they are not shown.
 	case step.HTTP != nil:
 		parts = []recordPart{{Title: "Request", Text: httpText(record.Input)}, {Title: "Response", Text: httpText(record.Output)}}
 	case step.Command != nil:
@@ -199,7 +201,7 @@ func httpText(message json.RawMessage) string {
 func commandText(input json.RawMessage) string {
 	fields := jsonFields(input)
 	lines := slices.Concat([]string{jsonText(fields["run"]), ""}, namedLines(fields["env"], "="))
-	for _, name := range []string{"shell", "dir", "stdin"} {
+	for _, name := range []string{"user", "shell", "dir", "stdin"} {
 		if value := jsonText(fields[name]); value != "" {
 			lines = append(lines, name+": "+value)
 		}
