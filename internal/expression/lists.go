@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
@@ -89,7 +90,8 @@ func sum(run *evaluation, label string, items []any) (total any, err error) {
 		if !isNumber(item) && !is[duration](item) {
 			return nil, fmt.Errorf("%s needs numbers, not %s", label, describe(item))
 		}
-		if total, err = add(run, total, item); err != nil {
+		total, err = add(run, total, item)
+		if err := cmp.Or(err, run.checkClock()); err != nil {
 			return nil, err
 		}
 	}
@@ -169,9 +171,6 @@ func sortItems(run *evaluation, items, order []any, key func(item any) any) (err
 	slices.SortStableFunc(items, func(a, b any) (result int) {
 		if err == nil {
 			result, err = compare(run, key(a), key(b))
-		}
-		if err == nil {
-			err = run.checkClock()
 		}
 		return sign * result
 	})

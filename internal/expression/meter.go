@@ -19,7 +19,10 @@ const (
 // A meter bounds what expr-lang's own budget lets through: loops that build nothing, and copies of large text.
 type meter struct {
 	operations, bytes, checks int
-	since                     time.Time
+	// appended counts the text that + has added.
+	appended int
+	overtime error
+	since    time.Time
 }
 
 func (m *meter) count(value any) error {
@@ -48,9 +51,19 @@ func (m *meter) checkClock() error {
 	case m.checks == 1:
 		m.since = time.Now()
 	case m.checks%64 == 0 && time.Since(m.since) > maxTime:
-		return errTooLong
+		m.overtime = errTooLong
 	}
-	return nil
+	return m.overtime
+}
+
+// join charges for the shorter text, so that adding a little to a large one is not taken for building it.
+func (m *meter) join(a, b string) (string, error) {
+	m.appended += min(len(a), len(b))
+	if m.appended > maxBuilt {
+		return "", errTooBig
+	}
+	joined := a + b
+	return joined, m.count(joined)
 }
 
 // walk checks a value that is about to be compared or searched, which cannot be stopped once begun.

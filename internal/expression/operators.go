@@ -56,8 +56,7 @@ func add(run *evaluation, a, b any) (any, error) {
 	case isNumber(a) && isNumber(b):
 		return addition.apply(a, b)
 	case is[string](a) && is[string](b):
-		joined := a.(string) + b.(string)
-		return joined, run.count(joined)
+		return run.join(a.(string), b.(string))
 	case is[time.Time](a) && is[duration](b):
 		return b.(duration).after(a.(time.Time))
 	case is[duration](a) && is[time.Time](b):
@@ -145,6 +144,9 @@ func ordering(holds func(order int) bool) func(run *evaluation, a, b any) (any, 
 
 // compare gives -1, 0 or +1.
 func compare(run *evaluation, a, b any) (int, error) {
+	if err := run.checkClock(); err != nil {
+		return 0, err
+	}
 	a = timeBeside(run, a, b)
 	b = timeBeside(run, b, a)
 	switch {
@@ -180,7 +182,7 @@ func equality(wanted bool) func(run *evaluation, a, b any) (any, error) {
 				return nil, err
 			}
 		}
-		return equal(run, a, b) == wanted, nil
+		return equal(run, a, b) == wanted, run.overtime
 	}
 }
 

@@ -105,6 +105,9 @@ func TestDaysKeepTheTimeOfDayAcrossAClockChange(t *testing.T) {
 		now().AddDate(0, 0, -ceil($.v.float)).Day() => 28
 		date("2027-03-28 12:00").Truncate(duration("1d")) => 2027-03-28T00:00:00+01:00
 		date("2027-10-31T02:40:00+01:00").Truncate(duration("1h")) => 2027-10-31T02:00:00+01:00
+		date("2027-03-27T10:00:00-04:00") + duration("2d") => 2027-03-29T10:00:00-04:00
+		date("0001-01-01T00:00:00Z").AddDate(0, 0, 1) => 0001-01-02T00:00:00Z
+		date("9999-07-01").AddDate(0, 0, 1) => 9999-07-02T00:00:00+02:00
 		now().AddDate(9000, 0, 0) !! years 0 to 9999`)
 	// In winter, London's planned times end in Z.
 	if got, err := at(t, "Europe/London", `date("2027-03-22T08:00:00Z").AddDate(0, 0, 14)`); got != "2027-04-05T08:00:00+01:00" {
@@ -211,7 +214,7 @@ func checkWording(t *testing.T, source string) {
 	if err == nil {
 		return
 	}
-	if message, _, _ := strings.Cut(err.Error(), " (in "); goWords.MatchString(strings.ReplaceAll(message, "$.v.int", "n")) || strings.Contains(message, "is not a function") {
+	if message, _, _ := strings.Cut(err.Error(), " (in "); goWords.MatchString(strings.ReplaceAll(message, "$.v.", "path_")) || strings.Contains(message, "is not a function") {
 		t.Errorf("%s: %s", source, message)
 	}
 }

@@ -70,9 +70,7 @@ func (v *validator) policy(path string, s *Step) {
 	v.check(path+".timeout", err)
 	attempts, _, err := s.Retry.Policy()
 	v.check(path+".retry.delay", err)
-	if attempts < 1 || attempts > MaxAttempts {
-		v.problems.Add(path+".retry.attempts", "must be from 1 to %d, counting the first attempt", MaxAttempts)
-	}
+	v.check(path+".retry.attempts", CheckAttempts(attempts))
 }
 
 func (v *validator) kind(path string, s *Step) {
