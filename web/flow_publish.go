@@ -87,12 +87,24 @@ func (r *flowRequest) publish() error {
 		return errRaced
 	}
 	if err == nil {
-		toast(r.c, "Published. v%d is live.", live.Number)
+		toast(r.c, "Published. v%d is live.%s", live.Number, warningsOf(live))
 	}
 	if r.tab == versionsTab {
 		r.node = ""
 	}
 	return r.answerAfter(err)
+}
+
+// warningsOf continues a toast with the first thing that going live has to tell.
+func warningsOf(live app.Publication) string {
+	switch more := len(live.Warnings) - 1; {
+	case more < 0:
+		return ""
+	case more == 0:
+		return " " + live.Warnings[0]
+	default:
+		return fmt.Sprintf(" %s The Runs list has %d more.", live.Warnings[0], more)
+	}
 }
 
 func (r *flowRequest) askDiscard() error {

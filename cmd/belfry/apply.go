@@ -136,6 +136,12 @@ func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
 		if result.Published || result.Draft != app.DraftUnchanged || result.Review != nil {
 			fmt.Fprintln(w, line)
 		}
+		if result.ReplacedDraft != nil {
+			fmt.Fprintln(w, "  "+c.replacedWords(result.Slug, result.ReplacedDraft))
+		}
+		for _, warning := range result.Warnings {
+			fmt.Fprintln(w, "  "+plain(warning))
+		}
 		if result.Review != nil {
 			printReview(w, *result.Review)
 		}
@@ -155,4 +161,12 @@ func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
 	default:
 		fmt.Fprintf(w, "%s.\n", summary)
 	}
+}
+
+func (c applyCommand) replacedWords(slug string, draft *api.ReplacedDraft) string {
+	edits := fmt.Sprintf("the unpublished draft that %s saved on %s UTC", plain(draft.SavedBy), draft.SavedAt.UTC().Format(reviewedTime))
+	if c.DryRun {
+		return "This would replace " + edits + ", and keep it where it can be restored."
+	}
+	return fmt.Sprintf("This replaced %s. It is kept, and can be restored at %s/flows/%s/versions?node=draft-%d", edits, c.address(), slug, draft.ID)
 }

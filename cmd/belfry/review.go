@@ -36,6 +36,9 @@ func printReview(w io.Writer, review app.Review) {
 		for _, rule := range t.AtOnce {
 			line(2, "Fires at once: "+rule)
 		}
+		for _, rule := range t.Missed {
+			line(2, "Has passed, and would be recorded as missed: "+rule)
+		}
 		printRuns(line, "added", t.Added)
 		printRuns(line, "dropped", t.Dropped)
 		printRuns(line, "moved", t.Moved)

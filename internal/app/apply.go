@@ -12,6 +12,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
+	"belfry/internal/store"
 )
 
 // MaxApplied is how many flows one call to Apply or Check takes.
@@ -35,6 +36,10 @@ type ApplyRequest struct {
 	DryRun bool
 }
 
+func (f FlowFile) replacement() Replacement {
+	return Replacement{Document: f.Document, Revision: AnyRevision, Source: store.FromApply}
+}
+
 // A DraftOutcome is what happened to a flow's draft, or would.
 type DraftOutcome string
 
@@ -54,6 +59,10 @@ type Applied struct {
 	Version  int64
 	Problems problem.List
 	Review   *Review
+	// Kept is the draft that the file replaced, if that was unpublished work.
+	Kept *ReplacedDraft
+	// Warnings tell of once rules that were published after their time.
+	Warnings []string
 }
 
 // Check returns, for each file, all that would keep it from being published here.
@@ -64,7 +73,8 @@ func (a *App) Check(ctx context.Context, who auth.Actor, files []FlowFile) ([]pr
 	if len(files) > MaxApplied {
 		return nil, problem.New("flows", "%d flows are more than the limit of 1,000 at a time", len(files))
 	}
-	env, seen := a.flowEnv(a.store.Read(ctx)), map[string]bool{}
+	r := a.store.Read(ctx)
+	env, seen := a.flowEnv(r), map[string]bool{}
 	found := make([]problem.List, len(files))
 	for i, file := range files {
 		if wrong, ok := errors.AsType[problem.List](flow.CheckSlug(file.Slug)); ok {
@@ -75,7 +85,7 @@ func (a *App) Check(ctx context.Context, who auth.Actor, files []FlowFile) ([]pr
 		}
 		seen[file.Slug], found[i] = true, flow.Validate(file.Document, env)
 	}
-	return found, nil
+	return found, r.Failure()
 }
 
 // Apply saves each file as a draft and may publish it. What is in line already is left alone, so applying
@@ -108,7 +118,8 @@ func (a *App) Apply(ctx context.Context, who auth.Actor, request ApplyRequest) (
 		return nil, invalid
 	}
 	return results, inBatches(ctx, a, pending, func(c *engine.Change, result *Applied) error {
-		row, err := a.saveDraft(c, who, result.Slug, result.Document, AnyRevision)
+		row, kept, err := a.overwriteDraft(c, who, result.Slug, result.replacement())
+		result.Kept = kept
 		if err != nil || !result.Published {
 			return err
 		}
@@ -117,6 +128,7 @@ func (a *App) Apply(ctx context.Context, who auth.Actor, request ApplyRequest) (
 			return err
 		}
 		result.Version = live.Number
+		result.Warnings = live.Warnings
 		return c.SaveFlow(row)
 	})
 }
@@ -148,6 +160,13 @@ func (a *App) planApply(ctx context.Context, who auth.Actor, request ApplyReques
 		if err := a.Rights(ctx, who).Change(stored, result.Document); err != nil {
 			return err
 		}
+	}
+	if request.DryRun && result.Draft == DraftChanged {
+		kept, err := a.draftToKeep(a.store.Read(ctx), who, &stored.Flow, result.replacement())
+		if err != nil {
+			return err
+		}
+		result.Kept = replacedDraftOf(kept)
 	}
 	if request.DryRun && !live {
 		review, err := a.Review(ctx, who, result.Slug, result.Document)

@@ -41,6 +41,18 @@ func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, docume
 
 // saveDraft is SaveDraft within a change. It leaves the flow locked.
 func (a *App) saveDraft(c *engine.Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
+	row, err := a.lockForSaving(c, who, slug, document, revision)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.replaceDraft(c, who, row, document); err != nil {
+		return nil, err
+	}
+	return row, c.SaveFlow(row)
+}
+
+// lockForSaving locks a flow, creating it if need be, provided that who may make document its draft.
+func (a *App) lockForSaving(c *engine.Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
 	if err := flow.CheckSlug(slug); err != nil {
 		return nil, err
 	}
@@ -57,13 +69,7 @@ func (a *App) saveDraft(c *engine.Change, who auth.Actor, slug string, document 
 	if err := checkRevision(row, revision); err != nil {
 		return nil, err
 	}
-	if err := a.mayChange(&c.Reader, who, row, document); err != nil {
-		return nil, err
-	}
-	if err := a.replaceDraft(c, who, row, document); err != nil {
-		return nil, err
-	}
-	return row, c.SaveFlow(row)
+	return row, a.mayChange(&c.Reader, who, row, document)
 }
 
 func checkRevision(row *store.Flow, revision int64) error {

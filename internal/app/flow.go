@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -146,7 +147,10 @@ func (a *App) flowEnv(r *store.Reader) flow.Env {
 // ScheduleEnv is what a trigger of a flow is compiled in to preview it: the stored calendars, and
 // the anchors of its live rules. The zero Flow gives a trigger that was never published.
 func (a *App) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.Env {
-	return schedule.Env{Now: a.Now(), States: f.Triggers[trigger].Rules, Calendar: a.engine.Calendars(a.store.Read(ctx))}
+	return schedule.Env{
+		Now: a.Now(), States: f.Triggers[trigger].Rules, Calendar: a.engine.Calendars(a.store.Read(ctx)),
+		Replaces: func() []schedule.Trigger { return cmp.Or(f.Live, &flow.Document{}).Triggers },
+	}
 }
 
 // DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
@@ -159,7 +163,7 @@ func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error
 			return err
 		}
 		row.DeletedAt, row.TrialUntil = c.Now(), 0
-		if err := errors.Join(c.DeleteDraft(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
+		if err := errors.Join(c.DeleteDraft(row.ID), c.DeleteReplacedDrafts(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, "deleted flow", slug, "")

@@ -37,7 +37,8 @@ func (a *App) Preview(ctx context.Context, who auth.Actor, request PreviewReques
 	if err := require(who, auth.Viewer); err != nil {
 		return Preview{}, err
 	}
-	env, err := a.previewEnv(a.store.Read(ctx), request.Flow, request.Trigger.ID)
+	r := a.store.Read(ctx)
+	env, err := a.previewEnv(r, request.Flow, request.Trigger.ID)
 	if errors.Is(err, ErrNotFound) {
 		return Preview{}, problem.New("flow", "%v", err)
 	} else if err != nil {
@@ -45,8 +46,13 @@ func (a *App) Preview(ctx context.Context, who auth.Actor, request PreviewReques
 	}
 	if !request.After.IsZero() {
 		env.Now = request.After
+		// Whoever names an instant wants only the times after it.
+		env.Replaces = nil
 	}
 	plan, problems := schedule.Compile(request.Trigger, env)
+	if err := r.Failure(); err != nil {
+		return Preview{}, err
+	}
 	problems = problems.Under("trigger")
 	if request.Count < 0 || request.Count > schedule.MaxPreview {
 		problems.Add("count", "must be from 1 to 1,000, the limit of previewed times")
@@ -69,17 +75,18 @@ func (a *App) PlanDraft(ctx context.Context, who auth.Actor, slug string, trigge
 	if err := require(who, auth.Viewer); err != nil {
 		return nil, nil, err
 	}
-	env, err := a.previewEnv(a.store.Read(ctx), slug, trigger.ID)
+	r := a.store.Read(ctx)
+	env, err := a.previewEnv(r, slug, trigger.ID)
 	if err != nil {
 		return nil, nil, err
 	}
 	plan, problems := schedule.CompileDraft(trigger, env)
-	return plan, problems, nil
+	return plan, problems, r.Failure()
 }
 
 // previewEnv is the environment of a flow's trigger. With no id, that is its first live one.
 func (a *App) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error) {
-	fresh := schedule.Env{Now: a.Now(), Calendar: a.engine.Calendars(r)}
+	fresh := schedule.Env{Now: a.Now(), Calendar: a.engine.Calendars(r), Replaces: func() []schedule.Trigger { return nil }}
 	if slug = strings.TrimSpace(slug); slug == "" {
 		return fresh, nil
 	}
@@ -87,6 +94,7 @@ func (a *App) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error)
 	if err != nil {
 		return fresh, missing(err, "flow %q", slug)
 	}
+	fresh.Replaces = func() []schedule.Trigger { return liveTriggers(r, row) }
 	triggers, err := r.Triggers(row.ID)
 	for _, t := range triggers {
 		if !t.Trial && (t.Name == id || (id == "" && t.VersionID != 0)) {
@@ -94,6 +102,20 @@ func (a *App) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error)
 		}
 	}
 	return fresh, err
+}
+
+// liveTriggers is read only for a once rule that has passed, so it leaves an error with r.
+func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
+	if row.LiveVersionID == 0 {
+		return nil
+	}
+	stored, err := r.Version(row.LiveVersionID)
+	if err != nil {
+		r.Fail(err)
+		return nil
+	}
+	live, _ := decodeVersion(stored) // one that cannot be read fires nothing
+	return live.Flow.Triggers
 }
 
 // withState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.

@@ -23,12 +23,19 @@ type Version struct {
 	Flow flow.Document
 }
 
+// A Publication is a version that has just gone live.
+type Publication struct {
+	Version
+	// Warnings tell of once rules whose time had passed.
+	Warnings []string
+}
+
 // Publish makes the draft live, if it has the given revision (or with AnyRevision) and no errors.
 // It returns the live version, which is a new one unless the draft was live already. Any trial ends,
 // since it would fire everything twice.
-func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, revision int64) (live Version, err error) {
+func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, revision int64) (live Publication, err error) {
 	if note, err = cleanNote(note); err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
 	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
 		if err := checkRevision(row, revision); err != nil {
@@ -41,34 +48,37 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 }
 
 // publishDraft is Publish for a locked flow. The caller saves the flow.
-func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, note string) (Version, error) {
+func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, note string) (Publication, error) {
 	draft, err := a.runnableDraft(c, who, row)
 	if err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
 	if err := endTrial(c, row); err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
 	version, err := versionOfDraft(c, row, store.Version{
 		FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON()), ByEditor: who.Role != auth.Admin,
 	})
 	if err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
 	if err := vouch(c.Tx, who, version); err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
 	if version.ID != row.LiveVersionID {
 		if err := a.audit(c.Tx, who, "published flow", row.Slug, strings.TrimSpace(fmt.Sprintf("v%d %s", version.Number, note))); err != nil {
-			return Version{}, err
+			return Publication{}, err
 		}
 	}
 	// Publishing what is live changes no time, and repairs a trigger that was set aside.
 	row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
 	if err := alert.Watch(c.Tx, row.ID, draft, c.Now()); err != nil {
-		return Version{}, err
+		return Publication{}, err
 	}
-	return Version{*version, draft}, c.Publish(row, version)
+	if err := c.Publish(row, version); err != nil {
+		return Publication{}, err
+	}
+	return Publication{Version: Version{Version: *version, Flow: draft}, Warnings: overdueWarnings(c)}, nil
 }
 
 // versionOfDraft returns the live version if it has next's document, and else stores next as the newest.
@@ -94,11 +104,13 @@ func cleanNote(note string) (string, error) {
 }
 
 // Activate makes an earlier version live again. The draft stays as it is.
-func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number int64) (live Version, err error) {
+func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number int64) (live Publication, err error) {
 	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
-		if live, err = numberedVersion(&c.Reader, row, number); err != nil {
+		version, err := numberedVersion(&c.Reader, row, number)
+		if err != nil {
 			return err
 		}
+		live.Version = version
 		if err := a.mayChange(&c.Reader, who, row, live.Flow); err != nil {
 			return err
 		}
@@ -106,7 +118,7 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 		if err := flow.Validate(live.Flow, a.flowEnv(&c.Reader)).Err(); err != nil {
 			return err
 		}
-		if err := vouch(c.Tx, who, &live.Version); err != nil {
+		if err := vouch(c.Tx, who, &version.Version); err != nil {
 			return err
 		}
 		draft, err := c.Draft(row.ID)
@@ -117,9 +129,10 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err
 		}
-		if err := c.Publish(row, &live.Version); err != nil {
+		if err := c.Publish(row, &version.Version); err != nil {
 			return err
 		}
+		live.Warnings = overdueWarnings(c)
 		return a.audit(c.Tx, who, "activated version", slug, fmt.Sprintf("v%d", number))
 	})
 	return live, err
@@ -151,7 +164,7 @@ func numberedVersion(r *store.Reader, row *store.Flow, number int64) (Version, e
 
 func decodeVersion(row *store.Version) (Version, error) {
 	document, err := flow.Decode([]byte(row.Document))
-	return Version{*row, document}, err
+	return Version{Version: *row, Flow: document}, err
 }
 
 // Versions returns up to limit of a flow's versions numbered below before (0 for the newest), newest first.

@@ -39,6 +39,8 @@ type TriggerReview struct {
 	Is  string `json:"is,omitempty"`
 	// AtOnce words the rules that fire the moment that it goes live.
 	AtOnce []string `json:"at_once,omitempty"`
+	// Missed words the once rules whose time and grace have passed, which are recorded as missed.
+	Missed []string `json:"missed,omitempty"`
 	Paused bool     `json:"paused,omitempty"`
 
 	Added     ReviewedRuns `json:"added"`
@@ -117,8 +119,14 @@ func (a *App) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.Trigg
 		review.Is = schedule.Summary(*is)
 		if after, _ = schedule.Compile(*is, env); after != nil {
 			loc = after.Location()
-			for _, rule := range after.Immediate() {
-				review.AtOnce = append(review.AtOnce, schedule.Summaries(*is)[rule])
+			words := schedule.Summaries(*is)
+			for _, start := range after.StartsOnPublish() {
+				review.AtOnce = append(review.AtOnce, words[start.Rule])
+			}
+			for _, overdue := range after.Overdue() {
+				if overdue.Missed {
+					review.Missed = append(review.Missed, words[overdue.Rule])
+				}
 			}
 		}
 	}

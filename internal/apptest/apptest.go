@@ -91,7 +91,7 @@ func Publish(t testing.TB, a *app.App, slug, document string) app.Version {
 	if err != nil {
 		t.Fatal(err)
 	}
-	return version
+	return version.Version
 }
 
 // Await returns a run once it has one of the statuses or, if none is given, once it has ended.

@@ -57,10 +57,12 @@ type CheckResult struct {
 // An AppliedFlow is what happened to one flow, or would.
 type AppliedFlow struct {
 	CheckedFlow
-	Draft     app.DraftOutcome `json:"draft" enum:"created,changed,unchanged"`
-	Published bool             `json:"published"`
-	Version   int64            `json:"version" doc:"The live version, or 0."`
-	Review    *app.Review      `json:"review,omitempty"`
+	Draft         app.DraftOutcome `json:"draft" enum:"created,changed,unchanged"`
+	Published     bool             `json:"published"`
+	Version       int64            `json:"version" doc:"The live version, or 0."`
+	Review        *app.Review      `json:"review,omitempty"`
+	ReplacedDraft *ReplacedDraft   `json:"replaced_draft,omitempty" doc:"The unpublished draft that the file replaced, which can be restored."`
+	Warnings      []string         `json:"warnings,omitempty" doc:"What became of each once rule whose time had passed."`
 }
 
 // An ApplyResult has the flows in the order given.
@@ -138,6 +140,7 @@ func (s *server) apply(ctx context.Context, who auth.Actor, in *struct{ Body App
 		return AppliedFlow{
 			CheckedFlow: CheckedFlow{Slug: r.Slug, Problems: r.Problems},
 			Draft:       r.Draft, Published: r.Published, Version: r.Version, Review: r.Review,
+			ReplacedDraft: replacedDraftOf(r.Kept), Warnings: r.Warnings,
 		}
 	})}, err)
 }

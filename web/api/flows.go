@@ -20,10 +20,11 @@ import (
 // A Flow is a flow with its documents and the state of its live triggers.
 type Flow struct {
 	FlowHead
-	Draft      flow.Document  `json:"draft"`
-	Live       *flow.Document `json:"live,omitempty" doc:"The published document."`
-	Triggers   []Trigger      `json:"triggers"`
-	TrialUntil Time           `json:"trial_until" doc:"When the trial of the draft pauses itself, if it is on."`
+	Draft         flow.Document  `json:"draft"`
+	Live          *flow.Document `json:"live,omitempty" doc:"The published document."`
+	Triggers      []Trigger      `json:"triggers"`
+	TrialUntil    Time           `json:"trial_until" doc:"When the trial of the draft pauses itself, if it is on."`
+	ReplacedDraft *ReplacedDraft `json:"replaced_draft,omitempty" doc:"After a save: the unpublished draft that it replaced, which can be restored."`
 }
 
 // A FlowHead is what a flow has in a list too.
@@ -139,6 +140,7 @@ func (s *server) flowRoutes() {
 		return nil, s.App.DeleteFlow(ctx, who, in.Slug)
 	})
 	s.versionRoutes()
+	s.replacedDraftRoutes()
 }
 
 func (s *server) takesDocument(operation *huma.Operation) {
@@ -168,6 +170,5 @@ func (s *server) saveFlow(ctx context.Context, who auth.Actor, in *struct {
 			return nil, err
 		}
 	}
-	saved, err := s.App.SaveDraft(ctx, who, in.Slug, document, revision)
-	return flowAnswer(saved, preconditionFailed(err))
+	return s.replaceDraft(ctx, who, in.Slug, app.Replacement{Document: document, Revision: revision, Source: app.FromAPI})
 }

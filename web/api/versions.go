@@ -16,6 +16,7 @@ type Version struct {
 	Author      string         `json:"author"`
 	PublishedAt Time           `json:"published_at"`
 	Document    *flow.Document `json:"document,omitempty" doc:"Left out of lists."`
+	Warnings    []string       `json:"warnings,omitempty" doc:"On going live: what became of each once rule whose time had passed."`
 }
 
 // A VersionPage is some versions, newest first.
@@ -31,6 +32,13 @@ func versionOf(v app.Version) Version {
 func versionAnswer(v app.Version, err error) (*reply[Version], error) {
 	version := versionOf(v)
 	version.Document = &v.Flow
+	return ok(version, err)
+}
+
+func publicationAnswer(live app.Publication, err error) (*reply[Version], error) {
+	version := versionOf(live.Version)
+	version.Document = &live.Flow
+	version.Warnings = live.Warnings
 	return ok(version, err)
 }
 
@@ -56,7 +64,7 @@ func (s *server) versionRoutes() {
 	},
 	) (*reply[Version], error) {
 		live, err := s.App.Publish(ctx, who, in.Slug, orZero(in.Body).Note, in.revision())
-		return versionAnswer(live, preconditionFailed(err))
+		return publicationAnswer(live, preconditionFailed(err))
 	})
 	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", role: auth.Viewer, summary: "List a flow's versions"}, s.listVersions)
 	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", role: auth.Viewer, summary: "Get a version"},
@@ -67,7 +75,7 @@ func (s *server) versionRoutes() {
 		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", role: auth.Editor,
 		summary: "Make an older version live", about: "The draft stays as it is.",
 	}, func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
-		return versionAnswer(s.App.Activate(ctx, who, in.Slug, in.Number))
+		return publicationAnswer(s.App.Activate(ctx, who, in.Slug, in.Number))
 	})
 }
 
