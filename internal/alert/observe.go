@@ -37,7 +37,7 @@ func (s *Service) Observe(tx *store.Tx, ended []*store.Run) error {
 				b.observe(f, run)
 			}
 		}
-		return nil
+		return b.endRemoved(&tx.Reader, ended)
 	})
 }
 

@@ -1,6 +1,7 @@
 package alert
 
 import (
+	"maps"
 	"slices"
 
 	"belfry/internal/flow"
@@ -73,4 +74,37 @@ func (f *subject) heirOf(ended *store.Incident) *store.Incident {
 		return nil
 	}
 	return f.remaining(ended.TriggerName, setbacks)
+}
+
+// endRemoved lets any success of the present end the trouble of a trigger that has left the flow. That trigger has
+// no later run to do it, and its last may have failed after the publish that removed it.
+func (b *book) endRemoved(r *store.Reader, ended []*store.Run) error {
+	successes := map[int64]*store.Run{}
+	for _, run := range ended {
+		f := b.flows[run.FlowID]
+		if f != nil && run.Version != 0 && run.Status == store.Succeeded && !looksBack(run) && f.hasSetbackBeside(run.TriggerName) {
+			successes[f.ID] = run
+		}
+	}
+	if len(successes) == 0 {
+		return nil
+	}
+	triggers, err := r.Triggers(slices.Collect(maps.Keys(successes))...)
+	for _, t := range triggers {
+		if t.VersionID == 0 && !t.Trial {
+			f := b.flows[t.FlowID]
+			var left []*store.Incident
+			for _, kind := range setbacks {
+				left = append(left, f.find(kind, t.Name))
+			}
+			b.close(f, successes[f.ID].ID, left...)
+		}
+	}
+	return err
+}
+
+func (f *subject) hasSetbackBeside(trigger string) bool {
+	return slices.ContainsFunc(f.incidents, func(incident *store.Incident) bool {
+		return incident.TriggerName != trigger && slices.Contains(setbacks, incident.Kind)
+	})
 }

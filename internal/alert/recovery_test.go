@@ -190,3 +190,16 @@ func TestATroubleEndsAfterTheClockIsSetBack(t *testing.T) {
 		w.expectTroubled(0)
 	})
 }
+
+func TestTheTroubleOfARemovedTriggerEndsWithAnothersSuccess(t *testing.T) {
+	eachWorld(t, func(w *world) {
+		f := w.flows(1)[0]
+		w.write(func(tx *store.Tx) error { return tx.AddTrigger(&store.Trigger{FlowID: f, Name: "removed"}) })
+		last := w.run(f, failed)
+		last.TriggerName = "removed"
+		w.observe(last)
+		w.hourly(f, ok)
+		w.expect("ops: Sync failed", "ops: Sync has recovered")
+		w.expectTroubled(0)
+	})
+}
