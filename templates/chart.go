@@ -3,9 +3,11 @@ package templates
 import (
 	"fmt"
 	"math"
+	"slices"
 	"strings"
 	"time"
 
+	"belfry/internal/app"
 	"belfry/internal/format"
 	"belfry/internal/store"
 )
@@ -33,16 +35,39 @@ type chartTick struct {
 	X, Label string
 }
 
-// chartSeries are stacked from the bottom.
-var chartSeries = []struct {
+type outcomeSeries struct {
 	class, label string
 	statuses     []store.Status
-}{
+}
+
+// chartSeries are stacked from the bottom. The one without statuses is what was made good.
+var chartSeries = []outcomeSeries{
 	{"fill-chart-good", "Succeeded", []store.Status{store.Succeeded}},
+	{"fill-good", "Made good", nil},
 	{"fill-chart-info", "Unfinished", []store.Status{store.Queued, store.Running, store.Waiting}},
 	{"fill-chart-idle", "Skipped or canceled", []store.Status{store.Skipped, store.Canceled}},
 	{"fill-chart-warn", "Missed", []store.Status{store.Missed}},
 	{"fill-chart-bad", "Failed", []store.Status{store.Failed, store.Interrupted}},
+}
+
+// count shows a time that was made good once, unless the filters ask for the very runs that were for it.
+func (s outcomeSeries) count(activity *app.Activity, tally *store.Tally) (n int64) {
+	eachRun := activity.ByRun || activity.Status != ""
+	for _, status := range store.Statuses {
+		switch {
+		case activity.Status != "" && activity.Status != status:
+		case s.statuses == nil && eachRun:
+			n += tally.Count(status) - tally.Unmet(status)
+		case s.statuses == nil:
+			n += tally.MadeGood(status)
+		case !slices.Contains(s.statuses, status):
+		case status == store.Succeeded && !eachRun:
+			n += tally.Count(status) - tally.StandIns(status)
+		default:
+			n += tally.Unmet(status)
+		}
+	}
+	return n
 }
 
 func chartPercent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
@@ -57,8 +82,8 @@ func (v RunsView) emptyBars(viewer Viewer) []chartBar {
 	step := 1 / float64(grid.Bars())
 	bars := make([]chartBar, grid.Bars())
 	for i := range bars {
-		from := grid.From + store.Millis(i)*grid.Width
-		start, end := from.Time().In(viewer.Zone), (from + grid.Width).Time().In(viewer.Zone)
+		from, to := v.Activity.Span(i)
+		start, end := from.Time().In(viewer.Zone), to.Time().In(viewer.Zone)
 		bars[i] = chartBar{
 			X: chartPercent(float64(i) * step), Width: chartPercent(0.8 * step), Step: chartPercent(step),
 			Title: spanWords(start, end, viewer.Now), URL: v.zoomURL(start, end),
@@ -69,22 +94,18 @@ func (v RunsView) emptyBars(viewer Viewer) []chartBar {
 
 // outcomeBars stacks the outcomes, or shows only the status that the list is filtered by.
 func (v RunsView) outcomeBars(viewer Viewer) []chartBar {
-	count := func(tally *store.Tally, statuses []store.Status) (n int64) {
-		for _, status := range statuses {
-			if v.Activity.Status == "" || v.Activity.Status == status {
-				n += tally.Count(status)
-			}
-		}
-		return n
-	}
 	var most int64
 	for i := range v.Activity.Bars {
-		most = max(most, count(&v.Activity.Bars[i], store.Statuses))
+		var height int64
+		for _, series := range chartSeries {
+			height += series.count(v.Activity, &v.Activity.Bars[i])
+		}
+		most = max(most, height)
 	}
 	bars := v.emptyBars(viewer)
 	for i := range bars {
 		for _, series := range chartSeries {
-			if n := count(&v.Activity.Bars[i], series.statuses); n > 0 {
+			if n := series.count(v.Activity, &v.Activity.Bars[i]); n > 0 {
 				bars[i].Parts = append(bars[i].Parts, chartPart{Class: series.class, Height: max(chartScale(n, most, chartHeight), chartLeast)})
 				bars[i].Title += "\n" + series.label + ": " + format.Count(n)
 			}
@@ -133,7 +154,7 @@ func (v RunsView) durationBars(viewer Viewer, of func(*store.Tally) store.Durati
 func chartTicks(grid store.Grid, zone *time.Location, most int) []chartTick {
 	const day = 24 * 60
 	span, step, layout := int(grid.To.Sub(grid.From).Minutes()), 0, "15:04"
-	for _, step = range []int{1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, day, 2 * day, 5 * day, 10 * day, 30 * day, 120 * day} {
+	for _, step = range []int{1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, day, 2 * day, 5 * day, 10 * day, 30 * day, 120 * day, 730 * day} {
 		if span/step <= most {
 			break
 		}

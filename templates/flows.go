@@ -100,10 +100,17 @@ var outcomeMarks = map[store.Status]outcomeMark{
 	store.Queued: {"fill-none stroke-chart-info", 12}, store.Running: {"fill-none stroke-chart-info", 12}, store.Waiting: {"fill-none stroke-chart-info", 12},
 }
 
-func outcomeWords(runs []*store.Run) string {
-	words := make([]string, len(runs))
-	for i, run := range runs {
-		words[i] = string(run.Status)
+func outcomeMarkOf(run *store.Run, fate store.Fate) outcomeMark {
+	if fate.Complete(run) {
+		return outcomeMark{"fill-good", 12}
+	}
+	return outcomeMarks[run.Status]
+}
+
+func outcomeWords(f app.ListedFlow) string {
+	words := make([]string, len(f.Recent))
+	for i, run := range f.Recent {
+		words[i] = strings.ToLower(fateLook(run, f.Fates[run.ID]).Label)
 	}
 	return "Latest first: " + strings.Join(words, ", ")
 }

@@ -110,14 +110,20 @@ type runDay struct {
 func runDays(runs []app.ListedRun, viewer Viewer) []runDay {
 	var days []runDay
 	for _, run := range runs {
-		label := dayWords(run.PlannedAt.Time().In(viewer.Zone), viewer.Now)
-		if len(days) == 0 || days[len(days)-1].Label != label {
-			days = append(days, runDay{ID: run.PlannedAt.Time().In(viewer.Zone).Format("day-2006-01-02"), Label: label})
+		planned := run.PlannedAt.Time().In(viewer.Zone)
+		day := runDay{ID: planned.Format("day-2006-01-02"), Label: dayWords(planned, viewer.Now)}
+		if beganEarlier(run) {
+			day = runDay{ID: "began-earlier", Label: "Began before this range"}
+		}
+		if len(days) == 0 || days[len(days)-1].ID != day.ID {
+			days = append(days, day)
 		}
 		days[len(days)-1].Runs = append(days[len(days)-1].Runs, run)
 	}
 	return days
 }
+
+func beganEarlier(run app.ListedRun) bool { return run.Whole.PlannedAt < run.PlannedAt }
 
 func dayWords(t, now time.Time) string {
 	now = now.In(t.Location())
@@ -135,7 +141,11 @@ func dayWords(t, now time.Time) string {
 // plannedClock shows a row's planned time, with the date where that is not the day's heading.
 func plannedClock(run app.ListedRun, viewer Viewer) string {
 	planned := run.PlannedAt.Time()
-	return clockBeside(planned.In(cmp.Or(run.Zone, viewer.Zone)), planned.In(viewer.Zone), time.TimeOnly, viewer.Now)
+	heading := planned.In(viewer.Zone)
+	if beganEarlier(run) {
+		heading = viewer.Now.In(viewer.Zone)
+	}
+	return clockBeside(planned.In(cmp.Or(run.Zone, viewer.Zone)), heading, time.TimeOnly, viewer.Now)
 }
 
 // laterClock shows another instant of a row, with the date where that is not the planned one.
@@ -163,8 +173,11 @@ func runTook(run *store.Run, now time.Time) string {
 }
 
 // runWhy is the reason, or else what sets the run apart from a scheduled one.
-func runWhy(run *store.Run) string {
+func runWhy(run app.ListedRun) string {
 	var notes []string
+	if afterwards := app.FateWords(run.Run, run.Fate); afterwards != "" {
+		notes = append(notes, afterwards)
+	}
 	if run.Version == 0 {
 		notes = append(notes, "Draft run")
 	}
@@ -177,6 +190,9 @@ func runWhy(run *store.Run) string {
 		notes = append(notes, "Started by "+run.Actor)
 	case run.Blocked != 0 && !run.Finished():
 		notes = append(notes, "Waiting for the run before it to end")
+	}
+	if run.Count < run.Whole.Count {
+		notes = append(notes, "Part of "+format.Plural(run.Whole.Count, "time"))
 	}
 	return strings.Join(notes, " · ")
 }
@@ -191,14 +207,28 @@ const lateMilliseconds = 60_000
 // RunURL is the address of a run's page.
 func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
 
-// spanBackfillURL leads to the backfill of a row's times, or is "" if it has one only or no backfill would run them.
-func spanBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) string {
-	planned := run.Cause == store.CauseMissed || run.Cause == store.CauseOverlap || run.Cause == store.CausePaused
-	if run.Count < 2 || run.Version == 0 || !planned {
-		return ""
+// mayRunAfterAll reports whether a row has a time that did not run, and that no run has taken over.
+// No backfill runs a trial's times.
+func mayRunAfterAll(run *store.Run, fate store.Fate) bool {
+	return !run.Ran() && fate.MadeGood+fate.UnderWay < run.Count && (run.Version > 0 || run.Count == 1)
+}
+
+// stretchBackfillURL leads to the backfill of a row's times.
+func stretchBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) string {
+	values := url.Values{}
+	if run.IsDayOff() {
+		values.Set("include", string(app.DaysOff))
 	}
-	return withQuery("/flows/"+flow.Slug+"/backfill", url.Values{}, "trigger", run.TriggerName,
+	return withQuery("/flows/"+flow.Slug+"/backfill", values, "trigger", run.TriggerName,
 		"from", schedule.FormatTime(run.PlannedAt.Time(), zone), "to", schedule.FormatTime(run.LastPlannedAt.Time(), zone))
+}
+
+// afterAllWords says what running a time after all does.
+func afterAllWords(run *store.Run, flow *store.Flow) string {
+	if run.Version == 0 {
+		return "Runs that draft now, as if it were that time"
+	}
+	return fmt.Sprintf("Runs the live version (v%d) now, as if it were that time", flow.LiveNumber)
 }
 
 func flowTitle(flow *store.Flow) string {

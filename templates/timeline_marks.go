@@ -26,6 +26,7 @@ var markLooks = []markLook{
 	{app.MarkPlanned, "planned", "mark-planned", 10, 5, true},
 	{app.MarkPaused, "paused", "mark-paused", 10, 0, true},
 	{"succeeded", "succeeded", "mark-succeeded", 12, 4, true},
+	{app.MarkMadeGood, "made good", "mark-made-good", 12, 4, true},
 	{"skipped", "skipped", "mark-skipped", 3, 0, true},
 	{"canceled", "canceled", "mark-skipped", 8, 0, false},
 	{"queued", "queued", "mark-running", 18, 4, false},
@@ -40,8 +41,12 @@ var markLooks = []markLook{
 type timelineShape struct {
 	app.Mark
 	look markLook
-	// end is that of the last bar it reaches.
-	end store.Millis
+}
+
+func (s *timelineShape) add(m app.Mark) {
+	s.Last = max(s.Last, m.Last)
+	s.Count += m.Count
+	s.AtLeast = s.AtLeast || m.AtLeast
 }
 
 func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
@@ -52,18 +57,10 @@ func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
 			if m.Kind != look.kind {
 				continue
 			}
-			end := m.Last - (m.Last-v.Grid.From)%v.Grid.Width + v.Grid.Width
-			// Only the first of a past bar's times is known, and only the first few of a planned one's.
-			if m.AtLeast || (m.Count > 1 && m.Last == m.First && m.First <= v.Now) {
-				if m.Last = end - 1; m.First <= v.Now {
-					m.Last = min(m.Last, v.Now)
-				}
-			}
 			if last := len(shapes) - 1; last >= first && m.First-shapes[last].Last <= v.Grid.Width {
-				s := &shapes[last]
-				s.Last, s.end, s.Count, s.AtLeast = max(s.Last, m.Last), max(s.end, end), s.Count+m.Count, s.AtLeast || m.AtLeast
+				shapes[last].add(m)
 			} else {
-				shapes = append(shapes, timelineShape{m, look, end})
+				shapes = append(shapes, timelineShape{m, look})
 			}
 		}
 	}
@@ -78,10 +75,7 @@ func (v TimelineView) width(s timelineShape) string {
 func (v TimelineView) left(s timelineShape) string { return timelinePercent(v.share(s.First) - 0.3) }
 
 func markWords(m app.Mark, label string) string {
-	switch {
-	case m.Count == 0:
-		return "times " + label
-	case m.AtLeast:
+	if m.AtLeast {
 		return "at least " + format.Count(m.Count) + " " + label
 	}
 	return format.Count(m.Count) + " " + label
@@ -99,12 +93,11 @@ func (v TimelineView) shapeURL(row app.TimelineRow, s timelineShape) string {
 	if s.First > v.Now {
 		return "/flows/" + row.Slug
 	}
-	values := url.Values{"status": {s.Kind}}
-	// A span may have begun before the timeline does.
-	if s.First > v.Grid.From || s.Count > 0 {
-		values.Set("from", s.First.Time().Format(time.RFC3339))
+	values := url.Values{"from": {s.First.Time().Format(time.RFC3339)}}
+	if s.Kind != app.MarkMadeGood {
+		values.Set("status", s.Kind)
 	}
-	return timelineRunsURL(row, values, s.end)
+	return timelineRunsURL(row, values, s.Last.Add(time.Second))
 }
 
 func (v TimelineView) rowURL(row app.TimelineRow) string {

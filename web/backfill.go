@@ -29,6 +29,9 @@ func (s *Server) backfill(c echo.Context) error {
 		return err
 	}
 	form := templates.BackfillForm{Flow: f, Trigger: field(c, "trigger"), From: field(c, "from"), To: field(c, "to")}
+	for _, kind := range c.Request().Form["include"] {
+		form.Include = append(form.Include, app.GapKind(kind))
+	}
 	if f.Live == nil || len(f.Live.Triggers) == 0 {
 		return s.renderFlowTab(c, "runs", templates.BackfillPage(form))
 	}
@@ -41,7 +44,9 @@ func (s *Server) backfill(c echo.Context) error {
 		result, err = s.app.Backfill(ctx, actor(c), f.Slug, request)
 	}
 	status, err := listStatus(err, &form.Problems)
-	switch form.Times = result.Times; {
+	form.Times = result.Times
+	form.Optional = result.Optional
+	switch {
 	case err != nil:
 		return err
 	case result.ID != 0:
@@ -53,7 +58,7 @@ func (s *Server) backfill(c echo.Context) error {
 }
 
 func (s *Server) backfillRequest(c echo.Context, form templates.BackfillForm) (app.BackfillRequest, error) {
-	request := app.BackfillRequest{Trigger: form.Trigger, To: s.now(), DryRun: c.Request().Method != http.MethodPost}
+	request := app.BackfillRequest{Trigger: form.Trigger, Include: form.Include, To: s.now(), DryRun: c.Request().Method != http.MethodPost}
 	var problems problem.List
 	var err error
 	if request.From, err = schedule.ParseTime(form.From, viewerZone(c)); err != nil {

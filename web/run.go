@@ -80,15 +80,8 @@ func (s *Server) resumeRun(c echo.Context, run app.Run) error {
 	return toRun(c, run, err)
 }
 
-// rerun repeats a run, or runs after all a time that did not: of a row of several, the first.
-func (s *Server) rerun(c echo.Context, run app.Run) (err error) {
-	ctx := c.Request().Context()
-	if run.Count > 1 && run.Flow.DeletedAt == 0 {
-		request := app.RunRequest{Trigger: run.TriggerName, Draft: run.Version == 0, At: run.PlannedAt.Time()}
-		run, err = s.app.RunNow(ctx, actor(c), run.Flow.Slug, request)
-	} else {
-		run, err = s.app.Rerun(ctx, actor(c), run.ID)
-	}
+func (s *Server) rerun(c echo.Context, run app.Run) error {
+	run, err := s.app.Rerun(c.Request().Context(), actor(c), run.ID)
 	return toRun(c, run, err)
 }
 

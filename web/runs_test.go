@@ -81,8 +81,10 @@ func TestTheRunsListAccountsForMissedTimesAndBackfillsThem(t *testing.T) {
 	s.viewer.Get("/flows/sync/runs").Want(200, "Missed × 3", "Start delay", "Duration")
 
 	form := s.editor.Get(linkTo(t, s.editor.Get("/runs"), "/backfill")).Want(200, "Start 3 runs")
-	s.editor.HTMX().Get("/flows/sync/backfill?from=2027-03-08&to=2027-03-08").Want(200, "Start 24 runs")
-	s.editor.HTMX().Get("/flows/sync/backfill?from=2020-01-01").Want(422, "10,000", "2020-01-01").Lacks("btn-primary")
+	s.editor.HTMX().Get("/flows/sync/backfill?from=2027-03-08&to=2027-03-08").Want(200, "Also run 24 times from before", "nothing to run")
+	s.editor.HTMX().Get("/flows/sync/backfill?from=2027-03-08&to=2027-03-08&include=before_first_publish").Want(200, "Start 24 runs")
+	s.editor.HTMX().Get("/flows/sync/backfill?from=2020-01-01").Want(200, "more than 10,000 times", "Start 3 runs")
+	s.editor.HTMX().Get("/flows/sync/backfill?from=2020-01-01&include=before_first_publish").Want(422, "10,000", "2020-01-01").Lacks("btn-primary")
 	s.editor.HTMX().Get("/flows/sync/backfill?from=junk").Want(422, "field-from-error")
 	var fields []string
 	for _, field := range regexp.MustCompile(`type="hidden" name="(trigger|from|to)" value="([^"]*)"`).FindAllStringSubmatch(form.Body, -1) {
@@ -91,13 +93,25 @@ func TestTheRunsListAccountsForMissedTimesAndBackfillsThem(t *testing.T) {
 	progress := s.editor.Post("/flows/sync/backfill", fields...).Want(303).Location()
 	apptest.Eventually(t, "the backfill ends", func() bool { return strings.Contains(s.viewer.Get(progress).Body, "3 of 3 runs ended") })
 	s.editor.Post("/flows/sync/backfill", fields...).Want(200, "nothing to run")
+	s.editor.Get("/runs").Want(200, "Made good × 3", "All made good by a backfill").Lacks("after all", "Missed × 3")
+}
+
+func TestARangeShowsThePartOfAStretchThatBeganBeforeIt(t *testing.T) {
+	s := newLedgerSite(t)
+	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
+	s.advance(5*time.Hour, 1)
+	const middle = "?from=2027-03-09T10:30:00Z&to=2027-03-09T12:30:00Z"
+	page := s.editor.Get("/runs"+middle).Want(200, "Missed × 2", "Began before this range", "Part of 5 times", "#1")
+	s.editor.Get(linkTo(t, page, "/backfill")).Want(200, "Start 2 runs")
+	s.viewer.Get("/runs.csv"+middle).Want(200, ",2,2027-03-09T11:00:00.000Z,2027-03-09T12:00:00.000Z,")
+	s.viewer.Get("/runs?from=2027-03-09T10:10:00Z&to=2027-03-09T10:50:00Z").Want(200).Lacks("Missed ×")
 }
 
 func TestABackfillIsHeldByAPauseAndCanBeCanceled(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
 	s.editor.Post("/flows", "action", "pause", "flow", "sync").Want(303)
-	progress := s.editor.Post("/flows/sync/backfill", "from", "2027-03-09 05:00").Want(303).Location()
+	progress := s.editor.Post("/flows/sync/backfill", "from", "2027-03-09 05:00", "include", "before_first_publish").Want(303).Location()
 	s.viewer.Get(progress).Want(200, "0 of 4 runs ended", "A pause holds")
 	s.viewer.Get("/flows/sync/runs").Want(200, progress)
 	s.editor.Post(progress + "/cancel").Want(303)
@@ -113,6 +127,8 @@ func TestOneMissedTimeRunsAfterAllAsThatTime(t *testing.T) {
 	instead := s.editor.Post(missed + "/rerun").Want(303).Location()
 	s.advance(0, 2)
 	s.viewer.Get(instead).Want(200, "for 2027-03-09T18:00:00", "In place of")
+	s.editor.Get(missed).Want(200, "Made good by #2", `href="/runs/2"`).Lacks("/rerun")
+	s.editor.HTMX().Post(missed+"/rerun").Want(409, "made good by run 2")
 }
 
 func TestARunsPageCancelsResumesAndReruns(t *testing.T) {
@@ -178,7 +194,7 @@ func TestAnExportGoesOnPastOnePage(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
 	s.editor.Post("/flows", "action", "pause", "flow", "sync").Want(303)
-	s.editor.Post("/flows/sync/backfill", "from", "2026-12-01", "to", "2027-02-28").Want(303)
+	s.editor.Post("/flows/sync/backfill", "from", "2026-12-01", "to", "2027-02-28", "include", "before_first_publish").Want(303)
 	if lines := strings.Count(s.viewer.Get("/runs.csv").Body, "\n"); lines != 1+90*24 {
 		t.Errorf("it has %d lines", lines)
 	}

@@ -53,9 +53,16 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 			started = row.StartedAt.In(location).Format("15:04:05.000")
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.ID, status, row.Flow, row.Source,
-			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(row.Reason))
+			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(whyWords(row)))
 	}
 	return table.Flush()
+}
+
+func whyWords(row api.ListedRun) string {
+	if row.Afterwards == "" || row.Reason == "" {
+		return row.Afterwards + row.Reason
+	}
+	return row.Afterwards + ". " + row.Reason
 }
 
 func (c runsCommand) fetch(ctx context.Context) (all api.RunPage, err error) {

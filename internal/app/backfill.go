@@ -2,8 +2,8 @@ package app
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"belfry/internal/auth"
@@ -12,10 +12,28 @@ import (
 	"belfry/internal/store"
 )
 
+// A GapKind says why a past time has no success.
+type GapKind = engine.GapKind
+
+// The kinds of time that a backfill counts apart, and runs only if asked.
+const (
+	DaysOff            = engine.DaysOff
+	Expired            = engine.Expired
+	BeforeFirstPublish = engine.BeforeFirstPublish
+)
+
+// OptionalGaps lists those kinds.
+var OptionalGaps = []GapKind{DaysOff, Expired, BeforeFirstPublish}
+
+// BackfillLimit is the most runs of one backfill.
+const BackfillLimit = engine.BackfillLimit
+
 // A BackfillRequest names a live trigger (by default the first) and a range, both ends included.
 type BackfillRequest struct {
 	Trigger  string
 	From, To time.Time
+	// Include is those of OptionalGaps that are to run too.
+	Include []GapKind
 	// DryRun only counts.
 	DryRun bool
 }
@@ -26,43 +44,75 @@ type BackfillResult struct {
 	ID      int64
 	Trigger string
 	Times   []time.Time
+	// Optional counts the range's times of each of OptionalGaps, included or not, as far as one more than BackfillLimit.
+	Optional map[GapKind]int
 }
 
-// Backfill queues, oldest first and one at a time, the past times in a range that have no success.
-// They run on the live version, beside its live runs.
+// Backfill queues, oldest first and one at a time, the times in a range that were planned and have no success.
+// They run on the live version, beside its live runs. With a problem, the result still has its Optional counts.
 func (a *App) Backfill(ctx context.Context, who auth.Actor, slug string, request BackfillRequest) (result BackfillResult, err error) {
+	if err := require(who, auth.Editor); err != nil {
+		return result, err
+	}
 	if err := request.check(); err != nil {
 		return result, err
 	}
+	if request.DryRun {
+		err = a.store.Snapshot(ctx, func(r *store.Reader) error {
+			row, err := r.Flow(slug)
+			if err != nil {
+				return missing(err, "flow %q", slug)
+			}
+			result, _, err = a.findGaps(r, row, request)
+			return err
+		})
+		return result, err
+	}
 	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
-		live, err := a.versionToRun(c, who, row, false)
-		if err != nil {
+		var gaps []engine.Gap
+		result, gaps, err = a.findGaps(&c.Reader, row, request)
+		if err != nil || len(gaps) == 0 {
 			return err
 		}
-		result = BackfillResult{}
-		if result.Trigger, err = chooseTrigger(live.Flow, request.Trigger); err != nil {
-			return err
-		}
-		runs, err := c.Gaps(row, result.Trigger, store.At(request.From), store.At(request.To))
-		if errors.Is(err, engine.ErrTooManyTimes) {
-			return problem.New("to", "This range has more than 10,000 times to run, the limit for one backfill. Choose a shorter one.")
-		}
+		runs, err := c.Backfill(row, result.Trigger, gaps, who.Name)
 		if err != nil {
-			return unknownTrigger(err, result.Trigger)
-		}
-		for _, run := range runs {
-			result.Times = append(result.Times, run.PlannedAt.Time())
-		}
-		if request.DryRun || len(runs) == 0 {
-			return nil
-		}
-		if err := c.Backfill(runs, who.Name); err != nil {
 			return err
 		}
 		result.ID = runs[0].ID
 		return a.audit(c.Tx, who, "backfilled flow", slug, fmt.Sprintf("%d runs of %s", len(runs), result.Trigger))
 	})
 	return result, err
+}
+
+func (a *App) findGaps(r *store.Reader, row *store.Flow, request BackfillRequest) (BackfillResult, []engine.Gap, error) {
+	live, err := liveVersion(r, row)
+	if err != nil {
+		return BackfillResult{}, nil, err
+	}
+	trigger, err := chooseTrigger(live.Flow, request.Trigger)
+	if err != nil {
+		return BackfillResult{}, nil, err
+	}
+	found, err := a.engine.Gaps(r, row.ID, trigger, store.At(request.From), store.At(request.To))
+	if err != nil {
+		return BackfillResult{}, nil, unknownTrigger(err, trigger)
+	}
+	result := BackfillResult{Trigger: trigger, Optional: map[GapKind]int{}}
+	gaps := found[engine.Unmet]
+	for _, kind := range OptionalGaps {
+		result.Optional[kind] = len(found[kind])
+		if slices.Contains(request.Include, kind) {
+			gaps = append(gaps, found[kind]...)
+		}
+	}
+	if len(gaps) > BackfillLimit {
+		return result, nil, problem.New("to", "This range has more than 10,000 times to run, the limit for one backfill. Choose a shorter one.")
+	}
+	for _, gap := range gaps {
+		result.Times = append(result.Times, gap.At.Time())
+	}
+	slices.SortFunc(result.Times, time.Time.Compare)
+	return result, gaps, nil
 }
 
 func (r BackfillRequest) check() error {
@@ -74,6 +124,9 @@ func (r BackfillRequest) check() error {
 		problems.Add("to", "Give the end of the range.")
 	} else if r.To.Before(r.From) {
 		problems.Add("to", "The end of the range is before its start.")
+	}
+	for i, kind := range r.Include {
+		r.Include[i] = oneOf("include", string(kind), OptionalGaps, &problems)
 	}
 	return problems.Err()
 }

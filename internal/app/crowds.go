@@ -99,7 +99,7 @@ func (o outlook) startersByBar(plans []livePlan) map[store.Millis][]starter {
 	for i := range plans {
 		p := &plans[i]
 		for at := range o.runs(*p, 2) {
-			end := o.barEnd(at)
+			end := o.grid.BarEnd(at)
 			if bar := bars[end]; len(bar) > 0 && bar[len(bar)-1].livePlan == p {
 				bar[len(bar)-1].again = at
 			} else {

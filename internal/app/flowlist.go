@@ -57,6 +57,8 @@ type ListedFlow struct {
 	PausedTriggers int
 	// Recent is its latest rows of the ledger, newest first, with only what a summary needs.
 	Recent []*store.Run
+	// Fates says what became of those that did not succeed, by their IDs.
+	Fates map[int64]store.Fate
 	// Troubled says that a trigger is set aside, as Fault tells, or that an incident is open, as Trouble tells.
 	Troubled bool
 	Fault    string
@@ -185,10 +187,12 @@ func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes i
 		byID[trigger.FlowID].addTrigger(trigger.AsOf(now), now)
 	}
 	recent, recentErr := r.RecentRuns(ids, now, outcomes)
+	fates, fatesErr := r.Fates(recent, 0, store.Forever)
 	for _, run := range recent {
+		byID[run.FlowID].Fates = fates
 		byID[run.FlowID].Recent = append(byID[run.FlowID].Recent, run)
 	}
-	return listed, cmp.Or(triggersErr, recentErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
+	return listed, cmp.Or(triggersErr, recentErr, fatesErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
 }
 
 // addTroubles goes by the incidents that alerts go by, so that the two agree.

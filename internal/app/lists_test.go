@@ -83,7 +83,7 @@ func TestTheListAndItsFiguresFollowARealLedger(t *testing.T) {
 		if held, err := a.ListRuns(t.Context(), apptest.Viewer, query); err != nil || len(held.Runs) != 2 || held.Newer != 1 {
 			t.Errorf("a list that is being read becomes %+v (%v)", held, err)
 		}
-		if recent, err := a.ListRuns(t.Context(), apptest.Viewer, app.RunQuery{Range: "1h"}); err != nil || len(recent.Runs) != 2 || !recent.Older {
+		if recent, err := a.ListRuns(t.Context(), apptest.Viewer, app.RunQuery{Range: "1h"}); err != nil || len(recent.Runs) != 3 || recent.Runs[2].Count != 1 {
 			t.Errorf("the last hour is %+v (%v)", recent, err)
 		}
 	})

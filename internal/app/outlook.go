@@ -61,7 +61,7 @@ func (o outlook) runs(p livePlan, perBar int) iter.Seq[store.Millis] {
 					return
 				}
 				if at > after {
-					after, taken = o.barEnd(at)-1, 0
+					after, taken = o.grid.BarEnd(at)-1, 0
 				}
 				if taken++; taken == perBar {
 					more = true
@@ -72,23 +72,34 @@ func (o outlook) runs(p livePlan, perBar int) iter.Seq[store.Millis] {
 	}
 }
 
-func (o outlook) barEnd(at store.Millis) store.Millis {
-	return at - (at-o.grid.From)%o.grid.Width + o.grid.Width
-}
-
 func (o outlook) marks(p livePlan) []Mark {
 	var marks []Mark
-	for at := range o.runs(p, store.CellLimit) {
-		kind := MarkPlanned
-		if p.pausedAt(at) {
-			kind = MarkPaused
+	for first := range o.runs(p, 1) {
+		for from, end := first, min(o.grid.BarEnd(first), p.last+1); from < end; {
+			to := min(end, p.nextPauseEdge(from))
+			runs := p.CountRuns((from - 1).Time(), (to - 1).Time())
+			mark := Mark{Kind: MarkPlanned, First: store.At(runs.First), Last: store.At(runs.Last), Count: runs.Count}
+			if p.pausedAt(from) {
+				mark.Kind = MarkPaused
+			}
+			if mark.Count > 0 {
+				marks = append(marks, mark)
+			}
+			from = to
 		}
-		if n := len(marks); n == 0 || marks[n-1].Kind != kind || at >= o.barEnd(marks[n-1].First) {
-			marks = append(marks, Mark{Kind: kind, First: at})
-		}
-		m := &marks[len(marks)-1]
-		m.Last, m.Count = at, m.Count+1
-		m.AtLeast = m.Count == store.CellLimit
 	}
 	return marks
+}
+
+// nextPauseEdge is the first start or end of a pause after an instant.
+func (p livePlan) nextPauseEdge(after store.Millis) store.Millis {
+	next := store.Forever
+	for _, pause := range p.pauses {
+		for _, edge := range []store.Millis{pause.At, pause.Until} {
+			if edge > after {
+				next = min(next, edge)
+			}
+		}
+	}
+	return next
 }

@@ -23,6 +23,7 @@ type Run struct {
 	// Document is the version that it runs.
 	Document flow.Document
 	Records  []runner.Record
+	Fate     store.Fate
 }
 
 // Run returns one run, or one record of times that did not run.
@@ -41,6 +42,9 @@ func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	if err == nil {
 		run.Document, _ = flow.Decode([]byte(version.Document))
 	} else if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged) {
+		return Run{}, err
+	}
+	if run.Fate, err = r.Fate(row); err != nil {
 		return Run{}, err
 	}
 	stored, err := r.StepRecords(id)
@@ -106,10 +110,7 @@ func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request R
 
 func (a *App) versionToRun(c *engine.Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
 	if !draft {
-		if row.LiveVersionID == 0 {
-			return Version{}, refuse(ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
-		}
-		return numberedVersion(&c.Reader, row, row.LiveNumber)
+		return liveVersion(&c.Reader, row)
 	}
 	// Steps can be tried while a rule is still half typed.
 	document, err := a.checkedDraft(c, who, row, flow.ValidateSteps)
@@ -121,6 +122,13 @@ func (a *App) versionToRun(c *engine.Change, who auth.Actor, row *store.Flow, dr
 		return Version{}, err
 	}
 	return Version{*version, document}, nil
+}
+
+func liveVersion(r *store.Reader, row *store.Flow) (Version, error) {
+	if row.LiveVersionID == 0 {
+		return Version{}, refuse(ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
+	}
+	return numberedVersion(r, row, row.LiveNumber)
 }
 
 // chooseTrigger returns the id asked for or, by default, the first; "" in a flow that has none.
@@ -180,34 +188,5 @@ func (a *App) CancelRun(ctx context.Context, who auth.Actor, id int64) (Run, err
 			return nil, refuse(ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
 		}
 		return row, c.Cancel(row, "Canceled by "+who.Name)
-	})
-}
-
-// Rerun starts a new run with the version and inputs of an earlier one. Given one time that was
-// skipped or missed, it runs that after all; a row of several is for Backfill.
-func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	return a.changeRun(ctx, who, id, "repeated run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
-		if row.Count > 1 {
-			return nil, refuse(ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
-		}
-		version, err := versionToRepeat(&c.Reader, who, owner, row)
-		if err != nil {
-			return nil, err
-		}
-		return c.Start(owner, engine.Request{Version: version, Trigger: row.TriggerName, Repeats: row, Actor: who.Name})
-	})
-}
-
-// ResumeRun has a failed, canceled or interrupted run go on from the step that stopped.
-func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	return a.changeRun(ctx, who, id, "resumed run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
-		if _, err := versionToRepeat(&c.Reader, who, owner, row); err != nil {
-			return nil, err
-		}
-		run, err := c.Resume(row)
-		if errors.Is(err, engine.ErrNotResumable) {
-			return nil, refuse(ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
-		}
-		return run, err
 	})
 }

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"time"
@@ -22,10 +23,13 @@ type RunPage struct {
 	Newer int
 }
 
-// A ListedRun is a row of the ledger with its flow.
+// A ListedRun is a row of the ledger with its flow. Of a stretch, it is the part that lies in the range.
 type ListedRun struct {
 	*store.Run
-	Flow *store.Flow
+	// Whole is the row itself.
+	Whole *store.Run
+	Fate  store.Fate
+	Flow  *store.Flow
 	// Zone is the trigger's, if that was asked for and the run has one.
 	Zone *time.Location
 }
@@ -40,7 +44,7 @@ func (a *App) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) (*Ru
 	if err != nil {
 		return nil, err
 	}
-	runs, err := r.Runs(selection.filter, selection.before, now, selection.limit+1)
+	runs, err := selection.rows(r, now, selection.limit+1)
 	if err != nil {
 		return nil, err
 	}
@@ -57,15 +61,41 @@ func (a *App) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) (*Ru
 		page.NextCursor = CursorAfter(runs[len(runs)-1])
 	} else if earlier := selection.filter; earlier.From != 0 {
 		earlier.From, earlier.To = 0, earlier.From
-		older, err := r.Runs(earlier, store.RunPosition{}, now, 1)
+		var last store.RunPosition
+		if len(runs) > 0 {
+			last = runs[len(runs)-1].Position()
+		}
+		older, err := r.Runs(earlier, last, now, 1)
 		if err != nil {
 			return nil, err
 		}
 		page.Older = len(older) > 0
 	}
-	page.Runs, err = listRuns(r, runs, query.TriggerZones)
+	page.Runs, err = selection.list(r, runs, query.TriggerZones)
 	return page, err
 }
+
+// rows returns up to limit rows that have a time in the range.
+func (s runSelection) rows(r *store.Reader, now store.Millis, limit int) ([]*store.Run, error) {
+	var rows []*store.Run
+	// A stretch may pass over the whole range between two of its times, so a page may take several reads.
+	for size := limit; ; size = MaxPageSize {
+		found, err := r.Runs(s.filter, s.before, now, size)
+		for _, row := range found {
+			s.before = row.Position()
+			if len(rows) < limit && s.part(row) != nil {
+				rows = append(rows, row)
+			}
+		}
+		if err != nil || len(found) < size || len(rows) == limit {
+			return rows, err
+		}
+	}
+}
+
+func (s runSelection) end() store.Millis { return cmp.Or(s.filter.To, store.Forever) }
+
+func (s runSelection) part(row *store.Run) *store.Run { return row.Within(s.filter.From, s.end()) }
 
 // ExportRuns passes every matching row to write, newest first and a page at a time.
 // It calls write at least once, unless the query is wrong, and holds no connection meanwhile.
@@ -78,23 +108,23 @@ func (a *App) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery, wr
 	if err != nil {
 		return err
 	}
-	for before := selection.before; ; {
-		runs, err := r.Runs(selection.filter, before, now, MaxPageSize)
+	for {
+		runs, err := selection.rows(r, now, MaxPageSize)
 		if err != nil {
 			return err
 		}
-		listed, err := listRuns(r, runs, query.TriggerZones)
+		listed, err := selection.list(r, runs, query.TriggerZones)
 		if err != nil {
 			return err
 		}
 		if err := write(listed); err != nil || len(runs) < MaxPageSize {
 			return err
 		}
-		before = runs[len(runs)-1].Position()
+		selection.before = runs[len(runs)-1].Position()
 	}
 }
 
-func listRuns(r *store.Reader, runs []*store.Run, withZones bool) ([]ListedRun, error) {
+func (s runSelection) list(r *store.Reader, runs []*store.Run, withZones bool) ([]ListedRun, error) {
 	var owners, versions []int64
 	for _, run := range runs {
 		if owners = append(owners, run.FlowID); withZones {
@@ -109,10 +139,18 @@ func listRuns(r *store.Reader, runs []*store.Run, withZones bool) ([]ListedRun, 
 	for _, row := range found {
 		flows[row.ID] = row
 	}
+	fates, err := r.Fates(runs, s.filter.From, s.end())
+	if err != nil {
+		return nil, err
+	}
 	documents, err := versionDocuments(r, versions)
 	listed := make([]ListedRun, len(runs))
 	for i, run := range runs {
-		listed[i] = ListedRun{run, flows[run.FlowID], TriggerZone(documents[run.VersionID], run.TriggerName)}
+		listed[i] = ListedRun{
+			// A row that is kept in place for its reader may have left the range.
+			Run: cmp.Or(s.part(run), run), Whole: run, Fate: fates[run.ID],
+			Flow: flows[run.FlowID], Zone: TriggerZone(documents[run.VersionID], run.TriggerName),
+		}
 	}
 	// Retention may have taken a deleted flow, with its last runs, between the two queries.
 	return slices.DeleteFunc(listed, func(run ListedRun) bool { return run.Flow == nil }), err

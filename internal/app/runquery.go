@@ -139,10 +139,19 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 		}
 		return max(store.At(at), 1)
 	}
-	if from, to = bound("from", q.From, schedule.ParseTime), bound("to", q.To, ParseRangeEnd); to != 0 && to <= from {
+	if from, to = bound("from", q.From, schedule.ParseTime), bound("to", q.To, parseExcludedEnd); to != 0 && to <= from {
 		problems.Add("to", "The end of the range must be after its start.")
 	}
 	return from, to
+}
+
+// parseExcludedEnd is ParseRangeEnd for a range that leaves its end out, so a bare date gives the next midnight.
+func parseExcludedEnd(text string, zone *time.Location) (time.Time, error) {
+	end, err := ParseRangeEnd(text, zone)
+	if start, _ := schedule.ParseTime(text, zone); err == nil && end.After(start) {
+		end = end.Add(time.Millisecond)
+	}
+	return end, err
 }
 
 // ParseRangeEnd reads a time as schedule.ParseTime does, except that a bare date is the end of that day.

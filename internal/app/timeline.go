@@ -63,18 +63,18 @@ type TimelineRow struct {
 	Marks []Mark
 }
 
-// The kinds of mark to the right of now. To the left, a mark's kind is a store.Status.
+// The kinds of mark that are not a store.Status. Planned and paused ones lie to the right of now.
 const (
-	MarkPlanned = "planned"
-	MarkPaused  = "paused"
+	MarkPlanned  = "planned"
+	MarkPaused   = "paused"
+	MarkMadeGood = "made_good"
 )
 
 // A Mark is the runs or planned times of one kind in one bar of the grid.
 type Mark struct {
 	Kind        string
 	First, Last store.Millis
-	// Count is 0 for times that did not run, of which only the ends are known.
-	Count int64
+	Count       int64
 	// AtLeast says that there are more than were counted.
 	AtLeast bool
 }
@@ -90,16 +90,17 @@ func (a *App) Timeline(ctx context.Context, who auth.Actor, query TimelineQuery)
 		return nil, err
 	}
 	t.NextCursor = page.NextCursor
-	r := a.store.Read(ctx)
-	ahead, err := a.lookAhead(r, t.Grid, t.Now)
-	if err != nil {
-		return nil, err
-	}
-	if err := t.fillRows(r, page.Flows, ahead); err != nil {
-		return nil, err
-	}
-	t.Crowds, err = ahead.crowds(r)
-	return t, err
+	return t, a.store.Snapshot(ctx, func(r *store.Reader) error {
+		ahead, err := a.lookAhead(r, t.Grid, t.Now)
+		if err != nil {
+			return err
+		}
+		if err := t.fillRows(r, page.Flows, ahead); err != nil {
+			return err
+		}
+		t.Crowds, err = ahead.crowds(r)
+		return err
+	})
 }
 
 func (q TimelineQuery) frame(now time.Time) (*Timeline, error) {
@@ -147,44 +148,17 @@ func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) 
 	}
 	past := t.Grid
 	past.To = min(past.To, t.Now+1)
-	cells, cellsErr := r.Cells(ids, past)
-	unfinished, unfinishedErr := r.UnfinishedCells(ids, lanes, past, t.Now)
-	for id, marks := range pastMarks(append(cells, unfinished...), t.Grid) {
-		rows[id].Marks = marks
+	cells, err := r.Cells(ids, lanes, past, t.Now)
+	for _, c := range cells {
+		mark := Mark{Kind: string(c.Status), First: c.First, Last: c.Last, Count: c.Count, AtLeast: c.AtLeast}
+		if c.MadeGood {
+			mark.Kind = MarkMadeGood
+		}
+		rows[c.FlowID].Marks = append(rows[c.FlowID].Marks, mark)
 	}
 	for id, row := range rows {
 		row.Marks = append(row.Marks, planned[id]...)
 		slices.SortStableFunc(row.Marks, func(a, b Mark) int { return cmp.Compare(a.First, b.First) })
 	}
-	return cmp.Or(cellsErr, unfinishedErr)
-}
-
-// pastMarks turns cells into marks by flow. The successes of a bar are its rows less all the others.
-func pastMarks(cells []*store.Cell, grid store.Grid) map[int64][]Mark {
-	type place struct {
-		flowID int64
-		bar    store.Millis
-	}
-	others, marks := map[place]int64{}, map[int64][]Mark{}
-	for _, c := range cells {
-		if c.Status == "" {
-			continue
-		}
-		m := Mark{Kind: string(c.Status), First: max(c.First, grid.From), Count: c.Count, AtLeast: c.Count == store.CellLimit}
-		if m.Last = max(m.First, c.Last); c.Status == store.Skipped || c.Status == store.Missed {
-			m.Count, m.AtLeast = 0, false
-		}
-		marks[c.FlowID] = append(marks[c.FlowID], m)
-		if c.First >= grid.From {
-			others[place{c.FlowID, (c.First - grid.From) / grid.Width}] += c.Count
-		}
-	}
-	for _, c := range cells {
-		if n := c.Count - others[place{c.FlowID, (c.First - grid.From) / grid.Width}]; c.Status == "" && n > 0 {
-			marks[c.FlowID] = append(marks[c.FlowID], Mark{
-				Kind: string(store.Succeeded), First: c.First, Last: c.First, Count: n, AtLeast: c.Count == store.CellLimit,
-			})
-		}
-	}
-	return marks
+	return err
 }

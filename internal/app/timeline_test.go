@@ -52,8 +52,8 @@ func TestTimelineShowsOutcomesBeforeNowAndPlansAfter(t *testing.T) {
 		showing(app.TimelineQuery{}, "succeeded 09:00, planned 10:00, planned 11:00, planned 12:00, planned 13:00",
 			"succeeded 09:00, planned 12:00", "waiting 09:00", "paused 18:00, planned 20:00", "")
 		clock.Advance(210 * time.Minute)
-		showing(app.TimelineQuery{}, "succeeded 09:00, missed 10:00-12:00, planned 13:00")
-		showing(app.TimelineQuery{From: "2027-03-09 11:30"}, "missed 11:30-12:00, planned 13:00")
+		showing(app.TimelineQuery{}, "succeeded 09:00, missed 10:00, missed 11:00, missed 12:00, planned 13:00")
+		showing(app.TimelineQuery{From: "2027-03-09 11:30"}, "missed 12:00, planned 13:00")
 	})
 }
 

@@ -26,6 +26,8 @@ type entry struct {
 	rule      int
 	displaced bool
 	overdue   bool
+	// times is those that do not run.
+	times store.Times
 	// inWay is the run that made these times skip.
 	inWay *store.Run
 }
@@ -45,6 +47,11 @@ func decide(s *situation) decision {
 		}
 		d.settleInstant(moments[:together])
 		moments = moments[together:]
+	}
+	for _, e := range d.made.entries {
+		if !e.Ran() {
+			e.SetTimes(e.times)
+		}
 	}
 	// Under allow the lane may never empty, so what queued behind a catch-up, or under another policy, cannot wait for that.
 	d.made.freesLane = d.policy.Overlap == schedule.OverlapAllow &&
@@ -215,11 +222,13 @@ func (d *decider) queue(m moment, blocked int64) {
 func (d *decider) record(m moment, inWay *store.Run) {
 	if last := len(d.made.entries) - 1; last >= 0 && !m.overdue && !d.made.entries[last].overdue {
 		if e := d.made.entries[last]; e.Cause == m.cause && e.inWay == inWay && e.displaced == m.displaced && !isOtherPause(&e.Run, m.why) {
-			e.Count, e.LastPlannedAt, e.AtLeast = e.Count+1, m.at, e.AtLeast || m.more
+			e.times = e.times.Add(m.at)
+			e.AtLeast = e.AtLeast || m.more
 			return
 		}
 	}
 	e := d.newEntry(m)
+	e.times = e.times.Add(m.at)
 	e.Status, e.Cause, e.inWay, e.AtLeast, e.FinishedAt = store.Skipped, m.cause, inWay, m.more, d.now
 	if m.cause == store.CauseMissed {
 		e.Status = store.Missed

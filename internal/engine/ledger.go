@@ -121,8 +121,8 @@ func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (res
 		}
 		first, last := s.entries[0], s.entries[len(s.entries)-1]
 		if row := open[s.trigger.OpenID]; row != nil && continues(row, first) {
-			row.Count, row.AtLeast = row.Count+first.Count, row.AtLeast || first.AtLeast
-			row.LastPlannedAt, row.FinishedAt, first.ID = first.LastPlannedAt, first.FinishedAt, row.ID
+			row.Join(&first.Run)
+			first.ID = row.ID
 			grown, joined = append(grown, row), append(joined, &first.Run)
 		}
 		if !last.Ran() && !last.displaced {
@@ -134,7 +134,8 @@ func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (res
 }
 
 func continues(row *store.Run, e *entry) bool {
-	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID && !e.displaced && !isOtherPause(row, e.Reason)
+	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID &&
+		!e.displaced && !isOtherPause(row, e.Reason) && row.CanGrow()
 }
 
 // ended does what follows from runs reaching their outcome, once they are saved so.
@@ -152,6 +153,9 @@ func (c *Change) ended(runs []*store.Run) error {
 		}
 	}
 	if err := c.NoteSuccesses(successes); err != nil {
+		return err
+	}
+	if err := c.makeGood(runs); err != nil {
 		return err
 	}
 	released, err := c.Unblock(lanes, c.now)

@@ -142,11 +142,12 @@ func TestBackfillRunsTheGapsInOrderBesideLiveRuns(t *testing.T) {
 		r.runsTake(20 * time.Second)
 		for _, want := range []int{3, 0} {
 			r.change("f", func(c *Change, row *store.Flow) error {
-				runs, err := c.Gaps(row, "t", at("2027-03-01T09:00:00Z"), store.Forever)
-				if err != nil || len(runs) != want {
-					r.t.Fatalf("%d gaps, want %d: %v", len(runs), want, err)
+				gaps, err := r.engine.Gaps(&c.Reader, row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
+				if err != nil || len(gaps[Unmet]) != want {
+					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[Unmet]), want, err)
 				}
-				return c.Backfill(runs, "admin")
+				_, err = c.Backfill(row, "t", gaps[Unmet], "admin")
+				return err
 			})
 		}
 		r.runFor(80 * time.Second)
@@ -209,9 +210,9 @@ func TestBackfillOffersWhatTheLedgerPlanned(t *testing.T) {
 				r.pause(at("2027-03-01T13:30:00Z"))
 				r.runFor(5 * time.Hour)
 				r.change("f", func(c *Change, row *store.Flow) error {
-					runs, err := c.Gaps(row, "t", at("2027-03-01T09:00:01Z"), store.Forever)
-					if len(runs) != want {
-						r.t.Errorf("%d gaps, want %d", len(runs), want)
+					gaps, err := r.engine.Gaps(&c.Reader, row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
+					if len(gaps[Unmet]) != want {
+						r.t.Errorf("%d gaps, want %d", len(gaps[Unmet]), want)
 					}
 					return err
 				})

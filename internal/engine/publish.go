@@ -14,6 +14,9 @@ import (
 // up to this instant, and the new ones every time after it.
 func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
 	c.overdue = nil
+	if err := c.AddActivation(store.Activation{FlowID: flow.ID, VersionID: version.ID, At: c.now}); err != nil {
+		return err
+	}
 	return c.swap(flow, readVersion(version), false)
 }
 

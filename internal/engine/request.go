@@ -21,7 +21,9 @@ type Request struct {
 	At store.Millis
 	// Repeats is the ledger row whose inputs the run keeps, or nil.
 	Repeats *store.Run
-	Actor   string
+	// StandsFor is the row whose time the run makes good if it succeeds, or 0.
+	StandsFor int64
+	Actor     string
 }
 
 // Start queues a run of a locked flow. No pause or overlap holds it, though it counts as overlap for planned times.
@@ -33,7 +35,7 @@ func (c *Change) Start(flow *store.Flow, request Request) (*store.Run, error) {
 	v := readVersion(request.Version)
 	run := &store.Run{
 		FlowID: flow.ID, VersionID: v.id, Version: v.number, Commands: v.hasCommand(), TriggerName: request.Trigger,
-		Source: store.Manual, Status: store.Queued, Count: 1, Actor: request.Actor,
+		Source: store.Manual, Status: store.Queued, Count: 1, Actor: request.Actor, StandsFor: request.StandsFor,
 		PlannedAt: c.now, LastPlannedAt: c.now, DueAt: c.now, WakeAt: c.now, ScheduledAt: cmp.Or(request.At, c.now),
 	}
 	live := findTrigger(triggers, request.Trigger, false)
@@ -47,9 +49,17 @@ func (c *Change) Start(flow *store.Flow, request Request) (*store.Run, error) {
 	if row != nil {
 		run.RelatedID, run.ScheduledAt = row.ID, row.ScheduledAt
 	}
-	if row != nil && row.Ran() {
-		run.PreviousAt, run.LastSuccessAt = row.PreviousAt, row.LastSuccessAt
-	} else {
+	switch {
+	case row != nil && row.Ran():
+		run.PreviousAt = row.PreviousAt
+		run.LastSuccessAt = row.LastSuccessAt
+	case row != nil && run.TriggerID != 0:
+		then, err := c.engine.pastPlans(&c.Reader, live).planOf(row.VersionID, row.PlannedAt)
+		if err != nil {
+			return nil, err
+		}
+		run.PreviousAt = Gap{At: row.ScheduledAt, row: row, plan: then}.previous(0)
+	default:
 		run.PreviousAt = c.precedingTime(v, request.Trigger, salvagedStates(live), run.ScheduledAt)
 	}
 	return run, c.add([]*store.Run{run})
@@ -86,7 +96,7 @@ func (c *Change) add(runs []*store.Run) error {
 }
 
 // Resume has a run that stopped go on from the step where it did.
-func (c *Change) Resume(stopped *store.Run) (*store.Run, error) {
+func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
 	if _, err := c.take(c.LockTriggers([]int64{stopped.TriggerID})); err != nil {
 		return nil, err
 	}
@@ -103,5 +113,6 @@ func (c *Change) Resume(stopped *store.Run) (*store.Run, error) {
 	}
 	run.Status, run.Reason, run.FinishedAt, run.Blocked, run.HoldID = store.Waiting, "", 0, 0, 0
 	run.WakeAt, run.Entry, c.stirred = c.now, int64(runner.Resumed), true
-	return run, c.SaveRuns(runs)
+	run.ResumedBy = actor
+	return run, c.SaveResumed(run)
 }

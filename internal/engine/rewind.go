@@ -64,6 +64,7 @@ func (c *Change) rewind(triggers []*store.Trigger) error {
 	}
 	c.engine.log.Warn("the clock went back, so triggers are planned again from now", "triggers", len(r.lanes))
 	return each(
+		func() error { return c.RetractMadeGood(store.RunIDs(r.uncounted), c.now) },
 		func() error { return c.DeleteRuns(r.dropped) },
 		func() error { return c.SaveSpans(r.trimmed) },
 		func() error { return c.Untally(r.uncounted, c.now) },
@@ -90,11 +91,9 @@ func (r *retraction) add(t *store.Trigger, old *plan, future []*store.Run, now s
 		case row.PlannedAt > now:
 			r.dropped, r.uncounted = append(r.dropped, row.ID), append(r.uncounted, row)
 		default:
-			cut := *row
-			old.trim(row, future, now)
 			r.trimmed = append(r.trimmed, row)
-			if cut.PlannedAt, cut.Count = now+1, cut.Count-row.Count; cut.Count > 0 {
-				r.uncounted = append(r.uncounted, &cut)
+			if cut := old.trim(row, future, now); cut.Count > 0 {
+				r.uncounted = append(r.uncounted, cut)
 			}
 		}
 	}
@@ -145,7 +144,11 @@ func (p *plan) spend(spent []schedule.Span, rule int, rows []*store.Run) []sched
 			spans = append(spans, schedule.Span{First: int64(run.PlannedAt), Last: int64(run.PlannedAt)})
 		}
 	}
-	spans = append(spans, spent...)
+	return mergeSpans(append(spans, spent...))
+}
+
+// mergeSpans puts spans in order, and joins those that overlap.
+func mergeSpans(spans []schedule.Span) []schedule.Span {
 	slices.SortFunc(spans, func(a, b schedule.Span) int { return cmp.Compare(a.First, b.First) })
 	var merged []schedule.Span
 	for _, span := range spans {
@@ -158,8 +161,14 @@ func (p *plan) spend(spent []schedule.Span, rule int, rows []*store.Run) []sched
 	return merged
 }
 
-// trim cuts a row of times that did not run down to those up to now.
-func (p *plan) trim(row *store.Run, later []*store.Run, now store.Millis) {
+// trim cuts a row of times that did not run down to those up to now, and returns the part that it cut off.
+func (p *plan) trim(row *store.Run, later []*store.Run, now store.Millis) *store.Run {
+	cut := *row
+	if times, exact := row.Times(); exact {
+		cut.SetTimes(times.Between(now+1, store.Forever))
+		row.SetTimes(times.Between(0, now+1))
+		return &cut
+	}
 	var future int64
 	for _, other := range later {
 		if other.PlannedAt == row.LastPlannedAt {
@@ -176,6 +185,9 @@ func (p *plan) trim(row *store.Run, later []*store.Run, now store.Millis) {
 		row.Count, row.AtLeast = 1, true
 	}
 	row.LastPlannedAt = max(row.PlannedAt, p.latestBy(now))
+	cut.PlannedAt = now + 1
+	cut.Count -= row.Count
+	return &cut
 }
 
 // latestBy is the last time of any rule up to an instant, leaving out those that are spent, or 0.

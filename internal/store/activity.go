@@ -1,88 +1,156 @@
 package store
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"gorm.io/gorm"
+	"gorm.io/gorm/clause"
 )
 
-// A Grid divides [From, To) into bars of one Width.
-type Grid struct {
-	From, To, Width Millis
-	// level is the width of the roll-ups to read, or 0 to read the runs themselves.
-	level Millis
-}
+// mostUnrolledRows bounds the rows that figures read one by one, where no roll-up fits the range.
+const mostUnrolledRows = 100_000
 
-// Bars returns how many bars the grid has.
-func (g Grid) Bars() int { return int((g.To - g.From) / g.Width) }
+// ErrTooManyRows is the error of figures that would have to read more than that.
+var ErrTooManyRows = errors.New("the range has too many runs that are not rolled up")
 
-var barWidths = []Millis{minute, 2 * minute, 5 * minute, 15 * minute, 30 * minute, hour, 2 * hour, 4 * hour, 8 * hour, day, 2 * day, 5 * day}
-
-// Grid returns the finest grid of about a hundred bars at most that covers the filter's range.
-// There is none for a range that begins before the roll-ups do.
-func (f RunFilter) Grid(now Millis) (Grid, bool) {
-	const mostBars, longestUnrolled = 97, 3 * hour
-	perFlow := len(f.FlowIDs) > 0
-	for _, width := range barWidths {
-		grid := Grid{From: floorTo(f.From, width), To: floorTo(f.To-1, width) + width, Width: width}
-		if grid.Bars() > mostBars || grid.Bars() < 1 {
-			continue
-		}
-		if perFlow && f.To-f.From <= longestUnrolled {
-			return grid, true
-		}
-		for _, level := range levels {
-			if level.perFlow == perFlow && width%level.width == 0 && grid.From >= now-level.keep {
-				grid.level = level.width
-				return grid, true
-			}
-		}
-	}
-	return Grid{}, false
-}
-
-// Activity returns a tally for each bar of a grid, of the filter's flows and source, whatever their status.
+// Activity returns a tally for each bar of a grid, of the filter's flows, source and range, whatever their status.
+// Roll-ups give the middle of the range, and the ledger itself the ends that no roll-up fits.
 func (r *Reader) Activity(filter RunFilter, grid Grid, now Millis) ([]Tally, error) {
-	filter.From, filter.To, filter.Status = grid.From, grid.To, ""
-	bars := make([]Tally, grid.Bars())
-	note := func(o *outcome) {
-		for start, n := range o.buckets(grid.From, grid.To, grid.Width) {
-			bars[(start-grid.From)/grid.Width].note(o, n)
+	filter.Status = ""
+	filter.From = max(filter.From, grid.From)
+	filter.To = min(filter.end(), grid.To)
+	c := chart{filter: filter, grid: grid, bars: make([]Tally, grid.Bars())}
+	c.divide(filter.From, filter.To, levels, now)
+	if err := c.addRolled(r); err != nil {
+		return nil, err
+	}
+	for _, part := range c.unrolled {
+		if err := c.addRows(r, part, now); err != nil {
+			return nil, err
 		}
 	}
-	if grid.level == 0 {
-		return bars, r.eachOutcome(filter, now, note)
+	return c.bars, c.addUnfinished(r, now)
+}
+
+// A chart is the figures of one range in the making.
+type chart struct {
+	filter RunFilter
+	grid   Grid
+	bars   []Tally
+	// rolled is the parts of the range that roll-ups cover, each with their width, and unrolled the rest.
+	rolled, unrolled []Grid
+}
+
+// divide covers [from, to) with the coarsest roll-ups that fit.
+func (c *chart) divide(from, to Millis, finer []level, now Millis) {
+	if from >= to {
+		return
 	}
-	var buckets []int64
-	for start := grid.From; start < grid.To; start += grid.level {
-		buckets = append(buckets, int64(start))
+	for i, level := range finer {
+		middle := Grid{From: ceilTo(max(from, now-level.keep), level.width), To: floorTo(to, level.width), Width: level.width}
+		if level.perFlow == (len(c.filter.FlowIDs) > 0) && c.grid.Width%level.width == 0 && middle.From < middle.To {
+			c.rolled = append(c.rolled, middle)
+			c.divide(from, middle.From, finer[i+1:], now)
+			c.divide(middle.To, to, finer[i+1:], now)
+			return
+		}
 	}
-	flowIDs := filter.FlowIDs
+	c.unrolled = append(c.unrolled, Grid{From: from, To: to})
+}
+
+func (c *chart) barAt(at Millis) *Tally { return &c.bars[(at-c.grid.From)/c.grid.Width] }
+
+// note counts the outcome's times that lie in one part of the range.
+func (c *chart) note(o *outcome, part Grid) {
+	if !o.valid() || !c.filter.admits(Sources[o.source]) {
+		return
+	}
+	for start, series := range o.times.Between(part.From, part.To).inBars(c.grid) {
+		c.barAt(start).note(o, series.Count)
+	}
+}
+
+func (c *chart) addRolled(r *Reader) error {
+	if len(c.rolled) == 0 {
+		return nil
+	}
+	flowIDs := c.filter.FlowIDs
 	if len(flowIDs) == 0 {
 		flowIDs = []int64{0}
 	}
-	rolled, waiting, err := r.rollups(gorm.Expr("width = ? AND ? AND flow_id IN ?", grid.level, r.among("bucket", buckets), flowIDs))
-	if err != nil {
-		return nil, err
+	var conditions []clause.Expr
+	for _, part := range c.rolled {
+		var buckets []int64
+		for start := part.From; start < part.To; start += part.Width {
+			buckets = append(buckets, int64(start))
+		}
+		conditions = append(conditions, gorm.Expr("width = ? AND ? AND flow_id IN ?", part.Width, r.among("bucket", buckets), flowIDs))
 	}
+	rolled, waiting, err := r.rollups(conditions...)
 	for _, row := range rolled {
-		if filter.admits(row.Source) {
-			bars[(row.Bucket-grid.From)/grid.Width].addEncoded(row.Data)
+		if c.filter.admits(row.Source) {
+			c.barAt(row.Bucket).addEncoded(row.Data)
 		}
 	}
 	for o := range waiting.outcomes() {
-		if filter.admits(Sources[o.source]) && (flowIDs[0] == 0 || slices.Contains(flowIDs, o.flowID)) {
-			note(o)
+		if flowIDs[0] != 0 && !slices.Contains(flowIDs, o.flowID) {
+			continue
+		}
+		for _, part := range c.rolled {
+			c.note(o, part)
 		}
 	}
-	return bars, r.eachUnfinished(filter, grid.Width, now, note)
+	return err
+}
+
+func (c *chart) addRows(r *Reader, part Grid, now Millis) error {
+	const columns = "source, status, count, at_least, spacing, stands_for, planned_at, last_planned_at, due_at, started_at, finished_at"
+	filter := c.filter
+	filter.From = part.From
+	filter.To = part.To
+	for _, query := range []*gorm.DB{r.matchingRuns(filter, now), r.reachingIn(filter)} {
+		rows, err := scanAll[Run](query.Select(columns).Where("finished_at + 0 > 0").Limit(mostUnrolledRows + 1))
+		if err != nil {
+			return err
+		}
+		if len(rows) > mostUnrolledRows {
+			return ErrTooManyRows
+		}
+		for _, row := range rows {
+			o := outcomeOf(row)
+			c.note(&o, part)
+		}
+	}
+	facts, err := scanAll[madeGood](r.narrowRuns(r.db.Select("status, source, stand_in, planned_at"), filter))
+	for _, fact := range facts {
+		o := fact.outcome()
+		c.note(&o, part)
+	}
+	return err
+}
+
+func (c *chart) addUnfinished(r *Reader, now Millis) error {
+	groups, err := scanAll[Run](r.narrowRuns(r.unfinishedRuns(now), c.filter).
+		Select(fmt.Sprintf("planned_at / %[1]d * %[1]d AS planned_at, status, CASE WHEN stands_for > 0 THEN 1 ELSE 0 END AS stands_for, COUNT(*) AS count", c.grid.Width)).
+		Group("1, 2, 3"))
+	for _, group := range groups {
+		group.Source = Scheduled
+		if o := outcomeOf(group); o.valid() {
+			c.barAt(group.PlannedAt).note(&o, group.Count)
+		}
+	}
+	return err
 }
 
 // rollups returns some roll-ups and all waiting outcomes. One statement reads both, so none counts twice or not at all.
-func (r *Reader) rollups(condition any) (rolled []*rollup, waiting numbers, err error) {
-	rows, err := scanAll[rollup](r.db.Raw(`SELECT bucket, source, data FROM rollups WHERE ?
-		UNION ALL SELECT 0, '', data FROM outcome_batches`, condition))
+func (r *Reader) rollups(conditions ...clause.Expr) (rolled []*rollup, waiting numbers, err error) {
+	statement := gorm.Expr("SELECT 0 AS bucket, '' AS source, data FROM outcome_batches")
+	for _, condition := range conditions {
+		statement = gorm.Expr("? UNION ALL SELECT bucket, source, data FROM rollups WHERE ?", statement, condition)
+	}
+	rows, err := scanAll[rollup](r.db.Raw("?", statement))
 	for _, row := range rows {
 		if row.Source == "" {
 			waiting = append(waiting, row.Data...)
@@ -91,41 +159,6 @@ func (r *Reader) rollups(condition any) (rolled []*rollup, waiting numbers, err 
 		}
 	}
 	return rolled, waiting, err
-}
-
-func (r *Reader) eachOutcome(filter RunFilter, now Millis, note func(*outcome)) error {
-	const columns = "source, status, count, planned_at, last_planned_at, due_at, started_at, finished_at"
-	runs, err := scanAll[Run](r.matchingRuns(filter, now).Select(columns))
-	if err != nil {
-		return err
-	}
-	for _, id := range filter.FlowIDs {
-		// The row before the range may be a span that reaches into it.
-		earlier := RunFilter{FlowIDs: []int64{id}, To: filter.From}
-		span, err := scanAll[Run](r.matchingRuns(earlier, now).Select(columns).Order("flow_id DESC, planned_at DESC").Limit(1))
-		if err != nil {
-			return err
-		}
-		runs = append(runs, span...)
-	}
-	for _, run := range runs {
-		if o := outcomeOf(run); o.valid() && filter.admits(run.Source) {
-			note(&o)
-		}
-	}
-	return nil
-}
-
-func (r *Reader) eachUnfinished(filter RunFilter, width, now Millis, note func(*outcome)) error {
-	groups, err := scanAll[Run](r.narrowRuns(r.unfinishedRuns(now), filter).
-		Select(fmt.Sprintf("planned_at / %[1]d * %[1]d AS planned_at, status, COUNT(*) AS count", width)).Group("1, 2"))
-	for _, group := range groups {
-		group.Source = Scheduled
-		if o := outcomeOf(group); o.valid() {
-			note(&o)
-		}
-	}
-	return err
 }
 
 func (r *Reader) unfinishedRuns(now Millis) *gorm.DB {
@@ -145,8 +178,8 @@ func (r *Reader) Totals() (map[Source]*Tally, error) {
 		}
 	}
 	for o := range waiting.outcomes() {
-		if o.count > 0 {
-			totals[Sources[o.source]].note(o, o.count)
+		if o.isNew() {
+			totals[Sources[o.source]].note(o, o.times.Count())
 		}
 	}
 	return totals, err

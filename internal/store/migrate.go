@@ -38,6 +38,7 @@ func (tx *Tx) migrate(only []string) error {
 		types = postgresTypes
 	}
 	var steps []*gormigrate.Migration
+	var applied []string
 	for _, file := range files {
 		steps = append(steps, &gormigrate.Migration{
 			ID: strings.TrimSuffix(file.Name(), ".sql"),
@@ -46,6 +47,7 @@ func (tx *Tx) migrate(only []string) error {
 				if err != nil {
 					return fmt.Errorf("reading %s: %w", file.Name(), err)
 				}
+				applied = append(applied, strings.TrimSuffix(file.Name(), ".sql"))
 				return db.Exec(types.Replace(string(text))).Error
 			},
 		})
@@ -58,6 +60,10 @@ func (tx *Tx) migrate(only []string) error {
 	}
 	if err = tx.onPostgres("SELECT pg_advisory_xact_lock(?)", migrationLock); err == nil {
 		err = gormigrate.New(tx.db, &gormigrate.Options{ValidateUnknownMigrations: true}, steps).Migrate()
+	}
+	// It uses today's models, so it waits until the tables have today's shape.
+	if err == nil && only == nil && slices.Contains(applied, fatesMigration) {
+		err = tx.linkStandIns()
 	}
 	switch {
 	case errors.Is(err, gormigrate.ErrUnknownPastMigration):

@@ -109,16 +109,16 @@ func (c *rollupChange) add(o *outcome, now Millis) {
 		if level.perFlow {
 			key.flowID = o.flowID
 		}
-		for bucket, n := range o.buckets(now-level.keep, Forever, level.width) {
+		kept := Grid{From: floorTo(now-level.keep, level.width), To: Forever, Width: level.width}
+		for bucket, series := range o.times.inBars(kept) {
 			key.bucket = bucket
-			c.note(key, o, n)
+			c.note(key, o, series.Count)
 		}
 	}
 	// Totals are counters, which never fall.
-	if o.count < 0 {
-		return
+	if o.isNew() {
+		c.note(rollupKey{source: source}, o, o.times.Count())
 	}
-	c.note(rollupKey{source: source}, o, o.count)
 }
 
 func (c *rollupChange) note(key rollupKey, o *outcome, n int64) {

@@ -50,9 +50,10 @@ func TestChartsAgreeWithTheLedgerBeforeDuringAndAfterRollingUp(t *testing.T) {
 				for _, filter := range []store.RunFilter{lastSpan(span), lastSpan(span, 2), lastSpan(span, 1, 3), scheduled} {
 					grid, bars, _ := activity(t, s, filter)
 					for i, bar := range bars {
-						filter.From = grid.From + store.Millis(i)*grid.Width
-						filter.To = filter.From + grid.Width
-						compareBar(t, &bar, matching(all, filter))
+						start, part := grid.From+store.Millis(i)*grid.Width, filter
+						part.From = max(start, filter.From)
+						part.To = min(start+grid.Width, filter.To)
+						compareBar(t, &bar, matching(all, part))
 					}
 				}
 			}
@@ -144,7 +145,7 @@ func TestAResumedRunCountsOnce(t *testing.T) {
 		mustWrite(t, s, func(tx *store.Tx) error { return tx.Untally([]*store.Run{&run}, historyEnd) })
 		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&resumed}, historyEnd) })
 		rollUp(t, s)
-		_, _, total := activity(t, s, lastSpan(24*time.Hour, 1))
+		_, _, total := activity(t, s, store.RunFilter{FlowIDs: []int64{1}, From: historyEnd.Add(-24 * time.Hour), To: historyEnd.Add(2 * time.Hour)})
 		if total.Count(store.Failed) != 0 || total.Count(store.Succeeded) != 1 || total.StartedWithin(1300*time.Millisecond) != 1 || total.StartedWithin(time.Second) != 0 {
 			t.Errorf("the flow's tally is %+v", total)
 		}

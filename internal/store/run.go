@@ -22,7 +22,7 @@ const (
 	Missed      Status = "missed"
 )
 
-// Statuses lists every Status.
+// Statuses lists every Status. Roll-ups store positions in it, so a new one goes last.
 var Statuses = []Status{Queued, Running, Waiting, Succeeded, Failed, Canceled, Interrupted, Skipped, Missed}
 
 // Source is what started a run.
@@ -37,7 +37,7 @@ const (
 	Trial     Source = "trial"
 )
 
-// Sources lists every Source.
+// Sources lists every Source. Roll-ups store positions in it, so a new one goes last.
 var Sources = []Source{Scheduled, CatchUp, Manual, Backfill, Trial}
 
 // Cause is why planned times did not run: one of these, or a schedule.Cause.
@@ -68,9 +68,13 @@ type Run struct {
 	Reason string
 	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
 	RelatedID int64
+	// StandsFor is the row whose time this run makes good if it succeeds, or 0.
+	StandsFor int64
 	Count     int64
 	// AtLeast says that Count is a lower bound.
 	AtLeast bool
+	// Spacing holds each time of a stretch. Times reads it.
+	Spacing string
 
 	// PlannedAt orders the ledger. For a manual run it is the moment of asking.
 	PlannedAt     Millis
@@ -85,9 +89,10 @@ type Run struct {
 	ScheduledAt   Millis
 	PreviousAt    Millis
 	LastSuccessAt Millis
-	// Actor is who asked for the run, and RanOn the server that last worked on it.
-	Actor string
-	RanOn string
+	// Actor is who asked for the run, ResumedBy who last resumed it, and RanOn the server that last worked on it.
+	Actor     string
+	ResumedBy string
+	RanOn     string
 
 	// Commands says that the flow has a command step, for which a server needs room.
 	Commands bool
@@ -169,9 +174,17 @@ func (tx *Tx) SaveRuns(runs []*Run) error {
 		"blocked", "wake_at", "owner", "hold_id", "entry", "cancel")
 }
 
+// SaveResumed is SaveRuns for a run that a person has resumed.
+func (tx *Tx) SaveResumed(run *Run) error {
+	if err := updateAll(tx, []*Run{run}, "resumed_by"); err != nil {
+		return err
+	}
+	return tx.SaveRuns([]*Run{run})
+}
+
 // SaveSpans writes the extent of rows for times that did not run.
 func (tx *Tx) SaveSpans(rows []*Run) error {
-	return updateAll(tx, rows, "count", "at_least", "last_planned_at", "finished_at")
+	return updateAll(tx, rows, "count", "at_least", "spacing", "last_planned_at", "finished_at")
 }
 
 // DeleteRuns removes rows that have no step records.
@@ -195,23 +208,6 @@ func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) 
 	}
 	later, err := scanAll[Run](own().Where("planned_at > ?", instant).Order("planned_at, id"))
 	return append(rows, later...), err
-}
-
-// Unsuccessful returns up to limit of a trigger's own rows that reach into [from, to], were to run and did not succeed.
-func (r *Reader) Unsuccessful(trigger *Trigger, from, to Millis, limit int) ([]*Run, error) {
-	return scanAll[Run](r.db.Where("flow_id = ? AND trigger_id = ? AND slot > 0 AND finished_at > 0 AND status <> 'succeeded'", trigger.FlowID, trigger.ID).
-		Where("cause IN ? AND planned_at <= ? AND last_planned_at >= ?", []Cause{"", CauseMissed, CauseOverlap, CausePaused}, to, from).Limit(limit))
-}
-
-// CoveredTimes returns the times in [from, to] for which a trigger has a run that succeeded
-// or may yet, once for each such run.
-func (r *Reader) CoveredTimes(trigger *Trigger, from, to Millis) (times []Millis, err error) {
-	const covering = ` AND flow_id = @flow AND trigger_id = @trigger AND (status = 'succeeded' OR finished_at = 0)`
-	err = r.db.Raw(`SELECT scheduled_at FROM runs WHERE planned_at BETWEEN @from AND @to AND source <> 'manual'`+covering+`
-		UNION ALL SELECT scheduled_at FROM runs WHERE source <> 'schedule' AND source = 'manual' AND planned_at >= @from
-		AND related_id > 0 AND scheduled_at BETWEEN @from AND @to`+covering,
-		map[string]any{"flow": trigger.FlowID, "trigger": trigger.ID, "from": from, "to": to}).Scan(&times).Error
-	return times, err
 }
 
 // RunIDs lists the IDs of runs.

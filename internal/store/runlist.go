@@ -16,9 +16,11 @@ type RunFilter struct {
 	Source Source
 	// WithCatchUp makes the source Scheduled include CatchUp.
 	WithCatchUp bool
-	// From and To bound the planned time. To is excluded.
+	// From and To bound the planned time. To is excluded, and 0 is no bound.
 	From, To Millis
 }
+
+func (f RunFilter) end() Millis { return cmp.Or(f.To, Forever) }
 
 func (f RunFilter) admits(source Source) bool {
 	return f.Source == "" || f.Source == source || f.WithCatchUp && f.Source == Scheduled && source == CatchUp
@@ -33,11 +35,65 @@ type RunPosition struct {
 // Position returns the row's place in the ledger's order.
 func (r *Run) Position() RunPosition { return RunPosition{r.PlannedAt, r.ID} }
 
+// Compare orders positions from old to new.
+func (p RunPosition) Compare(other RunPosition) int {
+	return cmp.Or(cmp.Compare(p.PlannedAt, other.PlannedAt), cmp.Compare(p.ID, other.ID))
+}
+
 // Unfinished reports whether a run with this status has yet to end.
 func (s Status) Unfinished() bool { return s == Queued || s == Running || s == Waiting }
 
 // Runs returns up to limit matching rows that are older than a position, newest first.
+// Last come the stretches that began before the range and reach into it.
 func (r *Reader) Runs(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+	found, err := r.runsBeginningIn(filter, before, now, limit)
+	mayStretch := filter.Status == "" || filter.Status == Skipped || filter.Status == Missed
+	if err != nil || len(found) == limit || filter.From == 0 || !mayStretch {
+		return found, err
+	}
+	query := r.reachingIn(filter)
+	if before.ID != 0 {
+		query = query.Where("(planned_at < ? OR planned_at = ? AND id < ?)", before.PlannedAt, before.PlannedAt, before.ID)
+	}
+	// The sum keeps PostgreSQL from reading all older runs in order of time.
+	earlier, err := scanAll[Run](query.Order("planned_at + 0 DESC, id DESC").Limit(limit - len(found)))
+	return append(found, earlier...), err
+}
+
+// reachingIn finds the stretches that began before the filter's range and end in it or later.
+func (r *Reader) reachingIn(filter RunFilter) *gorm.DB {
+	index := "runs_stretches"
+	if len(filter.FlowIDs) > 0 {
+		index = "runs_flow_stretches"
+	}
+	query := r.db.Model(&Run{}).Table(r.indexed("runs", index)).
+		Where("(count > 1 OR at_least) AND last_planned_at >= ? AND planned_at + 0 < ?", filter.From, filter.From)
+	if filter.Status != "" {
+		query = query.Where("status = ?", filter.Status)
+	}
+	filter.From = 0
+	filter.To = 0
+	return r.narrowRuns(query, filter)
+}
+
+// EachPage passes every matching row to visit, newest first and some at a time, until visit returns false.
+func (r *Reader) EachPage(filter RunFilter, now Millis, visit func([]*Run) (more bool, err error)) error {
+	const size = 1000
+	var before RunPosition
+	for {
+		rows, err := r.Runs(filter, before, now, size)
+		if err != nil || len(rows) == 0 {
+			return err
+		}
+		before = rows[len(rows)-1].Position()
+		last := len(rows) < size
+		if more, err := visit(rows); err != nil || !more || last {
+			return err
+		}
+	}
+}
+
+func (r *Reader) runsBeginningIn(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
 	if len(filter.FlowIDs) > 1 && !filter.Status.Unfinished() {
 		return r.runsOfEachFlow(filter, before, now, limit)
 	}
@@ -68,7 +124,7 @@ func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now Millis
 	var merged []*Run
 	for _, id := range filter.FlowIDs {
 		filter.FlowIDs = []int64{id}
-		runs, err := r.Runs(filter, before, now, limit)
+		runs, err := r.runsBeginningIn(filter, before, now, limit)
 		if err != nil {
 			return nil, err
 		}
@@ -81,9 +137,7 @@ func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now Millis
 	return merged, nil
 }
 
-func newestFirst(a, b *Run) int {
-	return cmp.Or(cmp.Compare(b.PlannedAt, a.PlannedAt), cmp.Compare(b.ID, a.ID))
-}
+func newestFirst(a, b *Run) int { return b.Position().Compare(a.Position()) }
 
 // matchingRuns spells out the conditions of the partial indexes, which neither database infers from a parameter.
 func (r *Reader) matchingRuns(filter RunFilter, now Millis) *gorm.DB {
@@ -170,7 +224,7 @@ func (r *Reader) indexed(table, index string) string {
 
 // RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
 func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, error) {
-	const columns = "id, flow_id, version, trigger_name, source, status, reason, count, planned_at, started_at, finished_at"
+	const columns = "id, flow_id, version, trigger_name, source, status, reason, count, at_least, planned_at, started_at, finished_at"
 	newest := " FROM runs WHERE " + r.ofFlow("f.id") + " AND (hold_id = 0 OR due_at <= ?) ORDER BY flow_id DESC, planned_at DESC, slot DESC LIMIT ?"
 	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
 	if r.postgres {

@@ -8,10 +8,29 @@ import (
 	"time"
 )
 
+// A facet is one way to count the ledger's runs and planned times. Roll-ups store its number.
+type facet int
+
+const (
+	allRows facet = iota
+	// madeGoodLater counts the times that did not succeed and were made good.
+	madeGoodLater
+	// standIns counts the runs for the time of another row.
+	standIns
+	// superseded counts the stand-ins that did not succeed, and whose time was made good afterwards.
+	superseded
+	facets
+)
+
+// A counter is what one number of a Tally counts. Its status is a position in Statuses.
+type counter struct {
+	facet  facet
+	status int64
+}
+
 // A Tally sums up rows of the ledger.
 type Tally struct {
-	// counts is in the order of Statuses, which is therefore part of what is stored.
-	counts [9]int64
+	counts map[counter]int64
 	// Delay is how late the runs that a schedule started were. Took is how long all runs lasted.
 	Delay, Took Durations
 	// delays counts runs by their delay in milliseconds, rounded up to two significant digits.
@@ -34,12 +53,34 @@ func (d *Durations) add(other Durations) {
 }
 
 // Count returns how many runs and planned times have one of these statuses.
-func (t *Tally) Count(statuses ...Status) (n int64) {
+func (t *Tally) Count(statuses ...Status) int64 { return t.sum(allRows, statuses) }
+
+// MadeGood returns how many planned times with one of these statuses were made good later.
+func (t *Tally) MadeGood(statuses ...Status) int64 {
+	return min(t.sum(madeGoodLater, statuses), t.Count(statuses...))
+}
+
+// Unmet returns how many of Count are for a time that was not made good.
+func (t *Tally) Unmet(statuses ...Status) int64 {
+	return max(t.Count(statuses...)-t.MadeGood(statuses...)-t.sum(superseded, statuses), 0)
+}
+
+// StandIns returns how many of Count are runs for the time of another row.
+func (t *Tally) StandIns(statuses ...Status) int64 { return t.sum(standIns, statuses) }
+
+func (t *Tally) sum(f facet, statuses []Status) (n int64) {
 	for _, status := range statuses {
-		// Times are spread over a span by estimate, so taking some back can overshoot.
-		n += max(t.counts[slices.Index(Statuses, status)], 0)
+		// Where a stretch's times are estimated, taking some back can overshoot.
+		n += max(t.counts[counter{f, int64(slices.Index(Statuses, status))}], 0)
 	}
 	return n
+}
+
+func (t *Tally) count(c counter, n int64) {
+	if t.counts == nil {
+		t.counts = map[counter]int64{}
+	}
+	t.counts[c] += n
 }
 
 // StartedWithin returns how many runs were at most this late. It is exact for limits of two significant digits.
@@ -65,8 +106,8 @@ func (t *Tally) DelayAt(share float64) time.Duration {
 
 // Add adds another tally to this one.
 func (t *Tally) Add(other *Tally) {
-	for i, count := range other.counts {
-		t.counts[i] += count
+	for c, count := range other.counts {
+		t.count(c, count)
 	}
 	t.Delay.add(other.Delay)
 	t.Took.add(other.Took)
@@ -75,9 +116,17 @@ func (t *Tally) Add(other *Tally) {
 	}
 }
 
-// note counts an outcome n times; a negative n takes it back.
-func (t *Tally) note(o *outcome, n int64) {
-	t.counts[o.status] += n
+// note counts some of an outcome's times.
+func (t *Tally) note(o *outcome, times int64) {
+	n := o.sign * times
+	for f := range facets {
+		if o.countsAs(f) {
+			t.count(counter{f, o.status}, n)
+		}
+	}
+	if !o.countsAs(allRows) {
+		return
+	}
 	if o.took >= 0 {
 		t.Took.add(Durations{n, n * o.took, o.took})
 	}
@@ -98,8 +147,14 @@ func (t *Tally) countDelay(delay, n int64) {
 	t.delays[delay] += n
 }
 
+// tallyFormat begins a stored Tally. One in the first format begins with its count of queued runs, which is 0.
+const tallyFormat = 2
+
 func (t *Tally) encode() []byte {
-	data := appendNumbers(nil, t.counts[:]...)
+	data := appendNumbers(nil, tallyFormat, int64(len(t.counts)))
+	for c, count := range t.counts {
+		data = appendNumbers(data, int64(c.facet), c.status, count)
+	}
 	data = appendNumbers(data, t.Delay.Count, t.Delay.Sum, t.Delay.Max, t.Took.Count, t.Took.Sum, t.Took.Max)
 	for delay, count := range t.delays {
 		data = appendNumbers(data, delay, count)
@@ -108,8 +163,15 @@ func (t *Tally) encode() []byte {
 }
 
 func (t *Tally) addEncoded(data numbers) {
-	for i := range t.counts {
-		t.counts[i] += data.next()
+	if data.next() == tallyFormat {
+		for left := data.next(); left > 0 && len(data) > 0; left-- {
+			t.count(counter{facet(data.next()), data.next()}, data.next())
+		}
+	} else {
+		const statusesOfFirstFormat = 9
+		for status := int64(1); status < statusesOfFirstFormat; status++ {
+			t.count(counter{allRows, status}, data.next())
+		}
 	}
 	t.Delay.add(Durations{data.next(), data.next(), data.next()})
 	t.Took.add(Durations{data.next(), data.next(), data.next()})

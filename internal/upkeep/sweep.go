@@ -62,23 +62,73 @@ func (s *sweeper) sweepFlow(ctx context.Context, holding *store.Holding) error {
 
 func (s *sweeper) expireRuns(ctx context.Context, holding *store.Holding) error {
 	expiry := store.Expiry{FlowID: holding.FlowID, Successes: s.began.Add(-keepSuccesses), Rest: s.began.Add(-keepRest)}
-	if keep := keepOf(holding.Document); keep > 0 {
-		expiry.Successes, expiry.Rest = s.began.Add(-keep), s.began.Add(-keep)
+	keep := keepOf(holding.Document)
+	if keep > 0 {
+		expiry.Successes = s.began.Add(-keep)
+		expiry.Rest = expiry.Successes
 	}
-	for from := holding.Oldest; from != 0 && from < expiry.Successes; {
-		runs, err := s.store.Read(ctx).ExpiredRuns(expiry, from, batch-len(s.expired))
+	if holding.Oldest == 0 || holding.Oldest >= expiry.Successes {
+		return nil
+	}
+	r := s.store.Read(ctx)
+	latest := latestRows{reader: r, flow: holding, oldest: map[int64]store.RunPosition{}}
+	keepsLatest := keep == 0 && holding.DeletedAt == 0
+	var after store.RunPosition
+	for {
+		rows, err := r.ExpiredRuns(expiry, after, batch)
 		if err != nil {
 			return err
 		}
-		if s.expired = append(s.expired, store.RunIDs(runs)...); len(s.expired) < batch {
-			break
+		for _, row := range rows {
+			after = row.Position()
+			if keepsLatest {
+				kept, err := latest.include(row)
+				if err != nil {
+					return err
+				}
+				if kept {
+					continue
+				}
+			}
+			if err := s.expire(ctx, row); err != nil {
+				return err
+			}
 		}
-		if err := s.flush(ctx); err != nil {
-			return err
+		if len(rows) < batch {
+			return nil
 		}
-		from = runs[len(runs)-1].PlannedAt
 	}
-	return nil
+}
+
+func (s *sweeper) expire(ctx context.Context, row *store.Run) error {
+	s.expired = append(s.expired, row.ID)
+	if len(s.expired) < batch {
+		return nil
+	}
+	return s.flush(ctx)
+}
+
+// latestRows is the rows of one flow that are kept whatever their age, so that a flow that runs seldom has a history.
+type latestRows struct {
+	reader *store.Reader
+	flow   *store.Holding
+	// oldest is where they begin, by trigger.
+	oldest map[int64]store.RunPosition
+}
+
+func (l latestRows) include(row *store.Run) (bool, error) {
+	if row.Version == 0 {
+		return false, nil
+	}
+	oldest, known := l.oldest[row.TriggerID]
+	if !known && l.flow.Rows > store.KeptRows {
+		var err error
+		if oldest, err = l.reader.OldestKept(l.flow.FlowID, row.TriggerID); err != nil {
+			return false, err
+		}
+		l.oldest[row.TriggerID] = oldest
+	}
+	return row.Position().Compare(oldest) >= 0, nil
 }
 
 // keepOf returns 0 where the defaults apply, as they do to a draft whose keep is not valid.

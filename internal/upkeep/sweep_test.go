@@ -122,6 +122,29 @@ func TestRunsAreKeptAsLongAsTheirFlowSays(t *testing.T) {
 	})
 }
 
+func TestEachTriggerKeepsItsLatestRowsWhateverTheirAge(t *testing.T) {
+	eachWorld(t, func(w *world) {
+		usual, brief, deleted := w.flow("usual", `{}`, `{}`), w.flow("brief", `{"keep":"7d"}`, `{}`), w.flow("deleted", `{}`, `{}`)
+		for _, f := range []*store.Flow{usual, brief, deleted} {
+			w.add(f, 900*day, &store.Run{Status: store.Succeeded, Version: 1, TriggerID: 1, Reason: f.Slug + "-yearly"},
+				&store.Run{Status: store.Succeeded, Reason: "draft"})
+			for age := range 260 {
+				status := []store.Status{store.Succeeded, store.Failed}[age%2]
+				w.add(f, time.Duration(100+age)*day, &store.Run{Status: status, Version: 1, TriggerID: 2, Reason: fmt.Sprint(100 + age)})
+			}
+		}
+		deleted.DeletedAt = store.At(w.now)
+		w.write(func(tx *store.Tx) error { return tx.SaveFlow(deleted) })
+		var want []string
+		for age := range store.KeptRows {
+			want = append(want, fmt.Sprint(100+age))
+		}
+		if got := w.sweep(); got != fmt.Sprint(append(want, "usual-yearly")) {
+			w.Errorf("kept %s", got)
+		}
+	})
+}
+
 func TestOnlySnapshotsThatNothingNeedsAreDropped(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flow("a", `{}`, `{}`)

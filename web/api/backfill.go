@@ -10,18 +10,20 @@ import (
 
 // A BackfillRequest is a range of past times, both ends included.
 type BackfillRequest struct {
-	Trigger string `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
-	From    Time   `json:"from"`
-	To      Time   `json:"to"`
-	DryRun  bool   `json:"dry_run,omitempty" doc:"Only list the times."`
+	Trigger string        `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
+	From    Time          `json:"from"`
+	To      Time          `json:"to"`
+	Include []app.GapKind `json:"include,omitempty" doc:"Other times to run too: days_off, expired or before_first_publish."`
+	DryRun  bool          `json:"dry_run,omitempty" doc:"Only list the times."`
 }
 
 // A Backfill is the times that were queued, or would be.
 type Backfill struct {
-	ID      int64  `json:"id,omitempty" doc:"The id of its first run. Left out if nothing was queued."`
-	Trigger string `json:"trigger"`
-	Count   int    `json:"count"`
-	Times   []Time `json:"times"`
+	ID       int64               `json:"id,omitempty" doc:"The id of its first run. Left out if nothing was queued."`
+	Trigger  string              `json:"trigger"`
+	Count    int                 `json:"count"`
+	Times    []Time              `json:"times"`
+	Optional map[app.GapKind]int `json:"optional" doc:"How many times of the range run only if included, by kind. 10,001 stands for more than 10,000."`
 }
 
 // A BackfillProgress counts a backfill's runs.
@@ -33,7 +35,7 @@ type BackfillProgress struct {
 
 func (s *server) backfillRoutes() {
 	handle(s, op{
-		id: "backfill", route: "POST /flows/{slug}/backfill", role: auth.Editor, summary: "Run past times that have no success",
+		id: "backfill", route: "POST /flows/{slug}/backfill", role: auth.Editor, summary: "Run the planned times that have no success",
 		about: "They run oldest first and one at a time, on the live version. At most 10,000.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -41,9 +43,9 @@ func (s *server) backfillRoutes() {
 	},
 	) (*reply[Backfill], error) {
 		result, err := s.App.Backfill(ctx, who, in.Slug, app.BackfillRequest{
-			Trigger: in.Body.Trigger, From: in.Body.From.Time, To: in.Body.To.Time, DryRun: in.Body.DryRun,
+			Trigger: in.Body.Trigger, From: in.Body.From.Time, To: in.Body.To.Time, Include: in.Body.Include, DryRun: in.Body.DryRun,
 		})
-		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf)}, err)
+		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf), Optional: result.Optional}, err)
 	})
 	handle(s, op{id: "cancelBackfill", route: "POST /backfills/{id}/cancel", role: auth.Editor, summary: "Cancel what is left of a backfill"},
 		byID(s.App.CancelBackfill))

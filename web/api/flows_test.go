@@ -81,7 +81,7 @@ func TestRunningByHand(t *testing.T) {
 func TestBackfill(t *testing.T) {
 	c := newCaller(t)
 	c.publish("hourly", hourly)
-	const span = `"from": "2027-03-10T09:00:00Z", "to": "2027-03-10T11:00:00Z"`
+	const span = `"from": "2027-03-10T09:00:00Z", "to": "2027-03-10T11:00:00Z", "include": ["before_first_publish"]`
 	c.call("POST /flows/hourly/backfill", `{"dry_run": true, `+span+`}`).Want(http.StatusOK, `"count":3`).Lacks(`"id"`)
 	queued := decode[api.Backfill](t, c.call("POST /flows/hourly/backfill", "{"+span+"}"))
 	if run := apptest.Await(t, c.site.App, queued.ID); run.Source != "backfill" || !run.ScheduledAt.Time().Equal(time.Date(2027, 3, 10, 9, 0, 0, 0, time.UTC)) {

@@ -94,6 +94,6 @@ func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	runs := each(page.Runs, func(run app.ListedRun) ListedRun { return listedRun(run.Run, run.Flow.Slug) })
+	runs := each(page.Runs, func(run app.ListedRun) ListedRun { return listedRun(run.Run, run.Fate, run.Flow.Slug) })
 	return ok(RunPage{Runs: runs, NextCursor: Cursor(page.NextCursor)}, nil)
 }

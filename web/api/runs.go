@@ -21,7 +21,7 @@ type ListedRun struct {
 	Source        store.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
 	Status        store.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string       `json:"reason"`
-	Count         int64        `json:"count" doc:"How many planned times the row stands for."`
+	Count         int64        `json:"count" doc:"How many planned times the row stands for. In a list, those within its range."`
 	AtLeast       bool         `json:"at_least,omitempty" doc:"The count is a lower bound."`
 	PlannedAt     Time         `json:"planned_at"`
 	LastPlannedAt Time         `json:"last_planned_at,omitzero" doc:"The last time, where there are several."`
@@ -29,6 +29,11 @@ type ListedRun struct {
 	FinishedAt    Time         `json:"finished_at"`
 	Related       int64        `json:"related,omitempty" doc:"The run that was in the way, that this one repeats, or that began its backfill."`
 	Actor         string       `json:"actor,omitempty" doc:"Who asked for the run."`
+	ResumedBy     string       `json:"resumed_by,omitempty" doc:"Who last resumed it."`
+	StandsFor     int64        `json:"stands_for,omitempty" doc:"The row whose time this run makes good if it succeeds."`
+	MadeGood      int64        `json:"made_good,omitempty" doc:"How many of its times a later run has made good."`
+	MadeGoodBy    int64        `json:"made_good_by,omitempty" doc:"The last run that did so."`
+	Afterwards    string       `json:"afterwards,omitempty" doc:"What was done about its times later, in words."`
 }
 
 // A Run is a row of the ledger with its steps.
@@ -54,11 +59,12 @@ type Attempt struct {
 	Next       []string        `json:"next,omitempty" doc:"The outcome that it took."`
 }
 
-func listedRun(run *store.Run, slug string) ListedRun {
+func listedRun(run *store.Run, fate store.Fate, slug string) ListedRun {
 	listed := ListedRun{
 		ID: run.ID, Flow: slug, Version: run.Version, Trigger: run.TriggerName, Source: run.Source, Status: run.Status,
 		Reason: run.Reason, Count: run.Count, AtLeast: run.AtLeast, PlannedAt: at(run.ScheduledAt),
 		StartedAt: at(run.StartedAt), FinishedAt: at(run.FinishedAt), Related: run.RelatedID, Actor: run.Actor,
+		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: fate.MadeGood, MadeGoodBy: fate.RunID, Afterwards: app.FateWords(run, fate),
 	}
 	if run.Count > 1 {
 		listed.LastPlannedAt = at(run.LastPlannedAt)
@@ -74,7 +80,7 @@ func runAnswer(run app.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(&run.Run, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
+	return ok(Run{ListedRun: listedRun(&run.Run, run.Fate, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
 }
 
 // A RunRequest says what to run by hand.
@@ -100,7 +106,7 @@ func (s *server) runRoutes() {
 	}, s.exportRuns), "text/csv", &huma.Schema{Type: huma.TypeString})
 	handle(s, op{
 		id: "getStats", route: "GET /stats", role: auth.Viewer, summary: "Sum up runs and their delays",
-		about: "By default for the last 30 days. The range is widened to whole bars.",
+		about: "By default for the last 30 days.",
 	}, s.stats)
 	handle(s, op{
 		id: "runFlow", route: "POST /flows/{slug}/run", role: auth.Editor, summary: "Run a flow now",
@@ -125,7 +131,7 @@ func (s *server) runRoutes() {
 	}, s.App.CancelRun)
 	onRun(op{
 		id: "rerun", route: "POST /runs/{id}/rerun", role: auth.Editor, summary: "Run again",
-		about: "Answers with a new run that has the same version and inputs.",
+		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
 	}, s.App.Rerun)
 	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", role: auth.Editor, summary: "Go on from the step that stopped"}, s.App.ResumeRun)
 	s.backfillRoutes()

@@ -21,7 +21,7 @@ import (
 
 var csvColumns = []string{
 	"id", "flow", "flow_name", "version", "trigger", "source", "status", "reason", "count",
-	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms",
+	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms", "made_good", "made_good_by", "stands_for", "resumed_by",
 }
 
 // spreadsheetValue matches text that a spreadsheet would take for a formula, a number or a date.
@@ -100,5 +100,7 @@ func csvRow(run app.ListedRun, zone *time.Location) []string {
 		spreadsheetText(run.TriggerName), string(run.Source), string(run.Status), spreadsheetText(run.Reason), number(run.Count, true),
 		instant(run.ScheduledAt), instant(last), instant(run.StartedAt), instant(run.FinishedAt),
 		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished()),
+		number(run.Fate.MadeGood, run.Unmet()), number(run.Fate.RunID, run.Fate.RunID != 0),
+		number(run.StandsFor, run.StandsFor != 0), spreadsheetText(run.ResumedBy),
 	}
 }

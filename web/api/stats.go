@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -11,6 +12,9 @@ import (
 // Figures sum up rows of the ledger. Durations are in milliseconds.
 type Figures struct {
 	Counts   map[store.Status]int64 `json:"counts" doc:"Runs and planned times by status."`
+	Planned  int64                  `json:"planned" doc:"Each planned time once, however often it was tried, and other runs that people started."`
+	MadeGood int64                  `json:"made_good" doc:"Planned times that failed or did not run, and that a later run made good."`
+	Unmet    map[store.Status]int64 `json:"unmet" doc:"Those of counts that ended without success and were not made good."`
 	DelayP50 int64                  `json:"delay_p50_ms" doc:"How late scheduled runs started; at most a tenth too high."`
 	DelayP99 int64                  `json:"delay_p99_ms"`
 	DelayMax int64                  `json:"delay_max_ms"`
@@ -32,14 +36,18 @@ type Stats struct {
 	Bars  []Bar   `json:"bars"`
 }
 
-func figuresOf(t *store.Tally) Figures {
+func figuresOf(activity *app.Activity, t *store.Tally) Figures {
 	figures := Figures{
+		Planned: activity.Planned(t), MadeGood: t.MadeGood(store.Statuses...), Unmet: map[store.Status]int64{},
 		Counts: map[store.Status]int64{}, DelayP50: t.DelayAt(0.5).Milliseconds(), DelayP99: t.DelayAt(0.99).Milliseconds(),
 		DelayMax: t.Delay.Max, TookMean: t.Took.Mean().Milliseconds(), TookMax: t.Took.Max,
 	}
 	for _, status := range store.Statuses {
 		if n := t.Count(status); n > 0 {
 			figures.Counts[status] = n
+		}
+		if n := t.Unmet(status); n > 0 && status != store.Succeeded && !status.Unfinished() {
+			figures.Unmet[status] = n
 		}
 	}
 	return figures
@@ -51,12 +59,12 @@ func (s *server) stats(ctx context.Context, who auth.Actor, in *RunFilter) (*rep
 		return nil, err
 	}
 	if activity == nil {
-		return nil, problem.New("from", "figures are not kept so far back")
+		return nil, problem.New("from", "There are no figures for so long a range. Choose a shorter one.")
 	}
-	grid := activity.Grid
-	stats := Stats{From: at(grid.From), To: at(grid.To), Total: figuresOf(&activity.Total), Bars: make([]Bar, len(activity.Bars))}
+	stats := Stats{From: at(activity.From), To: at(activity.To), Total: figuresOf(activity, &activity.Total)}
 	for i := range activity.Bars {
-		stats.Bars[i] = Bar{From: at(grid.From + store.Millis(i)*grid.Width), Figures: figuresOf(&activity.Bars[i])}
+		from, _ := activity.Span(i)
+		stats.Bars = append(stats.Bars, Bar{From: at(from), Figures: figuresOf(activity, &activity.Bars[i])})
 	}
 	return ok(stats, nil)
 }

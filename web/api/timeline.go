@@ -28,11 +28,11 @@ type TimelineRow struct {
 
 // A Mark is the runs or planned times of one kind in about a hundredth of the span.
 type Mark struct {
-	Kind    string `json:"kind" doc:"A status in the past; planned or paused in the future."`
+	Kind    string `json:"kind" doc:"A status or made_good in the past; planned or paused in the future."`
 	First   Time   `json:"first"`
 	Last    Time   `json:"last"`
-	Count   int64  `json:"count" doc:"0 for times that did not run, of which only the ends are known."`
-	AtLeast bool   `json:"at_least,omitempty"`
+	Count   int64  `json:"count"`
+	AtLeast bool   `json:"at_least,omitempty" doc:"The count is a lower bound."`
 }
 
 // A Crowd is one moment and the triggers that start at it.

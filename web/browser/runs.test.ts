@@ -149,6 +149,7 @@ scenario("flows are searched, paused in bulk and backfilled", async ({ page, bel
   await page.getByRole("link", { name: "Backfill" }).click();
   await page.getByLabel("From").fill("2026-06-01");
   await page.getByLabel("To", { exact: true }).fill("2026-06-05");
+  await page.getByLabel("Also run 120 times from before it was first published").check();
   await see("Start 120 runs");
   await inspect("backfill");
   await page.getByRole("button", { name: "Start 120 runs" }).click();

@@ -1,6 +1,7 @@
 package store_test
 
 import (
+	"cmp"
 	"fmt"
 	"maps"
 	"testing"
@@ -21,7 +22,7 @@ func TestCellsAgreeWithCountingEveryRow(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		runs := addHistory(t, s, 1200, 40*time.Hour)
+		runs := addHistory(t, s, 6000, 40*time.Hour)
 		grid := store.Grid{From: historyEnd.Add(-30 * time.Hour), To: historyEnd.Add(-time.Hour), Width: 150 * 60_000}
 		type place struct {
 			flowID int64
@@ -30,19 +31,15 @@ func TestCellsAgreeWithCountingEveryRow(t *testing.T) {
 		}
 		want, got := map[place]store.Cell{}, map[place]store.Cell{}
 		for _, run := range runs {
-			for _, status := range []store.Status{"", run.Status} {
-				if run.FlowID == 3 || run.PlannedAt < grid.From || run.PlannedAt >= grid.To || status == store.Succeeded || status.Unfinished() {
-					continue
-				}
-				at := place{run.FlowID, status, (run.PlannedAt - grid.From) / grid.Width}
-				cell := store.Cell{FlowID: run.FlowID, Status: status, First: run.PlannedAt, Count: min(want[at].Count+1, store.CellLimit)}
-				if status != "" {
-					cell.Last = max(want[at].Last, run.LastPlannedAt)
-				}
-				want[at] = cell
+			if run.FlowID == 3 || run.PlannedAt < grid.From || run.PlannedAt >= grid.To {
+				continue
+			}
+			at := place{run.FlowID, run.Status, (run.PlannedAt - grid.From) / grid.Width}
+			want[at] = store.Cell{
+				FlowID: run.FlowID, Status: run.Status, First: run.PlannedAt, Last: cmp.Or(want[at].Last, run.PlannedAt), Count: want[at].Count + 1,
 			}
 		}
-		cells, err := s.Read(t.Context()).Cells([]int64{1, 2}, grid)
+		cells, err := s.Read(t.Context()).Cells([]int64{1, 2}, []int64{0}, grid, historyEnd)
 		for _, cell := range cells {
 			got[place{cell.FlowID, cell.Status, (cell.First - grid.From) / grid.Width}] = *cell
 		}

@@ -1,0 +1,17 @@
+package store
+
+// An Activation is the moment at which a version became a flow's live one.
+type Activation struct {
+	ID        int64
+	FlowID    int64
+	VersionID int64
+	At        Millis
+}
+
+// AddActivation stores an activation.
+func (tx *Tx) AddActivation(activation Activation) error { return tx.db.Create(&activation).Error }
+
+// Activations returns all of a flow's, oldest first.
+func (r *Reader) Activations(flowID int64) ([]*Activation, error) {
+	return scanAll[Activation](r.db.Where("flow_id = ?", flowID).Order("at, id"))
+}

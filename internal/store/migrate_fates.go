@@ -1,0 +1,76 @@
+package store
+
+import (
+	"errors"
+	"slices"
+)
+
+// fatesMigration added what a run stands in for. Older backfills and reruns get that from linkStandIns.
+const fatesMigration = "008_fates"
+
+// linkStandIns goes through the runs that people started, in order, as if they had been linked when they were asked for.
+func (tx *Tx) linkStandIns() error {
+	var ids []int64
+	err := tx.db.Model(&Run{}).Where("source <> 'schedule' AND source IN ('manual', 'backfill') AND related_id > 0").Pluck("id", &ids).Error
+	if err != nil {
+		return err
+	}
+	slices.Sort(ids)
+	for batch := range slices.Chunk(ids, 1000) {
+		runs, err := tx.LockRuns(batch)
+		if err != nil {
+			return err
+		}
+		for _, run := range runs {
+			if err := tx.linkStandIn(run); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (tx *Tx) linkStandIn(run *Run) error {
+	candidates, err := tx.possibleOriginals(run)
+	if err != nil {
+		return err
+	}
+	for _, row := range candidates {
+		open, err := tx.openAt(row, run.ScheduledAt)
+		if err != nil {
+			return err
+		}
+		if row.Unmet() && open > 0 {
+			run.StandsFor = row.Original()
+			break
+		}
+	}
+	if run.StandsFor == 0 {
+		return nil
+	}
+	if err := updateAll(tx, []*Run{run}, "stands_for"); err != nil || !run.Finished() {
+		return err
+	}
+	counted := outcomeOf(run)
+	counted.facets = 1 << standIns
+	if err := tx.addOutcomes(counted.appendTo(nil), 1, run.FinishedAt); err != nil || run.Status != Succeeded {
+		return err
+	}
+	return tx.MakeGood(run, run.FinishedAt)
+}
+
+func (r *Reader) possibleOriginals(run *Run) ([]*Run, error) {
+	if run.Source == Manual {
+		row, err := r.Run(run.RelatedID, Forever)
+		if errors.Is(err, ErrNotFound) {
+			return nil, nil
+		}
+		return []*Run{row}, err
+	}
+	instant := RunFilter{FlowIDs: []int64{run.FlowID}, From: run.PlannedAt, To: run.PlannedAt + 1}
+	rows, err := r.Runs(instant, RunPosition{}, Forever, 1000)
+	return slices.DeleteFunc(rows, func(row *Run) bool {
+		sameBackfill := row.Source == Backfill && row.RelatedID == run.RelatedID
+		return row.ID >= run.ID || row.TriggerID != run.TriggerID || row.Source == Manual || row.StandsFor != 0 || sameBackfill
+	}), err
+}
