@@ -231,7 +231,8 @@ steps:
 	}
 	apptest.Await(t, site.App, run.ID)
 	viewer := site.As(auth.Viewer)
-	viewer.Get("/flows/f/values?node=step:b").Want(http.StatusOK, `$.steps.a.list[0]["odd name"]`, ">41<", "$.secrets.TOKEN").Lacks("hunter2")
+	viewer.Get("/flows/f/values?node=step:b").Want(http.StatusOK, `$.steps.a.list[0]["odd name"]`, ">41<").Lacks("hunter2", "$.secrets.TOKEN")
+	site.As(auth.Admin).Get("/flows/f/values?node=step:b").Want(http.StatusOK, "$.secrets.TOKEN").Lacks("hunter2")
 	viewer.Get("/flows/f/values?node=step:a").Want(http.StatusOK, `"odd name": 41`).Lacks("hunter2", "$.steps.b")
 }
 

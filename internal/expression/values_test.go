@@ -206,7 +206,7 @@ func TestListsMapsAndText(t *testing.T) {
 		len !! is a function`)
 }
 
-var goWords = regexp.MustCompile(`interface|float64|\bint\d*\b[^(]|\bbool\b|\bstring\b[^(]|<nil>|\[\]|map\[|reflect|runtime|\*?\b(time|json|expression|ast)\.\w|func\(|%!`)
+var goWords = regexp.MustCompile(`interface|float64|\bint\d*\b[^(]|\bbool\b|\bstring\b[^(]|<nil>|\[\]|\bmap\[|reflect|runtime|\*?\b(time|json|expression|ast)\.\w|func\(|%!`)
 
 func checkWording(t *testing.T, source string) {
 	t.Helper()
