@@ -164,8 +164,8 @@ func startError(err error, cmd *exec.Cmd, as account) error {
 	switch {
 	case errors.Is(err, syscall.E2BIG):
 		return errors.New("run or a value in env is longer than the system allows; pass large data through stdin")
-	case errors.Is(err, os.ErrPermission) && as.other:
-		return fmt.Errorf("the command could not start: %s may not enter the folder %s", as.name, cmd.Dir)
+	case errors.Is(err, os.ErrPermission) && cmd.Dir != "":
+		return fmt.Errorf("the command could not start: %s may not enter the folder %s", cmp.Or(as.name, "the server's account"), cmd.Dir)
 	}
 	return fmt.Errorf("the command could not start: %w", err)
 }
