@@ -44,11 +44,15 @@ func isPlainValue(value string) bool {
 
 // looksLikeKey tells a key from a word such as created_at, under a name that could hold either.
 func looksLikeKey(value string) bool {
+	if !keyCharacters.MatchString(value) || strings.Contains(value, "://") {
+		return false
+	}
 	const long = 16
-	hasLetters := strings.ToLower(value) != strings.ToUpper(value)
-	mixesCase := value != strings.ToLower(value) && value != strings.ToUpper(value)
-	return keyCharacters.MatchString(value) && !strings.Contains(value, "://") && hasLetters &&
-		(strings.ContainsAny(value, "0123456789") || mixesCase && len(value) >= long)
+	lower, upper := strings.ToLower(value), strings.ToUpper(value)
+	lettersAndDigits := lower != upper && strings.ContainsAny(value, "0123456789")
+	unlikeWords := value != lower && value != upper || !strings.ContainsAny(value, "_-")
+	// A template says YOUR_API_KEY where the key is to go.
+	return lettersAndDigits || unlikeWords && len(value) >= long || strings.Contains(lower, "your")
 }
 
 // findInField finds the credentials in the value of a header, variable or field: all of it, or parts.

@@ -41,7 +41,8 @@ func isLegend(text string) bool {
 		if columnWord.MatchString(word) {
 			columns++
 		} else if !columnFiller.MatchString(word) {
-			return false
+			// A heading row may end in a remark, such as (UTC). Prose seldom begins with so many of its words.
+			return columns >= 4
 		}
 	}
 	return columns >= 3 || columns > 0 && fieldRange.MatchString(text)

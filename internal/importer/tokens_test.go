@@ -135,6 +135,7 @@ func TestCredentialsInRequestsMoveInTheirOwnEncoding(t *testing.T) {
 			"a&b c", `client_id=shop-app&client_secret={{ urlEncode($.secrets.CLIENT_SECRET) }}`},
 		{`"sendBody": true, "contentType": "raw", "body": "{\"password\": \"Hunter26\"}"`, "Hunter26", `{"password": "{{ $.secrets.PASSWORD }}"}`},
 		{`"sendBody": true, "contentType": "raw", "body": "<a><Password>Hunter26</Password></a>"`, "Hunter26", `<a><Password>{{ $.secrets.PASSWORD }}</Password></a>`},
+		{`"url": "https://a.example/?key=YOUR_API_KEY"`, "YOUR_API_KEY", `https://a.example/?key={{ $.secrets.KEY }}`},
 		{`"url": "=https://a.example/?api_key={{ 'Hunter26' }}"`, "Hunter26", `https://a.example/?api_key={{ $.secrets.API_KEY }}`},
 	} {
 		result := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {`+c.parameters+`}`), Options{})
