@@ -20,6 +20,8 @@ type FlowsView struct {
 	app.FlowPage
 	// AllPaused says that everything is paused, whatever each flow says.
 	AllPaused bool
+	// Rights decides for which drafts Publish is offered.
+	Rights app.Rights
 }
 
 // URL is the page's address with its filters, after setting these pairs of names and values.

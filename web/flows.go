@@ -25,7 +25,7 @@ func (s *Server) listFlows(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.FlowsView{AllPaused: pause.Until != 0, Query: app.FlowQuery{
+	view := templates.FlowsView{AllPaused: pause.Until != 0, Rights: s.app.Rights(ctx, actor(c)), Query: app.FlowQuery{
 		Search: field(c, "q"), Tag: strings.ToLower(field(c, "tag")), State: strings.ToLower(field(c, "state")),
 		Cursor: field(c, "cursor"), TroubleFirst: true, Outcomes: true,
 	}}

@@ -15,22 +15,14 @@ import (
 
 // A bulkAction is what a button does to each selected flow.
 type bulkAction struct {
-	done, passedOver string
+	done string
 	// apply reports whether the flow needed the change.
 	apply func(*Server, echo.Context, app.Flow) (bool, error)
 }
 
 var bulkActions = map[string]bulkAction{
-	"pause":  {"Paused", "needed no change", (*Server).pauseSelected},
-	"resume": {"Resumed", "needed no change", (*Server).resumeSelected},
-	// Changes to what is live go through their review.
-	"publish": {"Published", "already live and left alone", func(s *Server, c echo.Context, f app.Flow) (bool, error) {
-		if f.Live != nil {
-			return false, nil
-		}
-		_, err := s.app.Publish(c.Request().Context(), actor(c), f.Slug, "", f.Revision)
-		return true, err
-	}},
+	"pause":  {"Paused", (*Server).pauseSelected},
+	"resume": {"Resumed", (*Server).resumeSelected},
 }
 
 // pauseSelected leaves a flow that is already paused its own note and end.
@@ -74,7 +66,7 @@ func (s *Server) postedPause(c echo.Context) templates.PauseValues {
 func (s *Server) changeFlows(c echo.Context) error {
 	action, known := bulkActions[field(c, "action")]
 	if !known {
-		return problem.New("action", "Choose pause, resume or publish.")
+		return problem.New("action", "Choose pause or resume.")
 	}
 	slugs, err := selectedFlows(c)
 	if err != nil {
@@ -102,14 +94,13 @@ func (s *Server) changeFlows(c echo.Context) error {
 	}
 	message := action.done + " " + format.Plural(changed, "flow")
 	if rest := len(slugs) - changed - len(refused); rest > 0 {
-		message += "; " + format.Count(rest) + " " + action.passedOver
+		message += "; " + format.Count(rest) + " needed no change"
 	}
 	if len(refused) > 0 {
 		message += "; " + format.Count(len(refused)) + " refused, open to see why: " + excerpt(strings.Join(refused, ", "), 120)
 	}
 	toast(c, "%s", message)
-	// A list of drafts would no longer hold what was published.
-	if !isHTMX(c) || field(c, "action") == "publish" {
+	if !isHTMX(c) {
 		return redirect(c, "/flows")
 	}
 	return refresh(c)

@@ -25,7 +25,11 @@ func (s *Server) publishSeveralRoutes() {
 
 // reviewSelected gives the review of what is selected in the Flows list an address of its own.
 func (s *Server) reviewSelected(c echo.Context) error {
-	return redirect(c, "/publish?"+url.Values{"flow": c.Request().Form["flow"]}.Encode())
+	slugs, err := selectedFlows(c)
+	if err != nil {
+		return err
+	}
+	return redirect(c, "/publish?"+url.Values{"flow": slugs}.Encode())
 }
 
 func (s *Server) showDrafts(c echo.Context) error {

@@ -37,10 +37,11 @@ func wantLive(t *testing.T, site *webtest.Site, versions map[string]int64) {
 
 const commandFlow = "name: Command\nsteps: [{id: a, command: {run: 'true'}}]"
 
-func TestAReviewOfSeveralOffersOnlyWhatWillWork(t *testing.T) {
+func TestPublishingInBulkLeavesOutErrorsAndWhatIsLive(t *testing.T) {
 	site := webtest.New(t)
 	editor := site.As(auth.Editor)
 	apptest.Save(t, site.App, "command", commandFlow)
+	editor.Get("/flows").Want(http.StatusOK).Lacks("data-draft")
 	apptest.Publish(t, site.App, "live", editedFlow)
 	for slug, document := range map[string]string{"live": editedFlow + "description: changed", "fresh": editedFlow, "broken": "name: No steps"} {
 		apptest.Save(t, site.App, slug, document)

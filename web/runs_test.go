@@ -238,23 +238,6 @@ func TestAFlowInTroubleSaysWhyInTheListAndInItsEditor(t *testing.T) {
 	apptest.Eventually(t, "a miss is shown too", func() bool { return strings.Contains(s.viewer.Get("/flows/sync").Want(200).Body, "Missed: ") })
 }
 
-func TestPublishingInBulkLeavesOutErrorsAndWhatIsLive(t *testing.T) {
-	site := webtest.New(t)
-	apptest.Publish(t, site.App, "live", editedFlow)
-	for slug, document := range map[string]string{
-		"live": editedFlow + "description: changed", "fresh": editedFlow, "broken": "name: No steps",
-		"command": "name: Command\nsteps: [{id: a, command: {run: 'true'}}]",
-	} {
-		apptest.Save(t, site.App, slug, document)
-	}
-	site.As(auth.Editor).Post("/flows", "action", "publish", "flow", "broken", "flow", "command", "flow", "live", "flow", "fresh").Want(303)
-	for slug, want := range map[string]int64{"live": 1, "fresh": 1, "broken": 0, "command": 0} {
-		if f, err := site.App.Flow(t.Context(), apptest.Admin, slug); err != nil || f.LiveNumber != want {
-			t.Errorf("%s has version %d live, want %d (%v)", slug, f.LiveNumber, want, err)
-		}
-	}
-}
-
 func TestMetricsCountOutcomesDelaysAndTheQueue(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
