@@ -53,7 +53,8 @@ func (r *flowRequest) savePanel() error {
 	if err != nil {
 		return err
 	}
-	edits := merge.Edits{Base: *r.base, Mine: mine, Theirs: r.flow.Draft}
+	// YAML goes on lacking what others saved, so a conflict over a whole part would return with every keystroke.
+	edits := merge.Edits{Base: *r.base, Mine: mine, Theirs: r.flow.Draft, ByValue: r.tab == yamlTab}
 	if r.tab == editorTab && len(r.panel.Unsaved) > 0 {
 		edits.Typing = r.node
 	}

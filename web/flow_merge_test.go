@@ -58,6 +58,23 @@ func TestAChoiceHoldsOnlyForTheConflictThatWasShown(t *testing.T) {
 	wantDraft(t, site, "8m", "9m", "Again")
 }
 
+func TestADecidedConflictDoesNotReturnAsTypingGoesOn(t *testing.T) {
+	for suffix, typing := range map[string]func(wait string) []string{
+		"/yaml":        func(wait string) []string { return []string{"yaml", editedWith("1s", wait)} },
+		"?node=step:a": func(wait string) []string { return []string{"name", "A", "wait.for", wait} },
+	} {
+		site := webtest.New(t)
+		apptest.Save(t, site.App, "f", editedFlow)
+		tab := openEditor(site, auth.Editor, suffix)
+		apptest.Save(t, site.App, "f", editedWith("1s}", "5m}, timeout: 9m"))
+		key := conflictKey(tab.post(typing("7m")...))
+		tab.post(append(typing("7m"), "resolve", key)...).Want(http.StatusOK, "9m")
+		// A form now shows their timeout, and sends it back.
+		tab.post(append(typing("7m30s"), "timeout", "9m")...).Want(http.StatusOK)
+		wantDraft(t, site, "7m30s", "9m")
+	}
+}
+
 func TestAStepThatWasDeletedCanBePutBack(t *testing.T) {
 	site := webtest.New(t)
 	apptest.Save(t, site.App, "f", editedFlow)

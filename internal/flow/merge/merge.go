@@ -15,6 +15,8 @@ type Edits struct {
 	Base, Mine, Theirs flow.Document
 	// Typing is a node of Base that counts as changed by me, because I have typed what Mine cannot hold.
 	Typing edit.Node
+	// ByValue lets both change one part without a conflict, if they change different values of it.
+	ByValue bool
 }
 
 // A Side is whose version of a conflicting part is taken.
@@ -43,6 +45,7 @@ func (r Result) Follow(node edit.Node) edit.Node { return r.renamed.follow(node)
 // A merger holds one merge's state. before and after collect the conflicting parts, as they were and as they made them.
 type merger struct {
 	winner        Side
+	byValue       bool
 	typing        edit.Node
 	disputed      map[edit.Node]bool
 	conflict      bool
@@ -55,7 +58,7 @@ func (e Edits) Merge(winner Side) Result {
 		return Result{Document: e.Mine}
 	}
 	aligned := align(e, winner)
-	m := merger{winner: winner, typing: aligned.Typing, disputed: aligned.disputed, before: object{}, after: object{}}
+	m := merger{winner: winner, byValue: e.ByValue, typing: aligned.Typing, disputed: aligned.disputed, before: object{}, after: object{}}
 	base, mine, theirs := treeOf(aligned.Base), treeOf(aligned.Mine), treeOf(aligned.Theirs)
 	merged := object{}
 	for _, name := range names(mine, theirs) {
@@ -103,7 +106,8 @@ func (m *merger) part(field string, node edit.Node, base, mine, theirs any) any 
 	// Wiring a step in, or naming it, does not get in the way of someone who is filling it in.
 	was, my, their := content(base), content(mine), content(theirs)
 	overtaken := node == m.typing && !reflect.DeepEqual(was, their) && !reflect.DeepEqual(my, their)
-	if !clash && !overtaken && !m.disputed[node] && !bothChanged(was, my, their) {
+	shared := !m.byValue && bothChanged(was, my, their)
+	if !clash && !overtaken && !shared && !m.disputed[node] {
 		return merged
 	}
 	m.conflict = true

@@ -25,7 +25,13 @@ export function showNews(): void {
 }
 
 showNews();
+// Once the page is leaving, a late reply must not use up the news that is meant for the next one.
+let leaving = false;
 document.addEventListener("htmx:after:request", ({ detail: { ctx } }) => {
   const headers = ctx.response?.headers;
-  if (!headers?.has("HX-Redirect") && !headers?.has("HX-Refresh")) showNews();
+  if (headers?.has("HX-Redirect") || headers?.has("HX-Refresh")) leaving = true;
+  if (!leaving) showNews();
+});
+addEventListener("pageshow", () => {
+  leaving = false;
 });
