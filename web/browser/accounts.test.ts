@@ -27,18 +27,16 @@ scenario(
     await page.keyboard.press("Tab");
     await page.keyboard.type(`${admin.password}\n`);
     await see("Current password");
+    await see("Connect single sign-on");
     await inspect("account");
   },
-  { signedIn: false, zone: "Asia/Tokyo" },
+  { signedIn: false, zone: "Asia/Tokyo", flags: ["--oidc-issuer=https://sso.example", "--oidc-client-id=belfry"] },
 );
 
 scenario("an admin invites an editor, who joins", async ({ page, see, inspect }) => {
   await page.goto("/settings/users");
-  await page.getByRole("button", { name: `Actions for ${admin.email}` }).click();
-  await page.getByRole("button", { name: "Remove" }).click();
-  await page.getByRole("dialog").getByRole("button", { name: "Remove" }).click();
-  await see("is the last admin");
-  await page.getByRole("button", { name: "Dismiss" }).click();
+  await see("The only admin");
+  assert.equal(await page.getByRole("button", { name: `Actions for ${admin.email}` }).count(), 0);
 
   await page.getByRole("button", { name: "Invite" }).click();
   await page.getByLabel("Email").fill("editor@example.com");
@@ -88,4 +86,37 @@ scenario("a token is shown once, revoked, and audited", async ({ page, see, insp
   await page.getByRole("link", { name: "Audit log" }).click();
   await see("revoked token");
   await inspect("audit");
+});
+
+scenario("a secret is opened to editors, closed and replaced", async ({ page, belfry, see, inspect }) => {
+  const confirm = (name: string) => page.getByRole("dialog").getByRole("button", { name }).click();
+  await page.goto("/settings/secrets");
+  await page.getByRole("button", { name: "New secret" }).click();
+  await page.getByLabel("Name").fill("SHOP");
+  await page.getByLabel("Value").fill("first");
+  await page.getByLabel("Open to editors").check();
+  await inspect("secret-form");
+  await page.getByRole("button", { name: "Save secret" }).click();
+  await see("Close to editors");
+
+  const { token } = await belfry.api<{ token: string }>("POST", "/tokens", { name: "ci", role: "editor" });
+  const document = { name: "Orders", steps: [{ id: "s", set: { key: "{{ $.secrets.SHOP }}" } }] };
+  const headers = { Authorization: `Bearer ${token}` };
+  const save = () => page.request.put("/api/v1/flows/orders", { headers, data: document });
+  assert.ok((await save()).ok());
+  assert.ok((await page.request.post("/api/v1/flows/orders/publish", { headers })).ok());
+
+  await page.getByRole("button", { name: "Close to editors: SHOP" }).click();
+  await confirm("Close to editors");
+  await see("Only admins can use SHOP");
+  assert.equal((await save()).status(), 403);
+  await page.getByRole("button", { name: "Replace SHOP" }).click();
+  await page.getByLabel("Value").fill("second");
+  await page.getByRole("button", { name: "Save secret" }).click();
+  await see("published it as an editor");
+  await inspect("secret-withheld");
+  await page.getByRole("button", { name: "Approve orders" }).click();
+  await confirm("Approve");
+  await see("Approved v1 of orders");
+  assert.equal(await page.getByText("published it as an editor").count(), 0);
 });
