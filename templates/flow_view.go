@@ -40,6 +40,8 @@ type FlowPage struct {
 	SavedBy           string
 	// ReadOnly is set for those who may not change this draft.
 	ReadOnly bool
+	// Barred says why not.
+	Barred error
 	Pause    *FlowPause
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time

@@ -78,7 +78,10 @@ func (r *flowRequest) reload() (err error) {
 	return err
 }
 
-func (r *flowRequest) readOnly() bool { return r.app.Rights(r.ctx, r.who).Change(r.flow) != nil }
+// barred says why the caller may not change the flow, if so.
+func (r *flowRequest) barred() error { return r.app.Rights(r.ctx, r.who).Change(r.flow) }
+
+func (r *flowRequest) readOnly() bool { return r.barred() != nil }
 
 func (r *flowRequest) title() string { return cmp.Or(r.flow.Draft.Name, r.flow.Slug) }
 
@@ -163,13 +166,14 @@ func (r *flowRequest) selectSomething() {
 
 func (r *flowRequest) header(problems problem.List, run *app.Run) templates.FlowPage {
 	f := r.flow
+	barred := r.barred()
 	page := templates.FlowPage{
 		FlowState: templates.FlowState{
 			Node: string(r.node), Tab: r.tab, Revision: f.Revision, Base: string(r.shown().JSON()), URL: templates.FlowURL(f.Slug, r.tab, string(r.node)),
 			Document: string(f.Draft.JSON()), Unsaved: len(r.panel.Unsaved) > 0, Foreign: r.stale,
 		},
 		Slug: f.Slug, Name: r.title(), Live: f.LiveNumber, Problems: len(problems),
-		SavedAt: f.SavedAt.Time(), SavedBy: f.SavedBy, ReadOnly: r.readOnly(), TrialUntil: f.TrialUntil.Time(),
+		SavedAt: f.SavedAt.Time(), SavedBy: f.SavedBy, ReadOnly: barred != nil, Barred: barred, TrialUntil: f.TrialUntil.Time(),
 	}
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))

@@ -35,7 +35,7 @@ scenario(
 
 scenario("an admin invites an editor, who joins", async ({ page, see, inspect }) => {
   await page.goto("/settings/users");
-  await see("The only admin");
+  await see("Only admin");
   assert.equal(await page.getByRole("button", { name: `Actions for ${admin.email}` }).count(), 0);
 
   await page.getByRole("button", { name: "Invite" }).click();
