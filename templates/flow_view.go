@@ -42,7 +42,7 @@ type FlowPage struct {
 	ReadOnly bool
 	// Barred says why not.
 	Barred error
-	Pause    *FlowPause
+	Pause  *FlowPause
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time
 	Run        *WatchedRun

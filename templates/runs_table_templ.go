@@ -483,7 +483,7 @@ func runRow(run app.ListedRun, oneFlow bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if mayRunAfterAll(run.Run, run.Fate) && run.Flow.DeletedAt == 0 && Can(ctx, auth.Editor) {
+		if mayRunAfterAll(run.Run, run.Fate) && run.Flow.DeletedAt == 0 && Can(ctx, roleToMakeUp(run.Run)) {
 			templ_7745c5c3_Err = runAfterAll(run.Run, run.Flow, "btn btn-sm relative lg:-my-1", "max-2xl:sr-only").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1017,6 +1017,15 @@ func runAfterAll(run *store.Run, flow *store.Flow, class, tailClass string) temp
 		}
 		return nil
 	})
+}
+
+// roleToMakeUp is the role that can surely run a row after all. For a trial's row it depends on the draft,
+// which a list does not read, so editors find that button on the row's own page.
+func roleToMakeUp(run *store.Run) auth.Role {
+	if run.Version == 0 {
+		return auth.Admin
+	}
+	return auth.Editor
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -50,6 +50,14 @@ func (r Rights) Repeat(owner store.Flow, versionID int64, document flow.Document
 	return r.guard("run a draft or an earlier version", document)
 }
 
+// Rerun is Repeat for a row of the ledger. A planned time that did not run is made up on the live version.
+func (r Rights) Rerun(run Run) error {
+	if !run.Ran() && run.Version > 0 {
+		return require(r.who, auth.Editor)
+	}
+	return r.Repeat(run.Flow, run.VersionID, run.Document)
+}
+
 // AddCommand returns why the person cannot give a flow a command step that will run, or nil.
 func (r Rights) AddCommand() error {
 	if r.commandsOff {

@@ -70,11 +70,7 @@ func Compile(doc flow.Document) (*Program, error) {
 		p.nodes[at].scoped = doc.Steps[i].HasExpressions() || doc.Steps[i].Wait != nil
 		p.refs = append(p.refs, refs...)
 	}
-	for _, ref := range p.refs {
-		if len(ref.Path) > 1 && ref.Path[0] == "secrets" && !slices.Contains(p.secrets, ref.Path[1]) {
-			p.secrets = append(p.secrets, ref.Path[1])
-		}
-	}
+	p.secrets = doc.Secrets()
 	credentialRefs := doc.CredentialRefs(secret.IsCredential)
 	for at, i := range order {
 		n := &p.nodes[at]

@@ -131,7 +131,7 @@ func (s *server) flowRoutes() {
 	s.takesDocument(handle(s, op{
 		id: "saveFlow", route: "PUT /flows/{slug}", role: auth.Editor, summary: "Save a flow's draft",
 		about: "Creates the flow if need be. Nothing that fires changes, and a draft may hold errors. " +
-			"Only an admin can change a flow that has a command step.",
+			"Only an admin can change a flow that has a command step, or uses a secret that is not open to editors.",
 	}, s.saveFlow))
 	handle(s, op{
 		id: "deleteFlow", route: "DELETE /flows/{slug}", role: auth.Editor, summary: "Delete a flow",
