@@ -33,8 +33,10 @@ var flowOperations = map[string]func(*flowRequest) error{
 
 	"problems": (*flowRequest).showProblems, "disable-rule": (*flowRequest).disableRule,
 	"review": (*flowRequest).review, "publish": (*flowRequest).publish,
-	"ask-activate": (*flowRequest).askActivate, "activate": (*flowRequest).activate, "copy-version": ofWholeDraft((*flowRequest).copyVersion),
-	"ask-discard": (*flowRequest).askDiscard, "discard": ofWholeDraft((*flowRequest).discard),
+	"ask-activate": (*flowRequest).askActivate, "activate": (*flowRequest).activate, "copy-version": (*flowRequest).copyVersion,
+	"ask-discard": (*flowRequest).askDiscard, "discard": (*flowRequest).discard,
+	"restore-replaced":    (*flowRequest).restoreReplacedDraft,
+	"ask-delete-replaced": (*flowRequest).askDeleteReplacedDraft, "delete-replaced": (*flowRequest).deleteReplacedDraft,
 	"duplicate-flow": (*flowRequest).duplicateFlow, "ask-delete": (*flowRequest).askDelete, "delete-flow": (*flowRequest).deleteFlow,
 }
 

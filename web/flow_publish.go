@@ -108,19 +108,16 @@ func warningsOf(live app.Publication) string {
 }
 
 func (r *flowRequest) askDiscard() error {
-	text := fmt.Sprintf("The draft goes back to v%d, which is live. Undo brings it back for as long as this page is open.", r.flow.LiveNumber)
+	text := fmt.Sprintf("The draft goes back to v%d, which is live. What it holds now can be restored under Versions.", r.flow.LiveNumber)
 	r.dialog = templates.ConfirmDialog("Discard the draft's changes?", text, "Discard", "discard")
 	return r.answer()
 }
 
 func (r *flowRequest) discard() error {
-	return r.answerChange(func(doc *flow.Document) error {
-		if r.flow.Live == nil {
-			return problem.New("", "Nothing is published, so there is nothing to go back to.")
-		}
-		*doc = *r.flow.Live
-		return nil
-	})
+	if r.flow.Live == nil {
+		return problem.New("", "Nothing is published, so there is nothing to go back to.")
+	}
+	return r.replaceDraft(*r.flow.Live, fmt.Sprintf("The draft is now v%d.", r.flow.LiveNumber))
 }
 
 func (r *flowRequest) duplicateFlow() error {

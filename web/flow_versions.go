@@ -1,6 +1,7 @@
 package web
 
 import (
+	"fmt"
 	"strconv"
 
 	"github.com/a-h/templ"
@@ -15,7 +16,11 @@ const versionsPerPage = 20
 
 // versions lists the page of versions that holds the selected one, which by default is the live one.
 func (r *flowRequest) versions() (templ.Component, error) {
-	view := templates.VersionList{Slug: r.flow.Slug, Live: r.flow.LiveNumber, ReadOnly: r.readOnly()}
+	replaced, err := r.replacedDrafts()
+	if err != nil {
+		return nil, err
+	}
+	view := templates.VersionList{Slug: r.flow.Slug, Live: r.flow.LiveNumber, ReadOnly: r.readOnly(), Replaced: replaced}
 	newest, err := r.app.Versions(r.ctx, r.who, r.flow.Slug, 0, 1)
 	if err != nil || len(newest) == 0 {
 		return templates.FlowVersions(view), err
@@ -23,7 +28,10 @@ func (r *flowRequest) versions() (templ.Component, error) {
 	last := newest[0].Number
 	number, err := strconv.ParseInt(string(r.node), 10, 64)
 	if err != nil || number < 1 || number > last {
-		number, r.node = r.flow.LiveNumber, ""
+		number = r.flow.LiveNumber
+		if replaced.Selected == nil {
+			r.node = ""
+		}
 	}
 	top := last - (last-number)/versionsPerPage*versionsPerPage
 	// One more than a page gives the last its predecessor.
@@ -70,19 +78,18 @@ func (r *flowRequest) activate() error {
 	if err != nil {
 		return err
 	}
-	if _, err = r.app.Activate(r.ctx, r.who, r.flow.Slug, version.Number); err == nil {
-		toast(r.c, "v%d is live. The draft is as it was.", version.Number)
+	live, err := r.app.Activate(r.ctx, r.who, r.flow.Slug, version.Number)
+	if err == nil {
+		toast(r.c, "v%d is live. The draft is as it was.%s", version.Number, warningsOf(live))
 	}
 	return r.answerAfter(err)
 }
 
 func (r *flowRequest) copyVersion() error {
-	return r.answerChange(func(doc *flow.Document) error {
-		version, err := r.chosenVersion()
-		if err == nil {
-			*doc, r.tab = version.Flow, editorTab
-			toast(r.c, "The draft is now v%d. Undo brings back what it was.", version.Number)
-		}
+	version, err := r.chosenVersion()
+	if err != nil {
 		return err
-	})
+	}
+	r.tab = editorTab
+	return r.replaceDraft(version.Flow, fmt.Sprintf("The draft is now v%d.", version.Number))
 }

@@ -43,6 +43,28 @@ scenario("a review shows what moves, and versions can be gone back to", async ({
   await see("Draft matches what is live");
 });
 
+scenario("a discarded draft is restored, and a time that has passed is told of", async ({ page, see, inspect }) => {
+  await createFromYAML(page, "Late", withRules("{kind: once, at: 2020-01-01}"));
+  await button(page, "Publish…").click();
+  await see("will be recorded as missed");
+  await inspect("review-missed");
+  await button(page, "Publish").click();
+  await see("so it is recorded as missed");
+  await fromMenu(page, "Settings");
+  await field(page, "Tags").fill("afternoon");
+  await see("Draft has 1 change");
+  await fromMenu(page, "Discard draft");
+  await button(page, "Discard").click();
+  await see("kept under Versions");
+  await page.reload();
+  await openTab(page, "Versions");
+  await page.getByRole("link", { name: "Draft by" }).click();
+  await see("afternoon");
+  await inspect("replaced-draft");
+  await button(page, "Restore draft").click();
+  await see("Draft has 1 change");
+});
+
 scenario("a flow is given settings, paused, duplicated and deleted", async ({ page, see, inspect }) => {
   await createFromYAML(page, "Chores", withRules("{kind: days}"));
   await publish(page, 1);
