@@ -138,4 +138,5 @@ func TestColoursLeaveTheLogAndStayInTheData(t *testing.T) {
 	r.expect(r.run(runner.Orderly), runner.Failed, "b: exit code 1 (*** failed)")
 	r.same(r.records()[0].Log, "red link")
 	r.same(r.records()[1].Log, "42\n*** failed\n")
+	r.same(r.value("steps", "b", "stdout"), "42\n*** failed\n")
 }

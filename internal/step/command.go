@@ -90,6 +90,14 @@ func streamClip(read bool) *clip {
 	return &clip{limit: 2 * logEdge}
 }
 
+// streamText keeps a stream exact for a later step. One that only people will see is cleaned as the log is.
+func streamText(read bool, stream *clip, mask *secret.Masker) string {
+	if read {
+		return stream.text(mask)
+	}
+	return stream.readable(mask)
+}
+
 func (p *process) Do(ctx context.Context, call *Call) Result {
 	as, err := findAccount(p.User)
 	if err != nil {
@@ -115,8 +123,8 @@ func (p *process) Do(ctx context.Context, call *Call) Result {
 		return Result{Err: startError(err, cmd, as)}
 	}
 
-	out := stdout.text(call.Mask)
-	errOut := stderr.text(call.Mask)
+	out := streamText(p.stdoutRead, stdout, call.Mask)
+	errOut := streamText(p.stderrRead, stderr, call.Mask)
 	result := Result{
 		Output: Plain{map[string]any{"exit_code": cmd.ProcessState.ExitCode(), "stdout": out, "stderr": errOut}},
 		Size:   len(out) + len(errOut),
