@@ -186,6 +186,8 @@ func runWhy(run app.ListedRun) string {
 		notes = append(notes, run.Reason)
 	case run.Source == store.Manual && run.RelatedID != 0:
 		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.RelatedID, run.Actor))
+	case run.StandsFor != 0:
+		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.StandsFor, run.Actor))
 	case run.Actor != "":
 		notes = append(notes, "Started by "+run.Actor)
 	case run.Blocked != 0 && !run.Finished():
@@ -209,8 +211,18 @@ func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
 
 // mayRunAfterAll reports whether a row has a time that did not run, and that no run has taken over.
 // No backfill runs a trial's times.
-func mayRunAfterAll(run *store.Run, fate store.Fate) bool {
-	return !run.Ran() && fate.MadeGood+fate.UnderWay < run.Count && (run.Version > 0 || run.Count == 1)
+func mayRunAfterAll(run app.ListedRun) bool {
+	return !run.Ran() && run.Fate.MadeGood+run.Fate.UnderWay < run.Count && (run.Version > 0 || !isStretch(run.Whole))
+}
+
+// isStretch reports whether a row has several times, so that only a backfill can run any one of them.
+func isStretch(row *store.Run) bool { return row.Count > 1 || row.AtLeast }
+
+func itOrThem(part *store.Run) string {
+	if isStretch(part) {
+		return "them"
+	}
+	return "it"
 }
 
 // stretchBackfillURL leads to the backfill of a row's times.

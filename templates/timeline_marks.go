@@ -12,7 +12,10 @@ import (
 	"belfry/internal/store"
 )
 
-const timelineTrackHeight = 44
+const (
+	timelineTrackHeight = 44
+	tallestMark         = 30
+)
 
 // A markLook tells kinds of mark apart by shape as well as colour.
 type markLook struct {
@@ -21,20 +24,20 @@ type markLook struct {
 	inLegend           bool
 }
 
-// markLooks is in the order of drawing, so that trouble is never hidden.
+// markLooks is in the order of the legend, with the gravest last.
 var markLooks = []markLook{
 	{app.MarkPlanned, "planned", "mark-planned", 10, 5, true},
 	{app.MarkPaused, "paused", "mark-paused", 10, 0, true},
-	{"succeeded", "succeeded", "mark-succeeded", 12, 4, true},
-	{app.MarkMadeGood, "made good", "mark-made-good", 12, 4, true},
+	{"succeeded", "succeeded", "mark-succeeded", 10, 4, true},
+	{app.MarkMadeGood, "made good", "mark-made-good", 14, 4, true},
 	{"skipped", "skipped", "mark-skipped", 3, 0, true},
-	{"canceled", "canceled", "mark-skipped", 8, 0, false},
+	{"canceled", "canceled", "mark-skipped", 6, 0, false},
 	{"queued", "queued", "mark-running", 18, 4, false},
 	{"waiting", "waiting", "mark-running", 18, 4, false},
 	{"running", "running", "mark-running", 18, 4, true},
-	{"missed", "missed", "mark-missed", 18, 0, true},
-	{"interrupted", "interrupted", "mark-failed", 26, 0, false},
-	{"failed", "failed", "mark-failed", 26, 0, true},
+	{"missed", "missed", "mark-missed", 22, 0, true},
+	{"interrupted", "interrupted", "mark-failed", tallestMark, 0, false},
+	{"failed", "failed", "mark-failed", tallestMark, 0, true},
 }
 
 // A timelineShape is marks of one kind in neighbouring bars, drawn as one.
@@ -49,6 +52,16 @@ func (s *timelineShape) add(m app.Mark) {
 	s.AtLeast = s.AtLeast || m.AtLeast
 }
 
+// depth is greater for a shape that lies further back. Outcomes lie in front of what is still to come,
+// and a lower one in front of a taller, so that none hides another.
+func (s *timelineShape) depth() int {
+	if s.Kind == app.MarkPlanned || s.Kind == app.MarkPaused {
+		return timelineTrackHeight
+	}
+	return s.look.height
+}
+
+// shapes returns a row's shapes in the order of drawing.
 func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
 	var shapes []timelineShape
 	for _, look := range markLooks {
@@ -64,6 +77,7 @@ func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
 			}
 		}
 	}
+	slices.SortStableFunc(shapes, func(a, b timelineShape) int { return cmp.Compare(b.depth(), a.depth()) })
 	return shapes
 }
 

@@ -107,6 +107,27 @@ func TestARangeShowsThePartOfAStretchThatBeganBeforeIt(t *testing.T) {
 	s.viewer.Get("/runs?from=2027-03-09T10:10:00Z&to=2027-03-09T10:50:00Z").Want(200).Lacks("Missed ×")
 }
 
+func TestOneTimeOfAStretchRunsAfterAllFromARangeThatHoldsOnlyIt(t *testing.T) {
+	s := newLedgerSite(t)
+	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
+	s.advance(5*time.Hour, 1)
+	page := s.editor.Get("/runs?from=2027-03-09T10:30:00Z&to=2027-03-09T11:30:00Z").Want(200, "Run it").Lacks("/rerun")
+	s.editor.Get(linkTo(t, page, "/backfill")).Want(200, "Start 1 run")
+}
+
+func TestAStretchNamesTheRunThatMadeOneOfItsTimesGood(t *testing.T) {
+	s := newLedgerSite(t)
+	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
+	s.advance(2*time.Hour, 1)
+	s.editor.Post("/flows", "action", "pause", "flow", "sync").Want(303)
+	progress := s.editor.Post("/flows/sync/backfill", "from", "2027-03-09 09:00", "to", "2027-03-09 09:00").Want(303).Location()
+	s.viewer.Get("/runs").Want(200, "In place of #1, by")
+	s.editor.Post(progress + "/cancel").Want(303)
+	s.editor.Post("/runs/2/rerun").Want(303)
+	s.advance(0, 3)
+	s.viewer.Get("/runs/1").Want(200, "1 of 2 made good, most recently by #3")
+}
+
 func TestABackfillIsHeldByAPauseAndCanBeCanceled(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")

@@ -105,8 +105,10 @@ func FateWords(row *store.Run, fate store.Fate) string {
 		return share(fate.UnderWay) + " being run after all"
 	case fate.UnderWay > 0:
 		return fmt.Sprintf("Being run again as #%d", fate.UnderWayID)
-	case fate.MadeGood > 0 && row.Count > 1:
+	case fate.MadeGood > 0 && row.Count > 1 && fate.RunSource == store.Backfill:
 		return fmt.Sprintf("%s made good by a backfill (%s)", share(fate.MadeGood), fate.Actor)
+	case fate.MadeGood > 0 && row.Count > 1:
+		return fmt.Sprintf("%s made good, most recently by #%d (%s)", share(fate.MadeGood), fate.RunID, fate.Actor)
 	case fate.MadeGood > 0 && fate.RunSource == store.Backfill:
 		return fmt.Sprintf("Made good by #%d, a backfill (%s)", fate.RunID, fate.Actor)
 	case fate.MadeGood > 0:

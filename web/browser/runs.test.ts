@@ -38,6 +38,15 @@ scenario("the runs list is live, but holds still while it is read", async ({ pag
 
   await page.getByLabel("Live updates").uncheck();
   await inspect("runs");
+  for (const width of [1024, 1280, 1440]) {
+    await page.setViewportSize({ width, height: 860 });
+    const reasons = await page.locator("#runs .list-wide span[title]:not(:empty)").all();
+    assert.ok(reasons.length > 1);
+    for (const reason of reasons) {
+      const box = await reason.boundingBox();
+      assert.ok(box && box.width > 100 && box.x + box.width < width, `a reason has no room at ${width} px`);
+    }
+  }
   await page.getByLabel("Live updates").check();
   await page.getByLabel("Zone of the times").selectOption("trigger");
   await see("Asia/Tokyo");

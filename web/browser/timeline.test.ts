@@ -39,3 +39,23 @@ scenario("the timeline shows what ran and what will", async ({ page, belfry, see
   await page.waitForURL(/\/runs\?.*status=failed/);
   await page.getByRole("row", { name: /Failed.*Invoice export/ }).waitFor();
 });
+
+scenario("the timeline shows successes among failures", async ({ page, belfry, receiver }) => {
+  await belfry.api("PUT", "/flows/sync", { name: "Sync", steps: [{ id: "call", http: { url: receiver.url } }] });
+  await belfry.api("POST", "/flows/sync/publish");
+  for (const [answer, status] of [
+    [404, "Failed"],
+    [200, "Succeeded"],
+    [404, "Failed"],
+  ] as const) {
+    receiver.status = answer;
+    const { id } = await belfry.api<{ id: number }>("POST", "/flows/sync/run");
+    await page.goto(`/runs/${id}`);
+    await page.getByRole("status").getByText(status).waitFor();
+  }
+  await page.goto("/timeline");
+  // A click is refused where another mark covers the point.
+  await page.locator("#flow-sync rect.mark-failed").click({ position: { x: 2, y: 2 }, trial: true });
+  await page.locator("#flow-sync rect.mark-succeeded").click();
+  await page.waitForURL(/status=succeeded/);
+});
