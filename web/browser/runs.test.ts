@@ -69,9 +69,10 @@ scenario("the runs list is live, but holds still while it is read", async ({ pag
   await page.goto("/flows/warm-up/runs?range=1h");
   await page.getByLabel("Live updates").uncheck();
   await inspect("flow-runs");
+  // The newest row may have gained a time since it was shown.
   await page
     .getByText(/^Run (it|them)/)
-    .first()
+    .last()
     .click();
   await page.waitForURL(/\/runs\/\d+|\/backfill/);
 });
@@ -156,7 +157,7 @@ scenario("flows are searched, paused in bulk and backfilled", async ({ page, bel
 
   await page.goto("/flows/sync/runs");
   await page.getByRole("link", { name: "Backfill" }).click();
-  await page.getByLabel("From").fill("2026-06-01");
+  await page.getByLabel("From", { exact: true }).fill("2026-06-01");
   await page.getByLabel("To", { exact: true }).fill("2026-06-05");
   await page.getByLabel("Also run 120 times from before it was first published").check();
   await see("Start 120 runs");
