@@ -44,7 +44,7 @@ func seed(ctx context.Context, s *store.Store, flows, runs int) error {
 	if found, err := s.Read(ctx).Holdings(0, 1); err != nil || len(found) > 0 {
 		return errors.Join(err, errors.New("the database is not empty, and was not seeded with "+size))
 	}
-	err := s.Write(ctx, func(tx *store.Tx) (err error) {
+	err := s.WriteAsEngine(ctx, func(tx *store.EngineTx) (err error) {
 		for i := 0; i < flows && err == nil; i++ {
 			err = addFlow(tx, i)
 		}
@@ -52,15 +52,15 @@ func seed(ctx context.Context, s *store.Store, flows, runs int) error {
 	})
 	ledger := ledger{flows: flows, runs: runs, random: rand.New(rand.NewPCG(1, 2))}
 	for first := 0; first < runs && err == nil; first += seedBatch {
-		err = s.Write(ctx, func(tx *store.Tx) error { return ledger.add(tx, first, min(seedBatch, runs-first)) })
+		err = s.WriteAsEngine(ctx, func(tx *store.EngineTx) error { return ledger.add(tx, first, min(seedBatch, runs-first)) })
 	}
 	if err != nil {
 		return err
 	}
-	return s.Write(ctx, func(tx *store.Tx) error { return tx.SetSetting(seededKey, size) })
+	return s.WriteAsEngine(ctx, func(tx *store.EngineTx) error { return tx.SetSetting(seededKey, size) })
 }
 
-func addFlow(tx *store.Tx, i int) error {
+func addFlow(tx *store.EngineTx, i int) error {
 	slug, at := slugOf(i), store.At(now)
 	trigger := schedule.Trigger{ID: "main", Timezone: zones[i%len(zones)], Rules: []schedule.Rule{{Kind: "cron", Expr: rules[i%len(rules)]}}}
 	document := flow.Document{
@@ -97,7 +97,7 @@ type ledger struct {
 	random      *rand.Rand
 }
 
-func (l *ledger) add(tx *store.Tx, first, n int) error {
+func (l *ledger) add(tx *store.EngineTx, first, n int) error {
 	ids, err := tx.NewRunIDs(n)
 	if err != nil {
 		return err

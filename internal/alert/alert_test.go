@@ -100,13 +100,13 @@ func TestNoSuccessCountsTimeThatIsNotPaused(t *testing.T) {
 		f := w.flows(1, alerts...)[0]
 		w.pass(90 * time.Minute)
 		w.end(f, ok)
-		w.write(func(tx *store.Tx) error {
+		w.write(func(tx *store.EngineTx) error {
 			return tx.PauseAll(store.Pause{At: store.At(w.now), Until: store.At(w.now.Add(5 * time.Hour))})
 		})
 		w.end(f, failed)
 		w.pass(5*time.Hour - time.Minute)
 		w.pass(90 * time.Minute)
-		w.write(func(tx *store.Tx) error { return Watch(tx, f, flow.Document{Alerts: alerts}, store.At(w.now)) })
+		w.write(func(tx *store.EngineTx) error { return Watch(tx.Tx, f, flow.Document{Alerts: alerts}, store.At(w.now)) })
 		w.expect()
 		w.pass(30 * time.Minute)
 		w.expect("ops: Sync has had no success for 2 h")
@@ -122,8 +122,8 @@ func TestAnIncidentGoesWithItsTrigger(t *testing.T) {
 		f := w.flows(1)[0]
 		w.end(f, failed)
 		for open, trigger := range slices.Backward([]string{"renamed", "t"}) {
-			w.write(func(tx *store.Tx) error {
-				return Watch(tx, f, flow.Document{Triggers: []schedule.Trigger{{ID: trigger}}}, 0)
+			w.write(func(tx *store.EngineTx) error {
+				return Watch(tx.Tx, f, flow.Document{Triggers: []schedule.Trigger{{ID: trigger}}}, 0)
 			})
 			if incidents, err := w.store.Read(w.Context()).ToldIncidents(9); len(incidents) != open || err != nil {
 				w.Errorf("with the trigger %s: %v, %v", trigger, incidents, err)
@@ -136,7 +136,7 @@ func TestRunningOver(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		run := w.run(w.flows(1, flow.Alert{When: "running_over", After: "10m"})[0], store.Running)
 		run.StartedAt = store.At(w.now)
-		w.write(func(tx *store.Tx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
+		w.write(func(tx *store.EngineTx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
 		w.pass(9 * time.Minute)
 		w.expect()
 		w.pass(time.Minute - quiet)
@@ -144,7 +144,7 @@ func TestRunningOver(t *testing.T) {
 		w.pass(time.Hour)
 		w.expect()
 		run.Status, run.FinishedAt = ok, store.At(w.now)
-		w.write(func(tx *store.Tx) error { return tx.SaveRuns([]*store.Run{run}) })
+		w.write(func(tx *store.EngineTx) error { return tx.SaveRuns([]*store.Run{run}) })
 		w.expect("ops: Sync has recovered")
 	})
 }
@@ -198,7 +198,7 @@ func TestAChannelThatIsDownOrAServerThatDiesLosesNothing(t *testing.T) {
 		}
 		w.down, w.now = nil, w.now.Add(longestRetry)
 		// A server claims the channel and is never heard of again.
-		w.write(func(tx *store.Tx) error {
+		w.write(func(tx *store.EngineTx) error {
 			_, err := tx.ClaimChannel(channel, store.At(w.now.Add(claimFor)))
 			return err
 		})
@@ -239,9 +239,9 @@ func BenchmarkObserve(b *testing.B) {
 			for _, f := range w.flows(1000) {
 				runs = append(runs, w.run(f, ok))
 			}
-			w.write(func(tx *store.Tx) error {
+			w.write(func(tx *store.EngineTx) error {
 				for b.Loop() {
-					w.must(w.replicas[0].Observe(tx, runs))
+					w.must(w.replicas[0].Observe(tx.Tx, runs))
 				}
 				return nil
 			})

@@ -88,7 +88,7 @@ func TestARecoveryFollowsItsChannelsSuccessor(t *testing.T) {
 		f := w.flows(1)[0]
 		w.end(f, failed)
 		w.expect("ops: Sync failed")
-		w.write(func(tx *store.Tx) error { return w.replicas[0].Redirect(tx, "ops", "dev") })
+		w.write(func(tx *store.EngineTx) error { return w.replicas[0].Redirect(tx.Tx, "ops", "dev") })
 		w.end(f, ok)
 		w.expect("dev: Sync has recovered")
 	})

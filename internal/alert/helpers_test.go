@@ -44,12 +44,12 @@ func newWorld(t testing.TB, options store.Options) *world {
 	for i := range w.replicas {
 		w.replicas[i] = New(Config{Store: w.store, Notify: w.receive, BaseURL: "http://belfry.example"})
 	}
-	w.write(func(tx *store.Tx) error {
+	w.write(func(tx *store.EngineTx) error {
 		defaults, _ := LoadDefaults(&tx.Reader)
 		defaults.Channel = "ops"
 		w.must(tx.SaveChannel("ops", []byte{0}))
 		w.must(tx.SaveChannel("dev", []byte{0}))
-		return defaults.Save(tx)
+		return defaults.Save(tx.Tx)
 	})
 	return w
 }
@@ -74,14 +74,14 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) write(change func(*store.Tx) error) {
+func (w *world) write(change func(*store.EngineTx) error) {
 	w.Helper()
-	w.must(w.store.Write(w.Context(), change))
+	w.must(w.store.WriteAsEngine(w.Context(), change))
 }
 
 // flows adds flows that share a name and alerts; none stands for the defaults.
 func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
-	w.write(func(tx *store.Tx) error {
+	w.write(func(tx *store.EngineTx) error {
 		for range n {
 			w.lastRun++
 			slug := fmt.Sprint("f", w.lastRun)
@@ -90,7 +90,7 @@ func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
 			w.must(err)
 			row.Name, ids = "Sync", append(ids, row.ID)
 			w.must(tx.SaveFlow(row))
-			w.must(Watch(tx, row.ID, flow.Document{Alerts: alerts}, store.At(w.now)))
+			w.must(Watch(tx.Tx, row.ID, flow.Document{Alerts: alerts}, store.At(w.now)))
 		}
 		return nil
 	})
@@ -110,7 +110,7 @@ func (w *world) run(flowID int64, status store.Status) *store.Run {
 }
 
 func (w *world) observe(runs ...*store.Run) {
-	w.write(func(tx *store.Tx) error { return w.replicas[w.lastRun%2].Observe(tx, runs) })
+	w.write(func(tx *store.EngineTx) error { return w.replicas[w.lastRun%2].Observe(tx.Tx, runs) })
 }
 
 // end has a flow's runs end one after the other.

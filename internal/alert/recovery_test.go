@@ -132,12 +132,12 @@ func TestALongRunThatIsInterruptedHasNotRecovered(t *testing.T) {
 		f := w.flows(1, flow.Alert{When: "running_over", After: "10m"}, flow.Alert{When: "interrupted"})[0]
 		run := w.run(f, store.Running)
 		run.StartedAt = store.At(w.now)
-		w.write(func(tx *store.Tx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
+		w.write(func(tx *store.EngineTx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
 		w.pass(10 * time.Minute)
 		w.expect("ops: Sync has been running for 10 min")
 		run.Status = store.Interrupted
 		run.FinishedAt = store.At(w.now)
-		w.write(func(tx *store.Tx) error { return tx.SaveRuns([]*store.Run{run}) })
+		w.write(func(tx *store.EngineTx) error { return tx.SaveRuns([]*store.Run{run}) })
 		w.observe(run)
 		w.expect("ops: Sync was interrupted")
 		w.hourly(f, ok)
@@ -164,7 +164,7 @@ func TestAPausedTriggerRaisesNoSuccessOnlyIfAnotherShouldHaveBroughtOne(t *testi
 		pause := store.Pause{At: start, Until: start.Add(5 * time.Hour)}
 		for _, otherFiresAt := range []store.Millis{0, start.Add(720 * time.Hour), start.Add(time.Hour)} {
 			f := w.flows(1, flow.Alert{When: "no_success", After: "2h"})[0]
-			w.write(func(tx *store.Tx) error {
+			w.write(func(tx *store.EngineTx) error {
 				if otherFiresAt != 0 {
 					w.must(tx.AddTrigger(&store.Trigger{FlowID: f, Name: "other", VersionID: 1, NextAt: otherFiresAt}))
 				}
@@ -194,7 +194,7 @@ func TestATroubleEndsAfterTheClockIsSetBack(t *testing.T) {
 func TestTheTroubleOfARemovedTriggerEndsWithAnothersSuccess(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		w.write(func(tx *store.Tx) error { return tx.AddTrigger(&store.Trigger{FlowID: f, Name: "removed"}) })
+		w.write(func(tx *store.EngineTx) error { return tx.AddTrigger(&store.Trigger{FlowID: f, Name: "removed"}) })
 		last := w.run(f, failed)
 		last.TriggerName = "removed"
 		w.observe(last)

@@ -8,7 +8,6 @@ import (
 	"slices"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -117,7 +116,7 @@ func (a *App) Apply(ctx context.Context, who auth.Actor, request ApplyRequest) (
 	case request.Publish && invalid != nil:
 		return nil, invalid
 	}
-	return results, inBatches(ctx, a, pending, func(c *engine.Change, result *Applied) error {
+	return results, inBatches(ctx, a, pending, func(c *Change, result *Applied) error {
 		row, kept, err := a.overwriteDraft(c, who, result.Slug, result.replacement())
 		result.Kept = kept
 		if err != nil || !result.Published {
@@ -176,9 +175,9 @@ func (a *App) planApply(ctx context.Context, who auth.Actor, request ApplyReques
 	return nil
 }
 
-func inBatches[T any](ctx context.Context, a *App, items []T, change func(*engine.Change, T) error) error {
+func inBatches[T any](ctx context.Context, a *App, items []T, change func(*Change, T) error) error {
 	for batch := range slices.Chunk(items, flowsPerChange) {
-		err := a.engine.Change(ctx, func(c *engine.Change) error {
+		err := a.change(ctx, func(c *Change) error {
 			for _, item := range batch {
 				if err := change(c, item); err != nil {
 					return err

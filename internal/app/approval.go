@@ -5,7 +5,6 @@ import (
 	"fmt"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/store"
 )
 
@@ -58,7 +57,7 @@ func (a *App) Approve(ctx context.Context, who auth.Actor, slug string, number i
 	if err := require(who, auth.Admin); err != nil {
 		return err
 	}
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		version, err := numberedVersion(&c.Reader, row, number)
 		if err != nil || !version.ByEditor {
 			return err

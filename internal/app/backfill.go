@@ -68,13 +68,13 @@ func (a *App) Backfill(ctx context.Context, who auth.Actor, slug string, request
 		})
 		return result, err
 	}
-	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		var gaps []engine.Gap
 		result, gaps, err = a.findGaps(&c.Reader, row, request)
 		if err != nil || len(gaps) == 0 {
 			return err
 		}
-		runs, err := c.Backfill(row, result.Trigger, gaps, who.Name)
+		runs, err := c.Engine.Backfill(row, result.Trigger, gaps, who.Name)
 		if err != nil {
 			return err
 		}
@@ -133,11 +133,11 @@ func (r BackfillRequest) check() error {
 
 // CancelBackfill cancels the unfinished runs of the backfill with this ID.
 func (a *App) CancelBackfill(ctx context.Context, who auth.Actor, id int64) error {
-	_, err := a.changeRun(ctx, who, id, "canceled backfill", func(c *engine.Change, _ *store.Flow, first *store.Run) (*store.Run, error) {
+	_, err := a.changeRun(ctx, who, id, "canceled backfill", func(c *Change, _ *store.Flow, first *store.Run) (*store.Run, error) {
 		if first.Source != store.Backfill {
 			return nil, refuse(ErrNotFound, "There is no backfill %d.", id)
 		}
-		return first, c.CancelBackfill(first, "Backfill canceled by "+who.Name)
+		return first, c.Engine.CancelBackfill(first, "Backfill canceled by "+who.Name)
 	})
 	return err
 }

@@ -13,7 +13,6 @@ import (
 
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -133,7 +132,7 @@ func (a *App) SaveCalendar(ctx context.Context, who auth.Actor, name string, def
 		return Calendar{}, fmt.Errorf("encoding the calendar: %w", err)
 	}
 	row.Definition = string(encoded)
-	err = a.engine.ChangeAll(ctx, func(c *engine.Change) error {
+	err = a.changeAll(ctx, func(c *Change) error {
 		action := "edited calendar"
 		switch stored, err := c.Calendar(row.Name); {
 		case errors.Is(err, store.ErrNotFound):
@@ -147,7 +146,7 @@ func (a *App) SaveCalendar(ctx context.Context, who auth.Actor, name string, def
 		case revision != AnyCalendar && revision != storedCalendar(stored).Revision:
 			return refuse(ErrConflict, "Someone has changed this calendar in the meantime.")
 		}
-		if err := c.EditCalendar(row.Name, func() error { return c.SaveCalendar(row) }); err != nil {
+		if err := c.Engine.EditCalendar(row.Name, func() error { return c.SaveCalendar(row) }); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, action, row.Name, "")
@@ -176,7 +175,7 @@ func (a *App) DeleteCalendar(ctx context.Context, who auth.Actor, name string) e
 		return err
 	}
 	// ChangeAll keeps a flow from being published with the calendar while it goes.
-	return a.engine.ChangeAll(ctx, func(c *engine.Change) error {
+	return a.changeAll(ctx, func(c *Change) error {
 		found, err := findCalendar(&c.Reader, calendarKey(name))
 		switch {
 		case err != nil:

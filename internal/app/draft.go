@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/store"
 )
@@ -29,7 +28,7 @@ func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, docume
 	if err := require(who, auth.Editor); err != nil {
 		return Flow{}, err
 	}
-	err = a.engine.Change(ctx, func(c *engine.Change) error {
+	err = a.change(ctx, func(c *Change) error {
 		row, err := a.saveDraft(c, who, slug, document, revision)
 		if err == nil {
 			saved, err = a.flowWith(&c.Reader, row, document)
@@ -40,7 +39,7 @@ func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, docume
 }
 
 // saveDraft is SaveDraft within a change. It leaves the flow locked.
-func (a *App) saveDraft(c *engine.Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
+func (a *App) saveDraft(c *Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
 	row, err := a.lockForSaving(c, who, slug, document, revision)
 	if err != nil {
 		return nil, err
@@ -52,7 +51,7 @@ func (a *App) saveDraft(c *engine.Change, who auth.Actor, slug string, document 
 }
 
 // lockForSaving locks a flow, creating it if need be, provided that who may make document its draft.
-func (a *App) lockForSaving(c *engine.Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
+func (a *App) lockForSaving(c *Change, who auth.Actor, slug string, document flow.Document, revision int64) (*store.Flow, error) {
 	if err := flow.CheckSlug(slug); err != nil {
 		return nil, err
 	}
@@ -86,7 +85,7 @@ func checkRevision(row *store.Flow, revision int64) error {
 }
 
 // replaceDraft stores the draft of a locked flow. The caller saves the flow.
-func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, document flow.Document) error {
+func (a *App) replaceDraft(c *Change, who auth.Actor, row *store.Flow, document flow.Document) error {
 	encoded := document.JSON()
 	stored, err := c.Draft(row.ID)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
@@ -120,7 +119,7 @@ func (a *App) replaceDraft(c *engine.Change, who auth.Actor, row *store.Flow, do
 }
 
 // auditEdit logs a save, unless the flow's latest entry is a recent one for this same stream of saves.
-func (a *App) auditEdit(c *engine.Change, who auth.Actor, row *store.Flow) error {
+func (a *App) auditEdit(c *Change, who auth.Actor, row *store.Flow) error {
 	const created, edited = "created flow", "edited flow"
 	if row.Revision == NewFlow {
 		return a.audit(c.Tx, who, created, row.Slug, "")
@@ -139,7 +138,7 @@ func (a *App) auditEdit(c *engine.Change, who auth.Actor, row *store.Flow) error
 }
 
 // snapshot returns a version that holds the draft as it is now, for a run to finish on.
-func snapshot(c *engine.Change, who auth.Actor, row *store.Flow, draft flow.Document) (*store.Version, error) {
+func snapshot(c *Change, who auth.Actor, row *store.Flow, draft flow.Document) (*store.Version, error) {
 	document := string(draft.JSON())
 	last, err := c.NumberedVersion(row.ID, 0)
 	if err == nil && last.Document == document {

@@ -100,11 +100,11 @@ func draftOf(r *store.Reader, row *store.Flow) (flow.Document, error) {
 }
 
 // changeFlow runs change on a locked flow, for an editor, and saves the flow.
-func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, change func(*engine.Change, *store.Flow) error) error {
+func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, change func(*Change, *store.Flow) error) error {
 	if err := require(who, auth.Editor); err != nil {
 		return err
 	}
-	return a.engine.Change(ctx, func(c *engine.Change) error {
+	return a.change(ctx, func(c *Change) error {
 		row, err := c.LockFlow(slug)
 		if err != nil {
 			return missing(err, "flow %q", slug)
@@ -155,11 +155,11 @@ func (a *App) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.
 
 // DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
 func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		if err := a.mayChange(&c.Reader, who, row); err != nil {
 			return err
 		}
-		if err := c.Remove(row); err != nil {
+		if err := c.Engine.Remove(row); err != nil {
 			return err
 		}
 		row.DeletedAt, row.TrialUntil = c.Now(), 0

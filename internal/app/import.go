@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
 	"belfry/internal/store"
@@ -65,7 +64,7 @@ func (a *App) Import(ctx context.Context, who auth.Actor, request ImportRequest)
 	if imported.Refusal != nil {
 		return nil, imported.Refusal
 	}
-	return imported, inBatches(ctx, a, fresh, func(c *engine.Change, i int) error { return a.storeImported(c, who, imported, i) })
+	return imported, inBatches(ctx, a, fresh, func(c *Change, i int) error { return a.storeImported(c, who, imported, i) })
 }
 
 // readImport converts the file, and finds each flow's place among those that exist.
@@ -151,7 +150,7 @@ func (a *App) judgeImport(r *store.Reader, who auth.Actor, imported *Import) (fr
 }
 
 // storeImported looks again under the lock, since a second click may have come first.
-func (a *App) storeImported(c *engine.Change, who auth.Actor, imported *Import, index int) error {
+func (a *App) storeImported(c *Change, who auth.Actor, imported *Import, index int) error {
 	if err := c.LockImports(); err != nil {
 		return err
 	}

@@ -3,15 +3,14 @@ package app
 import (
 	"fmt"
 
-	"belfry/internal/engine"
 	"belfry/internal/format"
 	"belfry/internal/store"
 )
 
 // overdueWarnings words what a change's last publish did with once rules whose time had passed.
-func overdueWarnings(c *engine.Change) []string {
+func overdueWarnings(c *Change) []string {
 	var warnings []string
-	for _, overdue := range c.Overdue() {
+	for _, overdue := range c.Engine.Overdue() {
 		fate := "it runs at once"
 		switch overdue.Status {
 		case store.Missed:

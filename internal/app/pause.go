@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
@@ -52,7 +51,7 @@ func (a *App) Resume(ctx context.Context, who auth.Actor, slug, trigger string) 
 
 // ResumeWithTriggers ends a flow's own pause and those of its live triggers, and reports whether there was any.
 func (a *App) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug string) (resumed bool, err error) {
-	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		triggers, err := c.Triggers(row.ID)
 		if err != nil {
 			return err
@@ -78,19 +77,19 @@ func (a *App) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug strin
 }
 
 func (a *App) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		return a.applyPause(c, who, row, trigger, pause, verb)
 	})
 }
 
-func (a *App) applyPause(c *engine.Change, who auth.Actor, row *store.Flow, trigger string, pause store.Pause, verb string) error {
+func (a *App) applyPause(c *Change, who auth.Actor, row *store.Flow, trigger string, pause store.Pause, verb string) error {
 	if trigger == "" {
-		if err := c.PauseFlow(row, pause); err != nil {
+		if err := c.Engine.PauseFlow(row, pause); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, verb+" flow", row.Slug, pause.Note)
 	}
-	if err := c.PauseTrigger(row, trigger, pause); err != nil {
+	if err := c.Engine.PauseTrigger(row, trigger, pause); err != nil {
 		return unknownTrigger(err, trigger)
 	}
 	return a.audit(c.Tx, who, verb+" trigger", row.Slug, strings.TrimSpace(trigger+" "+pause.Note))
@@ -114,8 +113,8 @@ func (a *App) setGlobalPause(ctx context.Context, who auth.Actor, pause store.Pa
 	if err := require(who, auth.Editor); err != nil {
 		return err
 	}
-	return a.engine.ChangeAll(ctx, func(c *engine.Change) error {
-		if err := c.PauseEverything(pause); err != nil {
+	return a.changeAll(ctx, func(c *Change) error {
+		if err := c.Engine.PauseEverything(pause); err != nil {
 			return err
 		}
 		return a.audit(c.Tx, who, action, "", pause.Note)

@@ -9,7 +9,6 @@ import (
 
 	"belfry/internal/alert"
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -37,7 +36,7 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 	if note, err = cleanNote(note); err != nil {
 		return Publication{}, err
 	}
-	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		if err := checkRevision(row, revision); err != nil {
 			return err
 		}
@@ -48,7 +47,7 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 }
 
 // publishDraft is Publish for a locked flow. The caller saves the flow.
-func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, note string) (Publication, error) {
+func (a *App) publishDraft(c *Change, who auth.Actor, row *store.Flow, note string) (Publication, error) {
 	draft, err := a.runnableDraft(c, who, row)
 	if err != nil {
 		return Publication{}, err
@@ -75,14 +74,14 @@ func (a *App) publishDraft(c *engine.Change, who auth.Actor, row *store.Flow, no
 	if err := alert.Watch(c.Tx, row.ID, draft, c.Now()); err != nil {
 		return Publication{}, err
 	}
-	if err := c.Publish(row, version); err != nil {
+	if err := c.Engine.Publish(row, version); err != nil {
 		return Publication{}, err
 	}
 	return Publication{Version: Version{Version: *version, Flow: draft}, Warnings: overdueWarnings(c)}, nil
 }
 
 // versionOfDraft returns the live version if it has next's document, and else stores next as the newest.
-func versionOfDraft(c *engine.Change, row *store.Flow, next store.Version) (*store.Version, error) {
+func versionOfDraft(c *Change, row *store.Flow, next store.Version) (*store.Version, error) {
 	if row.LiveVersionID != 0 {
 		live, err := c.Version(row.LiveVersionID)
 		if err != nil || live.Document == next.Document {
@@ -105,7 +104,7 @@ func cleanNote(note string) (string, error) {
 
 // Activate makes an earlier version live again. The draft stays as it is.
 func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number int64) (live Publication, err error) {
-	err = a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		version, err := numberedVersion(&c.Reader, row, number)
 		if err != nil {
 			return err
@@ -129,7 +128,7 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err
 		}
-		if err := c.Publish(row, &version.Version); err != nil {
+		if err := c.Engine.Publish(row, &version.Version); err != nil {
 			return err
 		}
 		live.Warnings = overdueWarnings(c)

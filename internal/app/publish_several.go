@@ -5,7 +5,6 @@ import (
 	"errors"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
@@ -88,7 +87,7 @@ func (a *App) PublishReviewed(ctx context.Context, who auth.Actor, drafts []Revi
 		return nil, problem.New("flow", "Tick from 1 to %d flows.", PageSize)
 	}
 	for _, draft := range drafts {
-		err := a.changeFlow(ctx, who, draft.Slug, func(c *engine.Change, row *store.Flow) error {
+		err := a.changeFlow(ctx, who, draft.Slug, func(c *Change, row *store.Flow) error {
 			if row.ID != draft.ID || row.Revision != draft.Revision || row.LiveVersionID != 0 && row.Differs {
 				return ErrConflict
 			}

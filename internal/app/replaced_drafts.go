@@ -6,7 +6,6 @@ import (
 	"time"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/store"
 )
@@ -56,7 +55,7 @@ func (a *App) ReplaceDraft(ctx context.Context, who auth.Actor, slug string, wit
 	if err := require(who, auth.Editor); err != nil {
 		return Flow{}, nil, err
 	}
-	err = a.engine.Change(ctx, func(c *engine.Change) error {
+	err = a.change(ctx, func(c *Change) error {
 		row, replaced, err := a.overwriteDraft(c, who, slug, with)
 		if err != nil {
 			return err
@@ -69,7 +68,7 @@ func (a *App) ReplaceDraft(ctx context.Context, who auth.Actor, slug string, wit
 }
 
 // overwriteDraft is ReplaceDraft within a change. It leaves the flow locked.
-func (a *App) overwriteDraft(c *engine.Change, who auth.Actor, slug string, with Replacement) (*store.Flow, *ReplacedDraft, error) {
+func (a *App) overwriteDraft(c *Change, who auth.Actor, slug string, with Replacement) (*store.Flow, *ReplacedDraft, error) {
 	row, err := a.lockForSaving(c, who, slug, with.Document, with.Revision)
 	if err != nil {
 		return nil, nil, err
@@ -160,7 +159,7 @@ func (a *App) ReplacedDraft(ctx context.Context, who auth.Actor, slug string, id
 
 // DeleteReplacedDraft forgets one, which may hold something that was never meant to stay.
 func (a *App) DeleteReplacedDraft(ctx context.Context, who auth.Actor, slug string, id int64) error {
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, owner *store.Flow) error {
+	return a.changeFlow(ctx, who, slug, func(c *Change, owner *store.Flow) error {
 		row, err := c.ReplacedDraft(owner.ID, id)
 		if err != nil {
 			return missing(err, "replaced draft %d of flow %q", id, slug)

@@ -14,7 +14,7 @@ import (
 // or missed, it runs that after all, on the live version; a row of several is for Backfill.
 // If the row's time has had no success, the new run stands in for it.
 func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	return a.changeRun(ctx, who, id, "repeated run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
+	return a.changeRun(ctx, who, id, "repeated run", func(c *Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
 		if row.Count > 1 {
 			return nil, refuse(ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
 		}
@@ -36,7 +36,7 @@ func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) 
 				return nil, err
 			}
 		}
-		return c.Start(owner, request)
+		return c.Engine.Start(owner, request)
 	})
 }
 
@@ -73,7 +73,7 @@ func refuseSecondRun(fate store.Fate) error {
 
 // ResumeRun has a failed, canceled or interrupted run go on from the step that stopped, unless another run has taken over its time.
 func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	return a.changeRun(ctx, who, id, "resumed run", func(c *engine.Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
+	return a.changeRun(ctx, who, id, "resumed run", func(c *Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
 		if _, err := versionToRepeat(&c.Reader, who, owner, row); err != nil {
 			return nil, err
 		}
@@ -84,7 +84,7 @@ func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, err
 		if fate.UnderWay > 0 || fate.MadeGood > 0 {
 			return nil, refuseSecondRun(fate)
 		}
-		run, err := c.Resume(row, who.Name)
+		run, err := c.Engine.Resume(row, who.Name)
 		if errors.Is(err, engine.ErrNotResumable) {
 			return nil, refuse(ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
 		}

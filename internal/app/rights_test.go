@@ -33,7 +33,7 @@ func TestAWithdrawnCommandIsForAdminsWhateverItsRowSays(t *testing.T) {
 			FlowID: withdrawn.FlowID, VersionID: withdrawn.ID, Source: store.Manual, Status: store.Failed, Count: 1,
 			PlannedAt: now, LastPlannedAt: now, ScheduledAt: now, StartedAt: now, FinishedAt: now,
 		}
-		sure(0, storetest.Open(t, options).Write(t.Context(), func(tx *store.Tx) error {
+		sure(0, storetest.Open(t, options).WriteAsEngine(t.Context(), func(tx *store.EngineTx) error {
 			unflagged.ID = sure(tx.NewRunIDs(1))(t)[0]
 			_, err := tx.AddRuns([]*store.Run{unflagged})
 			return err

@@ -75,7 +75,7 @@ type RunRequest struct {
 // RunNow starts a run at once, paused or not.
 func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (Run, error) {
 	var run *store.Run
-	err := a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	err := a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		if err := request.checkTime(c.Now().Time()); err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request R
 		if err != nil {
 			return err
 		}
-		if run, err = c.Start(row, engine.Request{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name}); err != nil {
+		if run, err = c.Engine.Start(row, engine.Request{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name}); err != nil {
 			return err
 		}
 		// Waking a trial fires the draft, which takes more right than running what is live.
@@ -108,7 +108,7 @@ func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request R
 	return a.Run(ctx, who, run.ID)
 }
 
-func (a *App) versionToRun(c *engine.Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
+func (a *App) versionToRun(c *Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
 	if !draft {
 		return liveVersion(&c.Reader, row)
 	}
@@ -152,7 +152,7 @@ func unknownTrigger(err error, id string) error {
 // changeRun runs change on a row of the ledger, with its flow locked, and audits it.
 // change returns the run to answer with.
 func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action string,
-	change func(*engine.Change, *store.Flow, *store.Run) (*store.Run, error),
+	change func(*Change, *store.Flow, *store.Run) (*store.Run, error),
 ) (Run, error) {
 	if err := require(who, auth.Editor); err != nil {
 		return Run{}, err
@@ -165,7 +165,7 @@ func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action st
 		return Run{}, refuse(ErrConflict, "The flow of run %d has been deleted.", id)
 	}
 	var result *store.Run
-	err = a.changeFlow(ctx, who, owner.Slug, func(c *engine.Change, locked *store.Flow) error {
+	err = a.changeFlow(ctx, who, owner.Slug, func(c *Change, locked *store.Flow) error {
 		row, err := c.Run(id, c.Now())
 		if err != nil {
 			return missing(err, "run %d", id)
@@ -183,10 +183,10 @@ func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action st
 
 // CancelRun ends an unfinished run. One with a step in flight shows as canceled a moment later.
 func (a *App) CancelRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	return a.changeRun(ctx, who, id, "canceled run", func(c *engine.Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
+	return a.changeRun(ctx, who, id, "canceled run", func(c *Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
 		if row.Finished() {
 			return nil, refuse(ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
 		}
-		return row, c.Cancel(row, "Canceled by "+who.Name)
+		return row, c.Engine.Cancel(row, "Canceled by "+who.Name)
 	})
 }

@@ -5,7 +5,6 @@ import (
 	"time"
 
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -16,7 +15,7 @@ const TrialIdle = 15 * time.Minute
 
 // SetTrial switches on or off the firing of a flow's draft. Only a draft without errors fires.
 func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool) error {
-	return a.changeFlow(ctx, who, slug, func(c *engine.Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
 		if !on {
 			if err := a.audit(c.Tx, who, "stopped trial", slug, ""); err != nil {
 				return err
@@ -40,12 +39,12 @@ func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool
 }
 
 // runnableDraft returns the draft if it has no errors and who may set it going.
-func (a *App) runnableDraft(c *engine.Change, who auth.Actor, row *store.Flow) (flow.Document, error) {
+func (a *App) runnableDraft(c *Change, who auth.Actor, row *store.Flow) (flow.Document, error) {
 	return a.checkedDraft(c, who, row, flow.Validate)
 }
 
 // checkedDraft is runnableDraft for any check. To run a draft is to make it act, so it takes the same right as to publish it.
-func (a *App) checkedDraft(c *engine.Change, who auth.Actor, row *store.Flow, check func(flow.Document, flow.Env) problem.List) (flow.Document, error) {
+func (a *App) checkedDraft(c *Change, who auth.Actor, row *store.Flow, check func(flow.Document, flow.Env) problem.List) (flow.Document, error) {
 	if err := a.mayChange(&c.Reader, who, row); err != nil {
 		return flow.Document{}, err
 	}
@@ -57,13 +56,13 @@ func (a *App) checkedDraft(c *engine.Change, who auth.Actor, row *store.Flow, ch
 }
 
 // wakeTrial has a trial that is switched on fire this draft for another TrialIdle.
-func (a *App) wakeTrial(c *engine.Change, who auth.Actor, row *store.Flow, draft flow.Document) error {
+func (a *App) wakeTrial(c *Change, who auth.Actor, row *store.Flow, draft flow.Document) error {
 	if row.TrialUntil == 0 {
 		return nil
 	}
 	row.TrialUntil = c.Now().Add(TrialIdle)
 	if len(flow.Validate(draft, a.flowEnv(&c.Reader))) > 0 {
-		return c.SetTrial(row, nil)
+		return c.Engine.SetTrial(row, nil)
 	}
 	// An admin who wakes a trial may never have seen what someone else saved.
 	if row.SavedBy != who.Name {
@@ -73,13 +72,13 @@ func (a *App) wakeTrial(c *engine.Change, who auth.Actor, row *store.Flow, draft
 	if err != nil {
 		return err
 	}
-	return c.SetTrial(row, version)
+	return c.Engine.SetTrial(row, version)
 }
 
-func endTrial(c *engine.Change, row *store.Flow) error {
+func endTrial(c *Change, row *store.Flow) error {
 	if row.TrialUntil == 0 {
 		return nil
 	}
 	row.TrialUntil = 0
-	return c.EndTrial(row)
+	return c.Engine.EndTrial(row)
 }

@@ -27,7 +27,7 @@ func must(t *testing.T, err error) {
 
 // addRun stores a run and its step records in one transaction, and returns its ID.
 func addRun(t *testing.T, s *store.Store) (id int64, err error) {
-	err = s.Write(t.Context(), func(tx *store.Tx) error {
+	err = s.WriteAsEngine(t.Context(), func(tx *store.EngineTx) error {
 		ids, err := tx.NewRunIDs(1)
 		if err != nil {
 			return err

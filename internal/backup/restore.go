@@ -42,7 +42,7 @@ func Restore(ctx context.Context, path string, into store.Options) (*Manifest, e
 	if err := os.MkdirAll(into.Dir, 0o700); err != nil {
 		return nil, fmt.Errorf("cannot make the data folder: %w", err)
 	}
-	load := store.Load{Dump: a.manifest.Dump, Rows: a.rows, Finish: func(tx *store.Tx) error {
+	load := store.Load{Dump: a.manifest.Dump, Rows: a.rows, Finish: func(tx *store.EngineTx) error {
 		// Times since the backup may have run elsewhere, so the pause reaches back and none is made up.
 		pause := store.Pause{At: a.manifest.At, Until: store.Forever, By: store.ByRestore, Note: "Restored from a backup"}
 		if err := tx.PauseAll(pause); err != nil {

@@ -94,7 +94,7 @@ func (e *Engine) writeHold(ctx context.Context, b *burst) error {
 	var written *hold
 	var triggers []*store.Trigger
 	err := e.work(ctx, func(c *Change) (err error) {
-		if triggers, err = c.LockTriggersWakingAt(b.At, b.afterID, holdSize); err != nil {
+		if triggers, err = c.tx.LockTriggersWakingAt(b.At, b.afterID, holdSize); err != nil {
 			return err
 		}
 		if err := c.load(triggers); err != nil {

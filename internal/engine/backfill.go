@@ -12,7 +12,7 @@ func backfillLane(t *store.Trigger) int64 { return -t.ID }
 // Backfill queues a run of a locked flow's live trigger for each gap. They go oldest first and one at a time,
 // beside the trigger's live runs. The gaps must have been found since the flow was locked.
 func (c *Change) Backfill(flow *store.Flow, name string, gaps []Gap, actor string) ([]*store.Run, error) {
-	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
+	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil || len(gaps) == 0 {
 		return nil, err
 	}
@@ -39,7 +39,7 @@ func (c *Change) Backfill(flow *store.Flow, name string, gaps []Gap, actor strin
 	if err := c.add(runs); err != nil {
 		return nil, err
 	}
-	_, err = c.Unblock([]int64{backfillLane(t)}, c.now)
+	_, err = c.tx.Unblock([]int64{backfillLane(t)}, c.now)
 	return runs, err
 }
 
@@ -49,7 +49,7 @@ func (c *Change) makeGood(ended []*store.Run) error {
 		if run.Status != store.Succeeded || run.StandsFor == 0 && run.ResumedBy == "" {
 			continue
 		}
-		if err := c.MakeGood(run, c.now); err != nil {
+		if err := c.tx.MakeGood(run, c.now); err != nil {
 			return err
 		}
 	}

@@ -10,7 +10,7 @@ import (
 
 // Cancel ends a run. One that a server is working on ends as soon as that server hears of it.
 func (c *Change) Cancel(run *store.Run, reason string) error {
-	if _, err := c.take(c.LockTriggers([]int64{run.TriggerID})); err != nil {
+	if _, err := c.take(c.tx.LockTriggers([]int64{run.TriggerID})); err != nil {
 		return err
 	}
 	return c.cancelByID([]int64{run.ID}, reason)
@@ -18,10 +18,10 @@ func (c *Change) Cancel(run *store.Run, reason string) error {
 
 // CancelBackfill cancels the unfinished runs of the backfill that began with first.
 func (c *Change) CancelBackfill(first *store.Run, reason string) error {
-	if err := c.ExcludeDeciding([]int64{first.TriggerID}); err != nil {
+	if err := c.tx.ExcludeDeciding([]int64{first.TriggerID}); err != nil {
 		return err
 	}
-	runs, err := c.LockUnfinishedRuns(first.FlowID, []int64{first.Lane})
+	runs, err := c.tx.LockUnfinishedRuns(first.FlowID, []int64{first.Lane})
 	if err != nil {
 		return err
 	}
@@ -32,7 +32,7 @@ func (c *Change) cancelByID(ids []int64, reason string) error {
 	if len(ids) == 0 {
 		return nil
 	}
-	runs, err := c.LockRuns(ids)
+	runs, err := c.tx.LockRuns(ids)
 	if err != nil {
 		return err
 	}
@@ -52,7 +52,7 @@ func (c *Change) cancel(runs []*store.Run, reason string) error {
 	}
 	return each(
 		func() error { return c.closeCanceled(idle) },
-		func() error { return c.SaveRuns(runs) },
+		func() error { return c.tx.SaveRuns(runs) },
 		func() error { return c.ended(idle) },
 	)
 }
@@ -66,7 +66,7 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 	for _, run := range runs {
 		finish(run, store.Canceled, run.Cancel, c.now)
 	}
-	stored, err := c.StepRecords(store.RunIDs(runs)...)
+	stored, err := c.tx.StepRecords(store.RunIDs(runs)...)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 			closed = append(closed, encodeRecord(row.RunID, record))
 		}
 	}
-	return c.SaveStepRecords(closed)
+	return c.tx.SaveStepRecords(closed)
 }
 
 // finish gives a run its outcome. Without a reason it keeps the one that it started with, such as a move.

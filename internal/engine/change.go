@@ -9,9 +9,10 @@ import (
 	"belfry/internal/store"
 )
 
-// A Change is one transaction on schedules and runs. Each of its methods leaves the database whole.
+// A Change is the only way to alter schedules and runs. It lasts for one transaction,
+// and each of its exported methods leaves the database whole.
 type Change struct {
-	*store.Tx
+	tx     *store.EngineTx
 	engine *Engine
 	now    store.Millis
 	// caching is set for the loop alone: a person's change may read a version that it then rolls back.
@@ -29,32 +30,32 @@ type Change struct {
 }
 
 // Change runs change in a transaction, and then wakes the engines that it concerns.
-// Like store.Write, it may run change more than once.
-func (e *Engine) Change(ctx context.Context, change func(*Change) error) error {
-	return e.transact(ctx, (*store.Tx).ShareSchedules, change)
+// The Tx is that same transaction, for all that is not the engine's. Like store.Write, it may run change more than once.
+func (e *Engine) Change(ctx context.Context, change func(*store.Tx, *Change) error) error {
+	return e.transact(ctx, (*store.EngineTx).ShareSchedules, func(c *Change) error { return change(c.tx.Tx, c) })
 }
 
 // ChangeAll is Change for something that concerns every trigger: nothing fires or is published meanwhile.
-func (e *Engine) ChangeAll(ctx context.Context, change func(*Change) error) error {
-	return e.transact(ctx, (*store.Tx).LockSchedules, change)
+func (e *Engine) ChangeAll(ctx context.Context, change func(*store.Tx, *Change) error) error {
+	return e.transact(ctx, (*store.EngineTx).LockSchedules, func(c *Change) error { return change(c.tx.Tx, c) })
 }
 
 // work is Change for the engine's own writes, which need its lease.
 func (e *Engine) work(ctx context.Context, change func(*Change) error) error {
 	owner := e.lease.id.Load()
-	return e.transact(ctx, func(tx *store.Tx) error { return tx.CheckLease(owner) }, func(c *Change) error {
+	return e.transact(ctx, func(tx *store.EngineTx) error { return tx.CheckLease(owner) }, func(c *Change) error {
 		c.caching = true
 		return change(c)
 	})
 }
 
-func (e *Engine) transact(ctx context.Context, begin func(*store.Tx) error, change func(*Change) error) error {
+func (e *Engine) transact(ctx context.Context, begin func(*store.EngineTx) error, change func(*Change) error) error {
 	var c *Change
-	err := e.write(ctx, func(tx *store.Tx) error {
+	err := e.write(ctx, func(tx *store.EngineTx) error {
 		if err := begin(tx); err != nil {
 			return err
 		}
-		c = &Change{Tx: tx, engine: e, now: e.now(), versions: map[int64]*version{}, calendars: e.Calendars(&tx.Reader)}
+		c = &Change{tx: tx, engine: e, now: e.now(), versions: map[int64]*version{}, calendars: e.Calendars(&tx.Reader)}
 		if err := change(c); err != nil || !c.stirred {
 			return err
 		}
@@ -72,7 +73,7 @@ func (c *Change) Now() store.Millis { return c.now }
 // take readies freshly locked triggers for settling: what was written ahead for them is taken back.
 func (c *Change) take(triggers []*store.Trigger, err error) ([]*store.Trigger, error) {
 	if err == nil {
-		err = c.TakeBack(triggers)
+		err = c.tx.TakeBack(triggers)
 	}
 	if err == nil {
 		err = c.load(triggers)
@@ -97,7 +98,7 @@ func (c *Change) load(triggers []*store.Trigger) (err error) {
 			uncompiled = append(uncompiled, t.VersionID)
 		}
 	}
-	unfinished, err := c.Unfinished(lanes)
+	unfinished, err := c.tx.Unfinished(lanes)
 	if err != nil {
 		return err
 	}
@@ -118,7 +119,7 @@ func (c *Change) load(triggers []*store.Trigger) (err error) {
 }
 
 func (c *Change) loadPauses() (err error) {
-	c.pauses, err = c.GlobalPauses()
+	c.pauses, err = c.tx.GlobalPauses()
 	return err
 }
 
@@ -137,7 +138,7 @@ func (c *Change) loadVersions(ids []int64) error {
 	if len(missing) == 0 {
 		return nil
 	}
-	rows, err := c.VersionsByID(missing)
+	rows, err := c.tx.VersionsByID(missing)
 	if err != nil {
 		return fmt.Errorf("reading versions: %w", err)
 	}

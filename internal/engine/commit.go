@@ -92,10 +92,10 @@ func (c *Change) storeUpdates(updates []*update, records [][]*store.StepRecord) 
 		run := u.run
 		runs[i] = &run
 	}
-	if err := c.ExcludeDeciding(triggerIDs(runs)); err != nil {
+	if err := c.tx.ExcludeDeciding(triggerIDs(runs)); err != nil {
 		return err
 	}
-	owned, err := c.LockOwnedRuns(c.engine.lease.id.Load(), store.RunIDs(runs))
+	owned, err := c.tx.LockOwnedRuns(c.engine.lease.id.Load(), store.RunIDs(runs))
 	if err != nil {
 		return err
 	}
@@ -131,9 +131,9 @@ func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) e
 		}
 	}
 	return each(
-		func() error { return c.SaveStepRecords(records) },
+		func() error { return c.tx.SaveStepRecords(records) },
 		func() error { return c.closeCanceled(canceled) },
-		func() error { return c.SaveRuns(runs) },
+		func() error { return c.tx.SaveRuns(runs) },
 		func() error { return c.ended(ended) },
 	)
 }

@@ -68,7 +68,7 @@ type Engine struct {
 	health  health
 
 	// write is the store's, except where the simulation makes commits fail.
-	write func(context.Context, func(*store.Tx) error) error
+	write func(context.Context, func(*store.EngineTx) error) error
 
 	// installation makes run keys differ from those of any other Belfry.
 	installation string
@@ -89,7 +89,7 @@ func New(config Config) *Engine {
 		store:    config.Store,
 		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		catalog:  newCatalog(),
-		write:    config.Store.Write,
+		write:    config.Store.WriteAsEngine,
 		upSince:  store.At(config.Store.Now()),
 		woken:    make(chan struct{}, 1),
 		stopping: make(chan struct{}),

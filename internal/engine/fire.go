@@ -32,7 +32,7 @@ func (e *Engine) fire(ctx context.Context, earliest store.Millis) (int, error) {
 func (e *Engine) fireBatch(ctx context.Context, after, through store.Millis) (handled int, err error) {
 	var started []*execution
 	err = e.work(ctx, func(c *Change) error {
-		triggers, err := c.take(c.LockDueTriggers(after, through, batchSize))
+		triggers, err := c.take(c.tx.LockDueTriggers(after, through, batchSize))
 		if err != nil {
 			return err
 		}
@@ -104,7 +104,7 @@ func (e *Engine) pickUp(ctx context.Context, commands bool) (int, error) {
 		if room <= 0 {
 			return nil
 		}
-		ready, err := c.LockReadyRuns(c.now, commands, room)
+		ready, err := c.tx.LockReadyRuns(c.now, commands, room)
 		if err != nil {
 			return err
 		}
@@ -122,13 +122,13 @@ func (e *Engine) pickUp(ctx context.Context, commands bool) (int, error) {
 		for _, run := range runs {
 			claims.take(run)
 		}
-		if err := c.RefreshLastSuccess(fresh); err != nil {
+		if err := c.tx.RefreshLastSuccess(fresh); err != nil {
 			return err
 		}
 		if started, err = c.reopen(runs); err != nil {
 			return err
 		}
-		return c.SaveRuns(runs)
+		return c.tx.SaveRuns(runs)
 	})
 	if err != nil {
 		return 0, err
@@ -146,7 +146,7 @@ func (c *Change) reopen(runs []*store.Run) ([]*execution, error) {
 	if err := c.loadVersions(ids); err != nil {
 		return nil, err
 	}
-	stored, err := c.StepRecords(store.RunIDs(runs)...)
+	stored, err := c.tx.StepRecords(store.RunIDs(runs)...)
 	if err != nil {
 		return nil, err
 	}

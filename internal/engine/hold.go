@@ -42,7 +42,7 @@ func (c *Change) hold(triggers []*store.Trigger, due store.Millis) (*hold, error
 		return nil, nil
 	}
 	row := &store.Hold{Owner: c.engine.lease.id.Load(), DueAt: due}
-	if err := c.AddHold(row); err != nil {
+	if err := c.tx.AddHold(row); err != nil {
 		return nil, err
 	}
 	claims := c.newClaims()
@@ -84,9 +84,9 @@ func (e *Engine) releaseHold(ctx context.Context, h *hold) error {
 	err := e.work(ctx, func(c *Change) (err error) {
 		if c.now > h.deadline || e.room(false) < len(runs) {
 			released = nil
-			return c.VoidHold(h.id)
+			return c.tx.VoidHold(h.id)
 		}
-		released, err = c.ReleaseHold(h.id, runs)
+		released, err = c.tx.ReleaseHold(h.id, runs)
 		return err
 	})
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 func TestNoTextInAReasonCanFailABatch(t *testing.T) {
 	eachRig(t, nine, func(r *rig) {
 		r.change("f", func(c *Change, _ *store.Flow) error {
-			return c.SaveCalendar(&store.Calendar{Name: "odd", Definition: `{"dates": [{"from": "2027-03-01", "name": "a\u0000b"}]}`})
+			return c.tx.SaveCalendar(&store.Calendar{Name: "odd", Definition: `{"dates": [{"from": "2027-03-01", "name": "a\u0000b"}]}`})
 		})
 		r.publish(minutely + ", calendar: odd, non_business_day: skip")
 		r.publishAs("other", minutely)

@@ -40,13 +40,13 @@ func (e *Engine) join(ctx context.Context) error {
 	asked := time.Now()
 	var replica store.Replica
 	var installation string
-	err := e.Change(ctx, func(c *Change) (err error) {
-		if installation, err = c.SettingOr("installation", rand.Text()); err != nil {
+	err := e.Change(ctx, func(_ *store.Tx, c *Change) (err error) {
+		if installation, err = c.tx.SettingOr("installation", rand.Text()); err != nil {
 			return err
 		}
 		if !e.store.Shared() {
 			// The lock on the data folder proves that any other server is gone.
-			if err := c.RevokeLeases(store.Forever); err != nil {
+			if err := c.tx.RevokeLeases(store.Forever); err != nil {
 				return err
 			}
 		}
@@ -55,7 +55,7 @@ func (e *Engine) join(ctx context.Context) error {
 		if !e.config.PagesOnly {
 			replica.Capacity = int64(e.config.Capacity)
 		}
-		return each(func() error { return c.AddReplica(&replica) }, c.adoptZoneData)
+		return each(func() error { return c.tx.AddReplica(&replica) }, c.adoptZoneData)
 	})
 	if err != nil {
 		return err
@@ -72,7 +72,7 @@ func (e *Engine) join(ctx context.Context) error {
 // adoptZoneData has every next time worked out again if the zone data is not what planned them.
 func (c *Change) adoptZoneData() error {
 	const name = "zone_data"
-	replicas, err := c.Replicas()
+	replicas, err := c.tx.Replicas()
 	if err != nil {
 		return err
 	}
@@ -81,10 +81,10 @@ func (c *Change) adoptZoneData() error {
 			c.engine.log.Warn("another replica has different zone data", "replica", other.Name, "theirs", other.ZoneData, "ours", zone.Version())
 		}
 	}
-	if stored, err := c.SettingOr(name, zone.Version()); err != nil || stored == zone.Version() {
+	if stored, err := c.tx.SettingOr(name, zone.Version()); err != nil || stored == zone.Version() {
 		return err
 	}
-	return each(c.ReplanAll, func() error { return c.SetSetting(name, zone.Version()) })
+	return each(c.tx.ReplanAll, func() error { return c.tx.SetSetting(name, zone.Version()) })
 }
 
 // handBackHolds lets other servers fire what this one wrote ahead, while it finishes its steps.
@@ -94,13 +94,13 @@ func (e *Engine) handBackHolds(ctx context.Context) {
 }
 
 func (e *Engine) leave(ctx context.Context) {
-	e.signOff(ctx, func(c *Change) error { return c.RemoveReplica(e.lease.id.Load()) })
+	e.signOff(ctx, func(c *Change) error { return c.tx.RemoveReplica(e.lease.id.Load()) })
 }
 
 func (e *Engine) signOff(ctx context.Context, change func(*Change) error) {
 	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
 	defer cancel()
-	err := e.Change(ctx, func(c *Change) error {
+	err := e.Change(ctx, func(_ *store.Tx, c *Change) error {
 		c.stirred = true
 		return change(c)
 	})
@@ -141,7 +141,7 @@ func (e *Engine) renew(ctx context.Context, id int64, judgeOthers bool) error {
 	}
 	asked := time.Now()
 	running := int(e.active.running.Load())
-	err := e.store.Write(ctx, func(tx *store.Tx) error {
+	err := e.store.WriteAsEngine(ctx, func(tx *store.EngineTx) error {
 		now := e.now()
 		if err := tx.RenewLease(id, now, running); err != nil || !judgeOthers {
 			return err

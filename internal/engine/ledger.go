@@ -34,7 +34,7 @@ func (c *Change) save() ([]*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = c.AddRuns(rows); err != nil {
+	if rows, err = c.tx.AddRuns(rows); err != nil {
 		return nil, err
 	}
 	var runs, replaced []*store.Run
@@ -60,10 +60,10 @@ func (c *Change) save() ([]*store.Run, error) {
 		}
 	}
 	err = each(
-		func() error { return c.AdvanceTriggers(advanced) },
-		func() error { return c.SaveTriggers(rewritten) },
-		func() error { return c.SetTriggersAside(setAside) },
-		func() error { return c.UnblockAll(freed, c.now) },
+		func() error { return c.tx.AdvanceTriggers(advanced) },
+		func() error { return c.tx.SaveTriggers(rewritten) },
+		func() error { return c.tx.SetTriggersAside(setAside) },
+		func() error { return c.tx.UnblockAll(freed, c.now) },
 		func() error { return c.observe(ended) },
 		func() error { return c.cancelByID(store.RunIDs(replaced), "Replaced by a newer run") },
 	)
@@ -78,7 +78,7 @@ func (c *Change) numberRows(settlements []*settlement) ([]*store.Run, error) {
 			rows = append(rows, &e.Run)
 		}
 	}
-	ids, err := c.NewRunIDs(len(rows))
+	ids, err := c.tx.NewRunIDs(len(rows))
 	if err != nil {
 		return nil, err
 	}
@@ -106,7 +106,7 @@ func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (res
 	}
 	open := map[int64]*store.Run{}
 	if len(ids) > 0 {
-		found, err := c.LockRuns(ids)
+		found, err := c.tx.LockRuns(ids)
 		if err != nil {
 			return nil, nil, err
 		}
@@ -130,7 +130,7 @@ func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (res
 		}
 	}
 	rest = slices.DeleteFunc(rows, func(row *store.Run) bool { return open[row.ID] != nil })
-	return rest, joined, c.SaveSpans(grown)
+	return rest, joined, c.tx.SaveSpans(grown)
 }
 
 func continues(row *store.Run, e *entry) bool {
@@ -152,13 +152,13 @@ func (c *Change) ended(runs []*store.Run) error {
 			successes = append(successes, run)
 		}
 	}
-	if err := c.NoteSuccesses(successes); err != nil {
+	if err := c.tx.NoteSuccesses(successes); err != nil {
 		return err
 	}
 	if err := c.makeGood(runs); err != nil {
 		return err
 	}
-	released, err := c.Unblock(lanes, c.now)
+	released, err := c.tx.Unblock(lanes, c.now)
 	if err != nil {
 		return err
 	}
@@ -180,7 +180,7 @@ func (c *Change) observe(rows []*store.Run) error {
 
 // show narrows a damaged row of the observer's own down to the runs that it concerns, which go unobserved.
 func (c *Change) show(observer Observer, rows []*store.Run) error {
-	err := observer.Observe(c.Tx, rows)
+	err := observer.Observe(c.tx.Tx, rows)
 	if !errors.Is(err, store.ErrDamaged) {
 		return err
 	}

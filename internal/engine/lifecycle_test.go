@@ -107,7 +107,7 @@ func TestEditingACalendarNeverRepeatsAnOccurrence(t *testing.T) {
 	setDaysOff := func(r *rig, dates string) {
 		r.change("f", func(c *Change, _ *store.Flow) error {
 			return c.EditCalendar("office", func() error {
-				return c.SaveCalendar(&store.Calendar{Name: "office", Definition: `{"weekend": ["sat", "sun"], "dates": [` + dates + `]}`})
+				return c.tx.SaveCalendar(&store.Calendar{Name: "office", Definition: `{"weekend": ["sat", "sun"], "dates": [` + dates + `]}`})
 			})
 		})
 	}
@@ -142,7 +142,7 @@ func TestBackfillRunsTheGapsInOrderBesideLiveRuns(t *testing.T) {
 		r.runsTake(20 * time.Second)
 		for _, want := range []int{3, 0} {
 			r.change("f", func(c *Change, row *store.Flow) error {
-				gaps, err := r.engine.Gaps(&c.Reader, row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
+				gaps, err := r.engine.Gaps(&c.tx.Reader, row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
 				if err != nil || len(gaps[Unmet]) != want {
 					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[Unmet]), want, err)
 				}
@@ -169,7 +169,7 @@ func TestAnUnreadableRowStopsOnlyItsOwnTrigger(t *testing.T) {
 				r.publishAs("other", minutely)
 				broken := r.triggers()[0]
 				damage(broken)
-				r.must(r.store.Write(r.t.Context(), func(tx *store.Tx) error { return tx.SaveTriggers([]*store.Trigger{broken}) }))
+				r.must(r.store.WriteAsEngine(r.t.Context(), func(tx *store.EngineTx) error { return tx.SaveTriggers([]*store.Trigger{broken}) }))
 				r.runFor(2 * time.Minute)
 				if len(r.effects) != 2 || r.triggers()[0].Fault == "" {
 					r.t.Fatalf("%d runs, and the fault is %q", len(r.effects), r.triggers()[0].Fault)
@@ -188,7 +188,7 @@ func TestNewZoneDataRecomputesStoredTimes(t *testing.T) {
 		stale := r.triggers()[0]
 		stale.WakeAt, stale.NextAt = stale.WakeAt.Add(time.Hour), stale.NextAt.Add(time.Hour)
 		r.change("f", func(c *Change, _ *store.Flow) error {
-			return each(func() error { return c.SaveTriggers([]*store.Trigger{stale}) }, func() error { return c.SetSetting("zone_data", "2025a") })
+			return each(func() error { return c.tx.SaveTriggers([]*store.Trigger{stale}) }, func() error { return c.tx.SetSetting("zone_data", "2025a") })
 		})
 		r.down(time.Second)
 		r.runFor(3 * time.Hour)
@@ -210,7 +210,7 @@ func TestBackfillOffersWhatTheLedgerPlanned(t *testing.T) {
 				r.pause(at("2027-03-01T13:30:00Z"))
 				r.runFor(5 * time.Hour)
 				r.change("f", func(c *Change, row *store.Flow) error {
-					gaps, err := r.engine.Gaps(&c.Reader, row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
+					gaps, err := r.engine.Gaps(&c.tx.Reader, row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
 					if len(gaps[Unmet]) != want {
 						r.t.Errorf("%d gaps, want %d", len(gaps[Unmet]), want)
 					}
@@ -230,7 +230,7 @@ func TestATrialLeavesNothingBehind(t *testing.T) {
 			r.change("f", func(c *Change, row *store.Flow) error {
 				snapshot := &store.Version{FlowID: row.ID, Document: string(document.JSON())}
 				row.TrialUntil = store.Forever
-				return errors.Join(c.AddVersion(snapshot), c.SetTrial(row, snapshot))
+				return errors.Join(c.tx.AddVersion(snapshot), c.SetTrial(row, snapshot))
 			})
 		}
 		r.runsTake(25 * time.Minute)

@@ -29,7 +29,7 @@ func (c *Change) loadOutage() error {
 	if len(others) == 0 || !e.store.Shared() {
 		return nil
 	}
-	replicas, err := c.Replicas()
+	replicas, err := c.tx.Replicas()
 	heardSince := e.now().Add(-unattendedAfter)
 	c.outage.silent = slices.DeleteFunc(others, func(id int64) bool {
 		return slices.ContainsFunc(replicas, func(r *store.Replica) bool { return r.ID == id && r.SeenAt >= heardSince })

@@ -87,7 +87,7 @@ func TestARunOfASilentReplicaIsNoOverlap(t *testing.T) {
 	r.runsTake(time.Hour)
 	r.publish("rules: [{kind: seconds, every: 2}]")
 	r.runFor(time.Second)
-	r.must(r.store.Write(t.Context(), func(tx *store.Tx) error { return tx.RenewLease(r.engine.lease.id.Load(), r.now(), 1) }))
+	r.must(r.store.WriteAsEngine(t.Context(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id.Load(), r.now(), 1) }))
 	r.crash()
 	r.engine = New(Config{Store: r.store, Runner: r})
 	r.runFor(8 * time.Second)

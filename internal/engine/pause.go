@@ -5,7 +5,7 @@ import "belfry/internal/store"
 // PauseFlow pauses a locked flow and its trial from this instant, in place of any pause that it has.
 // The zero Pause resumes it. The caller saves the flow.
 func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
-	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
+	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
@@ -20,7 +20,7 @@ func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
 
 // PauseTrigger is PauseFlow for one live trigger. It returns store.ErrNotFound if there is none of that name.
 func (c *Change) PauseTrigger(flow *store.Flow, name string, pause store.Pause) error {
-	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
+	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
@@ -78,9 +78,9 @@ func (c *Change) savePauses() error {
 func (c *Change) PauseEverything(pause store.Pause) error {
 	c.stirred = true
 	if pause.Until == 0 {
-		return c.ResumeAll(c.now)
+		return c.tx.ResumeAll(c.now)
 	}
-	holds, err := c.UnattendedHolds(store.Forever)
+	holds, err := c.tx.UnattendedHolds(store.Forever)
 	if err != nil {
 		return err
 	}
@@ -88,12 +88,12 @@ func (c *Change) PauseEverything(pause store.Pause) error {
 		return err
 	}
 	pause.At = c.now
-	return c.PauseAll(pause)
+	return c.tx.PauseAll(pause)
 }
 
 func (c *Change) voidHolds(ids []int64) error {
 	for _, id := range ids {
-		if err := c.VoidHold(id); err != nil {
+		if err := c.tx.VoidHold(id); err != nil {
 			return err
 		}
 	}
@@ -101,7 +101,7 @@ func (c *Change) voidHolds(ids []int64) error {
 }
 
 func (c *Change) voidHoldsOf(owner int64) error {
-	holds, err := c.HoldsOf(owner)
+	holds, err := c.tx.HoldsOf(owner)
 	if err != nil {
 		return err
 	}

@@ -14,7 +14,7 @@ import (
 // up to this instant, and the new ones every time after it.
 func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
 	c.overdue = nil
-	if err := c.AddActivation(store.Activation{FlowID: flow.ID, VersionID: version.ID, At: c.now}); err != nil {
+	if err := c.tx.AddActivation(store.Activation{FlowID: flow.ID, VersionID: version.ID, At: c.now}); err != nil {
 		return err
 	}
 	return c.swap(flow, readVersion(version), false)
@@ -33,7 +33,7 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	if err := c.SetTrial(flow, nil); err != nil {
 		return err
 	}
-	triggers, err := c.Triggers(flow.ID)
+	triggers, err := c.tx.Triggers(flow.ID)
 	if err != nil {
 		return err
 	}
@@ -42,10 +42,10 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	for _, t := range triggers {
 		t.States, t.Started, t.LastSuccessAt, lanes = "", 0, 0, append(lanes, t.ID)
 	}
-	if err := c.SaveTriggers(triggers); err != nil {
+	if err := c.tx.SaveTriggers(triggers); err != nil {
 		return err
 	}
-	runs, err := c.LockUnfinishedRuns(flow.ID, lanes)
+	runs, err := c.tx.LockUnfinishedRuns(flow.ID, lanes)
 	if err != nil {
 		return err
 	}
@@ -57,7 +57,7 @@ func (c *Change) Remove(flow *store.Flow) error {
 	if err := each(func() error { return c.swap(flow, &version{}, false) }, func() error { return c.SetTrial(flow, nil) }); err != nil {
 		return err
 	}
-	triggers, err := c.Triggers(flow.ID)
+	triggers, err := c.tx.Triggers(flow.ID)
 	if err != nil {
 		return err
 	}
@@ -65,7 +65,7 @@ func (c *Change) Remove(flow *store.Flow) error {
 	for _, t := range triggers {
 		lanes = append(lanes, t.ID, backfillLane(t))
 	}
-	runs, err := c.LockUnfinishedRuns(flow.ID, lanes)
+	runs, err := c.tx.LockUnfinishedRuns(flow.ID, lanes)
 	if err != nil {
 		return err
 	}
@@ -76,7 +76,7 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 	if v.err != nil {
 		return fmt.Errorf("this flow cannot go live: %w", v.err)
 	}
-	all, err := c.take(c.LockFlowTriggers(flow.ID))
+	all, err := c.take(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
@@ -89,7 +89,7 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 		row := findTrigger(rows, trigger.ID, trial)
 		if row == nil {
 			row = &store.Trigger{FlowID: flow.ID, Name: trigger.ID, Trial: trial}
-			if err := c.AddTrigger(row); err != nil {
+			if err := c.tx.AddTrigger(row); err != nil {
 				return err
 			}
 		}
@@ -204,7 +204,7 @@ func salvagedStates(t *store.Trigger) schedule.States {
 // EditCalendar calls save, which stores the calendar, and re-plans the triggers that go by it.
 // No occurrence runs twice, and one that moves into the past is missed. It needs ChangeAll.
 func (c *Change) EditCalendar(name string, save func() error) error {
-	triggers, err := c.take(c.LockCalendarTriggers(name))
+	triggers, err := c.take(c.tx.LockCalendarTriggers(name))
 	if err != nil {
 		return err
 	}
@@ -218,7 +218,7 @@ func (c *Change) EditCalendar(name string, save func() error) error {
 	if err := save(); err != nil {
 		return err
 	}
-	c.calendars = c.engine.Calendars(&c.Reader)
+	c.calendars = c.engine.Calendars(&c.tx.Reader)
 	for _, before := range settled {
 		c.keep(c.settle(before.row, func(s *settlement) error { return s.recalendar(before.plan) }))
 	}

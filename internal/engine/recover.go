@@ -63,7 +63,7 @@ func (e *Engine) reconcile(ctx context.Context) error {
 		if err := c.voidHoldsOf(owner); err != nil {
 			return err
 		}
-		owned, err := c.RunsOwnedBy(owner)
+		owned, err := c.tx.RunsOwnedBy(owner)
 		if err != nil {
 			return err
 		}
@@ -91,10 +91,10 @@ func (c *Change) lockWithTriggers(runs []*store.Run) ([]*store.Run, error) {
 	if len(runs) == 0 {
 		return nil, nil
 	}
-	if err := c.ExcludeDeciding(triggerIDs(runs)); err != nil {
+	if err := c.tx.ExcludeDeciding(triggerIDs(runs)); err != nil {
 		return nil, err
 	}
-	return c.LockRuns(store.RunIDs(runs))
+	return c.tx.LockRuns(store.RunIDs(runs))
 }
 
 // recoverOrphans deals with all that servers which are gone left behind.

@@ -28,7 +28,7 @@ type Request struct {
 
 // Start queues a run of a locked flow. No pause or overlap holds it, though it counts as overlap for planned times.
 func (c *Change) Start(flow *store.Flow, request Request) (*store.Run, error) {
-	triggers, err := c.take(c.LockFlowTriggers(flow.ID))
+	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return nil, err
 	}
@@ -54,7 +54,7 @@ func (c *Change) Start(flow *store.Flow, request Request) (*store.Run, error) {
 		run.PreviousAt = row.PreviousAt
 		run.LastSuccessAt = row.LastSuccessAt
 	case row != nil && run.TriggerID != 0:
-		then, err := c.engine.pastPlans(&c.Reader, live).planOf(row.VersionID, row.PlannedAt)
+		then, err := c.engine.pastPlans(&c.tx.Reader, live).planOf(row.VersionID, row.PlannedAt)
 		if err != nil {
 			return nil, err
 		}
@@ -80,7 +80,7 @@ func (c *Change) precedingTime(v *version, name string, states schedule.States, 
 }
 
 func (c *Change) add(runs []*store.Run) error {
-	ids, err := c.NewRunIDs(len(runs))
+	ids, err := c.tx.NewRunIDs(len(runs))
 	if err != nil {
 		return err
 	}
@@ -91,16 +91,16 @@ func (c *Change) add(runs []*store.Run) error {
 		}
 	}
 	c.stirred = true
-	_, err = c.AddRuns(runs)
+	_, err = c.tx.AddRuns(runs)
 	return err
 }
 
 // Resume has a run that stopped go on from the step where it did.
 func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
-	if _, err := c.take(c.LockTriggers([]int64{stopped.TriggerID})); err != nil {
+	if _, err := c.take(c.tx.LockTriggers([]int64{stopped.TriggerID})); err != nil {
 		return nil, err
 	}
-	runs, err := c.LockRuns([]int64{stopped.ID})
+	runs, err := c.tx.LockRuns([]int64{stopped.ID})
 	if err != nil || len(runs) == 0 {
 		return nil, cmp.Or(err, store.ErrNotFound)
 	}
@@ -108,11 +108,11 @@ func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
 	if run.Status != store.Failed && run.Status != store.Canceled && run.Status != store.Interrupted {
 		return nil, ErrNotResumable
 	}
-	if err := c.Untally(runs, c.now); err != nil {
+	if err := c.tx.Untally(runs, c.now); err != nil {
 		return nil, err
 	}
 	run.Status, run.Reason, run.FinishedAt, run.Blocked, run.HoldID = store.Waiting, "", 0, 0, 0
 	run.WakeAt, run.Entry, c.stirred = c.now, int64(runner.Resumed), true
 	run.ResumedBy = actor
-	return run, c.SaveResumed(run)
+	return run, c.tx.SaveResumed(run)
 }

@@ -24,10 +24,10 @@ func (e *Engine) rewind(ctx context.Context) error {
 	for afterID := int64(0); ; {
 		var triggers []*store.Trigger
 		err := e.work(ctx, func(c *Change) (err error) {
-			if err := c.RewindPauses(e.loop.latest, c.now); err != nil {
+			if err := c.tx.RewindPauses(e.loop.latest, c.now); err != nil {
 				return err
 			}
-			if triggers, err = c.take(c.LockTriggersAhead(c.now.Add(slack), afterID, batchSize)); err != nil {
+			if triggers, err = c.take(c.tx.LockTriggersAhead(c.now.Add(slack), afterID, batchSize)); err != nil {
 				return err
 			}
 			return c.rewind(triggers)
@@ -45,7 +45,7 @@ func (c *Change) rewind(triggers []*store.Trigger) error {
 		if t.Through <= c.now {
 			continue
 		}
-		future, err := c.PlannedAfter(t, c.now)
+		future, err := c.tx.PlannedAfter(t, c.now)
 		if err != nil {
 			return err
 		}
@@ -64,13 +64,13 @@ func (c *Change) rewind(triggers []*store.Trigger) error {
 	}
 	c.engine.log.Warn("the clock went back, so triggers are planned again from now", "triggers", len(r.lanes))
 	return each(
-		func() error { return c.RetractMadeGood(store.RunIDs(r.uncounted), c.now) },
-		func() error { return c.DeleteRuns(r.dropped) },
-		func() error { return c.SaveSpans(r.trimmed) },
-		func() error { return c.Untally(r.uncounted, c.now) },
+		func() error { return c.tx.RetractMadeGood(store.RunIDs(r.uncounted), c.now) },
+		func() error { return c.tx.DeleteRuns(r.dropped) },
+		func() error { return c.tx.SaveSpans(r.trimmed) },
+		func() error { return c.tx.Untally(r.uncounted, c.now) },
 		func() error { _, err := c.save(); return err },
-		func() error { _, err := c.Unblock(r.lanes, c.now); return err },
-		func() error { return c.RewindQueue(c.now) },
+		func() error { _, err := c.tx.Unblock(r.lanes, c.now); return err },
+		func() error { return c.tx.RewindQueue(c.now) },
 	)
 }
 

@@ -33,7 +33,7 @@ type rig struct {
 	// laterSteps follow the one step of each flow, and are never reached.
 	laterSteps []flow.Step
 	// write stands between the engine and the store.
-	write func(context.Context, func(*store.Tx) error) error
+	write func(context.Context, func(*store.EngineTx) error) error
 	// began sees each effect, with those still going.
 	began func(*effect, []*effect)
 	// repeatRecovered plants a fault: an effect that may have been in flight is done again.
@@ -71,7 +71,7 @@ func newRig(t *testing.T, options store.Options, start store.Millis) *rig {
 	r.clock.Store(int64(start))
 	options.Now = func() time.Time { return r.now().Time() }
 	r.store = storetest.Open(t, options)
-	r.write = r.store.Write
+	r.write = r.store.WriteAsEngine
 	r.boot()
 	t.Cleanup(r.crash)
 	return r
@@ -122,14 +122,14 @@ func isClosed(c <-chan struct{}) bool {
 // boot starts a new engine, as after a restart. On PostgreSQL the last one's lease has lapsed by then.
 func (r *rig) boot() {
 	r.engine = New(Config{Store: r.store, Runner: r})
-	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error {
+	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error {
 		return tx.RevokeLeases(store.Forever)
 	}))
 	r.must(r.engine.join(context.Background()))
 	neverStale := time.Now().Add(24 * time.Hour)
 	r.engine.lease.renewed.Store(&neverStale)
-	r.must(r.store.Write(context.Background(), func(tx *store.Tx) error { return tx.RenewLease(r.engine.lease.id.Load(), store.Forever-1, 0) }))
-	r.engine.write = func(ctx context.Context, change func(*store.Tx) error) error { return r.write(ctx, change) }
+	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id.Load(), store.Forever-1, 0) }))
+	r.engine.write = func(ctx context.Context, change func(*store.EngineTx) error) error { return r.write(ctx, change) }
 }
 
 // crash loses all that the engine holds in memory.
@@ -222,20 +222,20 @@ func (r *rig) runFor(d time.Duration) { r.runTo(r.now().Add(d)) }
 // change makes a person's change to a flow, which no injected failure touches.
 func (r *rig) change(slug string, change func(*Change, *store.Flow) error) {
 	r.t.Helper()
-	defer func(write func(context.Context, func(*store.Tx) error) error) { r.write = write }(r.write)
-	r.write = r.store.Write
-	r.must(r.engine.ChangeAll(r.t.Context(), func(c *Change) error {
-		if err := c.CreateFlow(slug); err != nil {
+	defer func(write func(context.Context, func(*store.EngineTx) error) error) { r.write = write }(r.write)
+	r.write = r.store.WriteAsEngine
+	r.must(r.engine.ChangeAll(r.t.Context(), func(_ *store.Tx, c *Change) error {
+		if err := c.tx.CreateFlow(slug); err != nil {
 			return err
 		}
-		row, err := c.LockFlow(slug)
+		row, err := c.tx.LockFlow(slug)
 		if err != nil {
 			return err
 		}
 		if !slices.Contains(r.flows, row.ID) {
 			r.flows = append(r.flows, row.ID)
 		}
-		return errors.Join(change(c, row), c.SaveFlow(row))
+		return errors.Join(change(c, row), c.tx.SaveFlow(row))
 	}))
 }
 
@@ -245,7 +245,7 @@ func (r *rig) publishTriggers(slug string, triggers ...schedule.Trigger) {
 	document.Steps = append(document.Steps, r.laterSteps...)
 	r.change(slug, func(c *Change, row *store.Flow) error {
 		version := &store.Version{FlowID: row.ID, Number: row.LiveNumber + 1, Document: string(document.JSON())}
-		if err := c.AddVersion(version); err != nil {
+		if err := c.tx.AddVersion(version); err != nil {
 			return err
 		}
 		row.LiveVersionID, row.LiveNumber = version.ID, version.Number
@@ -273,7 +273,7 @@ func (r *rig) pauseAll(until store.Millis) {
 
 func (r *rig) runNow() (run *store.Run) {
 	r.change("f", func(c *Change, row *store.Flow) error {
-		version, err := c.Version(row.LiveVersionID)
+		version, err := c.tx.Version(row.LiveVersionID)
 		if err == nil {
 			run, err = c.Start(row, Request{Version: version, Trigger: "t"})
 		}

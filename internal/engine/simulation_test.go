@@ -80,14 +80,14 @@ func newSimulation(t *testing.T, options store.Options, seed int) *simulation {
 	}
 	s.began = s.checkStart
 	failures := rand.New(rand.NewPCG(uint64(seed), 1))
-	s.write = func(ctx context.Context, change func(*store.Tx) error) error {
+	s.write = func(ctx context.Context, change func(*store.EngineTx) error) error {
 		switch failures.IntN(25) {
 		case 0: // the commit fails
-			return s.store.Write(ctx, func(tx *store.Tx) error { return errors.Join(change(tx), errInjected) })
+			return s.store.WriteAsEngine(ctx, func(tx *store.EngineTx) error { return errors.Join(change(tx), errInjected) })
 		case 1: // the commit succeeds, and its answer is lost
-			return errors.Join(s.store.Write(ctx, change), errInjected)
+			return errors.Join(s.store.WriteAsEngine(ctx, change), errInjected)
 		default:
-			return s.store.Write(ctx, change)
+			return s.store.WriteAsEngine(ctx, change)
 		}
 	}
 	return s
@@ -237,7 +237,7 @@ func (s *simulation) wrongClock(string) {
 }
 
 func (s *simulation) dropFirstRecord() {
-	s.must(s.store.Write(s.t.Context(), func(tx *store.Tx) error {
+	s.must(s.store.WriteAsEngine(s.t.Context(), func(tx *store.EngineTx) error {
 		return tx.DeleteRuns([]int64{s.ledger(s.triggers()[0])[0].ID})
 	}))
 }

@@ -13,7 +13,7 @@ import (
 
 func TestCellsAgreeWithCountingEveryRow(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		err := s.Write(t.Context(), func(tx *store.Tx) (err error) {
+		err := s.WriteAsEngine(t.Context(), func(tx *store.EngineTx) (err error) {
 			for i := 0; i < 3 && err == nil; i++ {
 				err = tx.CreateFlow(fmt.Sprint("flow-", i))
 			}

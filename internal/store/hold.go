@@ -17,10 +17,10 @@ type Hold struct {
 }
 
 // AddHold stores a hold and sets its ID.
-func (tx *Tx) AddHold(hold *Hold) error { return tx.db.Create(hold).Error }
+func (tx *EngineTx) AddHold(hold *Hold) error { return tx.db.Create(hold).Error }
 
 // ReleaseHold deletes a hold and returns those of its runs that were not taken back.
-func (tx *Tx) ReleaseHold(id int64, runs []*Run) ([]*Run, error) {
+func (tx *EngineTx) ReleaseHold(id int64, runs []*Run) ([]*Run, error) {
 	var changed bool
 	err := tx.db.Raw("DELETE FROM holds WHERE id = ? RETURNING changed", id).Row().Scan(&changed)
 	switch {
@@ -37,7 +37,7 @@ func (tx *Tx) ReleaseHold(id int64, runs []*Run) ([]*Run, error) {
 
 // TakeBack deletes the runs that locked triggers have under a hold, and winds the triggers
 // back to before them, in the database and in place.
-func (tx *Tx) TakeBack(triggers []*Trigger) error {
+func (tx *EngineTx) TakeBack(triggers []*Trigger) error {
 	byHold := map[int64][]*Trigger{}
 	var ids, standing []int64
 	for _, trigger := range triggers {
@@ -71,7 +71,7 @@ func (tx *Tx) TakeBack(triggers []*Trigger) error {
 }
 
 // VoidHold takes back all the runs of a hold, and deletes it.
-func (tx *Tx) VoidHold(id int64) error {
+func (tx *EngineTx) VoidHold(id int64) error {
 	triggers, err := tx.lockTriggers("id IN (SELECT trigger_id FROM runs WHERE finished_at = 0 AND hold_id = ?) AND hold_id = ?", id, id)
 	if err != nil {
 		return err

@@ -20,7 +20,7 @@ type Load struct {
 	// Rows gives a table's rows as JSON decodes them with UseNumber.
 	Rows func(Table) Rows
 	// Finish runs last in the transaction, on migrated tables.
-	Finish func(*Tx) error
+	Finish func(*EngineTx) error
 }
 
 // Into builds the tables as they were, fills them and migrates them, all in one transaction.
@@ -67,7 +67,7 @@ func (l Load) run(tx *Tx) error {
 	if err := tx.onPostgres("ANALYZE " + strings.Join(names, ", ")); err != nil {
 		return err
 	}
-	return l.Finish(tx)
+	return l.Finish(&EngineTx{tx})
 }
 
 func (tx *Tx) fill(table Table, rows Rows) error {

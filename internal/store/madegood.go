@@ -131,7 +131,7 @@ func (r *Reader) Covered(rows []*Run) (map[RunPosition]int, error) {
 
 // MakeGood records what a run that has just been saved as succeeded makes good: the time that it stands
 // in for, and the other runs for that time that failed.
-func (tx *Tx) MakeGood(run *Run, now Millis) error {
+func (tx *EngineTx) MakeGood(run *Run, now Millis) error {
 	var facts []*madeGood
 	stillOpen := false
 	if run.StandsFor != 0 {
@@ -160,7 +160,7 @@ func (tx *Tx) MakeGood(run *Run, now Millis) error {
 			facts = append(facts, madeGoodBy(run, row))
 		}
 	}
-	if _, err := insertAll(tx, facts, ""); err != nil {
+	if _, err := insertAll(tx.Tx, facts, ""); err != nil {
 		return err
 	}
 	return tx.tallyMadeGood(facts, 1, now)
@@ -192,7 +192,7 @@ func (r *Reader) openAt(row *Run, at Millis) (int64, error) {
 }
 
 // RetractMadeGood forgets what was made good of these rows after an instant, because the rows no longer reach there.
-func (tx *Tx) RetractMadeGood(rows []int64, after Millis) error {
+func (tx *EngineTx) RetractMadeGood(rows []int64, after Millis) error {
 	facts, err := scanAll[madeGood](tx.db.Raw("DELETE FROM made_good WHERE ? AND planned_at + 0 > ? RETURNING *", tx.among("row_id", rows), after))
 	if err != nil {
 		return err

@@ -63,7 +63,7 @@ func (tx *Tx) migrate(only []string) error {
 	}
 	// It uses today's models, so it waits until the tables have today's shape.
 	if err == nil && only == nil && slices.Contains(applied, fatesMigration) {
-		err = tx.linkStandIns()
+		err = (&EngineTx{tx}).linkStandIns()
 	}
 	switch {
 	case errors.Is(err, gormigrate.ErrUnknownPastMigration):

@@ -40,7 +40,7 @@ func TestTokensFromBeforeMakersWereKeptLearnThemFromTheAuditLog(t *testing.T) {
 				}
 			}
 		},
-		Finish: func(*store.Tx) error { return nil },
+		Finish: func(*store.EngineTx) error { return nil },
 	}
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
 		if err := load.Into(t.Context(), options); err != nil {

@@ -9,7 +9,7 @@ import (
 const fatesMigration = "008_fates"
 
 // linkStandIns goes through the runs that people started, in order, as if they had been linked when they were asked for.
-func (tx *Tx) linkStandIns() error {
+func (tx *EngineTx) linkStandIns() error {
 	var ids []int64
 	err := tx.db.Model(&Run{}).Where("source <> 'schedule' AND source IN ('manual', 'backfill') AND related_id > 0").Pluck("id", &ids).Error
 	if err != nil {
@@ -30,7 +30,7 @@ func (tx *Tx) linkStandIns() error {
 	return nil
 }
 
-func (tx *Tx) linkStandIn(run *Run) error {
+func (tx *EngineTx) linkStandIn(run *Run) error {
 	candidates, err := tx.possibleOriginals(run)
 	if err != nil {
 		return err
@@ -48,7 +48,7 @@ func (tx *Tx) linkStandIn(run *Run) error {
 	if run.StandsFor == 0 {
 		return nil
 	}
-	if err := updateAll(tx, []*Run{run}, "stands_for"); err != nil || !run.Finished() {
+	if err := updateAll(tx.Tx, []*Run{run}, "stands_for"); err != nil || !run.Finished() {
 		return err
 	}
 	counted := outcomeOf(run)

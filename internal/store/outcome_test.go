@@ -15,7 +15,7 @@ func BenchmarkTally(b *testing.B) {
 		runs[i] = &store.Run{FlowID: int64(i + 1), Status: store.Succeeded, Source: store.Scheduled, Count: 1,
 			PlannedAt: historyEnd, DueAt: historyEnd, StartedAt: historyEnd + store.Millis(i), FinishedAt: historyEnd + 2000}
 	}
-	err := s.Write(b.Context(), func(tx *store.Tx) (err error) {
+	err := s.WriteAsEngine(b.Context(), func(tx *store.EngineTx) (err error) {
 		for b.Loop() && err == nil {
 			err = tx.Tally(runs, historyEnd)
 		}

@@ -38,7 +38,7 @@ func (r *Reader) GlobalPauses() ([]Pause, error) {
 }
 
 // PauseAll starts a pause of everything, in place of any that is in force.
-func (tx *Tx) PauseAll(pause Pause) error {
+func (tx *EngineTx) PauseAll(pause Pause) error {
 	if err := tx.ResumeAll(pause.At); err != nil {
 		return err
 	}
@@ -47,7 +47,7 @@ func (tx *Tx) PauseAll(pause Pause) error {
 }
 
 // ResumeAll ends the pause of everything, if there is one.
-func (tx *Tx) ResumeAll(now Millis) error {
+func (tx *EngineTx) ResumeAll(now Millis) error {
 	if err := tx.LockSchedules(); err != nil {
 		return err
 	}
@@ -63,7 +63,7 @@ func (tx *Tx) ResumeAll(now Millis) error {
 }
 
 // RewindPauses keeps the pause of everything as it stood at was, for a clock that has gone back to now.
-func (tx *Tx) RewindPauses(was, now Millis) error {
+func (tx *EngineTx) RewindPauses(was, now Millis) error {
 	if err := tx.db.Exec("UPDATE pauses SET paused_until = ? WHERE paused_until > ? AND paused_until <= ?", now, now, was).Error; err != nil {
 		return err
 	}

@@ -27,7 +27,7 @@ func TestSessionPoolingKeepsSettingsAndAnnouncements(t *testing.T) {
 		calls++
 		if calls > 1 {
 			stop()
-		} else if err := s.Write(ctx, (*store.Tx).Announce); err != nil {
+		} else if err := s.WriteAsEngine(ctx, (*store.EngineTx).Announce); err != nil {
 			t.Error(err)
 		}
 	})

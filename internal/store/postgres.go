@@ -81,18 +81,18 @@ func isDeadlock(err error) bool {
 
 // ShareSchedules keeps LockSchedules out until the transaction ends.
 // It comes before any row lock in a transaction that reads the global pause or a calendar.
-func (tx *Tx) ShareSchedules() error {
+func (tx *EngineTx) ShareSchedules() error {
 	return tx.onPostgres("SELECT pg_advisory_xact_lock_shared(?)", scheduleLock)
 }
 
 // LockSchedules waits for all firing and publishing to commit and holds off more,
 // for a change that concerns every trigger. It comes first in its transaction.
-func (tx *Tx) LockSchedules() error {
+func (tx *EngineTx) LockSchedules() error {
 	return tx.onPostgres("SELECT pg_advisory_xact_lock(?)", scheduleLock)
 }
 
 // Announce wakes the other servers' engines when the transaction commits.
-func (tx *Tx) Announce() error { return tx.onPostgres("NOTIFY " + changesChannel) }
+func (tx *EngineTx) Announce() error { return tx.onPostgres("NOTIFY " + changesChannel) }
 
 // onPostgres runs a statement that SQLite, with its one writer and one server, has no need of.
 func (tx *Tx) onPostgres(statement string, args ...any) error {

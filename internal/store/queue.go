@@ -32,7 +32,7 @@ func (r *Reader) Outlook(owner int64, now Millis) (o Outlook, err error) {
 }
 
 // LockReadyRuns locks up to limit runs that may be picked up now, longest waiting first.
-func (tx *Tx) LockReadyRuns(now Millis, commands bool, limit int) ([]*Run, error) {
+func (tx *EngineTx) LockReadyRuns(now Millis, commands bool, limit int) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(skipLocked).
 		Where("commands = @commands AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "commands": commands}).
 		Order("wake_at, id").Limit(limit))
@@ -45,14 +45,14 @@ func (r *Reader) Unfinished(lanes []int64) ([]*Run, error) {
 }
 
 // LockUnfinishedRuns locks the unfinished runs of a flow that are in these lanes.
-func (tx *Tx) LockUnfinishedRuns(flowID int64, lanes []int64) ([]*Run, error) {
+func (tx *EngineTx) LockUnfinishedRuns(flowID int64, lanes []int64) ([]*Run, error) {
 	// The sum keeps SQLite off the index of all the flow's runs.
 	return scanAll[Run](tx.db.Clauses(forUpdate).Where("finished_at = 0 AND flow_id + 0 = ?", flowID).Where(tx.among("lane", lanes)))
 }
 
 // Unblock lets the next planned time go in each of these lanes that has nothing else going.
 // It reports whether there was any.
-func (tx *Tx) Unblock(lanes []int64, now Millis) (bool, error) {
+func (tx *EngineTx) Unblock(lanes []int64, now Millis) (bool, error) {
 	ids := tx.among("lane", lanes)
 	const inLane = "FROM runs WHERE finished_at = 0 AND lane = l.lane AND blocked = "
 	source := gorm.Expr("(SELECT value AS lane FROM json_each(?)) l", ids.Vars...)
@@ -79,7 +79,7 @@ func (tx *Tx) Unblock(lanes []int64, now Millis) (bool, error) {
 }
 
 // UnblockAll lets every run in these lanes go.
-func (tx *Tx) UnblockAll(lanes []int64, now Millis) error {
+func (tx *EngineTx) UnblockAll(lanes []int64, now Millis) error {
 	if len(lanes) == 0 {
 		return nil
 	}
@@ -87,13 +87,13 @@ func (tx *Tx) UnblockAll(lanes []int64, now Millis) error {
 }
 
 // RewindQueue lets go now the queued runs that a wrong clock let go in the future.
-func (tx *Tx) RewindQueue(now Millis) error {
+func (tx *EngineTx) RewindQueue(now Millis) error {
 	return tx.db.Exec(`UPDATE runs SET wake_at = @now WHERE commands IN (FALSE, TRUE) AND wake_at > 0 AND wake_at > @now
 		AND status = 'queued' AND (due_at <= @now OR slot < 0)`, map[string]any{"now": now}).Error
 }
 
 // LockOwnedRuns returns the ID and Cancel of those of the runs that a server still owns.
-func (tx *Tx) LockOwnedRuns(owner int64, ids []int64) ([]*Run, error) {
+func (tx *EngineTx) LockOwnedRuns(owner int64, ids []int64) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(forUpdate).Select("id, cancel").Where(tx.among("id", ids)).Where("owner = ?", owner))
 }
 

@@ -26,10 +26,10 @@ type Replica struct {
 func (r *Reader) Replicas() ([]*Replica, error) { return scanAll[Replica](r.db.Order("id")) }
 
 // AddReplica stores a replica and sets its ID.
-func (tx *Tx) AddReplica(replica *Replica) error { return tx.db.Create(replica).Error }
+func (tx *EngineTx) AddReplica(replica *Replica) error { return tx.db.Create(replica).Error }
 
 // RenewLease records that a replica is alive.
-func (tx *Tx) RenewLease(id int64, now Millis, running int) error {
+func (tx *EngineTx) RenewLease(id int64, now Millis, running int) error {
 	result := tx.db.Exec("UPDATE replicas SET seen_at = ?, running = ? WHERE id = ?", now, running, id)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrLeaseLost
@@ -39,7 +39,7 @@ func (tx *Tx) RenewLease(id int64, now Millis, running int) error {
 
 // CheckLease fails unless the replica holds its lease, and keeps it from being revoked until
 // the transaction ends. It includes ShareSchedules.
-func (tx *Tx) CheckLease(id int64) error {
+func (tx *EngineTx) CheckLease(id int64) error {
 	if !tx.postgres {
 		return nil
 	}
@@ -54,10 +54,10 @@ func (tx *Tx) CheckLease(id int64) error {
 }
 
 // RevokeLeases removes the replicas not seen since an instant.
-func (tx *Tx) RevokeLeases(since Millis) error {
+func (tx *EngineTx) RevokeLeases(since Millis) error {
 	lapsed := tx.db.Model(&Replica{}).Clauses(skipLocked).Select("id").Where("seen_at < ?", since)
 	return tx.db.Where("id IN (?)", lapsed).Delete(&Replica{}).Error
 }
 
 // RemoveReplica gives up a lease.
-func (tx *Tx) RemoveReplica(id int64) error { return tx.db.Delete(&Replica{}, id).Error }
+func (tx *EngineTx) RemoveReplica(id int64) error { return tx.db.Delete(&Replica{}, id).Error }

@@ -12,7 +12,7 @@ import (
 func rollUp(t *testing.T, s *store.Store) {
 	t.Helper()
 	for more := true; more; {
-		mustWrite(t, s, func(tx *store.Tx) (err error) {
+		mustWrite(t, s, func(tx *store.EngineTx) (err error) {
 			more, err = tx.RollUp(historyEnd)
 			return err
 		})
@@ -62,7 +62,7 @@ func TestChartsAgreeWithTheLedgerBeforeDuringAndAfterRollingUp(t *testing.T) {
 		if busy, err := s.Read(t.Context()).Busy(historyEnd); !busy {
 			t.Errorf("not busy as a thousand runs end (%v)", err)
 		}
-		mustWrite(t, s, func(tx *store.Tx) error { _, err := tx.RollUp(historyEnd); return err })
+		mustWrite(t, s, func(tx *store.EngineTx) error { _, err := tx.RollUp(historyEnd); return err })
 		compare()
 		rollUp(t, s)
 		compare()
@@ -97,7 +97,7 @@ func TestServersThatRollUpAtOnceCountEachOutcomeOnce(t *testing.T) {
 		for range 3 {
 			servers.Go(func() {
 				for waiting := true; waiting; waiting, _ = s.Read(t.Context()).OutcomesWait() {
-					if err := s.Write(t.Context(), func(tx *store.Tx) error { _, err := tx.RollUp(historyEnd); return err }); err != nil {
+					if err := s.WriteAsEngine(t.Context(), func(tx *store.EngineTx) error { _, err := tx.RollUp(historyEnd); return err }); err != nil {
 						t.Error(err)
 						return
 					}
@@ -114,7 +114,7 @@ func TestASpanOfMissedTimesIsSpreadAndLosesNone(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		const year = 365 * 24 * 60
 		last := historyEnd.Add(-30 * time.Second)
-		mustWrite(t, s, func(tx *store.Tx) error {
+		mustWrite(t, s, func(tx *store.EngineTx) error {
 			return tx.Tally([]*store.Run{{
 				FlowID: 1, Version: 1, Status: store.Missed, Source: store.Scheduled, Count: year + 1,
 				PlannedAt: last.Add(-year * time.Minute), LastPlannedAt: last, FinishedAt: historyEnd,
@@ -140,10 +140,10 @@ func TestAResumedRunCountsOnce(t *testing.T) {
 			PlannedAt: historyEnd, DueAt: historyEnd, StartedAt: historyEnd + 1234, FinishedAt: historyEnd + 2000}
 		draft, resumed := run, run
 		draft.FlowID, draft.Version, draft.Source, resumed.Status = 2, 0, store.Trial, store.Succeeded
-		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&run, &draft}, historyEnd) })
+		mustWrite(t, s, func(tx *store.EngineTx) error { return tx.Tally([]*store.Run{&run, &draft}, historyEnd) })
 		rollUp(t, s)
-		mustWrite(t, s, func(tx *store.Tx) error { return tx.Untally([]*store.Run{&run}, historyEnd) })
-		mustWrite(t, s, func(tx *store.Tx) error { return tx.Tally([]*store.Run{&resumed}, historyEnd) })
+		mustWrite(t, s, func(tx *store.EngineTx) error { return tx.Untally([]*store.Run{&run}, historyEnd) })
+		mustWrite(t, s, func(tx *store.EngineTx) error { return tx.Tally([]*store.Run{&resumed}, historyEnd) })
 		rollUp(t, s)
 		_, _, total := activity(t, s, store.RunFilter{FlowIDs: []int64{1}, From: historyEnd.Add(-24 * time.Hour), To: historyEnd.Add(2 * time.Hour)})
 		if total.Count(store.Failed) != 0 || total.Count(store.Succeeded) != 1 || total.StartedWithin(1300*time.Millisecond) != 1 || total.StartedWithin(time.Second) != 0 {

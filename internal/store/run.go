@@ -134,12 +134,12 @@ func (r *Reader) Run(id int64, now Millis) (*Run, error) {
 }
 
 // LockRuns locks rows by ID.
-func (tx *Tx) LockRuns(ids []int64) ([]*Run, error) {
+func (tx *EngineTx) LockRuns(ids []int64) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(forUpdate).Where(tx.among("id", ids)).Order("id"))
 }
 
 // NewRunIDs reserves n IDs, in rising order. One that was ever committed is never given again.
-func (tx *Tx) NewRunIDs(n int) (ids []int64, err error) {
+func (tx *EngineTx) NewRunIDs(n int) (ids []int64, err error) {
 	if n == 0 {
 		return nil, nil
 	}
@@ -159,8 +159,8 @@ func (tx *Tx) NewRunIDs(n int) (ids []int64, err error) {
 
 // AddRuns stores new rows and returns those that were written:
 // the database turns away a planned time that already has its record.
-func (tx *Tx) AddRuns(runs []*Run) ([]*Run, error) {
-	written, err := insertAll(tx, runs, "ON CONFLICT (flow_id, planned_at, slot) DO NOTHING")
+func (tx *EngineTx) AddRuns(runs []*Run) ([]*Run, error) {
+	written, err := insertAll(tx.Tx, runs, "ON CONFLICT (flow_id, planned_at, slot) DO NOTHING")
 	if err != nil || written == len(runs) {
 		return runs, err
 	}
@@ -169,26 +169,26 @@ func (tx *Tx) AddRuns(runs []*Run) ([]*Run, error) {
 }
 
 // SaveRuns writes the columns that change as runs go on.
-func (tx *Tx) SaveRuns(runs []*Run) error {
-	return updateAll(tx, runs, "status", "reason", "started_at", "finished_at", "last_success_at", "ran_on",
+func (tx *EngineTx) SaveRuns(runs []*Run) error {
+	return updateAll(tx.Tx, runs, "status", "reason", "started_at", "finished_at", "last_success_at", "ran_on",
 		"blocked", "wake_at", "owner", "hold_id", "entry", "cancel")
 }
 
 // SaveResumed is SaveRuns for a run that a person has resumed.
-func (tx *Tx) SaveResumed(run *Run) error {
-	if err := updateAll(tx, []*Run{run}, "resumed_by"); err != nil {
+func (tx *EngineTx) SaveResumed(run *Run) error {
+	if err := updateAll(tx.Tx, []*Run{run}, "resumed_by"); err != nil {
 		return err
 	}
 	return tx.SaveRuns([]*Run{run})
 }
 
 // SaveSpans writes the extent of rows for times that did not run.
-func (tx *Tx) SaveSpans(rows []*Run) error {
-	return updateAll(tx, rows, "count", "at_least", "spacing", "last_planned_at", "finished_at")
+func (tx *EngineTx) SaveSpans(rows []*Run) error {
+	return updateAll(tx.Tx, rows, "count", "at_least", "spacing", "last_planned_at", "finished_at")
 }
 
 // DeleteRuns removes rows that have no step records.
-func (tx *Tx) DeleteRuns(ids []int64) error {
+func (tx *EngineTx) DeleteRuns(ids []int64) error {
 	return tx.db.Where(tx.among("id", ids)).Delete(&Run{}).Error
 }
 

@@ -33,7 +33,7 @@ func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*stor
 		}
 		runs = append(runs, run)
 	}
-	mustWrite(t, s, func(tx *store.Tx) error {
+	mustWrite(t, s, func(tx *store.EngineTx) error {
 		if _, err := tx.AddRuns(runs); err != nil {
 			return err
 		}
@@ -87,7 +87,7 @@ func TestPagingGivesEveryMatchOnceUnderEveryFilter(t *testing.T) {
 func TestRunsWrittenAheadAreNotListedBeforeTheirTime(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		addFlows(t, s, &store.Flow{Slug: "a"})
-		mustWrite(t, s, func(tx *store.Tx) error {
+		mustWrite(t, s, func(tx *store.EngineTx) error {
 			_, err := tx.AddRuns([]*store.Run{{ID: 1, FlowID: 1, Status: store.Running, PlannedAt: historyEnd, DueAt: historyEnd, HoldID: 4}})
 			return err
 		})
@@ -103,7 +103,7 @@ func TestRunsWrittenAheadAreNotListedBeforeTheirTime(t *testing.T) {
 
 func addFlows(t *testing.T, s *store.Store, flows ...*store.Flow) {
 	t.Helper()
-	mustWrite(t, s, func(tx *store.Tx) error {
+	mustWrite(t, s, func(tx *store.EngineTx) error {
 		for _, flow := range flows {
 			if err := tx.CreateFlow(flow.Slug); err != nil {
 				return err

@@ -13,7 +13,7 @@ func (r *Reader) StepRecords(runIDs ...int64) ([]*StepRecord, error) {
 }
 
 // SaveStepRecords stores records, each in place of any with its RunID and Seq. No two of them share those.
-func (tx *Tx) SaveStepRecords(records []*StepRecord) error {
+func (tx *EngineTx) SaveStepRecords(records []*StepRecord) error {
 	// PostgreSQL takes a column as one value, which cannot exceed 1 GB.
 	const statementBytes = 32 << 20
 	for len(records) > 0 {
@@ -21,7 +21,7 @@ func (tx *Tx) SaveStepRecords(records []*StepRecord) error {
 		for size := 0; n < len(records) && size < statementBytes; n++ {
 			size += len(records[n].Data)
 		}
-		if _, err := insertAll(tx, records[:n], "ON CONFLICT (run_id, seq) DO UPDATE SET data = excluded.data"); err != nil {
+		if _, err := insertAll(tx.Tx, records[:n], "ON CONFLICT (run_id, seq) DO UPDATE SET data = excluded.data"); err != nil {
 			return err
 		}
 		records = records[n:]

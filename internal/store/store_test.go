@@ -11,9 +11,9 @@ import (
 	"belfry/internal/store/storetest"
 )
 
-func mustWrite(t *testing.T, s *store.Store, change func(*store.Tx) error) {
+func mustWrite(t *testing.T, s *store.Store, change func(*store.EngineTx) error) {
 	t.Helper()
-	if err := s.Write(t.Context(), change); err != nil {
+	if err := s.WriteAsEngine(t.Context(), change); err != nil {
 		t.Fatal(err)
 	}
 }
@@ -21,7 +21,7 @@ func mustWrite(t *testing.T, s *store.Store, change func(*store.Tx) error) {
 func TestAFlowComesBackAsItWasSaved(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		var saved *store.Flow
-		mustWrite(t, s, func(tx *store.Tx) (err error) {
+		mustWrite(t, s, func(tx *store.EngineTx) (err error) {
 			if err := errors.Join(tx.CreateFlow("sync"), tx.CreateFlow("sync")); err != nil {
 				return err
 			}
@@ -41,7 +41,7 @@ func TestAFlowComesBackAsItWasSaved(t *testing.T) {
 
 func TestTheDatabaseTurnsAwayASecondRecordOfOnePlannedTime(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
-		mustWrite(t, s, func(tx *store.Tx) error {
+		mustWrite(t, s, func(tx *store.EngineTx) error {
 			ids, err := tx.NewRunIDs(3)
 			if err != nil {
 				return err

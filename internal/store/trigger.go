@@ -86,70 +86,70 @@ func (r *Reader) TriggersAtFault(limit int) ([]*Trigger, error) {
 
 // LockDueTriggers locks up to limit triggers that wake in (after, through], earliest first,
 // passing over those that another server has locked.
-func (tx *Tx) LockDueTriggers(after, through Millis, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockDueTriggers(after, through Millis, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(skipLocked).
 		Where("wake_at > 0 AND wake_at > ? AND wake_at <= ?", after, through).Order("wake_at, id").Limit(limit))
 }
 
 // LockTriggersWakingAt is LockDueTriggers for one instant, a page at a time.
-func (tx *Tx) LockTriggersWakingAt(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockTriggersWakingAt(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(skipLocked).
 		Where("wake_at > 0 AND wake_at = ? AND id > ?", instant, afterID).Order("id").Limit(limit))
 }
 
 // LockFlowTriggers locks all of a flow's triggers.
-func (tx *Tx) LockFlowTriggers(flowID int64) ([]*Trigger, error) {
+func (tx *EngineTx) LockFlowTriggers(flowID int64) ([]*Trigger, error) {
 	return tx.lockTriggers("flow_id = ?", flowID)
 }
 
 // LockCalendarTriggers locks the triggers that go by a calendar.
-func (tx *Tx) LockCalendarTriggers(name string) ([]*Trigger, error) {
+func (tx *EngineTx) LockCalendarTriggers(name string) ([]*Trigger, error) {
 	return tx.lockTriggers("calendar <> '' AND calendar = ?", name)
 }
 
 // LockTriggersAhead locks, a page at a time, the triggers that are settled past an instant for any reason but a Hold.
-func (tx *Tx) LockTriggersAhead(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockTriggersAhead(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(forUpdate).
 		Where("id > ? AND through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", afterID, instant).Order("id").Limit(limit))
 }
 
 // LockTriggers locks triggers by ID.
-func (tx *Tx) LockTriggers(ids []int64) ([]*Trigger, error) {
+func (tx *EngineTx) LockTriggers(ids []int64) ([]*Trigger, error) {
 	return tx.lockTriggers(tx.among("id", ids))
 }
 
 // Locks are taken in ID order, so that two transactions cannot wait for each other.
-func (tx *Tx) lockTriggers(condition any, args ...any) ([]*Trigger, error) {
+func (tx *EngineTx) lockTriggers(condition any, args ...any) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(forUpdate).Where(condition, args...).Order("id"))
 }
 
 // ExcludeDeciding is LockTriggers for a caller that does not need the rows.
-func (tx *Tx) ExcludeDeciding(ids []int64) error {
+func (tx *EngineTx) ExcludeDeciding(ids []int64) error {
 	return tx.onPostgres("SELECT count(*) FROM (SELECT 1 FROM triggers WHERE ? ORDER BY id FOR UPDATE) locked", tx.among("id", ids))
 }
 
 // AddTrigger stores a new trigger and sets its ID.
-func (tx *Tx) AddTrigger(trigger *Trigger) error { return tx.db.Create(trigger).Error }
+func (tx *EngineTx) AddTrigger(trigger *Trigger) error { return tx.db.Create(trigger).Error }
 
 // SaveTriggers writes locked triggers whole.
-func (tx *Tx) SaveTriggers(triggers []*Trigger) error {
-	return updateAll(tx, triggers, columnsBesideID[Trigger]()...)
+func (tx *EngineTx) SaveTriggers(triggers []*Trigger) error {
+	return updateAll(tx.Tx, triggers, columnsBesideID[Trigger]()...)
 }
 
 // AdvanceTriggers writes the columns that firing changes.
-func (tx *Tx) AdvanceTriggers(triggers []*Trigger) error {
-	return updateAll(tx, triggers, "wake_at", "next_at", "through", "last_fire_at", "started", "overlap_skips",
+func (tx *EngineTx) AdvanceTriggers(triggers []*Trigger) error {
+	return updateAll(tx.Tx, triggers, "wake_at", "next_at", "through", "last_fire_at", "started", "overlap_skips",
 		"open_id", "open_through", "hold_id", "held_through", "held_last_fire_at")
 }
 
 // SetTriggersAside writes only Fault and WakeAt, leaving the rest as it is for repair.
-func (tx *Tx) SetTriggersAside(triggers []*Trigger) error {
-	return updateAll(tx, triggers, "fault", "wake_at")
+func (tx *EngineTx) SetTriggersAside(triggers []*Trigger) error {
+	return updateAll(tx.Tx, triggers, "fault", "wake_at")
 }
 
 // NoteSuccesses moves each trigger's LastSuccessAt forward to the planned time of a run.
-func (tx *Tx) NoteSuccesses(runs []*Run) error {
-	b := newBulk(tx, runs, []string{"trigger_id", "planned_at"})
+func (tx *EngineTx) NoteSuccesses(runs []*Run) error {
+	b := newBulk(tx.Tx, runs, []string{"trigger_id", "planned_at"})
 	statement := "UPDATE triggers SET last_success_at = $2 WHERE id = $1 AND last_success_at < $2"
 	if b.arrays {
 		statement = `UPDATE triggers t SET last_success_at = v.at
@@ -161,6 +161,6 @@ func (tx *Tx) NoteSuccesses(runs []*Run) error {
 }
 
 // ReplanAll has the engine work out every trigger's next time afresh.
-func (tx *Tx) ReplanAll() error {
+func (tx *EngineTx) ReplanAll() error {
 	return tx.db.Exec("UPDATE triggers SET wake_at = through, next_at = 0 WHERE version_id > 0").Error
 }

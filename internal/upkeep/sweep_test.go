@@ -39,10 +39,10 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) write(change func(*store.Tx) error) { w.must(w.store.Write(w.Context(), change)) }
+func (w *world) write(change func(*store.EngineTx) error) { w.must(w.store.WriteAsEngine(w.Context(), change)) }
 
 func (w *world) flow(slug, live, draft string) (f *store.Flow) {
-	w.write(func(tx *store.Tx) (err error) {
+	w.write(func(tx *store.EngineTx) (err error) {
 		w.must(tx.CreateFlow(slug))
 		f, err = tx.LockFlow(slug)
 		w.must(err)
@@ -68,7 +68,7 @@ func (w *world) add(f *store.Flow, age time.Duration, runs ...*store.Run) {
 		}
 		records = append(records, &store.StepRecord{RunID: run.ID, Data: []byte("{}")})
 	}
-	w.write(func(tx *store.Tx) error {
+	w.write(func(tx *store.EngineTx) error {
 		_, err := tx.AddRuns(runs)
 		return errors.Join(err, tx.SaveStepRecords(records), tx.Tally(runs, store.At(w.now)))
 	})
@@ -113,7 +113,7 @@ func TestRunsAreKeptAsLongAsTheirFlowSays(t *testing.T) {
 		w.add(long, 300*day, &store.Run{Status: store.Succeeded, Reason: "long-300d"})
 		open := &store.Run{Status: store.Skipped, Reason: "open"}
 		w.add(brief, day, open)
-		w.write(func(tx *store.Tx) error {
+		w.write(func(tx *store.EngineTx) error {
 			return tx.AddTrigger(&store.Trigger{FlowID: brief.ID, VersionID: 1, WakeAt: store.Forever, OpenID: open.ID})
 		})
 		if got, want := w.sweep(), "[backfilled brief-1m failure-31d long-300d open success-29d unfinished]"; got != want {
@@ -134,7 +134,7 @@ func TestEachTriggerKeepsItsLatestRowsWhateverTheirAge(t *testing.T) {
 			}
 		}
 		deleted.DeletedAt = store.At(w.now)
-		w.write(func(tx *store.Tx) error { return tx.SaveFlow(deleted) })
+		w.write(func(tx *store.EngineTx) error { return tx.SaveFlow(deleted) })
 		var want []string
 		for age := range store.KeptRows {
 			want = append(want, fmt.Sprint(100+age))
@@ -149,7 +149,7 @@ func TestOnlySnapshotsThatNothingNeedsAreDropped(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flow("a", `{}`, `{}`)
 		unused, ran, onTrial, newest := &store.Version{FlowID: f.ID}, &store.Version{FlowID: f.ID}, &store.Version{FlowID: f.ID}, &store.Version{FlowID: f.ID}
-		w.write(func(tx *store.Tx) error {
+		w.write(func(tx *store.EngineTx) error {
 			return errors.Join(tx.AddVersion(unused), tx.AddVersion(ran), tx.AddVersion(onTrial), tx.AddVersion(newest),
 				tx.AddTrigger(&store.Trigger{FlowID: f.ID, Trial: true, VersionID: onTrial.ID}))
 		})
@@ -174,7 +174,7 @@ func TestADeletedFlowLeavesNothingBehindInTheEnd(t *testing.T) {
 		w.add(f, time.Hour, runs...)
 		w.must(upkeep.RollUp(w.Context(), w.store))
 		f.DeletedAt = store.At(w.now)
-		w.write(func(tx *store.Tx) error { return tx.SaveFlow(f) })
+		w.write(func(tx *store.EngineTx) error { return tx.SaveFlow(f) })
 		if w.sweep(); w.rows()["runs"] != len(runs) {
 			w.Errorf("its runs went before their time: %v", w.rows())
 		}
