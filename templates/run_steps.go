@@ -37,9 +37,9 @@ type RunView struct {
 // A waterfallRow is one attempt, placed along the run's length.
 type waterfallRow struct {
 	runner.Record
-	ID, Title, Detail, Took string
-	X, Width                string
-	Open, Inline            bool
+	Title, Detail, Took string
+	X, Width            string
+	Open, Inline        bool
 }
 
 func (v RunView) step(id string) flow.Step {
@@ -88,17 +88,26 @@ func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Dura
 			X: chartPercent(min(float64(start.Sub(first))/float64(length), 1-width)), Width: chartPercent(width),
 		}
 		// What stopped the run, or is going on in it, is what people come for.
-		row.ID, row.Open = fmt.Sprint("step-", record.Seq), len(v.Document.Steps) == 1 && len(v.Records) == 1
-		if record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted {
-			// Under a new id it opens even on a page that was showing it closed.
-			row.ID, row.Open = row.ID+"-stopped", true
-		} else if (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Command != nil {
-			row.Open = true
-		}
+		onlyStep := len(v.Document.Steps) == 1 && len(v.Records) == 1
+		watched := (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Command != nil
+		row.Open = onlyStep || watched || hasStopped(record)
 		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()
 		rows = append(rows, row)
 	}
 	return rows, length
+}
+
+func hasStopped(record runner.Record) bool {
+	return record.Status == runner.Failed && record.WakeAt.IsZero() || record.Status == runner.Interrupted
+}
+
+// recordID names a part of an attempt's fold. A refresh leaves a fold open or closed as it was unless every
+// id in it is new, so they all change when the attempt stops the run.
+func recordID(part string, record runner.Record) string {
+	if hasStopped(record) {
+		return fmt.Sprint(part, "-", record.Seq, "-stopped")
+	}
+	return fmt.Sprint(part, "-", record.Seq)
 }
 
 func attemptWords(record runner.Record) string {

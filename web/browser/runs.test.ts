@@ -119,6 +119,16 @@ scenario(
   },
 );
 
+scenario("a step that fails while it is watched shows why", async ({ page, belfry, see }) => {
+  const run = "echo begun; until [ -e go ]; do sleep 0.1; done; echo out of paper; exit 1";
+  await publish(belfry, "print", { name: "Print", steps: [{ id: "print", command: { run, dir: belfry.data } }] });
+  await page.goto(`/runs/${(await runNow(belfry, "print")).id}`);
+  await see(/^begun\s*$/);
+  writeFileSync(join(belfry.data, "go"), "");
+  await page.getByRole("button", { name: "Resume from the stopped step" }).waitFor();
+  assert.equal(await page.locator("#steps details[open]").count(), 1);
+});
+
 scenario("flows are searched, paused in bulk and backfilled", async ({ page, belfry, see, inspect }) => {
   await page.goto("/flows");
   await inspect("flows-empty");
