@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
+	"belfry/internal/zone"
 	"belfry/web/webtest"
 )
 
@@ -67,4 +68,10 @@ func TestImportAsksAboutCronTZAndMovesOnlyTickedTokens(t *testing.T) {
 	tokensOf := regexp.MustCompile(`name="tokens_of" value="(\w+)"`).FindStringSubmatch(preview.Body)[1]
 	stored := admin.Post("/import", append(fields, "tokens_of", tokensOf, "move_token", "2", "shown", shownIn(preview), "store", "yes")...)
 	admin.Get("/api/v1"+stored.Location()).Want(http.StatusOK, "Europe/Berlin", "first-one", "$.secrets.DB_PASSWORD").Lacks("second-one")
+}
+
+func TestImportShowsTheHostsZoneEvenIfCronTZAgreesWithThisMachine(t *testing.T) {
+	admin := webtest.New(t).As(auth.Admin).HTMX()
+	const shown = `id="import-zone" class="max-w-sm">`
+	admin.Post("/import", "text", "CRON_TZ="+zone.Host()+"\n@daily /bin/job", "timezone", zone.Host()).Want(http.StatusOK, shown, "Create 1 draft")
 }

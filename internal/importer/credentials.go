@@ -39,7 +39,11 @@ func isCredential(name, value string) bool {
 }
 
 func isPlainValue(value string) bool {
-	return len(strings.TrimSpace(value)) >= shortestCredential && !notCredential.MatchString(value) && !variableReference.MatchString(value)
+	return len(strings.TrimSpace(value)) >= shortestCredential && isLiteral(value)
+}
+
+func isLiteral(value string) bool {
+	return !notCredential.MatchString(value) && !variableReference.MatchString(value)
 }
 
 // looksLikeKey tells a key from a word such as created_at, under a name that could hold either.
@@ -66,9 +70,10 @@ func findInField(name, value string) []find {
 	return inside
 }
 
-// namedValues match a name and then its value, as forms and queries, JSON, headers and XML write them.
+// namedValues match a name and then its value, as forms and queries, lists of options, JSON, headers and XML write them.
 var namedValues = []*regexp.Regexp{
 	regexp.MustCompile(`(?:^|[?&;\s])([\w.%\[\]-]+)=([^&;#\s"']+)`),
+	regexp.MustCompile(`,([\w.-]+)=([^,&;#\s"']+)`),
 	regexp.MustCompile(`"([\w. -]+)"\s*:\s*"(?i:(?:bearer|basic) )?((?:[^"\\]|\\.)+)"`),
 	regexp.MustCompile(`(?m)^([\w-]+): *(?i:(?:bearer|basic|token|bot) +)?(\S+)$`),
 	regexp.MustCompile(`<(?:\w+:)?([\w-]+)(?: [^<>]*)?>([^<>]+)</`),

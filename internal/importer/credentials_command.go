@@ -24,6 +24,8 @@ type passwordOption struct {
 	flags    []string
 	// attachedOnly is for a flag that asks at the terminal when it stands alone.
 	attachedOnly bool
+	// apartOnly is for a flag with which the program's longer options begin.
+	apartOnly bool
 	// afterUser is what parts the user name from the password, where one value holds both.
 	afterUser string
 }
@@ -34,6 +36,7 @@ var passwordOptions = []passwordOption{
 	{programs: programs(`redis-cli|valkey-cli`), flags: []string{"-a"}},
 	{programs: programs(`zip|unzip|sqlcmd|ipmitool|mosquitto_[ps]ub`), flags: []string{"-P"}},
 	{programs: programs(`ldap(search|add|modify|delete)`), flags: []string{"-w"}},
+	{programs: programs(`openssl`), flags: []string{"-k"}, apartOnly: true},
 	{programs: programs(`curl`), flags: []string{"-u", "--user", "-U", "--proxy-user"}, afterUser: ":"},
 	{programs: programs(`lftp`), flags: []string{"-u"}, afterUser: ","},
 	{programs: programs(`smbclient`), flags: []string{"-U", "--user"}, afterUser: "%"},
@@ -148,7 +151,7 @@ func (s *argumentScan) underProgramFlag(previous, word string) []find {
 		case previous == flag && !s.option.attachedOnly:
 		case strings.HasPrefix(word, flag+"=") && len(flag) > 2:
 			start = len(flag) + 1
-		case strings.HasPrefix(word, flag) && len(flag) == 2:
+		case strings.HasPrefix(word, flag) && len(flag) == 2 && !s.option.apartOnly:
 			start = len(flag)
 		default:
 			continue
@@ -164,7 +167,8 @@ func (s *argumentScan) underProgramFlag(previous, word string) []find {
 			}
 			start += len(user) + 1
 		}
-		if isPlainValue(word[start:]) {
+		// After such a flag even a short value is a password. A dash says that there is none.
+		if password := word[start:]; strings.Trim(password, "-") != "" && isLiteral(password) {
 			return []find{{start, len(word), s.program + " password"}}
 		}
 	}

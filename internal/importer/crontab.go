@@ -111,6 +111,7 @@ func (t *crontab) setZone(where, name string) {
 	if name == "" {
 		return
 	}
+	t.HasCronTZ = true
 	if zone.Canonical(name) != zone.Canonical(t.conversion.zone.String()) {
 		if t.cronTZ == "" && !t.NeedsCronTZ {
 			t.Questions.Add("cron_tz", "%s sets CRON_TZ to %s, which cronie follows, while the cron of Debian and Ubuntu "+

@@ -65,6 +65,8 @@ type Result struct {
 	Tokens []Token
 	// NeedsZone, NeedsCronTZ and NeedsFrom report that the flows depend on that option.
 	NeedsZone, NeedsCronTZ, NeedsFrom bool
+	// HasCronTZ reports that the file sets CRON_TZ. Even if that is the suggested zone, the host's may have been another.
+	HasCronTZ bool
 	// Questions are at "timezone" or "cron_tz". While there are any, the flows rest on a guess, and are only to be shown.
 	Questions problem.List
 }

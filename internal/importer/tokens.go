@@ -231,7 +231,10 @@ func (r *Result) hideTokens() {
 	var pairs []string
 	longestFirst := slices.SortedFunc(slices.Values(r.Tokens), func(a, b Token) int { return len(b.Value) - len(a.Value) })
 	for _, token := range longestFirst {
-		pairs = append(pairs, token.Value, hidden)
+		// A very short one would match within other words, and is hidden only where it stands as a password.
+		if len(token.Value) >= shortestCredential {
+			pairs = append(pairs, token.Value, hidden)
+		}
 	}
 	hide := strings.NewReplacer(pairs...).Replace
 	for i := range r.Flows {

@@ -48,6 +48,8 @@ var commandsWithCredentials = map[string]string{
 	`redis-cli -a Hunter26 save`:                               "Hunter26",
 	`sync --api-key Hunter26 --verbose`:                        "Hunter26",
 	`openssl enc -pass pass:Hunter26`:                          "Hunter26",
+	`openssl enc -k Hunter26 -keyopt other`:                    "Hunter26",
+	`mount -o username=ops,password=Hunter26,vers=3.0 /mnt`:    "Hunter26",
 	`lftp -u ops,Hunter26 host`:                                "Hunter26",
 	`report "$(echo curl -u 'ops:Hunter26' a.example) is all"`: "Hunter26",
 }
@@ -66,6 +68,16 @@ func TestCredentialsInCommandsAreFoundAndNeverNameAFlow(t *testing.T) {
 		if stored := string(f.Document.JSON()); strings.Contains(stored, "Hunter") {
 			t.Errorf("%s: stored as %s", command, stored)
 		}
+	}
+}
+
+func TestAShortPasswordIsHiddenOnlyWhereItIsOne(t *testing.T) {
+	result := jobOf(t, "@daily mysqldump -pop shop\n@daily rar a -p- shop")
+	if got := tokenValues(result); !slices.Equal(got, []string{"op"}) {
+		t.Errorf("found %q", got)
+	}
+	if got := result.Flows[0].Document.Name; got != "mysqldump -p… shop" {
+		t.Errorf("named %q", got)
 	}
 }
 
