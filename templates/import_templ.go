@@ -46,7 +46,7 @@ var importFormats = map[importer.Format]string{
 }
 
 func (f ImportForm) asksZone() bool {
-	return f.Problems.At("timezone") != "" || f.Import != nil && (f.Import.NeedsZone || f.Import.NeedsCronTZ)
+	return f.Problems.At("timezone") != "" || f.Import != nil && (f.Import.NeedsZone || f.Import.HasCronTZ)
 }
 
 func (f ImportForm) asksCronTZ() bool {
@@ -87,7 +87,7 @@ func (f ImportForm) tokens() (tokens []importer.Token) {
 }
 
 func (f ImportForm) tokenPlace(token importer.Token) string {
-	place := token.Field + " in " + f.Import.Flows[token.Flows[0]].Document.Name
+	place := token.Label() + " in " + f.Import.Flows[token.Flows[0]].Document.Name
 	if others := len(token.Flows) - 1; others > 0 {
 		place += " and " + format.Plural(others, "other flow")
 	}

@@ -97,7 +97,7 @@ func (i interview) chooseTokens(result *importer.Result) (numbers []int, err err
 }
 
 func tokenWords(result *importer.Result, token importer.Token) string {
-	words := token.Field + " in " + result.Flows[token.Flows[0]].Slug
+	words := token.Label() + " in " + result.Flows[token.Flows[0]].Slug
 	if others := len(token.Flows) - 1; others > 0 {
 		words += " and " + strconv.Itoa(others) + " more"
 	}

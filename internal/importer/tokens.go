@@ -5,6 +5,7 @@ import (
 	"net/url"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"belfry/internal/expression"
@@ -21,8 +22,18 @@ type Token struct {
 	Value  string
 	// Field is its name where it first stands.
 	Field string
+	// Step names the step in which it first stands. A crontab's has no name.
+	Step string
 	// Flows are the positions, in Result.Flows, of those that hold it.
 	Flows []int
+}
+
+// Label tells the token from others under the same name.
+func (t Token) Label() string {
+	if t.Step == "" {
+		return t.Field
+	}
+	return t.Field + " of " + strconv.Quote(t.Step)
 }
 
 // MoveTokens rewrites the flows to read tokens from secrets. It takes the secret's name for each value to move.
@@ -40,6 +51,8 @@ type tokenScan struct {
 	names   names
 	// flow is the position of the flow being read.
 	flow int
+	// stepName is that of the step being read.
+	stepName string
 	// lent holds the paths of those of its Set fields that a later step uses as a credential.
 	lent map[string]bool
 	// seen spares searching a crontab's variables again for each job.
@@ -82,6 +95,7 @@ func lentFields(doc flow.Document) map[string]bool {
 }
 
 func (s *tokenScan) step(step flow.Step) {
+	s.stepName = step.Name
 	s.structure("steps."+step.ID, "", step.Set)
 	if c := step.Command; c != nil {
 		s.fields(c.Env)
@@ -217,7 +231,7 @@ func (s *tokenScan) record(field, value string) string {
 	if !known {
 		i = len(s.tokens)
 		s.byValue[value] = i
-		s.tokens = append(s.tokens, Token{Number: i + 1, Secret: s.names.claim(secretName(field), "_"), Value: value, Field: field})
+		s.tokens = append(s.tokens, Token{Number: i + 1, Secret: s.names.claim(secretName(field), "_"), Value: value, Field: field, Step: s.stepName})
 	}
 	if token := &s.tokens[i]; !known || token.Flows[len(token.Flows)-1] != s.flow {
 		token.Flows = append(token.Flows, s.flow)
@@ -248,6 +262,9 @@ func (r *Result) hideTokens() {
 				step.Placeholder.Note = hide(step.Placeholder.Note)
 			}
 		}
+	}
+	for i, token := range r.Tokens {
+		r.Tokens[i].Step = hide(token.Step)
 	}
 	for i, note := range r.Notes {
 		r.Notes[i] = Note{Where: hide(note.Where), Message: hide(note.Message)}

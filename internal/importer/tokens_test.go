@@ -168,6 +168,9 @@ func TestAKeyInASetNodeIsKnownByItsNameOrItsUse(t *testing.T) {
 		"connections": {"T": {"main": [[{"node": "Config"}]]}, "Config": {"main": [[{"node": "Get"}]]}}}`, Options{})
 	result.MoveTokens(map[string]string{"first-one": "SHOP"})
 	sameJSON(t, tokenValues(result), `["first-one", "0a1b2c3d4e5f"]`)
+	if got := result.Tokens[0].Label(); got != `shop of "Config"` {
+		t.Errorf("labelled %s", got)
+	}
 	sameJSON(t, result.Flows[0].Document.Steps[0].Set, `{"shop": "{{ $.secrets.SHOP }}", "weatherAPI": "0a1b2c3d4e5f", "city": "Berlin"}`)
 }
 
