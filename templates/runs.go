@@ -212,7 +212,10 @@ func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
 // mayRunAfterAll reports whether a row has a time that did not run, and that no run has taken over.
 // No backfill runs a trial's times.
 func mayRunAfterAll(run app.ListedRun) bool {
-	return !run.Ran() && run.Fate.MadeGood+run.Fate.UnderWay < run.Count && (run.Version > 0 || !isStretch(run.Whole))
+	if run.Ran() || run.TriggerRemoved {
+		return false
+	}
+	return run.Fate.MadeGood+run.Fate.UnderWay < run.Count && (run.Version > 0 || !isStretch(run.Whole))
 }
 
 // isStretch reports whether a row has several times, so that only a backfill can run any one of them.

@@ -96,6 +96,20 @@ func TestTheRunsListAccountsForMissedTimesAndBackfillsThem(t *testing.T) {
 	s.editor.Get("/runs").Want(200, "Made good × 3", "All made good by a backfill").Lacks("after all", "Missed × 3")
 }
 
+func TestTimesOfARemovedTriggerAreNotOfferedToRunAfterAll(t *testing.T) {
+	s := newLedgerSite(t)
+	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
+	missed := fmt.Sprint("/runs/", s.advance(time.Hour, 1)[0].ID)
+	apptest.Publish(t, s.App, "sync", "name: Sync\ntriggers: [{id: other, rules: [{kind: hours}]}]\nsteps: [{id: a, set: {x: 1}}]")
+	s.editor.Get("/runs").Want(200, "Missed").Lacks("after all")
+	s.editor.Get(missed).Want(200, "no longer has this trigger").Lacks("/rerun")
+
+	s.publish("sync", "Sync", "{id: a, set: {x: 2}}")
+	s.editor.Get("/runs").Want(200, "after all")
+	s.editor.Get(missed).Want(200, "after all")
+	s.editor.Post(missed + "/rerun").Want(303)
+}
+
 func TestARangeShowsThePartOfAStretchThatBeganBeforeIt(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")

@@ -64,6 +64,26 @@ func versionForRerun(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 	return &live.Version, nil
 }
 
+// withRemovedTriggers finds, by ID, the rows that would run after all on a live version which no longer has their trigger.
+func withRemovedTriggers(r *store.Reader, rows []*store.Run, flows map[int64]*store.Flow) (map[int64]bool, error) {
+	var older []*store.Run
+	var liveIDs []int64
+	for _, row := range rows {
+		owner := flows[row.FlowID]
+		if owner != nil && !row.Ran() && row.Version > 0 && row.VersionID != owner.LiveVersionID {
+			older = append(older, row)
+			liveIDs = append(liveIDs, owner.LiveVersionID)
+		}
+	}
+	live, err := versionDocuments(r, liveIDs)
+	removed := map[int64]bool{}
+	for _, row := range older {
+		_, absent := chooseTrigger(live[flows[row.FlowID].LiveVersionID], row.TriggerName)
+		removed[row.ID] = absent != nil
+	}
+	return removed, err
+}
+
 func refuseSecondRun(fate store.Fate) error {
 	if fate.UnderWay > 0 {
 		return refuse(ErrConflict, "Run %d is already under way for this time.", fate.UnderWayID)

@@ -24,6 +24,8 @@ type Run struct {
 	Document flow.Document
 	Records  []runner.Record
 	Fate     store.Fate
+	// TriggerRemoved is as in ListedRun.
+	TriggerRemoved bool
 }
 
 // Run returns one run, or one record of times that did not run.
@@ -47,6 +49,11 @@ func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	if run.Fate, err = r.Fate(row); err != nil {
 		return Run{}, err
 	}
+	removed, err := withRemovedTriggers(r, []*store.Run{row}, map[int64]*store.Flow{owner.ID: owner})
+	if err != nil {
+		return Run{}, err
+	}
+	run.TriggerRemoved = removed[id]
 	stored, err := r.StepRecords(id)
 	run.Records, _ = engine.DecodeRecords(stored)
 	return run, err

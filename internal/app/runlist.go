@@ -32,6 +32,8 @@ type ListedRun struct {
 	Flow  *store.Flow
 	// Zone is the trigger's, if that was asked for and the run has one.
 	Zone *time.Location
+	// TriggerRemoved says that its times cannot run after all, since the live version has lost their trigger.
+	TriggerRemoved bool
 }
 
 // ListRuns returns one page of the ledger.
@@ -143,13 +145,17 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, withZones bool) (
 	if err != nil {
 		return nil, err
 	}
+	removed, err := withRemovedTriggers(r, runs, flows)
+	if err != nil {
+		return nil, err
+	}
 	documents, err := versionDocuments(r, versions)
 	listed := make([]ListedRun, len(runs))
 	for i, run := range runs {
 		listed[i] = ListedRun{
 			// A row that is kept in place for its reader may have left the range.
 			Run: cmp.Or(s.part(run), run), Whole: run, Fate: fates[run.ID],
-			Flow: flows[run.FlowID], Zone: TriggerZone(documents[run.VersionID], run.TriggerName),
+			Flow: flows[run.FlowID], Zone: TriggerZone(documents[run.VersionID], run.TriggerName), TriggerRemoved: removed[run.ID],
 		}
 	}
 	// Retention may have taken a deleted flow, with its last runs, between the two queries.
