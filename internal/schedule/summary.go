@@ -70,3 +70,6 @@ func limitWords(t Trigger) []string {
 	}
 	return limits
 }
+
+// IsValid reports whether a rule, taken by itself, has no problems.
+func (r Rule) IsValid() bool { return Summaries(Trigger{Rules: []Rule{r}})[0] != "" }

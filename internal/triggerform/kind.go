@@ -31,7 +31,7 @@ func ChangedFrom(remembered string) (schedule.Rule, bool) {
 func (e Edit) applyKind(t *schedule.Trigger, i int, result *Result) {
 	path := RulePath(i)
 	last, remembered := readSwitched(e.Form.Get(path + "origin"))
-	if remembered && !sameRule(t.Rules[i], last.Made) && isValid(t.Rules[i]) {
+	if remembered && !sameRule(t.Rules[i], last.Made) && t.Rules[i].IsValid() {
 		remembered = false
 	}
 	kind := e.Form.Get(path + "kind")
@@ -62,10 +62,6 @@ func switchBack(r *schedule.Rule, path string, result *Result) {
 	*r = last.Origin
 	result.forget(path)
 	result.Focus = path + "kind"
-}
-
-func isValid(r schedule.Rule) bool {
-	return schedule.Summaries(schedule.Trigger{Rules: []schedule.Rule{r}})[0] != ""
 }
 
 func sameRule(a, b schedule.Rule) bool { return bytes.Equal(encoded(a), encoded(b)) }

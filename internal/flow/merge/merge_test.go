@@ -149,3 +149,38 @@ func TestAnyShapingOfTheFlowKeepsWhatWasTypedInAStepThatStays(t *testing.T) {
 		}
 	})
 }
+
+func TestKeepingMineKeepsTheirOtherEditsOfAList(t *testing.T) {
+	const (
+		one, two, three = `{kind: days, time: "01:00"}`, `{kind: weeks, weekdays: [fri], time: "02:00"}`, `{kind: hours}`
+		later, slower   = `{kind: weeks, weekdays: [fri], time: "03:00"}`, `{kind: weeks, every: 2, weekdays: [fri], time: "02:00"}`
+		both            = `{kind: weeks, every: 2, weekdays: [fri], time: "03:00"}`
+	)
+	rules := func(all ...string) string { return "rules: [" + strings.Join(all, ", ") + "]" }
+	for name, c := range map[string]struct{ base, mine, theirs, want string }{
+		"they add a rule":        {rules(two), rules(later), rules(three, two), rules(three, later)},
+		"they remove a rule":     {rules(one, two), rules(one, later), rules(two), rules(later)},
+		"they remove and edit":   {rules(one, two), rules(one, later), rules(slower), rules(both)},
+		"they remove my rule":    {rules(one, two), rules(one, later), rules(one), rules(one, later)},
+		"we each add a rule":     {rules(one), rules(one, two), rules(one, three), rules(one, two, three)},
+		"we add the same rule":   {rules(two), rules(later, one), rules(two, one), rules(later, one)},
+		"two fields of one rule": {rules(two), rules(later), rules(slower), rules(both)},
+		"they change its kind":   {rules(two), rules(later), rules(three), rules(later)},
+		"two forms of one rule": {
+			rules("{kind: once, in: 1h}"), rules("{kind: once, in: 2h}"), rules("{kind: once, at: '2100-01-01'}"), rules("{kind: once, in: 2h}"),
+		},
+		"we each skip a date": {
+			"skip_dates: ['2100-01-01']", "skip_dates: ['2100-01-01', '2100-01-02']", "skip_dates: ['2100-01-03']", "skip_dates: ['2100-01-02', '2100-01-03']",
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			with := func(fields string) flow.Document {
+				return edited(t, `rules: [{kind: days, time: "01:00"}, {kind: days, time: "02:00"}]`, fields)
+			}
+			got := merge.Edits{Base: with(c.base), Mine: with(c.mine), Theirs: with(c.theirs)}.Merge(merge.Mine)
+			if want := with(c.want); !got.Document.Equal(want) {
+				t.Errorf("got\n%s\nwant\n%s", got.Document.YAML(), want.YAML())
+			}
+		})
+	}
+}

@@ -91,7 +91,7 @@ func kind(part any) string {
 }
 
 // order lists the nodes of both sides: as they have them, unless I moved some. One that only the other side has follows its neighbour there.
-func order(base, mine, theirs []edit.Node) []edit.Node {
+func order[Key comparable](base, mine, theirs []Key) []Key {
 	leading, other := theirs, mine
 	if !slices.Equal(common(base, mine), common(mine, base)) {
 		leading, other = mine, theirs
@@ -110,6 +110,6 @@ func order(base, mine, theirs []edit.Node) []edit.Node {
 }
 
 // common returns the nodes that are also among the others.
-func common(nodes, others []edit.Node) []edit.Node {
-	return slices.DeleteFunc(slices.Clone(nodes), func(node edit.Node) bool { return !slices.Contains(others, node) })
+func common[Key comparable](nodes, others []Key) []Key {
+	return slices.DeleteFunc(slices.Clone(nodes), func(node Key) bool { return !slices.Contains(others, node) })
 }

@@ -18,9 +18,9 @@ var absent any = struct{}{}
 
 var (
 	// indivisible values are one control on the page, or mean something only as a whole.
-	indivisible = []string{"json", "wait", "rules[]"}
-	// rowLists are merged row by row while their length stays the same.
-	rowLists = []string{"rules", "cases"}
+	indivisible = []string{"json", "wait"}
+	// rowLists are merged row by row.
+	rowLists = []string{"rules", "cases", "alerts", "skip_dates", "tags"}
 )
 
 func treeOf(doc flow.Document) object {
@@ -80,6 +80,8 @@ func value(name string, base, mine, theirs any) (merged any, clash bool) {
 		return mine, true
 	case slices.Contains(rowLists, name):
 		return rows(name, base, mine, theirs)
+	case name == "rules[]":
+		return rule(base, mine, theirs)
 	}
 	return fields(base, mine, theirs)
 }
@@ -99,21 +101,4 @@ func fields(base, mine, theirs any) (any, bool) {
 		anyClash = anyClash || clash
 	}
 	return map[string]any(merged), anyClash
-}
-
-func rows(name string, base, mine, theirs any) (any, bool) {
-	was, _ := base.([]any)
-	my, _ := mine.([]any)
-	their, _ := theirs.([]any)
-	if len(my) != len(was) || len(their) != len(was) || len(was) == 0 {
-		return mine, true
-	}
-	merged := make([]any, len(was))
-	anyClash := false
-	for i := range merged {
-		row, clash := value(name+"[]", was[i], my[i], their[i])
-		merged[i] = row
-		anyClash = anyClash || clash
-	}
-	return merged, anyClash
 }
