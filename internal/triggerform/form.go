@@ -57,7 +57,7 @@ type Result struct {
 // Apply stores the edit in t.
 func (e Edit) Apply(t *schedule.Trigger) Result {
 	result := Result{Kept: url.Values{}}
-	before := t.Rules
+	before := *t
 	t.Rules = slices.Clone(t.Rules)
 	for _, c := range controls(t, e.Now) {
 		posted, ok := e.Form[c.name]
@@ -73,10 +73,12 @@ func (e Edit) Apply(t *schedule.Trigger) Result {
 		if Kind(t.Rules[i]) == "cron" {
 			e.applyBuilder(RulePath(i), &t.Rules[i], &result)
 		}
+		e.applyTypedUnit(RulePath(i), before.Rules[i].Period, &t.Rules[i], &result)
 		e.applyKind(t, i, &result)
-		e.applyStart(t, i, before[i].From, &result)
+		e.applyStart(t, i, before.Rules[i].From, &result)
 	}
 	e.act(t, &result)
+	e.followSkips(before, t, &result)
 	return result
 }
 

@@ -2,11 +2,9 @@ package triggerform
 
 import (
 	"errors"
-	"regexp"
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
 
 	"belfry/internal/calendar"
 	"belfry/internal/schedule"
@@ -90,38 +88,6 @@ func monthsForm(name string, r *schedule.Rule) control {
 		return nil
 	})
 }
-
-var periodParts = regexp.MustCompile(`^([^A-Za-z]*)([smhdwMy])$`)
-
-// period is a count and a unit. A count typed with a unit of its own overrules the list.
-func period(name string, r *schedule.Rule) control {
-	shown := []string{r.Period, "m"}
-	if count, unit, err := schedule.ParsePeriod(r.Period); err == nil {
-		shown = []string{strconv.FormatInt(count, 10), unit}
-	} else if parts := periodParts.FindStringSubmatch(r.Period); parts != nil {
-		shown = parts[1:]
-	}
-	return control{name, shown, func(posted []string) error {
-		typed := Period(posted)
-		// The list could not show the unit of such a period, and would lose the one that was chosen.
-		if _, _, err := schedule.ParsePeriod(typed); err != nil && hasLetter(Part(posted, 0)) {
-			return err
-		}
-		r.Period = typed
-		return nil
-	}}
-}
-
-// Period joins a posted count and unit.
-func Period(posted []string) string {
-	count := strings.TrimSpace(Part(posted, 0))
-	if hasLetter(count) {
-		return count
-	}
-	return count + Part(posted, 1)
-}
-
-func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsLetter) }
 
 // delay refuses to be emptied, which would turn the rule into the other form under the typist's hands.
 func delay(name string, r *schedule.Rule) control {

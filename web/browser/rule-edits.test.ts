@@ -12,6 +12,22 @@ scenario("a slip in a period keeps its unit, and is quoted as typed", async (sce
   assert.match(await page.locator("#t-rules-0-period-error").innerText(), /^"q" is not a unit/);
   await page.keyboard.press("Backspace");
   await expectRule("Every 3 days", { kind: "interval", period: "3d" });
+  await page.keyboard.type("w");
+  await expectRule("Every 3 weeks", { kind: "interval", period: "3w" });
+  await page.keyboard.press("Backspace");
+  await expectRule("Every 3 days", { kind: "interval", period: "3d" });
+});
+
+scenario("one skipped time of a day follows its rule as the time is retyped", async (scene) => {
+  const rules = ["09:00", "17:00"].map((time) => ({ kind: "days", time }));
+  const { field, press, saved, draft } = await openTrigger(scene, { not_before: "2100-03-01", rules });
+  await press(/Tuesday 2 March/);
+  await press("Skip 09:00");
+  for (const typed of ["09:", "09:3", "09:30"]) {
+    await field("Time of day").first().fill(typed);
+    await saved();
+  }
+  assert.deepEqual((await draft()).skip_dates, ["2100-03-02T09:30"]);
 });
 
 scenario("a switch of kind that changes the times says so, and can be taken back", async (scene) => {
