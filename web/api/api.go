@@ -8,6 +8,7 @@ import (
 	"errors"
 	"io"
 	"log/slog"
+	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -98,6 +99,12 @@ type op struct {
 // RoleExtension is the field of an operation that names the least role that may call it.
 const RoleExtension = "x-role"
 
+// repeatKey describes a header that the server heeds before any handler runs.
+var repeatKey = &huma.Param{
+	Name: "Idempotency-Key", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
+	Description: "New for each action. For 24 hours, the same request with this key and token does nothing and gets the first answer.",
+}
+
 // handle registers an operation with its role, and returns its entry in the OpenAPI document.
 func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Actor, *In) (*Out, error)) *huma.Operation {
 	method, path, _ := strings.Cut(o.route, " ")
@@ -111,6 +118,8 @@ func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Act
 	}
 	if o.role == auth.Anyone {
 		operation.Security = []map[string][]string{{}}
+	} else if method != http.MethodGet {
+		operation.Parameters = []*huma.Param{repeatKey}
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {
 		out, err := handler(ctx, auth.ActorOf(ctx), in)

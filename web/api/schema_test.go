@@ -47,3 +47,17 @@ func TestDescriptionsAreServedWithNothingFromElsewhere(t *testing.T) {
 		page.Want(http.StatusOK, `id="`+link[1]+`"`)
 	}
 }
+
+func TestEveryOperationThatActsDescribesItsRepeatKey(t *testing.T) {
+	type parameter struct{ Name, In string }
+	spec := decode[struct {
+		Paths map[string]map[string]struct{ Parameters []parameter }
+	}](t, newCaller(t).site.Stranger().Get("/api/v1/openapi.json"))
+	for path, operations := range spec.Paths {
+		for method, operation := range operations {
+			if described := slices.Contains(operation.Parameters, parameter{"Idempotency-Key", "header"}); described == (method == "get") {
+				t.Errorf("%s %s has the parameters %v", method, path, operation.Parameters)
+			}
+		}
+	}
+}
