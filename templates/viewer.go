@@ -19,7 +19,7 @@ type Viewer struct {
 	Now    time.Time
 	// Path is the address being shown, which marks the current link.
 	Path string
-	// Banners is called only for whole pages, so fragments do not pay for it.
+	// Banners is a function so that fragments which do not need it do not pay for it.
 	Banners func() Banners
 }
 

@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { button, dialog, field, holdReplies, loseNextReply, saved, select, titles } from "./editing";
 import { type Scene, scenario } from "./harness";
@@ -101,6 +103,21 @@ scenario("canceling a run asks plainly, and leaves its logs open", async ({ page
   await button(page, "Cancel the run").click();
   await see("Resume from the stopped step");
   assert.equal(await logs.filter({ visible: true }).count(), 2);
+});
+
+scenario("a step that fails while its run is watched unfolds", async ({ page, belfry, see }) => {
+  const gate = join(belfry.data, "gate");
+  const run = `until [ -e ${gate} ]; do sleep 0.1; done; echo broken; exit 1`;
+  await belfry.api("PUT", "/flows/f", { name: "F", steps: [{ id: "a", command: { run } }] });
+  await belfry.api("POST", "/flows/f/publish");
+  const { id } = await belfry.api<{ id: number }>("POST", "/flows/f/run");
+  await page.goto(`/runs/${id}`);
+  await page.locator("#steps summary").waitFor();
+  await page.reload();
+  await page.locator("#steps details[open] summary").click();
+  writeFileSync(gate, "");
+  await see("Resume from the stopped step");
+  assert.ok(await page.getByRole("group", { name: "Log" }).isVisible());
 });
 
 scenario("leaving a calendar asks only while it has unsaved edits", async ({ page }) => {

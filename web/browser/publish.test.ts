@@ -97,7 +97,7 @@ scenario("a flow is given settings, paused, duplicated and deleted", async ({ pa
   assert.equal((await page.request.get("/flows/chores-copy")).status(), 404);
 });
 
-scenario("a trial fires the draft until it is stopped", async ({ page, receiver, see }) => {
+scenario("a trial fires the draft until it is stopped", async ({ page, belfry, receiver, see }) => {
   await createFromYAML(
     page,
     "Tried",
@@ -107,6 +107,10 @@ scenario("a trial fires the draft until it is stopped", async ({ page, receiver,
   await see("Trial is on");
   await receiver.received(1);
   assert.equal(receiver.requests[0].url, "/trial");
+  await belfry.api("POST", "/pause");
+  await page.reload();
+  await see("The trial is paused with everything else");
+  await belfry.api("POST", "/resume");
   await page.goto("/flows/tried/runs?source=trial");
   await button(page, "Stop trial").click();
   await page.getByText("Trial is on").waitFor({ state: "detached" });

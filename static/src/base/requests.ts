@@ -4,6 +4,12 @@ import { toast } from "./toast";
 
 // Whether a fold or dialog is open is the reader's choice, which a morph must not undo.
 htmx.config.morphIgnore?.push("open");
+// A fold with a new id is a new fold, although the morph reuses its element.
+htmx.registerExtension("folds", {
+  htmx_before_morph_node(_: Element, { oldNode, newNode }: { oldNode: Node; newNode: HTMLDetailsElement }) {
+    if (oldNode instanceof HTMLDetailsElement && oldNode.id !== newNode.id) oldNode.open = newNode.open;
+  },
+});
 htmx.config.history = "reload";
 
 const failures = new WeakMap<Element, HTMLElement>();
