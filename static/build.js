@@ -32,11 +32,17 @@ function buildStyles() {
   });
 }
 
+// Each kind of step names its icon in its own folder.
+function iconsOfKinds() {
+  const sources = readdirSync("internal/step", { recursive: true }).filter((path) => path.endsWith(".go"));
+  return sources.flatMap((path) => read(`internal/step/${path}`).match(/(?<=\bIcon: +")[^"]+/g) ?? []);
+}
+
 // As Tailwind does with classes, any quoted word in the pages' sources that names a Lucide icon is kept.
 function buildIcons() {
   const file = (name) => `node_modules/lucide-static/icons/${name}.svg`;
   const sources = ["templates", "web"].flatMap((folder) => files(folder, /(?<!_templ|_test)\.(templ|go)$/));
-  const text = sources.map(read).join("\n");
+  const text = [...sources.map(read), ...iconsOfKinds().map((name) => `@Icon("${name}")`)].join("\n");
   const unknown = text.match(/(?<=@(Icon|Empty)\(")[^"]+/g).filter((name) => !existsSync(file(name)));
   if (unknown.length > 0) throw new Error(`Lucide has no icon named ${unknown.join(", ")}`);
   const shapes = (name) => read(file(name)).match(/<[^>]+\/>/g);

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
-
-	"belfry/internal/flow"
 )
 
 // FlowState is what the page's script needs to know. It sends the first five back with every request.
@@ -88,28 +86,4 @@ func FlowURL(slug, tab, node string) string {
 		address += "?node=" + strings.ReplaceAll(url.QueryEscape(node), "%3A", ":")
 	}
 	return address
-}
-
-// A StepKind is how a kind of step is presented.
-type StepKind struct{ Name, Label, Icon, About string }
-
-// StepKinds are the kinds of step that can be added.
-var StepKinds = []StepKind{
-	{flow.KindHTTP, "HTTP request", "globe", "Call an API or a webhook"},
-	{flow.KindCommand, "Command", "terminal", "Run a script on the server"},
-	{flow.KindCondition, "Condition", "git-branch", "Choose between branches"},
-	{flow.KindSet, "Set values", "braces", "Compute values for later"},
-	{flow.KindWait, "Wait", "hourglass", "For a while, or until a time"},
-	{flow.KindNotify, "Notify", "send", "Send mail or a chat message"},
-}
-
-// KindOf returns how a step is presented.
-func KindOf(step flow.Step) StepKind {
-	name := step.Kind()
-	for _, kind := range StepKinds {
-		if kind.Name == name {
-			return kind
-		}
-	}
-	return StepKind{Name: name, Label: "Placeholder", Icon: "puzzle"}
 }

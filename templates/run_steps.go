@@ -1,12 +1,9 @@
 package templates
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"fmt"
-	"maps"
-	"net/http"
 	"slices"
 	"strings"
 	"time"
@@ -15,6 +12,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/runner"
+	"belfry/internal/step"
 )
 
 const (
@@ -22,7 +20,6 @@ const (
 	RecordsPerPage = 100
 	// Past this many records, details are fetched as they are opened.
 	inlineRecords = 10
-	longestShown  = 64 << 10
 )
 
 // A RunView is a run's page.
@@ -89,7 +86,7 @@ func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Dura
 		}
 		// What stopped the run, or is going on in it, is what people come for.
 		onlyStep := len(v.Document.Steps) == 1 && len(v.Records) == 1
-		watched := (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Command != nil
+		watched := (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Kind().LiveLog
 		row.Open = onlyStep || watched || hasStopped(record)
 		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()
 		rows = append(rows, row)
@@ -143,79 +140,36 @@ var waterfallFills = map[runner.Status]string{
 
 // A recordPart is one block of text about an attempt.
 type recordPart struct {
-	Title, Text string
-	Cut         bool
+	step.Section
+	Cut bool
 }
 
-// recordParts shows what went into an attempt and what came out, as suits its kind of step.
-func recordParts(step flow.Step, record runner.Record) []recordPart {
-	parts := []recordPart{{Title: "Input", Text: jsonText(record.Input)}, {Title: "Output", Text: jsonText(record.Output)}}
-	switch {
-	case step.ForEach != "" && record.Item == nil:
-		parts[0].Title = "Items"
-	case step.Sensitive:
-		// Its input and output only say that they are not shown.
-	case step.HTTP != nil:
-		parts = []recordPart{{Title: "Request", Text: httpText(record.Input)}, {Title: "Response", Text: httpText(record.Output)}}
-	case step.Command != nil:
-		parts = []recordPart{{Title: "Command", Text: commandText(record.Input)}, {Title: "Exit code", Text: jsonText(jsonFields(record.Output)["exit_code"])}}
-	}
-	for i, part := range parts {
-		if len(part.Text) > longestShown {
-			parts[i].Text, parts[i].Cut = strings.ToValidUTF8(part.Text[:longestShown], ""), true
+// recordParts shows what went into an attempt and what came out.
+func recordParts(s flow.Step, record runner.Record) []recordPart {
+	var parts []recordPart
+	for _, section := range recordSections(s, record) {
+		part := recordPart{Section: section, Cut: len(section.Text) > step.LongestSection}
+		if part.Cut {
+			part.Text = strings.ToValidUTF8(part.Text[:step.LongestSection], "")
+		}
+		if part.Text != "" {
+			parts = append(parts, part)
 		}
 	}
-	return slices.DeleteFunc(parts, func(part recordPart) bool { return part.Text == "" })
+	return parts
 }
 
-// jsonFields is empty for anything but an object.
-func jsonFields(data json.RawMessage) (fields map[string]json.RawMessage) {
-	_ = json.Unmarshal(data, &fields)
-	return fields
-}
-
-// jsonText gives a string as itself, and any other value indented.
-func jsonText(data json.RawMessage) string {
-	var text string
-	if json.Unmarshal(data, &text) == nil {
-		return text
+func recordSections(s flow.Step, record runner.Record) []step.Section {
+	holdsItems := s.ForEach != "" && record.Item == nil
+	// A sensitive step's input and output only say that they are not shown.
+	if presenter, ok := s.Spec.(step.Presenter); ok && !holdsItems && !s.Sensitive {
+		return presenter.Present(record.Input, record.Output)
 	}
-	var indented bytes.Buffer
-	// Indenting multiplies the size of deep values, and only the start is shown.
-	if len(data) > longestShown || json.Indent(&indented, data, "", "  ") != nil {
-		return string(data)
+	input := step.Section{Title: "Input", Text: step.JSONText(record.Input)}
+	if holdsItems {
+		input.Title = "Items"
 	}
-	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(indented.String())
-}
-
-// namedLines gives an object's fields in order, one a line.
-func namedLines(data json.RawMessage, separator string) (lines []string) {
-	fields := jsonFields(data)
-	for _, name := range slices.Sorted(maps.Keys(fields)) {
-		lines = append(lines, name+separator+jsonText(fields[name]))
-	}
-	return lines
-}
-
-func httpText(message json.RawMessage) string {
-	fields := jsonFields(message)
-	first := jsonText(fields["method"]) + " " + jsonText(fields["url"])
-	if status := 0; json.Unmarshal(fields["status"], &status) == nil {
-		first = fmt.Sprint(status, " ", http.StatusText(status))
-	}
-	lines := slices.Concat([]string{first}, namedLines(fields["headers"], ": "), []string{"", jsonText(fields["body"])})
-	return strings.TrimSpace(strings.Join(lines, "\n"))
-}
-
-func commandText(input json.RawMessage) string {
-	fields := jsonFields(input)
-	lines := slices.Concat([]string{jsonText(fields["run"]), ""}, namedLines(fields["env"], "="))
-	for _, name := range []string{"user", "shell", "dir", "stdin"} {
-		if value := jsonText(fields[name]); value != "" {
-			lines = append(lines, name+": "+value)
-		}
-	}
-	return strings.TrimSpace(strings.Join(lines, "\n"))
+	return []step.Section{input, {Title: "Output", Text: step.JSONText(record.Output)}}
 }
 
 func receivedText(value any) string {
@@ -223,5 +177,5 @@ func receivedText(value any) string {
 	if _, isText := value.(string); isText {
 		return string(data)
 	}
-	return jsonText(data)
+	return step.JSONText(data)
 }

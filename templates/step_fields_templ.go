@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/flow/flowform"
+	"belfry/internal/stepform"
 	"cmp"
 	"fmt"
 	"slices"
@@ -295,7 +295,7 @@ func rowButton(icon, label, action, prefix string, row int) templ.Component {
 
 // pairRows returns the rows as typed, ending with a blank one to type the next into.
 func (p PanelForm) pairRows(path string) [][]string {
-	rows := flowform.Rows(p.Form, path+".name", path+".value")
+	rows := stepform.Table(p.Form, path+".name", path+".value")
 	if len(rows) == 0 || rows[len(rows)-1][0]+rows[len(rows)-1][1] != "" {
 		rows = append(rows, []string{"", ""})
 	}
@@ -304,13 +304,13 @@ func (p PanelForm) pairRows(path string) [][]string {
 
 func (p PanelForm) pairProblem(path string, row int, name string) string {
 	if name = strings.TrimSpace(name); name == "" {
-		return p.Problems.At(flowform.PairRow(path, row))
+		return p.Problems.At(stepform.PairRow(path, row))
 	}
-	return cmp.Or(p.Problems.At(flowform.PairRow(path, row)), p.Problems.At(path+"."+name))
+	return cmp.Or(p.Problems.At(stepform.PairRow(path, row)), p.Problems.At(path+"."+name))
 }
 
 // pairList edits a map of names to values. Noun names one of its rows.
-func pairList(p PanelForm, path, label, noun string) templ.Component {
+func pairList(p PanelForm, path, label, noun, hint string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -326,7 +326,6 @@ func pairList(p PanelForm, path, label, noun string) templ.Component {
 			}()
 		}
 		ctx = templ.InitializeContext(ctx)
-		templ_7745c5c3_Var13 := templ.GetChildren(ctx)
 		ctx = templ.ClearChildren(ctx)
 		rows := p.pairRows(path)
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<div id=\"")
@@ -414,11 +413,26 @@ func pairList(p PanelForm, path, label, noun string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = templ_7745c5c3_Var13.Render(ctx, templ_7745c5c3_Buffer)
-		if templ_7745c5c3_Err != nil {
-			return templ_7745c5c3_Err
+		if hint != "" {
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "<p class=\"hint\">")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			var templ_7745c5c3_Var18 string
+			templ_7745c5c3_Var18, templ_7745c5c3_Err = templ.JoinStringErrs(hint)
+			if templ_7745c5c3_Err != nil {
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_fields.templ`, Line: 84, Col: 25}
+			}
+			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var18))
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 24, "</p>")
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 		}
-		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 23, "</div>")
+		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "</div>")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -3,7 +3,6 @@ package web
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -42,7 +41,7 @@ func castOf(doc *flow.Document) canvasCast {
 	for i, node := range edit.Steps(doc) {
 		step := &doc.Steps[i]
 		cast.nodes[fmt.Sprintf("steps[%d]", i)], cast.steps[node] = node, step
-		cast.boxes[node] = templates.CanvasBox{ID: fmt.Sprint("node-s", i), Icon: templates.KindOf(*step).Icon, Title: stepTitle(step), Detail: stepDetail(step), IsStep: true}
+		cast.boxes[node] = templates.CanvasBox{ID: fmt.Sprint("node-s", i), Icon: step.Kind().Icon, Title: stepTitle(step), Detail: stepDetail(step), IsStep: true}
 	}
 	return cast
 }
@@ -121,22 +120,16 @@ func endBox(end string, position int) templates.CanvasBox {
 }
 
 func (c canvasCast) label(arrow edit.Arrow) string {
-	switch arrow.Port {
-	case edit.Next:
+	step := c.steps[arrow.From]
+	if step == nil {
 		return ""
-	case edit.Else:
-		return "otherwise"
-	case edit.OnError:
-		return "on error"
 	}
-	if step := c.steps[arrow.From]; step != nil && step.Condition != nil && len(step.Condition.Cases) > 1 {
-		for i := range step.Condition.Cases {
-			if edit.Case(i) == arrow.Port {
-				return fmt.Sprint("case ", i+1)
-			}
+	for _, outcome := range step.Outcomes() {
+		if edit.Port(outcome.Path) == arrow.Port {
+			return outcome.Label
 		}
 	}
-	return "yes"
+	return ""
 }
 
 // place reads as "after Any orders? (yes)".
@@ -163,31 +156,7 @@ func triggerDetail(trigger schedule.Trigger) string {
 	return rules + " · " + zone.City(cmp.Or(trigger.Timezone, "UTC"))
 }
 
-func stepDetail(step *flow.Step) string {
-	detail := ""
-	switch {
-	case step.HTTP != nil:
-		detail = step.HTTP.Verb() + " " + strings.TrimPrefix(strings.TrimPrefix(step.HTTP.URL, "https://"), "http://")
-	case step.Command != nil:
-		detail = step.Command.Run
-	case step.Condition != nil && len(step.Condition.Cases) == 1:
-		detail = step.Condition.Cases[0].If
-	case step.Condition != nil:
-		detail = format.Plural(len(step.Condition.Cases), "case")
-	case step.Wait != nil && step.Wait.Until != "":
-		detail = "Until " + step.Wait.Until
-	case step.Wait != nil:
-		detail = "For " + step.Wait.For
-	case step.Notify != nil:
-		detail = "Channel: " + step.Notify.Channel
-	case len(step.Set) > 0:
-		detail = strings.Join(slices.Sorted(maps.Keys(step.Set)), ", ")
-	}
-	if step.ForEach != "" {
-		detail = "Each: " + detail
-	}
-	return excerpt(cmp.Or(detail, templates.KindOf(*step).Label), 80)
-}
+func stepDetail(step *flow.Step) string { return excerpt(step.Summary(), 80) }
 
 // excerpt is the start of a text, in at most this many characters and an ellipsis.
 func excerpt(text string, length int) string {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/starter"
@@ -22,7 +21,7 @@ func (s *Server) newFlowForm(c echo.Context, problems problem.List) (templates.N
 		if err != nil {
 			return form, err
 		}
-		if rights.Change(app.Flow{}, doc) == nil && (!doc.HasCommand() || rights.AddCommand() == nil) {
+		if rights.Create(doc) == nil {
 			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: schedule.Summary(doc.Triggers[0])})
 		}
 	}

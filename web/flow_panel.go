@@ -121,11 +121,12 @@ func (r *flowRequest) nodePanel(problems problem.List, run *app.Run) (templ.Comp
 		return nil, nil
 	}
 	p.Problems = slices.Concat(p.Unsaved, problems)
-	form, err := r.panelForm(p, flowform.Settings(p.Doc), true)
+	form, err := r.panelForm(p, flowform.Settings(p.Doc), []string{"", "alerts"}, true)
 	return templates.FlowSettings(form), err
 }
 
-func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (templates.PanelForm, error) {
+// panelForm shows problems at the fieldless paths above the form.
+func (r *flowRequest) panelForm(p *panel, saved url.Values, fieldless []string, withChannels bool) (templates.PanelForm, error) {
 	form := templates.PanelForm{Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
 	if form.Form == nil {
 		form.Form = saved
@@ -145,12 +146,9 @@ func (r *flowRequest) panelForm(p *panel, saved url.Values, withChannels bool) (
 	return form, err
 }
 
-// fieldless are the paths of problems that no field of a form shows.
-var fieldless = []string{"", "id", "command", "wait", "condition.cases", "alerts"}
-
 func (r *flowRequest) stepPanel(p *panel, index int, run *app.Run) (templ.Component, error) {
 	step := p.Doc.Steps[index]
-	form, err := r.panelForm(p, flowform.Step(step), step.Notify != nil)
+	form, err := r.panelForm(p, flowform.Step(step), flowform.Fieldless(step), len(step.Channels()) > 0)
 	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}
 	view.ValuesURL, view.ValuesKey = r.valuesSource(index, run)
 	return templates.StepForm(view), err
@@ -170,7 +168,7 @@ func stepTitle(step *flow.Step) string {
 	if step.Name != "" {
 		return step.Name
 	}
-	kind := templates.KindOf(*step)
+	kind := step.Kind()
 	if rest, given := strings.CutPrefix(step.ID, kind.Name); given && strings.Trim(rest, "_0123456789") == "" {
 		return kind.Label + strings.ReplaceAll(rest, "_", " ")
 	}

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
+	waitstep "belfry/internal/step/wait"
 	"belfry/web/webtest"
 )
 
@@ -156,7 +157,7 @@ func TestAPanelIsMergedUnlessItsOwnSubjectHasChanged(t *testing.T) {
 	same.post("name", "A", "wait.for", "5m").Want(http.StatusOK)
 	second.post("op", "delete", "op.node", "step:a").Want(http.StatusOK)
 	first.post("name", "A", "wait.for", "8m").Want(http.StatusConflict, "renamed or deleted").Lacks("Keep mine")
-	if steps := storedFlow(t, site).Draft.Steps; len(steps) != 1 || steps[0].Wait.For != "6m" {
+	if steps := storedFlow(t, site).Draft.Steps; len(steps) != 1 || steps[0].Spec.(*waitstep.Wait).For != "6m" {
 		t.Errorf("got %+v", steps)
 	}
 }

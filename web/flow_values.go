@@ -130,7 +130,7 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 			continue
 		}
 		arrival := doc.Arrival(i, index, before)
-		if !arrival.AfterFailure && (step.Wait != nil || step.Notify != nil || step.Condition != nil) {
+		if !arrival.AfterFailure && step.Kind().NoOutput {
 			continue
 		}
 		output := outputs[step.ID]

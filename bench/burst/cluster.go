@@ -16,6 +16,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
+	httpstep "belfry/internal/step/http"
 )
 
 // A cluster is Belfry servers on one database, with default settings.
@@ -68,7 +69,7 @@ func seed(ctx context.Context, config app.Config, flows int, expr, target, keep 
 				Name:     fmt.Sprint("Flow ", i),
 				Keep:     keep,
 				Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
-				Steps:    []flow.Step{{ID: "call", HTTP: &flow.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
+				Steps:    []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
 			}})
 		}
 		_, err = a.Apply(ctx, auth.Actor{Name: "bench", Role: auth.Admin}, request)

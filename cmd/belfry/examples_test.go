@@ -27,6 +27,10 @@ import (
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
 	"belfry/internal/starter"
+	commandstep "belfry/internal/step/command"
+	httpstep "belfry/internal/step/http"
+	notifystep "belfry/internal/step/notify"
+	setstep "belfry/internal/step/set"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 	"belfry/web/webtest"
@@ -129,13 +133,13 @@ func (s *stage) adapt(doc *flow.Document) {
 		channel(&doc.Alerts[i].Channel)
 	}
 	for i := range doc.Steps {
-		switch step := &doc.Steps[i]; {
-		case step.HTTP != nil:
-			step.HTTP.URL = urlStart.ReplaceAllLiteralString(step.HTTP.URL, s.receiver.URL+"/")
-		case step.Notify != nil:
-			channel(&step.Notify.Channel)
-		case step.Command != nil:
-			s.adaptCommand(step.Command)
+		switch spec := doc.Steps[i].Spec.(type) {
+		case *httpstep.HTTP:
+			spec.URL = urlStart.ReplaceAllLiteralString(spec.URL, s.receiver.URL+"/")
+		case *notifystep.Notify:
+			channel(&spec.Channel)
+		case *commandstep.Command:
+			s.adaptCommand(spec)
 		}
 		for _, ref := range doc.Steps[i].Refs() {
 			if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
@@ -145,7 +149,7 @@ func (s *stage) adapt(doc *flow.Document) {
 	}
 }
 
-func (s *stage) adaptCommand(command *flow.Command) {
+func (s *stage) adaptCommand(command *commandstep.Command) {
 	s.install("own-script", "cat >/dev/null")
 	command.Run = ownScript.ReplaceAllString(command.Run, "${1}own-script")
 	command.Dir = s.home
@@ -224,7 +228,7 @@ func TestStartersRun(t *testing.T) {
 				t.Fatal(err)
 			}
 			if len(doc.Steps) == 0 {
-				doc.Steps = []flow.Step{{ID: "first", Set: map[string]any{}}}
+				doc.Steps = []flow.Step{{ID: "first", Spec: &setstep.Set{}}}
 			}
 			runFlow(t, doc)
 		})

@@ -15,6 +15,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
+	commandstep "belfry/internal/step/command"
 )
 
 func TestImportWithoutAServer(t *testing.T) {
@@ -30,7 +31,7 @@ func TestImportWithoutAServer(t *testing.T) {
 	if err := json.Unmarshal([]byte(u.runs("import", "-", "--system", "--json").out), &converted); err != nil {
 		t.Fatal(err)
 	}
-	if len(converted.Flows) != 1 || converted.Flows[0].Steps[0].Command.Run != "tidy" || converted.Flows[0].Steps[0].Command.User != "deploy" || len(converted.Notes) != 2 {
+	if len(converted.Flows) != 1 || converted.Flows[0].Steps[0].Spec.(*commandstep.Command).Run != "tidy" || converted.Flows[0].Steps[0].Spec.(*commandstep.Command).User != "deploy" || len(converted.Notes) != 2 {
 		t.Errorf("got %+v", converted)
 	}
 	folder := t.TempDir()

@@ -225,7 +225,7 @@ func flowsNaming(r *store.Reader, channel string) (names []string, err error) {
 	for _, version := range versions {
 		doc, _ := flow.Decode([]byte(version.Document))
 		if slices.ContainsFunc(doc.Alerts, func(a flow.Alert) bool { return a.Channel == channel }) ||
-			slices.ContainsFunc(doc.Steps, func(s flow.Step) bool { return s.Notify != nil && s.Notify.Channel == channel }) {
+			slices.ContainsFunc(doc.Steps, func(s flow.Step) bool { return slices.Contains(s.Channels(), channel) }) {
 			names = append(names, doc.Name)
 		}
 	}

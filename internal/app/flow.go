@@ -11,7 +11,6 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/step"
 	"belfry/internal/store"
 )
 
@@ -140,7 +139,7 @@ func (a *App) Validate(ctx context.Context, document flow.Document) problem.List
 func (a *App) flowEnv(r *store.Reader) flow.Env {
 	return flow.Env{
 		Now: a.Now(), Calendar: a.engine.Calendars(r), MinInterval: a.config.MinInterval, NoCommands: a.config.NoCommands,
-		Secrets: among(r.SecretNames), Channels: among(r.ChannelNames), User: step.CheckUser,
+		Secrets: among(r.SecretNames), Channels: among(r.ChannelNames), OnServer: true,
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/step"
 	"belfry/internal/store"
 )
 
@@ -17,13 +18,13 @@ type Rights struct {
 	who auth.Actor
 	// closedSecrets lists those that editors may not use. It asks the database once at most.
 	closedSecrets func() ([]string, error)
-	commandsOff   bool
+	server        step.Env
 }
 
 // Rights returns someone's rights as they are now.
 func (a *App) Rights(ctx context.Context, who auth.Actor) Rights {
 	rights := rightsIn(a.store.Read(ctx), who)
-	rights.commandsOff = a.config.NoCommands
+	rights.server = step.Env{NoCommands: a.config.NoCommands}
 	return rights
 }
 
@@ -58,12 +59,22 @@ func (r Rights) Rerun(run Run) error {
 	return r.Repeat(run.Flow, run.VersionID, run.Document)
 }
 
-// AddCommand returns why the person cannot give a flow a command step that will run, or nil.
-func (r Rights) AddCommand() error {
-	if r.commandsOff {
-		return refuse(ErrForbidden, "Commands are switched off on this server.")
+// Create returns why the person cannot make a flow of a document whose steps will run here, or nil.
+func (r Rights) Create(document flow.Document) error {
+	for _, kind := range document.Kinds() {
+		if kind.Unavailable == nil {
+			continue
+		}
+		if reason := kind.Unavailable(r.server); reason != "" {
+			return refuse(ErrForbidden, "%s", reason)
+		}
 	}
-	return r.Change(Flow{}, flow.Document{Steps: []flow.Step{{Command: &flow.Command{}}}})
+	return r.Change(Flow{}, document)
+}
+
+// AddStep returns why the person cannot give a flow a step of that kind that will run, or nil.
+func (r Rights) AddStep(kind *step.Kind) error {
+	return r.Create(flow.Document{Steps: []flow.Step{{Spec: kind.New()}}})
 }
 
 // UseSecret reports whether the person may name a secret in a flow.
@@ -92,8 +103,8 @@ func (r Rights) guard(action string, documents ...flow.Document) error {
 
 // adminOnly says what in a document needs an admin, or "".
 func (r Rights) adminOnly(document flow.Document) (string, error) {
-	if document.HasCommand() {
-		return "has a command step", nil
+	if kind := document.AdminKind(); kind != nil {
+		return "has a " + kind.Name + " step", nil
 	}
 	for _, name := range document.Secrets() {
 		closed, err := r.closedSecrets()

@@ -54,7 +54,7 @@ func readVersion(row *store.Version) *version {
 	}
 	v.triggers = document.Triggers
 	for _, step := range document.Steps {
-		if step.Command != nil {
+		if step.Kind().Queue != "" {
 			v.commands = append(v.commands, step.ID)
 		}
 	}

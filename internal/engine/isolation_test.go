@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	commandstep "belfry/internal/step/command"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -64,7 +65,7 @@ func TestAnObserversDamagedRowConcernsOnlyItsOwnRun(t *testing.T) {
 func TestRunsInASlowRequestTakeNoRoomFromCommands(t *testing.T) {
 	r := newRig(t, store.Options{URL: storetest.PostgresURL(t)}, at(nine))
 	r.engine.config.CommandSlots = func() int { return 2 }
-	r.laterSteps = []flow.Step{{ID: "load", Command: &flow.Command{Run: "true"}}}
+	r.laterSteps = []flow.Step{{ID: "load", Spec: &commandstep.Command{Run: "true"}}}
 	r.runsTake(time.Hour)
 	for i := range 5 {
 		r.publishAs(fmt.Sprint("f", i), minutely)

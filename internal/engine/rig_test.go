@@ -15,7 +15,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/runner"
-	"belfry/internal/schedule"
+	httpstep "belfry/internal/step/http"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -241,7 +241,7 @@ func (r *rig) change(slug string, change func(*Change, *store.Flow) error) {
 
 func (r *rig) publishTriggers(slug string, triggers ...schedule.Trigger) {
 	r.t.Helper()
-	document := flow.Document{Name: slug, Triggers: triggers, Steps: []flow.Step{{ID: "hit", HTTP: &flow.HTTP{URL: "http://127.0.0.1/"}}}}
+	document := flow.Document{Name: slug, Triggers: triggers, Steps: []flow.Step{{ID: "hit", Spec: &httpstep.HTTP{URL: "http://127.0.0.1/"}}}}
 	document.Steps = append(document.Steps, r.laterSteps...)
 	r.change(slug, func(c *Change, row *store.Flow) error {
 		version := &store.Version{FlowID: row.ID, Number: row.LiveNumber + 1, Document: string(document.JSON())}

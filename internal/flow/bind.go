@@ -82,7 +82,7 @@ func (b *binder) bind(node *yaml.Node, into reflect.Value, path string, depth in
 		into.Set(reflect.MakeMap(into.Type()))
 		b.eachField(node, path, depth, func(key, value *yaml.Node) {
 			entry := reflect.New(into.Type().Elem()).Elem()
-			b.bind(value, entry, join(path, key.Value), depth+1)
+			b.bind(value, entry, problem.Field(path, key.Value), depth+1)
 			into.SetMapIndex(reflect.ValueOf(key.Value), entry)
 		})
 	case reflect.Slice:
@@ -95,15 +95,21 @@ func (b *binder) bind(node *yaml.Node, into reflect.Value, path string, depth in
 }
 
 func (b *binder) bindStruct(node *yaml.Node, into reflect.Value, path string, depth int) {
+	if into.Type() == stepType {
+		stored := reflect.New(StoredStep).Elem()
+		b.bindStruct(node, stored, path, depth)
+		into.Addr().Interface().(*Step).load(stored)
+		return
+	}
 	names := fieldNames(into.Type())
 	b.eachField(node, path, depth, func(key, value *yaml.Node) {
 		if i := slices.Index(names, key.Value); i >= 0 {
-			b.bind(value, into.Field(i), join(path, key.Value), depth+1)
+			b.bind(value, into.Field(i), problem.Field(path, key.Value), depth+1)
 			if into.Type() == reflect.TypeFor[Retry]() && key.Value == "attempts" && strings.TrimSpace(value.Value) == "0" {
-				b.fail(value, join(path, key.Value), "%v", CheckAttempts(0))
+				b.fail(value, problem.Field(path, key.Value), "%v", CheckAttempts(0))
 			}
 		} else {
-			b.fail(key, join(path, key.Value), "unknown field %q; the fields here are %s", key.Value, strings.Join(names, ", "))
+			b.fail(key, problem.Field(path, key.Value), "unknown field %q; the fields here are %s", key.Value, strings.Join(names, ", "))
 		}
 	})
 }
@@ -127,7 +133,7 @@ func (b *binder) eachField(node *yaml.Node, path string, depth int, visit func(k
 		case key.Tag == "!!merge":
 			merged = append(merged, pair[1])
 		case seen[key.Value]:
-			b.fail(key, join(path, key.Value), "is given twice")
+			b.fail(key, problem.Field(path, key.Value), "is given twice")
 		default:
 			seen[key.Value] = true
 			visit(key, pair[1])
@@ -158,7 +164,7 @@ func (b *binder) bindList(node *yaml.Node, into reflect.Value, path string, dept
 	}
 	into.Set(reflect.MakeSlice(into.Type(), len(items), len(items)))
 	for i, item := range items {
-		b.bind(item, into.Index(i), shorten(path)+"["+strconv.Itoa(i)+"]", depth+1)
+		b.bind(item, into.Index(i), problem.Item(path, i), depth+1)
 	}
 }
 
@@ -206,16 +212,6 @@ func (b *binder) bindScalar(node *yaml.Node, into reflect.Value, path string) {
 	default:
 		into.SetString(node.Value)
 	}
-}
-
-func join(path, name string) string { return strings.TrimPrefix(shorten(path)+"."+name, ".") }
-
-// shorten keeps a huge field name from being copied once for each value below it.
-func shorten(path string) string {
-	if len(path) > 200 {
-		return strings.ToValidUTF8(path[:200], "")
-	}
-	return path
 }
 
 var namesByType sync.Map

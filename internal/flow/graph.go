@@ -1,48 +1,6 @@
 package flow
 
-import (
-	"cmp"
-	"fmt"
-	"slices"
-)
-
-// The kinds of step, as Step.Kind names them.
-const (
-	KindHTTP        = "http"
-	KindCommand     = "command"
-	KindCondition   = "condition"
-	KindSet         = "set"
-	KindWait        = "wait"
-	KindNotify      = "notify"
-	KindPlaceholder = "placeholder"
-)
-
-// Kind is the name of the field that says what the step does, or "" if it has none.
-func (s Step) Kind() string { return append(s.kinds(), "")[0] }
-
-func (s Step) kinds() []string {
-	var kinds []string
-	for _, k := range [...]struct {
-		name string
-		set  bool
-	}{
-		{KindHTTP, s.HTTP != nil}, {KindCommand, s.Command != nil}, {KindCondition, s.Condition != nil}, {KindSet, s.Set != nil},
-		{KindWait, s.Wait != nil}, {KindNotify, s.Notify != nil}, {KindPlaceholder, s.Placeholder != nil},
-	} {
-		if k.set {
-			kinds = append(kinds, k.name)
-		}
-	}
-	return kinds
-}
-
-// Title is the step's name, or its id if it has none.
-func (s Step) Title() string { return cmp.Or(s.Name, s.ID) }
-
-// HasCommand reports whether any step runs a command on the server.
-func (d Document) HasCommand() bool {
-	return slices.ContainsFunc(d.Steps, func(s Step) bool { return s.Command != nil })
-}
+import "slices"
 
 // StepIndex returns the position of the step with that id, or -1.
 func (d Document) StepIndex(id string) int {
@@ -52,29 +10,6 @@ func (d Document) StepIndex(id string) int {
 		}
 	}
 	return -1
-}
-
-// An Outcome is one way out of a step: an arrow, or several that start together.
-type Outcome struct {
-	// Path is the field within the step: "next", "on_error", "condition.cases[0].next" or "condition.else".
-	Path string
-	// Targets points at that field, so an edit can change it.
-	Targets *[]string
-}
-
-// Outcomes lists the ways out of a step, empty ones included.
-func (s *Step) Outcomes() []Outcome {
-	var outcomes []Outcome
-	if c := s.Condition; c != nil {
-		for i := range c.Cases {
-			outcomes = append(outcomes, Outcome{fmt.Sprintf("condition.cases[%d].next", i), &c.Cases[i].Next})
-		}
-		outcomes = append(outcomes, Outcome{"condition.else", &c.Else})
-	}
-	if s.Condition == nil || len(s.Next) > 0 {
-		outcomes = append(outcomes, Outcome{"next", &s.Next})
-	}
-	return append(outcomes, Outcome{"on_error", &s.OnError})
 }
 
 // Entry names the steps that a run of that trigger begins with: its next, or else the first step.

@@ -1,9 +1,6 @@
 package flow
 
-import (
-	"maps"
-	"slices"
-)
+import "slices"
 
 // ErrorField is where the output of a step that failed says why.
 const ErrorField = "error"
@@ -22,17 +19,14 @@ func (s *Step) FailureFields() []string {
 	if slices.Contains(fields, ErrorField) {
 		return fields
 	}
-	return append(fields, ErrorField)
+	return append(slices.Clip(fields), ErrorField)
 }
 
 func (s *Step) attemptFields() []string {
-	switch {
-	case s.HTTP != nil:
-		return []string{"status", "headers", "body"}
-	case s.Command != nil:
-		return []string{"exit_code", "stdout", "stderr"}
+	if s.Spec == nil {
+		return nil
 	}
-	return slices.Sorted(maps.Keys(s.Set))
+	return s.Spec.Outputs()
 }
 
 // An Arrival says by which of an earlier step's outcomes a run can come to a later one.

@@ -46,17 +46,6 @@ func Parse(source []byte) (Document, error) {
 	return doc, nil
 }
 
-// Decode reads what Document.JSON wrote.
-func Decode(stored []byte) (Document, error) {
-	var doc Document
-	decoder := json.NewDecoder(bytes.NewReader(stored))
-	decoder.UseNumber()
-	if err := decoder.Decode(&doc); err != nil {
-		return Document{}, fmt.Errorf("read the stored flow: %w", err)
-	}
-	return doc, nil
-}
-
 // CheckLimits names the limits that the document is past.
 func (d Document) CheckLimits() problem.List {
 	var problems problem.List

@@ -11,6 +11,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/problem"
+	setstep "belfry/internal/step/set"
 )
 
 const orderSync = `name: Order sync
@@ -115,7 +116,7 @@ func TestAnyTextSurvivesYAML(t *testing.T) {
 	pieces := rapid.SampledFrom([]string{" ", "\n", "\r", "\t", "a", "1", ":", "#", "-", "---", "'", `"`, "\\", "{{", "null", "~", "<<", "1e3", "é", "🔔", "\u0085", "\u2028", "\ufeff", "\x1b"})
 	rapid.Check(t, func(t *rapid.T) {
 		text := strings.Join(rapid.SliceOfN(pieces, 0, 6).Draw(t, "text"), "")
-		doc := flow.Document{Name: text, Tags: []string{text}, Steps: []flow.Step{{Set: map[string]any{text: []any{text, map[string]any{"a": text}}}}}}
+		doc := flow.Document{Name: text, Tags: []string{text}, Steps: []flow.Step{{Spec: &setstep.Set{text: []any{text, map[string]any{"a": text}}}}}}
 		again, err := flow.Parse(doc.YAML())
 		if err != nil || string(again.JSON()) != string(doc.JSON()) {
 			t.Fatalf("%s came back as %s, %v", doc.JSON(), again.JSON(), err)

@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/http"
 	"strconv"
 	"strings"
 	"time"
 
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
+	"belfry/internal/step"
 )
 
 // Limits and defaults of a step.
@@ -21,26 +21,10 @@ const (
 	DefaultDelay = time.Second
 )
 
-// CommandsOff is why a command step is refused on a server started with --no-commands.
-const CommandsOff = "commands are turned off on this server (--no-commands)"
-
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
-// Verb is the request's method as it is sent.
-func (h *HTTP) Verb() string {
-	return cmp.Or(strings.ToUpper(strings.TrimSpace(h.Method)), http.MethodGet)
-}
-
-// HasEffects reports whether the step acts on the world outside its run.
-func (s *Step) HasEffects() bool { return s.HTTP != nil || s.Command != nil || s.Notify != nil }
-
 // DefaultTimeout is the step's timeout if it gives none.
-func (s *Step) DefaultTimeout() string {
-	if s.Command != nil {
-		return "24h"
-	}
-	return "30s"
-}
+func (s *Step) DefaultTimeout() string { return cmp.Or(s.Kind().Timeout, step.DefaultTimeout) }
 
 func (s *Step) timeout() string { return cmp.Or(strings.TrimSpace(s.Timeout), s.DefaultTimeout()) }
 
@@ -86,7 +70,7 @@ func CheckAttempts(attempts int) error {
 
 // Limits is a step's timeout and retries as the runner applies them, for people to read.
 func (s *Step) Limits() string {
-	if !s.HasEffects() {
+	if s.Kind().Pure {
 		return "Not used by this kind of step"
 	}
 	timeout := "No timeout"
@@ -98,20 +82,6 @@ func (s *Step) Limits() string {
 		return timeout + " · no retries"
 	}
 	return timeout + " · " + strconv.Itoa(attempts) + " attempts"
-}
-
-// ParseUntil reads the end of a wait in now's zone: a date and time, or a time of day, which means its next coming.
-func ParseUntil(text string, now time.Time) (time.Time, error) {
-	for day := now.Day(); ; day++ {
-		date := time.Date(now.Year(), now.Month(), day, 0, 0, 0, 0, time.UTC)
-		at, notTimeOfDay := schedule.ParseTime(date.Format(time.DateOnly)+"T"+strings.TrimSpace(text), now.Location())
-		if notTimeOfDay != nil {
-			return schedule.ParseTime(text, now.Location())
-		}
-		if !at.Before(now.Truncate(time.Second)) {
-			return at, nil
-		}
-	}
 }
 
 // The values of Alert.When.

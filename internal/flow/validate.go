@@ -11,6 +11,7 @@ import (
 	"belfry/internal/calendar"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
+	"belfry/internal/step"
 )
 
 // Env is what validation knows of the server. A nil lookup means that it cannot be known, as in `belfry check`.
@@ -21,8 +22,12 @@ type Env struct {
 	Secrets, Channels func(name string) bool
 	MinInterval       time.Duration
 	NoCommands        bool
-	// User says why commands cannot run as that account, if so.
-	User func(name string) error
+	// OnServer is set if this machine is the one that will run the flow.
+	OnServer bool
+}
+
+func (e Env) forSteps() step.Env {
+	return step.Env{Now: e.Now, Channels: e.Channels, NoCommands: e.NoCommands, OnServer: e.OnServer}
 }
 
 const (
@@ -89,24 +94,16 @@ func ValidateAlerts(alerts []Alert, env Env) problem.List {
 	if len(alerts) > maxAlerts {
 		return problem.New("alerts", "%d alerts are more than the limit of %d", len(alerts), maxAlerts)
 	}
-	v := &validator{env: env}
+	check := step.Checker{Env: env.forSteps()}
 	for i, alert := range alerts {
 		path := fmt.Sprintf("alerts[%d]", i)
 		_, problems := alert.Threshold()
-		v.problems = append(v.problems, problems.Under(path)...)
+		check.Problems = append(check.Problems, problems.Under(path)...)
 		if alert.Channel != "" {
-			v.channel(path+".channel", alert.Channel)
+			check.Channel(path+".channel", alert.Channel)
 		}
 	}
-	return v.problems
-}
-
-func (v *validator) channel(path, name string) {
-	if strings.TrimSpace(name) == "" {
-		v.problems.Add(path, "choose a channel")
-	} else if v.env.Channels != nil && !v.env.Channels(name) {
-		v.problems.Add(path, "there is no channel named %q; an admin can add it under Settings, Channels", name)
-	}
+	return check.Problems
 }
 
 func (v *validator) length(path, text string, limit int) {

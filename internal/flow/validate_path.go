@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/expression"
 	"belfry/internal/schedule"
+	"belfry/internal/step"
 )
 
 // The fields of $, $.fire and $.planned.
@@ -25,23 +26,23 @@ type reader struct {
 	before []bool
 }
 
-func (r *reader) check(field source) error {
-	refs, err := field.refs()
+func (r *reader) check(source step.Source) error {
+	refs, err := source.Refs()
 	if err != nil {
-		return explainUntranslated(field.text, err)
+		return explainUntranslated(source.Text, err)
 	}
 	for _, ref := range refs {
 		if len(ref.Path) == 0 {
 			continue
 		}
-		if err := r.checkRef(ref, field); err != nil {
+		if err := r.checkRef(ref, source); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reader) checkRef(ref expression.Ref, field source) error {
+func (r *reader) checkRef(ref expression.Ref, source step.Source) error {
 	switch ref.Path[0] {
 	case "trigger":
 		return r.checkInput(ref)
@@ -60,7 +61,7 @@ func (r *reader) checkRef(ref expression.Ref, field source) error {
 		}
 		return nil
 	case "item":
-		if r.doc.Steps[r.step].ForEach == "" || field.path == "for_each" {
+		if r.doc.Steps[r.step].ForEach == "" || source.Path == "for_each" {
 			return errors.New("$.item exists only within a step that has for_each")
 		}
 		return nil
@@ -96,7 +97,7 @@ func (r *reader) checkOutput(ref expression.Ref) error {
 		return fmt.Errorf("%s is not there yet: the step %s does not come before this one", expression.Path("steps", id), id)
 	}
 	earlier := &r.doc.Steps[i]
-	if ref.Optional || earlier.Placeholder != nil {
+	if ref.Optional || earlier.Kind().StandIn {
 		return nil
 	}
 	if len(earlier.OnError) > 0 && len(ref.Path) > 2 && ref.Path[2] == ErrorField {

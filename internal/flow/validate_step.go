@@ -2,15 +2,9 @@ package flow
 
 import (
 	"fmt"
-	"maps"
-	"regexp"
-	"slices"
 	"strings"
 
-	"golang.org/x/net/http/httpguts"
-
-	"belfry/internal/outbound"
-	"belfry/internal/schedule"
+	"belfry/internal/step"
 )
 
 func (v *validator) steps() {
@@ -27,7 +21,7 @@ func (v *validator) steps() {
 			v.problems.Add(path, "%s is unreachable: no trigger or step leads to it; name it in another step's next, or delete it", s.ID)
 		}
 		v.length(path+".name", s.Name, maxName)
-		v.kind(path, s)
+		v.spec(path, s)
 		v.policy(path, s)
 		for _, outcome := range s.Outcomes() {
 			v.outcome(path+"."+outcome.Path, *outcome.Targets)
@@ -36,10 +30,9 @@ func (v *validator) steps() {
 			}
 		}
 		reader := reader{validator: v, step: i}
-		s.eachSource(func(field source) string {
-			v.check(path+"."+field.path, reader.check(field))
-			return field.text
-		})
+		for _, source := range s.Sources() {
+			v.check(path+"."+source.Path, reader.check(source))
+		}
 	}
 }
 
@@ -73,108 +66,20 @@ func (v *validator) policy(path string, s *Step) {
 	v.check(path+".retry.attempts", CheckAttempts(attempts))
 }
 
-func (v *validator) kind(path string, s *Step) {
-	switch kinds := s.kinds(); {
-	case len(kinds) == 0:
-		v.problems.Add(path, "say what the step does: give it one of http, command, condition, set, wait or notify")
-	case len(kinds) > 1:
-		v.problems.Add(path, "a step does one thing, and this one has %s", strings.Join(kinds, " and "))
-	case s.HTTP != nil:
-		v.http(path+".http", s.HTTP)
-	case s.Command != nil:
-		v.command(path+".command", s.Command)
-	case s.Condition != nil:
-		v.condition(path, s)
-	case s.Wait != nil:
-		v.wait(path+".wait", s.Wait)
-	case s.Notify != nil:
-		v.channel(path+".notify.channel", s.Notify.Channel)
-		if strings.TrimSpace(s.Notify.Subject+s.Notify.Message) == "" {
-			v.problems.Add(path+".notify.message", "write a message or a subject")
+func (v *validator) spec(path string, s *Step) {
+	if s.Spec == nil {
+		v.problems.Add(path, "say what the step does: give it one of %s", offeredNames())
+		return
+	}
+	if len(s.surplus) > 0 {
+		var names []string
+		for _, spec := range s.specs() {
+			names = append(names, kindOf(spec).Name)
 		}
-	case s.Placeholder != nil:
-		v.problems.Add(path+".placeholder", "this stands for %s, which has no equivalent here; replace or delete it", s.Placeholder.Was)
+		v.problems.Add(path, "a step does one thing, and this one has %s", strings.Join(names, " and "))
+		return
 	}
-}
-
-func (v *validator) http(path string, h *HTTP) {
-	if !httpguts.ValidHeaderFieldName(h.Verb()) {
-		v.problems.Add(path+".method", "%q is not a method such as GET or POST", h.Method)
-	}
-	// Of an address with expressions, only the scheme before them can be judged now.
-	address, _, templated := strings.Cut(strings.TrimSpace(h.URL), "{{")
-	if scheme, _, found := strings.Cut(address, "://"); templated && found {
-		address = scheme + "://host"
-	}
-	if !templated || address != "" {
-		_, err := outbound.ParseURL(address)
-		v.check(path+".url", err)
-	}
-	seen := map[string]bool{}
-	for _, name := range slices.Sorted(maps.Keys(h.Headers)) {
-		switch at := join(path+".headers", name); {
-		case !httpguts.ValidHeaderFieldName(strings.TrimSpace(name)):
-			v.problems.Add(at, "%q is not a header name; leave out spaces and the colon", name)
-		case seen[fold(name)]:
-			v.problems.Add(at, "is given twice")
-		case !strings.Contains(h.Headers[name], "{{") && !httpguts.ValidHeaderFieldValue(h.Headers[name]):
-			v.problems.Add(at, "a header cannot hold a line break")
-		}
-		seen[fold(name)] = true
-	}
-	if h.Body != "" && h.JSON != nil {
-		v.problems.Add(path+".body", "give body or json, not both")
-	}
-}
-
-var validVariable = regexp.MustCompile(`^\s*[^\s=]+\s*$`)
-
-func (v *validator) command(path string, c *Command) {
-	if v.env.NoCommands {
-		v.problems.Add(path, CommandsOff)
-	}
-	if strings.TrimSpace(c.Run) == "" {
-		v.problems.Add(path+".run", "give a command to run")
-	}
-	shell, _ := Interpreter(strings.Fields(c.Shell))
-	shebang, _ := Interpreter(c.Shebang())
-	if shell != "" && shebang != "" && !namesProgram(c.Shell, shebang) {
-		v.problems.Add(path+".shell", "is %s, but the command's first line asks for %s; remove one of the two", shell, shebang)
-	}
-	if user := strings.TrimSpace(c.User); user != "" && v.env.User != nil {
-		v.check(path+".user", v.env.User(user))
-	}
-	for _, name := range slices.Sorted(maps.Keys(c.Env)) {
-		if !validVariable.MatchString(name) {
-			v.problems.Add(join(path+".env", name), "%q is not a variable name; leave out spaces and =", name)
-		} else if c.Env[name] == "" && strings.Contains(c.Run, "${"+name+":?") {
-			v.problems.Add(join(path+".env", name), "give it a value: the command stops if %s is empty", name)
-		}
-	}
-}
-
-func (v *validator) condition(path string, s *Step) {
-	if len(s.Condition.Cases) == 0 {
-		v.problems.Add(path+".condition.cases", "add a case")
-	}
-	if len(s.Next) > 0 {
-		v.problems.Add(path+".next", "a condition goes on by its cases and else; move this into one of them")
-	}
-	if s.ForEach != "" {
-		v.problems.Add(path+".for_each", "a condition has one outcome, so it cannot be repeated; use filter(), any() or all() on the list")
-	}
-}
-
-func (v *validator) wait(path string, w *Wait) {
-	switch {
-	case w.For != "" && w.Until != "":
-		v.problems.Add(path, "give for or until, not both")
-	case strings.Contains(w.For+w.Until, "{{"):
-	case w.Until != "":
-		_, err := ParseUntil(w.Until, v.env.Now.UTC())
-		v.check(path+".until", err)
-	default:
-		_, err := schedule.ParseDuration(w.For)
-		v.check(path+".for", err)
-	}
+	checker := step.Checker{Env: v.env.forSteps(), Next: s.Next, ForEach: s.ForEach}
+	s.Spec.Check(&checker)
+	v.problems = append(v.problems, checker.Problems.Under(path)...)
 }

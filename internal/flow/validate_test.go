@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	commandstep "belfry/internal/step/command"
 )
 
 var server = flow.Env{
@@ -89,7 +90,7 @@ func TestWhatOnlyAServerKnowsIsNotHeldAgainstAFile(t *testing.T) {
 	if problems := flow.Validate(doc, flow.Env{Now: server.Now}); problems != nil {
 		t.Error(problems)
 	}
-	if problems := flow.Validate(doc, flow.Env{Now: server.Now, NoCommands: true}); problems.At("steps[1].command") != flow.CommandsOff {
+	if problems := flow.Validate(doc, flow.Env{Now: server.Now, NoCommands: true}); problems.At("steps[1].command") != commandstep.TurnedOff {
 		t.Error(problems)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
+	commandstep "belfry/internal/step/command"
 	"belfry/internal/zone"
 )
 
@@ -172,13 +173,13 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 		t.note(where, "%s", remark)
 	}
 	// Cron leaves alone whatever a job starts in the background, and a script can do that unseen.
-	command := &flow.Command{Run: run, Shell: t.shell, Dir: t.home, Stdin: literal(stdin), User: user, LeaveRunning: true}
+	command := &commandstep.Command{Run: run, Shell: t.shell, Dir: t.home, Stdin: literal(stdin), User: user, LeaveRunning: true}
 	doc := t.document(l.comment, rule, command)
 	t.add(where, doc, doc.Triggers[0].Timezone, t.jitter, rule.Expr, user, run, stdin, t.env)
 	return ""
 }
 
-func (t *crontab) document(comment []string, rule schedule.Rule, command *flow.Command) flow.Document {
+func (t *crontab) document(comment []string, rule schedule.Rule, command *commandstep.Command) flow.Document {
 	if len(t.env) > 0 {
 		command.Env = maps.Clone(t.env)
 	}
@@ -196,7 +197,7 @@ func (t *crontab) document(comment []string, rule schedule.Rule, command *flow.C
 	doc := flow.Document{
 		Name:     command.Run,
 		Triggers: []schedule.Trigger{trigger},
-		Steps:    []flow.Step{{ID: "command", Command: command, Timeout: "none"}},
+		Steps:    []flow.Step{{ID: "command", Spec: command, Timeout: "none"}},
 	}
 	if len(comment) > 0 {
 		const longest = 10

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/cron"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
+	commandstep "belfry/internal/step/command"
 )
 
 func TestCrontabKeepsCronsBehaviour(t *testing.T) {
@@ -22,7 +23,7 @@ func TestCrontabKeepsCronsBehaviour(t *testing.T) {
 			"shell": "/bin/bash", "env": {"SHELL": "/bin/bash", "REGION": "eu west"}, "leave_running": true}}]}]`)
 	sameJSON(t, result.Flows[1].Document.Triggers, `[{"id": "schedule", "timezone": "Europe/Berlin", "overlap": "allow",
 		"rules": [{"kind": "cron", "expr": "0 * * * *"}]}]`)
-	if got := result.Flows[2].Document; got.Name != "mail -s Reminder ops" || got.Steps[0].Command.Stdin != "Water the plants.\nThanks\n" {
+	if got := result.Flows[2].Document; got.Name != "mail -s Reminder ops" || got.Steps[0].Spec.(*commandstep.Command).Stdin != "Water the plants.\nThanks\n" {
 		t.Errorf("got %s", got.JSON())
 	}
 	wantNote(t, result, "line 2", "ops@example.com")
@@ -81,7 +82,7 @@ func TestFormatIsAskedOnlyWhereTheFileLeavesItOpen(t *testing.T) {
 	}
 	for format, want := range map[Format]string{UserCrontab: "deploy job", SystemCrontab: "job"} {
 		result := read(t, "@daily deploy job", Options{Format: format})
-		if got := result.Flows[0].Document.Steps[0].Command.Run; got != want {
+		if got := result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command).Run; got != want {
 			t.Errorf("%s: runs %q, want %q", format, got, want)
 		}
 	}
@@ -117,8 +118,8 @@ func TestNames(t *testing.T) {
 
 func TestVariablesApplyFromTheirLineDown(t *testing.T) {
 	result := read(t, "CRON_TZ=UTC\nA=1\n@daily one\nA='{{ 2 }}'\nHOME=/srv\nRANDOM_DELAY=5\n@daily two", Options{})
-	sameJSON(t, result.Flows[0].Document.Steps[0].Command, `{"run": "one", "leave_running": true, "env": {"A": "1"}}`)
-	sameJSON(t, result.Flows[1].Document.Steps[0].Command, `{"run": "two", "leave_running": true, "dir": "/srv", "env": {"A": "{{ \"{{\" }} 2 }}", "HOME": "/srv"}}`)
+	sameJSON(t, result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command), `{"run": "one", "leave_running": true, "env": {"A": "1"}}`)
+	sameJSON(t, result.Flows[1].Document.Steps[0].Spec.(*commandstep.Command), `{"run": "two", "leave_running": true, "dir": "/srv", "env": {"A": "{{ \"{{\" }} 2 }}", "HOME": "/srv"}}`)
 	if jitter := result.Flows[1].Document.Triggers[0].Jitter; jitter != "5m" || result.NeedsZone || result.Notes != nil {
 		t.Errorf("got jitter %q in %+v", jitter, result)
 	}
@@ -181,7 +182,7 @@ func TestAJobKeepsItsAccount(t *testing.T) {
 		"www-data": read(t, "@daily www-data job", Options{User: "alice"}),
 		"alice":    read(t, "@daily /bin/job", Options{User: " alice "}),
 	} {
-		if got := result.Flows[0].Document.Steps[0].Command.User; got != want {
+		if got := result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command).User; got != want {
 			t.Errorf("runs as %q, want %q", got, want)
 		}
 	}

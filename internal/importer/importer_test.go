@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"belfry/internal/problem"
+	httpstep "belfry/internal/step/http"
 )
 
 // now is a Wednesday.
@@ -133,8 +134,8 @@ func TestTokensMoveIntoSecrets(t *testing.T) {
 		{"Number": 1, "Secret": "AUTHORIZATION", "Value": "three", "Flows": [0], "Step": "It", "Field": "Authorization"},
 		{"Number": 2, "Secret": "X_API_KEY", "Value": "one+two", "Flows": [0], "Step": "It", "Field": "X-Api-Key"},
 		{"Number": 3, "Secret": "PASSWORD", "Value": "four", "Flows": [0], "Step": "It", "Field": "password"}]`)
-	delete(doc.Steps[0].HTTP.Headers, "Accept")
-	sameJSON(t, doc.Steps[0].HTTP, `{"method": "GET", "url": "http://a.example/?page=2&api_key={{ $.secrets.X_API_KEY }}",
+	delete(doc.Steps[0].Spec.(*httpstep.HTTP).Headers, "Accept")
+	sameJSON(t, doc.Steps[0].Spec.(*httpstep.HTTP), `{"method": "GET", "url": "http://a.example/?page=2&api_key={{ $.secrets.X_API_KEY }}",
 		"headers": {"Authorization": "Bearer {{ $.secrets.AUTHORIZATION }}", "X-Api-Key": "{{ $.secrets.X_API_KEY }}", "X-Token": "{{ $.planned.Year }}"},
 		"json": {"max_tokens": "4096", "password": "{{ $.secrets.PASSWORD }}"}}`)
 }

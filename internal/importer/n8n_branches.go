@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	conditionstep "belfry/internal/step/condition"
 )
 
 // branchingKinds have more than one regular output, even if only the first is connected.
@@ -34,13 +35,13 @@ func (v *vertex) failsInto(to *vertex) bool {
 
 // choice makes the condition that keeps the outputs of a placeholder apart. Joined, they would all run.
 func (t *translation) choice(v *vertex) flow.Step {
-	condition := &flow.Condition{}
+	condition := &conditionstep.Condition{}
 	for i, targets := range v.outputs {
 		if next := entries(targets); next != nil {
 			question := fmt.Sprintf("whether %s takes its output %d", v.step.Name, i+1)
-			condition.Cases = append(condition.Cases, flow.Case{If: flow.Untranslated(question), Next: next})
+			condition.Cases = append(condition.Cases, conditionstep.Case{If: flow.Untranslated(question), Next: next})
 		}
 	}
 	t.noteOn(v.node, "A condition after it keeps its outputs apart. Write the test for each before publishing.")
-	return flow.Step{ID: t.ids.claim(v.step.ID+"_output", "_"), Name: title("Output of " + v.step.Name), Condition: condition}
+	return flow.Step{ID: t.ids.claim(v.step.ID+"_output", "_"), Name: title("Output of " + v.step.Name), Spec: condition}
 }

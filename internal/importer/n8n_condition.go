@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belfry/internal/flow"
+	conditionstep "belfry/internal/step/condition"
 )
 
 // tests holds each operation as a format of the left and right values.
@@ -85,7 +86,7 @@ func (s *scope) condition(step *flow.Step) {
 	if p.choice("conditions.combinator", "and") == "or" || p.choice("combineOperation", "all") == "any" {
 		joint = " || "
 	}
-	step.Condition = &flow.Condition{Cases: []flow.Case{{If: strings.Join(parts, joint)}}}
+	step.Spec = &conditionstep.Condition{Cases: []conditionstep.Case{{If: strings.Join(parts, joint)}}}
 	s.vertex.item = s.in
 }
 

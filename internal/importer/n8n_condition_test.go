@@ -5,6 +5,8 @@ import (
 	"testing"
 
 	"belfry/internal/expression"
+	conditionstep "belfry/internal/step/condition"
+	placeholderstep "belfry/internal/step/placeholder"
 )
 
 // wantDecision imports an IF node and evaluates it on an item with a value of each type.
@@ -17,10 +19,10 @@ func wantDecision(t *testing.T, version float64, parameters string, want bool) {
 	}
 	scope := &expression.Scope{Root: map[string]any{"planned": item}, Now: now}
 	step := stepsOf(t, "if", version, parameters)[0]
-	if step.Condition == nil {
-		t.Fatalf("%s: %s", parameters, step.Placeholder.Note)
+	if step.Kind() != conditionstep.Kind {
+		t.Fatalf("%s: %s", parameters, step.Spec.(*placeholderstep.Placeholder).Note)
 	}
-	source := step.Condition.Cases[0].If
+	source := step.Spec.(*conditionstep.Condition).Cases[0].If
 	compiled, err := expression.Compile(source)
 	if err != nil {
 		t.Fatalf("%s: %v", source, err)

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	conditionstep "belfry/internal/step/condition"
+	placeholderstep "belfry/internal/step/placeholder"
 )
 
 // A vertex is a node with its connections and what it became.
@@ -148,17 +150,20 @@ func (t *translation) link(v *vertex) []flow.Step {
 		return nil
 	}
 	step := *v.step
+	condition, isCondition := step.Spec.(*conditionstep.Condition)
+	isPlaceholder := step.Kind() == placeholderstep.Kind
 	switch {
-	case step.Placeholder != nil && v.branches():
+	case isPlaceholder && v.branches():
 		choice := t.choice(v)
 		step.Next = []string{choice.ID}
 		return []flow.Step{step, choice}
-	case step.Placeholder != nil:
+	case isPlaceholder:
 		step.Next = entries(v.output(0))
 		step.OnError = t.onError(v, step.Next, 1)
-	case step.Condition != nil:
-		step.Condition.Cases[0].Next, step.Condition.Else = entries(v.output(0)), entries(v.output(1))
-		step.OnError = t.onError(v, step.Condition.Else, 2)
+	case isCondition:
+		condition.Cases[0].Next = entries(v.output(0))
+		condition.Else = entries(v.output(1))
+		step.OnError = t.onError(v, condition.Else, 2)
 	default:
 		step.Next = entries(v.output(0))
 		step.OnError = t.onError(v, step.Next, 1)

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	httpstep "belfry/internal/step/http"
+	placeholderstep "belfry/internal/step/placeholder"
 )
 
 // inexactOptions change what a request does in ways that the http step cannot.
@@ -26,8 +28,8 @@ var inexactOptions = map[string]string{
 
 func (s *scope) http(step *flow.Step) {
 	p := s.vertex.Parameters
-	request := &flow.HTTP{URL: strings.TrimSpace(s.template(p.text("url", "")))}
-	step.HTTP = request
+	request := &httpstep.HTTP{URL: strings.TrimSpace(s.template(p.text("url", "")))}
+	step.Spec = request
 	timeout := 5 * time.Minute
 	if s.vertex.Version < 3 {
 		timeout = time.Hour
@@ -72,17 +74,17 @@ func (s *scope) keepRequest(step *flow.Step) {
 	note := fmt.Sprintf("the request after this differs from n8n's, where %v; put that right, then delete this step", s.fault)
 	s.fault = nil
 	if guard := s.vertex.guard; guard != nil {
-		guard.Placeholder.Note += ". Also, " + note
+		guard.Spec.(*placeholderstep.Placeholder).Note += ". Also, " + note
 		return
 	}
 	s.vertex.guard = &flow.Step{
 		ID: s.ids.claim(step.ID+"_check", "_"), Name: title("Check " + step.Name),
-		Placeholder: &flow.Placeholder{Was: "an option of the request", Note: note},
+		Spec: &placeholderstep.Placeholder{Was: "an option of the request", Note: note},
 	}
 }
 
 // jsonBody keeps JSON that is only whole once its expressions have run as the text that n8n would have sent.
-func (s *scope) jsonBody(request *flow.HTTP, body string) {
+func (s *scope) jsonBody(request *httpstep.HTTP, body string) {
 	earlier := s.fault
 	s.fault = nil
 	request.JSON = s.structure(body)
@@ -94,7 +96,7 @@ func (s *scope) jsonBody(request *flow.HTTP, body string) {
 }
 
 // request reads versions 3 and 4.
-func (s *scope) request(request *flow.HTTP) {
+func (s *scope) request(request *httpstep.HTTP) {
 	p := s.vertex.Parameters
 	request.Method = p.choice("method", "GET")
 	part := func(name, list string) map[string]any {
@@ -127,7 +129,7 @@ func (s *scope) request(request *flow.HTTP) {
 }
 
 // oldRequest reads versions 1 and 2.
-func (s *scope) oldRequest(request *flow.HTTP) {
+func (s *scope) oldRequest(request *httpstep.HTTP) {
 	p := s.vertex.Parameters
 	request.Method = p.choice("requestMethod", "GET")
 	part := func(name string) map[string]any {
@@ -152,12 +154,12 @@ func (s *scope) oldRequest(request *flow.HTTP) {
 
 const formType = "application/x-www-form-urlencoded"
 
-func setBody(request *flow.HTTP, body, contentType string) {
+func setBody(request *httpstep.HTTP, body, contentType string) {
 	request.Body = body
 	addHeader(request, "Content-Type", contentType)
 }
 
-func addHeader(request *flow.HTTP, name, value string) {
+func addHeader(request *httpstep.HTTP, name, value string) {
 	for existing := range request.Headers {
 		if strings.EqualFold(existing, name) {
 			return
@@ -231,13 +233,13 @@ func (s *scope) authenticate(step *flow.Step) {
 	name := title(s.vertex.Credentials.text(kind+".name", kind))
 	if kind == "httpBearerAuth" {
 		secret := secretName(name)
-		addHeader(step.HTTP, "Authorization", "Bearer "+secretReference(secret))
+		addHeader(step.Spec.(*httpstep.HTTP), "Authorization", "Bearer "+secretReference(secret))
 		s.noteOn(s.vertex.node, "The export does not hold the credential %q. Put its token in the secret %s.", name, secret)
 		return
 	}
 	s.vertex.guard = &flow.Step{
 		ID: s.ids.claim(step.ID+"_credential", "_"), Name: title("Credential for " + step.Name),
-		Placeholder: &flow.Placeholder{Was: cmp.Or(kind, "credential"), Note: fmt.Sprintf("the export does not hold the "+
+		Spec: &placeholderstep.Placeholder{Was: cmp.Or(kind, "credential"), Note: fmt.Sprintf("the export does not hold the "+
 			"credential %q; add it to the request from a secret, then delete this step", name)},
 	}
 }

@@ -8,6 +8,9 @@ import (
 
 	"belfry/internal/expression"
 	"belfry/internal/flow"
+	conditionstep "belfry/internal/step/condition"
+	httpstep "belfry/internal/step/http"
+	setstep "belfry/internal/step/set"
 )
 
 func TestRulesFireOnTheDaysThatTheyDidInN8N(t *testing.T) {
@@ -63,10 +66,10 @@ func between(t *testing.T, node, report string) flow.Document {
 
 func TestRequestsAskForJSONAndDataIsATextAnswer(t *testing.T) {
 	doc := between(t, `"type": "n8n-nodes-base.httpRequest", "typeVersion": 4.2`, "={{ $json.data }}")
-	if accept := doc.Steps[0].HTTP.Headers["Accept"]; !strings.HasPrefix(accept, "application/json,") {
+	if accept := doc.Steps[0].Spec.(*httpstep.HTTP).Headers["Accept"]; !strings.HasPrefix(accept, "application/json,") {
 		t.Errorf("it accepts %q", accept)
 	}
-	template, err := expression.ParseTemplate(doc.Steps[1].Set["a"].(string))
+	template, err := expression.ParseTemplate((*doc.Steps[1].Spec.(*setstep.Set))["a"].(string))
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -77,7 +80,7 @@ func TestRequestsAskForJSONAndDataIsATextAnswer(t *testing.T) {
 		}
 	}
 	own := stepsOf(t, "httpRequest", 4, `{"sendHeaders": true, "headerParameters": {"parameters": [{"name": "accept", "value": "text/csv"}]}}`)
-	sameJSON(t, own[0].HTTP.Headers, `{"accept": "text/csv"}`)
+	sameJSON(t, own[0].Spec.(*httpstep.HTTP).Headers, `{"accept": "text/csv"}`)
 }
 
 func TestBranchesStayApartWhereANodeHasNoEquivalent(t *testing.T) {
@@ -86,7 +89,7 @@ func TestBranchesStayApartWhereANodeHasNoEquivalent(t *testing.T) {
 		`{"leftValue": "={{ $json.Year }}", "rightValue": 9, "operator": {"type": "array", "operation": "contains"}}`,
 	} {
 		doc := between(t, `"type": "n8n-nodes-base.if", "typeVersion": 2, "parameters": {"conditions": {"conditions": [`+test+`]}}`, "")
-		condition := doc.Steps[0].Condition
+		condition := doc.Steps[0].Spec.(*conditionstep.Condition)
 		sameJSON(t, [][]string{condition.Cases[0].Next, condition.Else}, `[["report"], ["page"]]`)
 		if problems := flow.Validate(doc, flow.Env{Now: now}); !strings.Contains(problems.At("steps[0].condition.cases[0].if"), "could not translate") {
 			t.Errorf("got %v", problems)
@@ -97,7 +100,7 @@ func TestBranchesStayApartWhereANodeHasNoEquivalent(t *testing.T) {
 	sameJSON(t, [][]string{code.Next, code.OnError}, `[["report"], ["page"]]`)
 
 	steps := between(t, `"type": "n8n-nodes-base.switch"`, "").Steps
-	cases := steps[1].Condition.Cases
+	cases := steps[1].Spec.(*conditionstep.Condition).Cases
 	sameJSON(t, [][]string{steps[0].Next, cases[0].Next, cases[1].Next}, `[["it_output"], ["report"], ["page"]]`)
 }
 
@@ -105,14 +108,14 @@ func TestJavaScriptMarksItsFieldAndTheRequestIsKept(t *testing.T) {
 	for _, js := range []string{"$now.toISO()", "$json.a.toUpperCase()", "$('It').item.json.a"} {
 		doc := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {"url": "http://a.example", "method": "POST",
 			"sendQuery": true, "queryParameters": {"parameters": [{"name": "since", "value": "={{ `+js+` }}"}, {"name": "limit", "value": "5"}]}}`), Options{}).Flows[0].Document
-		if request := doc.Steps[0].HTTP; request.URL != "http://a.example" || request.Method != "POST" || request.Query["limit"] != "5" {
+		if request := doc.Steps[0].Spec.(*httpstep.HTTP); request.URL != "http://a.example" || request.Method != "POST" || request.Query["limit"] != "5" {
 			t.Errorf("got %s", doc.JSON())
 		}
 		if problems := flow.Validate(doc, flow.Env{Now: now}); len(problems) != 1 || !strings.Contains(problems.At("steps[0].http.query.since"), js) {
 			t.Errorf("got %v", problems)
 		}
 	}
-	if steps := stepsOf(t, "httpRequest", 4, `{"url": "http://a.example", "options": {"proxy": "http://b.example"}}`); steps[1].HTTP.URL != "http://a.example" {
+	if steps := stepsOf(t, "httpRequest", 4, `{"url": "http://a.example", "options": {"proxy": "http://b.example"}}`); steps[1].Spec.(*httpstep.HTTP).URL != "http://a.example" {
 		t.Errorf("got %+v", steps)
 	}
 }

@@ -10,6 +10,11 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
+	commandstep "belfry/internal/step/command"
+	httpstep "belfry/internal/step/http"
+	placeholderstep "belfry/internal/step/placeholder"
+	setstep "belfry/internal/step/set"
+	waitstep "belfry/internal/step/wait"
 )
 
 // converters fill in a step, and the vertex's item where it is not the step's whole output.
@@ -46,7 +51,7 @@ func (t *translation) convert(v *vertex) {
 	}
 	if s.fault != nil {
 		t.noteOn(v.node, "Kept as a placeholder, which blocks publishing: %v.", s.fault)
-		v.step = &flow.Step{ID: id, Name: title(v.Name), Placeholder: &flow.Placeholder{Was: v.Type, Note: s.fault.Error()}}
+		v.step = &flow.Step{ID: id, Name: title(v.Name), Spec: &placeholderstep.Placeholder{Was: v.Type, Note: s.fault.Error()}}
 		v.guard, v.item = nil, nil
 	} else {
 		t.noteDifferences(v)
@@ -61,9 +66,9 @@ func (t *translation) convert(v *vertex) {
 
 func (t *translation) noteDifferences(v *vertex) {
 	if v.guard != nil {
-		t.noteOn(v.node, "A placeholder ahead of it blocks publishing: %s.", v.guard.Placeholder.Note)
+		t.noteOn(v.node, "A placeholder ahead of it blocks publishing: %s.", v.guard.Spec.(*placeholderstep.Placeholder).Note)
 	}
-	if v.step.HTTP != nil && len(v.output(0)) > 0 {
+	if v.step.Kind() == httpstep.Kind && len(v.output(0)) > 0 {
 		t.noteOn(v.node, "If it answers with a list, n8n ran the next nodes once for each entry. Here that takes for_each.")
 	}
 	if branches := slices.DeleteFunc(slices.Clone(v.inputs), func(from *vertex) bool { return isTrigger(from.node) }); len(branches) > 1 {
@@ -76,7 +81,7 @@ func (s *scope) command(step *flow.Step) {
 	s.split(s.vertex.Parameters.text("command", ""), func(text string) { run.WriteString(text) }, func(string) {
 		s.fail("its command has an expression in it, and here data reaches a command only through env or stdin")
 	})
-	step.Command = &flow.Command{Run: run.String(), LeaveRunning: true}
+	step.Spec = &commandstep.Command{Run: run.String(), LeaveRunning: true}
 	step.Timeout = "none"
 	output := "$.steps." + step.ID
 	s.vertex.item = func(field string) (string, error) {
@@ -105,13 +110,13 @@ func (s *scope) wait(step *flow.Step) {
 		if err != nil || !known || amount < 0 || amount*size.Hours() > 24*365*100 {
 			s.fail("its length is not a fixed time")
 		}
-		step.Wait = &flow.Wait{For: duration(time.Duration(amount * float64(size)))}
+		step.Spec = &waitstep.Wait{For: duration(time.Duration(amount * float64(size)))}
 	case "specificTime":
 		until := p.text("dateTime", "")
 		if _, ok := s.sole(until); ok {
-			step.Wait = &flow.Wait{Until: s.template(until)}
+			step.Spec = &waitstep.Wait{Until: s.template(until)}
 		} else {
-			step.Wait = &flow.Wait{Until: s.instant(p.choice("dateTime", ""))}
+			step.Spec = &waitstep.Wait{Until: s.instant(p.choice("dateTime", ""))}
 		}
 	default:
 		s.fail("it waits for a %s, and here a step waits only for a time", title(resume))
@@ -129,7 +134,7 @@ func (s *scope) instant(text string) string {
 
 func (s *scope) set(step *flow.Step) {
 	p, version := s.vertex.Parameters, s.vertex.Version
-	step.Set = map[string]any{}
+	values := map[string]any{}
 	put := func(name string, value any) {
 		const longest = 200
 		if strings.HasPrefix(name, "=") || strings.Contains(name, "[") || len(name) > longest {
@@ -140,10 +145,11 @@ func (s *scope) set(step *flow.Step) {
 		if p.choice("options.dotNotation", "true") == "false" {
 			path = []string{name}
 		}
-		putAt(step.Set, path, value)
+		putAt(values, path, value)
 	}
 	if p.choice("mode", "manual") == "raw" {
-		if step.Set, _ = s.structure(p.text("jsonOutput", "")).(map[string]any); step.Set == nil {
+		values, _ = s.structure(p.text("jsonOutput", "")).(map[string]any)
+		if values == nil {
 			s.fail("its JSON is not an object with fixed names")
 		}
 	} else {
@@ -160,10 +166,11 @@ func (s *scope) set(step *flow.Step) {
 			}
 		}
 	}
+	step.Spec = new(setstep.Set(values))
 	keepsInput := p.flag("includeOtherFields") ||
 		version < 3 && !p.flag("keepOnlySet") ||
 		version >= 3 && version < 3.3 && p.choice("include", "all") != "none"
-	own, fields := itemAt("$.steps."+step.ID), maps.Clone(step.Set)
+	own, fields := itemAt("$.steps."+step.ID), maps.Clone(values)
 	s.vertex.item = func(field string) (string, error) {
 		if _, set := fields[field]; set || !keepsInput {
 			return own(field)

@@ -9,6 +9,8 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/problem"
+	httpstep "belfry/internal/step/http"
+	placeholderstep "belfry/internal/step/placeholder"
 )
 
 // workflowWith is a daily trigger followed by one node.
@@ -114,7 +116,7 @@ func TestStepsThatMapExactly(t *testing.T) {
 			`"condition": {"cases": [{"if": "float(($.planned.Hour ?? 0)) < 5 || string(($.planned.Month ?? \"\")) matches \"(?i)^ma\""}]}`},
 	} {
 		steps := stepsOf(t, c.kind, c.version, c.parameters)
-		if request := steps[0].HTTP; request != nil {
+		if request, ok := steps[0].Spec.(*httpstep.HTTP); ok {
 			delete(request.Headers, "Accept")
 		}
 		sameJSON(t, steps, `[{"id": "it", "name": "It", `+c.want+`}]`)
@@ -131,7 +133,7 @@ func TestAnythingElseIsAPlaceholderThatSaysWhy(t *testing.T) {
 		{"httpRequest", `{"sendBody": true, "contentType": "multipart-form-data"}`, "multipart"},
 		{"httpRequest", `{"authentication": "genericCredentialType", "genericAuthType": "httpHeaderAuth"}`, "credential"},
 	} {
-		if got := stepsOf(t, c[0], 4, c[1])[0]; got.Placeholder == nil || !strings.Contains(got.Placeholder.Note, c[2]) {
+		if got := stepsOf(t, c[0], 4, c[1])[0]; got.Kind() != placeholderstep.Kind || !strings.Contains(got.Spec.(*placeholderstep.Placeholder).Note, c[2]) {
 			t.Errorf("%s %s: got %+v, want a placeholder about %q", c[0], c[1], got, c[2])
 		}
 	}
@@ -153,7 +155,7 @@ func TestConnections(t *testing.T) {
 	sameJSON(t, doc.Triggers[0].Next, `["page"]`)
 	sameJSON(t, doc.Steps[0], `{"id": "page", "name": "Page", "command": {"run": "a", "leave_running": true}, "timeout": "none",
 		"retry": {"attempts": 5, "delay": "1s"}, "next": ["back_to_page"], "on_error": ["log"]}`)
-	if len(doc.Steps) != 3 || doc.Steps[1].Placeholder == nil {
+	if len(doc.Steps) != 3 || doc.Steps[1].Kind() != placeholderstep.Kind {
 		t.Errorf("got %s", doc.YAML())
 	}
 	wantNote(t, result, `Pages, node "Hook"`, "webhook")

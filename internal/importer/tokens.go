@@ -11,6 +11,10 @@ import (
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/secret"
+	commandstep "belfry/internal/step/command"
+	httpstep "belfry/internal/step/http"
+	placeholderstep "belfry/internal/step/placeholder"
+	setstep "belfry/internal/step/set"
 )
 
 // A Token is a password or key that a file holds as plain text. Equal values are one token.
@@ -75,10 +79,11 @@ func (r *Result) scanTokens(secrets map[string]string) []Token {
 func lentFields(doc flow.Document) map[string]bool {
 	lent := map[string]bool{}
 	for _, step := range doc.Steps {
-		if step.HTTP == nil {
+		request, isRequest := step.Spec.(*httpstep.HTTP)
+		if !isRequest {
 			continue
 		}
-		for _, fields := range []map[string]string{step.HTTP.Headers, step.HTTP.Query} {
+		for _, fields := range []map[string]string{request.Headers, request.Query} {
 			for name, value := range fields {
 				if !secret.IsCredential(name) {
 					continue
@@ -94,20 +99,22 @@ func lentFields(doc flow.Document) map[string]bool {
 	return lent
 }
 
+// step looks into the kinds that an import can make and that can hold a token.
 func (s *tokenScan) step(step flow.Step) {
 	s.stepName = step.Name
-	s.structure("steps."+step.ID, "", step.Set)
-	if c := step.Command; c != nil {
-		s.fields(c.Env)
-		c.Stdin = s.text(c.Stdin, findInText(c.Stdin), asWritten)
-		s.command(c)
-	}
-	if h := step.HTTP; h != nil {
-		s.fields(h.Headers)
-		s.fields(h.Query)
-		h.JSON = s.structure("", "", h.JSON)
-		h.URL = s.text(h.URL, findInText(h.URL), inAddress)
-		h.Body = s.text(h.Body, findInText(h.Body), bodyEncoding(h))
+	switch spec := step.Spec.(type) {
+	case *setstep.Set:
+		s.structure("steps."+step.ID, "", map[string]any(*spec))
+	case *commandstep.Command:
+		s.fields(spec.Env)
+		spec.Stdin = s.text(spec.Stdin, findInText(spec.Stdin), asWritten)
+		s.command(spec)
+	case *httpstep.HTTP:
+		s.fields(spec.Headers)
+		s.fields(spec.Query)
+		spec.JSON = s.structure("", "", spec.JSON)
+		spec.URL = s.text(spec.URL, findInText(spec.URL), inAddress)
+		spec.Body = s.text(spec.Body, findInText(spec.Body), bodyEncoding(spec))
 	}
 }
 
@@ -168,7 +175,7 @@ const (
 	inForm
 )
 
-func bodyEncoding(h *flow.HTTP) encoding {
+func bodyEncoding(h *httpstep.HTTP) encoding {
 	for name, value := range h.Headers {
 		if strings.EqualFold(name, "Content-Type") && strings.HasPrefix(strings.ToLower(value), formType) {
 			return inForm
@@ -205,7 +212,7 @@ func (s *tokenScan) text(text string, finds []find, how encoding) string {
 }
 
 // command moves tokens by way of variables, because the text of a command is never templated.
-func (s *tokenScan) command(c *flow.Command) {
+func (s *tokenScan) command(c *commandstep.Command) {
 	finds := slices.DeleteFunc(findInCommand(c.Run), func(f commandFind) bool { return f.expands })
 	for _, f := range finds {
 		s.record(f.field, f.value)
@@ -258,8 +265,8 @@ func (r *Result) hideTokens() {
 		for j := range doc.Steps {
 			step := &doc.Steps[j]
 			step.Name = hide(step.Name)
-			if step.Placeholder != nil {
-				step.Placeholder.Note = hide(step.Placeholder.Note)
+			if placeholder, ok := step.Spec.(*placeholderstep.Placeholder); ok {
+				placeholder.Note = hide(placeholder.Note)
 			}
 		}
 	}

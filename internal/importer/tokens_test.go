@@ -8,6 +8,8 @@ import (
 	"testing"
 
 	"belfry/internal/flow"
+	commandstep "belfry/internal/step/command"
+	httpstep "belfry/internal/step/http"
 )
 
 func moveAll(result *Result) {
@@ -98,7 +100,7 @@ func TestAMovedCredentialReachesTheProgramAsTheSameArgument(t *testing.T) {
 	for command := range commandsWithCredentials {
 		result := jobOf(t, "@daily "+command)
 		moveAll(result)
-		token, moved := result.Tokens[0], result.Flows[0].Document.Steps[0].Command
+		token, moved := result.Tokens[0], result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command)
 		sameJSON(t, moved.Env, fmt.Sprintf(`{"SECRET_%s": "{{ $.secrets.%[1]s }}"}`, token.Secret))
 		if got, want := arguments(moved.Run, "SECRET_"+token.Secret+"="+token.Value), arguments(command); got != want {
 			t.Errorf("%s\n got %s\nwant %s", moved.Run, got, want)
@@ -152,7 +154,7 @@ func TestCredentialsInRequestsMoveInTheirOwnEncoding(t *testing.T) {
 	} {
 		result := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {`+c.parameters+`}`), Options{})
 		moveAll(result)
-		request := result.Flows[0].Document.Steps[0].HTTP
+		request := result.Flows[0].Document.Steps[0].Spec.(*httpstep.HTTP)
 		if got := request.URL + request.Body; got != c.want || !slices.Equal(tokenValues(result), []string{c.value}) {
 			t.Errorf("got %s with %q, want %s with %q", got, tokenValues(result), c.want, c.value)
 		}
@@ -171,7 +173,7 @@ func TestAKeyInASetNodeIsKnownByItsNameOrItsUse(t *testing.T) {
 	if got := result.Tokens[0].Label(); got != `shop of "Config"` {
 		t.Errorf("labelled %s", got)
 	}
-	sameJSON(t, result.Flows[0].Document.Steps[0].Set, `{"shop": "{{ $.secrets.SHOP }}", "weatherAPI": "0a1b2c3d4e5f", "city": "Berlin"}`)
+	sameJSON(t, result.Flows[0].Document.Steps[0].Spec, `{"shop": "{{ $.secrets.SHOP }}", "weatherAPI": "0a1b2c3d4e5f", "city": "Berlin"}`)
 }
 
 func FuzzMovingTokensOutOfCommands(f *testing.F) {
@@ -179,8 +181,8 @@ func FuzzMovingTokensOutOfCommands(f *testing.F) {
 		f.Add(command)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		command := &flow.Command{Run: text}
-		result := &Result{Flows: []Flow{{Document: flow.Document{Name: text, Steps: []flow.Step{{Command: command}}}}}}
+		command := &commandstep.Command{Run: text}
+		result := &Result{Flows: []Flow{{Document: flow.Document{Name: text, Steps: []flow.Step{{Spec: command}}}}}}
 		result.Tokens = result.scanTokens(nil)
 		result.hideTokens()
 		moveAll(result)

@@ -100,7 +100,7 @@ func valueAt(value any, path []string) any {
 // If the run needs it again and masking has changed it, the original is also returned encrypted,
 // with the flow's secrets, which may be replaced before it is next read.
 func (r *run) guarded(t *task, data step.Data, needed bool) (masked step.Data, sealed []byte) {
-	suspect := step.MayHoldCredentials(data)
+	suspect := mayHoldCredentials(data)
 	if r.mask == nil && !suspect && !t.sensitive {
 		return data, nil
 	}
@@ -110,7 +110,7 @@ func (r *run) guarded(t *task, data step.Data, needed bool) (masked step.Data, s
 		_, findings = secret.Conceal(value)
 	}
 	// A message is prose, which would be sent with holes in it if it only looked like a credential.
-	if t.kind != flow.KindNotify {
+	if !t.Reports {
 		r.learn(t, findings.Values)
 	}
 	masked = withheld
@@ -122,6 +122,14 @@ func (r *run) guarded(t *task, data step.Data, needed bool) (masked step.Data, s
 		sealed = r.config.Box.Seal(sealLabel, expression.AppendJSON(nil, []any{value, strings.Join(r.secretMask.Values(), "\x00")}))
 	}
 	return masked, sealed
+}
+
+// mayHoldCredentials is a quick first look, which spares most requests and answers the making of their Value.
+func mayHoldCredentials(data step.Data) bool {
+	if screener, ok := data.(step.Screener); ok {
+		return screener.MayHoldCredentials()
+	}
+	return true
 }
 
 // hide masks known values first, since a secret that is masked in part would no longer be recognised.

@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/runner"
+	setstep "belfry/internal/step/set"
 )
 
 // FuzzExpression checks that no text in a template can panic validation, renaming or a run, and that what is valid compiles.
@@ -21,8 +22,8 @@ func FuzzExpression(f *testing.F) {
 	r := runner.New(runner.Config{})
 	f.Fuzz(func(t *testing.T, text string) {
 		doc := flow.Document{Name: "Test", Steps: []flow.Step{
-			{ID: "a", Set: map[string]any{"x": []any{1}}, Next: []string{"b"}},
-			{ID: "b", Set: map[string]any{"v": text}},
+			{ID: "a", Spec: &setstep.Set{"x": []any{1}}, Next: []string{"b"}},
+			{ID: "b", Spec: &setstep.Set{"v": text}},
 		}}
 		valid := flow.Validate(doc, flow.Env{}) == nil
 		if doc.RenameStep("a", "a-2"); !valid {

@@ -6,7 +6,6 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/flow"
 	"belfry/internal/format"
 )
 
@@ -71,7 +70,7 @@ func (r *run) judge(t *task, now time.Time) {
 		if result.Retryable && t.failures+1 < t.attempts {
 			record.WakeAt, outcome = now.Add(max(t.backoff(), result.RetryAfter)), nil
 		}
-	case t.kind == flow.KindCondition:
+	case t.branches:
 		record.Status, outcome = Succeeded, result.Next
 	default:
 		record.Status = Succeeded

@@ -9,7 +9,6 @@ import (
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
-	"belfry/internal/secret"
 	"belfry/internal/step"
 )
 
@@ -32,11 +31,14 @@ type trigger struct {
 }
 
 type node struct {
-	id, title, kind string
-	action          step.Action
-	forEach         *expression.Expression
-	next, onError   []string
-	failureFields   []string
+	id, title string
+	step.Traits
+	// branches is set if its result, and not next, says where the run goes on.
+	branches      bool
+	action        step.Action
+	forEach       *expression.Expression
+	next, onError []string
+	failureFields []string
 	// followers are the nodes that any of its outcomes names, and leaders counts those that name it.
 	followers []int
 	leaders   int
@@ -44,7 +46,7 @@ type node struct {
 	timeout, delay time.Duration
 	attempts       int
 
-	effects, idempotent bool
+	idempotent bool
 	// scoped is set if it needs $, and read if a later step reads its output.
 	scoped, read bool
 
@@ -54,7 +56,7 @@ type node struct {
 }
 
 // repeatable reports whether an attempt that was cut off may be made again without asking.
-func (n *node) repeatable() bool { return !n.effects || n.idempotent }
+func (n *node) repeatable() bool { return n.Pure || n.idempotent }
 
 // Compile prepares a document, which must not be changed afterwards. It refuses only what cannot
 // be run at all; flow.Validate finds more.
@@ -65,13 +67,11 @@ func Compile(doc flow.Document) (*Program, error) {
 		return nil, errors.New("its steps form a cycle")
 	}
 	p := &Program{nodes: make([]node, len(order)), triggers: triggersOf(doc), first: flow.Document{Steps: doc.Steps}.Entry("")}
-	for at, i := range order {
-		refs := doc.Steps[i].Refs()
-		p.nodes[at].scoped = doc.Steps[i].HasExpressions() || doc.Steps[i].Wait != nil
-		p.refs = append(p.refs, refs...)
+	for _, i := range order {
+		p.refs = append(p.refs, doc.Steps[i].Refs()...)
 	}
 	p.secrets = doc.Secrets()
-	credentialRefs := doc.CredentialRefs(secret.IsCredential)
+	credentialRefs := doc.CredentialRefs()
 	for at, i := range order {
 		n := &p.nodes[at]
 		n.sensitive = doc.Steps[i].Sensitive
@@ -96,8 +96,8 @@ func triggersOf(doc flow.Document) []trigger {
 }
 
 func (p *Program) compileStep(n *node, s *flow.Step) (err error) {
-	n.id, n.title, n.kind, n.next, n.onError = s.ID, s.Title(), s.Kind(), s.Next, s.OnError
-	n.effects, n.idempotent, n.read = s.HasEffects(), s.Idempotent, p.reads("steps", s.ID)
+	n.id, n.title, n.Traits, n.next, n.onError = s.ID, s.Title(), s.Kind().Traits, s.Next, s.OnError
+	n.branches, n.idempotent, n.read = s.Branches(), s.Idempotent, p.reads("steps", s.ID)
 	if len(s.OnError) > 0 {
 		n.failureFields = s.FailureFields()
 	}
@@ -112,7 +112,12 @@ func (p *Program) compileStep(n *node, s *flow.Step) (err error) {
 			return err
 		}
 	}
-	n.action, err = step.Compile(s, func(field string) bool { return p.reads("steps", s.ID, field) })
+	compiler := step.Compiler{
+		Idempotent: s.Idempotent,
+		IsRead:     func(field string) bool { return p.reads("steps", s.ID, field) },
+	}
+	n.action, err = s.Compile(&compiler)
+	n.scoped = compiler.NeedsScope || n.forEach != nil
 	return err
 }
 

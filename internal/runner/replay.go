@@ -28,7 +28,7 @@ func (r *run) replay() {
 	}
 	for i := range r.tasks {
 		t := &r.tasks[i]
-		t.unannounced = t.state == underway && t.effects && t.forEach == nil
+		t.unannounced = t.state == underway && !t.Pure && t.forEach == nil
 	}
 	if len(r.job.Records) == 0 && r.job.Entry != Recovered {
 		return
@@ -99,7 +99,7 @@ func (r *run) restore(t *task, history []Record) {
 		case record.gaveUp():
 			// Someone resumed the run from here, which grants the step all its attempts again.
 			t.failures = 0
-		case record.cutOff() && last && t.effects:
+		case record.cutOff() && last && !t.Pure:
 			r.markInterrupted(t)
 			r.apply(t, nil)
 		case record.Status == Failed:
@@ -156,7 +156,7 @@ func (r *run) onlyReported(failed int, histories [][]Record) bool {
 			continue
 		}
 		t := &r.tasks[i]
-		if i != failed && len(histories[i]) > 0 && t.effects && t.kind != flow.KindNotify {
+		if i != failed && len(histories[i]) > 0 && !t.Pure && !t.Reports {
 			return false
 		}
 		for _, record := range histories[i] {

@@ -183,7 +183,7 @@ func (r *run) conclude() Result {
 // items, so that a run never succeeds with a list half done; a wait has no work to finish.
 func (r *run) dropUnbegun() {
 	for i := range r.tasks {
-		if t := &r.tasks[i]; t.state == underway && (!t.begun || t.kind == flow.KindWait) {
+		if t := &r.tasks[i]; t.state == underway && (!t.begun || t.Waits) {
 			r.abandon(t, Canceled)
 		}
 	}

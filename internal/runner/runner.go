@@ -34,7 +34,8 @@ type Config struct {
 type Runner struct {
 	config   Config
 	services step.Services
-	commands slots
+	// queues has the slots of each queue that has a limit.
+	queues map[step.Queue]*slots
 }
 
 // New returns a Runner.
@@ -45,16 +46,18 @@ func New(config Config) *Runner {
 	if config.Box == nil {
 		config.Box = secret.NewBox(rand.Text())
 	}
-	return &Runner{config: config, commands: slots{limit: DefaultCommandLimit}, services: step.Services{
-		Now: config.Now, Client: config.Guard.Client(), Notify: config.Notify, NoCommands: config.NoCommands,
-	}}
+	return &Runner{
+		config:   config,
+		queues:   map[step.Queue]*slots{step.CommandQueue: {limit: DefaultCommandLimit}},
+		services: step.Services{Now: config.Now, Client: config.Guard.Client(), Notify: config.Notify, NoCommands: config.NoCommands},
+	}
 }
 
 // CommandLimit is how many commands may run at once.
-func (r *Runner) CommandLimit() int { return r.commands.size() }
+func (r *Runner) CommandLimit() int { return r.queues[step.CommandQueue].size() }
 
 // SetCommandLimit changes that, also for commands that are already waiting.
-func (r *Runner) SetCommandLimit(limit int) { r.commands.resize(limit) }
+func (r *Runner) SetCommandLimit(limit int) { r.queues[step.CommandQueue].resize(limit) }
 
 // Close drops idle connections.
 func (r *Runner) Close() { r.services.Client.Close() }

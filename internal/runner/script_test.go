@@ -14,7 +14,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/runner"
-	"belfry/internal/step"
+	commandstep "belfry/internal/step/command"
 )
 
 func need(t *testing.T, program string) {
@@ -50,14 +50,14 @@ func TestAScriptRunsInTheInterpreterThatItNames(t *testing.T) {
 	r := newRig(t, ` [{id: a, command: {run: "#!/no/such\ntrue"}}]`)
 	r.expect(r.run(runner.Orderly), runner.Failed, "the interpreter /no/such does not exist")
 
-	r.doc.Steps[0].Command = &flow.Command{Shell: "bash", Run: "#!/bin/sh\ntrue"}
+	r.doc.Steps[0].Spec = &commandstep.Command{Shell: "bash", Run: "#!/bin/sh\ntrue"}
 	r.same(flow.Validate(r.doc, flow.Env{}).At("steps[0].command.shell"), "is bash, but the command's first line asks for sh; remove one of the two")
 }
 
 func TestACommandRunsAsItsUserOrNotAtAll(t *testing.T) {
 	r := newRig(t, ` [{id: a, command: {run: "true", user: no-such-user}, retry: {}}]`)
 	r.expect(r.run(runner.Orderly), runner.Failed, `there is no user "no-such-user"`)
-	r.same(flow.Validate(r.doc, flow.Env{User: step.CheckUser}).At("steps[0].command.user"), `there is no user "no-such-user" on the server`)
+	r.same(flow.Validate(r.doc, flow.Env{OnServer: true}).At("steps[0].command.user"), `there is no user "no-such-user" on the server`)
 
 	t.Setenv("SERVERS_OWN", "private")
 	r = newRig(t, ` [{id: a, command: {user: " daemon ", stdin: given, run: "#!/bin/sh\necho $(id -un) $(id -G) $USER $LOGNAME $HOME $PWD $(cat) $SERVERS_OWN"}}]`)

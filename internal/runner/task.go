@@ -7,7 +7,6 @@ import (
 	"strconv"
 	"time"
 
-	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/step"
 )
@@ -54,7 +53,7 @@ type task struct {
 // any other has its result.
 func (r *run) begin(t *task, now time.Time) {
 	t.begun, t.due, t.result, t.cut = true, time.Time{}, step.Result{}, nil
-	if t.kind == flow.KindWait && !t.record.WakeAt.IsZero() && t.record.Status != Failed {
+	if !t.record.WakeAt.IsZero() && t.record.Status != Failed {
 		return
 	}
 	err := r.prepare(t, now)
@@ -68,17 +67,20 @@ func (r *run) begin(t *task, now time.Time) {
 	}
 	t.record.input, _ = r.guarded(t, t.attempt, false)
 	t.call.Mask = r.mask
-	if t.sensitive && t.kind == flow.KindNotify {
+	if t.sensitive && t.Reports {
 		// This is how a flow hands someone a signed link or a new password.
 		t.call.Mask = r.secretMask
 	}
-	if !t.effects {
+	if t.Pure {
 		t.result = t.attempt.Do(r.ctx, &t.call)
 		return
 	}
-	if t.flying = true; t.kind == flow.KindCommand {
+	t.flying = true
+	if t.LiveLog {
 		t.call.Progress = func(log string) { r.progress(t, log) }
-		if t.queued = r.commands.take(); t.queued != nil {
+	}
+	if slots := r.queues[t.Queue]; slots != nil {
+		if t.queued = slots.take(); t.queued != nil {
 			t.record.Status, t.unannounced = Waiting, false
 		}
 	}
@@ -143,11 +145,11 @@ var (
 // perform makes a side effect. It may be on a goroutine of its own, and so changes nothing but t.
 func (r *run) perform(ctx context.Context, t *task) {
 	defer contain(&t.result.Err)
-	if t.kind == flow.KindCommand {
-		if !r.commands.wait(ctx, r.job.Stop, t.queued) {
+	if slots := r.queues[t.Queue]; slots != nil {
+		if !slots.wait(ctx, r.job.Stop, t.queued) {
 			return
 		}
-		defer r.commands.release()
+		defer slots.release()
 		if t.record.Status == Waiting {
 			t.record.Status, t.record.StartedAt = Running, r.config.Now()
 			r.journal.Note(t.record)

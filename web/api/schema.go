@@ -59,7 +59,13 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
+	if t == flow.StoredStep {
+		return "FlowStep"
+	}
 	name := huma.DefaultSchemaNamer(t, hint)
+	if strings.HasPrefix(t.PkgPath(), "belfry/internal/step/") {
+		return "Flow" + name
+	}
 	switch t.PkgPath() {
 	case "belfry/internal/flow", "belfry/internal/schedule":
 		return "Flow" + name
@@ -73,6 +79,7 @@ func schemaName(t reflect.Type, hint string) string {
 
 // describeDocument adds the flow document to a registry, with documentFields, and returns a reference to it.
 func describeDocument(registry huma.Registry) *huma.Schema {
+	registry.RegisterTypeAlias(reflect.TypeFor[flow.Step](), flow.StoredStep)
 	reference := registry.Schema(reflect.TypeFor[flow.Document](), true, "")
 	for path, about := range documentFields {
 		owner, name, _ := strings.Cut(path, ".")
@@ -89,14 +96,26 @@ func describeDocument(registry huma.Registry) *huma.Schema {
 		for choice := range strings.FieldsSeq(choices) {
 			values.Enum = append(values.Enum, choice)
 		}
-		if inner, ok := field.AdditionalProperties.(*huma.Schema); ok && inner.Type == huma.TypeString {
-			acceptScalars(inner)
-		} else if path == "Alert.after" {
+		if path == "Alert.after" {
 			acceptScalars(field)
 		}
 		field.PrecomputeMessages()
 	}
+	for name, object := range registry.Map() {
+		if strings.HasPrefix(name, "Flow") {
+			acceptScalarsInMaps(object)
+		}
+	}
 	return reference
+}
+
+func acceptScalarsInMaps(object *huma.Schema) {
+	for _, field := range object.Properties {
+		if values, ok := field.AdditionalProperties.(*huma.Schema); ok && values.Type == huma.TypeString {
+			acceptScalars(values)
+			values.PrecomputeMessages()
+		}
+	}
 }
 
 // acceptScalars allows for text that people write in YAML without quotes, as in "PORT: 8080".

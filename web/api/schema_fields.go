@@ -1,9 +1,14 @@
 package api
 
+import (
+	"belfry/internal/flow"
+	"belfry/internal/format"
+)
+
 const weekdays = " | mon tue wed thu fri sat sun"
 
 // documentFields describes each field of a flow document, with its choices after a bar. Editors
-// show these while someone writes a flow file.
+// show these while someone writes a flow file. Kinds of step describe their own, in doc tags.
 var documentFields = map[string]string{
 	"Document.name":        "What the flow is called.",
 	"Document.description": "What the flow is for.",
@@ -61,53 +66,28 @@ var documentFields = map[string]string{
 	"Window.from":     "When it opens, as HH:MM.",
 	"Window.to":       "When it closes, which may be past midnight.",
 
-	"Step.id":          "Names the step in outcomes and in $.steps.",
-	"Step.name":        "What the step is called.",
-	"Step.http":        "Send a request. Gives status, headers and body.",
-	"Step.command":     "Run a shell command. Gives exit_code, stdout and stderr.",
-	"Step.condition":   "Choose the outcome of the first true case.",
-	"Step.set":         "Give names to values.",
-	"Step.wait":        "Hold this branch for a while.",
-	"Step.notify":      "Send a message to a channel.",
-	"Step.placeholder": "Stands for an imported step with no equivalent, and blocks publishing.",
-	"Step.timeout":     "How long one attempt may take. By default 30s for a request or a message, and 24h for a command. none is no limit.",
-	"Step.retry":       "Try again after a fault that may pass.",
-	"Step.idempotent":  "The step is safe to repeat after a crash.",
-	"Step.sensitive":   "Runs never show the step's input, output or log. Later steps still get its output.",
-	"Step.for_each":    "An expression that gives a list. The step runs for each entry, as $.item.",
-	"Step.next":        "The steps to run next, or RESOLVE_SUCCESS or RESOLVE_ERROR.",
-	"Step.on_error":    "The steps to run if this one fails.",
-
-	"HTTP.method":  "By default GET.",
-	"HTTP.url":     "Values in {{ }} are percent-encoded, unless the URL starts with one.",
-	"HTTP.headers": "Headers by name.",
-	"HTTP.query":   "Parameters to add to the URL.",
-	"HTTP.body":    "A body as text.",
-	"HTTP.json":    "A body as a structure, sent as JSON.",
-
-	"Command.run":           "The command. It is never templated: pass data through env or stdin.",
-	"Command.shell":         "The shell to run it with. By default the interpreter that a first line such as #!/bin/bash names, or else sh.",
-	"Command.dir":           "The folder to run it in.",
-	"Command.env":           "Variables by name.",
-	"Command.stdin":         "Text for its standard input.",
-	"Command.user":          "The account to run it as. By default the server's own; any other needs a server that runs as root.",
-	"Command.leave_running": "Let what it starts in the background live on after it exits, as under cron.",
-
-	"Condition.cases": "Tried in order.",
-	"Condition.else":  "The steps to run if no case is true.",
-	"Case.if":         "An expression that is true or false.",
-	"Case.next":       "The steps to run if it is true.",
-
-	"Wait.for":   "A duration, such as 10m.",
-	"Wait.until": "A date and time.",
-
-	"Notify.channel": "The name of a channel in Settings.",
-	"Notify.subject": "The message's first line.",
-	"Notify.message": "The rest of the message.",
-
-	"Placeholder.was":  "What kind of step it was.",
-	"Placeholder.note": "Why it was not carried over.",
+	"Step.id":         "Names the step in outcomes and in $.steps.",
+	"Step.name":       "What the step is called.",
+	"Step.timeout":    "How long one attempt may take. By default " + defaultTimeouts() + ". none is no limit.",
+	"Step.retry":      "Try again after a fault that may pass.",
+	"Step.idempotent": "The step is safe to repeat after a crash.",
+	"Step.sensitive":  "Runs never show the step's input, output or log. Later steps still get its output.",
+	"Step.for_each":   "An expression that gives a list. The step runs for each entry, as $.item.",
+	"Step.next":       "The steps to run next, or RESOLVE_SUCCESS or RESOLVE_ERROR.",
+	"Step.on_error":   "The steps to run if this one fails.",
 
 	"Retry.attempts": "How many attempts to make in all. By default 3.",
 	"Retry.delay":    "The wait before the second attempt, by default 1s. It doubles each time.",
+}
+
+// defaultTimeouts reads as "30s for http and 24h for command".
+func defaultTimeouts() string {
+	var timeouts []string
+	for _, kind := range flow.Kinds {
+		if !kind.Pure {
+			blank := flow.Step{Spec: kind.New()}
+			timeouts = append(timeouts, blank.DefaultTimeout()+" for "+kind.Name)
+		}
+	}
+	return format.Joined(timeouts, "and")
 }

@@ -11,6 +11,8 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/schedule"
+	conditionstep "belfry/internal/step/condition"
+	setstep "belfry/internal/step/set"
 )
 
 const (
@@ -33,7 +35,7 @@ func parse(t *testing.T, source string) *flow.Document {
 
 // shape spells a flow's arrows, such as "a>b t>a".
 func shape(doc *flow.Document) string {
-	marks := map[edit.Port]string{edit.Case(0): "?", edit.Else: ":", edit.OnError: "!"}
+	marks := map[edit.Port]string{"condition.cases[0].next": "?", "condition.else": ":", edit.OnError: "!"}
 	var arrows []string
 	for _, a := range edit.Arrows(doc) {
 		if from := string(a.From); a.To != "" {
@@ -52,7 +54,7 @@ func next(from edit.Node, to string) edit.Arrow {
 
 func insert(arrow edit.Arrow) change {
 	return func(doc *flow.Document) error {
-		_, err := edit.Insert(doc, arrow, flow.Step{ID: "n", Set: map[string]any{}})
+		_, err := edit.Insert(doc, arrow, flow.Step{ID: "n", Spec: &setstep.Set{}})
 		return err
 	}
 }
@@ -172,7 +174,7 @@ func TestNoSequenceOfEditsMakesACycleOrADanglingArrow(t *testing.T) {
 				with(edit.Connect, next(arrow.From, id)), with(edit.Connect, next(node, flow.ResolveSuccess)),
 				with(edit.Connect, edit.Arrow{From: arrow.From, Port: edit.OnError, To: id}),
 				func(doc *flow.Document) error {
-					_, err := edit.Insert(doc, arrow, flow.Step{ID: "q", Condition: &flow.Condition{Cases: make([]flow.Case, 2)}})
+					_, err := edit.Insert(doc, arrow, flow.Step{ID: "q", Spec: &conditionstep.Condition{Cases: make([]conditionstep.Case, 2)}})
 					return err
 				},
 			}

@@ -55,15 +55,11 @@ func (n Node) Step(doc *flow.Document) int { return slices.Index(Steps(doc), n) 
 // A Port names one outcome of a node, by its path within the step.
 type Port string
 
-// The ports other than a condition's cases.
+// The ports that steps have in common. A step that branches has others in place of Next.
 const (
 	Next    Port = "next"
-	Else    Port = "condition.else"
 	OnError Port = "on_error"
 )
-
-// Case is the port of a condition's case, counted from 0.
-func Case(index int) Port { return Port("condition.cases[" + strconv.Itoa(index) + "].next") }
 
 // An Arrow leads from an outcome to a step's id or a RESOLVE_ word. With To empty it is the open
 // end of an outcome, where a step can be added.
@@ -73,7 +69,7 @@ type Arrow struct {
 	To   string
 }
 
-// onward returns the outcome that carries the flow on: next, or a condition's first case.
+// onward returns the outcome that carries the flow on: next, or the first branch.
 func onward(step *flow.Step) *[]string { return step.Outcomes()[0].Targets }
 
 // Ends reports whether a target ends the run rather than naming a step.

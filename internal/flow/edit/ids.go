@@ -37,7 +37,7 @@ func stem(id string) string {
 func idFor(step flow.Step) string {
 	slug := flow.Slug(step.Name)
 	if slug == flow.Slug("") {
-		return step.Kind()
+		return step.Kind().Name
 	}
 	if slug[0] <= '9' {
 		slug = "step-" + slug

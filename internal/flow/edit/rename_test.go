@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"belfry/internal/flow/edit"
+	setstep "belfry/internal/step/set"
 )
 
 const referring = `{triggers: [{id: t, next: [http]}], steps: [{id: http, http: {url: u}, next: [use]},
@@ -15,7 +16,7 @@ func TestRenameUpdatesOutcomesAndExpressions(t *testing.T) {
 	if _, err := edit.Rename(doc, "step:http", "fetch"); err != nil {
 		t.Fatal(err)
 	}
-	if got := shape(doc); got != "fetch>use t>fetch" || doc.Steps[1].Set["a"] != "{{ $.steps.fetch.body }}" {
+	if got := shape(doc); got != "fetch>use t>fetch" || (*doc.Steps[1].Spec.(*setstep.Set))["a"] != "{{ $.steps.fetch.body }}" {
 		t.Errorf("got %s", doc.JSON())
 	}
 	for _, id := range []string{"use", "", "two words", "RESOLVE_ERROR"} {
@@ -31,7 +32,7 @@ func TestAnIDFollowsTheNameAsItIsTyped(t *testing.T) {
 		old := doc.Steps[0].Name
 		doc.Steps[0].Name = c[0]
 		edit.FollowName(doc, 0, old)
-		if got := doc.Steps[0].ID; got != c[1] || !strings.Contains(doc.Steps[1].Set["a"].(string), c[1]) || doc.Steps[1].Set["b"] != "{{ $.steps.gone }}" {
+		if got := doc.Steps[0].ID; got != c[1] || !strings.Contains((*doc.Steps[1].Spec.(*setstep.Set))["a"].(string), c[1]) || (*doc.Steps[1].Spec.(*setstep.Set))["b"] != "{{ $.steps.gone }}" {
 			t.Errorf("named %q: got %s", c[0], doc.JSON())
 		}
 	}

@@ -38,9 +38,10 @@ func rewire(doc *flow.Document, change func(w *wiring) error) error {
 	return nil
 }
 
+// detachOutcomes gives a copy of a step outcomes of its own, which can be changed without changing the original.
 func detachOutcomes(step *flow.Step) {
-	if step.Condition != nil {
-		step.Condition = &flow.Condition{Cases: slices.Clone(step.Condition.Cases), Else: step.Condition.Else}
+	if step.Branches() {
+		*step = step.Clone()
 	}
 	for _, o := range step.Outcomes() {
 		*o.Targets = slices.Clone(*o.Targets)

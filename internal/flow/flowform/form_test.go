@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/flow/flowform"
+	httpstep "belfry/internal/step/http"
 )
 
 const everything = `
@@ -95,7 +96,7 @@ func TestSettingsTellDefaultAlertsFromNone(t *testing.T) {
 }
 
 func TestTheFormKeepsTheNumberOfAttempts(t *testing.T) {
-	step := flow.Step{ID: "a", HTTP: &flow.HTTP{}, Retry: &flow.Retry{}}
+	step := flow.Step{ID: "a", Spec: &httpstep.HTTP{}, Retry: &flow.Retry{}}
 	form := flowform.Step(step)
 	flowform.ReadStep(form, "", &step)
 	if attempts, _, _ := step.Retry.Policy(); attempts != 3 {

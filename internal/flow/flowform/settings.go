@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belfry/internal/flow"
+	"belfry/internal/stepform"
 )
 
 // AlertColumns are the fields of one row of a flow's alerts.
@@ -38,8 +39,8 @@ func addAlert(form url.Values, alert flow.Alert) {
 
 // ReadSettings applies a form and its action to a flow's own settings.
 func ReadSettings(form url.Values, action string, doc *flow.Document) {
-	r := &reader{form: form, action: action}
-	doc.Name, doc.Description, doc.Keep = r.trimmed("name"), form.Get("description"), r.trimmed("keep")
+	posted := &stepform.Posted{Form: form, Action: action}
+	doc.Name, doc.Description, doc.Keep = posted.Trimmed("name"), form.Get("description"), posted.Trimmed("keep")
 	if form.Get("tags") != strings.Join(doc.Tags, ", ") {
 		doc.Tags = readTags(form.Get("tags"))
 	}
@@ -47,7 +48,7 @@ func ReadSettings(form url.Values, action string, doc *flow.Document) {
 	if action == "add-alert" || own && !form.Has(AlertColumns[0]) {
 		addAlert(form, flow.Alert{When: "failed"})
 	}
-	rows := r.rows("alert", AlertColumns...)
+	rows := posted.Table("alert", AlertColumns...)
 	doc.Alerts = nil
 	if form.Get("alerts") == "none" || own && len(rows) == 0 {
 		form.Set("alerts", "none")

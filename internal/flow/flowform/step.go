@@ -1,49 +1,44 @@
+// Package flowform turns a step or a flow's settings into the fields of a form, and back.
+// Fields are named by their paths in the document, so that problems find them.
 package flowform
 
 import (
 	"cmp"
 	"net/url"
+	"slices"
 	"strconv"
 
 	"belfry/internal/flow"
 	"belfry/internal/problem"
+	"belfry/internal/stepform"
 )
-
-// A kind is the form of one kind of step.
-type kind struct {
-	blank func(step *flow.Step)
-	write func(form url.Values, step flow.Step)
-	read  func(r *reader, step *flow.Step)
-}
-
-var kinds = map[string]kind{
-	flow.KindHTTP:      {func(s *flow.Step) { s.HTTP = &flow.HTTP{} }, writeHTTP, readHTTP},
-	flow.KindCommand:   {func(s *flow.Step) { s.Command = &flow.Command{} }, writeCommand, readCommand},
-	flow.KindCondition: {func(s *flow.Step) { s.Condition = &flow.Condition{Cases: []flow.Case{{}}} }, writeCondition, readCondition},
-	flow.KindSet:       {func(s *flow.Step) { s.Set = map[string]any{} }, writeSet, readSet},
-	flow.KindWait:      {func(s *flow.Step) { s.Wait = &flow.Wait{For: "1m"} }, writeWait, readWait},
-	flow.KindNotify:    {func(s *flow.Step) { s.Notify = &flow.Notify{} }, writeNotify, readNotify},
-}
 
 // NewStep returns a step of this kind that has yet to be filled in.
 func NewStep(kindName string) (flow.Step, error) {
-	step := flow.Step{ID: kindName}
-	k, known := kinds[kindName]
-	if !known {
-		return step, problem.New("kind", "there is no kind of step named %q", kindName)
+	for _, kind := range flow.OfferedKinds() {
+		if kind.Name == kindName {
+			return flow.Step{ID: kindName, Spec: kind.New()}, nil
+		}
 	}
-	k.blank(&step)
-	return step, nil
+	return flow.Step{}, problem.New("kind", "there is no kind of step named %q", kindName)
+}
+
+// controls lists the kind's controls, and those that every step has, apart from its retries.
+func controls(step *flow.Step) []stepform.Control {
+	return append(step.Form(),
+		stepform.Line{Path: "name", Value: &step.Name},
+		stepform.Line{Path: "timeout", Value: &step.Timeout},
+		stepform.Line{Path: "for_each", Value: &step.ForEach},
+		stepform.Checkbox{Path: "idempotent", Value: &step.Idempotent},
+		stepform.Checkbox{Path: "sensitive", Value: &step.Sensitive},
+	)
 }
 
 // Step returns the form that shows a step.
 func Step(step flow.Step) url.Values {
-	form := url.Values{"name": {step.Name}, "timeout": {step.Timeout}, "for_each": {step.ForEach}}
-	if step.Idempotent {
-		form.Set("idempotent", "on")
-	}
-	if step.Sensitive {
-		form.Set("sensitive", "on")
+	form := url.Values{}
+	for _, control := range controls(&step) {
+		control.Write(form)
 	}
 	if retry := step.Retry; retry != nil {
 		form.Set("retry.delay", retry.Delay)
@@ -53,37 +48,46 @@ func Step(step flow.Step) url.Values {
 			form.Set("retry.attempts", strconv.Itoa(attempts))
 		}
 	}
-	if k, known := kinds[step.Kind()]; known {
-		k.write(form, step)
-	}
 	return form
 }
 
-// ReadStep applies a form and its action to a step. It returns what the step cannot hold.
+// ReadStep applies a form and its action to a step, changing its Spec in place. It returns what the step cannot hold.
 func ReadStep(form url.Values, action string, step *flow.Step) problem.List {
-	r := &reader{form: form, action: action}
-	step.Name, step.Timeout, step.ForEach = r.trimmed("name"), r.trimmed("timeout"), r.trimmed("for_each")
-	step.Idempotent = form.Has("idempotent")
-	step.Sensitive = form.Has("sensitive")
-	readRetry(r, step)
-	if k, known := kinds[step.Kind()]; known {
-		k.read(r, step)
+	posted := &stepform.Posted{Form: form, Action: action}
+	readRetry(posted, step)
+	for _, control := range controls(step) {
+		control.Read(posted)
 	}
-	return r.unsaved
+	return posted.Unsaved
 }
 
-func readRetry(r *reader, step *flow.Step) {
-	attempts, err := strconv.Atoi(cmp.Or(r.trimmed("retry.attempts"), "0"))
+func readRetry(posted *stepform.Posted, step *flow.Step) {
+	typed := posted.Trimmed("retry.attempts")
+	attempts, err := strconv.Atoi(cmp.Or(typed, "0"))
 	if err != nil {
-		r.unsaved.Add("retry.attempts", "type a whole number, such as 3")
+		posted.Unsaved.Add("retry.attempts", "type a whole number, such as 3")
 		return
 	}
-	if attempts == 0 && r.trimmed("retry.attempts") != "" {
-		r.unsaved.Add("retry.attempts", "%v", flow.CheckAttempts(attempts))
+	if attempts == 0 && typed != "" {
+		posted.Unsaved.Add("retry.attempts", "%v", flow.CheckAttempts(attempts))
 		return
 	}
-	step.Retry = &flow.Retry{Attempts: attempts, Delay: r.trimmed("retry.delay")}
+	step.Retry = &flow.Retry{Attempts: attempts, Delay: posted.Trimmed("retry.delay")}
 	if *step.Retry == (flow.Retry{}) {
 		step.Retry = nil
 	}
+}
+
+// Fieldless lists the paths of a step's problems that no field of its form shows.
+func Fieldless(step flow.Step) []string {
+	paths := []string{"", "id", step.Kind().Name}
+	for _, control := range stepform.Flatten(step.Form()) {
+		switch control := control.(type) {
+		case stepform.Branches:
+			paths = append(paths, control.Path)
+		case stepform.Note:
+			paths = slices.DeleteFunc(paths, func(path string) bool { return path == control.Path })
+		}
+	}
+	return paths
 }

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/flow/layout"
+	conditionstep "belfry/internal/step/condition"
 )
 
 func draw(t *testing.T, source string) (layout.Drawing, map[string]image.Point) {
@@ -52,7 +53,7 @@ func anyFlow(t *rapid.T) *flow.Document {
 	for i := range count {
 		step := flow.Step{ID: fmt.Sprint("s", i), OnError: targets.Draw(t, "on_error")}
 		if rapid.Bool().Draw(t, "condition") {
-			step.Condition = &flow.Condition{Cases: []flow.Case{{Next: targets.Draw(t, "case")}}, Else: targets.Draw(t, "else")}
+			step.Spec = &conditionstep.Condition{Cases: []conditionstep.Case{{Next: targets.Draw(t, "case")}}, Else: targets.Draw(t, "else")}
 		} else {
 			step.Next = targets.Draw(t, "next")
 		}

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/flow/merge"
+	httpstep "belfry/internal/step/http"
 )
 
 const base = `name: Base
@@ -127,7 +128,7 @@ func TestAnyShapingOfTheFlowKeepsWhatWasTypedInAStepThatStays(t *testing.T) {
 			arrow := rapid.SampledFrom(edit.Arrows(&theirs)).Draw(t, "arrow")
 			switch rapid.IntRange(0, 3).Draw(t, "change") {
 			case 0:
-				_, _ = edit.Insert(&theirs, arrow, flow.Step{ID: "n", HTTP: &flow.HTTP{}})
+				_, _ = edit.Insert(&theirs, arrow, flow.Step{ID: "n", Spec: &httpstep.HTTP{}})
 			case 1:
 				_ = edit.Move(&theirs, node, arrow)
 			case 2:
@@ -142,7 +143,7 @@ func TestAnyShapingOfTheFlowKeepsWhatWasTypedInAStepThatStays(t *testing.T) {
 			}
 		}
 		want := theirs.Clone()
-		want.Steps[typedIn.Step(&want)].HTTP.URL = "/typed"
+		want.Steps[typedIn.Step(&want)].Spec.(*httpstep.HTTP).URL = "/typed"
 		got := merge.Edits{Base: start, Mine: mine, Theirs: theirs}.Merge(merge.Mine)
 		if got.Conflict || !got.Document.Equal(want) || got.Follow("step:a") != typedIn {
 			t.Fatalf("conflict %v in\n%s\nwant\n%s", got.Conflict, got.Document.YAML(), want.YAML())

@@ -60,15 +60,25 @@ func content(part any) any {
 		return absent
 	}
 	bare := without(tree, "id", "name", "next", "on_error")
-	if condition, ok := tree["condition"].(map[string]any); ok {
-		cases, _ := condition["cases"].([]any)
-		tests := make([]any, len(cases))
-		for i, each := range cases {
-			tests[i] = without(each.(map[string]any), "next")
-		}
-		bare["condition"] = tests
+	if !branches(kind(part)) {
+		return bare
 	}
-	return bare
+	var withoutArrows flow.Step
+	encoded, _ := json.Marshal(bare)
+	_ = json.Unmarshal(encoded, &withoutArrows) // It was a step before it became a tree.
+	for _, outcome := range withoutArrows.Outcomes() {
+		*outcome.Targets = nil
+	}
+	return withoutArrows
+}
+
+func branches(kindName string) bool {
+	for _, each := range flow.Kinds {
+		if each.Name == kindName {
+			return flow.Step{Spec: each.New()}.Branches()
+		}
+	}
+	return false
 }
 
 func without(tree map[string]any, names ...string) map[string]any {
@@ -84,10 +94,13 @@ func kind(part any) string {
 	if part == absent {
 		return "absent"
 	}
-	var step flow.Step
-	encoded, _ := json.Marshal(part)
-	_ = json.Unmarshal(encoded, &step) // A trigger's fields that do not fit a step are of no interest.
-	return step.Kind()
+	tree, _ := part.(map[string]any)
+	for _, each := range flow.Kinds {
+		if _, found := tree[each.Name]; found {
+			return each.Name
+		}
+	}
+	return ""
 }
 
 // order lists the nodes of both sides: as they have them, unless I moved some. One that only the other side has follows its neighbour there.

@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/step"
 )
 
 // Documents are merged as JSON, so that a new field needs no code here.
@@ -16,12 +17,18 @@ type object map[string]any
 // absent stands for a field or a part that is not there, which is not the same as JSON's null.
 var absent any = struct{}{}
 
-var (
-	// indivisible values are one control on the page, or mean something only as a whole.
-	indivisible = []string{"json", "wait"}
-	// rowLists are merged row by row.
-	rowLists = []string{"rules", "cases", "alerts", "skip_dates", "tags"}
-)
+// An indivisible value is one control on the page, or means something only as a whole.
+func indivisible(name string) bool {
+	return slices.ContainsFunc(flow.Kinds, func(kind *step.Kind) bool { return slices.Contains(kind.MergeWhole, name) })
+}
+
+// A rowList is merged row by row.
+func rowList(name string) bool {
+	if slices.Contains([]string{"rules", "alerts", "skip_dates", "tags"}, name) {
+		return true
+	}
+	return slices.ContainsFunc(flow.Kinds, func(kind *step.Kind) bool { return slices.Contains(kind.MergeByRow, name) })
+}
 
 func treeOf(doc flow.Document) object {
 	var tree object
@@ -76,9 +83,9 @@ func value(name string, base, mine, theirs any) (merged any, clash bool) {
 		return theirs, false
 	case !bothChanged(base, mine, theirs):
 		return mine, false
-	case slices.Contains(indivisible, name):
+	case indivisible(name):
 		return mine, true
-	case slices.Contains(rowLists, name):
+	case rowList(name):
 		return rows(name, base, mine, theirs)
 	case name == "rules[]":
 		return rule(base, mine, theirs)

@@ -1,0 +1,82 @@
+package flow
+
+import (
+	"slices"
+
+	"belfry/internal/expression"
+	"belfry/internal/step"
+)
+
+// rewriteSources shows the visitor each field of the step in which expressions count.
+func (s *Step) rewriteSources(visit step.Visitor) {
+	if s.ForEach != "" {
+		visit.Expression("for_each", &s.ForEach)
+	}
+	for _, spec := range s.specs() {
+		spec.Templates(visit)
+	}
+}
+
+// Sources lists the pieces of text in the step in which expressions count.
+func (s *Step) Sources() []step.Source {
+	var sources []step.Source
+	s.rewriteSources(func(source step.Source) string {
+		sources = append(sources, source)
+		return source.Text
+	})
+	return sources
+}
+
+// Refs lists the paths below $ that the step reads. Expressions that cannot be read add none.
+func (s *Step) Refs() []expression.Ref {
+	var all []expression.Ref
+	for _, source := range s.Sources() {
+		refs, _ := source.Refs()
+		all = append(all, refs...)
+	}
+	return all
+}
+
+// Secrets lists the secrets that the document names, in order. A run is given these and no others,
+// so no expression reaches another, however it is written.
+func (d Document) Secrets() []string {
+	var names []string
+	for i := range d.Steps {
+		for _, ref := range d.Steps[i].Refs() {
+			if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
+				names = append(names, ref.Path[1])
+			}
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
+}
+
+// RenameStep changes a step's id, and every outcome and expression that names it, in place.
+func (d *Document) RenameStep(from, to string) {
+	rename := func(ids []string) {
+		for i := range ids {
+			if ids[i] == from {
+				ids[i] = to
+			}
+		}
+	}
+	for _, t := range d.Triggers {
+		rename(t.Next)
+	}
+	for i := range d.Steps {
+		s := &d.Steps[i]
+		if s.ID == from {
+			s.ID = to
+		}
+		for _, outcome := range s.Outcomes() {
+			rename(*outcome.Targets)
+		}
+		s.rewriteSources(func(source step.Source) string {
+			if source.Bare {
+				return expression.RenameStep(source.Text, from, to)
+			}
+			return expression.RenameStepInTemplate(source.Text, from, to)
+		})
+	}
+}

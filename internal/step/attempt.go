@@ -1,0 +1,99 @@
+package step
+
+import (
+	"context"
+	"time"
+
+	"belfry/internal/expression"
+	"belfry/internal/notify"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+)
+
+// MaxData is the most that a response body, or output that a later step reads, may hold.
+const MaxData = 10 << 20
+
+// An Action is a compiled step. It is immutable, as all runs of a flow share it.
+type Action interface {
+	// Prepare fills in the step's templates and has no side effect. The scope is nil unless Compiler.NeedsScope was set.
+	Prepare(scope *expression.Scope, call *Call) (Attempt, error)
+}
+
+// An Attempt is a step ready to be done, once. Its Data is the step's input, as the run shows it.
+type Attempt interface {
+	Data
+	// Do does the work. It gives up when ctx ends, which is how a timeout or a cancel reaches it.
+	Do(ctx context.Context, call *Call) Result
+}
+
+// Data is an input or an output, which takes the form of a plain value only when someone asks.
+type Data interface {
+	Value() any
+}
+
+// An Appender is Data that can write itself as JSON without making its Value.
+type Appender interface {
+	AppendJSON([]byte) []byte
+}
+
+// A Screener is Data that can rule out credentials without making its Value. Other Data is searched in full.
+type Screener interface {
+	MayHoldCredentials() bool
+}
+
+// Plain is Data that is already a plain value: nil, a bool, an int, a float64, a string, or an []any
+// or a map[string]any of those. expression.Plain turns other values into one.
+type Plain struct{ Is any }
+
+// Value returns what p holds.
+func (p Plain) Value() any { return p.Is }
+
+// Services is what steps use of the server.
+type Services struct {
+	Now        func() time.Time
+	Client     *outbound.Client
+	Notify     func(ctx context.Context, channel string, message notify.Message) error
+	NoCommands bool
+}
+
+// A Call is the setting of one attempt.
+type Call struct {
+	*Services
+	// Key is the same for every attempt at one run, step and item.
+	Key string
+	// Mask hides the run's secrets. The runner masks all that it stores, so a kind needs it only to cut text or to send it to people.
+	Mask *secret.Masker
+	// Progress takes the log so far. It is set for kinds with the trait LiveLog.
+	Progress func(log string)
+}
+
+// A Result is what came of an attempt. One that failed may still have an output.
+type Result struct {
+	// Output has the fields that Spec.Outputs names.
+	Output Data
+	// Size is roughly the bytes that Output holds.
+	Size int
+	Log  string
+	// Next is the outcome that a Brancher chose.
+	Next []string
+	// WakeAt, if it lies ahead, is when the step ends. The run holds no worker meanwhile.
+	WakeAt time.Time
+
+	Err error
+	// Retryable is set if another attempt may succeed, after RetryAfter if the other side asked for that.
+	Retryable  bool
+	RetryAfter time.Duration
+}
+
+// Computed is the Attempt of a pure kind, whose result is known once it is prepared.
+type Computed struct {
+	// Input is a plain value, or nil.
+	Input  any
+	Result Result
+}
+
+// Value returns the input.
+func (c Computed) Value() any { return c.Input }
+
+// Do returns the result.
+func (c Computed) Do(context.Context, *Call) Result { return c.Result }

@@ -1,0 +1,248 @@
+package commandstep
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/exec"
+	"strings"
+	"syscall"
+	"time"
+
+	"belfry/internal/expression"
+	"belfry/internal/secret"
+	"belfry/internal/step"
+)
+
+const (
+	progressEvery = 500 * time.Millisecond
+	// stopGrace is how long a command has to tidy up after it is asked to end.
+	stopGrace = 2 * time.Second
+	// leftoverGrace is how long what a command left running has to finish, or to become a daemon.
+	leftoverGrace = time.Second
+)
+
+type action struct {
+	*Command
+	env                    []step.PairTemplate
+	stdin                  expression.Template
+	stdoutRead, stderrRead bool
+}
+
+func (c *Command) Compile(compile *step.Compiler) step.Action {
+	return &action{
+		Command:    c,
+		env:        compile.Pairs(c.Env),
+		stdin:      compile.Text(c.Stdin),
+		stdoutRead: compile.IsRead("stdout"),
+		stderrRead: compile.IsRead("stderr"),
+	}
+}
+
+// A process is one attempt at a command.
+type process struct {
+	*action
+	variables []step.Pair
+	input     string
+	mask      *secret.Masker
+}
+
+func (a *action) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt, error) {
+	if call.NoCommands {
+		return nil, errors.New(TurnedOff)
+	}
+	fill := step.Filler{Scope: scope}
+	p := &process{action: a, variables: fill.Pairs(a.env), input: fill.Text(a.stdin), mask: call.Mask}
+	return p, fill.Err()
+}
+
+func (p *process) Value() any {
+	input := map[string]any{"run": p.Run}
+	for name, text := range map[string]string{"shell": p.Shell, "dir": p.Dir, "user": p.User, "stdin": step.Excerpt(p.input, p.mask)} {
+		if text != "" {
+			input[name] = text
+		}
+	}
+	if len(p.variables) > 0 {
+		input["env"] = step.PairsValue(p.variables)
+	}
+	return input
+}
+
+// configure gives the process its folder, account, variables and input.
+func (p *process) configure(cmd *exec.Cmd, as account) (err error) {
+	cmd.Dir, err = as.folder(strings.TrimSpace(p.Dir))
+	if err != nil {
+		return err
+	}
+	as.assume(cmd)
+	cmd.Env = as.environment(cmd.Environ())
+	for _, v := range p.variables {
+		cmd.Env = append(cmd.Env, strings.TrimSpace(v.Name)+"="+v.Value)
+	}
+	if p.input != "" {
+		cmd.Stdin = strings.NewReader(p.input)
+	}
+	cmd.WaitDelay = leftoverGrace
+	return nil
+}
+
+func streamClip(read bool) *clip {
+	if read {
+		return &clip{limit: step.MaxData}
+	}
+	return &clip{limit: 2 * step.LogEdge}
+}
+
+// streamText keeps a stream exact for a later step. One that only people will see is cleaned as the log is.
+func streamText(read bool, stream *clip, mask *secret.Masker) string {
+	if read {
+		return stream.text(mask)
+	}
+	return stream.readable(mask)
+}
+
+func (p *process) Do(ctx context.Context, call *step.Call) step.Result {
+	as, err := findAccount(p.User)
+	if err != nil {
+		return step.Result{Err: err}
+	}
+	cmd, scriptFile, err := p.interpret(as)
+	if err != nil {
+		return step.Result{Err: err}
+	}
+	if scriptFile != "" {
+		defer func() { _ = os.Remove(scriptFile) }()
+	}
+	if err := p.configure(cmd, as); err != nil {
+		return step.Result{Err: err}
+	}
+	log := streamClip(false)
+	stdout := streamClip(p.stdoutRead)
+	stderr := streamClip(p.stderrRead)
+	cmd.Stdout = io.MultiWriter(stdout, log)
+	cmd.Stderr = io.MultiWriter(stderr, log)
+	endedLeftovers, err := p.execute(ctx, cmd, scriptFile, log, call)
+	if cmd.Process == nil {
+		return step.Result{Err: startError(err, cmd, as)}
+	}
+
+	out := streamText(p.stdoutRead, stdout, call.Mask)
+	errOut := streamText(p.stderrRead, stderr, call.Mask)
+	result := step.Result{
+		Output: step.Plain{Is: map[string]any{"exit_code": cmd.ProcessState.ExitCode(), "stdout": out, "stderr": errOut}},
+		Size:   len(out) + len(errOut),
+		Log:    log.readable(call.Mask),
+	}
+	if endedLeftovers {
+		result.Log += "\n… the command left processes running, which were ended with it; add `wait` to wait for them, or set leave_running …\n"
+	}
+	if err != nil {
+		result.Err = exitError(err)
+		result.Retryable = true
+		return result
+	}
+	result.Err = cmp.Or(checkRead(p.stdoutRead, stdout), checkRead(p.stderrRead, stderr))
+	return result
+}
+
+// execute runs the command to its end, and then ends what it left running or lets go of that.
+func (p *process) execute(ctx context.Context, cmd *exec.Cmd, scriptFile string, log *clip, call *step.Call) (endedLeftovers bool, err error) {
+	if p.LeaveRunning {
+		release, err := useOutlets(cmd)
+		if err != nil {
+			return false, err
+		}
+		defer release()
+	}
+	group, err := startGroup(cmd, scriptFile)
+	if err != nil {
+		return false, err
+	}
+	defer group.kill()
+	err = watch(ctx, cmd, group, log, call)
+	pipesHeld := errors.Is(err, exec.ErrWaitDelay)
+	if pipesHeld {
+		err = nil
+	}
+	if p.LeaveRunning && ctx.Err() == nil {
+		group.letGo()
+		return false, err
+	}
+	return pipesHeld || err == nil && outstays(group), err
+}
+
+func startError(err error, cmd *exec.Cmd, as account) error {
+	switch {
+	case errors.Is(err, syscall.E2BIG):
+		return errors.New("run or a value in env is longer than the system allows; pass large data through stdin")
+	case errors.Is(err, os.ErrPermission) && cmd.Dir != "":
+		return fmt.Errorf("the command could not start: %s may not enter the folder %s", cmp.Or(as.name, "the server's account"), cmd.Dir)
+	}
+	return fmt.Errorf("the command could not start: %w", err)
+}
+
+// checkRead refuses output that a later step reads and would not get as it was written.
+func checkRead(read bool, output *clip) error {
+	if !read {
+		return nil
+	}
+	if err := output.unfit(); err != nil {
+		return fmt.Errorf("a later step reads this command's output, which %w", err)
+	}
+	return nil
+}
+
+// outstays reports whether a command that has exited still has processes after leftoverGrace.
+func outstays(group *processGroup) bool {
+	for deadline := time.Now().Add(leftoverGrace); group.lingers(); time.Sleep(20 * time.Millisecond) {
+		if time.Now().After(deadline) {
+			return true
+		}
+	}
+	return false
+}
+
+func exitError(err error) error {
+	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
+		return fmt.Errorf("exit code %d", exit.ExitCode())
+	}
+	return err
+}
+
+// watch waits for the command, passing its log on as it grows, and ends it if ctx does.
+func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, call *step.Call) error {
+	var err error
+	exited := make(chan struct{})
+	go func() {
+		defer close(exited)
+		err = cmd.Wait()
+	}()
+	ticker := time.NewTicker(progressEvery)
+	defer ticker.Stop()
+	for shown := int64(0); ; {
+		select {
+		case <-exited:
+			return err
+		case <-ticker.C:
+			if size := log.size(); size > shown {
+				shown = size
+				call.Progress(call.Mask.BeforeCut(log.readable(call.Mask)))
+			}
+		case <-ctx.Done():
+			group.terminate()
+			select {
+			case <-exited:
+			case <-time.After(stopGrace):
+				group.kill()
+				// On Windows, the command may not have joined the group.
+				_ = cmd.Process.Kill()
+				<-exited
+			}
+			return context.Cause(ctx)
+		}
+	}
+}

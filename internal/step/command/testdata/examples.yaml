@@ -1,0 +1,8 @@
+- command:
+    run: echo "$NOTE"; cat
+    shell: sh
+    dir: /
+    env: {NOTE: "{{ $.secrets.KEY }}"}
+    stdin: "{{ $.secrets.KEY }}"
+    user: $USER
+    leave_running: true

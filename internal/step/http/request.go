@@ -1,0 +1,179 @@
+package httpstep
+
+import (
+	"fmt"
+	"net/url"
+	"slices"
+	"strings"
+
+	"golang.org/x/net/http/httpguts"
+
+	"belfry/internal/expression"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+	"belfry/internal/step"
+)
+
+const keyHeader = "Idempotency-Key"
+
+// A request is an HTTP step with its templates filled in. One that had none is its own Action.
+type request struct {
+	method string
+	url    *url.URL
+	// address is url as text.
+	address string
+	headers []step.Pair
+	// encoded is body in the charset that it is sent in.
+	body, encoded string
+	// ownKey is set if the step gives its own Idempotency-Key.
+	ownKey               bool
+	idempotent, bodyRead bool
+	mentionsCredentials  bool
+}
+
+// A requestTemplate is the Action of an HTTP step that has expressions.
+type requestTemplate struct {
+	// fixed has what is the same for every request.
+	fixed          request
+	url, body      expression.Template
+	headers, query []step.PairTemplate
+	json           any
+}
+
+func (h *HTTP) Compile(compile *step.Compiler) step.Action {
+	template := requestTemplate{
+		fixed:   request{method: h.verb(), idempotent: compile.Idempotent, bodyRead: compile.IsRead("body")},
+		url:     compile.Text(h.URL),
+		body:    compile.Text(h.Body),
+		headers: compile.Pairs(h.Headers),
+		query:   compile.Pairs(h.Query),
+		json:    compile.Structure(h.JSON),
+	}
+	if compile.NeedsScope || compile.Err() != nil {
+		return new(template)
+	}
+	constant, err := template.fill(nil)
+	compile.Fail(err)
+	return constant
+}
+
+func (t *requestTemplate) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt, error) {
+	filled, err := t.fill(scope)
+	if err != nil {
+		return nil, err
+	}
+	return filled.Prepare(scope, call)
+}
+
+func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
+	r := t.fixed
+	address, err := t.url.URL(scope)
+	if err != nil {
+		return nil, err
+	}
+	r.url, err = outbound.ParseURL(address)
+	if err != nil {
+		return nil, err
+	}
+	fill := step.Filler{Scope: scope}
+	for _, parameter := range fill.Pairs(t.query) {
+		addParameter(r.url, parameter)
+	}
+	r.address = r.url.String()
+	r.headers = fill.Pairs(t.headers)
+	r.body = fill.Text(t.body)
+	for i, h := range r.headers {
+		if !httpguts.ValidHeaderFieldValue(h.Value) {
+			return nil, fmt.Errorf("the value of the header %s has a line break or another control character; trim() removes one at its end", h.Name)
+		}
+		r.headers[i].Name = strings.TrimSpace(h.Name)
+	}
+	contentType := "text/plain; charset=utf-8"
+	if t.json != nil {
+		contentType = "application/json"
+		r.body = string(expression.AppendJSON(nil, fill.Structure(t.json)))
+	}
+	if err := fill.Err(); err != nil {
+		return nil, err
+	}
+	if r.body != "" {
+		if i := r.headerIndex("Content-Type"); i >= 0 {
+			contentType = r.headers[i].Value
+		} else {
+			r.headers = append(r.headers, step.Pair{Name: "Content-Type", Value: contentType})
+		}
+		r.encoded, err = encodeBody(r.body, contentType)
+	}
+	r.ownKey = r.headerIndex(keyHeader) >= 0
+	r.mentionsCredentials = secret.Mentions(r.address) || secret.Mentions(r.body) || slices.ContainsFunc(r.headers, mentionsCredentials)
+	return &r, err
+}
+
+func addParameter(address *url.URL, parameter step.Pair) {
+	if address.RawQuery != "" {
+		address.RawQuery += "&"
+	}
+	address.RawQuery += expression.PercentEncode(parameter.Name) + "=" + expression.PercentEncode(parameter.Value)
+}
+
+func mentionsCredentials(header step.Pair) bool {
+	return secret.Mentions(header.Name) || secret.Mentions(header.Value)
+}
+
+func (r *request) headerIndex(name string) int {
+	return slices.IndexFunc(r.headers, func(h step.Pair) bool { return strings.EqualFold(h.Name, name) })
+}
+
+// An exchange is one sending of a request. It has room for the answer, which saves an allocation.
+type exchange struct {
+	*request
+	key    [1]string
+	mask   *secret.Masker
+	answer response
+}
+
+func (r *request) Prepare(_ *expression.Scope, call *step.Call) (step.Attempt, error) {
+	return &exchange{request: r, key: [1]string{call.Key}, mask: call.Mask}, nil
+}
+
+func (e *exchange) MayHoldCredentials() bool { return e.mentionsCredentials }
+
+func (e *exchange) Value() any {
+	headers := step.PairsValue(e.headers)
+	if !e.ownKey {
+		headers[keyHeader] = e.key[0]
+	}
+	input := map[string]any{"method": e.method, "url": e.address, "headers": headers}
+	if e.body != "" {
+		input["body"] = step.Excerpt(e.body, e.mask)
+	}
+	return input
+}
+
+func (e *exchange) AppendJSON(out []byte) []byte {
+	out = append(out, '{')
+	out = appendField(out, "method", e.method)
+	out = appendField(out, "url", e.address)
+	out = append(out, `,"headers":{`...)
+	for _, h := range e.headers {
+		out = appendField(out, h.Name, h.Value)
+	}
+	if !e.ownKey {
+		out = appendField(out, keyHeader, e.key[0])
+	}
+	out = append(out, '}')
+	if e.body != "" {
+		out = appendField(out, "body", step.Excerpt(e.body, e.mask))
+	}
+	return append(out, '}')
+}
+
+// appendField adds to a JSON object that is still open.
+func appendField(out []byte, name, value string) []byte {
+	if out[len(out)-1] != '{' {
+		out = append(out, ',')
+	}
+	out = expression.AppendString(out, name)
+	out = append(out, ':')
+	return expression.AppendString(out, value)
+}

@@ -1,0 +1,135 @@
+package httpstep
+
+import (
+	"bytes"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"slices"
+	"strconv"
+	"strings"
+
+	"belfry/internal/expression"
+	"belfry/internal/format"
+	"belfry/internal/outbound"
+	"belfry/internal/secret"
+	"belfry/internal/step"
+)
+
+const (
+	// maxUnread is the most that is stored of a body which no later step reads.
+	maxUnread = 1 << 20
+	// maxQuoted is how much of a failure's body goes into its error.
+	maxQuoted = 500
+)
+
+var errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
+
+// A response is an HTTP step's output.
+type response struct {
+	status int
+	header http.Header
+	// body is UTF-8.
+	body []byte
+}
+
+func (e *exchange) receive(answer *http.Response, call *step.Call) step.Result {
+	body, err := readBody(answer)
+	if errors.Is(err, errBodyTooLarge) {
+		return step.Result{Err: err}
+	} else if err != nil {
+		return networkFailure(err)
+	}
+	size := len(body)
+	body, notText := decodeBody(body, answer.Header.Get("Content-Type"))
+	if notText != nil {
+		body = fmt.Appendf(nil, "… %s left out, as the body %v …", format.Plural(size, "byte"), notText)
+	}
+	if !e.bodyRead && len(body) > maxUnread {
+		body = []byte(step.Excerpt(string(body), call.Mask))
+	}
+	e.answer = response{answer.StatusCode, answer.Header, body}
+	result := step.Result{Output: &e.answer, Size: len(body) + 64*len(answer.Header)}
+	if status := answer.StatusCode; status >= 400 {
+		summary := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
+		said := string(body[:min(len(body), maxQuoted)])
+		if len(body) > maxQuoted {
+			said = call.Mask.BeforeCut(said)
+		}
+		if said = strings.TrimSpace(step.TrimBrokenEnds(said)); said != "" {
+			summary += "\n" + said
+		}
+		result.Err, result.Retryable = errors.New(summary), outbound.Passing(status)
+		result.RetryAfter = outbound.RetryAfter(answer.Header, call.Now())
+	} else if notText != nil && e.bodyRead {
+		result.Err = fmt.Errorf("a later step reads the response body, which %w; fetch it with a command instead", notText)
+	}
+	return result
+}
+
+func readBody(answer *http.Response) ([]byte, error) {
+	defer func() { _ = answer.Body.Close() }()
+	switch length := answer.ContentLength; {
+	case answer.Body == http.NoBody || answer.Request.Method == http.MethodHead || answer.StatusCode < 200:
+		return nil, nil
+	case length > step.MaxData:
+		return nil, errBodyTooLarge
+	case length >= 0 && length <= maxUnread:
+		body := make([]byte, length)
+		_, err := io.ReadFull(answer.Body, body)
+		return body, err
+	}
+	body, err := io.ReadAll(io.LimitReader(answer.Body, step.MaxData+1))
+	if len(body) > step.MaxData {
+		return nil, errBodyTooLarge
+	}
+	return body, err
+}
+
+// json returns the body if it is JSON. Many servers mislabel it, so an object or a list counts
+// whatever the content type; a bare number or word only if it is labelled.
+func (r *response) json() []byte {
+	body := bytes.TrimSpace(r.body)
+	if len(body) > 0 && (body[0] == '{' || body[0] == '[' || strings.Contains(r.header.Get("Content-Type"), "json")) && json.Valid(body) {
+		return body
+	}
+	return nil
+}
+
+func (r *response) MayHoldCredentials() bool {
+	for name, values := range r.header {
+		if secret.Mentions(name) || slices.ContainsFunc(values, secret.Mentions[string]) {
+			return true
+		}
+	}
+	return secret.Mentions(r.body)
+}
+
+func (r *response) Value() any {
+	headers := make(map[string]any, len(r.header))
+	for name, values := range r.header {
+		headers[strings.ToLower(name)] = headerText(values)
+	}
+	body, err := expression.FromJSON(r.json())
+	if err != nil {
+		body = string(r.body)
+	}
+	return map[string]any{"status": r.status, "headers": headers, "body": body}
+}
+
+func (r *response) AppendJSON(out []byte) []byte {
+	out = strconv.AppendInt(append(out, `{"status":`...), int64(r.status), 10)
+	out = append(out, `,"headers":{`...)
+	for name, values := range r.header {
+		out = appendField(out, strings.ToLower(name), headerText(values))
+	}
+	out = append(out, `},"body":`...)
+	if body := r.json(); body == nil {
+		out = expression.AppendString(out, string(r.body))
+	} else {
+		out = append(out, body...)
+	}
+	return append(out, '}')
+}

@@ -1,0 +1,1 @@
+- notify: {channel: ops, subject: "From {{ $.fire.source }}", message: "{{ $.secrets.KEY }}"}

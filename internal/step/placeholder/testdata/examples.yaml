@@ -1,0 +1,1 @@
+- placeholder: {was: Slack, note: it is not built in}

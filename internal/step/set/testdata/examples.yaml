@@ -1,0 +1,1 @@
+- set: {note: "{{ $.secrets.KEY }}", digits: "5", number: 12345678901234567890, list: [{a: "{{ 1 + 1 }}"}]}

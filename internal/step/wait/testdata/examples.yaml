@@ -1,0 +1,2 @@
+- wait: {for: 1h}
+- wait: {until: "08:00"}
