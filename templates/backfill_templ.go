@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -743,7 +743,7 @@ func BackfillProgress(slug string, p *app.BackfillProgress, held bool) templ.Com
 			return templ_7745c5c3_Err
 		}
 		if p.Done < p.Total {
-			if Can(ctx, auth.Editor) {
+			if Can(ctx, access.RunFlow) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "<button id=\"cancel\" type=\"button\" class=\"btn btn-danger\" hx-post=\"")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

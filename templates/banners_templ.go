@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"time"
 )
 
@@ -168,7 +168,7 @@ func BannerStrip(b Banners) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if Can(ctx, auth.Editor) {
+			if Can(ctx, access.Pause) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<button type=\"button\" class=\"btn btn-sm\" hx-post=\"/resume\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

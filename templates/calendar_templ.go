@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/calendar"
 	"belfry/internal/format"
 	"cmp"
@@ -35,7 +35,7 @@ func CalendarPage(c app.Calendar, f CalendarForm) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		title, editable := cmp.Or(c.Name, "New calendar"), !c.BuiltIn && Can(ctx, auth.Editor)
+		title, editable := cmp.Or(c.Name, "New calendar"), !c.BuiltIn && Can(ctx, access.EditCalendars)
 		templ_7745c5c3_Var2 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 			templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 			templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -916,7 +916,7 @@ func calendarFacts(c app.Calendar, f CalendarForm) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if c.BuiltIn && Can(ctx, auth.Editor) {
+		if c.BuiltIn && Can(ctx, access.EditCalendars) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 73, "<p class=\"mt-4 text-muted\">This calendar is built in. For another weekend or your own dates, <a class=\"link underline\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/calendar"
 	"belfry/internal/format"
 )
@@ -228,7 +228,7 @@ func newCalendarButton() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditCalendars) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"btn btn-primary\" href=\"/new-calendar\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

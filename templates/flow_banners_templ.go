@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/flow/diff"
 	"belfry/internal/store"
 	"strconv"
@@ -322,7 +322,7 @@ func runBanner(run WatchedRun, live int64) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !run.Ended && Can(ctx, auth.Editor) {
+		if !run.Ended && Can(ctx, access.RunFlow) {
 			templ_7745c5c3_Err = opButton("btn btn-sm", "", "Cancel run", "cancel").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/schedule"
 	"cmp"
@@ -185,7 +185,7 @@ func FlowRunsTab(v FlowRunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Flow.Live != nil && len(v.Flow.Live.Triggers) > 0 && Can(ctx, auth.Editor) {
+		if v.Flow.Live != nil && len(v.Flow.Live.Triggers) > 0 && Can(ctx, access.RunFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"btn\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

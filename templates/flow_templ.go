@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"strconv"
 	"time"
@@ -249,7 +249,7 @@ func FlowFrame(page FlowPage, body templ.Component) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.RunFlow) {
 			templ_7745c5c3_Err = flowControls(page).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -556,7 +556,7 @@ func flowStanding(page FlowPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if page.ReadOnly && Can(ctx, auth.Editor) {
+		if page.ReadOnly && Can(ctx, access.RunFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 43, "· Read only: ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/store"
 	"cmp"
@@ -67,7 +67,7 @@ func FlowsPage(v FlowsView) templ.Component {
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
-					if Can(ctx, auth.Editor) {
+					if Can(ctx, access.EditFlow) {
 						if !v.AllPaused {
 							templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<button type=\"button\" class=\"btn max-sm:hidden\" hx-get=\"/pause\" hx-target=\"#dialog\">")
 							if templ_7745c5c3_Err != nil {
@@ -351,7 +351,7 @@ func firstFlow() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditFlow) {
 			templ_7745c5c3_Var11 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -429,7 +429,7 @@ func flowsTable(v FlowsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 31, "<td class=\"w-9 pr-0\"><label class=\"check max-lg:hidden\"><input type=\"checkbox\" aria-label=\"Select all on this page\" data-select-all hx-morph-skip></label></td>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -495,7 +495,7 @@ func deletedFlowRow(f app.ListedFlow) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 36, "<td></td>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -556,7 +556,7 @@ func flowRow(f app.ListedFlow, rights app.Rights, allPaused bool) templ.Componen
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 41, "<td class=\"pr-0\"><label class=\"check relative z-1\"><input type=\"checkbox\" name=\"flow\" value=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1210,7 +1210,7 @@ func bulkActions() templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if Can(ctx, auth.Editor) {
+		if Can(ctx, access.EditFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 93, "<div class=\"bulk-actions card fixed bottom-6 left-1/2 z-10 w-max max-w-[calc(100%-2rem)] -translate-x-1/2 flex-wrap items-center justify-center gap-2 p-2 pl-4 shadow-floating\" role=\"group\" aria-label=\"Selected flows\"><span class=\"mr-2 font-medium whitespace-nowrap\" data-selected-count hx-morph-skip></span> <button type=\"button\" class=\"btn\" hx-post=\"/pause-flows\" hx-target=\"#dialog\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -11,7 +11,7 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/store"
 	"fmt"
@@ -535,7 +535,7 @@ func runReason(run app.ListedRun) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if mayRunAfterAll(run) && run.Flow.DeletedAt == 0 && Can(ctx, roleToMakeUp(run.Run)) {
+		if mayRunAfterAll(run) && run.Flow.DeletedAt == 0 && Can(ctx, actionToMakeUp(run.Run)) {
 			templ_7745c5c3_Err = runAfterAll(run, "btn btn-sm relative xl:-my-1", "max-sm:sr-only").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1080,13 +1080,13 @@ func runAfterAll(run app.ListedRun, class, tailClass string) templ.Component {
 	})
 }
 
-// roleToMakeUp is the role that can surely run a row after all. For a trial's row it depends on the draft,
+// actionToMakeUp is the action that surely covers running a row after all. For a trial's row it depends on the draft,
 // which a list does not read, so editors find that button on the row's own page.
-func roleToMakeUp(run *store.Run) auth.Role {
+func actionToMakeUp(run *store.Run) access.Action {
 	if run.Version == 0 {
-		return auth.Admin
+		return access.Approve
 	}
-	return auth.Editor
+	return access.RunFlow
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/static"
 	"cmp"
 )
@@ -54,7 +54,7 @@ func GeneralSettingsPage(view GeneralSettings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if Can(ctx, auth.Admin) {
+			if Can(ctx, access.ChangeSettings) {
 				templ_7745c5c3_Err = DefaultZoneFields(view.DefaultZone, "").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
@@ -82,7 +82,7 @@ func GeneralSettingsPage(view GeneralSettings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if Can(ctx, auth.Editor) {
+			if Can(ctx, access.Pause) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<section class=\"card\"><h2 class=\"card-header\">Maintenance</h2><div class=\"card-body flex flex-wrap items-center justify-between gap-3\"><p class=\"text-muted\">Stop every schedule for a while, with a note and an end time. Nothing is unpublished.</p><button type=\"button\" class=\"btn\" hx-get=\"/pause\" hx-target=\"#dialog\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

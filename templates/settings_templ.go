@@ -10,27 +10,27 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"slices"
 	"strings"
 )
 
 type settingsSection struct {
 	label, url, icon string
-	role             auth.Role
+	action           access.Action
 }
 
 var settingsSections = []settingsSection{
-	{"General", "/settings", "settings-2", auth.Viewer},
-	{"Secrets", "/settings/secrets", "lock", auth.Admin},
-	{"Channels", "/settings/channels", "send", auth.Admin},
-	{"Alerts", "/settings/alerts", "bell-ring", auth.Admin},
-	{"Steps", "/settings/steps", "square-terminal", auth.Admin},
-	{"Users", "/settings/users", "users", auth.Admin},
-	{"Audit log", "/settings/audit", "scroll-text", auth.Admin},
-	{"Replicas", "/settings/replicas", "server", auth.Viewer},
-	{"API tokens", "/settings/tokens", "terminal", auth.Viewer},
-	{"Your account", "/settings/account", "key-round", auth.Viewer},
+	{"General", "/settings", "settings-2", access.Read},
+	{"Secrets", "/settings/secrets", "lock", access.ManageSecrets},
+	{"Channels", "/settings/channels", "send", access.ManageAlerts},
+	{"Alerts", "/settings/alerts", "bell-ring", access.ManageAlerts},
+	{"Steps", "/settings/steps", "square-terminal", access.ChangeSettings},
+	{"Users", "/settings/users", "users", access.ManageUsers},
+	{"Audit log", "/settings/audit", "scroll-text", access.ReadAuditLog},
+	{"Replicas", "/settings/replicas", "server", access.Read},
+	{"API tokens", "/settings/tokens", "terminal", access.ManageOwnAccount},
+	{"Your account", "/settings/account", "key-round", access.ManageOwnAccount},
 }
 
 func (s settingsSection) holds(path string) bool {
@@ -55,7 +55,7 @@ func settingsLink(url string) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if slices.ContainsFunc(settingsSections, func(s settingsSection) bool { return s.url == url && Can(ctx, s.role) }) {
+		if slices.ContainsFunc(settingsSections, func(s settingsSection) bool { return s.url == url && Can(ctx, s.action) }) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<a class=\"link\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -119,7 +119,7 @@ func SettingsLayout(title string) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			for _, section := range settingsSections {
-				if Can(ctx, section.role) {
+				if Can(ctx, section.action) {
 					{
 						templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 						templ_7745c5c3_Buffer := templ.GetBuffer()

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/schedule"
 	"cmp"
@@ -277,7 +277,7 @@ func triggerHeading(v TriggerView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Status.Live && Can(ctx, auth.Editor) {
+		if v.Status.Live && Can(ctx, access.Pause) {
 			if !v.Status.Paused {
 				{
 					templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer

@@ -30,7 +30,7 @@ var roleMeanings = map[auth.Role]string{
 func roleOptions(ctx context.Context) []Option {
 	var options []Option
 	for _, role := range auth.Roles {
-		if Can(ctx, role) {
+		if ViewerOf(ctx).Role.Includes(role) {
 			options = append(options, Option{string(role), strings.ToUpper(string(role[:1])) + string(role[1:])})
 		}
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 )
@@ -38,8 +39,10 @@ func ViewerOf(ctx context.Context) Viewer {
 	return Viewer{Zone: time.UTC}
 }
 
-// Can reports whether the viewer has the role. Pages use it to leave out controls that would be refused.
-func Can(ctx context.Context, role auth.Role) bool { return ViewerOf(ctx).Role.Includes(role) }
+// Can reports whether the viewer may take an action. Pages use it to leave out controls that would be refused.
+func Can(ctx context.Context, action access.Action) bool {
+	return access.Allowed(ViewerOf(ctx).Actor, action)
+}
 
 // When reads as "Wed 10 Mar, 08:15" in the viewer's zone.
 func When(ctx context.Context, t time.Time) string {

@@ -4,7 +4,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
@@ -12,8 +12,8 @@ import (
 const accountPath = "/settings/account"
 
 func (s *Server) accountRoutes() {
-	s.get(accountPath, auth.Viewer, func(c echo.Context) error { return s.showAccount(c, nil) })
-	s.post(accountPath+"/password", auth.Viewer, s.changePassword)
+	s.get(accountPath, access.ManageOwnAccount, func(c echo.Context) error { return s.showAccount(c, nil) })
+	s.post(accountPath+"/password", access.ManageOwnAccount, s.changePassword)
 }
 
 func (s *Server) showAccount(c echo.Context, problems problem.List) error {

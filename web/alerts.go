@@ -9,7 +9,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/alert"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/flow"
 	"belfry/templates"
 )
@@ -20,10 +20,10 @@ const (
 )
 
 func (s *Server) alertRoutes() {
-	s.get(alertsPath, auth.Admin, s.showAlerts)
-	s.post(alertsPath, auth.Admin, s.setDefaultAlerts)
-	s.post(alertsPath+"/heartbeat", auth.Admin, s.setHeartbeat)
-	s.post(alertsPath+"/heartbeat/off", auth.Admin, s.stopHeartbeat)
+	s.get(alertsPath, access.ManageAlerts, s.showAlerts)
+	s.post(alertsPath, access.ManageAlerts, s.setDefaultAlerts)
+	s.post(alertsPath+"/heartbeat", access.ManageAlerts, s.setHeartbeat)
+	s.post(alertsPath+"/heartbeat/off", access.ManageAlerts, s.stopHeartbeat)
 }
 
 func (s *Server) showAlerts(c echo.Context) error {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/templates"
 	"belfry/web/api"
 )
@@ -13,8 +13,8 @@ import (
 func (s *Server) apiRoutes() {
 	spec := api.Mount(s.echo, api.Config{
 		App: s.app, Log: s.config.Log,
-		Allow: func(method, path string, role auth.Role, bodyLimit int64) {
-			s.allow(method, path, role).bodyLimit = bodyLimit
+		Allow: func(method, path string, action access.Action, bodyLimit int64) {
+			s.allow(method, path, action).bodyLimit = bodyLimit
 		},
 		Explain: func(route string, err error) (int, string) {
 			status, message := explain(err)
@@ -24,7 +24,7 @@ func (s *Server) apiRoutes() {
 			return status, message
 		},
 	})
-	s.get("/api", auth.Viewer, func(c echo.Context) error {
+	s.get("/api", access.Read, func(c echo.Context) error {
 		return s.render(c, http.StatusOK, templates.APIReferencePage(apiReference(spec), s.origin(c)))
 	})
 }

@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/static"
 )
 
@@ -20,7 +20,7 @@ var assetTypes = map[string]string{
 }
 
 func (s *Server) assetRoutes() {
-	s.get("/static/:version/:name", auth.Anyone, serveAsset)
+	s.get("/static/:version/:name", access.Enter, serveAsset)
 }
 
 func serveAsset(c echo.Context) error {

@@ -7,13 +7,13 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/templates"
 )
 
-func (s *Server) auditRoutes() { s.get("/settings/audit", auth.Admin, s.showAuditLog) }
+func (s *Server) auditRoutes() { s.get("/settings/audit", access.ReadAuditLog, s.showAuditLog) }
 
 func (s *Server) showAuditLog(c echo.Context) error {
 	before, err := strconv.ParseInt(cmp.Or(field(c, "before"), "0"), 10, 64)

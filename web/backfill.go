@@ -8,17 +8,17 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
 )
 
 func (s *Server) backfillRoutes() {
-	s.get("/flows/:slug/backfill", auth.Editor, s.backfill)
-	s.post("/flows/:slug/backfill", auth.Editor, s.backfill)
-	s.get("/flows/:slug/backfill/:id", auth.Viewer, s.showBackfill)
-	s.post("/flows/:slug/backfill/:id/cancel", auth.Editor, s.cancelBackfill)
+	s.get("/flows/:slug/backfill", access.RunFlow, s.backfill)
+	s.post("/flows/:slug/backfill", access.RunFlow, s.backfill)
+	s.get("/flows/:slug/backfill/:id", access.Read, s.showBackfill)
+	s.post("/flows/:slug/backfill/:id/cancel", access.RunFlow, s.cancelBackfill)
 }
 
 // backfill counts a range on GET, and starts it on POST.

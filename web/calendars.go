@@ -11,20 +11,21 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/calendar"
 	"belfry/internal/format"
 	"belfry/templates"
 )
 
 func (s *Server) calendarRoutes() {
-	s.get("/calendars", auth.Viewer, s.listCalendars)
-	s.get("/calendars/:name", auth.Viewer, s.showCalendar)
-	s.post("/calendars/:name/delete", auth.Editor, s.deleteCalendar)
-	s.get("/new-calendar", auth.Editor, s.newCalendar)
-	s.post("/calendars", auth.Editor, s.saveCalendar)
-	s.post("/calendar-check", auth.Editor, s.checkCalendar)
-	s.post("/calendar-upload", auth.Editor, s.addCalendarFile)
+	s.get("/calendars", access.Read, s.listCalendars)
+	s.get("/calendars/:name", access.Read, s.showCalendar)
+	s.post("/calendars/:name/delete", access.EditCalendars, s.deleteCalendar)
+	s.get("/new-calendar", access.EditCalendars, s.newCalendar)
+	s.post("/calendars", access.EditCalendars, s.saveCalendar)
+	s.post("/calendar-check", access.EditCalendars, s.checkCalendar)
+	s.post("/calendar-upload", access.EditCalendars, s.addCalendarFile)
 }
 
 func (s *Server) listCalendars(c echo.Context) error {
@@ -113,7 +114,7 @@ func (s *Server) saveCalendar(c echo.Context) error {
 		form.Problems = problems
 		return s.render(c, http.StatusUnprocessableEntity, templates.CalendarEditor(form))
 	}
-	if errors.Is(err, app.ErrConflict) {
+	if errors.Is(err, refusal.ErrConflict) {
 		theirs, err := s.app.Calendar(ctx, actor(c), form.Name)
 		if err != nil {
 			return err

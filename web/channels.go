@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/notify"
 	"belfry/templates"
 )
@@ -16,13 +16,13 @@ import (
 const channelsPath = "/settings/channels"
 
 func (s *Server) channelRoutes() {
-	s.get(channelsPath, auth.Admin, s.showChannels)
-	s.get(channelsPath+"/form", auth.Admin, s.askChannel)
-	s.post(channelsPath, auth.Admin, s.saveChannel)
-	s.post(channelsPath+"/form", auth.Admin, s.changeChannelKind)
-	s.post(channelsPath+"/form/test", auth.Admin, s.testChannelForm)
-	s.post(channelsPath+"/test", auth.Admin, s.testChannel)
-	s.post(channelsPath+"/delete", auth.Admin, s.deleteChannel)
+	s.get(channelsPath, access.ManageAlerts, s.showChannels)
+	s.get(channelsPath+"/form", access.ManageAlerts, s.askChannel)
+	s.post(channelsPath, access.ManageAlerts, s.saveChannel)
+	s.post(channelsPath+"/form", access.ManageAlerts, s.changeChannelKind)
+	s.post(channelsPath+"/form/test", access.ManageAlerts, s.testChannelForm)
+	s.post(channelsPath+"/test", access.ManageAlerts, s.testChannel)
+	s.post(channelsPath+"/delete", access.ManageAlerts, s.deleteChannel)
 }
 
 func (s *Server) showChannels(c echo.Context) error {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
@@ -47,11 +47,11 @@ func explain(err error) (int, string) {
 		return refusal.Code, fmt.Sprint(refusal.Message)
 	}
 	switch {
-	case errors.Is(err, app.ErrNotFound):
+	case errors.Is(err, refusal.ErrNotFound):
 		return http.StatusNotFound, err.Error()
-	case errors.Is(err, app.ErrForbidden):
+	case errors.Is(err, refusal.ErrForbidden):
 		return http.StatusForbidden, err.Error()
-	case errors.Is(err, app.ErrConflict):
+	case errors.Is(err, refusal.ErrConflict):
 		return http.StatusConflict, err.Error()
 	}
 	return http.StatusInternalServerError, "Belfry could not finish this request. Its log has the cause."

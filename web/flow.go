@@ -11,6 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
@@ -34,15 +35,15 @@ const (
 )
 
 func (s *Server) flowRoutes() {
-	s.get("/new-flow", auth.Editor, s.showNewFlow)
-	s.post("/new-flow", auth.Editor, s.createFlow)
-	s.get("/flows/:slug", auth.Viewer, s.showFlow(editorTab))
-	s.get("/flows/:slug/versions", auth.Viewer, s.showFlow(versionsTab))
-	s.get("/flows/:slug/yaml", auth.Viewer, s.showFlow(yamlTab))
-	s.get("/flows/:slug/values", auth.Viewer, s.showStepValues)
-	// Viewers select and preview through this too; the use cases refuse them the rest.
+	s.get("/new-flow", access.EditFlow, s.showNewFlow)
+	s.post("/new-flow", access.EditFlow, s.createFlow)
+	s.get("/flows/:slug", access.Read, s.showFlow(editorTab))
+	s.get("/flows/:slug/versions", access.Read, s.showFlow(versionsTab))
+	s.get("/flows/:slug/yaml", access.Read, s.showFlow(yamlTab))
+	s.get("/flows/:slug/values", access.Read, s.showStepValues)
+	// Viewers select and preview through this too. Each operation has its own action.
 	// An undo from the YAML tab carries three percent-encoded documents.
-	s.post("/flows/:slug/edit", auth.Viewer, s.editFlow).bodyLimit = 12 << 20
+	s.post("/flows/:slug/edit", access.Read, s.editFlow).bodyLimit = 12 << 20
 }
 
 // A flowRequest is one request to the flow page, and what the answer is to show.

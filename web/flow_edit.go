@@ -7,7 +7,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
@@ -15,30 +15,6 @@ import (
 
 // errRaced means that someone saved between this request's reading and writing of the draft.
 var errRaced = echo.NewHTTPError(http.StatusConflict, "Others are saving this flow at the same moment. What you typed is still here.")
-
-// flowOperations is all that the page's controls can ask for, other than saving the panel.
-var flowOperations = map[string]func(*flowRequest) error{
-	"poll": (*flowRequest).answer, "reload": (*flowRequest).answer, "show": (*flowRequest).show,
-	"restore": ofWholeDraft((*flowRequest).restore),
-
-	"ask-insert": (*flowRequest).askInsert, "insert": (*flowRequest).insert, "replace": (*flowRequest).replaceStep,
-	"connect": onArrow(edit.Connect), "disconnect": onArrow(edit.Disconnect),
-	"move": (*flowRequest).move, "move-up": onNode(edit.MoveUp), "move-down": onNode(edit.MoveDown),
-	"duplicate": (*flowRequest).duplicate, "delete": (*flowRequest).deleteNode, "add-trigger": (*flowRequest).addTrigger,
-	"ask-rename": (*flowRequest).askRename, "rename": (*flowRequest).rename,
-
-	"run": (*flowRequest).run, "ask-run": (*flowRequest).askRunAs, "run-as": (*flowRequest).runAs,
-	"cancel": (*flowRequest).cancelRun, "unwatch": (*flowRequest).unwatch, "trial": (*flowRequest).setTrial,
-	"ask-pause": (*flowRequest).askPause, "pause": (*flowRequest).pause, "resume": (*flowRequest).resume,
-
-	"problems": (*flowRequest).showProblems, "disable-rule": (*flowRequest).disableRule,
-	"review": (*flowRequest).review, "publish": (*flowRequest).publish,
-	"ask-activate": (*flowRequest).askActivate, "activate": (*flowRequest).activate, "copy-version": (*flowRequest).copyVersion,
-	"ask-discard": (*flowRequest).askDiscard, "discard": (*flowRequest).discard,
-	"restore-replaced":    (*flowRequest).restoreReplacedDraft,
-	"ask-delete-replaced": (*flowRequest).askDeleteReplacedDraft, "delete-replaced": (*flowRequest).deleteReplacedDraft,
-	"duplicate-flow": (*flowRequest).duplicateFlow, "ask-delete": (*flowRequest).askDelete, "delete-flow": (*flowRequest).deleteFlow,
-}
 
 // editFlow saves the panel or carries out an operation. After a race it looks at the draft afresh.
 func (s *Server) editFlow(c echo.Context) (err error) {
@@ -61,14 +37,17 @@ func (s *Server) editFlowOnce(c echo.Context) error {
 	if name == "" {
 		return r.savePanel()
 	}
-	operation, known := flowOperations[name]
+	operation, known := operations[name]
 	if !known {
 		return problem.New("op", "there is no operation named %q", name)
+	}
+	if err := operation.authorize(r); err != nil {
+		return err
 	}
 	if err := r.carryPanel(); err != nil {
 		return err
 	}
-	return operation(r)
+	return operation.do(r)
 }
 
 func knownTab(tab string) string {
@@ -80,7 +59,7 @@ func knownTab(tab string) string {
 
 func (r *flowRequest) save(doc flow.Document) error {
 	saved, err := r.app.SaveDraft(r.ctx, r.who, r.flow.Slug, doc, r.flow.Revision)
-	if errors.Is(err, app.ErrConflict) {
+	if errors.Is(err, refusal.ErrConflict) {
 		return errRaced
 	}
 	if err == nil {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
 	"belfry/internal/flow/edit"
@@ -93,7 +93,7 @@ func (r *flowRequest) answerConflict(merged merge.Result) error {
 // answerUnsaved shows the panel as it was typed, with the reason why the draft cannot take it.
 func (r *flowRequest) answerUnsaved(err error) error {
 	_, overLimit := problemsIn(err)
-	if !overLimit && !errors.Is(err, app.ErrForbidden) || r.subject(&r.flow.Draft) == nil {
+	if !overLimit && !errors.Is(err, refusal.ErrForbidden) || r.subject(&r.flow.Draft) == nil {
 		return err
 	}
 	r.panel.Unsaved.Add("", "%v", err)

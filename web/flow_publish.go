@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
@@ -83,7 +84,7 @@ func (r *flowRequest) publish() error {
 	if problems, refused := problemsIn(err); refused {
 		return r.answerReview(problems, "")
 	}
-	if errors.Is(err, app.ErrConflict) {
+	if errors.Is(err, refusal.ErrConflict) {
 		return errRaced
 	}
 	if err == nil {

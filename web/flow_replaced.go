@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
 	"belfry/templates"
@@ -18,7 +19,7 @@ func (r *flowRequest) replaceDraft(doc flow.Document, news string) error {
 		return r.answer()
 	}
 	saved, kept, err := r.app.ReplaceDraft(r.ctx, r.who, r.flow.Slug, app.Replacement{Document: doc, Revision: r.flow.Revision, Source: app.FromEditor})
-	if errors.Is(err, app.ErrConflict) {
+	if errors.Is(err, refusal.ErrConflict) {
 		return errRaced
 	}
 	if err != nil {
@@ -75,7 +76,7 @@ func (r *flowRequest) askDeleteReplacedDraft() error {
 // deleteReplacedDraft is content if the draft has gone already, as after a second click.
 func (r *flowRequest) deleteReplacedDraft() error {
 	err := r.app.DeleteReplacedDraft(r.ctx, r.who, r.flow.Slug, r.chosenReplacedDraft())
-	if err != nil && !errors.Is(err, app.ErrNotFound) {
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return err
 	}
 	r.node = ""

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/zone"
@@ -52,7 +53,7 @@ func (r *flowRequest) watchedRun() (*app.Run, error) {
 		return nil, nil
 	}
 	run, err := r.app.Run(r.ctx, r.who, r.watch)
-	if errors.Is(err, app.ErrNotFound) || err == nil && run.FlowID != r.flow.ID {
+	if errors.Is(err, refusal.ErrNotFound) || err == nil && run.FlowID != r.flow.ID {
 		return nil, nil
 	}
 	return &run, err

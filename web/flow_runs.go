@@ -6,11 +6,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/templates"
 )
 
-func (s *Server) flowRunsRoutes() { s.get("/flows/:slug/runs", auth.Viewer, s.showFlowRuns) }
+func (s *Server) flowRunsRoutes() { s.get("/flows/:slug/runs", access.Read, s.showFlowRuns) }
 
 func (s *Server) showFlowRuns(c echo.Context) error {
 	ctx := c.Request().Context()

@@ -71,7 +71,7 @@ func (s *Server) showStepValues(c echo.Context) error {
 		return err
 	}
 	rights := s.app.Rights(r.ctx, r.who)
-	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret) })
+	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret.Name) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
 	if run != nil {
 		view.RunID, view.RunAt = run.ID, run.PlannedAt.Time()

@@ -8,15 +8,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
 
 func (s *Server) flowListRoutes() {
-	s.get("/flows", auth.Viewer, s.listFlows)
-	s.post("/flows", auth.Editor, s.changeFlows)
-	s.post("/pause-flows", auth.Editor, s.askPauseFlows)
+	s.get("/flows", access.Read, s.listFlows)
+	s.post("/flows", access.Pause, s.changeFlows)
+	s.post("/pause-flows", access.Pause, s.askPauseFlows)
 }
 
 func (s *Server) listFlows(c echo.Context) error {

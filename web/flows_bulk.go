@@ -8,6 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/templates"
@@ -86,7 +87,7 @@ func (s *Server) changeFlows(c echo.Context) error {
 		case err == nil && !needed:
 		case err == nil:
 			changed++
-		case invalid || errors.Is(err, app.ErrForbidden) || errors.Is(err, app.ErrConflict) || errors.Is(err, app.ErrNotFound):
+		case invalid || errors.Is(err, refusal.ErrForbidden) || errors.Is(err, refusal.ErrConflict) || errors.Is(err, refusal.ErrNotFound):
 			refused = append(refused, slug)
 		default:
 			return err

@@ -2,12 +2,12 @@ package web
 
 import (
 	"cmp"
-	"fmt"
 	"net/http"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 )
 
@@ -17,32 +17,32 @@ const (
 	strangerBodyLimit = 64 << 10
 )
 
-// A rule says who may use a route, and how much they may send to it.
+// A rule says which action a route is, and how much may be sent to it.
 type rule struct {
-	role      auth.Role
+	action    access.Action
 	bodyLimit int64
 }
 
 // allow states the rule of a route, given by its Echo path. A route without one is refused to everyone.
-func (s *Server) allow(method, path string, role auth.Role) *rule {
-	r := &rule{role: role, bodyLimit: defaultBodyLimit}
-	if role == auth.Anyone {
+func (s *Server) allow(method, path string, action access.Action) *rule {
+	r := &rule{action: action, bodyLimit: defaultBodyLimit}
+	if action == access.Enter {
 		r.bodyLimit = strangerBodyLimit
 	}
 	s.rules[method+" "+path] = r
 	return r
 }
 
-func (s *Server) get(path string, role auth.Role, handler echo.HandlerFunc) {
+func (s *Server) get(path string, action access.Action, handler echo.HandlerFunc) {
 	for _, method := range []string{http.MethodGet, http.MethodHead} {
 		s.echo.Add(method, path, handler)
-		s.allow(method, path, role)
+		s.allow(method, path, action)
 	}
 }
 
-func (s *Server) post(path string, role auth.Role, handler echo.HandlerFunc) *rule {
+func (s *Server) post(path string, action access.Action, handler echo.HandlerFunc) *rule {
 	s.echo.POST(path, handler)
-	return s.allow(http.MethodPost, path, role)
+	return s.allow(http.MethodPost, path, action)
 }
 
 // A Route is something that the server answers. Role is empty if no rule was stated for it.
@@ -57,7 +57,7 @@ func (s *Server) Routes() []Route {
 	for _, known := range s.echo.Routes() {
 		route := Route{Method: known.Method, Path: known.Path}
 		if r, stated := s.rules[known.Method+" "+known.Path]; stated {
-			route.Role = r.role
+			route.Role = r.action.Role()
 		}
 		routes = append(routes, route)
 	}
@@ -81,7 +81,7 @@ func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		case s.origins.Check(c.Request()) != nil:
 			return errCrossOrigin
 		}
-		if err := s.admit(c, r.role); err != nil {
+		if err := s.admit(c, r.action); err != nil {
 			return err
 		}
 		if err := readInput(c, r.bodyLimit); err != nil {
@@ -92,20 +92,18 @@ func (s *Server) guard(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // admit asks the database nothing for an open route, so assets and /healthz work while it is down.
-func (s *Server) admit(c echo.Context, role auth.Role) error {
-	if role == auth.Anyone {
+func (s *Server) admit(c echo.Context, action access.Action) error {
+	if action == access.Enter {
 		return nil
 	}
 	if err := s.identify(c); err != nil {
 		return err
 	}
-	switch who := actor(c); {
-	case who.Role == "":
+	who := actor(c)
+	if who.Role == "" {
 		return errStranger
-	case !who.Role.Includes(role):
-		return echo.NewHTTPError(http.StatusForbidden, fmt.Sprintf("This needs the %s role, and yours is %s.", role, who.Role))
 	}
-	return nil
+	return access.Authorize(who, action, access.Any)
 }
 
 func actor(c echo.Context) auth.Actor { return auth.ActorOf(c.Request().Context()) }

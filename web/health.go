@@ -10,15 +10,15 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/store"
 	"belfry/templates"
 )
 
 func (s *Server) healthRoutes() {
-	s.get("/healthz", auth.Anyone, s.healthz)
-	s.get("/banners", auth.Viewer, func(c echo.Context) error {
+	s.get("/healthz", access.Enter, s.healthz)
+	s.get("/banners", access.Read, func(c echo.Context) error {
 		return s.render(c, http.StatusOK, templates.BannerStrip(s.banners(c)))
 	})
 }

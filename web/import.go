@@ -11,7 +11,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
@@ -20,9 +20,9 @@ import (
 )
 
 func (s *Server) importRoutes() {
-	s.get("/import", auth.Editor, s.showImport)
+	s.get("/import", access.EditFlow, s.showImport)
 	// A file may come with the text that it replaces, and a browser doubles each line end.
-	s.post("/import", auth.Editor, s.postImport).bodyLimit = 3 * importer.MaxBytes
+	s.post("/import", access.EditFlow, s.postImport).bodyLimit = 3 * importer.MaxBytes
 	s.publishSeveralRoutes()
 }
 
@@ -75,7 +75,7 @@ func digestOf(texts ...string) string {
 
 // tickedTokens reads the ticks, if they were made for this file. Those of a new file all begin ticked.
 func tickedTokens(c echo.Context, tokensOf string) importer.TokenChoice {
-	if !actor(c).Role.Includes(auth.Admin) {
+	if !access.Allowed(actor(c), access.ManageSecrets) {
 		return importer.TokenChoice{}
 	}
 	if field(c, "tokens_of") != tokensOf {

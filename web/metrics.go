@@ -9,7 +9,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/store"
 	"belfry/internal/version"
 	"belfry/internal/zone"
@@ -21,7 +21,7 @@ var delayBuckets = []time.Duration{
 	time.Second, 5 * time.Second, 15 * time.Second, time.Minute, 5 * time.Minute, time.Hour,
 }
 
-func (s *Server) metricsRoutes() { s.get("/metrics", auth.Viewer, s.showMetrics) }
+func (s *Server) metricsRoutes() { s.get("/metrics", access.Read, s.showMetrics) }
 
 func (s *Server) showMetrics(c echo.Context) error {
 	figures, err := s.app.Metrics(c.Request().Context(), actor(c))

@@ -6,16 +6,16 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
 )
 
 func (s *Server) pauseAllRoutes() {
-	s.get("/pause", auth.Editor, s.askPauseAll)
-	s.post("/pause", auth.Editor, s.pauseAll)
-	s.post("/resume", auth.Editor, s.resumeAll)
+	s.get("/pause", access.Pause, s.askPauseAll)
+	s.post("/pause", access.Pause, s.pauseAll)
+	s.post("/resume", access.Pause, s.resumeAll)
 }
 
 // readPause reads what templates.PauseInputs posts.

@@ -10,17 +10,17 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
 
 func (s *Server) publishSeveralRoutes() {
-	s.post("/publish/review", auth.Editor, s.reviewSelected)
-	s.get("/publish", auth.Editor, s.showDrafts)
-	s.post("/publish", auth.Editor, s.publishDrafts)
-	s.get("/import/:id", auth.Editor, s.showImported)
+	s.post("/publish/review", access.EditFlow, s.reviewSelected)
+	s.get("/publish", access.EditFlow, s.showDrafts)
+	s.post("/publish", access.EditFlow, s.publishDrafts)
+	s.get("/import/:id", access.EditFlow, s.showImported)
 }
 
 // reviewSelected gives the review of what is selected in the Flows list an address of its own.

@@ -3,11 +3,11 @@ package web
 import (
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 )
 
 func (s *Server) routes() {
-	s.get("/", auth.Anyone, func(c echo.Context) error { return redirect(c, homePath) })
+	s.get("/", access.Enter, func(c echo.Context) error { return redirect(c, homePath) })
 	s.assetRoutes()
 	s.healthRoutes()
 	s.viewerZoneRoutes()

@@ -9,17 +9,17 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/runner"
 	"belfry/templates"
 )
 
 func (s *Server) runRoutes() {
-	s.get("/runs/:id", auth.Viewer, s.withRun(s.showRun))
-	s.get("/runs/:id/steps/:seq", auth.Viewer, s.withRun(s.showRecord))
-	s.post("/runs/:id/cancel", auth.Editor, s.withRun(s.cancelRun))
-	s.post("/runs/:id/rerun", auth.Editor, s.withRun(s.rerun))
-	s.post("/runs/:id/resume", auth.Editor, s.withRun(s.resumeRun))
+	s.get("/runs/:id", access.Read, s.withRun(s.showRun))
+	s.get("/runs/:id/steps/:seq", access.Read, s.withRun(s.showRecord))
+	s.post("/runs/:id/cancel", access.RunFlow, s.withRun(s.cancelRun))
+	s.post("/runs/:id/rerun", access.RunFlow, s.withRun(s.rerun))
+	s.post("/runs/:id/resume", access.RunFlow, s.withRun(s.resumeRun))
 }
 
 func (s *Server) withRun(handle func(echo.Context, app.Run) error) echo.HandlerFunc {

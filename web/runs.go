@@ -7,14 +7,14 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/templates"
 	"belfry/web/api"
 )
 
 func (s *Server) runListRoutes() {
-	s.get("/runs", auth.Viewer, s.listRuns)
-	s.get("/runs.csv", auth.Viewer, func(c echo.Context) error {
+	s.get("/runs", access.Read, s.listRuns)
+	s.get("/runs.csv", access.Read, func(c echo.Context) error {
 		return api.SendRunsCSV(c, s.app, runQuery(c, app.AllTime), s.config.Log)
 	})
 }

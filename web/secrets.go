@@ -8,7 +8,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/templates"
@@ -17,12 +17,12 @@ import (
 const secretsPath = "/settings/secrets"
 
 func (s *Server) secretRoutes() {
-	s.get(secretsPath, auth.Admin, s.showSecrets)
-	s.get(secretsPath+"/form", auth.Admin, s.askSecret)
-	s.post(secretsPath, auth.Admin, s.saveSecret)
-	s.post(secretsPath+"/:name/delete", auth.Admin, s.deleteSecret)
-	s.post(secretsPath+"/:name/editors", auth.Admin, s.openSecret)
-	s.post("/flows/:slug/versions/:number/approve", auth.Admin, s.approveVersion)
+	s.get(secretsPath, access.ManageSecrets, s.showSecrets)
+	s.get(secretsPath+"/form", access.ManageSecrets, s.askSecret)
+	s.post(secretsPath, access.ManageSecrets, s.saveSecret)
+	s.post(secretsPath+"/:name/delete", access.ManageSecrets, s.deleteSecret)
+	s.post(secretsPath+"/:name/editors", access.ManageSecrets, s.openSecret)
+	s.post("/flows/:slug/versions/:number/approve", access.Approve, s.approveVersion)
 }
 
 func (s *Server) showSecrets(c echo.Context) error {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/version"
 	"belfry/internal/zone"
 	"belfry/templates"
@@ -14,9 +14,9 @@ import (
 const replicasPath = "/settings/replicas"
 
 func (s *Server) settingsRoutes() {
-	s.get("/settings", auth.Viewer, s.showSettings)
-	s.post("/settings/default-zone", auth.Admin, s.setDefaultZone)
-	s.get(replicasPath, auth.Viewer, s.showReplicas)
+	s.get("/settings", access.Read, s.showSettings)
+	s.post("/settings/default-zone", access.ChangeSettings, s.setDefaultZone)
+	s.get(replicasPath, access.Read, s.showReplicas)
 }
 
 func (s *Server) showSettings(c echo.Context) error {

@@ -9,7 +9,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
@@ -17,11 +18,11 @@ import (
 const homePath = "/flows"
 
 func (s *Server) signInRoutes() {
-	s.get("/sign-in", auth.Anyone, s.showSignIn)
-	s.post("/sign-in", auth.Anyone, s.signIn)
-	s.post("/sign-out", auth.Anyone, s.signOut)
-	s.get(app.JoinPath+":secret", auth.Anyone, func(c echo.Context) error { return s.showJoin(c, nil) })
-	s.post(app.JoinPath+":secret", auth.Anyone, s.join)
+	s.get("/sign-in", access.Enter, s.showSignIn)
+	s.post("/sign-in", access.Enter, s.signIn)
+	s.post("/sign-out", access.Enter, s.signOut)
+	s.get(app.JoinPath+":secret", access.Enter, func(c echo.Context) error { return s.showJoin(c, nil) })
+	s.post(app.JoinPath+":secret", access.Enter, s.join)
 }
 
 // localPath returns next if it stays on this server. Browsers read "//host" and "/\host" as another one.
@@ -83,7 +84,7 @@ var errSpentLink = echo.NewHTTPError(http.StatusGone,
 
 func (s *Server) showJoin(c echo.Context, problems problem.List) error {
 	invitation, err := s.app.InvitationAt(c.Request().Context(), c.Param("secret"))
-	if errors.Is(err, app.ErrNotFound) {
+	if errors.Is(err, refusal.ErrNotFound) {
 		return errSpentLink
 	}
 	if err != nil {
@@ -101,7 +102,7 @@ func (s *Server) join(c echo.Context) error {
 	if problems, ok := problemsIn(err); ok {
 		return s.showJoin(c, problems)
 	}
-	if errors.Is(err, app.ErrNotFound) {
+	if errors.Is(err, refusal.ErrNotFound) {
 		return errSpentLink
 	}
 	if err != nil {

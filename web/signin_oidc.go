@@ -10,6 +10,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 )
@@ -47,11 +48,11 @@ func decodeErrand(text string) errand {
 }
 
 func (s *Server) oidcRoutes() {
-	s.get("/sign-in/oidc", auth.Anyone, func(c echo.Context) error { return s.beginOIDC(c, errand{next: field(c, "next")}) })
-	s.get(app.JoinPath+":secret/oidc", auth.Anyone, func(c echo.Context) error { return s.beginOIDC(c, errand{invitation: c.Param("secret")}) })
+	s.get("/sign-in/oidc", access.Enter, func(c echo.Context) error { return s.beginOIDC(c, errand{next: field(c, "next")}) })
+	s.get(app.JoinPath+":secret/oidc", access.Enter, func(c echo.Context) error { return s.beginOIDC(c, errand{invitation: c.Param("secret")}) })
 	// As a POST, no other site can begin it.
-	s.post("/sign-in/oidc/connect", auth.Viewer, s.beginConnecting)
-	s.get(oidcCallbackPath, auth.Anyone, s.finishOIDC)
+	s.post("/sign-in/oidc/connect", access.ManageOwnAccount, s.beginConnecting)
+	s.get(oidcCallbackPath, access.Enter, s.finishOIDC)
 }
 
 func (s *Server) beginConnecting(c echo.Context) error {

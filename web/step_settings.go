@@ -5,15 +5,15 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/templates"
 )
 
 const stepSettingsPath = "/settings/steps"
 
 func (s *Server) stepSettingsRoutes() {
-	s.get(stepSettingsPath, auth.Admin, s.showStepSettings)
-	s.post(stepSettingsPath, auth.Admin, s.setCommandLimit)
+	s.get(stepSettingsPath, access.ChangeSettings, s.showStepSettings)
+	s.post(stepSettingsPath, access.ChangeSettings, s.setCommandLimit)
 }
 
 func (s *Server) showStepSettings(c echo.Context) error {

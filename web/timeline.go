@@ -6,11 +6,11 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/templates"
 )
 
-func (s *Server) timelineRoutes() { s.get("/timeline", auth.Viewer, s.showTimeline) }
+func (s *Server) timelineRoutes() { s.get("/timeline", access.Read, s.showTimeline) }
 
 func (s *Server) showTimeline(c echo.Context) error {
 	ctx := c.Request().Context()

@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -13,10 +14,10 @@ import (
 )
 
 func (s *Server) tokenRoutes() {
-	s.get("/settings/tokens", auth.Viewer, s.showTokens)
-	s.get("/settings/tokens/new", auth.Viewer, s.askToken)
-	s.post("/settings/tokens", auth.Viewer, s.createToken)
-	s.post("/settings/tokens/:id/revoke", auth.Viewer, s.revokeToken)
+	s.get("/settings/tokens", access.ManageOwnAccount, s.showTokens)
+	s.get("/settings/tokens/new", access.ManageOwnAccount, s.askToken)
+	s.post("/settings/tokens", access.ManageOwnAccount, s.createToken)
+	s.post("/settings/tokens/:id/revoke", access.ManageOwnAccount, s.revokeToken)
 }
 
 func (s *Server) showTokens(c echo.Context) error {

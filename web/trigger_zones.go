@@ -6,7 +6,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/zone"
 	"belfry/templates"
 )
@@ -14,7 +14,7 @@ import (
 const zonesListed = 60
 
 func (s *Server) triggerRoutes() {
-	s.get("/zones", auth.Viewer, s.searchZones)
+	s.get("/zones", access.Read, s.searchZones)
 }
 
 // searchZones answers the timezone picker. Before anything is typed, the browser's zone and UTC come first.

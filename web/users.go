@@ -5,19 +5,20 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 	"belfry/templates"
 )
 
 func (s *Server) userRoutes() {
-	s.get("/settings/users", auth.Admin, s.showUsers)
-	s.post("/settings/users/:id/role", auth.Admin, s.setRole)
-	s.post("/settings/users/:id/remove", auth.Admin, s.removeUser)
-	s.post("/settings/users/reset-password", auth.Admin, s.resetPassword)
-	s.get("/settings/invitations/new", auth.Admin, s.askInvitation)
-	s.post("/settings/invitations", auth.Admin, s.invite)
-	s.post("/settings/invitations/:id/withdraw", auth.Admin, s.withdrawInvitation)
+	s.get("/settings/users", access.ManageUsers, s.showUsers)
+	s.post("/settings/users/:id/role", access.ManageUsers, s.setRole)
+	s.post("/settings/users/:id/remove", access.ManageUsers, s.removeUser)
+	s.post("/settings/users/reset-password", access.ManageUsers, s.resetPassword)
+	s.get("/settings/invitations/new", access.ManageUsers, s.askInvitation)
+	s.post("/settings/invitations", access.ManageUsers, s.invite)
+	s.post("/settings/invitations/:id/withdraw", access.ManageUsers, s.withdrawInvitation)
 }
 
 func (s *Server) usersAndInvitations(c echo.Context) ([]*store.User, []*store.Invitation, error) {

@@ -8,7 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/auth"
+	"belfry/internal/app/access"
 	"belfry/internal/zone"
 	"belfry/templates"
 )
@@ -19,9 +19,9 @@ const (
 )
 
 func (s *Server) viewerZoneRoutes() {
-	s.get("/zone", auth.Viewer, s.askViewerZone)
-	s.post("/zone", auth.Viewer, s.chooseViewerZone)
-	s.get("/zone/names", auth.Viewer, s.listZoneNames)
+	s.get("/zone", access.Read, s.askViewerZone)
+	s.post("/zone", access.Read, s.chooseViewerZone)
+	s.get("/zone/names", access.Read, s.listZoneNames)
 }
 
 // viewerZone is the zone in which times are shown: the one chosen, else the browser's, else UTC.

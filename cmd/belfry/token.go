@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 )
 
 type tokenCommand struct {
@@ -26,7 +27,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
 		return err
 	}
 	return withApp(ctx, config, func(a *app.App) error {
-		token, err := a.CreateToken(ctx, app.CommandLine, app.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
+		token, err := a.CreateToken(ctx, access.CommandLine, app.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
 		if err != nil {
 			return err
 		}

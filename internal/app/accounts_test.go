@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/store"
@@ -46,7 +48,7 @@ func (m team) invite(by auth.Actor, email string, role auth.Role) (secret string
 
 func (m team) member(email string, role auth.Role) (who auth.Actor, session string) {
 	m.t.Helper()
-	session, err := m.Join(m.t.Context(), m.invite(app.CommandLine, email, role), "", accountPassword)
+	session, err := m.Join(m.t.Context(), m.invite(access.CommandLine, email, role), "", accountPassword)
 	m.ok(err)
 	return m.bySession(session), session
 }
@@ -138,12 +140,12 @@ func TestAnInvitationWorksOnceForItsAddressAndRole(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, _ team, clock *apptest.Clock) {
 		spent := func(why, secret string) {
 			t.Helper()
-			if _, err := m.Join(t.Context(), secret, "", accountPassword); !errors.Is(err, app.ErrNotFound) {
+			if _, err := m.Join(t.Context(), secret, "", accountPassword); !errors.Is(err, refusal.ErrNotFound) {
 				t.Errorf("a link that was %s: %v", why, err)
 			}
 		}
-		replaced := m.invite(app.CommandLine, "ops@example.com", auth.Admin)
-		secret := m.invite(app.CommandLine, " Ops@Example.com", auth.Viewer)
+		replaced := m.invite(access.CommandLine, "ops@example.com", auth.Admin)
+		secret := m.invite(access.CommandLine, " Ops@Example.com", auth.Viewer)
 		spent("replaced", replaced)
 		session, err := m.Join(t.Context(), secret, "other@example.com", accountPassword)
 		m.ok(err)
@@ -151,15 +153,15 @@ func TestAnInvitationWorksOnceForItsAddressAndRole(t *testing.T) {
 			t.Errorf("joined as %+v", who)
 		}
 		spent("used", secret)
-		_, err = m.Invite(t.Context(), app.CommandLine, "OPS@example.com", "admin")
+		_, err = m.Invite(t.Context(), access.CommandLine, "OPS@example.com", "admin")
 		m.refused(err, "already has an account")
 
-		withdrawn := m.invite(app.CommandLine, "a@example.com", auth.Viewer)
-		pending, err := m.Invitations(t.Context(), app.CommandLine)
+		withdrawn := m.invite(access.CommandLine, "a@example.com", auth.Viewer)
+		pending, err := m.Invitations(t.Context(), access.CommandLine)
 		m.ok(err)
-		m.ok(m.WithdrawInvitation(t.Context(), app.CommandLine, pending[0].ID))
+		m.ok(m.WithdrawInvitation(t.Context(), access.CommandLine, pending[0].ID))
 		spent("withdrawn", withdrawn)
-		expired := m.invite(app.CommandLine, "b@example.com", auth.Viewer)
+		expired := m.invite(access.CommandLine, "b@example.com", auth.Viewer)
 		clock.Advance(7 * 24 * time.Hour)
 		spent("left for a week", expired)
 	})
@@ -178,8 +180,8 @@ func TestAnAdminAlwaysRemains(t *testing.T) {
 			if demoted != 1 {
 				t.Fatalf("%d of two admins were demoted at once", demoted)
 			}
-			m.ok(m.SetRole(t.Context(), app.CommandLine, first.UserID, "admin"))
-			m.ok(m.SetRole(t.Context(), app.CommandLine, second.UserID, "admin"))
+			m.ok(m.SetRole(t.Context(), access.CommandLine, first.UserID, "admin"))
+			m.ok(m.SetRole(t.Context(), access.CommandLine, second.UserID, "admin"))
 		}
 	})
 }
@@ -198,7 +200,7 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 		hasRole(auth.Admin)
 		m.ok(m.SetRole(t.Context(), admin, leaver.UserID, "Viewer"))
 		hasRole(auth.Viewer)
-		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, app.ErrNotFound) {
+		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("a former admin's invitation: %v", err)
 		}
 		ended, _, err := m.AuditLog(t.Context(), admin, store.AuditFilter{Subject: "back@example.com", Limit: 1})
@@ -280,7 +282,7 @@ func TestANewPasswordEndsTheOldOneAndItsSessions(t *testing.T) {
 
 		_, err = m.ResetPassword(t.Context(), who, who.Name)
 		m.refused(err, "needs the admin role")
-		reset, err := m.ResetPassword(t.Context(), app.CommandLine, "OPS@example.com")
+		reset, err := m.ResetPassword(t.Context(), access.CommandLine, "OPS@example.com")
 		m.ok(err)
 		m.ok(m.signIn(who.Name, reset, "home"))
 		if m.bySession(session).Role != "" {

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -41,7 +42,7 @@ func (a *Activity) Planned(t *store.Tally) int64 {
 // Activity sums up the rows that a query matches: for a range with no start, those of its last 30 days.
 // It returns nil for a range of many years, or one with too many runs that are not rolled up.
 func (a *App) Activity(ctx context.Context, who auth.Actor, query RunQuery) (*Activity, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r, now := a.store.Read(ctx), a.now()
@@ -86,7 +87,7 @@ type Overrun struct {
 // Overruns compares the median of each trigger's latest runs with its shortest interval.
 func (a *App) Overruns(ctx context.Context, who auth.Actor, f Flow) ([]Overrun, error) {
 	const latest, fewest = 60, 3
-	if err := require(who, auth.Viewer); err != nil || f.Live == nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil || f.Live == nil {
 		return nil, err
 	}
 	runs, err := a.store.Read(ctx).RecentRuns([]int64{f.ID}, a.now(), latest)
@@ -135,7 +136,7 @@ type Metrics struct {
 
 // Metrics returns the present figures.
 func (a *App) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return m, err
 	}
 	r, now := a.store.Read(ctx), a.now()

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -15,7 +16,7 @@ import (
 
 // DefaultAlerts returns what applies to flows without alerts of their own.
 func (a *App) DefaultAlerts(ctx context.Context, who auth.Actor) (alert.Defaults, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return alert.Defaults{}, err
 	}
 	return alert.LoadDefaults(a.store.Read(ctx))
@@ -23,7 +24,7 @@ func (a *App) DefaultAlerts(ctx context.Context, who auth.Actor) (alert.Defaults
 
 // SetDefaultAlerts changes that.
 func (a *App) SetDefaultAlerts(ctx context.Context, who auth.Actor, defaults alert.Defaults) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return err
 	}
 	return a.store.Write(ctx, func(tx *store.Tx) error {
@@ -57,7 +58,7 @@ func (a *App) saveDefaultAlerts(tx *store.Tx, defaults alert.Defaults) error {
 
 // AlertsWithoutChannel counts the alerts that wait for there to be a default channel.
 func (a *App) AlertsWithoutChannel(ctx context.Context, who auth.Actor) (int64, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return 0, err
 	}
 	backlogs, err := a.store.Read(ctx).Backlogs()
@@ -71,7 +72,7 @@ func (a *App) AlertsWithoutChannel(ctx context.Context, who auth.Actor) (int64, 
 
 // HeartbeatFailures returns the servers whose calls to the outside monitor fail at present.
 func (a *App) HeartbeatFailures(ctx context.Context, who auth.Actor) ([]store.HeartbeatFailure, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return nil, err
 	}
 	return a.alerts.HeartbeatFailures(ctx)
@@ -88,7 +89,7 @@ type Incident struct {
 
 // Incidents returns the newest open incidents.
 func (a *App) Incidents(ctx context.Context, who auth.Actor, limit int) ([]Incident, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"slices"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -66,7 +68,7 @@ type Applied struct {
 
 // Check returns, for each file, all that would keep it from being published here.
 func (a *App) Check(ctx context.Context, who auth.Actor, files []FlowFile) ([]problem.List, error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return nil, err
 	}
 	if len(files) > MaxApplied {
@@ -135,7 +137,7 @@ func (a *App) Apply(ctx context.Context, who auth.Actor, request ApplyRequest) (
 // planApply works out what applying one file comes to.
 func (a *App) planApply(ctx context.Context, who auth.Actor, request ApplyRequest, result *Applied) error {
 	stored, err := a.Flow(ctx, who, result.Slug)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return err
 	}
 	// An export differs from what it was made of only in spelling out the anchors that are stored.
@@ -202,7 +204,7 @@ func (a *App) Export(ctx context.Context, who auth.Actor, slug string, live bool
 	case !live:
 		return f.pinned(f.Draft), nil
 	case f.Live == nil:
-		return flow.Document{}, refuse(ErrConflict, "Flow %q is not published yet.", slug)
+		return flow.Document{}, refusal.New(refusal.ErrConflict, "Flow %q is not published yet.", slug)
 	}
 	return f.pinned(*f.Live), nil
 }

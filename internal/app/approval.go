@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -19,7 +20,7 @@ type Unapproved struct {
 
 // Unapproved lists the versions that wait for an admin, once for each secret that is kept from them.
 func (a *App) Unapproved(ctx context.Context, who auth.Actor) ([]Unapproved, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.Approve, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -54,10 +55,7 @@ func (a *App) Unapproved(ctx context.Context, who auth.Actor) ([]Unapproved, err
 
 // Approve lets a version that an editor published use the secrets that it names, open to editors or not.
 func (a *App) Approve(ctx context.Context, who auth.Actor, slug string, number int64) error {
-	if err := require(who, auth.Admin); err != nil {
-		return err
-	}
-	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, access.Approve, slug, func(c *Change, row *store.Flow) error {
 		version, err := numberedVersion(&c.Reader, row, number)
 		if err != nil || !version.ByEditor {
 			return err
@@ -71,7 +69,7 @@ func (a *App) Approve(ctx context.Context, who auth.Actor, slug string, number i
 
 // vouch makes an editor's version an admin's, if it is an admin who sets it going.
 func vouch(tx *store.Tx, who auth.Actor, version *store.Version) error {
-	if !version.ByEditor || who.Role != auth.Admin {
+	if !version.ByEditor || !access.Allowed(who, access.Approve) {
 		return nil
 	}
 	version.ByEditor = false

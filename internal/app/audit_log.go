@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -19,7 +20,7 @@ var routineActions = []string{"signed in", "edited flow", "ran flow", "repeated 
 
 // AuditLog returns a page of entries, newest first, and the filter's Before for the next page, or 0 after the last.
 func (a *App) AuditLog(ctx context.Context, who auth.Actor, filter store.AuditFilter) ([]*store.AuditEntry, int64, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ReadAuditLog, access.Any); err != nil {
 		return nil, 0, err
 	}
 	size := filter.Limit

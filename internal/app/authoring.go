@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/runner"
@@ -27,7 +28,7 @@ func (a *App) CreateFlow(ctx context.Context, who auth.Actor, document flow.Docu
 	slug := stem
 	for n := 2; ; n++ {
 		created, err := a.SaveDraft(ctx, who, slug, document, NewFlow)
-		if !errors.Is(err, ErrConflict) {
+		if !errors.Is(err, refusal.ErrConflict) {
 			return created, err
 		}
 		if slug = stem + "-" + strconv.Itoa(n); n > numberedSlugs {

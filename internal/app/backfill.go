@@ -6,6 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/problem"
@@ -51,7 +53,7 @@ type BackfillResult struct {
 // Backfill queues, oldest first and one at a time, the times in a range that were planned and have no success.
 // They run on the live version, beside its live runs. With a problem, the result still has its Optional counts.
 func (a *App) Backfill(ctx context.Context, who auth.Actor, slug string, request BackfillRequest) (result BackfillResult, err error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.RunFlow, access.Any); err != nil {
 		return result, err
 	}
 	if err := request.check(); err != nil {
@@ -61,14 +63,14 @@ func (a *App) Backfill(ctx context.Context, who auth.Actor, slug string, request
 		err = a.store.Snapshot(ctx, func(r *store.Reader) error {
 			row, err := r.Flow(slug)
 			if err != nil {
-				return missing(err, "flow %q", slug)
+				return refusal.IfMissing(err, "flow %q", slug)
 			}
 			result, _, err = a.findGaps(r, row, request)
 			return err
 		})
 		return result, err
 	}
-	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, access.RunFlow, slug, func(c *Change, row *store.Flow) error {
 		var gaps []engine.Gap
 		result, gaps, err = a.findGaps(&c.Reader, row, request)
 		if err != nil || len(gaps) == 0 {
@@ -135,7 +137,7 @@ func (r BackfillRequest) check() error {
 func (a *App) CancelBackfill(ctx context.Context, who auth.Actor, id int64) error {
 	_, err := a.changeRun(ctx, who, id, "canceled backfill", func(c *Change, _ *store.Flow, first *store.Run) (*store.Run, error) {
 		if first.Source != store.Backfill {
-			return nil, refuse(ErrNotFound, "There is no backfill %d.", id)
+			return nil, refusal.New(refusal.ErrNotFound, "There is no backfill %d.", id)
 		}
 		return first, c.Engine.CancelBackfill(first, "Backfill canceled by "+who.Name)
 	})

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
 	"belfry/internal/store"
@@ -118,7 +119,7 @@ func TestATimeRunsAfterAllOnceAndOnTheLiveVersion(t *testing.T) {
 		refused := func(want string) {
 			t.Helper()
 			_, err := a.Rerun(t.Context(), apptest.Editor, missed.ID)
-			if times, _ := backfillSince(t, a, "2027-03-03", true); !errors.Is(err, app.ErrConflict) || !strings.Contains(err.Error(), want) || times != "" {
+			if times, _ := backfillSince(t, a, "2027-03-03", true); !errors.Is(err, refusal.ErrConflict) || !strings.Contains(err.Error(), want) || times != "" {
 				t.Errorf("again gives %v, and a backfill offers %q", err, times)
 			}
 		}

@@ -3,6 +3,8 @@ package app
 import (
 	"context"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -18,16 +20,16 @@ type BackfillProgress struct {
 
 // BackfillProgress returns the progress of one of a flow's backfills.
 func (a *App) BackfillProgress(ctx context.Context, who auth.Actor, f Flow, id int64) (*BackfillProgress, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
 	first, err := r.Run(id, a.now())
 	if err == nil && (first.FlowID != f.ID || first.Source != store.Backfill || first.RelatedID != id) {
-		err = ErrNotFound
+		err = refusal.ErrNotFound
 	}
 	if err != nil {
-		return nil, missing(err, "backfill %d of this flow", id)
+		return nil, refusal.IfMissing(err, "backfill %d of this flow", id)
 	}
 	groups, err := r.BackfillProgress(first)
 	progress := &BackfillProgress{First: first, Counts: map[store.Status]int64{}}
@@ -42,7 +44,7 @@ func (a *App) BackfillProgress(ctx context.Context, who auth.Actor, f Flow, id i
 
 // BackfillsUnderWay returns the IDs of a flow's backfills that have not ended.
 func (a *App) BackfillsUnderWay(ctx context.Context, who auth.Actor, f Flow) ([]int64, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	var triggers []*store.Trigger

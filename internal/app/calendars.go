@@ -11,6 +11,8 @@ import (
 	"strings"
 	"unicode/utf8"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
 	"belfry/internal/problem"
@@ -56,7 +58,7 @@ func builtInCalendar(name string) (Calendar, bool) {
 
 // CalendarNames lists the stored calendars.
 func (a *App) CalendarNames(ctx context.Context, who auth.Actor) ([]string, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	return a.store.Read(ctx).CalendarNames()
@@ -64,7 +66,7 @@ func (a *App) CalendarNames(ctx context.Context, who auth.Actor) ([]string, erro
 
 // Calendars returns the stored calendars by name, and then the built-in ones that are in use.
 func (a *App) Calendars(ctx context.Context, who auth.Actor) ([]Calendar, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -95,7 +97,7 @@ func (a *App) Calendars(ctx context.Context, who auth.Actor) ([]Calendar, error)
 
 // Calendar returns a stored or built-in calendar.
 func (a *App) Calendar(ctx context.Context, who auth.Actor, name string) (Calendar, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Calendar{}, err
 	}
 	return findCalendar(a.store.Read(ctx), calendarKey(name))
@@ -106,7 +108,7 @@ func findCalendar(r *store.Reader, name string) (Calendar, error) {
 	if !builtIn {
 		row, err := r.Calendar(name)
 		if err != nil {
-			return Calendar{}, missing(err, "calendar %.64q", name)
+			return Calendar{}, refusal.IfMissing(err, "calendar %.64q", name)
 		}
 		c = storedCalendar(row)
 	}
@@ -120,7 +122,7 @@ func findCalendar(r *store.Reader, name string) (Calendar, error) {
 // SaveCalendar stores a calendar and re-plans the live triggers that go by it, in one transaction.
 // It is an ErrConflict unless what is stored has the given revision. Names ignore case.
 func (a *App) SaveCalendar(ctx context.Context, who auth.Actor, name string, definition calendar.Definition, revision string) (Calendar, error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditCalendars, access.Any); err != nil {
 		return Calendar{}, err
 	}
 	row := &store.Calendar{Name: calendarKey(name)}
@@ -144,7 +146,7 @@ func (a *App) SaveCalendar(ctx context.Context, who auth.Actor, name string, def
 		case stored.Definition == row.Definition:
 			return nil
 		case revision != AnyCalendar && revision != storedCalendar(stored).Revision:
-			return refuse(ErrConflict, "Someone has changed this calendar in the meantime.")
+			return refusal.New(refusal.ErrConflict, "Someone has changed this calendar in the meantime.")
 		}
 		if err := c.Engine.EditCalendar(row.Name, func() error { return c.SaveCalendar(row) }); err != nil {
 			return err
@@ -171,7 +173,7 @@ func checkCalendar(name string, definition calendar.Definition) error {
 
 // DeleteCalendar removes a stored calendar. One that a flow uses is an ErrConflict.
 func (a *App) DeleteCalendar(ctx context.Context, who auth.Actor, name string) error {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditCalendars, access.Any); err != nil {
 		return err
 	}
 	// ChangeAll keeps a flow from being published with the calendar while it goes.
@@ -181,13 +183,13 @@ func (a *App) DeleteCalendar(ctx context.Context, who auth.Actor, name string) e
 		case err != nil:
 			return err
 		case found.BuiltIn:
-			return refuse(ErrConflict, "%q is built in and cannot be deleted.", found.Name)
+			return refusal.New(refusal.ErrConflict, "%q is built in and cannot be deleted.", found.Name)
 		case len(found.Use.Flows) > 0:
 			var slugs []string
 			for _, f := range found.Use.Flows {
 				slugs = append(slugs, f.Slug)
 			}
-			return refuse(ErrConflict, "The calendar %q cannot be deleted while flows use it: %s.", found.Name, strings.Join(slugs, ", "))
+			return refusal.New(refusal.ErrConflict, "The calendar %q cannot be deleted while flows use it: %s.", found.Name, strings.Join(slugs, ", "))
 		}
 		if err := c.DeleteCalendar(found.Name); err != nil {
 			return err

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/calendar"
 	"belfry/internal/problem"
@@ -94,20 +95,20 @@ func TestACalendarInUseCannotBeDeleted(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 		for _, slug := range []string{"live", "draft"} {
-			if err := a.DeleteCalendar(t.Context(), apptest.Editor, "head office"); !errors.Is(err, app.ErrConflict) || !strings.Contains(err.Error(), slug) {
+			if err := a.DeleteCalendar(t.Context(), apptest.Editor, "head office"); !errors.Is(err, refusal.ErrConflict) || !strings.Contains(err.Error(), slug) {
 				t.Fatalf("used by %s, got %v", slug, err)
 			}
 			if err := a.DeleteFlow(t.Context(), apptest.Editor, slug); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := a.DeleteCalendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, app.ErrForbidden) {
+		if err := a.DeleteCalendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrForbidden) {
 			t.Errorf("a viewer got %v", err)
 		}
 		if err := a.DeleteCalendar(t.Context(), apptest.Editor, "head office"); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := a.Calendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, app.ErrNotFound) {
+		if _, err := a.Calendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -121,7 +122,7 @@ func TestSavingACalendarOverwritesNothingUnseen(t *testing.T) {
 		_, err := a.SaveCalendar(t.Context(), apptest.Editor, name, calendar.Definition{Country: "gb"}, revision)
 		return err
 	}
-	if err := save("office", opened.Revision); !errors.Is(err, app.ErrConflict) {
+	if err := save("office", opened.Revision); !errors.Is(err, refusal.ErrConflict) {
 		t.Errorf("got %v", err)
 	}
 	for name, want := range map[string]string{"Office": "already", "UK": "built-in", " ": "a name", "a/b": "letters", strings.Repeat("a", 65): "up to 64"} {

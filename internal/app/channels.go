@@ -10,6 +10,8 @@ import (
 	"unicode/utf8"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/format"
@@ -37,7 +39,7 @@ type Channel struct {
 
 // Channels lists the channels by name.
 func (a *App) Channels(ctx context.Context, who auth.Actor) ([]Channel, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -46,7 +48,7 @@ func (a *App) Channels(ctx context.Context, who auth.Actor) ([]Channel, error) {
 	for i, row := range rows {
 		channels[i].Name = row.Name
 	}
-	if err != nil || len(rows) == 0 || !who.Role.Includes(auth.Admin) {
+	if err != nil || len(rows) == 0 || !access.Allowed(who, access.ManageAlerts) {
 		return channels, err
 	}
 	defaults, defaultsErr := alert.LoadDefaults(r)
@@ -85,7 +87,7 @@ func (a *App) settle(r *store.Reader, request ChannelRequest) (notify.Channel, p
 	if request.Existing {
 		row, err := r.Channel(request.Name)
 		if err != nil {
-			return old, nil, missing(err, "channel %q", request.Name)
+			return old, nil, refusal.IfMissing(err, "channel %q", request.Name)
 		}
 		// One that cannot be read is mended by typing all of it again.
 		old, _ = a.vault.OpenChannel(row)
@@ -96,7 +98,7 @@ func (a *App) settle(r *store.Reader, request ChannelRequest) (notify.Channel, p
 
 // SaveChannel adds or edits a channel. The first one becomes the channel of the default alerts.
 func (a *App) SaveChannel(ctx context.Context, who auth.Actor, request ChannelRequest) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return err
 	}
 	request.Name = strings.TrimSpace(request.Name)
@@ -131,7 +133,7 @@ func (a *App) SaveChannel(ctx context.Context, who auth.Actor, request ChannelRe
 // TestChannel sends a test message as a request describes it, or to the stored channel if the request has
 // no settings. If the channel does not take it, the error is a *notify.Rejection.
 func (a *App) TestChannel(ctx context.Context, who auth.Actor, request ChannelRequest) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return err
 	}
 	message := notify.Message{Event: "test", Subject: "A test from Belfry", Text: who.Name + " asked for this message. The channel works.", Link: a.config.BaseURL}
@@ -148,12 +150,12 @@ func (a *App) TestChannel(ctx context.Context, who auth.Actor, request ChannelRe
 // DeleteChannel removes a channel that no live flow or default alert names. The alerts that wait for it
 // go to the default channel or, where there is none, wait until there is.
 func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return err
 	}
 	return a.store.Write(ctx, func(tx *store.Tx) error {
 		if _, err := tx.Channel(name); err != nil {
-			return missing(err, "channel %q", name)
+			return refusal.IfMissing(err, "channel %q", name)
 		}
 		defaults, err := alert.LoadDefaults(&tx.Reader)
 		if err != nil {
@@ -172,7 +174,7 @@ func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) er
 			return err
 		}
 		if err := tx.DeleteChannel(name); err != nil {
-			return missing(err, "channel %q", name)
+			return refusal.IfMissing(err, "channel %q", name)
 		}
 		return a.audit(tx, who, "deleted channel", name, "")
 	})
@@ -180,7 +182,7 @@ func (a *App) DeleteChannel(ctx context.Context, who auth.Actor, name string) er
 
 // ChannelsInUse gives, for each channel that cannot be deleted as things stand, the reason.
 func (a *App) ChannelsInUse(ctx context.Context, who auth.Actor) (map[string]string, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -192,7 +194,7 @@ func (a *App) ChannelsInUse(ctx context.Context, who auth.Actor) (map[string]str
 	reasons := map[string]string{}
 	for _, name := range names {
 		err := checkChannelUnused(r, name, defaults)
-		if errors.Is(err, ErrConflict) {
+		if errors.Is(err, refusal.ErrConflict) {
 			reasons[name] = err.Error()
 		} else if err != nil {
 			return nil, err
@@ -211,11 +213,11 @@ func checkChannelUnused(r *store.Reader, name string, defaults alert.Defaults) e
 	named := slices.IndexFunc(defaults.Alerts, func(a flow.Alert) bool { return a.Channel == name })
 	switch {
 	case len(users) > 0:
-		return refuse(ErrConflict, "“%s” is used by %s, such as “%s”. Change and publish those first.", name, format.Plural(len(users), "published flow"), users[0])
+		return refusal.New(refusal.ErrConflict, "“%s” is used by %s, such as “%s”. Change and publish those first.", name, format.Plural(len(users), "published flow"), users[0])
 	case named >= 0:
-		return refuse(ErrConflict, "The default alert for “%s” goes to “%s”. Change that under Settings, Alerts first.", defaults.Alerts[named].When, name)
+		return refusal.New(refusal.ErrConflict, "The default alert for “%s” goes to “%s”. Change that under Settings, Alerts first.", defaults.Alerts[named].When, name)
 	case defaults.Channel == name && len(names) > 1:
-		return refuse(ErrConflict, "“%s” is the default channel for alerts. Choose another under Settings, Alerts first.", name)
+		return refusal.New(refusal.ErrConflict, "“%s” is the default channel for alerts. Choose another under Settings, Alerts first.", name)
 	}
 	return nil
 }

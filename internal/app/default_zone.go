@@ -4,6 +4,7 @@ import (
 	"context"
 	"strings"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -14,7 +15,7 @@ const defaultZoneSetting = "default_zone"
 
 // DefaultZone returns the zone that pre-fills new triggers, or "" to take each author's own.
 func (a *App) DefaultZone(ctx context.Context, who auth.Actor) (string, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return "", err
 	}
 	return a.store.Read(ctx).Setting(defaultZoneSetting)

@@ -6,6 +6,8 @@ import (
 	"errors"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -25,7 +27,7 @@ const editAuditGap = 10 * time.Minute
 // SaveDraft stores a draft, which may hold errors, and creates the flow if need be. Nothing that is live changes.
 // It is an ErrConflict unless the stored draft has the given revision. Saving what is already there changes nothing.
 func (a *App) SaveDraft(ctx context.Context, who auth.Actor, slug string, document flow.Document, revision int64) (saved Flow, err error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return Flow{}, err
 	}
 	err = a.change(ctx, func(c *Change) error {
@@ -63,7 +65,7 @@ func (a *App) lockForSaving(c *Change, who auth.Actor, slug string, document flo
 	}
 	row, err := c.LockFlow(slug)
 	if err != nil {
-		return nil, missing(err, "flow %q", slug)
+		return nil, refusal.IfMissing(err, "flow %q", slug)
 	}
 	if err := checkRevision(row, revision); err != nil {
 		return nil, err
@@ -76,11 +78,11 @@ func checkRevision(row *store.Flow, revision int64) error {
 	case revision == AnyRevision || revision == row.Revision:
 		return nil
 	case revision == NewFlow:
-		return refuse(ErrConflict, "There is already a flow %q.", row.Slug)
+		return refusal.New(refusal.ErrConflict, "There is already a flow %q.", row.Slug)
 	case row.Revision == NewFlow:
-		return refuse(ErrNotFound, "There is no flow %q.", row.Slug)
+		return refusal.New(refusal.ErrNotFound, "There is no flow %q.", row.Slug)
 	default:
-		return refuse(ErrConflict, "%s has changed the draft in the meantime.", row.SavedBy)
+		return refusal.New(refusal.ErrConflict, "%s has changed the draft in the meantime.", row.SavedBy)
 	}
 }
 
@@ -147,6 +149,6 @@ func snapshot(c *Change, who auth.Actor, row *store.Flow, draft flow.Document) (
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	version := &store.Version{FlowID: row.ID, Author: who.Name, PublishedAt: c.Now(), Document: document, ByEditor: who.Role != auth.Admin}
+	version := &store.Version{FlowID: row.ID, Author: who.Name, PublishedAt: c.Now(), Document: document, ByEditor: !access.Allowed(who, access.Approve)}
 	return version, c.AddVersion(version)
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
 	"belfry/internal/calendar"
@@ -65,7 +66,7 @@ func writeFixture(t *testing.T, path string) {
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
 	sure(a.Join(ctx, strings.TrimPrefix(sure(a.SetUpPath(ctx))(t), app.JoinPath), admin.Name, fixturePassword))(t)
-	sure(a.CreateToken(ctx, app.CommandLine, app.TokenRequest{Name: "monitor", Role: "viewer"}))(t)
+	sure(a.CreateToken(ctx, access.CommandLine, app.TokenRequest{Name: "monitor", Role: "viewer"}))(t)
 	sure(a.SaveCalendar(ctx, admin, "office", calendar.Definition{Dates: []calendar.Entry{{From: "2027-03-15", Name: "Stocktaking"}}}, ""))(t)
 	sure(0, errors.Join(a.PutSecret(ctx, admin, "TOKEN", "swordfish"),
 		a.SaveChannel(ctx, admin, app.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: receiver.URL}})))(t)

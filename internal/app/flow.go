@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
@@ -36,13 +38,13 @@ func (t Trigger) IsLive() bool { return t.VersionID != 0 }
 
 // Flow returns one flow.
 func (a *App) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Flow{}, err
 	}
 	r := a.store.Read(ctx)
 	row, err := r.Flow(slug)
 	if err != nil {
-		return Flow{}, missing(err, "flow %q", slug)
+		return Flow{}, refusal.IfMissing(err, "flow %q", slug)
 	}
 	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
 	return a.flowOf(r, row)
@@ -98,15 +100,15 @@ func draftOf(r *store.Reader, row *store.Flow) (flow.Document, error) {
 	return flow.Decode(stored)
 }
 
-// changeFlow runs change on a locked flow, for an editor, and saves the flow.
-func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, change func(*Change, *store.Flow) error) error {
-	if err := require(who, auth.Editor); err != nil {
+// changeFlow runs change on a locked flow, if who may take the action, and saves the flow.
+func (a *App) changeFlow(ctx context.Context, who auth.Actor, action access.Action, slug string, change func(*Change, *store.Flow) error) error {
+	if err := access.Authorize(who, action, access.Any); err != nil {
 		return err
 	}
 	return a.change(ctx, func(c *Change) error {
 		row, err := c.LockFlow(slug)
 		if err != nil {
-			return missing(err, "flow %q", slug)
+			return refusal.IfMissing(err, "flow %q", slug)
 		}
 		before := *row
 		if err := change(c, row); err != nil || *row == before {
@@ -118,7 +120,7 @@ func (a *App) changeFlow(ctx context.Context, who auth.Actor, slug string, chang
 
 // mayChange is Rights.Change for a stored flow.
 func (a *App) mayChange(r *store.Reader, who auth.Actor, row *store.Flow, incoming ...flow.Document) error {
-	if who.Role.Includes(auth.Admin) {
+	if access.Allowed(who, access.Approve) {
 		return nil
 	}
 	var f Flow
@@ -154,7 +156,7 @@ func (a *App) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.
 
 // DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
 func (a *App) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
-	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, access.EditFlow, slug, func(c *Change, row *store.Flow) error {
 		if err := a.mayChange(&c.Reader, who, row); err != nil {
 			return err
 		}

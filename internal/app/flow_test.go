@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -64,7 +65,7 @@ func TestOfSavesFromOneRevisionOnlyOneWins(t *testing.T) {
 					document := flow.Document{Name: strings.Repeat("x", 10*int(revision)+i+1)}
 					if _, err := a.SaveDraft(t.Context(), apptest.Editor, "sync", document, revision); err == nil {
 						won.Add(1)
-					} else if !errors.Is(err, app.ErrConflict) {
+					} else if !errors.Is(err, refusal.ErrConflict) {
 						t.Error(err)
 					}
 				})
@@ -98,7 +99,7 @@ func TestOnlyAnAdminChangesAFlowWithACommand(t *testing.T) {
 	apptest.Await(t, a, run.ID)
 	refused := func(what string, _ any, err error) {
 		t.Helper()
-		if !errors.Is(err, app.ErrForbidden) {
+		if !errors.Is(err, refusal.ErrForbidden) {
 			t.Errorf("%s: %v", what, err)
 		}
 	}

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -75,7 +76,7 @@ const (
 
 // ListFlows returns one page of flows.
 func (a *App) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery) (*FlowPage, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	var problems problem.List
@@ -139,7 +140,7 @@ func (q FlowQuery) position(problems *problem.List) (sections []string, after st
 
 // RefreshFlows returns the flows of a page again, in the same order. Any that were deleted have a DeletedAt.
 func (a *App) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64) ([]ListedFlow, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -166,7 +167,7 @@ func (a *App) HoldFlows(ctx context.Context, who auth.Actor, page *FlowPage, sho
 
 // Tags returns the first few hundred tags in use.
 func (a *App) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	return a.store.Read(ctx).Tags(300)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/store"
@@ -17,7 +18,7 @@ type Fault struct{ Flow, Trigger, Message string }
 
 // Faults returns the first few triggers that are set aside.
 func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
@@ -37,7 +38,7 @@ func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
 
 // Replicas returns the servers that are running, oldest first.
 func (a *App) Replicas(ctx context.Context, who auth.Actor) ([]*store.Replica, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	replicas, err := a.store.Read(ctx).Replicas()

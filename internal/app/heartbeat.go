@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/outbound"
 	"belfry/internal/problem"
@@ -13,7 +14,7 @@ import (
 
 // HeartbeatHost returns the host that heartbeats go to, or "". The rest of the address is secret.
 func (a *App) HeartbeatHost(ctx context.Context, who auth.Actor) (string, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ChangeSettings, access.Any); err != nil {
 		return "", err
 	}
 	stored, err := a.vault.Heartbeat(ctx)

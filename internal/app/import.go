@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
@@ -44,7 +45,7 @@ type Import struct {
 // Import converts a file and stores its flows as drafts. It never changes a flow that exists, and
 // never stores a job twice. While the file leaves a question open, only a dry run succeeds.
 func (a *App) Import(ctx context.Context, who auth.Actor, request ImportRequest) (*Import, error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return nil, err
 	}
 	imported, err := a.readImport(ctx, request)

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"slices"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
@@ -21,8 +23,8 @@ func (a *App) moveTokens(ctx context.Context, who auth.Actor, imported *Import, 
 	if !request.Move.Any() {
 		return nil
 	}
-	if require(who, auth.Admin) != nil {
-		return refuse(ErrForbidden, "Only an admin can move tokens into secrets.")
+	if !access.Allowed(who, access.ManageSecrets) {
+		return refusal.New(refusal.ErrForbidden, "Only an admin can move tokens into secrets.")
 	}
 	chosen, err := request.Move.Among(imported.Tokens)
 	if err != nil {

@@ -4,6 +4,8 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -41,7 +43,7 @@ func (a *App) SetUpPath(ctx context.Context) (path string, err error) {
 		if admins, err := tx.CountAdmins(); err != nil || admins > 0 {
 			return err
 		}
-		made, err := a.addInvitation(tx, CommandLine, "", auth.Admin)
+		made, err := a.addInvitation(tx, access.CommandLine, "", auth.Admin)
 		path = made.Path
 		return err
 	})
@@ -50,7 +52,7 @@ func (a *App) SetUpPath(ctx context.Context) (path string, err error) {
 
 // Invite makes a link for an address, in place of any earlier one.
 func (a *App) Invite(ctx context.Context, who auth.Actor, address, roleName string) (made *NewInvitation, err error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return nil, err
 	}
 	email, problems := auth.ParseEmail(address)
@@ -78,7 +80,7 @@ func (a *App) Invite(ctx context.Context, who auth.Actor, address, roleName stri
 
 // Invitations returns those not yet accepted.
 func (a *App) Invitations(ctx context.Context, who auth.Actor) ([]*store.Invitation, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return nil, err
 	}
 	return a.store.Read(ctx).Invitations()
@@ -86,13 +88,13 @@ func (a *App) Invitations(ctx context.Context, who auth.Actor) ([]*store.Invitat
 
 // WithdrawInvitation makes its link useless.
 func (a *App) WithdrawInvitation(ctx context.Context, who auth.Actor, id int64) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return err
 	}
 	return a.changeAccounts(ctx, func(tx *store.Tx) error {
 		invitation, err := tx.Invitation(id)
 		if err != nil {
-			return missing(err, "invitation %d", id)
+			return refusal.IfMissing(err, "invitation %d", id)
 		}
 		if err := tx.DeleteInvitationsFor(invitation.Email); err != nil {
 			return err
@@ -124,7 +126,7 @@ func (a *App) withdrawInvitations(tx *store.Tx, who auth.Actor, why string, matc
 // InvitationAt returns the invitation that a link's secret opens.
 func (a *App) InvitationAt(ctx context.Context, secret string) (*store.Invitation, error) {
 	invitation, err := a.store.Read(ctx).LiveInvitation(auth.Digest(secret), a.now())
-	return invitation, missing(err, "such invitation")
+	return invitation, refusal.IfMissing(err, "such invitation")
 }
 
 // Join spends an invitation on a new account, and returns a session for it. Only a set-up link may choose the address.
@@ -146,7 +148,7 @@ func (a *App) Join(ctx context.Context, secret, address, password string) (sessi
 	}
 	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
 		if _, err := tx.LiveInvitation(invitation.Hash, a.now()); err != nil {
-			return missing(err, "such invitation")
+			return refusal.IfMissing(err, "such invitation")
 		}
 		user, err := a.addUser(tx, store.User{Email: email, Role: invitation.Role, PasswordHash: hash})
 		if err != nil {

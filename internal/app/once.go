@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/secret"
 	"belfry/internal/store"
@@ -60,7 +61,7 @@ func (a *App) takeUp(ctx context.Context, hash string, lifetime time.Duration) (
 		}
 		sealed, err := a.awaitReply(patience, hash)
 		if err != nil && patience.Err() != nil {
-			return nil, refuse(ErrConflict, "This was asked for already, and has had no answer yet. See whether it was done before you ask again.")
+			return nil, refusal.New(refusal.ErrConflict, "This was asked for already, and has had no answer yet. See whether it was done before you ask again.")
 		}
 		// Without its receipt, the first request did nothing.
 		if !errors.Is(err, store.ErrNotFound) {

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -51,7 +52,7 @@ func (a *App) Resume(ctx context.Context, who auth.Actor, slug, trigger string) 
 
 // ResumeWithTriggers ends a flow's own pause and those of its live triggers, and reports whether there was any.
 func (a *App) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug string) (resumed bool, err error) {
-	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, access.Pause, slug, func(c *Change, row *store.Flow) error {
 		triggers, err := c.Triggers(row.ID)
 		if err != nil {
 			return err
@@ -77,7 +78,7 @@ func (a *App) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug strin
 }
 
 func (a *App) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
-	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, access.Pause, slug, func(c *Change, row *store.Flow) error {
 		return a.applyPause(c, who, row, trigger, pause, verb)
 	})
 }
@@ -110,7 +111,7 @@ func (a *App) ResumeAll(ctx context.Context, who auth.Actor) error {
 }
 
 func (a *App) setGlobalPause(ctx context.Context, who auth.Actor, pause store.Pause, action string) error {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.Pause, access.Any); err != nil {
 		return err
 	}
 	return a.changeAll(ctx, func(c *Change) error {
@@ -125,7 +126,7 @@ func (a *App) startPaused(ctx context.Context) error {
 	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == store.Forever {
 		return err
 	}
-	return a.PauseAll(ctx, CommandLine, PauseRequest{Note: "Started with --paused"})
+	return a.PauseAll(ctx, access.CommandLine, PauseRequest{Note: "Started with --paused"})
 }
 
 // GlobalPause returns the pause of everything that is in force, or the zero Pause.

@@ -8,6 +8,8 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/problem"
@@ -34,12 +36,12 @@ type Preview struct {
 
 // Preview stores nothing. Problems with the trigger have paths below "trigger".
 func (a *App) Preview(ctx context.Context, who auth.Actor, request PreviewRequest) (Preview, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Preview{}, err
 	}
 	r := a.store.Read(ctx)
 	env, err := a.previewEnv(r, request.Flow, request.Trigger.ID)
-	if errors.Is(err, ErrNotFound) {
+	if errors.Is(err, refusal.ErrNotFound) {
 		return Preview{}, problem.New("flow", "%v", err)
 	} else if err != nil {
 		return Preview{}, err
@@ -72,7 +74,7 @@ func (a *App) Preview(ctx context.Context, who auth.Actor, request PreviewReques
 
 // PlanDraft compiles a trigger as schedule.CompileDraft does, as if a flow published it now.
 func (a *App) PlanDraft(ctx context.Context, who auth.Actor, slug string, trigger schedule.Trigger) (*schedule.Plan, problem.List, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, nil, err
 	}
 	r := a.store.Read(ctx)
@@ -92,7 +94,7 @@ func (a *App) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error)
 	}
 	row, err := r.Flow(slug)
 	if err != nil {
-		return fresh, missing(err, "flow %q", slug)
+		return fresh, refusal.IfMissing(err, "flow %q", slug)
 	}
 	fresh.Replaces = func() []schedule.Trigger { return liveTriggers(r, row) }
 	triggers, err := r.Triggers(row.ID)

@@ -8,6 +8,8 @@ import (
 	"unicode/utf8"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -36,7 +38,7 @@ func (a *App) Publish(ctx context.Context, who auth.Actor, slug, note string, re
 	if note, err = cleanNote(note); err != nil {
 		return Publication{}, err
 	}
-	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, access.EditFlow, slug, func(c *Change, row *store.Flow) error {
 		if err := checkRevision(row, revision); err != nil {
 			return err
 		}
@@ -56,7 +58,7 @@ func (a *App) publishDraft(c *Change, who auth.Actor, row *store.Flow, note stri
 		return Publication{}, err
 	}
 	version, err := versionOfDraft(c, row, store.Version{
-		FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON()), ByEditor: who.Role != auth.Admin,
+		FlowID: row.ID, Note: note, Author: who.Name, PublishedAt: c.Now(), Document: string(draft.JSON()), ByEditor: !access.Allowed(who, access.Approve),
 	})
 	if err != nil {
 		return Publication{}, err
@@ -104,7 +106,7 @@ func cleanNote(note string) (string, error) {
 
 // Activate makes an earlier version live again. The draft stays as it is.
 func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number int64) (live Publication, err error) {
-	err = a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	err = a.changeFlow(ctx, who, access.EditFlow, slug, func(c *Change, row *store.Flow) error {
 		version, err := numberedVersion(&c.Reader, row, number)
 		if err != nil {
 			return err
@@ -139,13 +141,13 @@ func (a *App) Activate(ctx context.Context, who auth.Actor, slug string, number 
 
 // Version returns one published version of a flow.
 func (a *App) Version(ctx context.Context, who auth.Actor, slug string, number int64) (Version, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Version{}, err
 	}
 	r := a.store.Read(ctx)
 	row, err := r.Flow(slug)
 	if err != nil {
-		return Version{}, missing(err, "flow %q", slug)
+		return Version{}, refusal.IfMissing(err, "flow %q", slug)
 	}
 	return numberedVersion(r, row, number)
 }
@@ -156,7 +158,7 @@ func numberedVersion(r *store.Reader, row *store.Flow, number int64) (Version, e
 		err = store.ErrNotFound
 	}
 	if err != nil {
-		return Version{}, missing(err, "version %d of flow %q", number, row.Slug)
+		return Version{}, refusal.IfMissing(err, "version %d of flow %q", number, row.Slug)
 	}
 	return decodeVersion(version)
 }
@@ -168,13 +170,13 @@ func decodeVersion(row *store.Version) (Version, error) {
 
 // Versions returns up to limit of a flow's versions numbered below before (0 for the newest), newest first.
 func (a *App) Versions(ctx context.Context, who auth.Actor, slug string, before int64, limit int) ([]Version, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
 	row, err := r.Flow(slug)
 	if err != nil {
-		return nil, missing(err, "flow %q", slug)
+		return nil, refusal.IfMissing(err, "flow %q", slug)
 	}
 	if before <= 0 {
 		before = math.MaxInt64

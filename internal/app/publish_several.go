@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -31,7 +33,7 @@ type ReviewedDraft struct {
 
 // ReviewDrafts says what would fire if these flows were published. One that has been deleted is left out.
 func (a *App) ReviewDrafts(ctx context.Context, who auth.Actor, slugs []string) ([]DraftReview, error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return nil, err
 	}
 	if len(slugs) > PageSize {
@@ -41,13 +43,13 @@ func (a *App) ReviewDrafts(ctx context.Context, who auth.Actor, slugs []string) 
 	var drafts []DraftReview
 	for _, slug := range slugs {
 		f, err := a.Flow(ctx, who, slug)
-		if errors.Is(err, ErrNotFound) {
+		if errors.Is(err, refusal.ErrNotFound) {
 			continue
 		} else if err != nil {
 			return nil, err
 		}
 		draft := DraftReview{Flow: f, Refusal: rights.Change(f)}
-		if draft.Refusal != nil && !errors.Is(draft.Refusal, ErrForbidden) {
+		if draft.Refusal != nil && !errors.Is(draft.Refusal, refusal.ErrForbidden) {
 			return nil, draft.Refusal
 		}
 		if f.LiveVersionID == 0 {
@@ -63,7 +65,7 @@ func (a *App) ReviewDrafts(ctx context.Context, who auth.Actor, slugs []string) 
 // ImportedSlugs lists a page of the flows that one import created, from after a flow's ID.
 // Next is what gives the following page, or 0.
 func (a *App) ImportedSlugs(ctx context.Context, who auth.Actor, importID string, after int64) (slugs []string, next int64, err error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return nil, 0, err
 	}
 	rows, err := a.store.Read(ctx).ImportedFlows(importID, after, PageSize+1)
@@ -80,16 +82,16 @@ func (a *App) ImportedSlugs(ctx context.Context, who auth.Actor, importID string
 // PublishReviewed gives each flow its first version, if its draft is still the one that was reviewed.
 // It returns the slugs of those that it left as they were. Asking twice publishes once.
 func (a *App) PublishReviewed(ctx context.Context, who auth.Actor, drafts []ReviewedDraft) (left []string, err error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return nil, err
 	}
 	if len(drafts) == 0 || len(drafts) > PageSize {
 		return nil, problem.New("flow", "Tick from 1 to %d flows.", PageSize)
 	}
 	for _, draft := range drafts {
-		err := a.changeFlow(ctx, who, draft.Slug, func(c *Change, row *store.Flow) error {
+		err := a.changeFlow(ctx, who, access.EditFlow, draft.Slug, func(c *Change, row *store.Flow) error {
 			if row.ID != draft.ID || row.Revision != draft.Revision || row.LiveVersionID != 0 && row.Differs {
-				return ErrConflict
+				return refusal.ErrConflict
 			}
 			if row.LiveVersionID != 0 {
 				return nil
@@ -98,7 +100,7 @@ func (a *App) PublishReviewed(ctx context.Context, who auth.Actor, drafts []Revi
 			return err
 		})
 		_, invalid := errors.AsType[problem.List](err)
-		if invalid || errors.Is(err, ErrForbidden) || errors.Is(err, ErrConflict) || errors.Is(err, ErrNotFound) {
+		if invalid || errors.Is(err, refusal.ErrForbidden) || errors.Is(err, refusal.ErrConflict) || errors.Is(err, refusal.ErrNotFound) {
 			left = append(left, draft.Slug)
 		} else if err != nil {
 			return nil, err

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -52,7 +54,7 @@ type Replacement struct {
 
 // ReplaceDraft is SaveDraft for a document that is no edit of the draft. It returns the old draft if it kept that.
 func (a *App) ReplaceDraft(ctx context.Context, who auth.Actor, slug string, with Replacement) (saved Flow, kept *ReplacedDraft, err error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
 		return Flow{}, nil, err
 	}
 	err = a.change(ctx, func(c *Change) error {
@@ -121,13 +123,13 @@ func (a *App) draftToKeep(r *store.Reader, who auth.Actor, row *store.Flow, with
 
 // ReplacedDrafts lists a flow's replaced drafts, newest first.
 func (a *App) ReplacedDrafts(ctx context.Context, who auth.Actor, slug string) ([]*ReplacedDraft, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
 	owner, err := r.Flow(slug)
 	if err != nil {
-		return nil, missing(err, "flow %q", slug)
+		return nil, refusal.IfMissing(err, "flow %q", slug)
 	}
 	rows, err := r.ReplacedDrafts(owner.ID)
 	drafts := make([]*ReplacedDraft, len(rows))
@@ -139,17 +141,17 @@ func (a *App) ReplacedDrafts(ctx context.Context, who auth.Actor, slug string) (
 
 // ReplacedDraft returns one of them with its document, which ReplaceDraft can bring back.
 func (a *App) ReplacedDraft(ctx context.Context, who auth.Actor, slug string, id int64) (*ReplacedDraft, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
 	owner, err := r.Flow(slug)
 	if err != nil {
-		return nil, missing(err, "flow %q", slug)
+		return nil, refusal.IfMissing(err, "flow %q", slug)
 	}
 	row, err := r.ReplacedDraft(owner.ID, id)
 	if err != nil {
-		return nil, missing(err, "replaced draft %d of flow %q", id, slug)
+		return nil, refusal.IfMissing(err, "replaced draft %d of flow %q", id, slug)
 	}
 	document, err := flow.Decode([]byte(row.Document))
 	draft := replacedDraftOf(row)
@@ -159,10 +161,10 @@ func (a *App) ReplacedDraft(ctx context.Context, who auth.Actor, slug string, id
 
 // DeleteReplacedDraft forgets one, which may hold something that was never meant to stay.
 func (a *App) DeleteReplacedDraft(ctx context.Context, who auth.Actor, slug string, id int64) error {
-	return a.changeFlow(ctx, who, slug, func(c *Change, owner *store.Flow) error {
+	return a.changeFlow(ctx, who, access.EditFlow, slug, func(c *Change, owner *store.Flow) error {
 		row, err := c.ReplacedDraft(owner.ID, id)
 		if err != nil {
-			return missing(err, "replaced draft %d of flow %q", id, slug)
+			return refusal.IfMissing(err, "replaced draft %d of flow %q", id, slug)
 		}
 		document, _ := flow.Decode([]byte(row.Document)) // one that cannot be read needs no special right
 		if err := a.mayChange(&c.Reader, who, owner, document); err != nil {

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/store"
@@ -16,7 +17,7 @@ import (
 func (a *App) Rerun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	return a.changeRun(ctx, who, id, "repeated run", func(c *Change, owner *store.Flow, row *store.Run) (*store.Run, error) {
 		if row.Count > 1 {
-			return nil, refuse(ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
+			return nil, refusal.New(refusal.ErrConflict, "This row stands for %d planned times. Backfill their range to run them.", row.Count)
 		}
 		fate, err := c.Fate(row)
 		if err != nil {
@@ -59,7 +60,7 @@ func versionForRerun(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 		return nil, err
 	}
 	if _, err := chooseTrigger(live.Flow, row.TriggerName); err != nil {
-		return nil, refuse(ErrConflict, "A time runs after all on the live version, which no longer has the trigger %q.", row.TriggerName)
+		return nil, refusal.New(refusal.ErrConflict, "A time runs after all on the live version, which no longer has the trigger %q.", row.TriggerName)
 	}
 	return &live.Version, nil
 }
@@ -86,9 +87,9 @@ func withRemovedTriggers(r *store.Reader, rows []*store.Run, flows map[int64]*st
 
 func refuseSecondRun(fate store.Fate) error {
 	if fate.UnderWay > 0 {
-		return refuse(ErrConflict, "Run %d is already under way for this time.", fate.UnderWayID)
+		return refusal.New(refusal.ErrConflict, "Run %d is already under way for this time.", fate.UnderWayID)
 	}
-	return refuse(ErrConflict, "This time was made good by run %d. To repeat it all the same, rerun that run.", fate.RunID)
+	return refusal.New(refusal.ErrConflict, "This time was made good by run %d. To repeat it all the same, rerun that run.", fate.RunID)
 }
 
 // ResumeRun has a failed, canceled or interrupted run go on from the step that stopped, unless another run has taken over its time.
@@ -106,7 +107,7 @@ func (a *App) ResumeRun(ctx context.Context, who auth.Actor, id int64) (Run, err
 		}
 		run, err := c.Engine.Resume(row, who.Name)
 		if errors.Is(err, engine.ErrNotResumable) {
-			return nil, refuse(ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
+			return nil, refusal.New(refusal.ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
 		}
 		return run, err
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
@@ -67,7 +68,7 @@ type ReviewedRun struct {
 // Review compares a document, which need not be saved, with what is live under a slug, which need not exist.
 func (a *App) Review(ctx context.Context, who auth.Actor, slug string, document flow.Document) (Review, error) {
 	f, err := a.Flow(ctx, who, slug)
-	if err != nil && !errors.Is(err, ErrNotFound) {
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return Review{}, err
 	}
 	everything, err := a.GlobalPause(ctx)

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -18,7 +19,7 @@ const harmless = "{name: Job, steps: [{id: s, set: {}}]}"
 
 func wantForbidden(t *testing.T, action string, err error) {
 	t.Helper()
-	if !errors.Is(err, app.ErrForbidden) {
+	if !errors.Is(err, refusal.ErrForbidden) {
 		t.Errorf("%s: got %v, want a refusal", action, err)
 	}
 }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
@@ -28,9 +30,17 @@ type Run struct {
 	TriggerRemoved bool
 }
 
+// Barred returns why someone may not rerun or resume the run, or nil. A time that did not run is made up on the live version.
+func (r Run) Barred(rights Rights) error {
+	if !r.Ran() && r.Version > 0 {
+		return rights.Repeat(r.Flow, r.Flow.LiveVersionID, flow.Document{})
+	}
+	return rights.Repeat(r.Flow, r.VersionID, r.Document)
+}
+
 // Run returns one run, or one record of times that did not run.
 func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Run{}, err
 	}
 	r := a.store.Read(ctx)
@@ -62,7 +72,7 @@ func (a *App) Run(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 func (a *App) findRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error) {
 	row, err := r.Run(id, a.now())
 	if err != nil {
-		return nil, nil, missing(err, "run %d", id)
+		return nil, nil, refusal.IfMissing(err, "run %d", id)
 	}
 	owner, err := r.FlowByID(row.FlowID)
 	if err != nil {
@@ -82,7 +92,7 @@ type RunRequest struct {
 // RunNow starts a run at once, paused or not.
 func (a *App) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (Run, error) {
 	var run *store.Run
-	err := a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	err := a.changeFlow(ctx, who, access.RunFlow, slug, func(c *Change, row *store.Flow) error {
 		if err := request.checkTime(c.Now().Time()); err != nil {
 			return err
 		}
@@ -133,7 +143,7 @@ func (a *App) versionToRun(c *Change, who auth.Actor, row *store.Flow, draft boo
 
 func liveVersion(r *store.Reader, row *store.Flow) (Version, error) {
 	if row.LiveVersionID == 0 {
-		return Version{}, refuse(ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
+		return Version{}, refusal.New(refusal.ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
 	}
 	return numberedVersion(r, row, row.LiveNumber)
 }
@@ -161,7 +171,7 @@ func unknownTrigger(err error, id string) error {
 func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action string,
 	change func(*Change, *store.Flow, *store.Run) (*store.Run, error),
 ) (Run, error) {
-	if err := require(who, auth.Editor); err != nil {
+	if err := access.Authorize(who, access.RunFlow, access.Any); err != nil {
 		return Run{}, err
 	}
 	_, owner, err := a.findRun(a.store.Read(ctx), id)
@@ -169,13 +179,13 @@ func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action st
 		return Run{}, err
 	}
 	if owner.DeletedAt != 0 {
-		return Run{}, refuse(ErrConflict, "The flow of run %d has been deleted.", id)
+		return Run{}, refusal.New(refusal.ErrConflict, "The flow of run %d has been deleted.", id)
 	}
 	var result *store.Run
-	err = a.changeFlow(ctx, who, owner.Slug, func(c *Change, locked *store.Flow) error {
+	err = a.changeFlow(ctx, who, access.RunFlow, owner.Slug, func(c *Change, locked *store.Flow) error {
 		row, err := c.Run(id, c.Now())
 		if err != nil {
-			return missing(err, "run %d", id)
+			return refusal.IfMissing(err, "run %d", id)
 		}
 		if result, err = change(c, locked, row); err != nil {
 			return err
@@ -192,7 +202,7 @@ func (a *App) changeRun(ctx context.Context, who auth.Actor, id int64, action st
 func (a *App) CancelRun(ctx context.Context, who auth.Actor, id int64) (Run, error) {
 	return a.changeRun(ctx, who, id, "canceled run", func(c *Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
 		if row.Finished() {
-			return nil, refuse(ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
+			return nil, refusal.New(refusal.ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
 		}
 		return row, c.Engine.Cancel(row, "Canceled by "+who.Name)
 	})

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -38,7 +39,7 @@ type ListedRun struct {
 
 // ListRuns returns one page of the ledger.
 func (a *App) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) (*RunPage, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	r, now := a.store.Read(ctx), a.now()
@@ -102,7 +103,7 @@ func (s runSelection) part(row *store.Run) *store.Run { return row.Within(s.filt
 // ExportRuns passes every matching row to write, newest first and a page at a time.
 // It calls write at least once, unless the query is wrong, and holds no connection meanwhile.
 func (a *App) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery, write func([]ListedRun) error) error {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return err
 	}
 	r, now := a.store.Read(ctx), a.now()

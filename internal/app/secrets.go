@@ -8,6 +8,8 @@ import (
 	"sync"
 	"unicode/utf8"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -19,7 +21,7 @@ var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 
 // Secrets lists the secrets, without their values. Their names are no secret: flows show them.
 func (a *App) Secrets(ctx context.Context, who auth.Actor) ([]*store.Secret, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
 	return a.store.Read(ctx).Secrets()
@@ -63,7 +65,7 @@ func (change SecretChange) check() error {
 }
 
 func (a *App) changeSecret(ctx context.Context, who auth.Actor, change SecretChange) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageSecrets, access.Any); err != nil {
 		return err
 	}
 	if err := change.check(); err != nil {
@@ -114,12 +116,12 @@ func (a *App) setEditors(tx *store.Tx, who auth.Actor, row *store.Secret, editor
 
 // DeleteSecret removes a secret, even one in use: it may have leaked. Steps that read it then fail.
 func (a *App) DeleteSecret(ctx context.Context, who auth.Actor, name string) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageSecrets, access.Any); err != nil {
 		return err
 	}
 	err := a.store.Write(ctx, func(tx *store.Tx) error {
 		if err := tx.DeleteSecret(name); err != nil {
-			return missing(err, "secret %q", name)
+			return refusal.IfMissing(err, "secret %q", name)
 		}
 		return a.audit(tx, who, "deleted secret", name, "")
 	})

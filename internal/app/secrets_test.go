@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
@@ -103,7 +104,7 @@ func TestAFailureReachesItsChannelWithItsTailAndNoSecret(t *testing.T) {
 		if alert["subject"] != "Sync failed" || !strings.HasPrefix(alert["message"], "get: 403 Forbidden\n\nno entry for key=***\n") || alert["link"] != "http://belfry.example/runs/1" {
 			t.Errorf("got %q", alert)
 		}
-		if err := front.DeleteChannel(t.Context(), apptest.Admin, "ops"); !errors.Is(err, app.ErrConflict) {
+		if err := front.DeleteChannel(t.Context(), apptest.Admin, "ops"); !errors.Is(err, refusal.ErrConflict) {
 			t.Errorf("deleting a channel in use: %v", err)
 		}
 		files, _ := filepath.Glob(filepath.Join(options.Dir, "*"))

@@ -3,6 +3,7 @@ package app
 import (
 	"context"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -18,7 +19,7 @@ type settingWrite func(*store.Tx) error
 
 // ChangeSettings stores all of a request or none of it. Problems have the paths zone, limit and url.
 func (a *App) ChangeSettings(ctx context.Context, who auth.Actor, request SettingsRequest) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ChangeSettings, access.Any); err != nil {
 		return err
 	}
 	var writes []settingWrite

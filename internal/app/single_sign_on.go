@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -104,7 +105,7 @@ func (a *App) Connect(ctx context.Context, who auth.Actor, identity auth.Identit
 	return a.changeAccounts(ctx, func(tx *store.Tx) error {
 		user, err := tx.User(who.UserID)
 		if err != nil {
-			return missing(err, "account behind %s", who.Name)
+			return refusal.IfMissing(err, "account behind %s", who.Name)
 		}
 		if err := refuseTied(tx, identity, user.ID); err != nil {
 			return err

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 	"belfry/internal/outbound"
@@ -29,7 +30,7 @@ type StepSettings struct {
 
 // StepSettings returns them.
 func (a *App) StepSettings(ctx context.Context, who auth.Actor) (StepSettings, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ChangeSettings, access.Any); err != nil {
 		return StepSettings{}, err
 	}
 	err := a.loadCommandLimit(ctx)

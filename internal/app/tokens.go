@@ -10,6 +10,8 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -47,7 +49,7 @@ type OwnedToken struct {
 
 // CreateToken makes a token that belongs to the caller and can do no more than they can.
 func (a *App) CreateToken(ctx context.Context, who auth.Actor, request TokenRequest) (*NewToken, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
 	name := strings.TrimSpace(request.Name)
@@ -93,7 +95,7 @@ func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
 	}
 	_, err := tx.Token(who.TokenID)
 	if errors.Is(err, store.ErrNotFound) {
-		return refuse(ErrForbidden, "This token has been revoked.")
+		return refusal.New(refusal.ErrForbidden, "This token has been revoked.")
 	}
 	return err
 }
@@ -142,7 +144,7 @@ func ownedTokens(read *store.Reader) ([]OwnedToken, error) {
 	all := make([]OwnedToken, len(tokens))
 	made := map[int64][]string{}
 	for i, token := range tokens {
-		all[i] = OwnedToken{Token: *token, Owner: CommandLine.Name, Made: made[token.ID]}
+		all[i] = OwnedToken{Token: *token, Owner: access.CommandLine.Name, Made: made[token.ID]}
 		if owner := owners[token.UserID]; owner != nil {
 			all[i].Owner = owner.Email
 			all[i].Role = actingAs(token, owner).Role
@@ -167,7 +169,7 @@ func lineage(all []OwnedToken, id int64) map[int64]bool {
 // manageable keeps everyone's tokens for an admin, and for others those of their own that can do no more than they.
 // Tokens from the command line have no owner in common, so each has only itself and what it made.
 func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
-	if who.Role == auth.Admin {
+	if access.Allowed(who, access.ManageUsers) {
 		return all
 	}
 	descendants := lineage(all, who.TokenID)
@@ -183,7 +185,7 @@ func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
 
 // Tokens returns those that the caller may revoke, newest first.
 func (a *App) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
 	all, err := ownedTokens(a.store.Read(ctx))
@@ -192,7 +194,7 @@ func (a *App) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, error) 
 
 // RevokeToken ends a token at once, and with it the tokens and unused invitations that came from it.
 func (a *App) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return err
 	}
 	return a.changeAccounts(ctx, func(tx *store.Tx) error {
@@ -201,7 +203,7 @@ func (a *App) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
 			return err
 		}
 		if !slices.ContainsFunc(manageable(all, who), func(token OwnedToken) bool { return token.ID == id }) {
-			return missing(ErrNotFound, "token %d", id)
+			return refusal.IfMissing(refusal.ErrNotFound, "token %d", id)
 		}
 		ended := lineage(all, id)
 		for _, token := range all {

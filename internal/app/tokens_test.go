@@ -7,6 +7,8 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/backup"
@@ -32,7 +34,7 @@ func TestWhatATokenMadeEndsWithIt(t *testing.T) {
 		if replica.byToken(child).Role != "" || replica.byToken(grandchild).Role != "" || replica.byToken(sibling).Role != auth.Admin {
 			t.Error("revoking did not end exactly the token's descendants")
 		}
-		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, app.ErrNotFound) {
+		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("its invitation: %v", err)
 		}
 		sure(m.InvitationAt(t.Context(), wanted))(t)
@@ -43,8 +45,8 @@ func TestWhatATokenMadeEndsWithIt(t *testing.T) {
 
 func TestTokensFromTheCommandLineAreStrangersToEachOther(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, _ team, _ *apptest.Clock) {
-		first := m.token(app.CommandLine, app.TokenRequest{Role: "viewer"})
-		second := m.token(app.CommandLine, app.TokenRequest{Role: "viewer"})
+		first := m.token(access.CommandLine, app.TokenRequest{Role: "viewer"})
+		second := m.token(access.CommandLine, app.TokenRequest{Role: "viewer"})
 		child := m.token(m.byToken(first), app.TokenRequest{})
 		listed := sure(m.Tokens(t.Context(), m.byToken(first)))(t)
 		if len(listed) != 2 || listed[0].ID != child.ID || listed[1].ID != first.ID {
@@ -67,7 +69,7 @@ func TestARestoreBringsBackNoSessionOrInvitation(t *testing.T) {
 	storetest.EachDatabase(t, func(t *testing.T, into store.Options) {
 		sure(backup.Restore(t.Context(), path, into))(t)
 		m := team{apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = into.Dir, into.URL }), t}
-		if _, err := m.InvitationAt(t.Context(), link); m.bySession(session).Role != "" || !errors.Is(err, app.ErrNotFound) {
+		if _, err := m.InvitationAt(t.Context(), link); m.bySession(session).Role != "" || !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("the session or the link (%v) still works", err)
 		}
 		if m.byToken(token).Role != auth.Admin {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -15,7 +16,7 @@ const TrialIdle = 15 * time.Minute
 
 // SetTrial switches on or off the firing of a flow's draft. Only a draft without errors fires.
 func (a *App) SetTrial(ctx context.Context, who auth.Actor, slug string, on bool) error {
-	return a.changeFlow(ctx, who, slug, func(c *Change, row *store.Flow) error {
+	return a.changeFlow(ctx, who, access.EditFlow, slug, func(c *Change, row *store.Flow) error {
 		if !on {
 			if err := a.audit(c.Tx, who, "stopped trial", slug, ""); err != nil {
 				return err

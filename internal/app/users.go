@@ -6,13 +6,12 @@ import (
 	"fmt"
 	"slices"
 
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
-
-// CommandLine is whoever runs a command with access to the database itself.
-var CommandLine = auth.Actor{Name: "command line", Role: auth.Admin}
 
 func (a *App) changeAccounts(ctx context.Context, change func(*store.Tx) error) error {
 	return a.store.Write(ctx, func(tx *store.Tx) error {
@@ -25,7 +24,7 @@ func (a *App) changeAccounts(ctx context.Context, change func(*store.Tx) error) 
 
 // Users returns everyone who has an account.
 func (a *App) Users(ctx context.Context, who auth.Actor) ([]*store.User, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return nil, err
 	}
 	return a.store.Read(ctx).Users()
@@ -33,12 +32,12 @@ func (a *App) Users(ctx context.Context, who auth.Actor) ([]*store.User, error) 
 
 // Account returns the caller's own account.
 func (a *App) Account(ctx context.Context, who auth.Actor) (*store.User, error) {
-	if err := require(who, auth.Viewer); err != nil {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
 	user, err := a.store.Read(ctx).User(who.UserID)
 	if err != nil {
-		return nil, missing(err, "account behind %s", who.Name)
+		return nil, refusal.IfMissing(err, "account behind %s", who.Name)
 	}
 	return user, nil
 }
@@ -79,13 +78,13 @@ func MayStepDown(user *store.User, users []*store.User) error {
 
 // changeUser runs an admin's change to a user.
 func (a *App) changeUser(ctx context.Context, who auth.Actor, id int64, change func(*store.Tx, *store.User) error) error {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return err
 	}
 	return a.changeAccounts(ctx, func(tx *store.Tx) error {
 		user, err := tx.User(id)
 		if err != nil {
-			return missing(err, "user %d", id)
+			return refusal.IfMissing(err, "user %d", id)
 		}
 		return change(tx, user)
 	})
@@ -173,7 +172,7 @@ func (a *App) ChangePassword(ctx context.Context, who auth.Actor, change Passwor
 // ResetPassword gives a user a random password and returns it.
 // It also ends their sessions, lifts their sign-in limits and forgets their single sign-on identity.
 func (a *App) ResetPassword(ctx context.Context, who auth.Actor, email string) (string, error) {
-	if err := require(who, auth.Admin); err != nil {
+	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return "", err
 	}
 	password := auth.NewSecret()
@@ -184,7 +183,7 @@ func (a *App) ResetPassword(ctx context.Context, who auth.Actor, email string) (
 	err = a.changeAccounts(ctx, func(tx *store.Tx) error {
 		user, err := tx.UserByEmail(auth.NormalEmail(email))
 		if err != nil {
-			return missing(err, "user with the address %q", email)
+			return refusal.IfMissing(err, "user with the address %q", email)
 		}
 		user.Identity = ""
 		return a.setPassword(tx, who, user, hash, "reset password")

@@ -3,6 +3,7 @@ package api
 import (
 	"context"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -73,11 +74,11 @@ func byID(act func(context.Context, auth.Actor, int64) error) func(context.Conte
 
 func (s *server) accountRoutes() {
 	s.group("People and tokens")
-	handle(s, op{id: "getIdentity", route: "GET /me", role: auth.Viewer, summary: "See who the token acts as"},
+	handle(s, op{id: "getIdentity", route: "GET /me", action: access.Read, summary: "See who the token acts as"},
 		func(_ context.Context, who auth.Actor, _ *none) (*reply[Identity], error) {
 			return ok(Identity{Name: who.Name, Role: who.Role}, nil)
 		})
-	handle(s, op{id: "listUsers", route: "GET /users", role: auth.Admin, summary: "List users"},
+	handle(s, op{id: "listUsers", route: "GET /users", action: access.ManageUsers, summary: "List users"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[UserList], error) {
 			users, err := s.App.Users(ctx, who)
 			return ok(UserList{each(users, func(u *store.User) User {
@@ -85,7 +86,7 @@ func (s *server) accountRoutes() {
 			})}, err)
 		})
 	handle(s, op{
-		id: "setRole", route: "PUT /users/{id}/role", role: auth.Admin, summary: "Change a user's role",
+		id: "setRole", route: "PUT /users/{id}/role", action: access.ManageUsers, summary: "Change a user's role",
 		about: "Demoting an admin withdraws their unused invitations, and the audit log lists each.",
 	},
 		func(ctx context.Context, who auth.Actor, in *struct {
@@ -96,10 +97,10 @@ func (s *server) accountRoutes() {
 			return nil, s.App.SetRole(ctx, who, in.ID, in.Body.Role)
 		})
 	handle(s, op{
-		id: "removeUser", route: "DELETE /users/{id}", role: auth.Admin, summary: "Remove a user",
+		id: "removeUser", route: "DELETE /users/{id}", action: access.ManageUsers, summary: "Remove a user",
 		about: "Their sessions and tokens end. The last admin cannot be removed.",
 	}, byID(s.App.RemoveUser))
-	handle(s, op{id: "resetPassword", route: "POST /password-resets", role: auth.Admin, summary: "Give a user a random password"},
+	handle(s, op{id: "resetPassword", route: "POST /password-resets", action: access.ManageUsers, summary: "Give a user a random password"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body PasswordResetRequest }) (*reply[NewPassword], error) {
 			password, err := s.App.ResetPassword(ctx, who, in.Body.Email)
 			return ok(NewPassword{password}, err)
@@ -109,12 +110,12 @@ func (s *server) accountRoutes() {
 }
 
 func (s *server) invitationRoutes() {
-	handle(s, op{id: "listInvitations", route: "GET /invitations", role: auth.Admin, summary: "List open invitations"},
+	handle(s, op{id: "listInvitations", route: "GET /invitations", action: access.ManageUsers, summary: "List open invitations"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[InvitationList], error) {
 			invitations, err := s.App.Invitations(ctx, who)
 			return ok(InvitationList{each(invitations, invitationOf)}, err)
 		})
-	handle(s, op{id: "invite", route: "POST /invitations", role: auth.Admin, summary: "Make an invitation link"},
+	handle(s, op{id: "invite", route: "POST /invitations", action: access.ManageUsers, summary: "Make an invitation link"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body InvitationRequest }) (*reply[Invitation], error) {
 			made, err := s.App.Invite(ctx, who, in.Body.Email, in.Body.Role)
 			if err != nil {
@@ -124,6 +125,6 @@ func (s *server) invitationRoutes() {
 			invitation.Path = made.Path
 			return ok(invitation, nil)
 		})
-	handle(s, op{id: "withdrawInvitation", route: "DELETE /invitations/{id}", role: auth.Admin, summary: "Withdraw an invitation"},
+	handle(s, op{id: "withdrawInvitation", route: "DELETE /invitations/{id}", action: access.ManageUsers, summary: "Withdraw an invitation"},
 		byID(s.App.WithdrawInvitation))
 }

@@ -18,6 +18,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/version"
@@ -30,8 +31,8 @@ const Prefix = "/api/v1"
 type Config struct {
 	App *app.App
 	Log *slog.Logger
-	// Allow is told each route's Echo path, the role that it needs and the most that it reads.
-	Allow func(method, path string, role auth.Role, bodyLimit int64)
+	// Allow is told each route's Echo path, its action and the most that it reads.
+	Allow func(method, path string, action access.Action, bodyLimit int64)
 	// Explain gives the status for an error and a message that is safe to show, and logs what is not.
 	Explain func(route string, err error) (status int, message string)
 }
@@ -89,7 +90,7 @@ type op struct {
 	id string
 	// route is the method and path, as in "GET /flows/{slug}".
 	route   string
-	role    auth.Role
+	action  access.Action
 	summary string
 	about   string
 	// bodyLimit defaults to the size of a flow document.
@@ -105,18 +106,18 @@ var repeatKey = &huma.Param{
 	Description: "New for each action. For 24 hours, the same request with this key and token does nothing and gets the first answer.",
 }
 
-// handle registers an operation with its role, and returns its entry in the OpenAPI document.
+// handle registers an operation with its action, and returns its entry in the OpenAPI document.
 func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Actor, *In) (*Out, error)) *huma.Operation {
 	method, path, _ := strings.Cut(o.route, " ")
 	if o.bodyLimit == 0 {
 		o.bodyLimit = flow.MaxBytes
 	}
-	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.role, o.bodyLimit)
+	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.action, o.bodyLimit)
 	operation := huma.Operation{
 		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
-		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.role},
+		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
 	}
-	if o.role == auth.Anyone {
+	if o.action == access.Enter {
 		operation.Security = []map[string][]string{{}}
 	} else if method != http.MethodGet {
 		operation.Parameters = []*huma.Param{repeatKey}

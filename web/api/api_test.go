@@ -12,6 +12,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/access"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web/api"
@@ -140,6 +141,6 @@ func TestABodyThatBreaksOffIsTheCallersFault(t *testing.T) {
 func BenchmarkMount(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		api.Mount(echo.New(), api.Config{Allow: func(string, string, auth.Role, int64) {}})
+		api.Mount(echo.New(), api.Config{Allow: func(string, string, access.Action, int64) {}})
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
 	"belfry/internal/importer"
@@ -59,20 +60,20 @@ func calendarOf(c app.Calendar) Calendar {
 }
 
 func (s *server) calendarRoutes() {
-	handle(s, op{id: "listCalendars", route: "GET /calendars", role: auth.Viewer, summary: "List calendars"},
+	handle(s, op{id: "listCalendars", route: "GET /calendars", action: access.Read, summary: "List calendars"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[CalendarList], error) {
 			calendars, err := s.App.Calendars(ctx, who)
 			return ok(CalendarList{each(calendars, calendarOf), each(calendar.Countries(), func(c calendar.Country) string { return c.Code })}, err)
 		})
-	handle(s, op{id: "getCalendar", route: "GET /calendars/{name}", role: auth.Viewer, summary: "Get a calendar"}, s.calendar)
+	handle(s, op{id: "getCalendar", route: "GET /calendars/{name}", action: access.Read, summary: "Get a calendar"}, s.calendar)
 	handle(s, op{
-		id: "saveCalendar", route: "PUT /calendars/{name}", role: auth.Editor, summary: "Save a calendar",
+		id: "saveCalendar", route: "PUT /calendars/{name}", action: access.EditCalendars, summary: "Save a calendar",
 		about: "The triggers that go by it are planned afresh, and no occurrence runs twice.",
 	}, s.saveCalendar)
-	handle(s, op{id: "deleteCalendar", route: "DELETE /calendars/{name}", role: auth.Editor, summary: "Delete a calendar that no flow uses"},
+	handle(s, op{id: "deleteCalendar", route: "DELETE /calendars/{name}", action: access.EditCalendars, summary: "Delete a calendar that no flow uses"},
 		byName(s.App.DeleteCalendar))
 	takes(handle(s, op{
-		id: "readDates", route: "POST /calendar-dates", role: auth.Editor, summary: "Read an ICS file or a list of dates",
+		id: "readDates", route: "POST /calendar-dates", action: access.EditCalendars, summary: "Read an ICS file or a list of dates",
 		about: "Gives the dates for a calendar, and stores nothing.",
 	}, readDates), &huma.Schema{Type: huma.TypeString}, "text/calendar", "text/plain")
 }

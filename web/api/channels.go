@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/alert"
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
@@ -80,20 +81,20 @@ type Heartbeat struct {
 }
 
 func (s *server) channelRoutes() {
-	handle(s, op{id: "listChannels", route: "GET /channels", role: auth.Admin, summary: "List channels"},
+	handle(s, op{id: "listChannels", route: "GET /channels", action: access.ManageAlerts, summary: "List channels"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ChannelList], error) {
 			channels, err := s.App.Channels(ctx, who)
 			return ok(ChannelList{each(channels, channelOf)}, err)
 		})
 	handle(s, op{
-		id: "saveChannel", route: "PUT /channels/{name}", role: auth.Admin, summary: "Add or change a channel",
+		id: "saveChannel", route: "PUT /channels/{name}", action: access.ManageAlerts, summary: "Add or change a channel",
 		about: "In a change, a url, token or password that is left out stays as it is. " +
 			"A change of server is a 422 unless it gives the token or password again, or removes it.",
 	}, s.saveChannel)
-	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", role: auth.Admin, summary: "Delete a channel that no live flow or default alert names"},
+	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", action: access.ManageAlerts, summary: "Delete a channel that no live flow or default alert names"},
 		byName(s.App.DeleteChannel))
 	handle(s, op{
-		id: "testChannel", route: "POST /channels/{name}/test", role: auth.Admin, summary: "Send a test message",
+		id: "testChannel", route: "POST /channels/{name}/test", action: access.ManageAlerts, summary: "Send a test message",
 		about: "The answer is 502, with the cause, if the channel does not take it.",
 	}, byName(s.testChannel))
 }
@@ -136,22 +137,22 @@ func (s *server) alertRoutes() {
 		stored, err := s.App.DefaultAlerts(ctx, who)
 		return ok(DefaultAlerts{Channel: stored.Channel, Alerts: append([]flow.Alert{}, stored.Alerts...)}, err)
 	}
-	handle(s, op{id: "getDefaultAlerts", route: "GET /default-alerts", role: auth.Viewer, summary: "Get the default alerts"}, defaults)
-	handle(s, op{id: "saveDefaultAlerts", route: "PUT /default-alerts", role: auth.Admin, summary: "Change the default alerts"},
+	handle(s, op{id: "getDefaultAlerts", route: "GET /default-alerts", action: access.Read, summary: "Get the default alerts"}, defaults)
+	handle(s, op{id: "saveDefaultAlerts", route: "PUT /default-alerts", action: access.ManageAlerts, summary: "Change the default alerts"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body DefaultAlerts }) (*reply[DefaultAlerts], error) {
 			if err := s.App.SetDefaultAlerts(ctx, who, alert.Defaults{Channel: in.Body.Channel, Alerts: in.Body.Alerts}); err != nil {
 				return nil, err
 			}
 			return defaults(ctx, who, nil)
 		})
-	handle(s, op{id: "getHeartbeat", route: "GET /heartbeat", role: auth.Admin, summary: "See whether heartbeats fail"},
+	handle(s, op{id: "getHeartbeat", route: "GET /heartbeat", action: access.ManageAlerts, summary: "See whether heartbeats fail"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Heartbeat], error) {
 			failures, err := s.App.HeartbeatFailures(ctx, who)
 			return ok(Heartbeat{each(failures, func(f store.HeartbeatFailure) HeartbeatFailure {
 				return HeartbeatFailure{Server: f.Server, Since: at(f.Since), Reason: f.Reason}
 			})}, err)
 		})
-	handle(s, op{id: "listIncidents", route: "GET /incidents", role: auth.Viewer, summary: "List the alerts that have not recovered"},
+	handle(s, op{id: "listIncidents", route: "GET /incidents", action: access.Read, summary: "List the alerts that have not recovered"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[IncidentList], error) {
 			incidents, err := s.App.Incidents(ctx, who, app.MaxPageSize)
 			return ok(IncidentList{each(incidents, func(i app.Incident) Incident {

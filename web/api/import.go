@@ -6,6 +6,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
@@ -43,7 +44,7 @@ type FoundToken struct {
 
 func (s *server) importRoutes() {
 	takes(handle(s, op{
-		id: "import", route: "POST /import", role: auth.Editor, summary: "Import a crontab or an n8n export",
+		id: "import", route: "POST /import", action: access.EditFlow, summary: "Import a crontab or an n8n export",
 		about: "The body is the file. Its flows are stored as drafts, and no flow that exists is changed.", bodyLimit: importer.MaxBytes,
 	}, s.importFile), &huma.Schema{Type: huma.TypeString}, "text/plain")
 }

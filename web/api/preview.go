@@ -8,6 +8,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
@@ -63,9 +64,9 @@ func PreviewOf(summaries []string, next []schedule.Entry) Preview {
 func (s *server) scheduleRoutes() {
 	s.group("Schedules and calendars")
 	handle(s, op{
-		id: "preview", route: "POST /preview", role: auth.Viewer, summary: "See when a trigger would fire",
+		id: "preview", route: "POST /preview", action: access.Read, summary: "See when a trigger would fire",
 		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422.",
 	}, s.preview)
-	handle(s, op{id: "getTimeline", route: "GET /timeline", role: auth.Viewer, summary: "See past and planned runs of many flows"}, s.timeline)
+	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)
 	s.calendarRoutes()
 }

@@ -5,6 +5,7 @@ import (
 	"fmt"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 )
@@ -43,19 +44,19 @@ func replacedDraftOf(d *app.ReplacedDraft) *ReplacedDraft {
 
 func (s *server) replacedDraftRoutes() {
 	handle(s, op{
-		id: "listReplacedDrafts", route: "GET /flows/{slug}/replaced-drafts", role: auth.Viewer, summary: "List a flow's replaced drafts",
+		id: "listReplacedDrafts", route: "GET /flows/{slug}/replaced-drafts", action: access.Read, summary: "List a flow's replaced drafts",
 		about: fmt.Sprintf("A draft that is in no version is kept when a whole document replaces it: the latest %d from each source.", app.KeptDrafts),
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*reply[ReplacedDraftList], error) {
 		drafts, err := s.App.ReplacedDrafts(ctx, who, in.Slug)
 		return ok(ReplacedDraftList{each(drafts, replacedDraftOf)}, err)
 	})
-	handle(s, op{id: "getReplacedDraft", route: "GET /flows/{slug}/replaced-drafts/{id}", role: auth.Viewer, summary: "Get a replaced draft"},
+	handle(s, op{id: "getReplacedDraft", route: "GET /flows/{slug}/replaced-drafts/{id}", action: access.Read, summary: "Get a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*reply[*ReplacedDraft], error) {
 			draft, err := s.App.ReplacedDraft(ctx, who, in.Slug, in.ID)
 			return ok(replacedDraftOf(draft), err)
 		})
 	handle(s, op{
-		id: "restoreReplacedDraft", route: "POST /flows/{slug}/replaced-drafts/{id}/restore", role: auth.Editor,
+		id: "restoreReplacedDraft", route: "POST /flows/{slug}/replaced-drafts/{id}/restore", action: access.EditFlow,
 		summary: "Make a replaced draft the draft again", about: "Nothing that fires changes, and the present draft is kept in turn.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneReplacedDraft
@@ -68,7 +69,7 @@ func (s *server) replacedDraftRoutes() {
 		}
 		return s.replaceDraft(ctx, who, in.Slug, app.Replacement{Document: *draft.Document, Revision: in.revision(), Source: app.FromEditor})
 	})
-	handle(s, op{id: "deleteReplacedDraft", route: "DELETE /flows/{slug}/replaced-drafts/{id}", role: auth.Editor, summary: "Delete a replaced draft"},
+	handle(s, op{id: "deleteReplacedDraft", route: "DELETE /flows/{slug}/replaced-drafts/{id}", action: access.EditFlow, summary: "Delete a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*none, error) {
 			return nil, s.App.DeleteReplacedDraft(ctx, who, in.Slug, in.ID)
 		})

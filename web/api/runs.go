@@ -7,6 +7,7 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/runner"
 	"belfry/internal/store"
@@ -98,18 +99,18 @@ type OneID struct {
 func (s *server) runRoutes() {
 	s.group("Runs")
 	handle(s, op{
-		id: "listRuns", route: "GET /runs", role: auth.Viewer, summary: "List runs, and planned times that did not run",
+		id: "listRuns", route: "GET /runs", action: access.Read, summary: "List runs, and planned times that did not run",
 	}, s.listRuns)
 	answersWith(handle(s, op{
-		id: "exportRuns", route: "GET /runs.csv", role: auth.Viewer, summary: "Get every matching run as CSV",
+		id: "exportRuns", route: "GET /runs.csv", action: access.Read, summary: "Get every matching run as CSV",
 		about: "The file of the runs page: UTF-8 with a byte order mark, newest first, times in UTC.",
 	}, s.exportRuns), "text/csv", &huma.Schema{Type: huma.TypeString})
 	handle(s, op{
-		id: "getStats", route: "GET /stats", role: auth.Viewer, summary: "Sum up runs and their delays",
+		id: "getStats", route: "GET /stats", action: access.Read, summary: "Sum up runs and their delays",
 		about: "By default for the last 30 days.",
 	}, s.stats)
 	handle(s, op{
-		id: "runFlow", route: "POST /flows/{slug}/run", role: auth.Editor, summary: "Run a flow now",
+		id: "runFlow", route: "POST /flows/{slug}/run", action: access.RunFlow, summary: "Run a flow now",
 		about: "It starts even while paused. The answer does not wait for it to end.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -124,15 +125,15 @@ func (s *server) runRoutes() {
 			return runAnswer(act(ctx, who, in.ID))
 		})
 	}
-	onRun(op{id: "getRun", route: "GET /runs/{id}", role: auth.Viewer, summary: "Get a run with its steps"}, s.App.Run)
+	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, summary: "Get a run with its steps"}, s.App.Run)
 	onRun(op{
-		id: "cancelRun", route: "POST /runs/{id}/cancel", role: auth.Editor, summary: "Cancel a run",
+		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.RunFlow, summary: "Cancel a run",
 		about: "A run with a step in flight shows as canceled a moment later.",
 	}, s.App.CancelRun)
 	onRun(op{
-		id: "rerun", route: "POST /runs/{id}/rerun", role: auth.Editor, summary: "Run again",
+		id: "rerun", route: "POST /runs/{id}/rerun", action: access.RunFlow, summary: "Run again",
 		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
 	}, s.App.Rerun)
-	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", role: auth.Editor, summary: "Go on from the step that stopped"}, s.App.ResumeRun)
+	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.RunFlow, summary: "Go on from the step that stopped"}, s.App.ResumeRun)
 	s.backfillRoutes()
 }

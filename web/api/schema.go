@@ -10,6 +10,7 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 )
@@ -18,7 +19,7 @@ func (s *server) descriptionRoutes() {
 	s.group("Descriptions")
 	serve := func(id, name, summary, contentType string, value func() any) {
 		encoded := sync.OnceValues(func() ([]byte, error) { return json.MarshalIndent(value(), "", "  ") })
-		operation := handle(s, op{id: id, route: "GET /" + name, role: auth.Anyone, summary: summary},
+		operation := handle(s, op{id: id, route: "GET /" + name, action: access.Enter, summary: summary},
 			func(context.Context, auth.Actor, *none) (*file, error) {
 				body, err := encoded()
 				return &file{ContentType: contentType, Body: body}, err

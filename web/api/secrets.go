@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -30,8 +31,8 @@ type SecretRequest struct {
 
 func (s *server) secretRoutes() {
 	s.group("Secrets, channels and alerts")
-	handle(s, op{id: "listSecrets", route: "GET /secrets", role: auth.Admin, summary: "List secrets, without their values"}, s.listSecrets)
-	handle(s, op{id: "saveSecret", route: "PUT /secrets/{name}", role: auth.Admin, summary: "Add or replace a secret"},
+	handle(s, op{id: "listSecrets", route: "GET /secrets", action: access.ManageSecrets, summary: "List secrets, without their values"}, s.listSecrets)
+	handle(s, op{id: "saveSecret", route: "PUT /secrets/{name}", action: access.ManageSecrets, summary: "Add or replace a secret"},
 		func(ctx context.Context, who auth.Actor, in *struct {
 			OneName
 			Body SecretRequest
@@ -40,7 +41,7 @@ func (s *server) secretRoutes() {
 			return nil, s.App.SaveSecret(ctx, who, app.SecretChange{Name: in.Name, Value: in.Body.Value, Editors: in.Body.Editors})
 		})
 	handle(s, op{
-		id: "deleteSecret", route: "DELETE /secrets/{name}", role: auth.Admin, summary: "Delete a secret",
+		id: "deleteSecret", route: "DELETE /secrets/{name}", action: access.ManageSecrets, summary: "Delete a secret",
 		about: "Steps that still read it fail.",
 	}, byName(s.App.DeleteSecret))
 	s.channelRoutes()

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -66,19 +67,19 @@ type Health struct {
 
 func (s *server) serverRoutes() {
 	s.group("The server")
-	handle(s, op{id: "getSettings", route: "GET /settings", role: auth.Viewer, summary: "Get the settings"}, s.settings)
+	handle(s, op{id: "getSettings", route: "GET /settings", action: access.Read, summary: "Get the settings"}, s.settings)
 	handle(s, op{
-		id: "saveSettings", route: "PUT /settings", role: auth.Admin, summary: "Change settings", about: "Those left out stay as they are.",
+		id: "saveSettings", route: "PUT /settings", action: access.ChangeSettings, summary: "Change settings", about: "Those left out stay as they are.",
 	}, s.saveSettings)
-	handle(s, op{id: "listAudit", route: "GET /audit", role: auth.Admin, summary: "Read the audit log"}, s.listAudit)
-	handle(s, op{id: "listReplicas", route: "GET /replicas", role: auth.Viewer, summary: "List the running servers"},
+	handle(s, op{id: "listAudit", route: "GET /audit", action: access.ReadAuditLog, summary: "Read the audit log"}, s.listAudit)
+	handle(s, op{id: "listReplicas", route: "GET /replicas", action: access.Read, summary: "List the running servers"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ReplicaList], error) {
 			replicas, err := s.App.Replicas(ctx, who)
 			return ok(ReplicaList{each(replicas, func(r *store.Replica) Replica {
 				return Replica{r.Name, r.Role, r.Version, r.ZoneData, at(r.StartedAt), at(r.SeenAt), r.Running, r.Capacity}
 			})}, err)
 		})
-	handle(s, op{id: "getHealth", route: "GET /health", role: auth.Viewer, summary: "See what trouble the server has"},
+	handle(s, op{id: "getHealth", route: "GET /health", action: access.Read, summary: "See what trouble the server has"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Health], error) {
 			health := s.App.Health()
 			faults, err := s.App.Faults(ctx, who)
@@ -88,7 +89,7 @@ func (s *server) serverRoutes() {
 
 func (s *server) settings(ctx context.Context, who auth.Actor, _ *none) (*reply[Settings], error) {
 	name, err := s.App.DefaultZone(ctx, who)
-	if err != nil || !who.Role.Includes(auth.Admin) {
+	if err != nil || !access.Allowed(who, access.ChangeSettings) {
 		return ok(Settings{DefaultZone: &name}, err)
 	}
 	steps, stepsErr := s.App.StepSettings(ctx, who)

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -40,7 +41,7 @@ func tokenOf(t store.Token) Token {
 }
 
 func (s *server) tokenRoutes() {
-	handle(s, op{id: "listTokens", route: "GET /tokens", role: auth.Viewer, summary: "List API tokens", about: "Your own or, for an admin, everyone's."},
+	handle(s, op{id: "listTokens", route: "GET /tokens", action: access.ManageOwnAccount, summary: "List API tokens", about: "Your own or, for an admin, everyone's."},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[TokenList], error) {
 			tokens, err := s.App.Tokens(ctx, who)
 			return ok(TokenList{each(tokens, func(t app.OwnedToken) Token {
@@ -49,9 +50,9 @@ func (s *server) tokenRoutes() {
 				return token
 			})}, err)
 		})
-	handle(s, op{id: "createToken", route: "POST /tokens", role: auth.Viewer, summary: "Make an API token"}, s.createToken)
+	handle(s, op{id: "createToken", route: "POST /tokens", action: access.ManageOwnAccount, summary: "Make an API token"}, s.createToken)
 	handle(s, op{
-		id: "revokeToken", route: "DELETE /tokens/{id}", role: auth.Viewer, summary: "Revoke an API token",
+		id: "revokeToken", route: "DELETE /tokens/{id}", action: access.ManageOwnAccount, summary: "Revoke an API token",
 		about: "The tokens and unused invitations that it made end too.",
 	}, byID(s.App.RevokeToken))
 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 
 	"belfry/internal/app"
+	"belfry/internal/app/access"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 )
@@ -55,7 +56,7 @@ type OneVersion struct {
 
 func (s *server) versionRoutes() {
 	handle(s, op{
-		id: "publishFlow", route: "POST /flows/{slug}/publish", role: auth.Editor, summary: "Publish the draft",
+		id: "publishFlow", route: "POST /flows/{slug}/publish", action: access.EditFlow, summary: "Publish the draft",
 		about: "A draft with errors is a 422 that names each. Publishing what is live already makes no new version.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -66,13 +67,13 @@ func (s *server) versionRoutes() {
 		live, err := s.App.Publish(ctx, who, in.Slug, orZero(in.Body).Note, in.revision())
 		return publicationAnswer(live, preconditionFailed(err))
 	})
-	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", role: auth.Viewer, summary: "List a flow's versions"}, s.listVersions)
-	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", role: auth.Viewer, summary: "Get a version"},
+	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", action: access.Read, summary: "List a flow's versions"}, s.listVersions)
+	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", action: access.Read, summary: "Get a version"},
 		func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
 			return versionAnswer(s.App.Version(ctx, who, in.Slug, in.Number))
 		})
 	handle(s, op{
-		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", role: auth.Editor,
+		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", action: access.EditFlow,
 		summary: "Make an older version live", about: "The draft stays as it is.",
 	}, func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
 		return publicationAnswer(s.App.Activate(ctx, who, in.Slug, in.Number))

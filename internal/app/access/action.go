@@ -1,0 +1,63 @@
+package access
+
+import "belfry/internal/auth"
+
+// An Action is something that people ask Belfry to do.
+type Action string
+
+// The actions. Each has its row in rules, and one that has none is refused to everyone.
+const (
+	// Enter is all that strangers may do, such as signing in.
+	Enter Action = "enter"
+	// Read covers flows, runs, calendars, figures and the server's state.
+	Read Action = "read"
+	// ManageOwnAccount covers one's own password, sign-on and tokens.
+	ManageOwnAccount Action = "manage own account"
+
+	// EditFlow covers creating, changing, trying, publishing and deleting a flow.
+	EditFlow Action = "edit flow"
+	// RunFlow covers starting, backfilling, resuming and canceling runs of what is live.
+	RunFlow Action = "run flow"
+	// RunOtherVersion is RunFlow for a draft or an earlier version.
+	RunOtherVersion Action = "run other version"
+	Pause           Action = "pause"
+	EditCalendars   Action = "edit calendars"
+
+	// Approve makes a version an admin's. Whoever may do that is not barred by what is in a flow.
+	Approve        Action = "approve"
+	ManageSecrets  Action = "manage secrets"
+	ManageAlerts   Action = "manage alerts"
+	ChangeSettings Action = "change settings"
+	// ManageUsers covers invitations and other people's tokens too.
+	ManageUsers  Action = "manage users"
+	ReadAuditLog Action = "read audit log"
+)
+
+type rule struct {
+	// role is the least that may take the action.
+	role auth.Role
+	// verb words the action for a refusal, if it depends on what is in a flow.
+	verb string
+}
+
+var rules = map[Action]rule{
+	Enter:            {role: auth.Anyone},
+	Read:             {role: auth.Viewer},
+	ManageOwnAccount: {role: auth.Viewer},
+
+	EditFlow:        {role: auth.Editor, verb: "change a flow"},
+	RunFlow:         {role: auth.Editor},
+	RunOtherVersion: {role: auth.Editor, verb: "run a draft or an earlier version"},
+	Pause:           {role: auth.Editor},
+	EditCalendars:   {role: auth.Editor},
+
+	Approve:        {role: auth.Admin},
+	ManageSecrets:  {role: auth.Admin},
+	ManageAlerts:   {role: auth.Admin},
+	ChangeSettings: {role: auth.Admin},
+	ManageUsers:    {role: auth.Admin},
+	ReadAuditLog:   {role: auth.Admin},
+}
+
+// Role is the least role that may take the action, or "" if the action is unknown.
+func (a Action) Role() auth.Role { return rules[a].role }

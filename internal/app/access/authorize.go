@@ -1,0 +1,77 @@
+// Package access decides who may do what. Routes, the editor's operations, use cases and
+// templates all ask Authorize, so a page offers exactly what will be accepted.
+package access
+
+import (
+	"fmt"
+	"slices"
+
+	"belfry/internal/app/refusal"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+)
+
+// CommandLine is whoever runs a command with access to the database itself.
+var CommandLine = auth.Actor{Name: "command line", Role: auth.Admin}
+
+// A Resource is what an action is taken on, as far as that bears on who may take it.
+type Resource struct {
+	// Documents are those that the action changes or sets going.
+	Documents []flow.Document
+	// Secrets names those that the action uses beside the documents' own.
+	Secrets []string
+	// ClosedSecrets lists the secrets that editors may not use. It is called only if any is named.
+	ClosedSecrets func() ([]string, error)
+}
+
+// Any stands for no resource in particular, so that only the role counts.
+var Any Resource
+
+// Authorize returns why someone may not take an action on a resource, or nil if they may.
+func Authorize(who auth.Actor, action Action, on Resource) error {
+	rule, known := rules[action]
+	switch {
+	case !known:
+		return refusal.New(refusal.ErrForbidden, "Nobody may do this.")
+	case rule.role == auth.Anyone:
+		return nil
+	case who.Role == "":
+		return refusal.New(refusal.ErrForbidden, "This needs the %s role.", rule.role)
+	case !who.Role.Includes(rule.role):
+		return refusal.New(refusal.ErrForbidden, "This needs the %s role, and yours is %s.", rule.role, who.Role)
+	case rule.verb == "" || Allowed(who, Approve):
+		return nil
+	}
+	reason, err := on.needsAdmin()
+	if err != nil || reason == "" {
+		return err
+	}
+	return refusal.New(refusal.ErrForbidden, "Only an admin can %s that %s.", rule.verb, reason)
+}
+
+// Allowed reports whether someone's role lets them take an action at all.
+func Allowed(who auth.Actor, action Action) bool { return Authorize(who, action, Any) == nil }
+
+// needsAdmin says what in the resource only an admin may set going, or "".
+func (r Resource) needsAdmin() (string, error) {
+	secrets := slices.Clone(r.Secrets)
+	for _, document := range r.Documents {
+		if kind := document.AdminKind(); kind != nil {
+			return "has a " + kind.Name + " step", nil
+		}
+		secrets = append(secrets, document.Secrets()...)
+	}
+	if len(secrets) == 0 {
+		return "", nil
+	}
+	closed, err := r.ClosedSecrets()
+	if err != nil {
+		return "", err
+	}
+	for _, name := range secrets {
+		if slices.Contains(closed, name) {
+			return fmt.Sprintf("uses the secret %s, which is not open to editors", name), nil
+		}
+	}
+	return "", nil
+}
