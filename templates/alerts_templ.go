@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/settings"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/store"
@@ -22,15 +22,15 @@ import (
 type AlertSettings struct {
 	Defaults      DefaultAlertsForm
 	Heartbeat     HeartbeatForm
-	Incidents     []app.Incident
+	Incidents     []settings.Incident
 	MoreIncidents bool
 	// WithoutChannel counts the alerts that wait for there to be a default channel.
 	WithoutChannel int64
 }
 
 // delayed returns the channels that alerts are not reaching at once.
-func (s AlertSettings) delayed() []app.Channel {
-	return slices.DeleteFunc(slices.Clone(s.Defaults.Channels), func(c app.Channel) bool { return c.Waiting == 0 && c.Trouble == "" })
+func (s AlertSettings) delayed() []settings.Channel {
+	return slices.DeleteFunc(slices.Clone(s.Defaults.Channels), func(c settings.Channel) bool { return c.Waiting == 0 && c.Trouble == "" })
 }
 
 func AlertsPage(view AlertSettings) templ.Component {
@@ -185,7 +185,7 @@ func AlertsPage(view AlertSettings) templ.Component {
 	})
 }
 
-func delayedAlerts(channels []app.Channel) templ.Component {
+func delayedAlerts(channels []settings.Channel) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -249,7 +249,7 @@ func delayedAlerts(channels []app.Channel) templ.Component {
 	})
 }
 
-func incidentURL(incident app.Incident) string {
+func incidentURL(incident settings.Incident) string {
 	if incident.RunID == 0 {
 		return "/flows/" + incident.Slug
 	}
@@ -370,7 +370,7 @@ func openIncidents(view AlertSettings) templ.Component {
 
 type DefaultAlertsForm struct {
 	Channel, ChannelError string
-	Channels              []app.Channel
+	Channels              []settings.Channel
 	Rows                  []DefaultAlertRow
 	// Extras are the alerts, set through the API, that the rows cannot show. Each can be kept or switched off.
 	Extras []flow.Alert

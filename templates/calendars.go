@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/calendars"
 	"belfry/internal/calendar"
 	"belfry/internal/format"
 	"belfry/internal/problem"
@@ -33,7 +33,7 @@ type CalendarForm struct {
 // Unanswered reports whether a date cannot be read until the order of day and month is chosen.
 func (f CalendarForm) Unanswered() bool { return f.Question != nil && f.Order == calendar.Unknown }
 
-func (f CalendarForm) isNew() bool { return f.Revision == app.NewCalendar }
+func (f CalendarForm) isNew() bool { return f.Revision == calendars.NewCalendar }
 
 func (f CalendarForm) isWeekend(day time.Weekday) bool {
 	return slices.ContainsFunc(f.Weekend, func(name string) bool {

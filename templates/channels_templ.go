@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/settings"
 	"belfry/internal/format"
 	"belfry/internal/notify"
 	"belfry/internal/problem"
@@ -54,7 +54,7 @@ func channelURL(action, name string) string {
 	return "/settings/channels/" + action + "?name=" + url.QueryEscape(name)
 }
 
-func ChannelsPage(channels []app.Channel, inUse map[string]string) templ.Component {
+func ChannelsPage(channels []settings.Channel, inUse map[string]string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -170,7 +170,7 @@ func ChannelsPage(channels []app.Channel, inUse map[string]string) templ.Compone
 	})
 }
 
-func channelItem(channel app.Channel, kind channelKind, last bool, inUse string) templ.Component {
+func channelItem(channel settings.Channel, kind channelKind, last bool, inUse string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -389,7 +389,7 @@ func channelItem(channel app.Channel, kind channelKind, last bool, inUse string)
 	})
 }
 
-func channelBadge(channel app.Channel) templ.Component {
+func channelBadge(channel settings.Channel) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -428,7 +428,7 @@ func channelBadge(channel app.Channel) templ.Component {
 }
 
 // channelDelay says why a channel's alerts have not arrived.
-func channelDelay(channel app.Channel) templ.Component {
+func channelDelay(channel settings.Channel) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -487,7 +487,7 @@ func channelDelay(channel app.Channel) templ.Component {
 	})
 }
 
-func channelFarewell(channel app.Channel) string {
+func channelFarewell(channel settings.Channel) string {
 	farewell := "Nothing more is sent to “" + channel.Name + "”."
 	if channel.Default {
 		farewell = "“" + channel.Name + "” is the only channel. Nobody gets alerts until you add another."
@@ -596,9 +596,9 @@ func ChannelTestResult(test *ChannelTest) templ.Component {
 }
 
 type ChannelForm struct {
-	app.ChannelRequest
+	settings.ChannelRequest
 	// Stored is the channel that is being edited.
-	Stored   app.Channel
+	Stored   settings.Channel
 	Problems problem.List
 	Test     *ChannelTest
 }

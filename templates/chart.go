@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/store"
 )
@@ -51,7 +51,7 @@ var chartSeries = []outcomeSeries{
 }
 
 // count shows a time that was made good once, unless the filters ask for the very runs that were for it.
-func (s outcomeSeries) count(activity *app.Activity, tally *store.Tally) (n int64) {
+func (s outcomeSeries) count(activity *history.Activity, tally *store.Tally) (n int64) {
 	eachRun := activity.ByRun || activity.Status != ""
 	for _, status := range store.Statuses {
 		switch {

@@ -10,15 +10,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow/diff"
 	"strconv"
 )
 
 // A ReplacedDraftList is a flow's replaced drafts, of which one may be selected in place of a version.
 type ReplacedDraftList struct {
-	Drafts   []*app.ReplacedDraft
-	Selected *app.ReplacedDraft
+	Drafts   []*authoring.ReplacedDraft
+	Selected *authoring.ReplacedDraft
 	// Changes lead from the present draft to the selected one.
 	Changes []diff.Change
 	// Barred says why the viewer may not restore or delete it, if so.

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/format"
 	"cmp"
 	"context"
@@ -20,7 +20,7 @@ import (
 // listedAtOnce is how many runs of a kind the review shows before the rest are unfolded.
 const listedAtOnce = 4
 
-func PublishDialog(review app.Review, warning string, input DialogInput) templ.Component {
+func PublishDialog(review authoring.Review, warning string, input DialogInput) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -154,7 +154,7 @@ func PublishDialog(review app.Review, warning string, input DialogInput) templ.C
 	})
 }
 
-func ActivateDialog(number int64, review app.Review) templ.Component {
+func ActivateDialog(number int64, review authoring.Review) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -234,7 +234,7 @@ func ActivateDialog(number int64, review app.Review) templ.Component {
 	})
 }
 
-func reviewBody(review app.Review) templ.Component {
+func reviewBody(review authoring.Review) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -465,7 +465,7 @@ func reviewBody(review app.Review) templ.Component {
 	})
 }
 
-func triggerReview(t app.TriggerReview) templ.Component {
+func triggerReview(t authoring.TriggerReview) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -635,7 +635,7 @@ func reviewTime(ctx context.Context, t time.Time) string {
 	return format.DateTime(t, ViewerOf(ctx).Now)
 }
 
-func reviewedRuns(tone Tone, icon, verb string, runs app.ReviewedRuns) templ.Component {
+func reviewedRuns(tone Tone, icon, verb string, runs authoring.ReviewedRuns) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -721,7 +721,7 @@ func reviewedRuns(tone Tone, icon, verb string, runs app.ReviewedRuns) templ.Com
 	})
 }
 
-func reviewedList(runs []app.ReviewedRun) templ.Component {
+func reviewedList(runs []authoring.ReviewedRun) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

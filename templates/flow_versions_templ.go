@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow/diff"
 	"strconv"
 )
@@ -19,8 +19,8 @@ import (
 type VersionList struct {
 	Slug     string
 	Live     int64
-	Versions []app.Version
-	Selected app.Version
+	Versions []authoring.Version
+	Selected authoring.Version
 	// Changes lead to the selected version from the one before it.
 	Changes []diff.Change
 	// Newer and Older are the nearest versions on other pages, or 0.

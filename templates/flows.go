@@ -6,7 +6,8 @@ import (
 	"strconv"
 	"strings"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/history"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -14,14 +15,14 @@ import (
 
 // A FlowsView is the flows list.
 type FlowsView struct {
-	Query    app.FlowQuery
+	Query    history.FlowQuery
 	Tags     []string
 	Problems problem.List
-	app.FlowPage
+	history.FlowPage
 	// AllPaused says that everything is paused, whatever each flow says.
 	AllPaused bool
 	// Rights decides for which drafts Publish is offered.
-	Rights app.Rights
+	Rights authoring.Rights
 }
 
 // URL is the page's address with its filters, after setting these pairs of names and values.
@@ -63,16 +64,16 @@ func (v FlowsView) tagOptions() []Option {
 }
 
 var flowStateOptions = []Option{
-	{"", "Any state"}, {string(app.FlowTrouble), "In trouble"}, {string(app.FlowLive), "Live"},
-	{string(app.FlowPaused), "Paused"}, {string(app.FlowDraft), "Draft"},
+	{"", "Any state"}, {string(history.FlowTrouble), "In trouble"}, {string(history.FlowLive), "Live"},
+	{string(history.FlowPaused), "Paused"}, {string(history.FlowDraft), "Draft"},
 }
 
 // flowSchedule words each trigger, with its zone where that is not the viewer's.
-func flowSchedule(f app.ListedFlow, viewer Viewer) string {
+func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 	var lines []string
 	for _, trigger := range f.Document.Triggers {
 		line := schedule.Summary(trigger)
-		if zone := app.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
+		if zone := history.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
 			line += " (" + zone.String() + ")"
 		}
 		lines = append(lines, line)
@@ -84,7 +85,7 @@ func flowSchedule(f app.ListedFlow, viewer Viewer) string {
 }
 
 // flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.
-func flowLastRun(f app.ListedFlow) *store.Run {
+func flowLastRun(f history.ListedFlow) *store.Run {
 	return f.Recent[max(slices.IndexFunc(f.Recent, func(run *store.Run) bool { return run.Status != store.Skipped }), 0)]
 }
 
@@ -109,7 +110,7 @@ func outcomeMarkOf(run *store.Run, fate store.Fate) outcomeMark {
 	return outcomeMarks[run.Status]
 }
 
-func outcomeWords(f app.ListedFlow) string {
+func outcomeWords(f history.ListedFlow) string {
 	words := make([]string, len(f.Recent))
 	for i, run := range f.Recent {
 		words[i] = strings.ToLower(fateLook(run, f.Fates[run.ID]).Label)

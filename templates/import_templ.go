@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
@@ -32,7 +32,7 @@ type ImportForm struct {
 	Digest   string
 	Stale    bool
 	Problems problem.List
-	Import   *app.Import
+	Import   *authoring.Import
 }
 
 // How many flows and notes the preview lists. It counts the rest.

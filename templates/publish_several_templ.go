@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/schedule"
@@ -40,7 +40,7 @@ func (p ImportPosition) URL() string {
 
 // A DraftRow is one flow of the review. Its checkbox posts Value.
 type DraftRow struct {
-	app.DraftReview
+	authoring.DraftReview
 	Value  string
 	Ticked bool
 	Steps  []DraftStep
@@ -559,7 +559,7 @@ func draftObstacles(row DraftRow) templ.Component {
 	})
 }
 
-func draftFiring(review app.Review) templ.Component {
+func draftFiring(review authoring.Review) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

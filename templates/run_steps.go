@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/runner"
@@ -24,7 +24,7 @@ const (
 
 // A RunView is a run's page.
 type RunView struct {
-	app.Run
+	history.Run
 	// Received is the run's $, with secrets masked.
 	Received map[string]any
 	// FirstRecord is the index of the first record shown.

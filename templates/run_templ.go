@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/store"
 	"cmp"
@@ -265,7 +265,7 @@ func runActions(v RunView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case !v.Ran():
-			row := app.ListedRun{Run: &v.Run.Run, Whole: &v.Run.Run, Fate: v.Fate, Flow: &v.Flow}
+			row := history.ListedRun{Run: &v.Run.Run, Whole: &v.Run.Run, Fate: v.Fate, Flow: &v.Flow}
 			if mayRunAfterAll(row) {
 				if !isStretch(row.Whole) {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<span class=\"self-center text-xs text-muted\">")
@@ -418,7 +418,7 @@ func runFate(v RunView) templ.Component {
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if words := app.FateWords(&v.Run.Run, v.Fate); words != "" {
+		if words := history.FateWords(&v.Run.Run, v.Fate); words != "" {
 			tone := Info
 			if v.Status == store.Succeeded || v.Fate.Complete(&v.Run.Run) {
 				tone = Good
@@ -802,7 +802,7 @@ func runInstant(v RunView, label string, at store.Millis) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if zone := app.TriggerZone(v.Document, v.TriggerName); zone != nil && zone.String() != viewer.Zone.String() {
+				if zone := history.TriggerZone(v.Document, v.TriggerName); zone != nil && zone.String() != viewer.Zone.String() {
 					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 51, "<span class=\"hint block font-normal wrap-anywhere\">")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

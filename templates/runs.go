@@ -9,7 +9,8 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -20,13 +21,13 @@ import (
 type RunsView struct {
 	// Path is the page's own address, and Query its filters with the default range filled in.
 	Path  string
-	Query app.RunQuery
+	Query history.RunQuery
 	// OneFlow says that the path names the flow.
 	OneFlow  bool
 	Problems problem.List
 	// Page is nil if there are Problems, and Activity also if no chart reaches back so far.
-	Page     *app.RunPage
-	Activity *app.Activity
+	Page     *history.RunPage
+	Activity *history.Activity
 }
 
 // URL is the page's address with its filters, after setting these pairs of names and values.
@@ -58,7 +59,7 @@ func withQuery(path string, values url.Values, changes ...string) string {
 }
 
 func (v RunsView) zoomURL(from, to time.Time) string {
-	return v.URL("range", app.CustomRange, "from", schedule.FormatTime(from, from.Location()), "to", schedule.FormatTime(to, to.Location()))
+	return v.URL("range", history.CustomRange, "from", schedule.FormatTime(from, from.Location()), "to", schedule.FormatTime(to, to.Location()))
 }
 
 func (v RunsView) filtered() bool {
@@ -67,7 +68,7 @@ func (v RunsView) filtered() bool {
 
 // isBlank reports whether nothing has ever run, so that there is nothing to chart.
 func (v RunsView) isBlank() bool {
-	return len(v.Page.Runs) == 0 && !v.Page.Older && !v.filtered() && v.Query.Cursor == "" && v.Query.Range != app.CustomRange
+	return len(v.Page.Runs) == 0 && !v.Page.Older && !v.filtered() && v.Query.Cursor == "" && v.Query.Range != history.CustomRange
 }
 
 func (v RunsView) shownIDs() string {
@@ -99,15 +100,15 @@ func runSourceOptions() []Option {
 	return options
 }
 
-var runRangeOptions = []Option{{"1h", "1 h"}, {"24h", "24 h"}, {"7d", "7 d"}, {"30d", "30 d"}, {app.AllTime, "All"}, {app.CustomRange, "Custom"}}
+var runRangeOptions = []Option{{"1h", "1 h"}, {"24h", "24 h"}, {"7d", "7 d"}, {"30d", "30 d"}, {history.AllTime, "All"}, {history.CustomRange, "Custom"}}
 
 // A runDay is consecutive rows of one day in the viewer's zone.
 type runDay struct {
 	ID, Label string
-	Runs      []app.ListedRun
+	Runs      []history.ListedRun
 }
 
-func runDays(runs []app.ListedRun, viewer Viewer) []runDay {
+func runDays(runs []history.ListedRun, viewer Viewer) []runDay {
 	var days []runDay
 	for _, run := range runs {
 		planned := run.PlannedAt.Time().In(viewer.Zone)
@@ -123,7 +124,7 @@ func runDays(runs []app.ListedRun, viewer Viewer) []runDay {
 	return days
 }
 
-func beganEarlier(run app.ListedRun) bool { return run.Whole.PlannedAt < run.PlannedAt }
+func beganEarlier(run history.ListedRun) bool { return run.Whole.PlannedAt < run.PlannedAt }
 
 func dayWords(t, now time.Time) string {
 	now = now.In(t.Location())
@@ -139,7 +140,7 @@ func dayWords(t, now time.Time) string {
 }
 
 // plannedClock shows a row's planned time, with the date where that is not the day's heading.
-func plannedClock(run app.ListedRun, viewer Viewer) string {
+func plannedClock(run history.ListedRun, viewer Viewer) string {
 	planned := run.PlannedAt.Time()
 	heading := planned.In(viewer.Zone)
 	if beganEarlier(run) {
@@ -149,7 +150,7 @@ func plannedClock(run app.ListedRun, viewer Viewer) string {
 }
 
 // laterClock shows another instant of a row, with the date where that is not the planned one.
-func laterClock(run app.ListedRun, at store.Millis, layout string, viewer Viewer) string {
+func laterClock(run history.ListedRun, at store.Millis, layout string, viewer Viewer) string {
 	zone := cmp.Or(run.Zone, viewer.Zone)
 	return clockBeside(at.Time().In(zone), run.PlannedAt.Time().In(zone), layout, viewer.Now)
 }
@@ -173,9 +174,9 @@ func runTook(run *store.Run, now time.Time) string {
 }
 
 // runWhy is the reason, or else what sets the run apart from a scheduled one.
-func runWhy(run app.ListedRun) string {
+func runWhy(run history.ListedRun) string {
 	var notes []string
-	if afterwards := app.FateWords(run.Run, run.Fate); afterwards != "" {
+	if afterwards := history.FateWords(run.Run, run.Fate); afterwards != "" {
 		notes = append(notes, afterwards)
 	}
 	if run.Version == 0 {
@@ -211,7 +212,7 @@ func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
 
 // mayRunAfterAll reports whether a row has a time that did not run, and that no run has taken over.
 // No backfill runs a trial's times.
-func mayRunAfterAll(run app.ListedRun) bool {
+func mayRunAfterAll(run history.ListedRun) bool {
 	if run.Ran() || run.TriggerRemoved {
 		return false
 	}
@@ -232,7 +233,7 @@ func itOrThem(part *store.Run) string {
 func stretchBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) string {
 	values := url.Values{}
 	if run.IsDayOff() {
-		values.Set("include", string(app.DaysOff))
+		values.Set("include", string(control.DaysOff))
 	}
 	return withQuery("/flows/"+flow.Slug+"/backfill", values, "trigger", run.TriggerName,
 		"from", schedule.FormatTime(run.PlannedAt.Time(), zone), "to", schedule.FormatTime(run.LastPlannedAt.Time(), zone))

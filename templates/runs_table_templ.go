@@ -10,8 +10,8 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/store"
 	"fmt"
@@ -114,7 +114,7 @@ func runsTable(v RunsView) templ.Component {
 	})
 }
 
-func runRow(run app.ListedRun, oneFlow bool) templ.Component {
+func runRow(run history.ListedRun, oneFlow bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -488,7 +488,7 @@ func runRow(run app.ListedRun, oneFlow bool) templ.Component {
 	})
 }
 
-func runReason(run app.ListedRun) templ.Component {
+func runReason(run history.ListedRun) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -806,7 +806,7 @@ func runDelay(delay int64) templ.Component {
 }
 
 // runAfterAll gives the end of its label a class of its own, so that a list can hide that.
-func runAfterAll(run app.ListedRun, class, tailClass string) templ.Component {
+func runAfterAll(run history.ListedRun, class, tailClass string) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -10,13 +10,13 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/expression"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
 
-func SecretsPage(secrets []*store.Secret, unapproved []app.Unapproved) templ.Component {
+func SecretsPage(secrets []*store.Secret, unapproved []authoring.Unapproved) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -142,7 +142,7 @@ func SecretsPage(secrets []*store.Secret, unapproved []app.Unapproved) templ.Com
 	})
 }
 
-func unapprovedVersion(version app.Unapproved) templ.Component {
+func unapprovedVersion(version authoring.Unapproved) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

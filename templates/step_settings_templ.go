@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/settings"
 	"cmp"
 	"net/netip"
 	"strconv"
@@ -25,7 +25,7 @@ func addressRanges(ranges []netip.Prefix) string {
 	return cmp.Or(strings.Join(texts, ", "), "None")
 }
 
-func StepSettingsPage(settings app.StepSettings) templ.Component {
+func StepSettingsPage(settings settings.StepSettings) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

@@ -8,7 +8,7 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -18,8 +18,8 @@ import (
 
 // A TimelineView is the timeline with the filters that led to it. Timeline is nil if they are wrong.
 type TimelineView struct {
-	*app.Timeline
-	Query    app.TimelineQuery
+	*history.Timeline
+	Query    history.TimelineQuery
 	Tags     []string
 	Problems problem.List
 }
@@ -27,7 +27,7 @@ type TimelineView struct {
 // URL is the address of what is shown.
 func (v TimelineView) URL() string { return timelineURL(v.Query) }
 
-func timelineURL(q app.TimelineQuery) string {
+func timelineURL(q history.TimelineQuery) string {
 	values := url.Values{}
 	for name, value := range map[string]string{"span": q.Span, "from": q.From, "q": q.Search, "tag": q.Tag, "cursor": q.Cursor} {
 		if value != "" {
@@ -52,14 +52,14 @@ func (v TimelineView) urlAfter(cursor string) string {
 
 func (v TimelineView) isFiltered() bool { return v.Query.Search+v.Query.Tag+v.Query.Cursor != "" }
 
-var timelineSpanOptions = []Option{{string(app.SpanDay), "Day"}, {string(app.SpanWeek), "Week"}, {string(app.SpanMonth), "Month"}}
+var timelineSpanOptions = []Option{{string(history.SpanDay), "Day"}, {string(history.SpanWeek), "Week"}, {string(history.SpanMonth), "Month"}}
 
 func (v TimelineView) local(at store.Millis) time.Time { return at.Time().In(v.Query.Zone) }
 
 func (v TimelineView) when(at store.Millis) string { return format.DateTime(v.local(at), v.Now.Time()) }
 
 // scheduleWords words a flow's first triggers, with their zone unless it is the timeline's.
-func (v TimelineView) scheduleWords(row app.TimelineRow) string {
+func (v TimelineView) scheduleWords(row history.TimelineRow) string {
 	var parts []string
 	for _, trigger := range row.Document.Triggers[:min(len(row.Document.Triggers), 3)] {
 		words := schedule.Summary(trigger)
@@ -72,7 +72,7 @@ func (v TimelineView) scheduleWords(row app.TimelineRow) string {
 }
 
 func (v TimelineView) rangeWords() string {
-	if from := v.local(v.Grid.From); from.Hour()+from.Minute() == 0 && v.Span != app.SpanDay {
+	if from := v.local(v.Grid.From); from.Hour()+from.Minute() == 0 && v.Span != history.SpanDay {
 		return format.Date(from, v.Now.Time()) + " – " + format.Date(v.local(v.Grid.To-1), v.Now.Time())
 	}
 	return v.when(v.Grid.From) + " – " + v.when(v.Grid.To)
@@ -97,7 +97,7 @@ type timelineTick struct {
 
 // ticks fall on the viewer's clock: every three hours, every day or every third day.
 func (v TimelineView) ticks() []timelineTick {
-	step := map[app.TimelineSpan]time.Duration{app.SpanDay: 3 * time.Hour, app.SpanWeek: 24 * time.Hour, app.SpanMonth: 72 * time.Hour}[v.Span]
+	step := map[history.TimelineSpan]time.Duration{history.SpanDay: 3 * time.Hour, history.SpanWeek: 24 * time.Hour, history.SpanMonth: 72 * time.Hour}[v.Span]
 	var ticks []timelineTick
 	for wall := zone.Wall(v.Grid.From.Time(), v.Query.Zone).Truncate(min(step, 24*time.Hour)); ; wall = wall.Add(step) {
 		instant, _ := zone.Resolve(wall, v.Query.Zone)
@@ -114,11 +114,11 @@ func (v TimelineView) ticks() []timelineTick {
 }
 
 // peakHeight scales a crowd against the largest.
-func (v TimelineView) peakHeight(c app.Crowd) int {
+func (v TimelineView) peakHeight(c history.Crowd) int {
 	return 3 + 25*c.Count/cmp.Or(v.Crowds.Busiest[0].Count, 1)
 }
 
-func (v TimelineView) crowdWords(c app.Crowd) string {
+func (v TimelineView) crowdWords(c history.Crowd) string {
 	if !v.Crowds.Estimated {
 		return format.Plural(c.Count, "run")
 	}

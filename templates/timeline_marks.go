@@ -7,7 +7,7 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"belfry/internal/store"
 )
@@ -26,10 +26,10 @@ type markLook struct {
 
 // markLooks is in the order of the legend, with the gravest last.
 var markLooks = []markLook{
-	{app.MarkPlanned, "planned", "mark-planned", 10, 5, true},
-	{app.MarkPaused, "paused", "mark-paused", 10, 0, true},
+	{history.MarkPlanned, "planned", "mark-planned", 10, 5, true},
+	{history.MarkPaused, "paused", "mark-paused", 10, 0, true},
 	{"succeeded", "succeeded", "mark-succeeded", 10, 4, true},
-	{app.MarkMadeGood, "made good", "mark-made-good", 14, 4, true},
+	{history.MarkMadeGood, "made good", "mark-made-good", 14, 4, true},
 	{"skipped", "skipped", "mark-skipped", 3, 0, true},
 	{"canceled", "canceled", "mark-skipped", 6, 0, false},
 	{"queued", "queued", "mark-running", 18, 4, false},
@@ -42,11 +42,11 @@ var markLooks = []markLook{
 
 // A timelineShape is marks of one kind in neighbouring bars, drawn as one.
 type timelineShape struct {
-	app.Mark
+	history.Mark
 	look markLook
 }
 
-func (s *timelineShape) add(m app.Mark) {
+func (s *timelineShape) add(m history.Mark) {
 	s.Last = max(s.Last, m.Last)
 	s.Count += m.Count
 	s.AtLeast = s.AtLeast || m.AtLeast
@@ -55,14 +55,14 @@ func (s *timelineShape) add(m app.Mark) {
 // depth is greater for a shape that lies further back. Outcomes lie in front of what is still to come,
 // and a lower one in front of a taller, so that none hides another.
 func (s *timelineShape) depth() int {
-	if s.Kind == app.MarkPlanned || s.Kind == app.MarkPaused {
+	if s.Kind == history.MarkPlanned || s.Kind == history.MarkPaused {
 		return timelineTrackHeight
 	}
 	return s.look.height
 }
 
 // shapes returns a row's shapes in the order of drawing.
-func (v TimelineView) shapes(row app.TimelineRow) []timelineShape {
+func (v TimelineView) shapes(row history.TimelineRow) []timelineShape {
 	var shapes []timelineShape
 	for _, look := range markLooks {
 		first := len(shapes)
@@ -88,7 +88,7 @@ func (v TimelineView) width(s timelineShape) string {
 
 func (v TimelineView) left(s timelineShape) string { return timelinePercent(v.share(s.First) - 0.3) }
 
-func markWords(m app.Mark, label string) string {
+func markWords(m history.Mark, label string) string {
 	if m.AtLeast {
 		return "at least " + format.Count(m.Count) + " " + label
 	}
@@ -103,24 +103,24 @@ func (v TimelineView) shapeWords(s timelineShape) string {
 }
 
 // shapeURL leads to the runs that a past shape stands for, or to the flow.
-func (v TimelineView) shapeURL(row app.TimelineRow, s timelineShape) string {
+func (v TimelineView) shapeURL(row history.TimelineRow, s timelineShape) string {
 	if s.First > v.Now {
 		return "/flows/" + row.Slug
 	}
 	values := url.Values{"from": {s.First.Time().Format(time.RFC3339)}}
-	if s.Kind != app.MarkMadeGood {
+	if s.Kind != history.MarkMadeGood {
 		values.Set("status", s.Kind)
 	}
 	return timelineRunsURL(row, values, s.Last.Add(time.Second))
 }
 
-func (v TimelineView) rowURL(row app.TimelineRow) string {
+func (v TimelineView) rowURL(row history.TimelineRow) string {
 	return timelineRunsURL(row, url.Values{"from": {v.Grid.From.Time().Format(time.RFC3339)}}, v.Grid.To)
 }
 
-func timelineRunsURL(row app.TimelineRow, values url.Values, to store.Millis) string {
+func timelineRunsURL(row history.TimelineRow, values url.Values, to store.Millis) string {
 	values.Set("flow", row.Slug)
-	values.Set("range", app.CustomRange)
+	values.Set("range", history.CustomRange)
 	values.Set("to", to.Time().Format(time.RFC3339))
 	return "/runs?" + values.Encode()
 }
@@ -129,10 +129,10 @@ func timelineRunsURL(row app.TimelineRow, values url.Values, to store.Millis) st
 func (v TimelineView) rowWords(shapes []timelineShape) string {
 	var parts []string
 	for _, look := range slices.Backward(markLooks) {
-		var total app.Mark
+		var total history.Mark
 		for _, s := range shapes {
 			if s.Kind == look.kind {
-				total = app.Mark{First: cmp.Or(total.First, s.First), Count: total.Count + s.Count, AtLeast: total.AtLeast || s.AtLeast}
+				total = history.Mark{First: cmp.Or(total.First, s.First), Count: total.Count + s.Count, AtLeast: total.AtLeast || s.AtLeast}
 			}
 		}
 		if total.First != 0 {

@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/format"
 	"cmp"
 	"time"
@@ -175,7 +175,7 @@ func timelineFilters(v TimelineView) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = Segmented(Field{Label: "Time shown", Name: "span", Value: cmp.Or(v.Query.Span, string(app.SpanDay))}, timelineSpanOptions).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = Segmented(Field{Label: "Time shown", Name: "span", Value: cmp.Or(v.Query.Span, string(history.SpanDay))}, timelineSpanOptions).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -968,7 +968,7 @@ func timelineTrack(v TimelineView, ticks []timelineTick) templ.Component {
 	})
 }
 
-func timelineRow(v TimelineView, row app.TimelineRow, ticks []timelineTick) templ.Component {
+func timelineRow(v TimelineView, row history.TimelineRow, ticks []timelineTick) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1030,12 +1030,12 @@ func timelineRow(v TimelineView, row app.TimelineRow, ticks []timelineTick) temp
 			return templ_7745c5c3_Err
 		}
 		switch row.State {
-		case app.FlowPaused:
+		case history.FlowPaused:
 			templ_7745c5c3_Err = Badge(Warn, "pause", "Paused").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case app.FlowDraft:
+		case history.FlowDraft:
 			templ_7745c5c3_Err = Badge(Neutral, "", "Draft").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1301,9 +1301,9 @@ func timelineCrowds(v TimelineView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 				var templ_7745c5c3_Var67 string
-				templ_7745c5c3_Var67, templ_7745c5c3_Err = templ.JoinStringErrs(format.Count(app.CrowdSample))
+				templ_7745c5c3_Var67, templ_7745c5c3_Err = templ.JoinStringErrs(format.Count(history.CrowdSample))
 				if templ_7745c5c3_Err != nil {
-					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/timeline.templ`, Line: 199, Col: 52}
+					return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/timeline.templ`, Line: 199, Col: 56}
 				}
 				_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var67))
 				if templ_7745c5c3_Err != nil {

@@ -10,14 +10,14 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"fmt"
 )
 
-func TokensPage(tokens []app.OwnedToken) templ.Component {
+func TokensPage(tokens []account.OwnedToken) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -94,7 +94,7 @@ func TokensPage(tokens []app.OwnedToken) templ.Component {
 	})
 }
 
-func tokenList(tokens []app.OwnedToken) templ.Component {
+func tokenList(tokens []account.OwnedToken) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -172,7 +172,7 @@ func tokenList(tokens []app.OwnedToken) templ.Component {
 	})
 }
 
-func revokeWarning(token app.OwnedToken) string {
+func revokeWarning(token account.OwnedToken) string {
 	warning := "Whatever uses “" + token.Name + "” stops working at once."
 	if len(token.Made) > 0 {
 		warning += " The tokens that came from it end too: " + format.Joined(token.Made, "and") + "."
@@ -183,7 +183,7 @@ func revokeWarning(token app.OwnedToken) string {
 	return warning
 }
 
-func tokenRow(token app.OwnedToken) templ.Component {
+func tokenRow(token account.OwnedToken) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -314,7 +314,7 @@ func tokenRow(token app.OwnedToken) templ.Component {
 	})
 }
 
-func TokensUpdate(tokens []app.OwnedToken) templ.Component {
+func TokensUpdate(tokens []account.OwnedToken) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

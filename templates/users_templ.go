@@ -10,7 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/app"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 	"belfry/internal/problem"
@@ -163,7 +163,7 @@ func UserLists(users []*store.User, invitations []*store.Invitation) templ.Compo
 			}
 			ctx = templ.InitializeContext(ctx)
 			for _, user := range users {
-				templ_7745c5c3_Err = userRow(user, app.MayStepDown(user, users) == nil, endingInvitations(user, invitations)).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = userRow(user, account.MayStepDown(user, users) == nil, endingInvitations(user, invitations)).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -5,8 +5,8 @@ import (
 	"context"
 	"time"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/format"
 )
@@ -15,7 +15,7 @@ import (
 type Viewer struct {
 	auth.Actor
 	// Rights is asked before a control is offered whose action depends on what is in a flow.
-	Rights app.Rights
+	Rights authoring.Rights
 	Zone   *time.Location
 	Now    time.Time
 	// Path is the address being shown, which marks the current link.

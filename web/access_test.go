@@ -57,7 +57,7 @@ func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
 	for _, route := range routes {
 		path := pathParameter.ReplaceAllString(route.Path, slug)
 		for _, role := range append([]auth.Role{""}, auth.Roles...) {
-			if _, err := site.App.Flow(t.Context(), apptest.Admin, slug); err != nil {
+			if _, err := site.App.Flows.Flow(t.Context(), apptest.Admin, slug); err != nil {
 				apptest.Publish(t, site.App, slug, yearlyFlow)
 			}
 			got := clients[role].HTMX().Do(route.Method, path, "", nil)

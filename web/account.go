@@ -3,8 +3,8 @@ package web
 import (
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
@@ -17,7 +17,7 @@ func (s *Server) accountRoutes() {
 }
 
 func (s *Server) showAccount(c echo.Context, problems problem.List) error {
-	user, err := s.app.Account(c.Request().Context(), actor(c))
+	user, err := s.app.Accounts.Account(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -25,8 +25,8 @@ func (s *Server) showAccount(c echo.Context, problems problem.List) error {
 }
 
 func (s *Server) changePassword(c echo.Context) error {
-	change := app.PasswordChange{Current: c.FormValue("current"), New: c.FormValue("new"), Network: network(c)}
-	session, err := s.app.ChangePassword(c.Request().Context(), actor(c), change)
+	change := account.PasswordChange{Current: c.FormValue("current"), New: c.FormValue("new"), Network: network(c)}
+	session, err := s.app.Accounts.ChangePassword(c.Request().Context(), actor(c), change)
 	if problems, ok := problemsIn(err); ok {
 		return s.showAccount(c, problems)
 	}

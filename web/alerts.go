@@ -28,11 +28,11 @@ func (s *Server) alertRoutes() {
 
 func (s *Server) showAlerts(c echo.Context) error {
 	ctx, who := c.Request().Context(), actor(c)
-	defaults, defaultsErr := s.app.DefaultAlerts(ctx, who)
-	channels, channelsErr := s.app.Channels(ctx, who)
+	defaults, defaultsErr := s.app.Settings.DefaultAlerts(ctx, who)
+	channels, channelsErr := s.app.Settings.Channels(ctx, who)
 	heartbeat, heartbeatErr := s.heartbeatForm(c)
-	withoutChannel, withoutErr := s.app.AlertsWithoutChannel(ctx, who)
-	incidents, err := s.app.Incidents(ctx, who, incidentsShown+1)
+	withoutChannel, withoutErr := s.app.Settings.AlertsWithoutChannel(ctx, who)
+	incidents, err := s.app.Settings.Incidents(ctx, who, incidentsShown+1)
 	if err = errors.Join(err, defaultsErr, channelsErr, heartbeatErr, withoutErr); err != nil {
 		return err
 	}
@@ -58,7 +58,7 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 	ctx, who := c.Request().Context(), actor(c)
 	form := templates.DefaultAlertsForm{Channel: field(c, "channel"), Rows: templates.DefaultAlertRows()}
 	defaults := alert.Defaults{Channel: form.Channel}
-	stored, err := s.app.DefaultAlerts(ctx, who)
+	stored, err := s.app.Settings.DefaultAlerts(ctx, who)
 	if err != nil {
 		return err
 	}
@@ -75,12 +75,12 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 		}
 	}
 	defaults.Alerts = append(defaults.Alerts, form.Extras...)
-	err = s.app.SetDefaultAlerts(ctx, who, defaults)
+	err = s.app.Settings.SetDefaultAlerts(ctx, who, defaults)
 	if problems, ok := problemsIn(err); ok {
 		for i, row := range chosen {
 			row.Error = problems.At(fmt.Sprintf("alerts[%d]", i))
 		}
-		if form.Channels, err = s.app.Channels(ctx, who); err != nil {
+		if form.Channels, err = s.app.Settings.Channels(ctx, who); err != nil {
 			return err
 		}
 		form.ChannelError = problems.At("channel")
@@ -94,8 +94,8 @@ func (s *Server) setDefaultAlerts(c echo.Context) error {
 }
 
 func (s *Server) heartbeatForm(c echo.Context) (templates.HeartbeatForm, error) {
-	host, hostErr := s.app.HeartbeatHost(c.Request().Context(), actor(c))
-	failures, err := s.app.HeartbeatFailures(c.Request().Context(), actor(c))
+	host, hostErr := s.app.Settings.HeartbeatHost(c.Request().Context(), actor(c))
+	failures, err := s.app.Settings.HeartbeatFailures(c.Request().Context(), actor(c))
 	return templates.HeartbeatForm{Host: host, Failures: failures}, errors.Join(hostErr, err)
 }
 
@@ -108,7 +108,7 @@ func (s *Server) setHeartbeat(c echo.Context) error {
 	form.URL = field(c, "url")
 	form.Error = "give the address that your monitor made for Belfry"
 	if form.URL != "" {
-		err := s.app.SetHeartbeat(ctx, who, form.URL)
+		err := s.app.Settings.SetHeartbeat(ctx, who, form.URL)
 		if err == nil {
 			toast(c, "The monitor answered, and will be called every minute")
 			return redirect(c, alertsPath)
@@ -123,7 +123,7 @@ func (s *Server) setHeartbeat(c echo.Context) error {
 }
 
 func (s *Server) stopHeartbeat(c echo.Context) error {
-	if err := s.app.SetHeartbeat(c.Request().Context(), actor(c), ""); err != nil {
+	if err := s.app.Settings.SetHeartbeat(c.Request().Context(), actor(c), ""); err != nil {
 		return err
 	}
 	toast(c, "Heartbeat turned off")

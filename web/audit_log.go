@@ -21,7 +21,7 @@ func (s *Server) showAuditLog(c echo.Context) error {
 		return problem.New("before", "must be the number of an entry")
 	}
 	view := templates.AuditView{Filter: store.AuditFilter{Actor: field(c, "actor"), Subject: field(c, "subject"), Before: before, Limit: 50}}
-	if view.Entries, view.Older, err = s.app.AuditLog(c.Request().Context(), actor(c), view.Filter); err != nil {
+	if view.Entries, view.Older, err = s.app.Accounts.AuditLog(c.Request().Context(), actor(c), view.Filter); err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, templates.AuditPage(view))

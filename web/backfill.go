@@ -7,8 +7,10 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
@@ -24,13 +26,13 @@ func (s *Server) backfillRoutes() {
 // backfill counts a range on GET, and starts it on POST.
 func (s *Server) backfill(c echo.Context) error {
 	ctx := c.Request().Context()
-	f, err := s.app.Flow(ctx, actor(c), c.Param("slug"))
+	f, err := s.app.Flows.Flow(ctx, actor(c), c.Param("slug"))
 	if err != nil {
 		return err
 	}
 	form := templates.BackfillForm{Flow: f, Trigger: field(c, "trigger"), From: field(c, "from"), To: field(c, "to")}
 	for _, kind := range c.Request().Form["include"] {
-		form.Include = append(form.Include, app.GapKind(kind))
+		form.Include = append(form.Include, control.GapKind(kind))
 	}
 	if f.Live == nil || len(f.Live.Triggers) == 0 {
 		return s.renderFlowTab(c, "runs", templates.BackfillPage(form))
@@ -39,9 +41,9 @@ func (s *Server) backfill(c echo.Context) error {
 		form.From = s.now().In(viewerZone(c)).AddDate(0, 0, -1).Format(time.DateOnly)
 	}
 	request, err := s.backfillRequest(c, form)
-	var result app.BackfillResult
+	var result control.BackfillResult
 	if err == nil {
-		result, err = s.app.Backfill(ctx, actor(c), f.Slug, request)
+		result, err = s.app.Control.Backfill(ctx, actor(c), f.Slug, request)
 	}
 	status, err := listStatus(err, &form.Problems)
 	form.Times = result.Times
@@ -57,8 +59,8 @@ func (s *Server) backfill(c echo.Context) error {
 	return s.renderFlowTab(c, "runs", templates.BackfillPage(form))
 }
 
-func (s *Server) backfillRequest(c echo.Context, form templates.BackfillForm) (app.BackfillRequest, error) {
-	request := app.BackfillRequest{Trigger: form.Trigger, Include: form.Include, To: s.now(), DryRun: c.Request().Method != http.MethodPost}
+func (s *Server) backfillRequest(c echo.Context, form templates.BackfillForm) (control.BackfillRequest, error) {
+	request := control.BackfillRequest{Trigger: form.Trigger, Include: form.Include, To: s.now(), DryRun: c.Request().Method != http.MethodPost}
 	var problems problem.List
 	var err error
 	if request.From, err = schedule.ParseTime(form.From, viewerZone(c)); err != nil {
@@ -67,22 +69,22 @@ func (s *Server) backfillRequest(c echo.Context, form templates.BackfillForm) (a
 	if form.To == "" || strings.EqualFold(form.To, "now") {
 		return request, problems.Err()
 	}
-	if request.To, err = app.ParseRangeEnd(form.To, viewerZone(c)); err != nil {
+	if request.To, err = history.ParseRangeEnd(form.To, viewerZone(c)); err != nil {
 		problems.Add("to", "%v", err)
 	}
 	return request, problems.Err()
 }
 
-func (s *Server) findBackfill(c echo.Context) (app.Flow, *app.BackfillProgress, error) {
+func (s *Server) findBackfill(c echo.Context) (authoring.Flow, *history.BackfillProgress, error) {
 	id, err := pathNumber(c, "id")
 	if err != nil {
-		return app.Flow{}, nil, err
+		return authoring.Flow{}, nil, err
 	}
-	f, err := s.app.Flow(c.Request().Context(), actor(c), c.Param("slug"))
+	f, err := s.app.Flows.Flow(c.Request().Context(), actor(c), c.Param("slug"))
 	if err != nil {
 		return f, nil, err
 	}
-	progress, err := s.app.BackfillProgress(c.Request().Context(), actor(c), f, id)
+	progress, err := s.app.History.BackfillProgress(c.Request().Context(), actor(c), f, id)
 	return f, progress, err
 }
 
@@ -108,7 +110,7 @@ func (s *Server) cancelBackfill(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.CancelBackfill(c.Request().Context(), actor(c), progress.First.ID); err != nil {
+	if err := s.app.Control.CancelBackfill(c.Request().Context(), actor(c), progress.First.ID); err != nil {
 		return err
 	}
 	return redirect(c, templates.BackfillURL(f.Slug, progress.First.ID))

@@ -10,8 +10,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/calendars"
 	"belfry/internal/app/refusal"
 	"belfry/internal/calendar"
 	"belfry/internal/format"
@@ -29,7 +29,7 @@ func (s *Server) calendarRoutes() {
 }
 
 func (s *Server) listCalendars(c echo.Context) error {
-	calendars, err := s.app.Calendars(c.Request().Context(), actor(c))
+	calendars, err := s.app.Calendars.Calendars(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -42,7 +42,7 @@ func calendarParam(c echo.Context) string {
 }
 
 func (s *Server) showCalendar(c echo.Context) error {
-	found, err := s.app.Calendar(c.Request().Context(), actor(c), calendarParam(c))
+	found, err := s.app.Calendars.Calendar(c.Request().Context(), actor(c), calendarParam(c))
 	if err != nil {
 		return err
 	}
@@ -50,11 +50,11 @@ func (s *Server) showCalendar(c echo.Context) error {
 }
 
 func (s *Server) newCalendar(c echo.Context) error {
-	blank := app.Calendar{Definition: calendar.Definition{Country: field(c, "country")}}
+	blank := calendars.Calendar{Definition: calendar.Definition{Country: field(c, "country")}}
 	return s.render(c, http.StatusOK, templates.CalendarPage(blank, formOfCalendar(blank)))
 }
 
-func formOfCalendar(c app.Calendar) templates.CalendarForm {
+func formOfCalendar(c calendars.Calendar) templates.CalendarForm {
 	form := templates.CalendarForm{
 		Name: c.Name, Revision: c.Revision, Weekend: c.Definition.Weekend, Country: c.Definition.Country,
 		Dates: calendar.FormatDates(c.Definition.Dates),
@@ -109,13 +109,13 @@ func (s *Server) saveCalendar(c echo.Context) error {
 	if form.Problems != nil {
 		return s.render(c, http.StatusUnprocessableEntity, templates.CalendarEditor(form))
 	}
-	saved, err := s.app.SaveCalendar(ctx, actor(c), form.Name, definition, form.Revision)
+	saved, err := s.app.Calendars.SaveCalendar(ctx, actor(c), form.Name, definition, form.Revision)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems
 		return s.render(c, http.StatusUnprocessableEntity, templates.CalendarEditor(form))
 	}
 	if errors.Is(err, refusal.ErrConflict) {
-		theirs, err := s.app.Calendar(ctx, actor(c), form.Name)
+		theirs, err := s.app.Calendars.Calendar(ctx, actor(c), form.Name)
 		if err != nil {
 			return err
 		}
@@ -156,7 +156,7 @@ func (s *Server) addCalendarFile(c echo.Context) error {
 }
 
 func (s *Server) deleteCalendar(c echo.Context) error {
-	if err := s.app.DeleteCalendar(c.Request().Context(), actor(c), calendarParam(c)); err != nil {
+	if err := s.app.Calendars.DeleteCalendar(c.Request().Context(), actor(c), calendarParam(c)); err != nil {
 		return err
 	}
 	toast(c, "Deleted %s", calendarParam(c))

@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/settings"
 	"belfry/internal/notify"
 	"belfry/templates"
 )
@@ -26,25 +26,25 @@ func (s *Server) channelRoutes() {
 }
 
 func (s *Server) showChannels(c echo.Context) error {
-	channels, err := s.app.Channels(c.Request().Context(), actor(c))
+	channels, err := s.app.Settings.Channels(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
-	inUse, err := s.app.ChannelsInUse(c.Request().Context(), actor(c))
+	inUse, err := s.app.Settings.ChannelsInUse(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
 	return s.render(c, http.StatusOK, templates.ChannelsPage(channels, inUse))
 }
 
-func (s *Server) storedChannel(c echo.Context, name string) (app.Channel, error) {
-	channels, err := s.app.Channels(c.Request().Context(), actor(c))
+func (s *Server) storedChannel(c echo.Context, name string) (settings.Channel, error) {
+	channels, err := s.app.Settings.Channels(c.Request().Context(), actor(c))
 	if err != nil {
-		return app.Channel{}, err
+		return settings.Channel{}, err
 	}
-	i := slices.IndexFunc(channels, func(channel app.Channel) bool { return channel.Name == name })
+	i := slices.IndexFunc(channels, func(channel settings.Channel) bool { return channel.Name == name })
 	if i < 0 {
-		return app.Channel{}, echo.NewHTTPError(http.StatusNotFound, "That channel has been deleted.")
+		return settings.Channel{}, echo.NewHTTPError(http.StatusNotFound, "That channel has been deleted.")
 	}
 	return channels[i], nil
 }
@@ -57,13 +57,13 @@ func (s *Server) askChannel(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		form = templates.ChannelForm{ChannelRequest: app.ChannelRequest{Name: name, Settings: stored.Settings, Existing: true}, Stored: stored}
+		form = templates.ChannelForm{ChannelRequest: settings.ChannelRequest{Name: name, Settings: stored.Settings, Existing: true}, Stored: stored}
 	}
 	return s.render(c, http.StatusOK, templates.ChannelDialog(form))
 }
 
 func (s *Server) postedChannel(c echo.Context) (form templates.ChannelForm, err error) {
-	form.ChannelRequest = app.ChannelRequest{
+	form.ChannelRequest = settings.ChannelRequest{
 		Name: field(c, "name"), Existing: field(c, "existing") != "",
 		Settings: notify.Channel{
 			Kind: field(c, "kind"), URL: field(c, "url"), Token: field(c, "token"),
@@ -95,7 +95,7 @@ func (s *Server) saveChannel(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	err = s.app.SaveChannel(c.Request().Context(), actor(c), form.ChannelRequest)
+	err = s.app.Settings.SaveChannel(c.Request().Context(), actor(c), form.ChannelRequest)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems
 		return s.render(c, http.StatusUnprocessableEntity, templates.ChannelFields(form))
@@ -108,8 +108,8 @@ func (s *Server) saveChannel(c echo.Context) error {
 }
 
 // tryChannel returns what a channel said as a result to show, and any other failure as an error.
-func (s *Server) tryChannel(c echo.Context, request app.ChannelRequest) (*templates.ChannelTest, error) {
-	err := s.app.TestChannel(c.Request().Context(), actor(c), request)
+func (s *Server) tryChannel(c echo.Context, request settings.ChannelRequest) (*templates.ChannelTest, error) {
+	err := s.app.Settings.TestChannel(c.Request().Context(), actor(c), request)
 	if rejection, ok := errors.AsType[*notify.Rejection](err); ok {
 		return &templates.ChannelTest{Name: request.Name, Failure: rejection.Reason}, nil
 	}
@@ -136,7 +136,7 @@ func (s *Server) testChannelForm(c echo.Context) error {
 }
 
 func (s *Server) testChannel(c echo.Context) error {
-	test, err := s.tryChannel(c, app.ChannelRequest{Name: field(c, "name")})
+	test, err := s.tryChannel(c, settings.ChannelRequest{Name: field(c, "name")})
 	if err != nil {
 		return err
 	}
@@ -144,7 +144,7 @@ func (s *Server) testChannel(c echo.Context) error {
 }
 
 func (s *Server) deleteChannel(c echo.Context) error {
-	if err := s.app.DeleteChannel(c.Request().Context(), actor(c), field(c, "name")); err != nil {
+	if err := s.app.Settings.DeleteChannel(c.Request().Context(), actor(c), field(c, "name")); err != nil {
 		return err
 	}
 	toast(c, "Deleted %s", field(c, "name"))

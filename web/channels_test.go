@@ -8,7 +8,7 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web/webtest"
@@ -77,7 +77,7 @@ func TestDeletingAChannelLosesNoAlert(t *testing.T) {
 	page.Get("/settings/alerts").Want(200, "Also tell dev of failed")
 	page.Post("/settings/alerts", "channel", "ops", "missed", "on", "extra", "failed//dev").Want(204)
 	apptest.Publish(t, site.App, "bad", "name: Bad\nsteps: [{id: a, set: {x: 1}, next: [RESOLVE_ERROR]}]")
-	run, err := site.App.RunNow(t.Context(), apptest.Admin, "bad", app.RunRequest{})
+	run, err := site.App.Control.RunNow(t.Context(), apptest.Admin, "bad", control.RunRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}

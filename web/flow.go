@@ -10,8 +10,9 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
@@ -52,7 +53,7 @@ type flowRequest struct {
 	c    echo.Context
 	ctx  context.Context
 	who  auth.Actor
-	flow app.Flow
+	flow authoring.Flow
 
 	tab   string
 	node  edit.Node
@@ -75,12 +76,12 @@ func (s *Server) openFlow(c echo.Context, tab string) (*flowRequest, error) {
 }
 
 func (r *flowRequest) reload() (err error) {
-	r.flow, err = r.app.Flow(r.ctx, r.who, r.c.Param("slug"))
+	r.flow, err = r.app.Flows.Flow(r.ctx, r.who, r.c.Param("slug"))
 	return err
 }
 
 // barred says why the caller may not change the flow, if so.
-func (r *flowRequest) barred() error { return r.app.Rights(r.ctx, r.who).Change(r.flow) }
+func (r *flowRequest) barred() error { return r.app.Flows.Rights(r.ctx, r.who).Change(r.flow) }
 
 func (r *flowRequest) readOnly() bool { return r.barred() != nil }
 
@@ -130,7 +131,7 @@ func (r *flowRequest) answer() error {
 }
 
 func (r *flowRequest) view() (page templates.FlowPage, body templ.Component, err error) {
-	problems := r.app.Validate(r.ctx, r.flow.Draft)
+	problems := r.app.Flows.Validate(r.ctx, r.flow.Draft)
 	run, err := r.watchedRun()
 	if err != nil {
 		return page, nil, err
@@ -165,7 +166,7 @@ func (r *flowRequest) selectSomething() {
 	}
 }
 
-func (r *flowRequest) header(problems problem.List, run *app.Run) templates.FlowPage {
+func (r *flowRequest) header(problems problem.List, run *history.Run) templates.FlowPage {
 	f := r.flow
 	barred := r.barred()
 	page := templates.FlowPage{

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/flow/layout"
@@ -55,7 +55,7 @@ func (c canvasCast) locate(p problem.Problem) (edit.Node, string) {
 	return settingsNode, p.Path
 }
 
-func (r *flowRequest) canvas(problems problem.List, run *app.Run) templates.Canvas {
+func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.Canvas {
 	doc := &r.flow.Draft
 	drawing, cast := layout.Draw(doc), castOf(doc)
 	canvas := templates.Canvas{Width: drawing.Width, Height: drawing.Height, ReadOnly: r.readOnly(), Empty: len(doc.Steps) == 0}
@@ -157,13 +157,3 @@ func triggerDetail(trigger schedule.Trigger) string {
 }
 
 func stepDetail(step *flow.Step) string { return excerpt(step.Summary(), 80) }
-
-// excerpt is the start of a text, in at most this many characters and an ellipsis.
-func excerpt(text string, length int) string {
-	for i := range text {
-		if length--; length < 0 {
-			return text[:i] + "…"
-		}
-	}
-	return text
-}

@@ -58,7 +58,7 @@ func knownTab(tab string) string {
 }
 
 func (r *flowRequest) save(doc flow.Document) error {
-	saved, err := r.app.SaveDraft(r.ctx, r.who, r.flow.Slug, doc, r.flow.Revision)
+	saved, err := r.app.Flows.SaveDraft(r.ctx, r.who, r.flow.Slug, doc, r.flow.Revision)
 	if errors.Is(err, refusal.ErrConflict) {
 		return errRaced
 	}

@@ -15,7 +15,7 @@ import (
 
 func (s *Server) newFlowForm(c echo.Context, problems problem.List) (templates.NewFlow, error) {
 	form := templates.NewFlow{Name: field(c, "name"), Starter: cmp.Or(field(c, "starter"), starter.Keys[0]), Problems: problems}
-	rights := s.app.Rights(c.Request().Context(), actor(c))
+	rights := s.app.Flows.Rights(c.Request().Context(), actor(c))
 	for _, key := range starter.Keys {
 		doc, err := starter.Load(key, "")
 		if err != nil {
@@ -65,15 +65,15 @@ func (s *Server) createFromStarter(c echo.Context) (string, error) {
 		return "", err
 	}
 	doc.Name = cmp.Or(field(c, "name"), doc.Name)
-	if message := s.app.Validate(ctx, doc).At("name"); message != "" {
+	if message := s.app.Flows.Validate(ctx, doc).At("name"); message != "" {
 		return "", problem.New("name", "%s", message)
 	}
-	created, err := s.app.CreateFlow(ctx, actor(c), doc)
+	created, err := s.app.Flows.CreateFlow(ctx, actor(c), doc)
 	return created.Slug, err
 }
 
 // newTriggerZone is the default zone in Settings or, without one, the author's own.
 func (s *Server) newTriggerZone(c echo.Context) (string, error) {
-	name, err := s.app.DefaultZone(c.Request().Context(), actor(c))
+	name, err := s.app.Settings.DefaultZone(c.Request().Context(), actor(c))
 	return cmp.Or(name, viewerZone(c).String()), err
 }

@@ -12,7 +12,8 @@ import (
 	"github.com/a-h/templ"
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/history"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/flow/flowform"
@@ -23,7 +24,7 @@ import (
 // A panel is the form of whatever is selected: a trigger, a step, the flow's settings or its YAML.
 type panel struct {
 	C    echo.Context
-	Flow app.Flow
+	Flow authoring.Flow
 	// Doc is the document that the page showed while the form is read, and the saved draft while it is shown.
 	Doc flow.Document
 	// Base is set while Form stands for another document than the draft.
@@ -107,7 +108,7 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 }
 
 // nodePanel returns the panel of the selected node, or nil if the canvas is shown alone.
-func (r *flowRequest) nodePanel(problems problem.List, run *app.Run) (templ.Component, error) {
+func (r *flowRequest) nodePanel(problems problem.List, run *history.Run) (templ.Component, error) {
 	p := r.completePanel()
 	if i := r.node.Trigger(&p.Doc); i >= 0 {
 		p.Problems = slices.Concat(p.Unsaved, problems.Within(fmt.Sprintf("triggers[%d]", i)))
@@ -139,14 +140,14 @@ func (r *flowRequest) panelForm(p *panel, saved url.Values, fieldless []string, 
 	if !withChannels {
 		return form, nil
 	}
-	channels, err := r.app.Channels(r.ctx, r.who)
+	channels, err := r.app.Settings.Channels(r.ctx, r.who)
 	for _, channel := range channels {
 		form.Channels = append(form.Channels, channel.Name)
 	}
 	return form, err
 }
 
-func (r *flowRequest) stepPanel(p *panel, index int, run *app.Run) (templ.Component, error) {
+func (r *flowRequest) stepPanel(p *panel, index int, run *history.Run) (templ.Component, error) {
 	step := p.Doc.Steps[index]
 	form, err := r.panelForm(p, flowform.Step(step), flowform.Fieldless(step), len(step.Channels()) > 0)
 	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"strconv"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
@@ -41,7 +41,7 @@ func (r *flowRequest) answerProblems(title string, problems problem.List) error 
 }
 
 func (r *flowRequest) showProblems() error {
-	return r.answerProblems("Errors in the draft", r.app.Validate(r.ctx, r.flow.Draft))
+	return r.answerProblems("Errors in the draft", r.app.Flows.Validate(r.ctx, r.flow.Draft))
 }
 
 // disableRule lets the other rules go live, and goes on to the review.
@@ -64,7 +64,7 @@ func (r *flowRequest) disableRule() error {
 func (r *flowRequest) review() error { return r.answerReview(nil, "") }
 
 func (r *flowRequest) answerReview(problems problem.List, warning string) error {
-	review, err := r.app.Review(r.ctx, r.who, r.flow.Slug, r.flow.Draft)
+	review, err := r.app.Flows.Review(r.ctx, r.who, r.flow.Slug, r.flow.Draft)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func (r *flowRequest) publish() error {
 	if r.stale {
 		return r.answerReview(nil, r.flow.SavedBy+" has changed the draft since you began this review. This is what would be published now.")
 	}
-	live, err := r.app.Publish(r.ctx, r.who, r.flow.Slug, r.argument("note"), r.flow.Revision)
+	live, err := r.app.Flows.Publish(r.ctx, r.who, r.flow.Slug, r.argument("note"), r.flow.Revision)
 	if problems, refused := problemsIn(err); refused {
 		return r.answerReview(problems, "")
 	}
@@ -97,7 +97,7 @@ func (r *flowRequest) publish() error {
 }
 
 // warningsOf continues a toast with the first thing that going live has to tell.
-func warningsOf(live app.Publication) string {
+func warningsOf(live authoring.Publication) string {
 	switch more := len(live.Warnings) - 1; {
 	case more < 0:
 		return ""
@@ -127,7 +127,7 @@ func (r *flowRequest) duplicateFlow() error {
 	for i, trigger := range doc.Triggers {
 		doc.Triggers[i] = r.copyOf(trigger)
 	}
-	created, err := r.app.CreateFlow(r.ctx, r.who, doc)
+	created, err := r.app.Flows.CreateFlow(r.ctx, r.who, doc)
 	if err != nil {
 		return err
 	}
@@ -142,7 +142,7 @@ func (r *flowRequest) askDelete() error {
 }
 
 func (r *flowRequest) deleteFlow() error {
-	if err := r.app.DeleteFlow(r.ctx, r.who, r.flow.Slug); err != nil {
+	if err := r.app.Flows.DeleteFlow(r.ctx, r.who, r.flow.Slug); err != nil {
 		return err
 	}
 	toast(r.c, "Deleted %s", excerpt(r.title(), 60))

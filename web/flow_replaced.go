@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strconv"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/refusal"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
@@ -18,7 +18,7 @@ func (r *flowRequest) replaceDraft(doc flow.Document, news string) error {
 		_ = r.overtaken() // it only tells the user
 		return r.answer()
 	}
-	saved, kept, err := r.app.ReplaceDraft(r.ctx, r.who, r.flow.Slug, app.Replacement{Document: doc, Revision: r.flow.Revision, Source: app.FromEditor})
+	saved, kept, err := r.app.Flows.ReplaceDraft(r.ctx, r.who, r.flow.Slug, authoring.Replacement{Document: doc, Revision: r.flow.Revision, Source: authoring.FromEditor})
 	if errors.Is(err, refusal.ErrConflict) {
 		return errRaced
 	}
@@ -36,20 +36,20 @@ func (r *flowRequest) replaceDraft(doc flow.Document, news string) error {
 
 // replacedDrafts lists them for the Versions tab. One is selected if the address names it, or if there is no version to show.
 func (r *flowRequest) replacedDrafts() (list templates.ReplacedDraftList, err error) {
-	list.Drafts, err = r.app.ReplacedDrafts(r.ctx, r.who, r.flow.Slug)
+	list.Drafts, err = r.app.Flows.ReplacedDrafts(r.ctx, r.who, r.flow.Slug)
 	if err != nil || len(list.Drafts) == 0 {
 		return list, err
 	}
-	i := slices.IndexFunc(list.Drafts, func(d *app.ReplacedDraft) bool { return templates.ReplacedDraftNode(d.ID) == string(r.node) })
+	i := slices.IndexFunc(list.Drafts, func(d *authoring.ReplacedDraft) bool { return templates.ReplacedDraftNode(d.ID) == string(r.node) })
 	if i < 0 && r.flow.LiveNumber > 0 {
 		return list, nil
 	}
-	list.Selected, err = r.app.ReplacedDraft(r.ctx, r.who, r.flow.Slug, list.Drafts[max(i, 0)].ID)
+	list.Selected, err = r.app.Flows.ReplacedDraft(r.ctx, r.who, r.flow.Slug, list.Drafts[max(i, 0)].ID)
 	if err != nil {
 		return list, err
 	}
 	list.Changes = diff.Between(r.flow.Draft, *list.Selected.Document)
-	list.Barred = r.app.Rights(r.ctx, r.who).Change(r.flow, *list.Selected.Document)
+	list.Barred = r.app.Flows.Rights(r.ctx, r.who).Change(r.flow, *list.Selected.Document)
 	return list, nil
 }
 
@@ -59,7 +59,7 @@ func (r *flowRequest) chosenReplacedDraft() int64 {
 }
 
 func (r *flowRequest) restoreReplacedDraft() error {
-	draft, err := r.app.ReplacedDraft(r.ctx, r.who, r.flow.Slug, r.chosenReplacedDraft())
+	draft, err := r.app.Flows.ReplacedDraft(r.ctx, r.who, r.flow.Slug, r.chosenReplacedDraft())
 	if err != nil {
 		return err
 	}
@@ -75,7 +75,7 @@ func (r *flowRequest) askDeleteReplacedDraft() error {
 
 // deleteReplacedDraft is content if the draft has gone already, as after a second click.
 func (r *flowRequest) deleteReplacedDraft() error {
-	err := r.app.DeleteReplacedDraft(r.ctx, r.who, r.flow.Slug, r.chosenReplacedDraft())
+	err := r.app.Flows.DeleteReplacedDraft(r.ctx, r.who, r.flow.Slug, r.chosenReplacedDraft())
 	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return err
 	}

@@ -7,7 +7,8 @@ import (
 	"slices"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/app/refusal"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -48,11 +49,11 @@ func (r *flowRequest) refresh() error {
 }
 
 // watchedRun returns the run whose steps are lit, if it is this flow's and is still kept.
-func (r *flowRequest) watchedRun() (*app.Run, error) {
+func (r *flowRequest) watchedRun() (*history.Run, error) {
 	if r.watch == 0 {
 		return nil, nil
 	}
-	run, err := r.app.Run(r.ctx, r.who, r.watch)
+	run, err := r.app.History.Run(r.ctx, r.who, r.watch)
 	if errors.Is(err, refusal.ErrNotFound) || err == nil && run.FlowID != r.flow.ID {
 		return nil, nil
 	}
@@ -64,7 +65,7 @@ func (r *flowRequest) watchSetback() error {
 	if r.watch != 0 || r.tab != editorTab || r.flow.Live == nil {
 		return nil
 	}
-	listed, err := r.app.RefreshFlows(r.ctx, r.who, []int64{r.flow.ID})
+	listed, err := r.app.History.RefreshFlows(r.ctx, r.who, []int64{r.flow.ID})
 	for _, f := range listed {
 		if f.Setback != nil {
 			r.watch = f.Setback.ID
@@ -74,19 +75,19 @@ func (r *flowRequest) watchSetback() error {
 }
 
 func (r *flowRequest) run() error {
-	request := app.RunRequest{Trigger: r.argument("trigger"), Draft: r.argument("draft") != ""}
+	request := control.RunRequest{Trigger: r.argument("trigger"), Draft: r.argument("draft") != ""}
 	if i := r.node.Trigger(&r.flow.Draft); request.Draft && request.Trigger == "" && i >= 0 {
 		request.Trigger = r.flow.Draft.Triggers[i].ID
 	}
 	return r.start(request)
 }
 
-func (r *flowRequest) start(request app.RunRequest) error {
+func (r *flowRequest) start(request control.RunRequest) error {
 	if request.Draft && r.stale {
 		toast(r.c, "%s has changed the draft in the meantime. Look it over, then run it.", r.flow.SavedBy)
 		return r.answer()
 	}
-	run, err := r.app.RunNow(r.ctx, r.who, r.flow.Slug, request)
+	run, err := r.app.Control.RunNow(r.ctx, r.who, r.flow.Slug, request)
 	if problems, invalid := problemsIn(err); invalid && request.Draft {
 		return r.answerProblems("Fix this to run the draft", problems)
 	}
@@ -102,7 +103,7 @@ func (r *flowRequest) askRunAs() error {
 	if triggers := r.flow.Draft.Triggers; len(triggers) > 0 {
 		trigger := triggers[max(0, r.node.Trigger(&r.flow.Draft))]
 		input.Values.Set("trigger", trigger.ID)
-		if plan, _ := schedule.CompileDraft(trigger, r.app.ScheduleEnv(r.ctx, r.flow, trigger.ID)); plan != nil {
+		if plan, _ := schedule.CompileDraft(trigger, r.app.Flows.ScheduleEnv(r.ctx, r.flow, trigger.ID)); plan != nil {
 			at = at.In(plan.Location())
 			for next := range plan.Runs(at) {
 				at = next.At.In(plan.Location())
@@ -124,7 +125,7 @@ func (r *flowRequest) showRunAs(input templates.DialogInput) {
 }
 
 func (r *flowRequest) runAs() error {
-	request, loc := app.RunRequest{Trigger: r.argument("trigger"), Draft: true}, time.UTC
+	request, loc := control.RunRequest{Trigger: r.argument("trigger"), Draft: true}, time.UTC
 	if i := slices.IndexFunc(r.flow.Draft.Triggers, func(t schedule.Trigger) bool { return t.ID == request.Trigger }); i >= 0 {
 		if known, err := zone.Load(r.flow.Draft.Triggers[i].Timezone); err == nil {
 			loc = known
@@ -138,7 +139,7 @@ func (r *flowRequest) runAs() error {
 }
 
 func (r *flowRequest) cancelRun() error {
-	_, err := r.app.CancelRun(r.ctx, r.who, r.watch)
+	_, err := r.app.Control.CancelRun(r.ctx, r.who, r.watch)
 	return r.answerAfter(err)
 }
 
@@ -148,7 +149,7 @@ func (r *flowRequest) unwatch() error {
 }
 
 func (r *flowRequest) setTrial() error {
-	err := r.app.SetTrial(r.ctx, r.who, r.flow.Slug, r.argument("on") == "true")
+	err := r.app.Flows.SetTrial(r.ctx, r.who, r.flow.Slug, r.argument("on") == "true")
 	if problems, invalid := problemsIn(err); invalid {
 		return r.answerProblems("Fix this to start a trial", problems)
 	}
@@ -169,18 +170,18 @@ func (r *flowRequest) showPause(problems problem.List) {
 }
 
 func (r *flowRequest) pause() (err error) {
-	request := app.PauseRequest{Note: r.argument("note")}
+	request := control.PauseRequest{Note: r.argument("note")}
 	if until := r.argument("until"); until != "" {
 		if request.Until, err = schedule.ParseTime(until, viewerZone(r.c)); err != nil {
 			err = problem.New("until", "%v", err)
 		}
 	}
 	if err == nil {
-		err = r.app.Pause(r.ctx, r.who, r.flow.Slug, r.argument("trigger"), request)
+		err = r.app.Control.Pause(r.ctx, r.who, r.flow.Slug, r.argument("trigger"), request)
 	}
 	return r.answerDialog(err, r.showPause, "note", "until")
 }
 
 func (r *flowRequest) resume() error {
-	return r.answerAfter(r.app.Resume(r.ctx, r.who, r.flow.Slug, r.argument("trigger")))
+	return r.answerAfter(r.app.Control.Resume(r.ctx, r.who, r.flow.Slug, r.argument("trigger")))
 }

@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/templates"
 )
 
@@ -14,7 +14,7 @@ func (s *Server) flowRunsRoutes() { s.get("/flows/:slug/runs", access.Read, s.sh
 
 func (s *Server) showFlowRuns(c echo.Context) error {
 	ctx := c.Request().Context()
-	f, err := s.app.Flow(ctx, actor(c), c.Param("slug"))
+	f, err := s.app.Flows.Flow(ctx, actor(c), c.Param("slug"))
 	if err != nil {
 		return err
 	}
@@ -29,17 +29,17 @@ func (s *Server) showFlowRuns(c echo.Context) error {
 	if isHTMX(c) {
 		return s.renderRunResults(c, status, view.RunsView)
 	}
-	if view.Overruns, err = s.app.Overruns(ctx, actor(c), f); err != nil {
+	if view.Overruns, err = s.app.History.Overruns(ctx, actor(c), f); err != nil {
 		return err
 	}
-	if view.Backfills, err = s.app.BackfillsUnderWay(ctx, actor(c), f); err != nil {
+	if view.Backfills, err = s.app.History.BackfillsUnderWay(ctx, actor(c), f); err != nil {
 		return err
 	}
 	return s.renderFlowTab(c, "runs", templates.FlowRunsTab(view))
 }
 
 // suitableRange is a day for a flow that fires at least hourly, and a month for any other.
-func suitableRange(f app.Flow, now time.Time) string {
+func suitableRange(f authoring.Flow, now time.Time) string {
 	for _, trigger := range f.Triggers {
 		if trigger.NextAt != 0 && trigger.NextAt.Time().Sub(now) <= time.Hour && now.Sub(trigger.LastFireAt.Time()) <= time.Hour {
 			return "24h"

@@ -9,7 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	waitstep "belfry/internal/step/wait"
@@ -52,9 +53,9 @@ func (e *editorTab) post(pairs ...string) *webtest.Response {
 	return e.note(e.client.Post("/flows/f/edit", slices.Concat(pairs, e.state)...))
 }
 
-func storedFlow(t testing.TB, site *webtest.Site) app.Flow {
+func storedFlow(t testing.TB, site *webtest.Site) authoring.Flow {
 	t.Helper()
-	f, err := site.App.Flow(t.Context(), apptest.Admin, "f")
+	f, err := site.App.Flows.Flow(t.Context(), apptest.Admin, "f")
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -217,7 +218,7 @@ steps:
 
 func TestThePickerShowsTheLatestRunsValuesButNoSecret(t *testing.T) {
 	site := webtest.New(t)
-	if err := site.App.PutSecret(t.Context(), apptest.Admin, "TOKEN", "hunter2-hunter2"); err != nil {
+	if err := site.App.Settings.PutSecret(t.Context(), apptest.Admin, "TOKEN", "hunter2-hunter2"); err != nil {
 		t.Fatal(err)
 	}
 	apptest.Publish(t, site.App, "f", `
@@ -226,7 +227,7 @@ steps:
   - {id: a, set: {token: "{{ $.secrets.TOKEN }}", list: [{odd name: 41}]}, next: [b]}
   - {id: b, set: {later: 1}}
 `)
-	run, err := site.App.RunNow(t.Context(), apptest.Admin, "f", app.RunRequest{})
+	run, err := site.App.Control.RunNow(t.Context(), apptest.Admin, "f", control.RunRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}

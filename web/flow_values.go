@@ -12,7 +12,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
@@ -32,7 +32,7 @@ const (
 
 // valuesSource returns the address of a step's side column, and a key that changes when the column would.
 // The column reads a whole run, which is too much to do at every keystroke.
-func (r *flowRequest) valuesSource(index int, run *app.Run) (address, key string) {
+func (r *flowRequest) valuesSource(index int, run *history.Run) (address, key string) {
 	doc := &r.flow.Draft
 	query := url.Values{"node": {string(r.node)}}
 	before := doc.Graph().Before(index)
@@ -61,16 +61,16 @@ func (s *Server) showStepValues(c echo.Context) error {
 	}
 	run, err := r.watchedRun()
 	if run == nil && err == nil {
-		run, err = s.app.LatestRun(r.ctx, r.who, r.flow)
+		run, err = s.app.History.LatestRun(r.ctx, r.who, r.flow)
 	}
 	if err != nil {
 		return err
 	}
-	secrets, err := s.app.Secrets(r.ctx, r.who)
+	secrets, err := s.app.Settings.Secrets(r.ctx, r.who)
 	if err != nil {
 		return err
 	}
-	rights := s.app.Rights(r.ctx, r.who)
+	rights := s.app.Flows.Rights(r.ctx, r.who)
 	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret.Name) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
 	if run != nil {
@@ -96,7 +96,7 @@ func laidOut(data json.RawMessage) string {
 }
 
 // sampleValues returns $ as the run saw it, but with the draft's input; without a run, as one begun now would.
-func (r *flowRequest) sampleValues(run *app.Run) map[string]any {
+func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 	doc := r.flow.Draft
 	fire := runner.Fire{Source: string(store.Manual), ScheduledAt: r.app.Now()}
 	var records []runner.Record

@@ -4,7 +4,7 @@ import (
 	"net/http"
 	"testing"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web/webtest"
@@ -22,7 +22,7 @@ steps:
   - {id: alarm, set: {saw: "{{ $.steps.each.share }} {{ $.steps.each.error }}"}}
   - {id: late, set: {}}
 `)
-			run, err := site.App.RunNow(t.Context(), apptest.Admin, "f", app.RunRequest{})
+			run, err := site.App.Control.RunNow(t.Context(), apptest.Admin, "f", control.RunRequest{})
 			if err != nil {
 				t.Fatal(err)
 			}

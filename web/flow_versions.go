@@ -6,7 +6,7 @@ import (
 
 	"github.com/a-h/templ"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
 	"belfry/templates"
@@ -21,7 +21,7 @@ func (r *flowRequest) versions() (templ.Component, error) {
 		return nil, err
 	}
 	view := templates.VersionList{Slug: r.flow.Slug, Live: r.flow.LiveNumber, ReadOnly: r.readOnly(), Replaced: replaced}
-	newest, err := r.app.Versions(r.ctx, r.who, r.flow.Slug, 0, 1)
+	newest, err := r.app.Flows.Versions(r.ctx, r.who, r.flow.Slug, 0, 1)
 	if err != nil || len(newest) == 0 {
 		return templates.FlowVersions(view), err
 	}
@@ -35,7 +35,7 @@ func (r *flowRequest) versions() (templ.Component, error) {
 	}
 	top := last - (last-number)/versionsPerPage*versionsPerPage
 	// One more than a page gives the last its predecessor.
-	listed, err := r.app.Versions(r.ctx, r.who, r.flow.Slug, top+1, versionsPerPage+1)
+	listed, err := r.app.Flows.Versions(r.ctx, r.who, r.flow.Slug, top+1, versionsPerPage+1)
 	for i, version := range listed[:min(len(listed), versionsPerPage)] {
 		view.Versions = append(view.Versions, version)
 		if version.Number != number {
@@ -47,7 +47,7 @@ func (r *flowRequest) versions() (templ.Component, error) {
 		}
 		view.Selected, view.Changes = version, diff.Between(previous, version.Flow)
 	}
-	view.Barred = r.app.Rights(r.ctx, r.who).Change(r.flow, view.Selected.Flow)
+	view.Barred = r.app.Flows.Rights(r.ctx, r.who).Change(r.flow, view.Selected.Flow)
 	if top < last {
 		view.Newer = top + 1
 	}
@@ -55,9 +55,9 @@ func (r *flowRequest) versions() (templ.Component, error) {
 	return templates.FlowVersions(view), err
 }
 
-func (r *flowRequest) chosenVersion() (app.Version, error) {
+func (r *flowRequest) chosenVersion() (authoring.Version, error) {
 	number, _ := strconv.ParseInt(r.argument("version"), 10, 64) // there is no version 0
-	return r.app.Version(r.ctx, r.who, r.flow.Slug, number)
+	return r.app.Flows.Version(r.ctx, r.who, r.flow.Slug, number)
 }
 
 func (r *flowRequest) askActivate() error {
@@ -65,7 +65,7 @@ func (r *flowRequest) askActivate() error {
 	if err != nil {
 		return err
 	}
-	review, err := r.app.Review(r.ctx, r.who, r.flow.Slug, version.Flow)
+	review, err := r.app.Flows.Review(r.ctx, r.who, r.flow.Slug, version.Flow)
 	if err != nil {
 		return err
 	}
@@ -78,7 +78,7 @@ func (r *flowRequest) activate() error {
 	if err != nil {
 		return err
 	}
-	live, err := r.app.Activate(r.ctx, r.who, r.flow.Slug, version.Number)
+	live, err := r.app.Flows.Activate(r.ctx, r.who, r.flow.Slug, version.Number)
 	if err == nil {
 		toast(r.c, "v%d is live. The draft is as it was.%s", version.Number, warningsOf(live))
 	}

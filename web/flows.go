@@ -1,15 +1,12 @@
 package web
 
 import (
-	"net/http"
-	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
-	"belfry/internal/problem"
+	"belfry/internal/app/history"
 	"belfry/templates"
 )
 
@@ -25,11 +22,11 @@ func (s *Server) listFlows(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.FlowsView{AllPaused: pause.Until != 0, Rights: s.app.Rights(ctx, actor(c)), Query: app.FlowQuery{
+	view := templates.FlowsView{AllPaused: pause.Until != 0, Rights: s.app.Flows.Rights(ctx, actor(c)), Query: history.FlowQuery{
 		Search: field(c, "q"), Tag: strings.ToLower(field(c, "tag")), State: strings.ToLower(field(c, "state")),
 		Cursor: field(c, "cursor"), TroubleFirst: true, Outcomes: true,
 	}}
-	page, err := s.app.ListFlows(ctx, actor(c), view.Query)
+	page, err := s.app.History.ListFlows(ctx, actor(c), view.Query)
 	status, err := listStatus(err, &view.Problems)
 	if err != nil {
 		return err
@@ -44,7 +41,7 @@ func (s *Server) listFlows(c echo.Context) error {
 		c.Response().Header().Set("HX-Replace-Url", view.URL())
 		return s.render(c, status, templates.FlowResults(view))
 	}
-	if view.Tags, err = s.app.Tags(ctx, actor(c)); err != nil {
+	if view.Tags, err = s.app.History.Tags(ctx, actor(c)); err != nil {
 		return err
 	}
 	return s.render(c, status, templates.FlowsPage(view))
@@ -57,31 +54,9 @@ func (s *Server) refreshFlowList(c echo.Context, status int, view templates.Flow
 		return refresh(c)
 	}
 	if shown := shownIDs(c); shown != nil {
-		if err := s.app.HoldFlows(c.Request().Context(), actor(c), &view.FlowPage, shown); err != nil {
+		if err := s.app.History.HoldFlows(c.Request().Context(), actor(c), &view.FlowPage, shown); err != nil {
 			return err
 		}
 	}
 	return s.render(c, status, templates.FlowResults(view))
-}
-
-// listStatus keeps what is wrong with a list's filters for the page to show, and passes other errors on.
-func listStatus(err error, problems *problem.List) (int, error) {
-	if found, ok := problemsIn(err); ok {
-		*problems = found
-		return http.StatusUnprocessableEntity, nil
-	}
-	return http.StatusOK, err
-}
-
-// shownIDs returns the rows that a list asks to have refreshed in place.
-func shownIDs(c echo.Context) (ids []int64) {
-	if !isHTMX(c) {
-		return nil
-	}
-	for text := range strings.SplitSeq(field(c, "shown"), ",") {
-		if id, err := strconv.ParseInt(text, 10, 64); err == nil {
-			ids = append(ids, id)
-		}
-	}
-	return ids
 }

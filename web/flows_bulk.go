@@ -7,8 +7,9 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/templates"
@@ -18,7 +19,7 @@ import (
 type bulkAction struct {
 	done string
 	// apply reports whether the flow needed the change.
-	apply func(*Server, echo.Context, app.Flow) (bool, error)
+	apply func(*Server, echo.Context, authoring.Flow) (bool, error)
 }
 
 var bulkActions = map[string]bulkAction{
@@ -27,22 +28,22 @@ var bulkActions = map[string]bulkAction{
 }
 
 // pauseSelected leaves a flow that is already paused its own note and end.
-func (s *Server) pauseSelected(c echo.Context, f app.Flow) (bool, error) {
+func (s *Server) pauseSelected(c echo.Context, f authoring.Flow) (bool, error) {
 	if f.Pause.Until != 0 {
 		return false, nil
 	}
 	_, request := readPause(c)
-	return true, s.app.Pause(c.Request().Context(), actor(c), f.Slug, "", request)
+	return true, s.app.Control.Pause(c.Request().Context(), actor(c), f.Slug, "", request)
 }
 
-func (s *Server) resumeSelected(c echo.Context, f app.Flow) (bool, error) {
-	return s.app.ResumeWithTriggers(c.Request().Context(), actor(c), f.Slug)
+func (s *Server) resumeSelected(c echo.Context, f authoring.Flow) (bool, error) {
+	return s.app.Control.ResumeWithTriggers(c.Request().Context(), actor(c), f.Slug)
 }
 
 func selectedFlows(c echo.Context) ([]string, error) {
 	slugs := c.Request().Form["flow"]
-	if len(slugs) == 0 || len(slugs) > app.PageSize {
-		return nil, problem.New("flow", "Select from 1 to %d flows.", app.PageSize)
+	if len(slugs) == 0 || len(slugs) > usecase.PageSize {
+		return nil, problem.New("flow", "Select from 1 to %d flows.", usecase.PageSize)
 	}
 	return slugs, nil
 }
@@ -59,7 +60,7 @@ func (s *Server) askPauseFlows(c echo.Context) error {
 func (s *Server) postedPause(c echo.Context) templates.PauseValues {
 	values, request := readPause(c)
 	if values.Problems == nil {
-		values.Problems, _ = problemsIn(s.app.CheckPause(request))
+		values.Problems, _ = problemsIn(s.app.Control.CheckPause(request))
 	}
 	return values
 }
@@ -78,7 +79,7 @@ func (s *Server) changeFlows(c echo.Context) error {
 	}
 	changed, refused := 0, []string{}
 	for _, slug := range slugs {
-		f, err := s.app.Flow(c.Request().Context(), actor(c), slug)
+		f, err := s.app.Flows.Flow(c.Request().Context(), actor(c), slug)
 		needed := false
 		if err == nil {
 			needed, err = action.apply(s, c, f)

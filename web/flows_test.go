@@ -3,7 +3,7 @@ package web_test
 import (
 	"testing"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 )
 
@@ -16,7 +16,7 @@ func TestBulkPauseTakesANoteAndAnEndAndBulkResumeReachesTriggers(t *testing.T) {
 	page.Post("/flows", "action", "pause", "flow", "a", "note", "Audit", "until", "2020-01-01T09:00").Want(422, "in the future", "Audit")
 	s.viewer.Get("/flows?state=paused").Want(200, "No flows match")
 	page.Post("/flows", "action", "pause", "flow", "a", "note", "Audit", "until", "2027-03-10T09:00").Want(204)
-	if err := s.App.Pause(t.Context(), apptest.Editor, "b", "t", app.PauseRequest{}); err != nil {
+	if err := s.App.Control.Pause(t.Context(), apptest.Editor, "b", "t", control.PauseRequest{}); err != nil {
 		t.Fatal(err)
 	}
 	s.viewer.Get("/flows?state=paused").Want(200, "until Wed 10 Mar, 09:00 · Audit", "1 trigger paused")

@@ -1,18 +1,11 @@
 package web
 
 import (
-	"errors"
-	"fmt"
 	"net/http"
-	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
-	"belfry/internal/format"
-	"belfry/internal/store"
 	"belfry/templates"
 )
 
@@ -23,12 +16,6 @@ func (s *Server) healthRoutes() {
 	})
 }
 
-// inability is the part of the engine's trouble that strangers may read. The cause that follows may name hosts and paths.
-func inability(trouble string) string {
-	what, _, _ := strings.Cut(trouble, ":")
-	return what
-}
-
 func (s *Server) healthz(c echo.Context) error {
 	switch health := s.app.Health(); {
 	case health.Trouble != "":
@@ -37,37 +24,4 @@ func (s *Server) healthz(c echo.Context) error {
 		return c.String(http.StatusServiceUnavailable, "the engine is starting or stopping\n")
 	}
 	return c.String(http.StatusOK, "ok\n")
-}
-
-// banners never fails, since the page that explains a failure shows them too.
-func (s *Server) banners(c echo.Context) templates.Banners {
-	ctx, who := c.Request().Context(), actor(c)
-	pause, pauseErr := s.app.GlobalPause(ctx)
-	faults, faultsErr := s.app.Faults(ctx, who)
-	replicas, replicasErr := s.app.Replicas(ctx, who)
-
-	banners := templates.Banners{Paused: pause.At != 0, PausedBy: pause.By, PausedNote: pause.Note}
-	if pause.Until != store.Forever {
-		banners.PausedUntil = pause.Until.Time()
-	}
-	report := func(url, text string, args ...any) {
-		banners.Troubles = append(banners.Troubles, templates.Trouble{Text: fmt.Sprintf(text, args...), URL: url})
-	}
-	if health := s.app.Health(); health.Trouble != "" {
-		report("", "Belfry %s. It has been trying since %s, and carries on by itself once it can.",
-			health.Trouble, format.DateTime(health.Since.In(viewerZone(c)), s.now()))
-	} else if err := errors.Join(pauseErr, faultsErr, replicasErr); err != nil {
-		report("", "Belfry cannot read its database: %v", err)
-	}
-	for _, fault := range faults {
-		report("/flows/"+fault.Flow, "The trigger %s of %s is not firing: %s", fault.Trigger, fault.Flow, fault.Message)
-	}
-	fires := func(r *store.Replica) bool { return r.Role != string(app.RoleWeb) }
-	if len(replicas) > 0 && !slices.ContainsFunc(replicas, fires) {
-		report(replicasPath, "Nothing is firing: no replica has the role worker or all.")
-	}
-	if slices.ContainsFunc(replicas, func(r *store.Replica) bool { return r.ZoneData != replicas[0].ZoneData }) {
-		report(replicasPath, "Replicas have different time zone data, so they may disagree about when a schedule fires.")
-	}
-	return banners
 }

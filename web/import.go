@@ -10,8 +10,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
@@ -44,7 +44,7 @@ func (s *Server) postImport(c echo.Context) error {
 	form.TokensOf = digestOf(form.Text, form.Format)
 	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
 	form.Move = tickedTokens(c, form.TokensOf)
-	request := app.ImportRequest{
+	request := authoring.ImportRequest{
 		File: []byte(form.Text), Move: form.Move, DryRun: true,
 		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From},
 	}
@@ -53,7 +53,7 @@ func (s *Server) postImport(c echo.Context) error {
 		request.DryRun = form.Stale
 	}
 	if err == nil {
-		form.Import, err = s.app.Import(c.Request().Context(), actor(c), request)
+		form.Import, err = s.app.Flows.Import(c.Request().Context(), actor(c), request)
 	}
 	status := http.StatusOK
 	if problems, ok := problemsIn(err); ok {
@@ -110,13 +110,13 @@ func uploadedText(c echo.Context) (string, error) {
 }
 
 // importStored leads to what the file became. A second click comes to the same place as the first.
-func (s *Server) importStored(c echo.Context, imported *app.Import) error {
+func (s *Server) importStored(c echo.Context, imported *authoring.Import) error {
 	if imported.Fresh() == 0 {
 		toast(c, "This has been imported. Nothing was stored twice.")
 	} else {
 		toast(c, "Created %s. Nothing fires before you publish.", format.Plural(imported.Fresh(), "draft"))
 	}
-	slugs, _, err := s.app.ImportedSlugs(c.Request().Context(), actor(c), imported.ID, 0)
+	slugs, _, err := s.app.Flows.ImportedSlugs(c.Request().Context(), actor(c), imported.ID, 0)
 	switch {
 	case err != nil:
 		return err

@@ -8,8 +8,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus/collectors"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/internal/store"
 	"belfry/internal/version"
 	"belfry/internal/zone"
@@ -24,7 +24,7 @@ var delayBuckets = []time.Duration{
 func (s *Server) metricsRoutes() { s.get("/metrics", access.Read, s.showMetrics) }
 
 func (s *Server) showMetrics(c echo.Context) error {
-	figures, err := s.app.Metrics(c.Request().Context(), actor(c))
+	figures, err := s.app.History.Metrics(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -38,7 +38,7 @@ func (s *Server) showMetrics(c echo.Context) error {
 	return nil
 }
 
-func collectOutcomes(metrics chan<- prometheus.Metric, figures app.Metrics) {
+func collectOutcomes(metrics chan<- prometheus.Metric, figures history.Metrics) {
 	outcomes := prometheus.NewDesc("belfry_runs_total", "Runs that ended, and planned times that were skipped or missed.", []string{"source", "status"}, nil)
 	delay := prometheus.NewDesc("belfry_start_delay_seconds", "How late runs started, counted as they end.", []string{"source"}, nil)
 	took := prometheus.NewDesc("belfry_run_duration_seconds", "How long runs lasted.", []string{"source"}, nil)
@@ -60,7 +60,7 @@ func collectOutcomes(metrics chan<- prometheus.Metric, figures app.Metrics) {
 	}
 }
 
-func (s *Server) collectState(metrics chan<- prometheus.Metric, figures app.Metrics) {
+func (s *Server) collectState(metrics chan<- prometheus.Metric, figures history.Metrics) {
 	gauge := func(name, help string, value float64, labels prometheus.Labels) {
 		metrics <- prometheus.MustNewConstMetric(prometheus.NewDesc(name, help, nil, labels), prometheus.GaugeValue, value)
 	}

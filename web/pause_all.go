@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/control"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
@@ -19,9 +19,9 @@ func (s *Server) pauseAllRoutes() {
 }
 
 // readPause reads what templates.PauseInputs posts.
-func readPause(c echo.Context) (templates.PauseValues, app.PauseRequest) {
+func readPause(c echo.Context) (templates.PauseValues, control.PauseRequest) {
 	values := templates.PauseValues{Note: field(c, "note"), Until: field(c, "until")}
-	request := app.PauseRequest{Note: values.Note}
+	request := control.PauseRequest{Note: values.Note}
 	if values.Until != "" {
 		var err error
 		if request.Until, err = schedule.ParseTime(values.Until, viewerZone(c)); err != nil {
@@ -39,7 +39,7 @@ func (s *Server) pauseAll(c echo.Context) error {
 	values, request := readPause(c)
 	err := values.Problems.Err()
 	if err == nil {
-		err = s.app.PauseAll(c.Request().Context(), actor(c), request)
+		err = s.app.Control.PauseAll(c.Request().Context(), actor(c), request)
 	}
 	if problems, ok := problemsIn(err); ok {
 		values.Problems = problems
@@ -52,7 +52,7 @@ func (s *Server) pauseAll(c echo.Context) error {
 }
 
 func (s *Server) resumeAll(c echo.Context) error {
-	if err := s.app.ResumeAll(c.Request().Context(), actor(c)); err != nil {
+	if err := s.app.Control.ResumeAll(c.Request().Context(), actor(c)); err != nil {
 		return err
 	}
 	toast(c, "Resumed")

@@ -9,8 +9,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/templates"
@@ -39,7 +39,7 @@ func (s *Server) showDrafts(c echo.Context) error {
 
 func (s *Server) showImported(c echo.Context) error {
 	after, _ := strconv.ParseInt(field(c, "after"), 10, 64) // Anything else is the first page.
-	slugs, next, err := s.app.ImportedSlugs(c.Request().Context(), actor(c), c.Param("id"), after)
+	slugs, next, err := s.app.Flows.ImportedSlugs(c.Request().Context(), actor(c), c.Param("id"), after)
 	if err != nil {
 		return err
 	}
@@ -48,7 +48,7 @@ func (s *Server) showImported(c echo.Context) error {
 }
 
 func (s *Server) renderDrafts(c echo.Context, view templates.DraftsView, slugs []string) error {
-	drafts, err := s.app.ReviewDrafts(c.Request().Context(), actor(c), slugs)
+	drafts, err := s.app.Flows.ReviewDrafts(c.Request().Context(), actor(c), slugs)
 	if err != nil {
 		return err
 	}
@@ -69,15 +69,15 @@ func (s *Server) renderDrafts(c echo.Context, view templates.DraftsView, slugs [
 }
 
 func (s *Server) publishDrafts(c echo.Context) error {
-	var drafts []app.ReviewedDraft
+	var drafts []authoring.ReviewedDraft
 	for _, value := range c.Request().Form["flow"] {
-		var draft app.ReviewedDraft
+		var draft authoring.ReviewedDraft
 		if _, err := fmt.Sscan(value, &draft.Slug, &draft.ID, &draft.Revision); err != nil {
 			return problem.New("flow", "Flows are published from their review. Select them in the Flows list.")
 		}
 		drafts = append(drafts, draft)
 	}
-	left, err := s.app.PublishReviewed(c.Request().Context(), actor(c), drafts)
+	left, err := s.app.Flows.PublishReviewed(c.Request().Context(), actor(c), drafts)
 	if err != nil {
 		return err
 	}

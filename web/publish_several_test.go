@@ -7,7 +7,7 @@ import (
 	"strings"
 	"testing"
 
-	"belfry/internal/app"
+	"belfry/internal/app/usecase"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web/webtest"
@@ -29,7 +29,7 @@ func offeredIn(review *webtest.Response) (form []string, ticked int) {
 func wantLive(t *testing.T, site *webtest.Site, versions map[string]int64) {
 	t.Helper()
 	for slug, want := range versions {
-		if f, err := site.App.Flow(t.Context(), apptest.Admin, slug); err != nil || f.LiveNumber != want {
+		if f, err := site.App.Flows.Flow(t.Context(), apptest.Admin, slug); err != nil || f.LiveNumber != want {
 			t.Errorf("%s has version %d live, want %d (%v)", slug, f.LiveNumber, want, err)
 		}
 	}
@@ -65,7 +65,7 @@ func TestOnlyTheDraftsThatWereReviewedGoLive(t *testing.T) {
 	}
 	form, _ := offeredIn(admin.Get("/publish?flow=same&flow=edited&flow=replaced"))
 	apptest.Save(t, site.App, "edited", commandFlow)
-	if err := site.App.DeleteFlow(t.Context(), apptest.Admin, "replaced"); err != nil {
+	if err := site.App.Flows.DeleteFlow(t.Context(), apptest.Admin, "replaced"); err != nil {
 		t.Fatal(err)
 	}
 	apptest.Save(t, site.App, "replaced", commandFlow)
@@ -78,7 +78,7 @@ func TestAnImportLeadsToItsOwnFlowsAndNoOthers(t *testing.T) {
 	admin := site.As(auth.Admin).HTMX()
 	apptest.Save(t, site.App, "colleagues", editedFlow)
 	var crontab strings.Builder
-	for job := range app.PageSize + 1 {
+	for job := range usecase.PageSize + 1 {
 		fmt.Fprintf(&crontab, "0 3 * * * /bin/job %d\n", job)
 	}
 	fields := []string{"text", crontab.String(), "timezone", "UTC"}
@@ -89,7 +89,7 @@ func TestAnImportLeadsToItsOwnFlowsAndNoOthers(t *testing.T) {
 	}
 	review := admin.Get(address).Want(http.StatusOK, "At 03:00", "/bin/job 0", `rel="next"`).Lacks("colleagues")
 	form, ticked := offeredIn(review)
-	if ticked != app.PageSize {
+	if ticked != usecase.PageSize {
 		t.Errorf("%d are ticked", ticked)
 	}
 	for _, m := range regexp.MustCompile(`name="(import|after)" value="(\w+)"`).FindAllStringSubmatch(review.Body, -1) {

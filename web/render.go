@@ -26,7 +26,7 @@ func (s *Server) render(c echo.Context, status int, components ...templ.Componen
 func (s *Server) viewer(c echo.Context) templates.Viewer {
 	return templates.Viewer{
 		Actor: actor(c), Zone: viewerZone(c), Now: s.now(), Path: c.Request().URL.Path,
-		Rights:  s.app.Rights(c.Request().Context(), actor(c)),
+		Rights:  s.app.Flows.Rights(c.Request().Context(), actor(c)),
 		Banners: func() templates.Banners { return s.banners(c) },
 	}
 }

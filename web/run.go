@@ -8,8 +8,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/internal/runner"
 	"belfry/templates"
 )
@@ -22,13 +22,13 @@ func (s *Server) runRoutes() {
 	s.post("/runs/:id/resume", access.RunFlow, s.withRun(s.resumeRun))
 }
 
-func (s *Server) withRun(handle func(echo.Context, app.Run) error) echo.HandlerFunc {
+func (s *Server) withRun(handle func(echo.Context, history.Run) error) echo.HandlerFunc {
 	return func(c echo.Context) error {
 		id, err := pathNumber(c, "id")
 		if err != nil {
 			return err
 		}
-		run, err := s.app.Run(c.Request().Context(), actor(c), id)
+		run, err := s.app.History.Run(c.Request().Context(), actor(c), id)
 		if err != nil {
 			return err
 		}
@@ -36,7 +36,7 @@ func (s *Server) withRun(handle func(echo.Context, app.Run) error) echo.HandlerF
 	}
 }
 
-func (s *Server) showRun(c echo.Context, run app.Run) error {
+func (s *Server) showRun(c echo.Context, run history.Run) error {
 	view := templates.RunView{Run: run, Received: runner.Values(run.Document, run.Fire(), nil)}
 	first, err := strconv.Atoi(field(c, "from"))
 	if err != nil && run.Finished() {
@@ -51,7 +51,7 @@ func (s *Server) showRun(c echo.Context, run app.Run) error {
 }
 
 // showRecord gives one attempt to the page, or whole as a download.
-func (s *Server) showRecord(c echo.Context, run app.Run) error {
+func (s *Server) showRecord(c echo.Context, run history.Run) error {
 	i := slices.IndexFunc(run.Records, func(record runner.Record) bool { return strconv.Itoa(record.Seq) == c.Param("seq") })
 	if i < 0 {
 		return errNoSuchAddress
@@ -66,8 +66,8 @@ func (s *Server) showRecord(c echo.Context, run app.Run) error {
 	})
 }
 
-func (s *Server) cancelRun(c echo.Context, run app.Run) error {
-	run, err := s.app.CancelRun(c.Request().Context(), actor(c), run.ID)
+func (s *Server) cancelRun(c echo.Context, run history.Run) error {
+	run, err := s.app.Control.CancelRun(c.Request().Context(), actor(c), run.ID)
 	// Loading the page afresh would fold what its reader has opened.
 	if err == nil && isHTMX(c) {
 		return s.withRun(s.showRun)(c)
@@ -75,17 +75,17 @@ func (s *Server) cancelRun(c echo.Context, run app.Run) error {
 	return toRun(c, run, err)
 }
 
-func (s *Server) resumeRun(c echo.Context, run app.Run) error {
-	run, err := s.app.ResumeRun(c.Request().Context(), actor(c), run.ID)
+func (s *Server) resumeRun(c echo.Context, run history.Run) error {
+	run, err := s.app.Control.ResumeRun(c.Request().Context(), actor(c), run.ID)
 	return toRun(c, run, err)
 }
 
-func (s *Server) rerun(c echo.Context, run app.Run) error {
-	run, err := s.app.Rerun(c.Request().Context(), actor(c), run.ID)
+func (s *Server) rerun(c echo.Context, run history.Run) error {
+	run, err := s.app.Control.Rerun(c.Request().Context(), actor(c), run.ID)
 	return toRun(c, run, err)
 }
 
-func toRun(c echo.Context, run app.Run, err error) error {
+func toRun(c echo.Context, run history.Run, err error) error {
 	if err != nil {
 		return err
 	}

@@ -6,8 +6,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/templates"
 	"belfry/web/api"
 )
@@ -15,20 +15,20 @@ import (
 func (s *Server) runListRoutes() {
 	s.get("/runs", access.Read, s.listRuns)
 	s.get("/runs.csv", access.Read, func(c echo.Context) error {
-		return api.SendRunsCSV(c, s.app, runQuery(c, app.AllTime), s.config.Log)
+		return api.SendRunsCSV(c, s.app, runQuery(c, history.AllTime), s.config.Log)
 	})
 }
 
-func runQuery(c echo.Context, defaultRange string) app.RunQuery {
-	query := app.RunQuery{
+func runQuery(c echo.Context, defaultRange string) history.RunQuery {
+	query := history.RunQuery{
 		Flow: field(c, "flow"), Status: strings.ToLower(field(c, "status")), Source: strings.ToLower(field(c, "source")),
 		From: field(c, "from"), To: field(c, "to"), Cursor: field(c, "cursor"),
 		Zone: viewerZone(c), Loose: true, TriggerZones: field(c, "zone") == "trigger", Shown: shownIDs(c),
 	}
 	if query.From != "" || query.To != "" {
-		defaultRange = app.CustomRange
+		defaultRange = history.CustomRange
 	}
-	if query.Range = cmp.Or(strings.ToLower(field(c, "range")), defaultRange); query.Range != app.CustomRange {
+	if query.Range = cmp.Or(strings.ToLower(field(c, "range")), defaultRange); query.Range != history.CustomRange {
 		query.From, query.To = "", ""
 	}
 	return query
@@ -48,8 +48,8 @@ func (s *Server) listRuns(c echo.Context) error {
 
 func (s *Server) fillRuns(c echo.Context, view *templates.RunsView) (status int, err error) {
 	ctx := c.Request().Context()
-	if view.Page, err = s.app.ListRuns(ctx, actor(c), view.Query); err == nil {
-		view.Activity, err = s.app.Activity(ctx, actor(c), view.Query)
+	if view.Page, err = s.app.History.ListRuns(ctx, actor(c), view.Query); err == nil {
+		view.Activity, err = s.app.History.Activity(ctx, actor(c), view.Query)
 	}
 	return listStatus(err, &view.Problems)
 }

@@ -9,7 +9,8 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/store"
@@ -37,10 +38,10 @@ func (s ledgerSite) publish(slug, name, steps string) {
 }
 
 // advance moves the clock, and returns the ledger once it has this many rows and the newest has ended.
-func (s ledgerSite) advance(d time.Duration, rows int) (runs []app.ListedRun) {
+func (s ledgerSite) advance(d time.Duration, rows int) (runs []history.ListedRun) {
 	s.clock.Advance(d)
 	apptest.Eventually(s.t, "the times are settled", func() bool {
-		page, err := s.App.ListRuns(s.t.Context(), apptest.Viewer, app.RunQuery{})
+		page, err := s.App.History.ListRuns(s.t.Context(), apptest.Viewer, history.RunQuery{})
 		if err == nil {
 			runs = page.Runs
 		}
@@ -50,7 +51,7 @@ func (s ledgerSite) advance(d time.Duration, rows int) (runs []app.ListedRun) {
 }
 
 func (s ledgerSite) runByHand(slug string, until ...store.Status) string {
-	run, err := s.App.RunNow(s.t.Context(), apptest.Admin, slug, app.RunRequest{})
+	run, err := s.App.Control.RunNow(s.t.Context(), apptest.Admin, slug, control.RunRequest{})
 	if err != nil {
 		s.t.Fatal(err)
 	}
@@ -246,7 +247,7 @@ func TestTheFlowsListShowsSchedulesAndPausesInBulk(t *testing.T) {
 	s.viewer.Get("/flows").Want(200, "Every hour", "(Asia/Tokyo)", "Tue 9 Mar, 09:00", "in 30 min", "#shop").Lacks("Select Alpha")
 	s.viewer.Get("/flows?q=bet&tag=Shop").Want(200, "Beta").Lacks("Alpha")
 	s.viewer.Get("/flows?cursor=x").Want(422, "cursor")
-	if err := s.App.Pause(t.Context(), apptest.Admin, "a", "", app.PauseRequest{Note: "For the audit"}); err != nil {
+	if err := s.App.Control.Pause(t.Context(), apptest.Admin, "a", "", control.PauseRequest{Note: "For the audit"}); err != nil {
 		t.Fatal(err)
 	}
 	s.editor.Post("/flows", "action", "pause", "flow", "a", "flow", "b", "flow", "gone").Want(303)

@@ -7,8 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/settings"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/templates"
@@ -26,11 +26,11 @@ func (s *Server) secretRoutes() {
 }
 
 func (s *Server) showSecrets(c echo.Context) error {
-	secrets, err := s.app.Secrets(c.Request().Context(), actor(c))
+	secrets, err := s.app.Settings.Secrets(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
-	unapproved, err := s.app.Unapproved(c.Request().Context(), actor(c))
+	unapproved, err := s.app.Flows.Unapproved(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -59,7 +59,7 @@ func (s *Server) saveSecret(c echo.Context) error {
 }
 
 func (s *Server) putSecret(c echo.Context, form templates.SecretForm) error {
-	secrets, err := s.app.Secrets(c.Request().Context(), actor(c))
+	secrets, err := s.app.Settings.Secrets(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -71,16 +71,16 @@ func (s *Server) putSecret(c echo.Context, form templates.SecretForm) error {
 	if trimmed := strings.TrimSpace(form.Value); !strings.Contains(trimmed, "\n") {
 		form.Value = trimmed
 	}
-	change := app.SecretChange{Name: form.Name, Value: &form.Value}
+	change := settings.SecretChange{Name: form.Name, Value: &form.Value}
 	if !form.Existing {
 		change.Editors = &form.Editors
 	}
-	return s.app.SaveSecret(c.Request().Context(), actor(c), change)
+	return s.app.Settings.SaveSecret(c.Request().Context(), actor(c), change)
 }
 
 func (s *Server) openSecret(c echo.Context) error {
 	open := field(c, "open") == "true"
-	if err := s.app.SaveSecret(c.Request().Context(), actor(c), app.SecretChange{Name: c.Param("name"), Editors: &open}); err != nil {
+	if err := s.app.Settings.SaveSecret(c.Request().Context(), actor(c), settings.SecretChange{Name: c.Param("name"), Editors: &open}); err != nil {
 		return err
 	}
 	if open {
@@ -96,7 +96,7 @@ func (s *Server) approveVersion(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.Approve(c.Request().Context(), actor(c), c.Param("slug"), number); err != nil {
+	if err := s.app.Flows.Approve(c.Request().Context(), actor(c), c.Param("slug"), number); err != nil {
 		return err
 	}
 	toast(c, "Approved v%d of %s", number, c.Param("slug"))
@@ -104,7 +104,7 @@ func (s *Server) approveVersion(c echo.Context) error {
 }
 
 func (s *Server) deleteSecret(c echo.Context) error {
-	if err := s.app.DeleteSecret(c.Request().Context(), actor(c), c.Param("name")); err != nil {
+	if err := s.app.Settings.DeleteSecret(c.Request().Context(), actor(c), c.Param("name")); err != nil {
 		return err
 	}
 	toast(c, "Deleted %s", c.Param("name"))

@@ -8,7 +8,7 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 )
 
@@ -20,9 +20,9 @@ func (s *Server) identify(c echo.Context) error {
 	var who auth.Actor
 	var err error
 	if token := bearerToken(c); token != "" {
-		who, err = s.app.TokenActor(r.Context(), token)
+		who, err = s.app.Accounts.TokenActor(r.Context(), token)
 	} else if session := s.secretCookie(c, sessionCookie); session != "" {
-		who, err = s.app.SessionActor(r.Context(), session)
+		who, err = s.app.Accounts.SessionActor(r.Context(), session)
 	}
 	if err != nil {
 		return fmt.Errorf("checking who is asking: %w", err)
@@ -41,7 +41,7 @@ func bearerToken(c echo.Context) string {
 }
 
 func (s *Server) setSession(c echo.Context, session string) {
-	s.setSecretCookie(c, sessionCookie, session, app.SessionLifetime)
+	s.setSecretCookie(c, sessionCookie, session, account.SessionLifetime)
 }
 
 // secretCookieName has, over HTTPS, the prefix that stops a sibling domain from planting the cookie.
@@ -66,3 +66,5 @@ func (s *Server) setSecretCookie(c echo.Context, name, value string, lifetime ti
 		HttpOnly: true, Secure: s.isSecure(c), SameSite: http.SameSiteLaxMode,
 	})
 }
+
+const homePath = "/flows"

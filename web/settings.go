@@ -11,8 +11,6 @@ import (
 	"belfry/templates"
 )
 
-const replicasPath = "/settings/replicas"
-
 func (s *Server) settingsRoutes() {
 	s.get("/settings", access.Read, s.showSettings)
 	s.post("/settings/default-zone", access.ChangeSettings, s.setDefaultZone)
@@ -20,7 +18,7 @@ func (s *Server) settingsRoutes() {
 }
 
 func (s *Server) showSettings(c echo.Context) error {
-	defaultZone, err := s.app.DefaultZone(c.Request().Context(), actor(c))
+	defaultZone, err := s.app.Settings.DefaultZone(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -30,7 +28,7 @@ func (s *Server) showSettings(c echo.Context) error {
 
 func (s *Server) setDefaultZone(c echo.Context) error {
 	name := field(c, "zone")
-	err := s.app.SetDefaultZone(c.Request().Context(), actor(c), name)
+	err := s.app.Settings.SetDefaultZone(c.Request().Context(), actor(c), name)
 	if problems, ok := problemsIn(err); ok {
 		return s.render(c, http.StatusUnprocessableEntity, templates.DefaultZoneFields(name, problems.At("zone")))
 	}

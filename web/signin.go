@@ -8,21 +8,19 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/app/refusal"
 	"belfry/internal/problem"
 	"belfry/templates"
 )
 
-const homePath = "/flows"
-
 func (s *Server) signInRoutes() {
 	s.get("/sign-in", access.Enter, s.showSignIn)
 	s.post("/sign-in", access.Enter, s.signIn)
 	s.post("/sign-out", access.Enter, s.signOut)
-	s.get(app.JoinPath+":secret", access.Enter, func(c echo.Context) error { return s.showJoin(c, nil) })
-	s.post(app.JoinPath+":secret", access.Enter, s.join)
+	s.get(account.JoinPath+":secret", access.Enter, func(c echo.Context) error { return s.showJoin(c, nil) })
+	s.post(account.JoinPath+":secret", access.Enter, s.join)
 }
 
 // localPath returns next if it stays on this server. Browsers read "//host" and "/\host" as another one.
@@ -44,7 +42,7 @@ func (s *Server) showSignIn(c echo.Context) error {
 }
 
 func (s *Server) renderSignIn(c echo.Context, problems problem.List) error {
-	needsSetUp, err := s.app.NeedsSetUp(c.Request().Context())
+	needsSetUp, err := s.app.Accounts.NeedsSetUp(c.Request().Context())
 	if err != nil {
 		return err
 	}
@@ -56,8 +54,8 @@ func (s *Server) renderSignIn(c echo.Context, problems problem.List) error {
 }
 
 func (s *Server) signIn(c echo.Context) error {
-	offered := app.Credentials{Email: field(c, "email"), Password: c.FormValue("password"), Network: network(c)}
-	session, err := s.app.SignIn(c.Request().Context(), offered)
+	offered := account.Credentials{Email: field(c, "email"), Password: c.FormValue("password"), Network: network(c)}
+	session, err := s.app.Accounts.SignIn(c.Request().Context(), offered)
 	if problems, ok := problemsIn(err); ok {
 		s.config.Log.Warn("sign-in refused", "client", c.RealIP(), "reason", problems[0].Message)
 		return s.renderSignIn(c, problems)
@@ -71,7 +69,7 @@ func (s *Server) signIn(c echo.Context) error {
 
 func (s *Server) signOut(c echo.Context) error {
 	if session := s.secretCookie(c, sessionCookie); session != "" {
-		if err := s.app.SignOut(c.Request().Context(), session); err != nil {
+		if err := s.app.Accounts.SignOut(c.Request().Context(), session); err != nil {
 			return err
 		}
 	}
@@ -83,7 +81,7 @@ var errSpentLink = echo.NewHTTPError(http.StatusGone,
 	"This link has expired or was already used. If you have no account yet, ask an admin for a new one.")
 
 func (s *Server) showJoin(c echo.Context, problems problem.List) error {
-	invitation, err := s.app.InvitationAt(c.Request().Context(), c.Param("secret"))
+	invitation, err := s.app.Accounts.InvitationAt(c.Request().Context(), c.Param("secret"))
 	if errors.Is(err, refusal.ErrNotFound) {
 		return errSpentLink
 	}
@@ -98,7 +96,7 @@ func (s *Server) showJoin(c echo.Context, problems problem.List) error {
 }
 
 func (s *Server) join(c echo.Context) error {
-	session, err := s.app.Join(c.Request().Context(), c.Param("secret"), field(c, "email"), c.FormValue("password"))
+	session, err := s.app.Accounts.Join(c.Request().Context(), c.Param("secret"), field(c, "email"), c.FormValue("password"))
 	if problems, ok := problemsIn(err); ok {
 		return s.showJoin(c, problems)
 	}

@@ -9,8 +9,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 )
@@ -49,14 +49,14 @@ func decodeErrand(text string) errand {
 
 func (s *Server) oidcRoutes() {
 	s.get("/sign-in/oidc", access.Enter, func(c echo.Context) error { return s.beginOIDC(c, errand{next: field(c, "next")}) })
-	s.get(app.JoinPath+":secret/oidc", access.Enter, func(c echo.Context) error { return s.beginOIDC(c, errand{invitation: c.Param("secret")}) })
+	s.get(account.JoinPath+":secret/oidc", access.Enter, func(c echo.Context) error { return s.beginOIDC(c, errand{invitation: c.Param("secret")}) })
 	// As a POST, no other site can begin it.
 	s.post("/sign-in/oidc/connect", access.ManageOwnAccount, s.beginConnecting)
 	s.get(oidcCallbackPath, access.Enter, s.finishOIDC)
 }
 
 func (s *Server) beginConnecting(c echo.Context) error {
-	if err := app.MayConnect(actor(c)); err != nil {
+	if err := account.MayConnect(actor(c)); err != nil {
 		return err
 	}
 	return s.beginOIDC(c, errand{next: accountPath, connect: actor(c).UserID})
@@ -108,9 +108,9 @@ func (s *Server) finishOIDC(c echo.Context) error {
 func (s *Server) enter(c echo.Context, e errand, identity auth.Identity) (err error) {
 	var session string
 	if e.invitation != "" {
-		session, err = s.app.JoinAs(c.Request().Context(), e.invitation, identity)
+		session, err = s.app.Accounts.JoinAs(c.Request().Context(), e.invitation, identity)
 	} else {
-		session, err = s.app.SignInAs(c.Request().Context(), identity, s.config.OIDC.Admission)
+		session, err = s.app.Accounts.SignInAs(c.Request().Context(), identity, s.config.OIDC.Admission)
 	}
 	if err == nil {
 		s.setSession(c, session)
@@ -125,7 +125,7 @@ func (s *Server) connect(c echo.Context, e errand, identity auth.Identity) error
 	if actor(c).UserID != e.connect {
 		return problem.New("", "you were signed out on the way: sign in, and connect single sign-on again")
 	}
-	if err := s.app.Connect(c.Request().Context(), actor(c), identity); err != nil {
+	if err := s.app.Accounts.Connect(c.Request().Context(), actor(c), identity); err != nil {
 		return err
 	}
 	toast(c, "Single sign-on is connected")

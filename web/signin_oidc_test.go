@@ -174,7 +174,7 @@ func TestOnlyAnAddressThatTheProviderVouchesForFindsAnAccount(t *testing.T) {
 func TestAnInvitationLinkTiesAnUnverifiedIdentityToItsAccount(t *testing.T) {
 	site, provider := siteWithProvider(t)
 	setUp(t, site)
-	invitation, err := site.App.Invite(t.Context(), apptest.Admin, "new@example.com", "editor")
+	invitation, err := site.App.Accounts.Invite(t.Context(), apptest.Admin, "new@example.com", "editor")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -16,7 +16,7 @@ const adminEmail, adminPassword = "admin@example.com", "correct horse battery"
 // setUp makes the first admin and returns their browser.
 func setUp(t *testing.T, site *webtest.Site) *webtest.Client {
 	t.Helper()
-	path, err := site.App.SetUpPath(t.Context())
+	path, err := site.App.Accounts.SetUpPath(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}

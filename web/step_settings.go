@@ -17,7 +17,7 @@ func (s *Server) stepSettingsRoutes() {
 }
 
 func (s *Server) showStepSettings(c echo.Context) error {
-	settings, err := s.app.StepSettings(c.Request().Context(), actor(c))
+	settings, err := s.app.Settings.StepSettings(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -25,7 +25,7 @@ func (s *Server) showStepSettings(c echo.Context) error {
 }
 
 func (s *Server) setCommandLimit(c echo.Context) error {
-	err := s.app.SetCommandLimit(c.Request().Context(), actor(c), field(c, "limit"))
+	err := s.app.Settings.SetCommandLimit(c.Request().Context(), actor(c), field(c, "limit"))
 	if problems, ok := problemsIn(err); ok {
 		return s.render(c, http.StatusUnprocessableEntity, templates.CommandLimitFields(field(c, "limit"), problems.At("limit")))
 	}

@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/history"
 	"belfry/templates"
 )
 
@@ -14,12 +14,12 @@ func (s *Server) timelineRoutes() { s.get("/timeline", access.Read, s.showTimeli
 
 func (s *Server) showTimeline(c echo.Context) error {
 	ctx := c.Request().Context()
-	view := templates.TimelineView{Query: app.TimelineQuery{
+	view := templates.TimelineView{Query: history.TimelineQuery{
 		Span: strings.ToLower(field(c, "span")), From: field(c, "from"), Zone: viewerZone(c),
 		Search: field(c, "q"), Tag: strings.ToLower(field(c, "tag")), Cursor: field(c, "cursor"),
 	}}
 	var err error
-	view.Timeline, err = s.app.Timeline(ctx, actor(c), view.Query)
+	view.Timeline, err = s.app.History.Timeline(ctx, actor(c), view.Query)
 	status, err := listStatus(err, &view.Problems)
 	if err != nil {
 		return err
@@ -28,7 +28,7 @@ func (s *Server) showTimeline(c echo.Context) error {
 		c.Response().Header().Set("HX-Replace-Url", view.URL())
 		return s.render(c, status, templates.TimelineResults(view))
 	}
-	if view.Tags, err = s.app.Tags(ctx, actor(c)); err != nil {
+	if view.Tags, err = s.app.History.Tags(ctx, actor(c)); err != nil {
 		return err
 	}
 	return s.render(c, status, templates.TimelinePage(view))

@@ -5,8 +5,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -21,7 +21,7 @@ func (s *Server) tokenRoutes() {
 }
 
 func (s *Server) showTokens(c echo.Context) error {
-	tokens, err := s.app.Tokens(c.Request().Context(), actor(c))
+	tokens, err := s.app.Accounts.Tokens(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -43,7 +43,7 @@ func (s *Server) createToken(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	tokens, err := s.app.Tokens(c.Request().Context(), actor(c))
+	tokens, err := s.app.Accounts.Tokens(c.Request().Context(), actor(c))
 	if err != nil {
 		return err
 	}
@@ -51,15 +51,15 @@ func (s *Server) createToken(c echo.Context) error {
 		templates.ShownOnce("Your new token", "Send it as a bearer token, or set BELFRY_TOKEN to it.", made.Secret))
 }
 
-func (s *Server) tokenFrom(c echo.Context, form templates.TokenForm) (*app.NewToken, error) {
-	request := app.TokenRequest{Name: form.Name, Role: form.Role}
+func (s *Server) tokenFrom(c echo.Context, form templates.TokenForm) (*account.NewToken, error) {
+	request := account.TokenRequest{Name: form.Name, Role: form.Role}
 	if form.Expires != "" {
 		var err error
 		if request.Lifetime, err = schedule.ParseDuration(form.Expires); err != nil {
 			return nil, problem.New("expires", "%v", err)
 		}
 	}
-	return s.app.CreateToken(c.Request().Context(), actor(c), request)
+	return s.app.Accounts.CreateToken(c.Request().Context(), actor(c), request)
 }
 
 func (s *Server) revokeToken(c echo.Context) error {
@@ -67,7 +67,7 @@ func (s *Server) revokeToken(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.RevokeToken(c.Request().Context(), actor(c), id); err != nil {
+	if err := s.app.Accounts.RevokeToken(c.Request().Context(), actor(c), id); err != nil {
 		return err
 	}
 	toast(c, "Token revoked")

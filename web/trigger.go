@@ -40,7 +40,7 @@ func (r *flowRequest) copyOf(t schedule.Trigger) schedule.Trigger {
 // triggerPanel renders a trigger of the draft beside its preview.
 func (s *Server) triggerPanel(p *panel, index int) (templ.Component, error) {
 	ctx, t := p.C.Request().Context(), p.Doc.Triggers[index]
-	plan, _, err := s.app.PlanDraft(ctx, actor(p.C), p.Flow.Slug, t)
+	plan, _, err := s.app.Flows.PlanDraft(ctx, actor(p.C), p.Flow.Slug, t)
 	if err != nil {
 		return nil, err
 	}
@@ -123,7 +123,7 @@ func (s *Server) triggerStatus(p *panel, id string) (templates.TriggerStatus, er
 
 // calendarOptions lists no calendar, the stored ones, then the countries that those do not hide.
 func (s *Server) calendarOptions(p *panel) ([]templates.Option, error) {
-	names, err := s.app.CalendarNames(p.C.Request().Context(), actor(p.C))
+	names, err := s.app.Calendars.CalendarNames(p.C.Request().Context(), actor(p.C))
 	options := []templates.Option{{Label: "Monday to Friday"}}
 	for _, name := range names {
 		options = append(options, templates.Option{Value: name, Label: name})

@@ -13,7 +13,8 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/schedule"
@@ -41,8 +42,8 @@ func newTriggerDesk(t testing.TB, trigger string) *triggerDesk {
 	return &triggerDesk{site, t, clock, site.As(auth.Editor).With("Cookie", "belfry_browser_zone=Asia/Calcutta")}
 }
 
-func (d *triggerDesk) flow() app.Flow {
-	f, err := d.App.Flow(d.t.Context(), triggerAdmin, "sync")
+func (d *triggerDesk) flow() authoring.Flow {
+	f, err := d.App.Flows.Flow(d.t.Context(), triggerAdmin, "sync")
 	if err != nil {
 		d.t.Fatal(err)
 	}
@@ -110,12 +111,12 @@ func TestStatusNamesThePauseThatHolds(t *testing.T) {
 	d := newTriggerDesk(t, sketchedTrigger)
 	apptest.Publish(t, d.App, "sync", triggerFlow(sketchedTrigger))
 	d.post().Want(200, "Next run Wed 10 Mar, 18:45", "has not fired yet", "Pause trigger")
-	if err := d.App.Pause(t.Context(), triggerAdmin, "sync", "", app.PauseRequest{Note: "audit"}); err != nil {
+	if err := d.App.Control.Pause(t.Context(), triggerAdmin, "sync", "", control.PauseRequest{Note: "audit"}); err != nil {
 		t.Fatal(err)
 	}
 	d.post().Want(200, "The flow is paused (audit)", "fall in the pause").Lacks("Resume trigger")
 	d.post("view.ask", "2027-03-11", "view.ask", "02:30").Want(200, "Yes.", "unless the pause")
-	if err := d.App.Pause(t.Context(), triggerAdmin, "sync", "office", app.PauseRequest{Until: d.clock.Now().Add(time.Hour)}); err != nil {
+	if err := d.App.Control.Pause(t.Context(), triggerAdmin, "sync", "office", control.PauseRequest{Until: d.clock.Now().Add(time.Hour)}); err != nil {
 		t.Fatal(err)
 	}
 	d.post().Want(200, "Paused until Wed 10 Mar, 01:30", "Resume trigger")
@@ -203,7 +204,7 @@ func TestDuplicatesOfALiveFortnightKeepItsWeeks(t *testing.T) {
 	d.post("op", "duplicate-flow")
 	d.post("op", "duplicate", "op.node", "trigger:office").Want(200)
 	d.post("action", "copy-rule:0").Want(200)
-	copiedFlow, err := d.App.Flow(t.Context(), triggerAdmin, "sync-copy")
+	copiedFlow, err := d.App.Flows.Flow(t.Context(), triggerAdmin, "sync-copy")
 	if err != nil {
 		t.Fatal(err)
 	}

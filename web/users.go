@@ -22,11 +22,11 @@ func (s *Server) userRoutes() {
 }
 
 func (s *Server) usersAndInvitations(c echo.Context) ([]*store.User, []*store.Invitation, error) {
-	users, err := s.app.Users(c.Request().Context(), actor(c))
+	users, err := s.app.Accounts.Users(c.Request().Context(), actor(c))
 	if err != nil {
 		return nil, nil, err
 	}
-	invitations, err := s.app.Invitations(c.Request().Context(), actor(c))
+	invitations, err := s.app.Accounts.Invitations(c.Request().Context(), actor(c))
 	return users, invitations, err
 }
 
@@ -43,7 +43,7 @@ func (s *Server) setRole(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.SetRole(c.Request().Context(), actor(c), id, field(c, "role")); err != nil {
+	if err := s.app.Accounts.SetRole(c.Request().Context(), actor(c), id, field(c, "role")); err != nil {
 		return err
 	}
 	toast(c, "Role changed")
@@ -58,7 +58,7 @@ func (s *Server) removeUser(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.RemoveUser(c.Request().Context(), actor(c), id); err != nil {
+	if err := s.app.Accounts.RemoveUser(c.Request().Context(), actor(c), id); err != nil {
 		return err
 	}
 	toast(c, "User removed")
@@ -67,7 +67,7 @@ func (s *Server) removeUser(c echo.Context) error {
 
 func (s *Server) resetPassword(c echo.Context) error {
 	email := field(c, "email")
-	password, err := s.app.ResetPassword(c.Request().Context(), actor(c), email)
+	password, err := s.app.Accounts.ResetPassword(c.Request().Context(), actor(c), email)
 	if err != nil {
 		return err
 	}
@@ -81,7 +81,7 @@ func (s *Server) askInvitation(c echo.Context) error {
 
 func (s *Server) invite(c echo.Context) error {
 	form := templates.InviteForm{Email: field(c, "email"), Role: field(c, "role")}
-	made, err := s.app.Invite(c.Request().Context(), actor(c), form.Email, form.Role)
+	made, err := s.app.Accounts.Invite(c.Request().Context(), actor(c), form.Email, form.Role)
 	if problems, ok := problemsIn(err); ok {
 		form.Problems = problems
 		return s.render(c, http.StatusUnprocessableEntity, templates.InviteFields(form))
@@ -102,7 +102,7 @@ func (s *Server) withdrawInvitation(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	if err := s.app.WithdrawInvitation(c.Request().Context(), actor(c), id); err != nil {
+	if err := s.app.Accounts.WithdrawInvitation(c.Request().Context(), actor(c), id); err != nil {
 		return err
 	}
 	toast(c, "Invitation withdrawn")

@@ -8,7 +8,10 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/account"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
+	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
@@ -34,9 +37,9 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 	a, ctx, admin := site.App, t.Context(), apptest.Admin
 	receiver := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(receiver.Close)
-	must(0, a.SaveChannel(ctx, admin, app.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: receiver.URL}}))(t)
-	must(0, a.PutSecret(ctx, admin, "BANK", "closed to editors"))(t)
-	must(a.SaveCalendar(ctx, admin, "office", calendar.Definition{Dates: []calendar.Entry{{From: "2027-03-15"}}}, ""))(t)
+	must(0, a.Settings.SaveChannel(ctx, admin, settings.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: receiver.URL}}))(t)
+	must(0, a.Settings.PutSecret(ctx, admin, "BANK", "closed to editors"))(t)
+	must(a.Calendars.SaveCalendar(ctx, admin, "office", calendar.Definition{Dates: []calendar.Entry{{From: "2027-03-15"}}}, ""))(t)
 
 	const (
 		daily       = "triggers: [{id: t, calendar: office, rules: [{kind: days, time: '09:00'}]}]\n"
@@ -47,7 +50,7 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 	)
 	publishAndRun := func(slug, document string) {
 		apptest.Publish(t, a, slug, document)
-		apptest.Await(t, a, must(a.RunNow(ctx, admin, slug, app.RunRequest{}))(t).ID)
+		apptest.Await(t, a, must(a.Control.RunNow(ctx, admin, slug, control.RunRequest{}))(t).ID)
 	}
 	publishAndRun("guarded", daily+secret)
 	for _, version := range []string{command, secret, daily + plain} {
@@ -58,13 +61,13 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 	apptest.Save(t, a, "ready", plain)
 	clock.Advance(4 * time.Hour)
 	apptest.Eventually(t, "both daily times are missed", func() bool {
-		runs := must(a.ListRuns(ctx, admin, app.RunQuery{}))(t).Runs
+		runs := must(a.History.ListRuns(ctx, admin, history.RunQuery{}))(t).Runs
 		return len(runs) == 6 && runs[0].Status == store.Missed
 	})
 
-	must(a.Invite(ctx, admin, "new@example.com", "viewer"))(t)
-	invitation := must(a.Invite(ctx, admin, "walker@example.com", string(role)))(t)
-	session := must(a.JoinAs(ctx, strings.TrimPrefix(invitation.Path, app.JoinPath), auth.Identity{ID: "walker"}))(t)
+	must(a.Accounts.Invite(ctx, admin, "new@example.com", "viewer"))(t)
+	invitation := must(a.Accounts.Invite(ctx, admin, "walker@example.com", string(role)))(t)
+	session := must(a.Accounts.JoinAs(ctx, strings.TrimPrefix(invitation.Path, account.JoinPath), auth.Identity{ID: "walker"}))(t)
 	site.Token(auth.Viewer)
 	return site, site.Stranger().With("Cookie", "belfry_session="+session)
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
@@ -63,16 +64,16 @@ func seed(ctx context.Context, config app.Config, flows int, expr, target, keep 
 	}
 	defer func() { _ = a.Close() }()
 	for first := 0; first < flows && err == nil; first += 1000 {
-		request := app.ApplyRequest{Publish: true}
+		request := authoring.ApplyRequest{Publish: true}
 		for i := first; i < min(first+1000, flows); i++ {
-			request.Files = append(request.Files, app.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
+			request.Files = append(request.Files, authoring.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
 				Name:     fmt.Sprint("Flow ", i),
 				Keep:     keep,
 				Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
 				Steps:    []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
 			}})
 		}
-		_, err = a.Apply(ctx, auth.Actor{Name: "bench", Role: auth.Admin}, request)
+		_, err = a.Flows.Apply(ctx, auth.Actor{Name: "bench", Role: auth.Admin}, request)
 	}
 	return err
 }

@@ -8,7 +8,7 @@ import (
 	"net/http"
 	"strings"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/web/api"
@@ -124,7 +124,7 @@ func batches(files []*flowFile) iter.Seq2[[]*flowFile, api.CheckRequest] {
 }
 
 func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
-	counts, published := map[app.DraftOutcome]int{}, 0
+	counts, published := map[authoring.DraftOutcome]int{}, 0
 	for _, result := range results {
 		counts[result.Draft]++
 		line := fmt.Sprintf("%s: draft %s", result.Slug, result.Draft)
@@ -133,7 +133,7 @@ func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
 				line += fmt.Sprintf(", published as version %d", result.Version)
 			}
 		}
-		if result.Published || result.Draft != app.DraftUnchanged || result.Review != nil {
+		if result.Published || result.Draft != authoring.DraftUnchanged || result.Review != nil {
 			fmt.Fprintln(w, line)
 		}
 		if result.ReplacedDraft != nil {
@@ -147,7 +147,7 @@ func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
 		}
 	}
 	var totals []string
-	for _, outcome := range []app.DraftOutcome{app.DraftCreated, app.DraftChanged, app.DraftUnchanged} {
+	for _, outcome := range []authoring.DraftOutcome{authoring.DraftCreated, authoring.DraftChanged, authoring.DraftUnchanged} {
 		totals = append(totals, format.Count(counts[outcome])+" "+string(outcome))
 	}
 	if c.Publish {
@@ -156,7 +156,7 @@ func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
 	switch summary := strings.Join(totals, ", "); {
 	case c.DryRun:
 		fmt.Fprintf(w, "Dry run, so nothing was stored. Otherwise: %s.\n", summary)
-	case !c.Publish && counts[app.DraftUnchanged] < len(results):
+	case !c.Publish && counts[authoring.DraftUnchanged] < len(results):
 		fmt.Fprintf(w, "%s. Drafts do not fire; add --publish to make them live.\n", summary)
 	default:
 		fmt.Fprintf(w, "%s.\n", summary)

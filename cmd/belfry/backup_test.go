@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/store/storetest"
 )
@@ -31,7 +32,7 @@ func TestAServingSQLiteMovesToPostgresAndSaysWhereTheKeyIs(t *testing.T) {
 	url := storetest.PostgresURL(t)
 	say("Everything is paused", "restore", file, "--data", into, "--db", url)
 	moved := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL, c.SecretKey = into, url, "" })
-	ran, err := moved.RunNow(t.Context(), apptest.Admin, "sync", app.RunRequest{})
+	ran, err := moved.Control.RunNow(t.Context(), apptest.Admin, "sync", control.RunRequest{})
 	if err != nil || apptest.Await(t, moved, ran.ID).Status != "succeeded" {
 		t.Fatalf("the moved flow does not run: %v", err)
 	}

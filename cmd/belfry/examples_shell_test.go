@@ -126,7 +126,7 @@ func (s *stage) furnish(all []example) {
 
 	s.must(os.MkdirAll(filepath.Join(s.home, "var/lib"), 0o700))
 	s.must(os.Symlink(filepath.Join(s.home, "data"), filepath.Join(s.home, "var/lib/belfry")))
-	link, err := s.site.App.SetUpPath(s.t.Context())
+	link, err := s.site.App.Accounts.SetUpPath(s.t.Context())
 	s.must(err)
 	s.site.Stranger().Post(link, "email", "admin@example.com", "password", "correct horse battery").Want(http.StatusSeeOther)
 }

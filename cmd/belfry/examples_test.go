@@ -19,6 +19,9 @@ import (
 	"go.yaml.in/yaml/v3"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
+	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
 	"belfry/internal/expression"
 	"belfry/internal/flow"
@@ -122,11 +125,11 @@ func (s *stage) adapt(doc *flow.Document) {
 	s.t.Helper()
 	channel := func(name *string) {
 		*name = cmp.Or(*name, "ops")
-		settings := notify.Channel{Kind: "webhook", URL: s.receiver.URL + "/channel"}
-		channels, err := s.site.App.Channels(s.t.Context(), apptest.Admin)
+		mailer := notify.Channel{Kind: "webhook", URL: s.receiver.URL + "/channel"}
+		channels, err := s.site.App.Settings.Channels(s.t.Context(), apptest.Admin)
 		s.must(err)
-		if !slices.ContainsFunc(channels, func(c app.Channel) bool { return c.Name == *name }) {
-			s.must(s.site.App.SaveChannel(s.t.Context(), apptest.Admin, app.ChannelRequest{Name: *name, Settings: settings}))
+		if !slices.ContainsFunc(channels, func(c settings.Channel) bool { return c.Name == *name }) {
+			s.must(s.site.App.Settings.SaveChannel(s.t.Context(), apptest.Admin, settings.ChannelRequest{Name: *name, Settings: mailer}))
 		}
 	}
 	for i := range doc.Alerts {
@@ -143,7 +146,7 @@ func (s *stage) adapt(doc *flow.Document) {
 		}
 		for _, ref := range doc.Steps[i].Refs() {
 			if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
-				s.must(s.site.App.PutSecret(s.t.Context(), apptest.Admin, ref.Path[1], "an-example-secret"))
+				s.must(s.site.App.Settings.PutSecret(s.t.Context(), apptest.Admin, ref.Path[1], "an-example-secret"))
 			}
 		}
 	}
@@ -168,17 +171,17 @@ func (s *stage) adaptCommand(command *commandstep.Command) {
 }
 
 // runFlow saves a flow, runs it for the manual's time, and returns the run, which must succeed.
-func runFlow(t *testing.T, doc flow.Document) (*stage, app.Run) {
+func runFlow(t *testing.T, doc flow.Document) (*stage, history.Run) {
 	t.Helper()
 	clock := apptest.NewClock(t, exampleTime)
 	s := newStage(t, clock.Use)
 	s.adapt(&doc)
 	apptest.Save(t, s.site.App, "example", string(doc.YAML()))
-	started, err := s.site.App.RunNow(t.Context(), apptest.Admin, "example", app.RunRequest{Draft: true})
+	started, err := s.site.App.Control.RunNow(t.Context(), apptest.Admin, "example", control.RunRequest{Draft: true})
 	s.must(err)
-	var run app.Run
+	var run history.Run
 	apptest.Eventually(t, "the run ends", func() bool {
-		run, err = s.site.App.Run(t.Context(), apptest.Admin, started.ID)
+		run, err = s.site.App.History.Run(t.Context(), apptest.Admin, started.ID)
 		if err == nil && run.Status == store.Waiting {
 			clock.Advance(time.Hour)
 		}

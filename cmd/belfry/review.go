@@ -6,7 +6,7 @@ import (
 	"io"
 	"strings"
 
-	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/flow/diff"
 	"belfry/internal/format"
 )
@@ -14,7 +14,7 @@ import (
 const reviewedTime = "Mon 2 Jan 15:04:05"
 
 // printReview writes what the browser shows before publishing.
-func printReview(w io.Writer, review app.Review) {
+func printReview(w io.Writer, review authoring.Review) {
 	line := func(indent int, text string) { fmt.Fprintln(w, strings.Repeat("  ", indent)+plain(text)) }
 	if review.Live == 0 {
 		line(1, "Publishing would make its first version.")
@@ -62,7 +62,7 @@ func printChange(line func(int, string), change diff.Change) {
 	}
 }
 
-func printRuns(line func(int, string), verb string, runs app.ReviewedRuns) {
+func printRuns(line func(int, string), verb string, runs authoring.ReviewedRuns) {
 	const listed = 3
 	if runs.Count == 0 {
 		return

@@ -9,7 +9,7 @@ import (
 	"text/tabwriter"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/usecase"
 	"belfry/internal/format"
 	"belfry/internal/zone"
 	"belfry/web/api"
@@ -75,7 +75,7 @@ func (c runsCommand) fetch(ctx context.Context) (all api.RunPage, err error) {
 	for all.Runs = []api.ListedRun{}; ; {
 		var page api.RunPage
 		path := withQuery("/runs", "flow", c.Flow, "status", c.Status, "source", c.Source,
-			"limit", strconv.Itoa(min(c.Limit-len(all.Runs), app.MaxPageSize)), "cursor", string(all.NextCursor))
+			"limit", strconv.Itoa(min(c.Limit-len(all.Runs), usecase.MaxPageSize)), "cursor", string(all.NextCursor))
 		if err := c.call(ctx, http.MethodGet, path, nil, &page); err != nil {
 			return all, err
 		}

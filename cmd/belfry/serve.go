@@ -71,7 +71,7 @@ func localURL(listener net.Listener) string {
 func greet(ctx context.Context, out io.Writer, a *app.App, config app.Config, address string) error {
 	greeting := "Data folder: " + config.DataDir + "\n"
 	if config.Role != app.RoleWorker {
-		path, err := a.SetUpPath(ctx)
+		path, err := a.Accounts.SetUpPath(ctx)
 		if err != nil {
 			return fmt.Errorf("cannot make the set-up link: %w", err)
 		}

@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 )
 
 type tokenCommand struct {
@@ -27,7 +28,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
 		return err
 	}
 	return withApp(ctx, config, func(a *app.App) error {
-		token, err := a.CreateToken(ctx, access.CommandLine, app.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
+		token, err := a.Accounts.CreateToken(ctx, access.CommandLine, account.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
 		if err != nil {
 			return err
 		}

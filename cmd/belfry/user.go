@@ -24,7 +24,7 @@ func (c *resetPasswordCommand) Run(ctx context.Context, terminal *console) error
 	}
 	config.Existing = true
 	return withApp(ctx, config, func(a *app.App) error {
-		password, err := a.ResetPassword(ctx, access.CommandLine, c.Email)
+		password, err := a.Accounts.ResetPassword(ctx, access.CommandLine, c.Email)
 		if err != nil {
 			return err
 		}

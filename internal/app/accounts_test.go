@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
@@ -41,42 +42,42 @@ func (m team) refused(err error, because string) {
 
 func (m team) invite(by auth.Actor, email string, role auth.Role) (secret string) {
 	m.t.Helper()
-	invitation, err := m.Invite(m.t.Context(), by, email, string(role))
+	invitation, err := m.Accounts.Invite(m.t.Context(), by, email, string(role))
 	m.ok(err)
-	return strings.TrimPrefix(invitation.Path, app.JoinPath)
+	return strings.TrimPrefix(invitation.Path, account.JoinPath)
 }
 
 func (m team) member(email string, role auth.Role) (who auth.Actor, session string) {
 	m.t.Helper()
-	session, err := m.Join(m.t.Context(), m.invite(access.CommandLine, email, role), "", accountPassword)
+	session, err := m.Accounts.Join(m.t.Context(), m.invite(access.CommandLine, email, role), "", accountPassword)
 	m.ok(err)
 	return m.bySession(session), session
 }
 
 func (m team) bySession(session string) auth.Actor {
 	m.t.Helper()
-	who, err := m.SessionActor(m.t.Context(), session)
+	who, err := m.Accounts.SessionActor(m.t.Context(), session)
 	m.ok(err)
 	return who
 }
 
-func (m team) token(owner auth.Actor, request app.TokenRequest) *app.NewToken {
+func (m team) token(owner auth.Actor, request account.TokenRequest) *account.NewToken {
 	m.t.Helper()
 	request.Name = "script"
-	token, err := m.CreateToken(m.t.Context(), owner, request)
+	token, err := m.Accounts.CreateToken(m.t.Context(), owner, request)
 	m.ok(err)
 	return token
 }
 
-func (m team) byToken(token *app.NewToken) auth.Actor {
+func (m team) byToken(token *account.NewToken) auth.Actor {
 	m.t.Helper()
-	who, err := m.TokenActor(m.t.Context(), token.Secret)
+	who, err := m.Accounts.TokenActor(m.t.Context(), token.Secret)
 	m.ok(err)
 	return who
 }
 
 func (m team) signIn(email, password, network string) error {
-	_, err := m.SignIn(m.t.Context(), app.Credentials{Email: email, Password: password, Network: network})
+	_, err := m.Accounts.SignIn(m.t.Context(), account.Credentials{Email: email, Password: password, Network: network})
 	return err
 }
 
@@ -119,10 +120,10 @@ func succeeded(attempts ...func() error) (count int) {
 func TestSetUpLinksMakeOneAdminBetweenThem(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, replica team, _ *apptest.Clock) {
 		through := func(server team, email string) func() error {
-			path, err := server.SetUpPath(t.Context())
+			path, err := server.Accounts.SetUpPath(t.Context())
 			m.ok(err)
 			return func() error {
-				_, err := server.Join(t.Context(), strings.TrimPrefix(path, app.JoinPath), email, accountPassword)
+				_, err := server.Accounts.Join(t.Context(), strings.TrimPrefix(path, account.JoinPath), email, accountPassword)
 				return err
 			}
 		}
@@ -130,7 +131,7 @@ func TestSetUpLinksMakeOneAdminBetweenThem(t *testing.T) {
 		if made := succeeded(through(m, "a@example.com"), through(replica, "b@example.com")); made != 1 {
 			t.Errorf("%d admins were made", made)
 		}
-		if path, err := m.SetUpPath(t.Context()); path != "" || err != nil {
+		if path, err := m.Accounts.SetUpPath(t.Context()); path != "" || err != nil {
 			t.Errorf("a further link: %q, %v", path, err)
 		}
 	})
@@ -140,26 +141,26 @@ func TestAnInvitationWorksOnceForItsAddressAndRole(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, _ team, clock *apptest.Clock) {
 		spent := func(why, secret string) {
 			t.Helper()
-			if _, err := m.Join(t.Context(), secret, "", accountPassword); !errors.Is(err, refusal.ErrNotFound) {
+			if _, err := m.Accounts.Join(t.Context(), secret, "", accountPassword); !errors.Is(err, refusal.ErrNotFound) {
 				t.Errorf("a link that was %s: %v", why, err)
 			}
 		}
 		replaced := m.invite(access.CommandLine, "ops@example.com", auth.Admin)
 		secret := m.invite(access.CommandLine, " Ops@Example.com", auth.Viewer)
 		spent("replaced", replaced)
-		session, err := m.Join(t.Context(), secret, "other@example.com", accountPassword)
+		session, err := m.Accounts.Join(t.Context(), secret, "other@example.com", accountPassword)
 		m.ok(err)
 		if who := m.bySession(session); who.Name != "ops@example.com" || who.Role != auth.Viewer {
 			t.Errorf("joined as %+v", who)
 		}
 		spent("used", secret)
-		_, err = m.Invite(t.Context(), access.CommandLine, "OPS@example.com", "admin")
+		_, err = m.Accounts.Invite(t.Context(), access.CommandLine, "OPS@example.com", "admin")
 		m.refused(err, "already has an account")
 
 		withdrawn := m.invite(access.CommandLine, "a@example.com", auth.Viewer)
-		pending, err := m.Invitations(t.Context(), access.CommandLine)
+		pending, err := m.Accounts.Invitations(t.Context(), access.CommandLine)
 		m.ok(err)
-		m.ok(m.WithdrawInvitation(t.Context(), access.CommandLine, pending[0].ID))
+		m.ok(m.Accounts.WithdrawInvitation(t.Context(), access.CommandLine, pending[0].ID))
 		spent("withdrawn", withdrawn)
 		expired := m.invite(access.CommandLine, "b@example.com", auth.Viewer)
 		clock.Advance(7 * 24 * time.Hour)
@@ -170,18 +171,18 @@ func TestAnInvitationWorksOnceForItsAddressAndRole(t *testing.T) {
 func TestAnAdminAlwaysRemains(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, replica team, _ *apptest.Clock) {
 		first, _ := m.member("a@example.com", auth.Admin)
-		m.refused(m.RemoveUser(t.Context(), first, first.UserID), "last admin")
-		m.refused(m.SetRole(t.Context(), first, first.UserID, "editor"), "last admin")
+		m.refused(m.Accounts.RemoveUser(t.Context(), first, first.UserID), "last admin")
+		m.refused(m.Accounts.SetRole(t.Context(), first, first.UserID, "editor"), "last admin")
 		second, _ := m.member("b@example.com", auth.Admin)
 		for range 100 {
 			demoted := succeeded(
-				func() error { return m.SetRole(t.Context(), first, second.UserID, "viewer") },
-				func() error { return replica.SetRole(t.Context(), second, first.UserID, "viewer") })
+				func() error { return m.Accounts.SetRole(t.Context(), first, second.UserID, "viewer") },
+				func() error { return replica.Accounts.SetRole(t.Context(), second, first.UserID, "viewer") })
 			if demoted != 1 {
 				t.Fatalf("%d of two admins were demoted at once", demoted)
 			}
-			m.ok(m.SetRole(t.Context(), access.CommandLine, first.UserID, "admin"))
-			m.ok(m.SetRole(t.Context(), access.CommandLine, second.UserID, "admin"))
+			m.ok(m.Accounts.SetRole(t.Context(), access.CommandLine, first.UserID, "admin"))
+			m.ok(m.Accounts.SetRole(t.Context(), access.CommandLine, second.UserID, "admin"))
 		}
 	})
 }
@@ -190,7 +191,7 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, replica team, _ *apptest.Clock) {
 		admin, _ := m.member("admin@example.com", auth.Admin)
 		leaver, session := m.member("ops@example.com", auth.Admin)
-		token, wayBack := m.token(leaver, app.TokenRequest{}), m.invite(leaver, "back@example.com", auth.Admin)
+		token, wayBack := m.token(leaver, account.TokenRequest{}), m.invite(leaver, "back@example.com", auth.Admin)
 		hasRole := func(want auth.Role) {
 			t.Helper()
 			if a, b := replica.bySession(session).Role, replica.byToken(token).Role; a != want || b != want {
@@ -198,22 +199,22 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 			}
 		}
 		hasRole(auth.Admin)
-		m.ok(m.SetRole(t.Context(), admin, leaver.UserID, "Viewer"))
+		m.ok(m.Accounts.SetRole(t.Context(), admin, leaver.UserID, "Viewer"))
 		hasRole(auth.Viewer)
-		if _, err := m.InvitationAt(t.Context(), wayBack); !errors.Is(err, refusal.ErrNotFound) {
+		if _, err := m.Accounts.InvitationAt(t.Context(), wayBack); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("a former admin's invitation: %v", err)
 		}
-		ended, _, err := m.AuditLog(t.Context(), admin, store.AuditFilter{Subject: "back@example.com", Limit: 1})
+		ended, _, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Subject: "back@example.com", Limit: 1})
 		m.ok(err)
 		if ended[0].Action != "withdrew invitation" || !strings.Contains(ended[0].Detail, "no longer an admin") {
 			t.Errorf("the invitation's end is logged as %+v", ended[0])
 		}
-		m.ok(m.RemoveUser(t.Context(), admin, leaver.UserID))
+		m.ok(m.Accounts.RemoveUser(t.Context(), admin, leaver.UserID))
 		hasRole("")
 
-		entries, older, err := m.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1})
+		entries, older, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1})
 		m.ok(err)
-		rest, end, err := m.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1, Before: older})
+		rest, end, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1, Before: older})
 		m.ok(err)
 		if entries[0].Action != "removed user" || rest[0].Detail != "from admin to viewer" || end != 0 {
 			t.Errorf("the audit log has %+v, then %+v, then page %d", entries[0], rest[0], end)
@@ -224,24 +225,24 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 func TestATokenNeverExceedsOrOutlastsWhatMadeIt(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, _ team, clock *apptest.Clock) {
 		editor, session := m.member("editor@example.com", auth.Editor)
-		_, err := m.CreateToken(t.Context(), editor, app.TokenRequest{Name: "script", Role: "admin"})
+		_, err := m.Accounts.CreateToken(t.Context(), editor, account.TokenRequest{Name: "script", Role: "admin"})
 		m.refused(err, "role: a token cannot do more")
 
-		lasting := m.token(editor, app.TokenRequest{})
-		brief := m.token(editor, app.TokenRequest{Role: "viewer", Lifetime: time.Hour})
-		child := m.token(m.byToken(brief), app.TokenRequest{})
+		lasting := m.token(editor, account.TokenRequest{})
+		brief := m.token(editor, account.TokenRequest{Role: "viewer", Lifetime: time.Hour})
+		child := m.token(m.byToken(brief), account.TokenRequest{})
 		other, _ := m.member("other@example.com", auth.Editor)
-		m.refused(m.RevokeToken(t.Context(), other, lasting.ID), "no token")
-		m.refused(m.RevokeToken(t.Context(), m.byToken(child), lasting.ID), "no token")
+		m.refused(m.Accounts.RevokeToken(t.Context(), other, lasting.ID), "no token")
+		m.refused(m.Accounts.RevokeToken(t.Context(), m.byToken(child), lasting.ID), "no token")
 
-		clock.Advance(app.SessionLifetime)
+		clock.Advance(account.SessionLifetime)
 		if m.byToken(brief).Role != "" || m.byToken(child).Role != "" || m.bySession(session).Role != "" {
 			t.Error("a token or session outlived its time")
 		}
 		if who := m.byToken(lasting); who.Role != auth.Editor || who.Name != "editor@example.com (token script)" {
 			t.Errorf("the token acts as %+v", who)
 		}
-		m.ok(m.RevokeToken(t.Context(), editor, lasting.ID))
+		m.ok(m.Accounts.RevokeToken(t.Context(), editor, lasting.ID))
 		if m.byToken(lasting).Role != "" {
 			t.Error("a revoked token works")
 		}
@@ -269,9 +270,9 @@ func TestANewPasswordEndsTheOldOneAndItsSessions(t *testing.T) {
 	eachTeam(t, func(t *testing.T, m, _ team, _ *apptest.Clock) {
 		who, old := m.member("ops@example.com", auth.Viewer)
 		const changed = "another long password"
-		_, err := m.ChangePassword(t.Context(), who, app.PasswordChange{Current: "a guess", New: changed})
+		_, err := m.Accounts.ChangePassword(t.Context(), who, account.PasswordChange{Current: "a guess", New: changed})
 		m.refused(err, "current: this is not")
-		session, err := m.ChangePassword(t.Context(), who, app.PasswordChange{Current: accountPassword, New: changed})
+		session, err := m.Accounts.ChangePassword(t.Context(), who, account.PasswordChange{Current: accountPassword, New: changed})
 		m.ok(err)
 		if m.bySession(old).Role != "" || m.bySession(session) != who {
 			t.Error("the change did not swap the sessions")
@@ -280,9 +281,9 @@ func TestANewPasswordEndsTheOldOneAndItsSessions(t *testing.T) {
 			m.refused(m.signIn(who.Name, accountPassword, "home"), "wrong")
 		}
 
-		_, err = m.ResetPassword(t.Context(), who, who.Name)
+		_, err = m.Accounts.ResetPassword(t.Context(), who, who.Name)
 		m.refused(err, "needs the admin role")
-		reset, err := m.ResetPassword(t.Context(), access.CommandLine, "OPS@example.com")
+		reset, err := m.Accounts.ResetPassword(t.Context(), access.CommandLine, "OPS@example.com")
 		m.ok(err)
 		m.ok(m.signIn(who.Name, reset, "home"))
 		if m.bySession(session).Role != "" {
@@ -293,15 +294,15 @@ func TestANewPasswordEndsTheOldOneAndItsSessions(t *testing.T) {
 
 func BenchmarkTokenCheck(b *testing.B) {
 	a := apptest.New(b)
-	path, _ := a.SetUpPath(b.Context())
-	session, _ := a.Join(b.Context(), strings.TrimPrefix(path, app.JoinPath), "admin@example.com", accountPassword)
-	owner, _ := a.SessionActor(b.Context(), session)
-	token, err := a.CreateToken(b.Context(), owner, app.TokenRequest{Name: "bench"})
+	path, _ := a.Accounts.SetUpPath(b.Context())
+	session, _ := a.Accounts.Join(b.Context(), strings.TrimPrefix(path, account.JoinPath), "admin@example.com", accountPassword)
+	owner, _ := a.Accounts.SessionActor(b.Context(), session)
+	token, err := a.Accounts.CreateToken(b.Context(), owner, account.TokenRequest{Name: "bench"})
 	if err != nil {
 		b.Fatal(err)
 	}
 	for b.Loop() {
-		if who, err := a.TokenActor(b.Context(), token.Secret); who.Role != auth.Admin {
+		if who, err := a.Accounts.TokenActor(b.Context(), token.Secret); who.Role != auth.Admin {
 			b.Fatal(who, err)
 		}
 	}

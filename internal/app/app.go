@@ -1,4 +1,5 @@
-// Package app holds Belfry's use cases and who may do them. Pages, the API and the CLI all call these.
+// Package app opens and starts a Belfry. Its use cases, which pages, the API and the CLI all call,
+// are in the packages below it, one for each subject.
 package app
 
 import (
@@ -10,6 +11,14 @@ import (
 	"time"
 
 	"belfry/internal/alert"
+	"belfry/internal/app/access"
+	"belfry/internal/app/account"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/calendars"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
+	"belfry/internal/app/settings"
+	"belfry/internal/app/usecase"
 	"belfry/internal/engine"
 	"belfry/internal/outbound"
 	"belfry/internal/runner"
@@ -64,6 +73,14 @@ const (
 
 // An App is one open Belfry.
 type App struct {
+	usecase.Base
+	Accounts  *account.Service
+	Flows     *authoring.Service
+	Control   *control.Service
+	History   *history.Service
+	Calendars *calendars.Service
+	Settings  *settings.Service
+
 	config Config
 	log    *slog.Logger
 	store  *store.Store
@@ -87,6 +104,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	if a.store, err = openStore(ctx, config); err != nil {
 		return nil, err
 	}
+	a.Base = usecase.NewBase(a.store)
 	a.vault = vault.New(a.store, config.Guard)
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
 	a.runner = runner.New(runner.Config{
@@ -98,25 +116,42 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		Name: config.Name, Role: string(config.Role), Version: version.String(), PagesOnly: config.Role == RoleWeb,
 		Capacity: config.MaxRuns, StopGrace: config.StopGrace, CommandSlots: a.runner.CommandLimit,
 	})
+	a.addServices()
 	return a, nil
+}
+
+func (a *App) addServices() {
+	parts := usecase.Parts{
+		Store: a.store, Engine: a.engine, Runner: a.runner, Vault: a.vault, Alerts: a.alerts, Log: a.log,
+		Server: usecase.Server{
+			Name: a.config.Name, BaseURL: a.config.BaseURL, PagesOnly: a.config.Role == RoleWeb,
+			MinInterval: a.config.MinInterval, NoCommands: a.config.NoCommands, Guard: a.config.Guard,
+		},
+	}
+	a.Accounts = account.New(parts)
+	a.Calendars = calendars.New(parts)
+	a.Settings = settings.New(parts)
+	a.Flows = authoring.New(parts)
+	a.History = history.New(parts, a.Flows)
+	a.Control = control.New(parts, a.Flows, a.History)
 }
 
 // observers are told of outcomes inside the transaction that stores them.
 func (a *App) observers() []engine.Observer {
 	return []engine.Observer{
-		tallier{a.now},
+		history.Tallier{Now: a.Instant},
 		a.alerts,
 	}
 }
 
-// services run on every server from Start until Close.
-func (a *App) services() []func(context.Context) {
+// background is the work that runs on every server from Start until Close.
+func (a *App) background() []func(context.Context) {
 	return []func(context.Context){
 		a.engine.Run,
 		a.alerts.Run,
-		a.keepHeartbeat,
-		a.followStepSettings,
-		a.trimAuditLog,
+		a.Settings.KeepHeartbeat,
+		a.Settings.FollowStepSettings,
+		a.Accounts.TrimAuditLog,
 		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
 	}
 }
@@ -148,7 +183,7 @@ func Start(ctx context.Context, config Config) (*App, error) {
 		}
 	}
 	ctx, a.stop = context.WithCancel(context.WithoutCancel(ctx))
-	for _, service := range a.services() {
+	for _, service := range a.background() {
 		a.running.Go(func() { service(ctx) })
 	}
 	return a, nil
@@ -168,7 +203,17 @@ func (a *App) Close() error {
 	return a.store.Close()
 }
 
-// Now is the time that schedules go by.
-func (a *App) Now() time.Time { return a.store.Now() }
+func (a *App) startPaused(ctx context.Context) error {
+	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == store.Forever {
+		return err
+	}
+	return a.Control.PauseAll(ctx, access.CommandLine, control.PauseRequest{Note: "Started with --paused"})
+}
 
-func (a *App) now() store.Millis { return store.At(a.store.Now()) }
+// prepareSteps has what steps need in place before any runs.
+func (a *App) prepareSteps(ctx context.Context) error {
+	if err := a.vault.Unlock(ctx, a.config.SecretKey, a.config.DataDir, a.config.ResetSecretKey); err != nil {
+		return err
+	}
+	return a.Settings.LoadStepSettings(ctx)
+}

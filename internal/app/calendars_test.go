@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/calendars"
+	"belfry/internal/app/history"
 	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/calendar"
@@ -24,13 +26,13 @@ func eachAt(t *testing.T, start string, test func(*testing.T, *app.App, *apptest
 	})
 }
 
-func saveHolidays(t *testing.T, a *app.App, name string, dates ...string) app.Calendar {
+func saveHolidays(t *testing.T, a *app.App, name string, dates ...string) calendars.Calendar {
 	t.Helper()
 	var definition calendar.Definition
 	for _, date := range dates {
 		definition.Dates = append(definition.Dates, calendar.Entry{From: date})
 	}
-	saved, err := a.SaveCalendar(t.Context(), apptest.Editor, name, definition, app.AnyCalendar)
+	saved, err := a.Calendars.SaveCalendar(t.Context(), apptest.Editor, name, definition, calendars.AnyCalendar)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -40,8 +42,8 @@ func saveHolidays(t *testing.T, a *app.App, name string, dates ...string) app.Ca
 // ledgerOf lists a flow's rows, oldest first, and then its next time.
 func ledgerOf(t *testing.T, a *app.App, slug string) string {
 	t.Helper()
-	page, listErr := a.ListRuns(t.Context(), apptest.Viewer, app.RunQuery{Flow: slug})
-	f, err := a.Flow(t.Context(), apptest.Viewer, slug)
+	page, listErr := a.History.ListRuns(t.Context(), apptest.Viewer, history.RunQuery{Flow: slug})
+	f, err := a.Flows.Flow(t.Context(), apptest.Viewer, slug)
 	if err := errors.Join(listErr, err); err != nil {
 		t.Fatal(err)
 	}
@@ -86,7 +88,7 @@ func TestACalendarInUseCannotBeDeleted(t *testing.T) {
 		apptest.Publish(t, a, "live", flowWith(payroll))
 		apptest.Save(t, a, "live", flowWith(`calendar: us, rules: [{kind: days}]`))
 		apptest.Save(t, a, "draft", flowWith(payroll))
-		calendars, err := a.Calendars(t.Context(), apptest.Viewer)
+		calendars, err := a.Calendars.Calendars(t.Context(), apptest.Viewer)
 		if err != nil || len(calendars) != 2 {
 			t.Fatalf("got %+v, %v", calendars, err)
 		}
@@ -95,20 +97,20 @@ func TestACalendarInUseCannotBeDeleted(t *testing.T) {
 			t.Errorf("got %s", got)
 		}
 		for _, slug := range []string{"live", "draft"} {
-			if err := a.DeleteCalendar(t.Context(), apptest.Editor, "head office"); !errors.Is(err, refusal.ErrConflict) || !strings.Contains(err.Error(), slug) {
+			if err := a.Calendars.DeleteCalendar(t.Context(), apptest.Editor, "head office"); !errors.Is(err, refusal.ErrConflict) || !strings.Contains(err.Error(), slug) {
 				t.Fatalf("used by %s, got %v", slug, err)
 			}
-			if err := a.DeleteFlow(t.Context(), apptest.Editor, slug); err != nil {
+			if err := a.Flows.DeleteFlow(t.Context(), apptest.Editor, slug); err != nil {
 				t.Fatal(err)
 			}
 		}
-		if err := a.DeleteCalendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrForbidden) {
+		if err := a.Calendars.DeleteCalendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrForbidden) {
 			t.Errorf("a viewer got %v", err)
 		}
-		if err := a.DeleteCalendar(t.Context(), apptest.Editor, "head office"); err != nil {
+		if err := a.Calendars.DeleteCalendar(t.Context(), apptest.Editor, "head office"); err != nil {
 			t.Fatal(err)
 		}
-		if _, err := a.Calendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrNotFound) {
+		if _, err := a.Calendars.Calendar(t.Context(), apptest.Viewer, "head office"); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("got %v", err)
 		}
 	})
@@ -119,14 +121,14 @@ func TestSavingACalendarOverwritesNothingUnseen(t *testing.T) {
 	opened := saveHolidays(t, a, "office")
 	saveHolidays(t, a, "office", "2027-05-31")
 	save := func(name, revision string) error {
-		_, err := a.SaveCalendar(t.Context(), apptest.Editor, name, calendar.Definition{Country: "gb"}, revision)
+		_, err := a.Calendars.SaveCalendar(t.Context(), apptest.Editor, name, calendar.Definition{Country: "gb"}, revision)
 		return err
 	}
 	if err := save("office", opened.Revision); !errors.Is(err, refusal.ErrConflict) {
 		t.Errorf("got %v", err)
 	}
 	for name, want := range map[string]string{"Office": "already", "UK": "built-in", " ": "a name", "a/b": "letters", strings.Repeat("a", 65): "up to 64"} {
-		if problems, _ := errors.AsType[problem.List](save(name, app.NewCalendar)); !strings.Contains(problems.At("name"), want) {
+		if problems, _ := errors.AsType[problem.List](save(name, calendars.NewCalendar)); !strings.Contains(problems.At("name"), want) {
 			t.Errorf("%q: got %v, want …%s…", name, problems, want)
 		}
 	}

@@ -12,6 +12,10 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
+	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
 	"belfry/internal/calendar"
@@ -51,10 +55,10 @@ func sure[T any](value T, err error) func(*testing.T) T {
 	}
 }
 
-func settledRuns(t *testing.T, a *app.App, slug string, rows int) (runs []app.ListedRun) {
+func settledRuns(t *testing.T, a *app.App, slug string, rows int) (runs []history.ListedRun) {
 	t.Helper()
 	apptest.Eventually(t, slug+" has its rows", func() bool {
-		runs = sure(a.ListRuns(t.Context(), apptest.Viewer, app.RunQuery{Flow: slug}))(t).Runs
+		runs = sure(a.History.ListRuns(t.Context(), apptest.Viewer, history.RunQuery{Flow: slug}))(t).Runs
 		return len(runs) >= rows && runs[0].Finished()
 	})
 	return runs
@@ -65,25 +69,25 @@ func writeFixture(t *testing.T, path string) {
 	a := apptest.New(t, clock.Use, func(c *app.Config) { c.DataDir, c.SecretKey, c.Name = dir, fixtureKey, "fixture" })
 	receiver := httptest.NewServer(http.NotFoundHandler())
 	defer receiver.Close()
-	sure(a.Join(ctx, strings.TrimPrefix(sure(a.SetUpPath(ctx))(t), app.JoinPath), admin.Name, fixturePassword))(t)
-	sure(a.CreateToken(ctx, access.CommandLine, app.TokenRequest{Name: "monitor", Role: "viewer"}))(t)
-	sure(a.SaveCalendar(ctx, admin, "office", calendar.Definition{Dates: []calendar.Entry{{From: "2027-03-15", Name: "Stocktaking"}}}, ""))(t)
-	sure(0, errors.Join(a.PutSecret(ctx, admin, "TOKEN", "swordfish"),
-		a.SaveChannel(ctx, admin, app.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: receiver.URL}})))(t)
+	sure(a.Accounts.Join(ctx, strings.TrimPrefix(sure(a.Accounts.SetUpPath(ctx))(t), account.JoinPath), admin.Name, fixturePassword))(t)
+	sure(a.Accounts.CreateToken(ctx, access.CommandLine, account.TokenRequest{Name: "monitor", Role: "viewer"}))(t)
+	sure(a.Calendars.SaveCalendar(ctx, admin, "office", calendar.Definition{Dates: []calendar.Entry{{From: "2027-03-15", Name: "Stocktaking"}}}, ""))(t)
+	sure(0, errors.Join(a.Settings.PutSecret(ctx, admin, "TOKEN", "swordfish"),
+		a.Settings.SaveChannel(ctx, admin, settings.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: receiver.URL}})))(t)
 	for _, f := range [][2]string{{"fortnight", fixtureFortnight}, {"hourly", fixtureHourly}, {"failing", fixtureFailing}, {"waiting", fixtureWaiting}} {
 		apptest.Publish(t, a, f[0], f[1])
 	}
 	apptest.Publish(t, a, "hourly", strings.Replace(fixtureHourly, "version: 1", "version: 2", 1))
 	apptest.Save(t, a, "hourly", strings.Replace(fixtureHourly, "version: 1", "version: 3", 1))
 	runByHand(t, a, "failing")
-	apptest.Await(t, a, sure(a.RunNow(ctx, admin, "waiting", app.RunRequest{}))(t).ID, store.Waiting)
+	apptest.Await(t, a, sure(a.Control.RunNow(ctx, admin, "waiting", control.RunRequest{}))(t).ID, store.Waiting)
 	clock.Advance(fixtureLength)
 	settledRuns(t, a, "hourly", 2)
 	settledRuns(t, a, "fortnight", 1)
 	apptest.Eventually(t, "outcomes are rolled up", func() bool {
-		return len(sure(a.ListFlows(ctx, admin, app.FlowQuery{State: "trouble"}))(t).Flows) == 1
+		return len(sure(a.History.ListFlows(ctx, admin, history.FlowQuery{State: "trouble"}))(t).Flows) == 1
 	})
-	sure(0, a.Pause(ctx, admin, "hourly", "", app.PauseRequest{Note: "For the audit"}))(t)
+	sure(0, a.Control.Pause(ctx, admin, "hourly", "", control.PauseRequest{Note: "For the audit"}))(t)
 	sure(backup.Write(ctx, path, store.Options{Dir: dir, Now: clock.Now}, false))(t)
 }
 
@@ -120,19 +124,19 @@ func checkNoRowIsLost(t *testing.T, stored *backup.Manifest, options store.Optio
 
 func checkFixtureReads(t *testing.T, a *app.App) {
 	ctx, admin := t.Context(), apptest.Admin
-	sure(a.SignIn(ctx, app.Credentials{Email: admin.Name, Password: fixturePassword}))(t)
-	hourly, runs := sure(a.Flow(ctx, admin, "hourly"))(t), settledRuns(t, a, "hourly", 2)
-	figures := &sure(a.Activity(ctx, admin, app.RunQuery{Range: "24h"}))(t).Total
+	sure(a.Accounts.SignIn(ctx, account.Credentials{Email: admin.Name, Password: fixturePassword}))(t)
+	hourly, runs := sure(a.Flows.Flow(ctx, admin, "hourly"))(t), settledRuns(t, a, "hourly", 2)
+	figures := &sure(a.History.Activity(ctx, admin, history.RunQuery{Range: "24h"}))(t).Total
 	for fact, holds := range map[string]bool{
 		"everything is paused":     sure(a.GlobalPause(ctx))(t).Until == store.Forever,
 		"a flow keeps its state":   hourly.LiveNumber == 2 && hourly.Differs && hourly.Pause.Note == "For the audit" && hourly.Draft.Keep == "365d",
 		"missed times are counted": runs[1].Status == store.Missed && runs[1].Count == 3,
-		"a run keeps its steps":    string(sure(a.Run(ctx, admin, runs[0].ID))(t).Records[0].Output) == `{"version":2}`,
+		"a run keeps its steps":    string(sure(a.History.Run(ctx, admin, runs[0].ID))(t).Records[0].Output) == `{"version":2}`,
 		"the figures stand":        figures.Count(store.Succeeded) == 2 && figures.Count(store.Missed) == 3 && figures.Count(store.Failed) == 1,
-		"search finds flows":       len(sure(a.ListFlows(ctx, admin, app.FlowQuery{Search: "über", Tag: "shop"}))(t).Flows) == 1,
-		"trouble comes first":      sure(a.ListFlows(ctx, admin, app.FlowQuery{TroubleFirst: true}))(t).Flows[0].Troubled,
-		"a channel can be read":    sure(a.Channels(ctx, admin))(t)[0].Settings.Kind == "webhook",
-		"a token is there":         len(sure(a.Tokens(ctx, admin))(t)) == 1,
+		"search finds flows":       len(sure(a.History.ListFlows(ctx, admin, history.FlowQuery{Search: "über", Tag: "shop"}))(t).Flows) == 1,
+		"trouble comes first":      sure(a.History.ListFlows(ctx, admin, history.FlowQuery{TroubleFirst: true}))(t).Flows[0].Troubled,
+		"a channel can be read":    sure(a.Settings.Channels(ctx, admin))(t)[0].Settings.Kind == "webhook",
+		"a token is there":         len(sure(a.Accounts.Tokens(ctx, admin))(t)) == 1,
 	} {
 		if !holds {
 			t.Errorf("it is not so that %s", fact)
@@ -142,12 +146,12 @@ func checkFixtureReads(t *testing.T, a *app.App) {
 
 // checkFixtureGoesOn needs the stored anchor, calendar, secret and step outputs.
 func checkFixtureGoesOn(t *testing.T, a *app.App, clock *apptest.Clock) {
-	sure(0, a.ResumeAll(t.Context(), apptest.Admin))(t)
+	sure(0, a.Control.ResumeAll(t.Context(), apptest.Admin))(t)
 	clock.Advance(15 * 24 * time.Hour)
 	if runs := settledRuns(t, a, "fortnight", 2); len(runs) != 2 || runs[0].Status != store.Succeeded || runs[0].PlannedAt != store.At(clock.Now()) {
 		t.Errorf("the fortnight's run, moved off the holiday, is %+v", runs[0].Run)
 	}
-	waited := sure(a.Run(t.Context(), apptest.Admin, settledRuns(t, a, "waiting", 1)[0].ID))(t)
+	waited := sure(a.History.Run(t.Context(), apptest.Admin, settledRuns(t, a, "waiting", 1)[0].ID))(t)
 	if last := waited.Records[len(waited.Records)-1]; string(last.Output) != `{"y":42}` {
 		t.Errorf("the run that waited ended with %+v", last)
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/control"
 	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
@@ -21,9 +23,9 @@ func settingFlow(rule string) string {
 	return "name: Sync\ntriggers: [{id: t, rules: [" + rule + "]}]\nsteps: [{id: s, set: {at: '{{ $.fire.scheduledAt }}'}}]"
 }
 
-func mustFlow(t *testing.T, a *app.App, slug string) app.Flow {
+func mustFlow(t *testing.T, a *app.App, slug string) authoring.Flow {
 	t.Helper()
-	f, err := a.Flow(t.Context(), apptest.Viewer, slug)
+	f, err := a.Flows.Flow(t.Context(), apptest.Viewer, slug)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -46,7 +48,7 @@ func TestSavingNeverChangesWhatFires(t *testing.T) {
 				t.Fatalf("after publishing: version %d, next hour %d", live.Number, nextHour())
 			}
 		}
-		if _, err := a.Activate(t.Context(), apptest.Editor, "sync", 1); err != nil || nextHour() != 9 || !mustFlow(t, a, "sync").Differs {
+		if _, err := a.Flows.Activate(t.Context(), apptest.Editor, "sync", 1); err != nil || nextHour() != 9 || !mustFlow(t, a, "sync").Differs {
 			t.Fatalf("after going back: %v, next hour %d", err, nextHour())
 		}
 		if live := apptest.Publish(t, a, "sync", settingFlow(`{kind: days, time: "12:00"}`)); live.Number != 3 {
@@ -57,13 +59,13 @@ func TestSavingNeverChangesWhatFires(t *testing.T) {
 
 func TestOfSavesFromOneRevisionOnlyOneWins(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
-		for _, revision := range []int64{app.NewFlow, 1} {
+		for _, revision := range []int64{authoring.NewFlow, 1} {
 			var won atomic.Int32
 			var saves sync.WaitGroup
 			for i := range 6 {
 				saves.Go(func() {
 					document := flow.Document{Name: strings.Repeat("x", 10*int(revision)+i+1)}
-					if _, err := a.SaveDraft(t.Context(), apptest.Editor, "sync", document, revision); err == nil {
+					if _, err := a.Flows.SaveDraft(t.Context(), apptest.Editor, "sync", document, revision); err == nil {
 						won.Add(1)
 					} else if !errors.Is(err, refusal.ErrConflict) {
 						t.Error(err)
@@ -81,7 +83,7 @@ func TestPublishingRefusesErrorsAndRulesFasterThanTheMinimum(t *testing.T) {
 	a := apptest.New(t, func(c *app.Config) { c.MinInterval = time.Minute })
 	for _, rule := range []string{`{kind: cron, expr: "0 0 30 2 *"}`, "{kind: seconds, every: 30}"} {
 		apptest.Save(t, a, "sync", settingFlow(rule))
-		_, err := a.Publish(t.Context(), apptest.Editor, "sync", "", app.AnyRevision)
+		_, err := a.Flows.Publish(t.Context(), apptest.Editor, "sync", "", authoring.AnyRevision)
 		if problems, _ := errors.AsType[problem.List](err); problems.At("triggers[0].rules[0]") == "" || mustFlow(t, a, "sync").Live != nil {
 			t.Errorf("%s: %v", rule, err)
 		}
@@ -92,7 +94,7 @@ func TestOnlyAnAdminChangesAFlowWithACommand(t *testing.T) {
 	a, ctx, editor := apptest.New(t), t.Context(), apptest.Editor
 	const withCommand = "name: Backup\nsteps: [{id: s, command: {run: 'exit 1'}}]"
 	first := apptest.Publish(t, a, "backup", withCommand)
-	run, err := a.RunNow(ctx, editor, "backup", app.RunRequest{})
+	run, err := a.Control.RunNow(ctx, editor, "backup", control.RunRequest{})
 	if err != nil {
 		t.Fatalf("an editor may run what is live: %v", err)
 	}
@@ -103,30 +105,30 @@ func TestOnlyAnAdminChangesAFlowWithACommand(t *testing.T) {
 			t.Errorf("%s: %v", what, err)
 		}
 	}
-	saved, err := a.SaveDraft(ctx, editor, "backup", flow.Document{Name: "Harmless"}, app.AnyRevision)
+	saved, err := a.Flows.SaveDraft(ctx, editor, "backup", flow.Document{Name: "Harmless"}, authoring.AnyRevision)
 	refused("removing the command", saved, err)
-	saved, err = a.SaveDraft(ctx, editor, "other", first.Flow, app.AnyRevision)
+	saved, err = a.Flows.SaveDraft(ctx, editor, "other", first.Flow, authoring.AnyRevision)
 	refused("adding one", saved, err)
-	draftRun, err := a.RunNow(ctx, editor, "backup", app.RunRequest{Draft: true})
+	draftRun, err := a.Control.RunNow(ctx, editor, "backup", control.RunRequest{Draft: true})
 	refused("running the draft", draftRun, err)
-	refused("a trial", nil, a.SetTrial(ctx, editor, "backup", true))
-	refused("deleting", nil, a.DeleteFlow(ctx, editor, "backup"))
+	refused("a trial", nil, a.Flows.SetTrial(ctx, editor, "backup", true))
+	refused("deleting", nil, a.Flows.DeleteFlow(ctx, editor, "backup"))
 
 	apptest.Publish(t, a, "backup", settingFlow("{kind: days}"))
-	live, err := a.Activate(ctx, editor, "backup", 1)
+	live, err := a.Flows.Activate(ctx, editor, "backup", 1)
 	refused("going back to it", live, err)
-	again, err := a.Rerun(ctx, editor, run.ID)
+	again, err := a.Control.Rerun(ctx, editor, run.ID)
 	refused("repeating a withdrawn command", again, err)
-	again, err = a.ResumeRun(ctx, editor, run.ID)
+	again, err = a.Control.ResumeRun(ctx, editor, run.ID)
 	refused("resuming one", again, err)
 }
 
 func TestADeletedFlowsSlugStartsAfresh(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
 		apptest.Publish(t, a, "sync", "name: Slow\nsteps: [{id: s, wait: {for: 1h}}]")
-		run, _ := a.RunNow(t.Context(), apptest.Editor, "sync", app.RunRequest{})
+		run, _ := a.Control.RunNow(t.Context(), apptest.Editor, "sync", control.RunRequest{})
 		apptest.Await(t, a, run.ID, store.Waiting)
-		if err := a.DeleteFlow(t.Context(), apptest.Editor, "sync"); err != nil {
+		if err := a.Flows.DeleteFlow(t.Context(), apptest.Editor, "sync"); err != nil {
 			t.Fatal(err)
 		}
 		if run = apptest.Await(t, a, run.ID); run.Status != store.Canceled || run.Records[0].Status != "canceled" {
@@ -143,7 +145,7 @@ func TestATrialFiresTheDraftUntilItIsLeftAlone(t *testing.T) {
 	a := apptest.New(t, clock.Use)
 	draft := settingFlow("{kind: minutes, every: 10}")
 	apptest.Save(t, a, "sync", draft)
-	if err := a.SetTrial(t.Context(), apptest.Editor, "sync", true); err != nil {
+	if err := a.Flows.SetTrial(t.Context(), apptest.Editor, "sync", true); err != nil {
 		t.Fatal(err)
 	}
 	clock.Advance(10 * time.Minute)

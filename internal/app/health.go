@@ -45,7 +45,7 @@ func (a *App) Replicas(ctx context.Context, who auth.Actor) ([]*store.Replica, e
 	if !a.store.Shared() {
 		// A lone server sends no heartbeats.
 		for _, self := range replicas {
-			self.SeenAt, self.Running = a.now(), int64(a.Health().Running)
+			self.SeenAt, self.Running = a.Instant(), int64(a.Health().Running)
 		}
 	}
 	return replicas, err

@@ -52,7 +52,7 @@ func (a *App) takeUp(ctx context.Context, hash string, lifetime time.Duration) (
 	for {
 		var first bool
 		err := a.store.Write(ctx, func(tx *store.Tx) (err error) {
-			now := a.now()
+			now := a.Instant()
 			first, err = tx.AddReceipt(store.Receipt{Hash: hash, ExpiresAt: now.Add(lifetime)}, now)
 			return err
 		})

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -15,10 +17,10 @@ import (
 const twoTriggers = "name: Two\ntriggers: [{id: a, rules: [{kind: hours}]}, {id: b, rules: [{kind: days}]}]\nsteps: [{id: a, set: {x: 1}}]"
 
 func TestAPauseStopsTheTrialAndItsRowsGiveTheNote(t *testing.T) {
-	request := app.PauseRequest{Note: "Stocktaking"}
-	startTrial := func(a *app.App) error { return a.SetTrial(t.Context(), apptest.Editor, "sync", true) }
-	pauseFlow := func(a *app.App) error { return a.Pause(t.Context(), apptest.Editor, "sync", "", request) }
-	pauseAll := func(a *app.App) error { return a.PauseAll(t.Context(), apptest.Editor, request) }
+	request := control.PauseRequest{Note: "Stocktaking"}
+	startTrial := func(a *app.App) error { return a.Flows.SetTrial(t.Context(), apptest.Editor, "sync", true) }
+	pauseFlow := func(a *app.App) error { return a.Control.Pause(t.Context(), apptest.Editor, "sync", "", request) }
+	pauseAll := func(a *app.App) error { return a.Control.PauseAll(t.Context(), apptest.Editor, request) }
 	for name, steps := range map[string][]func(*app.App) error{
 		"flow": {startTrial, pauseFlow}, "flow first": {pauseFlow, startTrial}, "everything": {startTrial, pauseAll},
 	} {
@@ -33,8 +35,8 @@ func TestAPauseStopsTheTrialAndItsRowsGiveTheNote(t *testing.T) {
 			if row := apptest.Await(t, a, 1); row.Status != store.Skipped || row.Reason != "Skipped while paused: Stocktaking" {
 				t.Fatalf("during the pause: %+v", row.Run)
 			}
-			sure(0, a.Resume(t.Context(), apptest.Editor, "sync", ""))(t)
-			sure(0, a.ResumeAll(t.Context(), apptest.Editor))(t)
+			sure(0, a.Control.Resume(t.Context(), apptest.Editor, "sync", ""))(t)
+			sure(0, a.Control.ResumeAll(t.Context(), apptest.Editor))(t)
 			clock.Advance(5 * time.Minute)
 			if run := apptest.Await(t, a, 2); run.Status != store.Succeeded || run.Source != store.Trial {
 				t.Errorf("after it: %+v", run.Run)
@@ -48,9 +50,9 @@ func TestSkippedTimesGiveTheNoteThatHeldThen(t *testing.T) {
 		clock := apptest.NewClock(t, "2027-03-09T08:30:00Z")
 		a := apptest.New(t, clock.Use, func(c *app.Config) { c.DatabaseURL = options.URL })
 		apptest.Publish(t, a, "sync", fmt.Sprintf(hourlySuccess, "Sync"))
-		sure(0, a.Pause(t.Context(), apptest.Editor, "sync", "t", app.PauseRequest{}))(t)
+		sure(0, a.Control.Pause(t.Context(), apptest.Editor, "sync", "t", control.PauseRequest{}))(t)
 		for _, note := range []string{"Stocktaking", "Moving house"} {
-			sure(0, a.Pause(t.Context(), apptest.Editor, "sync", "", app.PauseRequest{Note: note}))(t)
+			sure(0, a.Control.Pause(t.Context(), apptest.Editor, "sync", "", control.PauseRequest{Note: note}))(t)
 			clock.Advance(time.Hour)
 		}
 		rows := settledRuns(t, a, "sync", 2)
@@ -66,13 +68,13 @@ func TestPausedTriggersAreFoundAndResumedWithTheirFlow(t *testing.T) {
 		for slug, triggers := range paused {
 			apptest.Publish(t, a, slug, twoTriggers)
 			for _, trigger := range triggers {
-				sure(0, a.Pause(t.Context(), apptest.Editor, slug, trigger, app.PauseRequest{}))(t)
+				sure(0, a.Control.Pause(t.Context(), apptest.Editor, slug, trigger, control.PauseRequest{}))(t)
 			}
 		}
 		expect := func(state string, want ...string) {
 			t.Helper()
 			var got []string
-			for _, f := range sure(a.ListFlows(t.Context(), apptest.Viewer, app.FlowQuery{State: state, TroubleFirst: true}))(t).Flows {
+			for _, f := range sure(a.History.ListFlows(t.Context(), apptest.Viewer, history.FlowQuery{State: state, TroubleFirst: true}))(t).Flows {
 				got = append(got, f.Slug)
 			}
 			if !slices.Equal(got, want) {
@@ -82,7 +84,7 @@ func TestPausedTriggersAreFoundAndResumedWithTheirFlow(t *testing.T) {
 		expect("paused", "all", "flow", "one")
 		expect("live", "none", "one")
 		for slug, triggers := range paused {
-			if changed := sure(a.ResumeWithTriggers(t.Context(), apptest.Editor, slug))(t); changed != (triggers != nil) {
+			if changed := sure(a.Control.ResumeWithTriggers(t.Context(), apptest.Editor, slug))(t); changed != (triggers != nil) {
 				t.Errorf("resuming %s reports %v", slug, changed)
 			}
 		}

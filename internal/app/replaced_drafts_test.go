@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 )
@@ -13,21 +14,21 @@ func TestScriptsNeitherPileUpDraftsNorPushOutAPersonsWork(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
 		ctx, admin := t.Context(), apptest.Admin
 		named := func(name string, n int) flow.Document { return flow.Document{Name: fmt.Sprint(name, n)} }
-		listed := func() []*app.ReplacedDraft { return sure(a.ReplacedDrafts(ctx, admin, "f"))(t) }
+		listed := func() []*authoring.ReplacedDraft { return sure(a.Flows.ReplacedDrafts(ctx, admin, "f"))(t) }
 		apptest.Save(t, a, "f", "name: By hand")
 		for n := range 3 {
-			sure(a.Apply(ctx, admin, app.ApplyRequest{Files: []app.FlowFile{{Slug: "f", Document: named("File", n)}}}))(t)
+			sure(a.Flows.Apply(ctx, admin, authoring.ApplyRequest{Files: []authoring.FlowFile{{Slug: "f", Document: named("File", n)}}}))(t)
 		}
 		if drafts := listed(); len(drafts) != 1 {
 			t.Fatalf("three applies kept %d drafts", len(drafts))
 		}
-		for n := range 2 * app.KeptDrafts {
-			_, _, err := a.ReplaceDraft(ctx, admin, "f", app.Replacement{Document: named("Put", n), Revision: app.AnyRevision, Source: app.FromAPI})
+		for n := range 2 * authoring.KeptDrafts {
+			_, _, err := a.Flows.ReplaceDraft(ctx, admin, "f", authoring.Replacement{Document: named("Put", n), Revision: authoring.AnyRevision, Source: authoring.FromAPI})
 			sure(0, err)(t)
 		}
 		drafts := listed()
-		oldest := sure(a.ReplacedDraft(ctx, admin, "f", drafts[len(drafts)-1].ID))(t)
-		if len(drafts) != app.KeptDrafts+2 || oldest.Document.Name != "By hand" {
+		oldest := sure(a.Flows.ReplacedDraft(ctx, admin, "f", drafts[len(drafts)-1].ID))(t)
+		if len(drafts) != authoring.KeptDrafts+2 || oldest.Document.Name != "By hand" {
 			t.Errorf("%d drafts are kept, back to %q", len(drafts), oldest.Document.Name)
 		}
 	})
@@ -39,7 +40,7 @@ func TestADraftThatIsAnOlderVersionIsNotKept(t *testing.T) {
 	apptest.Publish(t, a, "f", first)
 	apptest.Publish(t, a, "f", first+"\ndescription: Second")
 	apptest.Save(t, a, "f", first)
-	_, kept, err := a.ReplaceDraft(t.Context(), apptest.Admin, "f", app.Replacement{Revision: app.AnyRevision, Source: app.FromAPI})
+	_, kept, err := a.Flows.ReplaceDraft(t.Context(), apptest.Admin, "f", authoring.Replacement{Revision: authoring.AnyRevision, Source: authoring.FromAPI})
 	if kept != nil || err != nil {
 		t.Errorf("kept %+v: %v", kept, err)
 	}

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
 	"belfry/internal/store"
@@ -17,7 +18,7 @@ func TestRestoredRunsStandStillUntilEverythingIsResumed(t *testing.T) {
 	old := apptest.New(t, clock.Use, func(c *app.Config) { c.DataDir = from })
 	apptest.Publish(t, old, "later", "{name: Later, steps: [{id: nap, wait: {for: 1h}, next: pay}, {id: pay, set: {}}]}")
 	apptest.Publish(t, old, "quick", "{name: Quick, steps: [{id: s, set: {}}]}")
-	waiting, err := old.RunNow(t.Context(), apptest.Editor, "later", app.RunRequest{})
+	waiting, err := old.Control.RunNow(t.Context(), apptest.Editor, "later", control.RunRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -33,15 +34,15 @@ func TestRestoredRunsStandStillUntilEverythingIsResumed(t *testing.T) {
 		}
 		a := apptest.New(t, clock.Use, func(c *app.Config) { c.DataDir, c.DatabaseURL = into.Dir, into.URL })
 		// Runs are picked up longest waiting first, so this one comes after any that was free to go.
-		quick, err := a.RunNow(t.Context(), apptest.Editor, "quick", app.RunRequest{})
+		quick, err := a.Control.RunNow(t.Context(), apptest.Editor, "quick", control.RunRequest{})
 		if err != nil {
 			t.Fatal(err)
 		}
 		apptest.Await(t, a, quick.ID, store.Succeeded)
-		if run, err := a.Run(t.Context(), apptest.Viewer, waiting.ID); run.Status != store.Waiting {
+		if run, err := a.History.Run(t.Context(), apptest.Viewer, waiting.ID); run.Status != store.Waiting {
 			t.Fatalf("while paused, the restored run is %s (%v)", run.Status, err)
 		}
-		if err := a.ResumeAll(t.Context(), apptest.Editor); err != nil {
+		if err := a.Control.ResumeAll(t.Context(), apptest.Editor); err != nil {
 			t.Fatal(err)
 		}
 		apptest.Await(t, a, waiting.ID, store.Succeeded)

@@ -6,17 +6,18 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 )
 
-func reviewOf(t *testing.T, a *app.App, triggers string) app.Review {
+func reviewOf(t *testing.T, a *app.App, triggers string) authoring.Review {
 	t.Helper()
 	doc, err := flow.Parse([]byte("{name: R, steps: [{id: s, set: {}}], triggers: [" + triggers + "]}"))
 	if err != nil {
 		t.Fatal(err)
 	}
-	review, err := a.Review(t.Context(), apptest.Viewer, "r", doc)
+	review, err := a.Flows.Review(t.Context(), apptest.Viewer, "r", doc)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -57,7 +58,7 @@ func TestFlowsOfOneNameEachGetASlug(t *testing.T) {
 	a := apptest.New(t)
 	slugs := map[string]bool{}
 	for range 25 {
-		created, err := a.CreateFlow(t.Context(), apptest.Editor, flow.Document{Name: "Same name"})
+		created, err := a.Flows.CreateFlow(t.Context(), apptest.Editor, flow.Document{Name: "Same name"})
 		if err != nil {
 			t.Fatal(err)
 		}

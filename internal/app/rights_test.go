@@ -7,7 +7,10 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/control"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -40,17 +43,17 @@ func TestAWithdrawnCommandIsForAdminsWhateverItsRowSays(t *testing.T) {
 			return err
 		}))(t)
 
-		_, err := a.Rerun(t.Context(), apptest.Editor, unflagged.ID)
+		_, err := a.Control.Rerun(t.Context(), apptest.Editor, unflagged.ID)
 		wantForbidden(t, "rerun", err)
-		_, err = a.ResumeRun(t.Context(), apptest.Editor, unflagged.ID)
+		_, err = a.Control.ResumeRun(t.Context(), apptest.Editor, unflagged.ID)
 		wantForbidden(t, "resume", err)
-		sure(a.Rerun(t.Context(), apptest.Admin, unflagged.ID))(t)
+		sure(a.Control.Rerun(t.Context(), apptest.Admin, unflagged.ID))(t)
 	})
 }
 
 func setSecret(t *testing.T, a *app.App, name, value string, editors bool) {
 	t.Helper()
-	sure(0, a.SaveSecret(t.Context(), apptest.Admin, app.SecretChange{Name: name, Value: &value, Editors: &editors}))(t)
+	sure(0, a.Settings.SaveSecret(t.Context(), apptest.Admin, settings.SecretChange{Name: name, Value: &value, Editors: &editors}))(t)
 }
 
 // showing is a flow whose output is the value of an expression.
@@ -61,7 +64,7 @@ func showing(t *testing.T, expression string) flow.Document {
 
 func publishAs(t *testing.T, a *app.App, who auth.Actor, slug string, document flow.Document) error {
 	t.Helper()
-	_, err := a.Apply(t.Context(), who, app.ApplyRequest{Files: []app.FlowFile{{Slug: slug, Document: document}}, Publish: true})
+	_, err := a.Flows.Apply(t.Context(), who, authoring.ApplyRequest{Files: []authoring.FlowFile{{Slug: slug, Document: document}}, Publish: true})
 	return err
 }
 
@@ -73,7 +76,7 @@ func TestNoExpressionOfAnEditorReachesAClosedSecret(t *testing.T) {
 		`$.secrets.BANK`, `$["secrets"]["BANK"]`, `$?.secrets?.BANK ?? ""`, `($.secrets).BANK`, `$.secrets["\x42ANK"]`,
 		`let bank = $.secrets.BANK; bank`, `map([1], $.secrets.BANK)`, `false ? $.secrets.BANK : ""`,
 	} {
-		_, err := a.SaveDraft(t.Context(), apptest.Editor, "job", showing(t, named), app.AnyRevision)
+		_, err := a.Flows.SaveDraft(t.Context(), apptest.Editor, "job", showing(t, named), authoring.AnyRevision)
 		wantForbidden(t, named, err)
 	}
 	// Each of these is either refused, or runs without the secret.
@@ -104,26 +107,26 @@ func TestAFlowWithAClosedSecretIsForAdminsToChange(t *testing.T) {
 		if old.Status != store.Succeeded {
 			t.Fatalf("an editor's run of the live version: %s", old.Reason)
 		}
-		sure(a.Rerun(ctx, editor, old.ID))(t)
+		sure(a.Control.Rerun(ctx, editor, old.ID))(t)
 
 		wantForbidden(t, "apply", publishAs(t, a, editor, "job", showing(t, "1")))
-		wantForbidden(t, "trial", a.SetTrial(ctx, editor, "job", true))
-		wantForbidden(t, "delete", a.DeleteFlow(ctx, editor, "job"))
-		_, err := a.RunNow(ctx, editor, "job", app.RunRequest{Draft: true})
+		wantForbidden(t, "trial", a.Flows.SetTrial(ctx, editor, "job", true))
+		wantForbidden(t, "delete", a.Flows.DeleteFlow(ctx, editor, "job"))
+		_, err := a.Control.RunNow(ctx, editor, "job", control.RunRequest{Draft: true})
 		wantForbidden(t, "run the draft", err)
 		apptest.Save(t, a, "job", harmless)
-		_, err = a.Publish(ctx, editor, "job", "", app.AnyRevision)
+		_, err = a.Flows.Publish(ctx, editor, "job", "", authoring.AnyRevision)
 		wantForbidden(t, "publish over it", err)
 
 		apptest.Publish(t, a, "job", harmless)
-		_, err = a.Activate(ctx, editor, "job", 1)
+		_, err = a.Flows.Activate(ctx, editor, "job", 1)
 		wantForbidden(t, "activate", err)
-		_, err = a.Rerun(ctx, editor, old.ID)
+		_, err = a.Control.Rerun(ctx, editor, old.ID)
 		wantForbidden(t, "rerun", err)
 
-		sure(0, a.SaveSecret(ctx, apptest.Admin, app.SecretChange{Name: "BANK", Editors: new(true)}))(t)
-		sure(0, a.PutSecret(ctx, apptest.Admin, "BANK", "replaced, and still open"))(t)
-		sure(a.Activate(ctx, editor, "job", 1))(t)
+		sure(0, a.Settings.SaveSecret(ctx, apptest.Admin, settings.SecretChange{Name: "BANK", Editors: new(true)}))(t)
+		sure(0, a.Settings.PutSecret(ctx, apptest.Admin, "BANK", "replaced, and still open"))(t)
+		sure(a.Flows.Activate(ctx, editor, "job", 1))(t)
 	})
 }
 
@@ -132,7 +135,7 @@ func TestAnEditorsVersionNeverGetsAValueThatEditorsNeverHad(t *testing.T) {
 		runs := func(when string, want store.Status) {
 			t.Helper()
 			run := runToEnd(t, a, "job")
-			waiting := sure(a.Unapproved(t.Context(), apptest.Admin))(t)
+			waiting := sure(a.Flows.Unapproved(t.Context(), apptest.Admin))(t)
 			withheld := strings.Contains(run.Reason, "BANK is not open to editors")
 			if run.Status != want || withheld != (want == store.Failed) || withheld != (len(waiting) == 1) {
 				t.Fatalf("%s: %s (%s), with %v to approve", when, run.Status, run.Reason, waiting)
@@ -149,11 +152,11 @@ func TestAnEditorsVersionNeverGetsAValueThatEditorsNeverHad(t *testing.T) {
 		setSecret(t, a, "BANK", "second", false)
 		runs("closed and replaced", store.Failed)
 		setSecret(t, a, "BANK", "second", true)
-		sure(0, a.DeleteSecret(t.Context(), apptest.Admin, "BANK"))(t)
+		sure(0, a.Settings.DeleteSecret(t.Context(), apptest.Admin, "BANK"))(t)
 		setSecret(t, a, "BANK", "third", false)
 		runs("deleted and made again", store.Failed)
-		wantForbidden(t, "approve", a.Approve(t.Context(), apptest.Editor, "job", 1))
-		sure(0, a.Approve(t.Context(), apptest.Admin, "job", 1))(t)
+		wantForbidden(t, "approve", a.Flows.Approve(t.Context(), apptest.Editor, "job", 1))
+		sure(0, a.Flows.Approve(t.Context(), apptest.Admin, "job", 1))(t)
 		runs("approved", store.Succeeded)
 	})
 }
@@ -163,15 +166,15 @@ func TestAnAdminsRunDoesNotVouchForAnEditorsTrial(t *testing.T) {
 	a := apptest.New(t, clock.Use)
 	apptest.Publish(t, a, "job", harmless)
 	draft := sure(flow.Parse([]byte(`{name: Job, triggers: [{id: t, rules: [{kind: minutes}]}], steps: [{id: s, set: {x: "{{ $.secrets.BANK ?? 0 }}"}}]}`)))(t)
-	sure(a.SaveDraft(t.Context(), apptest.Editor, "job", draft, app.AnyRevision))(t)
-	sure(0, a.SetTrial(t.Context(), apptest.Editor, "job", true))(t)
+	sure(a.Flows.SaveDraft(t.Context(), apptest.Editor, "job", draft, authoring.AnyRevision))(t)
+	sure(0, a.Flows.SetTrial(t.Context(), apptest.Editor, "job", true))(t)
 	setSecret(t, a, "BANK", "zq7", false)
-	apptest.Await(t, a, sure(a.RunNow(t.Context(), apptest.Admin, "job", app.RunRequest{}))(t).ID)
+	apptest.Await(t, a, sure(a.Control.RunNow(t.Context(), apptest.Admin, "job", control.RunRequest{}))(t).ID)
 	clock.Advance(30 * time.Second)
 	if trial := settledRuns(t, a, "job", 2)[0]; trial.Status != store.Failed {
 		t.Errorf("the trial's run is %s", trial.Status)
 	}
-	tried := sure(a.RunNow(t.Context(), apptest.Admin, "job", app.RunRequest{Draft: true}))(t)
+	tried := sure(a.Control.RunNow(t.Context(), apptest.Admin, "job", control.RunRequest{Draft: true}))(t)
 	if run := apptest.Await(t, a, tried.ID); run.Status != store.Succeeded {
 		t.Errorf("the admin's own run of the draft: %s", run.Reason)
 	}

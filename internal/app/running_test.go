@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -71,7 +72,7 @@ const yearly = `rules: [{kind: cron, expr: "@yearly"}]`
 
 func runNow(t *testing.T, a *app.App, slug string) int64 {
 	t.Helper()
-	run, err := a.RunNow(t.Context(), apptest.Editor, slug, app.RunRequest{})
+	run, err := a.Control.RunNow(t.Context(), apptest.Editor, slug, control.RunRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,7 +85,7 @@ func TestCancelResumeAndRerun(t *testing.T) {
 		apptest.Publish(t, a, "f", r.calling(yearly, "/first", "/hang", "/last"))
 		id := runNow(t, a, "f")
 		r.await(t, "/hang", 1)
-		if _, err := a.CancelRun(t.Context(), apptest.Editor, id); err != nil {
+		if _, err := a.Control.CancelRun(t.Context(), apptest.Editor, id); err != nil {
 			t.Fatal(err)
 		}
 		original := apptest.Await(t, a, id)
@@ -92,14 +93,14 @@ func TestCancelResumeAndRerun(t *testing.T) {
 			t.Fatalf("after canceling: %s, %q", original.Status, original.Reason)
 		}
 		r.open()
-		if _, err := a.ResumeRun(t.Context(), apptest.Editor, id); err != nil {
+		if _, err := a.Control.ResumeRun(t.Context(), apptest.Editor, id); err != nil {
 			t.Fatal(err)
 		}
 		if run := apptest.Await(t, a, id); run.Status != store.Succeeded || r.counter("/first").Load() != 1 || r.counter("/last").Load() != 1 {
 			t.Fatalf("after resuming: %s, with %d calls to the first step", run.Status, r.counter("/first").Load())
 		}
 		apptest.Publish(t, a, "f", r.calling(yearly, "/newer"))
-		again, err := a.Rerun(t.Context(), apptest.Editor, id)
+		again, err := a.Control.Rerun(t.Context(), apptest.Editor, id)
 		if err != nil {
 			t.Fatal(err)
 		}
@@ -182,7 +183,7 @@ func TestRunsBeyondTheServersCapacityWaitTheirTurn(t *testing.T) {
 	apptest.Publish(t, a, "f", r.calling(yearly, "/hang"))
 	first, second := runNow(t, a, "f"), runNow(t, a, "f")
 	apptest.Await(t, a, first, store.Running)
-	if run, _ := a.Run(t.Context(), apptest.Viewer, second); run.Status != store.Queued {
+	if run, _ := a.History.Run(t.Context(), apptest.Viewer, second); run.Status != store.Queued {
 		t.Fatalf("the second run is %s", run.Status)
 	}
 	r.open()
@@ -233,7 +234,7 @@ func TestAWebReplicaLeavesRunsToWorkers(t *testing.T) {
 	id := runNow(t, web, "f")
 	replica(app.RoleWorker)
 	r.await(t, "/hang", 1)
-	if _, err := web.CancelRun(t.Context(), apptest.Editor, id); err != nil {
+	if _, err := web.Control.CancelRun(t.Context(), apptest.Editor, id); err != nil {
 		t.Fatal(err)
 	}
 	if run := apptest.Await(t, web, id); run.Status != store.Canceled || run.RanOn != "worker" {

@@ -11,6 +11,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -25,9 +27,9 @@ func withFront(t *testing.T, options store.Options) (front *app.App) {
 	return front
 }
 
-func runToEnd(t *testing.T, a *app.App, slug string) app.Run {
+func runToEnd(t *testing.T, a *app.App, slug string) history.Run {
 	t.Helper()
-	run, err := a.RunNow(t.Context(), apptest.Editor, slug, app.RunRequest{})
+	run, err := a.Control.RunNow(t.Context(), apptest.Editor, slug, control.RunRequest{})
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -42,10 +44,10 @@ func TestASecretIsMaskedInAFlowThatDoesNotNameIt(t *testing.T) {
 		front := withFront(t, options)
 		apptest.Publish(t, front, "peek", `{name: Peek, steps: [{id: get, http: {url: "`+server.URL+`"}, next: nap},
   {id: nap, wait: {for: 50ms}, next: use}, {id: use, set: {length: "{{ len($.steps.get.body) }}"}}]}`)
-		if err := front.PutSecret(t.Context(), apptest.Admin, "OTHER", value); err != nil {
+		if err := front.Settings.PutSecret(t.Context(), apptest.Admin, "OTHER", value); err != nil {
 			t.Fatal(err)
 		}
-		var run app.Run
+		var run history.Run
 		apptest.Eventually(t, "the server that runs it knows the secret", func() bool {
 			run = runToEnd(t, front, "peek")
 			return options.URL == "" || !strings.Contains(string(run.Records[0].Output), value)
@@ -64,7 +66,7 @@ func TestTheCommandLimitReachesTheServerThatRunsCommands(t *testing.T) {
 		apptest.Publish(t, front, "pair", `{name: Pair, steps: [{id: s, set: {}, next: [a, b]}, {id: a, `+alone+`}, {id: b, `+alone+`},
   {id: clash, set: {}, next: RESOLVE_ERROR}]}`)
 		apptest.Eventually(t, "two run at once", func() bool { return runToEnd(t, front, "pair").Status == store.Failed })
-		if err := front.SetCommandLimit(t.Context(), apptest.Admin, "1"); err != nil {
+		if err := front.Settings.SetCommandLimit(t.Context(), apptest.Admin, "1"); err != nil {
 			t.Fatal(err)
 		}
 		apptest.Eventually(t, "they take turns", func() bool { return runToEnd(t, front, "pair").Status == store.Succeeded })
@@ -76,7 +78,7 @@ func TestAnEditorsRunDoesNotWakeATrialOfCommands(t *testing.T) {
 	a := apptest.New(t, clock.Use)
 	apptest.Publish(t, a, "sync", settingFlow("{kind: days}"))
 	apptest.Save(t, a, "sync", "name: Sync\ntriggers: [{id: t, rules: [{kind: days}]}]\nsteps: [{id: s, command: {run: 'true'}}]")
-	if err := a.SetTrial(t.Context(), apptest.Admin, "sync", true); err != nil {
+	if err := a.Flows.SetTrial(t.Context(), apptest.Admin, "sync", true); err != nil {
 		t.Fatal(err)
 	}
 	until := mustFlow(t, a, "sync").TrialUntil
@@ -85,7 +87,7 @@ func TestAnEditorsRunDoesNotWakeATrialOfCommands(t *testing.T) {
 	if now := mustFlow(t, a, "sync").TrialUntil; now != until {
 		t.Errorf("the trial goes on until %v", now.Time())
 	}
-	if _, err := a.RunNow(t.Context(), apptest.Admin, "sync", app.RunRequest{}); err != nil || mustFlow(t, a, "sync").TrialUntil == until {
+	if _, err := a.Control.RunNow(t.Context(), apptest.Admin, "sync", control.RunRequest{}); err != nil || mustFlow(t, a, "sync").TrialUntil == until {
 		t.Errorf("an admin's run did not wake it: %v", err)
 	}
 }
@@ -107,7 +109,7 @@ func TestOnlyOldRoutineEntriesLeaveTheAuditLog(t *testing.T) {
 		a := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = options.Dir, options.URL })
 		var left []*store.AuditEntry
 		apptest.Eventually(t, "an entry goes", func() bool {
-			left, _, err = a.AuditLog(t.Context(), apptest.Admin, store.AuditFilter{Limit: 10})
+			left, _, err = a.Accounts.AuditLog(t.Context(), apptest.Admin, store.AuditFilter{Limit: 10})
 			return err == nil && len(left) < 3
 		})
 		if len(left) != 2 || left[0].Action != "signed in" || left[1].Action != "published flow" {

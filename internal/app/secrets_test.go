@@ -12,7 +12,9 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
@@ -30,8 +32,8 @@ func TestAServerWithAnotherSecretKeyDoesNotStart(t *testing.T) {
 			if err != nil {
 				return 0, err
 			}
-			found, err := a.Secrets(t.Context(), apptest.Admin)
-			return len(found), errors.Join(err, a.PutSecret(t.Context(), apptest.Admin, "K", "value"), a.Close())
+			found, err := a.Settings.Secrets(t.Context(), apptest.Admin)
+			return len(found), errors.Join(err, a.Settings.PutSecret(t.Context(), apptest.Admin, "K", "value"), a.Close())
 		}
 		if _, err := secretsAfter(config); err != nil {
 			t.Fatal(err)
@@ -85,15 +87,15 @@ func TestAFailureReachesItsChannelWithItsTailAndNoSecret(t *testing.T) {
 		document := `{name: Sync, steps: [{id: say, notify: {channel: ops, message: starting}, next: get},
   {id: get, http: {url: "` + server.URL + `/api?key={{ $.secrets.KEY }}"}}]}`
 		parsed, _ := flow.Parse([]byte(document))
-		if problems := a.Validate(t.Context(), parsed); len(problems) != 2 {
+		if problems := a.Flows.Validate(t.Context(), parsed); len(problems) != 2 {
 			t.Fatalf("without the secret and the channel: %v", problems)
 		}
 		err := errors.Join(
-			front.PutSecret(t.Context(), apptest.Admin, "KEY", "hunter2 &"),
-			front.SaveChannel(t.Context(), apptest.Admin, app.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: server.URL + "/hunter2hook"}}),
+			front.Settings.PutSecret(t.Context(), apptest.Admin, "KEY", "hunter2 &"),
+			front.Settings.SaveChannel(t.Context(), apptest.Admin, settings.ChannelRequest{Name: "ops", Settings: notify.Channel{Kind: "webhook", URL: server.URL + "/hunter2hook"}}),
 		)
 		apptest.Publish(t, front, "sync", document)
-		_, runErr := front.RunNow(t.Context(), apptest.Editor, "sync", app.RunRequest{})
+		_, runErr := front.Control.RunNow(t.Context(), apptest.Editor, "sync", control.RunRequest{})
 		if err = errors.Join(err, runErr); err != nil {
 			t.Fatal(err)
 		}
@@ -104,7 +106,7 @@ func TestAFailureReachesItsChannelWithItsTailAndNoSecret(t *testing.T) {
 		if alert["subject"] != "Sync failed" || !strings.HasPrefix(alert["message"], "get: 403 Forbidden\n\nno entry for key=***\n") || alert["link"] != "http://belfry.example/runs/1" {
 			t.Errorf("got %q", alert)
 		}
-		if err := front.DeleteChannel(t.Context(), apptest.Admin, "ops"); !errors.Is(err, refusal.ErrConflict) {
+		if err := front.Settings.DeleteChannel(t.Context(), apptest.Admin, "ops"); !errors.Is(err, refusal.ErrConflict) {
 			t.Errorf("deleting a channel in use: %v", err)
 		}
 		files, _ := filepath.Glob(filepath.Join(options.Dir, "*"))

@@ -7,7 +7,8 @@ import (
 	"runtime"
 	"testing"
 
-	"belfry/internal/app"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -25,7 +26,7 @@ func BenchmarkStoredSteps(b *testing.B) {
 	apptest.Publish(b, a, "chain", "{name: Chain, steps: ["+steps+"}]}")
 	var spent store.Millis
 	for b.Loop() {
-		started, err := a.RunNow(b.Context(), apptest.Admin, "chain", app.RunRequest{})
+		started, err := a.Control.RunNow(b.Context(), apptest.Admin, "chain", control.RunRequest{})
 		if err != nil {
 			b.Fatal(err)
 		}
@@ -43,10 +44,10 @@ func BenchmarkWaitingRuns(b *testing.B) {
 	for b.Loop() {
 		a := apptest.New(b)
 		apptest.Publish(b, a, "nap", "{name: Nap, steps: [{id: nap, wait: {for: 1d}}]}")
-		before, last := runtime.NumGoroutine(), app.Run{}
+		before, last := runtime.NumGoroutine(), history.Run{}
 		for range 10_000 {
 			var err error
-			if last, err = a.RunNow(b.Context(), apptest.Admin, "nap", app.RunRequest{}); err != nil {
+			if last, err = a.Control.RunNow(b.Context(), apptest.Admin, "nap", control.RunRequest{}); err != nil {
 				b.Fatal(err)
 			}
 		}

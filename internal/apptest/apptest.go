@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/store"
@@ -70,13 +72,13 @@ func (c *Clock) Advance(d time.Duration) { c.millis.Add(d.Milliseconds()) }
 func (c *Clock) Use(config *app.Config) { config.Now = c.Now }
 
 // Save stores a YAML document as a flow's draft.
-func Save(t testing.TB, a *app.App, slug, document string) app.Flow {
+func Save(t testing.TB, a *app.App, slug, document string) authoring.Flow {
 	t.Helper()
 	parsed, err := flow.Parse([]byte(document))
 	if err != nil {
 		t.Fatal(err)
 	}
-	saved, err := a.SaveDraft(t.Context(), Admin, slug, parsed, app.AnyRevision)
+	saved, err := a.Flows.SaveDraft(t.Context(), Admin, slug, parsed, authoring.AnyRevision)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -84,10 +86,10 @@ func Save(t testing.TB, a *app.App, slug, document string) app.Flow {
 }
 
 // Publish saves a YAML document and publishes it.
-func Publish(t testing.TB, a *app.App, slug, document string) app.Version {
+func Publish(t testing.TB, a *app.App, slug, document string) authoring.Version {
 	t.Helper()
 	Save(t, a, slug, document)
-	version, err := a.Publish(t.Context(), Admin, slug, "", app.AnyRevision)
+	version, err := a.Flows.Publish(t.Context(), Admin, slug, "", authoring.AnyRevision)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -95,11 +97,11 @@ func Publish(t testing.TB, a *app.App, slug, document string) app.Version {
 }
 
 // Await returns a run once it has one of the statuses or, if none is given, once it has ended.
-func Await(t testing.TB, a *app.App, id int64, statuses ...store.Status) (run app.Run) {
+func Await(t testing.TB, a *app.App, id int64, statuses ...store.Status) (run history.Run) {
 	t.Helper()
 	Eventually(t, "the run gets there", func() bool {
 		var err error
-		if run, err = a.Run(t.Context(), Admin, id); err != nil {
+		if run, err = a.History.Run(t.Context(), Admin, id); err != nil {
 			return false
 		}
 		return slices.Contains(statuses, run.Status) || len(statuses) == 0 && run.Finished()

@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -108,7 +109,7 @@ func (s *site) awaitMore(requests int) {
 // publish makes flows that fire together every period. They are paused until the test resumes them.
 func (s *site) publish(flows int, period time.Duration) {
 	s.period = period
-	s.must(s.admin.PauseAll(s.t.Context(), apptest.Admin, app.PauseRequest{}))
+	s.must(s.admin.Control.PauseAll(s.t.Context(), apptest.Admin, control.PauseRequest{}))
 	for i := range flows {
 		s.flows = append(s.flows, apptest.Publish(s.t, s.admin, fmt.Sprint("f", i), fmt.Sprintf(`
 name: Flow
@@ -118,7 +119,7 @@ steps: [{id: call, idempotent: %t, timeout: 5m, http: {url: "%s/?flow=%d&at={{ $
 	}
 }
 
-func (s *site) resume() { s.must(s.admin.ResumeAll(s.t.Context(), apptest.Admin)) }
+func (s *site) resume() { s.must(s.admin.Control.ResumeAll(s.t.Context(), apptest.Admin)) }
 
 func (s *site) must(err error) {
 	s.t.Helper()

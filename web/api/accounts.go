@@ -80,7 +80,7 @@ func (s *server) accountRoutes() {
 		})
 	handle(s, op{id: "listUsers", route: "GET /users", action: access.ManageUsers, summary: "List users"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[UserList], error) {
-			users, err := s.App.Users(ctx, who)
+			users, err := s.App.Accounts.Users(ctx, who)
 			return ok(UserList{each(users, func(u *store.User) User {
 				return User{ID: u.ID, Email: u.Email, Role: u.Role, AddedAt: at(u.AddedAt), SignedInAt: at(u.SignedInAt)}
 			})}, err)
@@ -94,15 +94,15 @@ func (s *server) accountRoutes() {
 			Body RoleRequest
 		},
 		) (*none, error) {
-			return nil, s.App.SetRole(ctx, who, in.ID, in.Body.Role)
+			return nil, s.App.Accounts.SetRole(ctx, who, in.ID, in.Body.Role)
 		})
 	handle(s, op{
 		id: "removeUser", route: "DELETE /users/{id}", action: access.ManageUsers, summary: "Remove a user",
 		about: "Their sessions and tokens end. The last admin cannot be removed.",
-	}, byID(s.App.RemoveUser))
+	}, byID(s.App.Accounts.RemoveUser))
 	handle(s, op{id: "resetPassword", route: "POST /password-resets", action: access.ManageUsers, summary: "Give a user a random password"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body PasswordResetRequest }) (*reply[NewPassword], error) {
-			password, err := s.App.ResetPassword(ctx, who, in.Body.Email)
+			password, err := s.App.Accounts.ResetPassword(ctx, who, in.Body.Email)
 			return ok(NewPassword{password}, err)
 		})
 	s.invitationRoutes()
@@ -112,12 +112,12 @@ func (s *server) accountRoutes() {
 func (s *server) invitationRoutes() {
 	handle(s, op{id: "listInvitations", route: "GET /invitations", action: access.ManageUsers, summary: "List open invitations"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[InvitationList], error) {
-			invitations, err := s.App.Invitations(ctx, who)
+			invitations, err := s.App.Accounts.Invitations(ctx, who)
 			return ok(InvitationList{each(invitations, invitationOf)}, err)
 		})
 	handle(s, op{id: "invite", route: "POST /invitations", action: access.ManageUsers, summary: "Make an invitation link"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body InvitationRequest }) (*reply[Invitation], error) {
-			made, err := s.App.Invite(ctx, who, in.Body.Email, in.Body.Role)
+			made, err := s.App.Accounts.Invite(ctx, who, in.Body.Email, in.Body.Role)
 			if err != nil {
 				return nil, err
 			}
@@ -126,5 +126,5 @@ func (s *server) invitationRoutes() {
 			return ok(invitation, nil)
 		})
 	handle(s, op{id: "withdrawInvitation", route: "DELETE /invitations/{id}", action: access.ManageUsers, summary: "Withdraw an invitation"},
-		byID(s.App.WithdrawInvitation))
+		byID(s.App.Accounts.WithdrawInvitation))
 }

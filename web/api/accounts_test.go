@@ -7,7 +7,7 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/web/api"
 )
@@ -33,7 +33,7 @@ func TestManagingPeople(t *testing.T) {
 	c.call(fmt.Sprint("DELETE /invitations/", unwanted.ID), "").Want(http.StatusNoContent)
 	invitation := decode[api.Invitation](t, c.call("POST /invitations", `{"email": "editor@example.com", "role": "editor"}`))
 	c.call("GET /invitations", "").Want(http.StatusOK, "editor@").Lacks("viewer@", invitation.Path)
-	if _, err := c.site.App.Join(t.Context(), strings.TrimPrefix(invitation.Path, app.JoinPath), "", "a long enough password"); err != nil {
+	if _, err := c.site.App.Accounts.Join(t.Context(), strings.TrimPrefix(invitation.Path, account.JoinPath), "", "a long enough password"); err != nil {
 		t.Fatal(err)
 	}
 	user := decode[api.UserList](t, c.call("GET /users", "").Lacks("argon2")).Users[0]

@@ -3,28 +3,28 @@ package api
 import (
 	"context"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/control"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
 
 // A BackfillRequest is a range of past times, both ends included.
 type BackfillRequest struct {
-	Trigger string        `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
-	From    Time          `json:"from"`
-	To      Time          `json:"to"`
-	Include []app.GapKind `json:"include,omitempty" doc:"Other times to run too: days_off, expired or before_first_publish."`
-	DryRun  bool          `json:"dry_run,omitempty" doc:"Only list the times."`
+	Trigger string            `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
+	From    Time              `json:"from"`
+	To      Time              `json:"to"`
+	Include []control.GapKind `json:"include,omitempty" doc:"Other times to run too: days_off, expired or before_first_publish."`
+	DryRun  bool              `json:"dry_run,omitempty" doc:"Only list the times."`
 }
 
 // A Backfill is the times that were queued, or would be.
 type Backfill struct {
-	ID       int64               `json:"id,omitempty" doc:"The id of its first run. Left out if nothing was queued."`
-	Trigger  string              `json:"trigger"`
-	Count    int                 `json:"count"`
-	Times    []Time              `json:"times"`
-	Optional map[app.GapKind]int `json:"optional" doc:"How many times of the range run only if included, by kind. 10,001 stands for more than 10,000."`
+	ID       int64                   `json:"id,omitempty" doc:"The id of its first run. Left out if nothing was queued."`
+	Trigger  string                  `json:"trigger"`
+	Count    int                     `json:"count"`
+	Times    []Time                  `json:"times"`
+	Optional map[control.GapKind]int `json:"optional" doc:"How many times of the range run only if included, by kind. 10,001 stands for more than 10,000."`
 }
 
 // A BackfillProgress counts a backfill's runs.
@@ -43,13 +43,13 @@ func (s *server) backfillRoutes() {
 		Body BackfillRequest
 	},
 	) (*reply[Backfill], error) {
-		result, err := s.App.Backfill(ctx, who, in.Slug, app.BackfillRequest{
+		result, err := s.App.Control.Backfill(ctx, who, in.Slug, control.BackfillRequest{
 			Trigger: in.Body.Trigger, From: in.Body.From.Time, To: in.Body.To.Time, Include: in.Body.Include, DryRun: in.Body.DryRun,
 		})
 		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf), Optional: result.Optional}, err)
 	})
 	handle(s, op{id: "cancelBackfill", route: "POST /backfills/{id}/cancel", action: access.RunFlow, summary: "Cancel what is left of a backfill"},
-		byID(s.App.CancelBackfill))
+		byID(s.App.Control.CancelBackfill))
 	handle(s, op{id: "getBackfill", route: "GET /flows/{slug}/backfills/{id}", action: access.Read, summary: "See how far a backfill has come"},
 		s.backfillProgress)
 }
@@ -59,11 +59,11 @@ func (s *server) backfillProgress(ctx context.Context, who auth.Actor, in *struc
 	OneID
 },
 ) (*reply[BackfillProgress], error) {
-	f, err := s.App.Flow(ctx, who, in.Slug)
+	f, err := s.App.Flows.Flow(ctx, who, in.Slug)
 	if err != nil {
 		return nil, err
 	}
-	progress, err := s.App.BackfillProgress(ctx, who, f, in.ID)
+	progress, err := s.App.History.BackfillProgress(ctx, who, f, in.ID)
 	if err != nil {
 		return nil, err
 	}

@@ -8,8 +8,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/calendars"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
 	"belfry/internal/importer"
@@ -52,17 +52,17 @@ type calendarReply struct {
 	Body Calendar
 }
 
-func calendarOf(c app.Calendar) Calendar {
+func calendarOf(c calendars.Calendar) Calendar {
 	return Calendar{
 		Name: c.Name, CalendarRequest: CalendarRequest(c.Definition), BuiltIn: c.BuiltIn,
-		UsedBy: each(c.Use.Flows, func(f app.CalendarUser) string { return f.Slug }),
+		UsedBy: each(c.Use.Flows, func(f calendars.CalendarUser) string { return f.Slug }),
 	}
 }
 
 func (s *server) calendarRoutes() {
 	handle(s, op{id: "listCalendars", route: "GET /calendars", action: access.Read, summary: "List calendars"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[CalendarList], error) {
-			calendars, err := s.App.Calendars(ctx, who)
+			calendars, err := s.App.Calendars.Calendars(ctx, who)
 			return ok(CalendarList{each(calendars, calendarOf), each(calendar.Countries(), func(c calendar.Country) string { return c.Code })}, err)
 		})
 	handle(s, op{id: "getCalendar", route: "GET /calendars/{name}", action: access.Read, summary: "Get a calendar"}, s.calendar)
@@ -71,7 +71,7 @@ func (s *server) calendarRoutes() {
 		about: "The triggers that go by it are planned afresh, and no occurrence runs twice.",
 	}, s.saveCalendar)
 	handle(s, op{id: "deleteCalendar", route: "DELETE /calendars/{name}", action: access.EditCalendars, summary: "Delete a calendar that no flow uses"},
-		byName(s.App.DeleteCalendar))
+		byName(s.App.Calendars.DeleteCalendar))
 	takes(handle(s, op{
 		id: "readDates", route: "POST /calendar-dates", action: access.EditCalendars, summary: "Read an ICS file or a list of dates",
 		about: "Gives the dates for a calendar, and stores nothing.",
@@ -86,7 +86,7 @@ func byName(act func(context.Context, auth.Actor, string) error) func(context.Co
 }
 
 func (s *server) calendar(ctx context.Context, who auth.Actor, in *OneName) (*calendarReply, error) {
-	found, err := s.App.Calendar(ctx, who, in.Name)
+	found, err := s.App.Calendars.Calendar(ctx, who, in.Name)
 	return &calendarReply{ETag: `"` + found.Revision + `"`, Body: calendarOf(found)}, err
 }
 
@@ -96,7 +96,7 @@ func (s *server) saveCalendar(ctx context.Context, who auth.Actor, in *struct {
 	Body CalendarRequest
 },
 ) (*calendarReply, error) {
-	if _, err := s.App.SaveCalendar(ctx, who, in.Name, calendar.Definition(in.Body), cmp.Or(in.tag(), app.AnyCalendar)); err != nil {
+	if _, err := s.App.Calendars.SaveCalendar(ctx, who, in.Name, calendar.Definition(in.Body), cmp.Or(in.tag(), calendars.AnyCalendar)); err != nil {
 		return nil, preconditionFailed(err)
 	}
 	return s.calendar(ctx, who, &in.OneName)

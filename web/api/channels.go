@@ -8,8 +8,9 @@ import (
 	"slices"
 
 	"belfry/internal/alert"
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/settings"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
@@ -29,7 +30,7 @@ type Channel struct {
 	HasPassword bool           `json:"has_password"`
 }
 
-func channelOf(c app.Channel) Channel {
+func channelOf(c settings.Channel) Channel {
 	return Channel{
 		Name: c.Name, Settings: c.Settings, Destination: c.Destination, Default: c.Default, Waiting: c.Waiting, Trouble: c.Trouble,
 		HeldUntil: Time{c.HeldUntil}, HasToken: c.HasToken, HasPassword: c.HasPassword,
@@ -83,7 +84,7 @@ type Heartbeat struct {
 func (s *server) channelRoutes() {
 	handle(s, op{id: "listChannels", route: "GET /channels", action: access.ManageAlerts, summary: "List channels"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ChannelList], error) {
-			channels, err := s.App.Channels(ctx, who)
+			channels, err := s.App.Settings.Channels(ctx, who)
 			return ok(ChannelList{each(channels, channelOf)}, err)
 		})
 	handle(s, op{
@@ -92,7 +93,7 @@ func (s *server) channelRoutes() {
 			"A change of server is a 422 unless it gives the token or password again, or removes it.",
 	}, s.saveChannel)
 	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", action: access.ManageAlerts, summary: "Delete a channel that no live flow or default alert names"},
-		byName(s.App.DeleteChannel))
+		byName(s.App.Settings.DeleteChannel))
 	handle(s, op{
 		id: "testChannel", route: "POST /channels/{name}/test", action: access.ManageAlerts, summary: "Send a test message",
 		about: "The answer is 502, with the cause, if the channel does not take it.",
@@ -100,8 +101,8 @@ func (s *server) channelRoutes() {
 }
 
 func (s *server) hasChannel(ctx context.Context, who auth.Actor, name string) (bool, error) {
-	channels, err := s.App.Channels(ctx, who)
-	return slices.ContainsFunc(channels, func(c app.Channel) bool { return c.Name == name }), err
+	channels, err := s.App.Settings.Channels(ctx, who)
+	return slices.ContainsFunc(channels, func(c settings.Channel) bool { return c.Name == name }), err
 }
 
 func (s *server) testChannel(ctx context.Context, who auth.Actor, name string) error {
@@ -110,7 +111,7 @@ func (s *server) testChannel(ctx context.Context, who auth.Actor, name string) e
 	} else if !exists {
 		return newError(http.StatusNotFound, fmt.Sprintf("There is no channel %q.", name))
 	}
-	err := s.App.TestChannel(ctx, who, app.ChannelRequest{Name: name, Existing: true})
+	err := s.App.Settings.TestChannel(ctx, who, settings.ChannelRequest{Name: name, Existing: true})
 	if rejection, ok := errors.AsType[*notify.Rejection](err); ok {
 		return newError(http.StatusBadGateway, rejection.Error())
 	}
@@ -126,7 +127,7 @@ func (s *server) saveChannel(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	return nil, s.App.SaveChannel(ctx, who, app.ChannelRequest{
+	return nil, s.App.Settings.SaveChannel(ctx, who, settings.ChannelRequest{
 		Name: in.Name, Settings: in.Body.Channel, Existing: existing,
 		Remove: notify.Removal{Token: in.Body.RemoveToken, Password: in.Body.RemovePassword},
 	})
@@ -134,28 +135,28 @@ func (s *server) saveChannel(ctx context.Context, who auth.Actor, in *struct {
 
 func (s *server) alertRoutes() {
 	defaults := func(ctx context.Context, who auth.Actor, _ *none) (*reply[DefaultAlerts], error) {
-		stored, err := s.App.DefaultAlerts(ctx, who)
+		stored, err := s.App.Settings.DefaultAlerts(ctx, who)
 		return ok(DefaultAlerts{Channel: stored.Channel, Alerts: append([]flow.Alert{}, stored.Alerts...)}, err)
 	}
 	handle(s, op{id: "getDefaultAlerts", route: "GET /default-alerts", action: access.Read, summary: "Get the default alerts"}, defaults)
 	handle(s, op{id: "saveDefaultAlerts", route: "PUT /default-alerts", action: access.ManageAlerts, summary: "Change the default alerts"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body DefaultAlerts }) (*reply[DefaultAlerts], error) {
-			if err := s.App.SetDefaultAlerts(ctx, who, alert.Defaults{Channel: in.Body.Channel, Alerts: in.Body.Alerts}); err != nil {
+			if err := s.App.Settings.SetDefaultAlerts(ctx, who, alert.Defaults{Channel: in.Body.Channel, Alerts: in.Body.Alerts}); err != nil {
 				return nil, err
 			}
 			return defaults(ctx, who, nil)
 		})
 	handle(s, op{id: "getHeartbeat", route: "GET /heartbeat", action: access.ManageAlerts, summary: "See whether heartbeats fail"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Heartbeat], error) {
-			failures, err := s.App.HeartbeatFailures(ctx, who)
+			failures, err := s.App.Settings.HeartbeatFailures(ctx, who)
 			return ok(Heartbeat{each(failures, func(f store.HeartbeatFailure) HeartbeatFailure {
 				return HeartbeatFailure{Server: f.Server, Since: at(f.Since), Reason: f.Reason}
 			})}, err)
 		})
 	handle(s, op{id: "listIncidents", route: "GET /incidents", action: access.Read, summary: "List the alerts that have not recovered"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[IncidentList], error) {
-			incidents, err := s.App.Incidents(ctx, who, app.MaxPageSize)
-			return ok(IncidentList{each(incidents, func(i app.Incident) Incident {
+			incidents, err := s.App.Settings.Incidents(ctx, who, usecase.MaxPageSize)
+			return ok(IncidentList{each(incidents, func(i settings.Incident) Incident {
 				return Incident{i.Slug, i.Trouble, i.Reason, Time{i.Since}, i.RunID}
 			})}, err)
 		})

@@ -4,8 +4,8 @@ import (
 	"context"
 	"time"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/control"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -57,8 +57,8 @@ type TrialRequest struct {
 	On bool `json:"on"`
 }
 
-func (r PauseAllRequest) request() app.PauseRequest {
-	return app.PauseRequest{Note: r.Note, Until: r.Until.Truncate(time.Millisecond)}
+func (r PauseAllRequest) request() control.PauseRequest {
+	return control.PauseRequest{Note: r.Note, Until: r.Until.Truncate(time.Millisecond)}
 }
 
 func (s *server) controlRoutes() {
@@ -72,7 +72,7 @@ func (s *server) controlRoutes() {
 	},
 	) (*flowReply, error) {
 		body := orZero(in.Body)
-		return s.flowAfter(ctx, who, in.Slug, s.App.Pause(ctx, who, in.Slug, body.Trigger, body.request()))
+		return s.flowAfter(ctx, who, in.Slug, s.App.Control.Pause(ctx, who, in.Slug, body.Trigger, body.request()))
 	})
 	handle(s, op{
 		id: "resumeFlow", route: "POST /flows/{slug}/resume", action: access.Pause, summary: "Resume a flow or one trigger",
@@ -82,7 +82,7 @@ func (s *server) controlRoutes() {
 		Body *ResumeRequest
 	},
 	) (*flowReply, error) {
-		return s.flowAfter(ctx, who, in.Slug, s.App.Resume(ctx, who, in.Slug, orZero(in.Body).Trigger))
+		return s.flowAfter(ctx, who, in.Slug, s.App.Control.Resume(ctx, who, in.Slug, orZero(in.Body).Trigger))
 	})
 	handle(s, op{
 		id: "setTrial", route: "PUT /flows/{slug}/trial", action: access.EditFlow, summary: "Let the draft fire, or stop it",
@@ -92,7 +92,7 @@ func (s *server) controlRoutes() {
 		Body TrialRequest
 	},
 	) (*flowReply, error) {
-		return s.flowAfter(ctx, who, in.Slug, s.App.SetTrial(ctx, who, in.Slug, in.Body.On))
+		return s.flowAfter(ctx, who, in.Slug, s.App.Flows.SetTrial(ctx, who, in.Slug, in.Body.On))
 	})
 	handle(s, op{id: "getPause", route: "GET /pause", action: access.Read, summary: "See whether everything is paused"},
 		func(ctx context.Context, _ auth.Actor, _ *none) (*reply[GlobalPause], error) {
@@ -100,13 +100,13 @@ func (s *server) controlRoutes() {
 		})
 	handle(s, op{id: "pauseAll", route: "POST /pause", action: access.Pause, summary: "Pause everything"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body *PauseAllRequest }) (*reply[GlobalPause], error) {
-			return s.globalPauseAfter(ctx, s.App.PauseAll(ctx, who, orZero(in.Body).request()))
+			return s.globalPauseAfter(ctx, s.App.Control.PauseAll(ctx, who, orZero(in.Body).request()))
 		})
 	handle(s, op{
 		id: "resumeAll", route: "POST /resume", action: access.Pause, summary: "Resume everything",
 		about: "Flows and triggers with a pause of their own stay paused.",
 	}, func(ctx context.Context, who auth.Actor, _ *none) (*reply[GlobalPause], error) {
-		return s.globalPauseAfter(ctx, s.App.ResumeAll(ctx, who))
+		return s.globalPauseAfter(ctx, s.App.Control.ResumeAll(ctx, who))
 	})
 }
 

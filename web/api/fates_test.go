@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 	"belfry/web/api"
@@ -22,7 +22,7 @@ func TestEveryViewAgreesWithAPlainCountOverRandomHistories(t *testing.T) {
 	for seed := range uint64(3) {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
 			storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
-				h := newHistory(t, options, seed)
+				h := newStory(t, options, seed)
 				for range 4 {
 					for range 15 {
 						h.step()
@@ -67,7 +67,7 @@ func oneIf(holds bool) int64 {
 	return 0
 }
 
-func (h *history) plainCount(from, to time.Time) count {
+func (h *story) plainCount(from, to time.Time) count {
 	want := newCount()
 	for _, p := range h.times {
 		if !p.at.Before(from) && p.at.Before(to) {
@@ -82,7 +82,7 @@ func (h *history) plainCount(from, to time.Time) count {
 	return want
 }
 
-func (h *history) checkRange(from, to time.Time) {
+func (h *story) checkRange(from, to time.Time) {
 	h.askBackfill(from, to, true)
 	for _, flow := range []string{"", "f"} {
 		query := fmt.Sprintf("?flow=%s&from=%s&to=%s", flow, from.Format(time.RFC3339), to.Format(time.RFC3339))
@@ -106,7 +106,7 @@ func (h *history) checkRange(from, to time.Time) {
 	}
 }
 
-func (h *history) countList(query string) count {
+func (h *story) countList(query string) count {
 	got := newCount()
 	for cursor := ""; ; {
 		page := decode[api.RunPage](h.t, h.call("GET /runs"+query+"&limit=7&cursor="+cursor, ""))
@@ -119,7 +119,7 @@ func (h *history) countList(query string) count {
 	}
 }
 
-func (h *history) countCSV(query string) count {
+func (h *story) countCSV(query string) count {
 	lines, err := csv.NewReader(strings.NewReader(h.call("GET /runs.csv"+query, "").Want(http.StatusOK).Body)).ReadAll()
 	if err != nil {
 		h.t.Fatal(err)
@@ -134,7 +134,7 @@ func (h *history) countCSV(query string) count {
 	return got
 }
 
-func (h *history) checkTimeline() {
+func (h *story) checkTimeline() {
 	for span, width := range map[string]time.Duration{"day": 15 * time.Minute, "week": 2 * time.Hour} {
 		from, _ := h.someRange()
 		timeline := decode[api.Timeline](h.t, h.call("GET /timeline?span="+span+"&from="+from.Format(time.RFC3339), ""))
@@ -151,7 +151,7 @@ func (h *history) checkTimeline() {
 		}
 		for _, p := range h.times {
 			if p.madeGood {
-				note(app.MarkMadeGood, p.at)
+				note(history.MarkMadeGood, p.at)
 			} else {
 				note(string(p.status), p.at)
 			}
@@ -163,7 +163,7 @@ func (h *history) checkTimeline() {
 		}
 		for at := h.clock.Now().Add(30 * time.Second); at.Before(timeline.To.Time); at = at.Add(time.Minute) {
 			if h.rules.names(at.Minute()) {
-				note(app.MarkPlanned, at)
+				note(history.MarkPlanned, at)
 			}
 		}
 		for _, mark := range timeline.Flows[0].Marks {
@@ -182,7 +182,7 @@ func (h *history) checkTimeline() {
 }
 
 // checkTrouble holds the alerts to the fate of the latest time that was to run.
-func (h *history) checkTrouble() {
+func (h *story) checkTrouble() {
 	troubled := func() bool { return decode[api.FlowPage](h.t, h.call("GET /flows", "")).Flows[0].Troubled }
 	h.failing.Store(false)
 	h.fire()

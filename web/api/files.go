@@ -7,8 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -58,12 +58,12 @@ type CheckResult struct {
 // An AppliedFlow is what happened to one flow, or would.
 type AppliedFlow struct {
 	CheckedFlow
-	Draft         app.DraftOutcome `json:"draft" enum:"created,changed,unchanged"`
-	Published     bool             `json:"published"`
-	Version       int64            `json:"version" doc:"The live version, or 0."`
-	Review        *app.Review      `json:"review,omitempty"`
-	ReplacedDraft *ReplacedDraft   `json:"replaced_draft,omitempty" doc:"The unpublished draft that the file replaced, which can be restored."`
-	Warnings      []string         `json:"warnings,omitempty" doc:"What became of each once rule whose time had passed."`
+	Draft         authoring.DraftOutcome `json:"draft" enum:"created,changed,unchanged"`
+	Published     bool                   `json:"published"`
+	Version       int64                  `json:"version" doc:"The live version, or 0."`
+	Review        *authoring.Review      `json:"review,omitempty"`
+	ReplacedDraft *ReplacedDraft         `json:"replaced_draft,omitempty" doc:"The unpublished draft that the file replaced, which can be restored."`
+	Warnings      []string               `json:"warnings,omitempty" doc:"What became of each once rule whose time had passed."`
 }
 
 // An ApplyResult has the flows in the order given.
@@ -71,12 +71,12 @@ type ApplyResult struct {
 	Flows []AppliedFlow `json:"flows"`
 }
 
-func (r CheckRequest) parse() ([]app.FlowFile, error) {
+func (r CheckRequest) parse() ([]authoring.FlowFile, error) {
 	var problems problem.List
-	files := make([]app.FlowFile, len(r.Flows))
+	files := make([]authoring.FlowFile, len(r.Flows))
 	for i, file := range r.Flows {
 		document, err := flow.Parse(file.Document.RawMessage)
-		files[i] = app.FlowFile{Slug: file.Slug, Document: document}
+		files[i] = authoring.FlowFile{Slug: file.Slug, Document: document}
 		problems = append(problems, withoutLines(err).Under(fmt.Sprintf("flows[%d].document", i))...)
 	}
 	return files, problems.Err()
@@ -111,7 +111,7 @@ func (s *server) export(ctx context.Context, who auth.Actor, in *struct {
 	Format string `query:"format" enum:"yaml,json" default:"yaml"`
 },
 ) (*file, error) {
-	document, err := s.App.Export(ctx, who, in.Slug, in.Live)
+	document, err := s.App.Flows.Export(ctx, who, in.Slug, in.Live)
 	if in.Format == "json" {
 		return &file{ContentType: "application/json", Body: document.JSON()}, err
 	}
@@ -123,7 +123,7 @@ func (s *server) check(ctx context.Context, who auth.Actor, in *struct{ Body Che
 	if err != nil {
 		return nil, err
 	}
-	found, err := s.App.Check(ctx, who, files)
+	found, err := s.App.Flows.Check(ctx, who, files)
 	result := CheckResult{Flows: make([]CheckedFlow, len(found))}
 	for i, problems := range found {
 		result.Flows[i] = CheckedFlow{Slug: files[i].Slug, Problems: problems}
@@ -136,8 +136,8 @@ func (s *server) apply(ctx context.Context, who auth.Actor, in *struct{ Body App
 	if err != nil {
 		return nil, err
 	}
-	results, err := s.App.Apply(ctx, who, app.ApplyRequest{Files: files, Publish: in.Body.Publish, Note: in.Body.Note, DryRun: in.Body.DryRun})
-	return ok(ApplyResult{Flows: each(results, func(r app.Applied) AppliedFlow {
+	results, err := s.App.Flows.Apply(ctx, who, authoring.ApplyRequest{Files: files, Publish: in.Body.Publish, Note: in.Body.Note, DryRun: in.Body.DryRun})
+	return ok(ApplyResult{Flows: each(results, func(r authoring.Applied) AppliedFlow {
 		return AppliedFlow{
 			CheckedFlow: CheckedFlow{Slug: r.Slug, Problems: r.Problems},
 			Draft:       r.Draft, Published: r.Published, Version: r.Version, Review: r.Review,
@@ -150,15 +150,15 @@ func (s *server) review(ctx context.Context, who auth.Actor, in *struct {
 	OneFlow
 	RawBody []byte
 },
-) (*reply[app.Review], error) {
+) (*reply[authoring.Review], error) {
 	document, err := flow.Parse(in.RawBody)
 	if len(in.RawBody) == 0 {
-		var stored app.Flow
-		stored, err = s.App.Flow(ctx, who, in.Slug)
+		var stored authoring.Flow
+		stored, err = s.App.Flows.Flow(ctx, who, in.Slug)
 		document = stored.Draft
 	}
 	if err != nil {
 		return nil, err
 	}
-	return ok(s.App.Review(ctx, who, in.Slug, document))
+	return ok(s.App.Flows.Review(ctx, who, in.Slug, document))
 }

@@ -10,8 +10,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
+	"belfry/internal/app/history"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -31,15 +32,15 @@ type Flow struct {
 
 // A FlowHead is what a flow has in a list too.
 type FlowHead struct {
-	Slug        string        `json:"slug"`
-	Name        string        `json:"name"`
-	State       app.FlowState `json:"state" enum:"live,paused,draft"`
-	Revision    int64         `json:"revision" doc:"Counts changes to the draft. It is the ETag."`
-	Version     int64         `json:"version" doc:"The live version, or 0 before the first publish."`
-	Unpublished bool          `json:"unpublished" doc:"The draft differs from the live version."`
-	Pause       *Pause        `json:"pause,omitempty"`
-	SavedAt     Time          `json:"saved_at"`
-	SavedBy     string        `json:"saved_by"`
+	Slug        string            `json:"slug"`
+	Name        string            `json:"name"`
+	State       history.FlowState `json:"state" enum:"live,paused,draft"`
+	Revision    int64             `json:"revision" doc:"Counts changes to the draft. It is the ETag."`
+	Version     int64             `json:"version" doc:"The live version, or 0 before the first publish."`
+	Unpublished bool              `json:"unpublished" doc:"The draft differs from the live version."`
+	Pause       *Pause            `json:"pause,omitempty"`
+	SavedAt     Time              `json:"saved_at"`
+	SavedBy     string            `json:"saved_by"`
 }
 
 // A Trigger is the state of a live trigger.
@@ -55,13 +56,13 @@ type Trigger struct {
 
 func headOf(f *store.Flow) FlowHead {
 	head := FlowHead{
-		Slug: f.Slug, Name: f.Name, State: app.FlowLive, Revision: f.Revision, Version: f.LiveNumber,
+		Slug: f.Slug, Name: f.Name, State: history.FlowLive, Revision: f.Revision, Version: f.LiveNumber,
 		Unpublished: f.Differs, Pause: pauseOf(f.Pause), SavedAt: at(f.SavedAt), SavedBy: f.SavedBy,
 	}
 	if head.Pause != nil {
-		head.State = app.FlowPaused
+		head.State = history.FlowPaused
 	} else if head.Version == 0 {
-		head.State = app.FlowDraft
+		head.State = history.FlowDraft
 	}
 	return head
 }
@@ -71,7 +72,7 @@ type flowReply struct {
 	Body Flow
 }
 
-func flowAnswer(f app.Flow, err error) (*flowReply, error) {
+func flowAnswer(f authoring.Flow, err error) (*flowReply, error) {
 	body := Flow{FlowHead: headOf(&f.Flow), Draft: f.Draft, Live: f.Live, TrialUntil: at(f.TrialUntil)}
 	body.Triggers = each(orZero(f.Live).Triggers, func(written schedule.Trigger) Trigger {
 		t := f.Triggers[written.ID]
@@ -88,7 +89,7 @@ func (s *server) flowAfter(ctx context.Context, who auth.Actor, slug string, err
 	if err != nil {
 		return nil, err
 	}
-	return flowAnswer(s.App.Flow(ctx, who, slug))
+	return flowAnswer(s.App.Flows.Flow(ctx, who, slug))
 }
 
 // OneFlow is the path of an operation on a flow.
@@ -107,7 +108,7 @@ func (m IfMatch) tag() string { return strings.Trim(strings.TrimPrefix(m.ETag, "
 // revision is the one that the header asks for. A tag that was never given out matches no draft.
 func (m IfMatch) revision() int64 {
 	if m.ETag == "" || m.ETag == "*" {
-		return app.AnyRevision
+		return authoring.AnyRevision
 	}
 	revision, err := strconv.ParseInt(m.tag(), 10, 64)
 	if err != nil || revision < 1 {
@@ -128,7 +129,7 @@ func (s *server) flowRoutes() {
 	handle(s, op{id: "listFlows", route: "GET /flows", action: access.Read, summary: "List flows"}, s.listFlows)
 	handle(s, op{id: "getFlow", route: "GET /flows/{slug}", action: access.Read, summary: "Get a flow"},
 		func(ctx context.Context, who auth.Actor, in *OneFlow) (*flowReply, error) {
-			return flowAnswer(s.App.Flow(ctx, who, in.Slug))
+			return flowAnswer(s.App.Flows.Flow(ctx, who, in.Slug))
 		})
 	s.takesDocument(handle(s, op{
 		id: "saveFlow", route: "PUT /flows/{slug}", action: access.EditFlow, summary: "Save a flow's draft",
@@ -139,7 +140,7 @@ func (s *server) flowRoutes() {
 		id: "deleteFlow", route: "DELETE /flows/{slug}", action: access.EditFlow, summary: "Delete a flow",
 		about: "Removes its schedules and cancels its unfinished runs.",
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*none, error) {
-		return nil, s.App.DeleteFlow(ctx, who, in.Slug)
+		return nil, s.App.Flows.DeleteFlow(ctx, who, in.Slug)
 	})
 	s.versionRoutes()
 	s.replacedDraftRoutes()
@@ -166,11 +167,11 @@ func (s *server) saveFlow(ctx context.Context, who auth.Actor, in *struct {
 	}
 	revision := in.revision()
 	if in.IfNoneMatch != "" {
-		revision = app.NewFlow
+		revision = authoring.NewFlow
 	} else if in.ETag == "*" {
-		if _, err := s.App.Flow(ctx, who, in.Slug); err != nil {
+		if _, err := s.App.Flows.Flow(ctx, who, in.Slug); err != nil {
 			return nil, err
 		}
 	}
-	return s.replaceDraft(ctx, who, in.Slug, app.Replacement{Document: document, Revision: revision, Source: app.FromAPI})
+	return s.replaceDraft(ctx, who, in.Slug, authoring.Replacement{Document: document, Revision: revision, Source: authoring.FromAPI})
 }

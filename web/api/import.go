@@ -5,8 +5,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
@@ -61,7 +61,7 @@ func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 	RawBody    []byte
 },
 ) (*reply[Import], error) {
-	imported, err := s.App.Import(ctx, who, app.ImportRequest{
+	imported, err := s.App.Flows.Import(ctx, who, authoring.ImportRequest{
 		File: in.RawBody, Move: importer.TokenChoice{All: in.MoveTokens, Numbers: in.MoveToken}, DryRun: in.DryRun,
 		Options: importer.Options{Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From},
 	})

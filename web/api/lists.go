@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"context"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -43,8 +43,8 @@ type RunFilter struct {
 	To     string `query:"to" doc:"The end of the range, which is left out."`
 }
 
-func (f RunFilter) query() app.RunQuery {
-	return app.RunQuery{Flow: f.Flow, Source: f.Source, From: f.From, To: f.To}
+func (f RunFilter) query() history.RunQuery {
+	return history.RunQuery{Flow: f.Flow, Source: f.Source, From: f.From, To: f.To}
 }
 
 // A RunSelection is a RunFilter for rows, which may also be chosen by status.
@@ -53,7 +53,7 @@ type RunSelection struct {
 	RunFilter
 }
 
-func (s RunSelection) query() app.RunQuery {
+func (s RunSelection) query() history.RunQuery {
 	query := s.RunFilter.query()
 	query.Status = s.Status
 	return query
@@ -66,11 +66,11 @@ func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	Page
 },
 ) (*reply[FlowPage], error) {
-	page, err := s.App.ListFlows(ctx, who, app.FlowQuery{Search: in.Search, Tag: in.Tag, State: in.State, Cursor: in.Cursor, Limit: in.Limit})
+	page, err := s.App.History.ListFlows(ctx, who, history.FlowQuery{Search: in.Search, Tag: in.Tag, State: in.State, Cursor: in.Cursor, Limit: in.Limit})
 	if err != nil {
 		return nil, err
 	}
-	return ok(FlowPage{NextCursor: Cursor(page.NextCursor), Flows: each(page.Flows, func(f app.ListedFlow) ListedFlow {
+	return ok(FlowPage{NextCursor: Cursor(page.NextCursor), Flows: each(page.Flows, func(f history.ListedFlow) ListedFlow {
 		listed := ListedFlow{
 			FlowHead: headOf(f.Flow), Tags: append([]string{}, f.TagList()...), Schedule: each(f.Document.Triggers, schedule.Summary),
 			NextAt: at(f.NextAt), LastFireAt: at(f.LastFireAt), Troubled: f.Troubled,
@@ -90,10 +90,10 @@ func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
 ) (*reply[RunPage], error) {
 	query := in.query()
 	query.Cursor, query.Limit = in.Cursor, in.Limit
-	page, err := s.App.ListRuns(ctx, who, query)
+	page, err := s.App.History.ListRuns(ctx, who, query)
 	if err != nil {
 		return nil, err
 	}
-	runs := each(page.Runs, func(run app.ListedRun) ListedRun { return listedRun(run.Run, run.Fate, run.Flow.Slug) })
+	runs := each(page.Runs, func(run history.ListedRun) ListedRun { return listedRun(run.Run, run.Fate, run.Flow.Slug) })
 	return ok(RunPage{Runs: runs, NextCursor: Cursor(page.NextCursor)}, nil)
 }

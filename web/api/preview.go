@@ -7,8 +7,8 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
@@ -48,7 +48,7 @@ func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body P
 	if err != nil {
 		return nil, renamePath(withoutLines(err), "triggers[0]", "trigger")
 	}
-	preview, err := s.App.Preview(ctx, who, app.PreviewRequest{
+	preview, err := s.App.Flows.Preview(ctx, who, authoring.PreviewRequest{
 		Trigger: append(document.Triggers, schedule.Trigger{})[0], Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
 	})
 	return ok(PreviewOf(preview.Summaries, preview.Next), err)

@@ -4,21 +4,21 @@ import (
 	"context"
 	"fmt"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 )
 
 // A ReplacedDraft is unpublished work that another document took the place of.
 type ReplacedDraft struct {
-	ID         int64           `json:"id,omitempty" doc:"Left out of a dry run."`
-	Source     app.DraftSource `json:"source" enum:"editor,api,apply" doc:"How it had been saved."`
-	SavedAt    Time            `json:"saved_at"`
-	SavedBy    string          `json:"saved_by"`
-	ReplacedAt Time            `json:"replaced_at"`
-	ReplacedBy string          `json:"replaced_by"`
-	Document   *flow.Document  `json:"document,omitempty" doc:"Only where one is asked for by its id."`
+	ID         int64                 `json:"id,omitempty" doc:"Left out of a dry run."`
+	Source     authoring.DraftSource `json:"source" enum:"editor,api,apply" doc:"How it had been saved."`
+	SavedAt    Time                  `json:"saved_at"`
+	SavedBy    string                `json:"saved_by"`
+	ReplacedAt Time                  `json:"replaced_at"`
+	ReplacedBy string                `json:"replaced_by"`
+	Document   *flow.Document        `json:"document,omitempty" doc:"Only where one is asked for by its id."`
 }
 
 // A ReplacedDraftList is all that a flow keeps, newest first.
@@ -32,7 +32,7 @@ type OneReplacedDraft struct {
 	OneID
 }
 
-func replacedDraftOf(d *app.ReplacedDraft) *ReplacedDraft {
+func replacedDraftOf(d *authoring.ReplacedDraft) *ReplacedDraft {
 	if d == nil {
 		return nil
 	}
@@ -45,14 +45,14 @@ func replacedDraftOf(d *app.ReplacedDraft) *ReplacedDraft {
 func (s *server) replacedDraftRoutes() {
 	handle(s, op{
 		id: "listReplacedDrafts", route: "GET /flows/{slug}/replaced-drafts", action: access.Read, summary: "List a flow's replaced drafts",
-		about: fmt.Sprintf("A draft that is in no version is kept when a whole document replaces it: the latest %d from each source.", app.KeptDrafts),
+		about: fmt.Sprintf("A draft that is in no version is kept when a whole document replaces it: the latest %d from each source.", authoring.KeptDrafts),
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*reply[ReplacedDraftList], error) {
-		drafts, err := s.App.ReplacedDrafts(ctx, who, in.Slug)
+		drafts, err := s.App.Flows.ReplacedDrafts(ctx, who, in.Slug)
 		return ok(ReplacedDraftList{each(drafts, replacedDraftOf)}, err)
 	})
 	handle(s, op{id: "getReplacedDraft", route: "GET /flows/{slug}/replaced-drafts/{id}", action: access.Read, summary: "Get a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*reply[*ReplacedDraft], error) {
-			draft, err := s.App.ReplacedDraft(ctx, who, in.Slug, in.ID)
+			draft, err := s.App.Flows.ReplacedDraft(ctx, who, in.Slug, in.ID)
 			return ok(replacedDraftOf(draft), err)
 		})
 	handle(s, op{
@@ -63,20 +63,20 @@ func (s *server) replacedDraftRoutes() {
 		IfMatch
 	},
 	) (*flowReply, error) {
-		draft, err := s.App.ReplacedDraft(ctx, who, in.Slug, in.ID)
+		draft, err := s.App.Flows.ReplacedDraft(ctx, who, in.Slug, in.ID)
 		if err != nil {
 			return nil, err
 		}
-		return s.replaceDraft(ctx, who, in.Slug, app.Replacement{Document: *draft.Document, Revision: in.revision(), Source: app.FromEditor})
+		return s.replaceDraft(ctx, who, in.Slug, authoring.Replacement{Document: *draft.Document, Revision: in.revision(), Source: authoring.FromEditor})
 	})
 	handle(s, op{id: "deleteReplacedDraft", route: "DELETE /flows/{slug}/replaced-drafts/{id}", action: access.EditFlow, summary: "Delete a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*none, error) {
-			return nil, s.App.DeleteReplacedDraft(ctx, who, in.Slug, in.ID)
+			return nil, s.App.Flows.DeleteReplacedDraft(ctx, who, in.Slug, in.ID)
 		})
 }
 
-func (s *server) replaceDraft(ctx context.Context, who auth.Actor, slug string, with app.Replacement) (*flowReply, error) {
-	saved, kept, err := s.App.ReplaceDraft(ctx, who, slug, with)
+func (s *server) replaceDraft(ctx context.Context, who auth.Actor, slug string, with authoring.Replacement) (*flowReply, error) {
+	saved, kept, err := s.App.Flows.ReplaceDraft(ctx, who, slug, with)
 	answer, err := flowAnswer(saved, preconditionFailed(err))
 	answer.Body.ReplacedDraft = replacedDraftOf(kept)
 	return answer, err

@@ -6,8 +6,9 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/control"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/runner"
 	"belfry/internal/store"
@@ -65,7 +66,7 @@ func listedRun(run *store.Run, fate store.Fate, slug string) ListedRun {
 		ID: run.ID, Flow: slug, Version: run.Version, Trigger: run.TriggerName, Source: run.Source, Status: run.Status,
 		Reason: run.Reason, Count: run.Count, AtLeast: run.AtLeast, PlannedAt: at(run.ScheduledAt),
 		StartedAt: at(run.StartedAt), FinishedAt: at(run.FinishedAt), Related: run.RelatedID, Actor: run.Actor,
-		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: fate.MadeGood, MadeGoodBy: fate.RunID, Afterwards: app.FateWords(run, fate),
+		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: fate.MadeGood, MadeGoodBy: fate.RunID, Afterwards: history.FateWords(run, fate),
 	}
 	if run.Count > 1 {
 		listed.LastPlannedAt = at(run.LastPlannedAt)
@@ -73,7 +74,7 @@ func listedRun(run *store.Run, fate store.Fate, slug string) ListedRun {
 	return listed
 }
 
-func runAnswer(run app.Run, err error) (*reply[Run], error) {
+func runAnswer(run history.Run, err error) (*reply[Run], error) {
 	steps := each(run.Records, func(r runner.Record) Attempt {
 		return Attempt{
 			Step: r.Step, Item: r.Item, Attempt: r.Attempt, Status: r.Status, StartedAt: Time{r.StartedAt},
@@ -118,22 +119,22 @@ func (s *server) runRoutes() {
 	},
 	) (*reply[Run], error) {
 		body := orZero(in.Body)
-		return runAnswer(s.App.RunNow(ctx, who, in.Slug, app.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time}))
+		return runAnswer(s.App.Control.RunNow(ctx, who, in.Slug, control.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time}))
 	})
-	onRun := func(o op, act func(context.Context, auth.Actor, int64) (app.Run, error)) {
+	onRun := func(o op, act func(context.Context, auth.Actor, int64) (history.Run, error)) {
 		handle(s, o, func(ctx context.Context, who auth.Actor, in *OneID) (*reply[Run], error) {
 			return runAnswer(act(ctx, who, in.ID))
 		})
 	}
-	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, summary: "Get a run with its steps"}, s.App.Run)
+	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, summary: "Get a run with its steps"}, s.App.History.Run)
 	onRun(op{
 		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.RunFlow, summary: "Cancel a run",
 		about: "A run with a step in flight shows as canceled a moment later.",
-	}, s.App.CancelRun)
+	}, s.App.Control.CancelRun)
 	onRun(op{
 		id: "rerun", route: "POST /runs/{id}/rerun", action: access.RunFlow, summary: "Run again",
 		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
-	}, s.App.Rerun)
-	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.RunFlow, summary: "Go on from the step that stopped"}, s.App.ResumeRun)
+	}, s.App.Control.Rerun)
+	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.RunFlow, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
 	s.backfillRoutes()
 }

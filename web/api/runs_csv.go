@@ -15,6 +15,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -50,11 +51,11 @@ func (s *server) exportRuns(ctx context.Context, _ auth.Actor, in *RunSelection)
 
 // SendRunsCSV answers with every row that matches, for the API and the runs page. It returns an
 // error only if nothing has been sent.
-func SendRunsCSV(c echo.Context, a *app.App, query app.RunQuery, log *slog.Logger) error {
+func SendRunsCSV(c echo.Context, a *app.App, query history.RunQuery, log *slog.Logger) error {
 	const stall = time.Minute
 	ctx, response := c.Request().Context(), c.Response()
 	writer := csv.NewWriter(response)
-	err := a.ExportRuns(ctx, auth.ActorOf(ctx), query, func(runs []app.ListedRun) error {
+	err := a.History.ExportRuns(ctx, auth.ActorOf(ctx), query, func(runs []history.ListedRun) error {
 		// A download may be long, but not stalled. Only a recorder in a test has no deadline to set.
 		_ = http.NewResponseController(response).SetWriteDeadline(time.Now().Add(stall))
 		if !response.Committed {
@@ -78,7 +79,7 @@ func SendRunsCSV(c echo.Context, a *app.App, query app.RunQuery, log *slog.Logge
 	return err
 }
 
-func csvRow(run app.ListedRun, zone *time.Location) []string {
+func csvRow(run history.ListedRun, zone *time.Location) []string {
 	number := func(n int64, known bool) string {
 		if !known {
 			return ""

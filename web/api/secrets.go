@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/settings"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -38,18 +38,18 @@ func (s *server) secretRoutes() {
 			Body SecretRequest
 		},
 		) (*none, error) {
-			return nil, s.App.SaveSecret(ctx, who, app.SecretChange{Name: in.Name, Value: in.Body.Value, Editors: in.Body.Editors})
+			return nil, s.App.Settings.SaveSecret(ctx, who, settings.SecretChange{Name: in.Name, Value: in.Body.Value, Editors: in.Body.Editors})
 		})
 	handle(s, op{
 		id: "deleteSecret", route: "DELETE /secrets/{name}", action: access.ManageSecrets, summary: "Delete a secret",
 		about: "Steps that still read it fail.",
-	}, byName(s.App.DeleteSecret))
+	}, byName(s.App.Settings.DeleteSecret))
 	s.channelRoutes()
 	s.alertRoutes()
 }
 
 func (s *server) listSecrets(ctx context.Context, who auth.Actor, _ *none) (*reply[SecretList], error) {
-	unapproved, err := s.App.Unapproved(ctx, who)
+	unapproved, err := s.App.Flows.Unapproved(ctx, who)
 	if err != nil {
 		return nil, err
 	}
@@ -57,7 +57,7 @@ func (s *server) listSecrets(ctx context.Context, who auth.Actor, _ *none) (*rep
 	for _, version := range unapproved {
 		withheld[version.Secret] = append(withheld[version.Secret], version.Slug)
 	}
-	secrets, err := s.App.Secrets(ctx, who)
+	secrets, err := s.App.Settings.Secrets(ctx, who)
 	return ok(SecretList{each(secrets, func(row *store.Secret) Secret {
 		return Secret{Name: row.Name, SavedAt: at(row.SavedAt), SavedBy: row.SavedBy, Editors: row.Editors, WithheldFrom: withheld[row.Name]}
 	})}, err)

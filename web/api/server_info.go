@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/settings"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -88,21 +89,21 @@ func (s *server) serverRoutes() {
 }
 
 func (s *server) settings(ctx context.Context, who auth.Actor, _ *none) (*reply[Settings], error) {
-	name, err := s.App.DefaultZone(ctx, who)
+	name, err := s.App.Settings.DefaultZone(ctx, who)
 	if err != nil || !access.Allowed(who, access.ChangeSettings) {
 		return ok(Settings{DefaultZone: &name}, err)
 	}
-	steps, stepsErr := s.App.StepSettings(ctx, who)
-	host, err := s.App.HeartbeatHost(ctx, who)
+	steps, stepsErr := s.App.Settings.StepSettings(ctx, who)
+	host, err := s.App.Settings.HeartbeatHost(ctx, who)
 	return ok(Settings{DefaultZone: &name, CommandLimit: &steps.CommandLimit, HeartbeatHost: host}, cmp.Or(stepsErr, err))
 }
 
 func (s *server) saveSettings(ctx context.Context, who auth.Actor, in *struct{ Body Settings }) (*reply[Settings], error) {
-	request := app.SettingsRequest{DefaultZone: in.Body.DefaultZone, Heartbeat: in.Body.HeartbeatURL}
+	request := settings.SettingsRequest{DefaultZone: in.Body.DefaultZone, Heartbeat: in.Body.HeartbeatURL}
 	if limit := in.Body.CommandLimit; limit != nil {
 		request.CommandLimit = new(strconv.Itoa(*limit))
 	}
-	if err := s.App.ChangeSettings(ctx, who, request); err != nil {
+	if err := s.App.Settings.ChangeSettings(ctx, who, request); err != nil {
 		err = renamePath(err, "zone", "default_zone")
 		err = renamePath(err, "limit", "command_limit")
 		return nil, renamePath(err, "url", "heartbeat_url")
@@ -116,7 +117,7 @@ func (s *server) listAudit(ctx context.Context, who auth.Actor, in *struct {
 	NumberedPage
 },
 ) (*reply[AuditPage], error) {
-	entries, next, err := s.App.AuditLog(ctx, who, store.AuditFilter{Actor: in.Actor, Subject: in.Subject, Before: in.Cursor, Limit: in.Limit})
+	entries, next, err := s.App.Accounts.AuditLog(ctx, who, store.AuditFilter{Actor: in.Actor, Subject: in.Subject, Before: in.Cursor, Limit: in.Limit})
 	page := AuditPage{Entries: each(entries, func(e *store.AuditEntry) AuditEntry {
 		return AuditEntry{at(e.At), e.Actor, e.Action, e.Subject, e.Detail}
 	})}

@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -36,7 +36,7 @@ type Stats struct {
 	Bars  []Bar   `json:"bars"`
 }
 
-func figuresOf(activity *app.Activity, t *store.Tally) Figures {
+func figuresOf(activity *history.Activity, t *store.Tally) Figures {
 	figures := Figures{
 		Planned: activity.Planned(t), MadeGood: t.MadeGood(store.Statuses...), Unmet: map[store.Status]int64{},
 		Counts: map[store.Status]int64{}, DelayP50: t.DelayAt(0.5).Milliseconds(), DelayP99: t.DelayAt(0.99).Milliseconds(),
@@ -54,7 +54,7 @@ func figuresOf(activity *app.Activity, t *store.Tally) Figures {
 }
 
 func (s *server) stats(ctx context.Context, who auth.Actor, in *RunFilter) (*reply[Stats], error) {
-	activity, err := s.App.Activity(ctx, who, in.query())
+	activity, err := s.App.History.Activity(ctx, who, in.query())
 	if err != nil {
 		return nil, err
 	}

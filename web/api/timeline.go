@@ -3,7 +3,7 @@ package api
 import (
 	"context"
 
-	"belfry/internal/app"
+	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -55,15 +55,15 @@ func (s *server) timeline(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, problem.New("timezone", "%v", err)
 	}
-	t, err := s.App.Timeline(ctx, who, app.TimelineQuery{Span: in.Span, From: in.From, Search: in.Search, Tag: in.Tag, Cursor: in.Cursor, Zone: location})
+	t, err := s.App.History.Timeline(ctx, who, history.TimelineQuery{Span: in.Span, From: in.From, Search: in.Search, Tag: in.Tag, Cursor: in.Cursor, Zone: location})
 	if err != nil {
 		return nil, err
 	}
-	mark := func(m app.Mark) Mark { return Mark{m.Kind, at(m.First), at(m.Last), m.Count, m.AtLeast} }
+	mark := func(m history.Mark) Mark { return Mark{m.Kind, at(m.First), at(m.Last), m.Count, m.AtLeast} }
 	slug := func(f *store.Flow) string { return f.Slug }
 	return ok(Timeline{
 		From: at(t.Grid.From), To: at(t.Grid.To), NextCursor: Cursor(t.NextCursor), Estimated: t.Crowds.Estimated,
-		Flows:   each(t.Rows, func(row app.TimelineRow) TimelineRow { return TimelineRow{row.Slug, each(row.Marks, mark)} }),
-		Busiest: each(t.Crowds.Busiest, func(c app.Crowd) Crowd { return Crowd{at(c.At), c.Count, each(c.Flows, slug)} }),
+		Flows:   each(t.Rows, func(row history.TimelineRow) TimelineRow { return TimelineRow{row.Slug, each(row.Marks, mark)} }),
+		Busiest: each(t.Crowds.Busiest, func(c history.Crowd) Crowd { return Crowd{at(c.At), c.Count, each(c.Flows, slug)} }),
 	}, nil)
 }

@@ -3,8 +3,8 @@ package api
 import (
 	"context"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -43,8 +43,8 @@ func tokenOf(t store.Token) Token {
 func (s *server) tokenRoutes() {
 	handle(s, op{id: "listTokens", route: "GET /tokens", action: access.ManageOwnAccount, summary: "List API tokens", about: "Your own or, for an admin, everyone's."},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[TokenList], error) {
-			tokens, err := s.App.Tokens(ctx, who)
-			return ok(TokenList{each(tokens, func(t app.OwnedToken) Token {
+			tokens, err := s.App.Accounts.Tokens(ctx, who)
+			return ok(TokenList{each(tokens, func(t account.OwnedToken) Token {
 				token := tokenOf(t.Token)
 				token.Owner = t.Owner
 				return token
@@ -54,11 +54,11 @@ func (s *server) tokenRoutes() {
 	handle(s, op{
 		id: "revokeToken", route: "DELETE /tokens/{id}", action: access.ManageOwnAccount, summary: "Revoke an API token",
 		about: "The tokens and unused invitations that it made end too.",
-	}, byID(s.App.RevokeToken))
+	}, byID(s.App.Accounts.RevokeToken))
 }
 
 func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Body TokenRequest }) (_ *reply[Token], err error) {
-	request := app.TokenRequest{Name: in.Body.Name, Role: in.Body.Role}
+	request := account.TokenRequest{Name: in.Body.Name, Role: in.Body.Role}
 	if in.Body.Expires != "" {
 		if request.Lifetime, err = schedule.ParseDuration(in.Body.Expires); err != nil {
 			return nil, problem.New("expires_in", "%v", err)
@@ -66,7 +66,7 @@ func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Bo
 			return nil, problem.New("expires_in", "must be more than zero; leave it out for a token that does not expire")
 		}
 	}
-	made, err := s.App.CreateToken(ctx, who, request)
+	made, err := s.App.Accounts.CreateToken(ctx, who, request)
 	if err != nil {
 		return nil, err
 	}

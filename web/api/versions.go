@@ -4,8 +4,8 @@ import (
 	"context"
 	"strconv"
 
-	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 )
@@ -26,17 +26,17 @@ type VersionPage struct {
 	NextCursor Cursor    `json:"next_cursor"`
 }
 
-func versionOf(v app.Version) Version {
+func versionOf(v authoring.Version) Version {
 	return Version{Number: v.Number, Note: v.Note, Author: v.Author, PublishedAt: at(v.PublishedAt)}
 }
 
-func versionAnswer(v app.Version, err error) (*reply[Version], error) {
+func versionAnswer(v authoring.Version, err error) (*reply[Version], error) {
 	version := versionOf(v)
 	version.Document = &v.Flow
 	return ok(version, err)
 }
 
-func publicationAnswer(live app.Publication, err error) (*reply[Version], error) {
+func publicationAnswer(live authoring.Publication, err error) (*reply[Version], error) {
 	version := versionOf(live.Version)
 	version.Document = &live.Flow
 	version.Warnings = live.Warnings
@@ -64,19 +64,19 @@ func (s *server) versionRoutes() {
 		Body *PublishRequest
 	},
 	) (*reply[Version], error) {
-		live, err := s.App.Publish(ctx, who, in.Slug, orZero(in.Body).Note, in.revision())
+		live, err := s.App.Flows.Publish(ctx, who, in.Slug, orZero(in.Body).Note, in.revision())
 		return publicationAnswer(live, preconditionFailed(err))
 	})
 	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", action: access.Read, summary: "List a flow's versions"}, s.listVersions)
 	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", action: access.Read, summary: "Get a version"},
 		func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
-			return versionAnswer(s.App.Version(ctx, who, in.Slug, in.Number))
+			return versionAnswer(s.App.Flows.Version(ctx, who, in.Slug, in.Number))
 		})
 	handle(s, op{
 		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", action: access.EditFlow,
 		summary: "Make an older version live", about: "The draft stays as it is.",
 	}, func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
-		return publicationAnswer(s.App.Activate(ctx, who, in.Slug, in.Number))
+		return publicationAnswer(s.App.Flows.Activate(ctx, who, in.Slug, in.Number))
 	})
 }
 
@@ -85,7 +85,7 @@ func (s *server) listVersions(ctx context.Context, who auth.Actor, in *struct {
 	NumberedPage
 },
 ) (*reply[VersionPage], error) {
-	versions, err := s.App.Versions(ctx, who, in.Slug, in.Cursor, in.Limit+1)
+	versions, err := s.App.Flows.Versions(ctx, who, in.Slug, in.Cursor, in.Limit+1)
 	var page VersionPage
 	if len(versions) > in.Limit {
 		versions = versions[:in.Limit]

@@ -16,6 +16,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web"
@@ -52,7 +53,7 @@ func Serve(t testing.TB, a *app.App, config web.Config) *Site {
 // Token makes an API token.
 func (s *Site) Token(role auth.Role) string {
 	s.t.Helper()
-	token, err := s.App.CreateToken(s.t.Context(), access.CommandLine, app.TokenRequest{Name: string(role), Role: string(role)})
+	token, err := s.App.Accounts.CreateToken(s.t.Context(), access.CommandLine, account.TokenRequest{Name: string(role), Role: string(role)})
 	if err != nil {
 		s.t.Fatal(err)
 	}

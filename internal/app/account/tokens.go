@@ -1,0 +1,226 @@
+package account
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+const (
+	// The prefix lets people and secret scanners recognise a token.
+	tokenPrefix  = "belfry_"
+	maxTokenName = 80
+	// Use is recorded this coarsely so that checking a token is nearly always only a read.
+	tokenUseResolution = 10 * time.Minute
+)
+
+// A TokenRequest describes a token to make.
+type TokenRequest struct {
+	Name string
+	// Role defaults to the caller's.
+	Role string
+	// Lifetime is 0 for a token that does not expire.
+	Lifetime time.Duration
+}
+
+// A NewToken carries its secret, which cannot be read again.
+type NewToken struct {
+	store.Token
+	Secret string
+}
+
+// An OwnedToken is a token with who it acts for.
+type OwnedToken struct {
+	store.Token
+	Owner string
+	// Made names the tokens that end with it: those that it made, and that those made.
+	Made []string
+}
+
+// CreateToken makes a token that belongs to the caller and can do no more than they can.
+func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request TokenRequest) (*NewToken, error) {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
+		return nil, err
+	}
+	name := strings.TrimSpace(request.Name)
+	role, problems := auth.ParseRole(cmp.Or(request.Role, string(who.Role)))
+	if !who.Role.Includes(role) {
+		problems.Add("role", "a token cannot do more than you can as %s", who.Role)
+	}
+	if name == "" || utf8.RuneCountInString(name) > maxTokenName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		problems.Add("name", "give the token a name of up to %d characters, on one line", maxTokenName)
+	}
+	if request.Lifetime < 0 {
+		problems.Add("expires", "must be in the future")
+	}
+	if problems != nil {
+		return nil, problems
+	}
+	now, secret := s.Instant(), tokenPrefix+auth.NewSecret()
+	token := store.Token{
+		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires),
+	}
+	if request.Lifetime > 0 {
+		token.ExpiresAt = min(now.Add(request.Lifetime), cmp.Or(token.ExpiresAt, store.Forever))
+	}
+	err := s.changeAccounts(ctx, func(tx *store.Tx) error {
+		if err := checkNotRevoked(tx, who); err != nil {
+			return err
+		}
+		if err := tx.AddToken(&token); err != nil {
+			return err
+		}
+		return s.Audit(tx, who, "created token", name, "as "+string(role))
+	})
+	if err != nil {
+		return nil, err
+	}
+	return &NewToken{Token: token, Secret: secret}, nil
+}
+
+// checkNotRevoked keeps a token that was revoked while its request was on the way from leaving a way in behind.
+func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
+	if who.TokenID == 0 {
+		return nil
+	}
+	_, err := tx.Token(who.TokenID)
+	if errors.Is(err, store.ErrNotFound) {
+		return refusal.New(refusal.ErrForbidden, "This token has been revoked.")
+	}
+	return err
+}
+
+// actingAs returns who a token acts as now, which is never more than its owner. The owner is nil for the command line's.
+func actingAs(token *store.Token, owner *store.User) auth.Actor {
+	who := auth.Actor{UserID: token.UserID, TokenID: token.ID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
+	if owner != nil {
+		who.Name, who.Role = owner.Email+" ("+who.Name+")", who.Role.AtMost(owner.Role)
+	}
+	return who
+}
+
+// TokenActor returns who a token acts as, or a stranger.
+func (s *Service) TokenActor(ctx context.Context, secret string) (auth.Actor, error) {
+	now, read := s.Instant(), s.store.Read(ctx)
+	token, err := read.LiveToken(auth.Digest(secret), now)
+	var owner *store.User
+	if err == nil && token.UserID != 0 {
+		owner, err = read.User(token.UserID)
+	}
+	if err != nil {
+		return auth.Actor{}, unlessMissing(err)
+	}
+	if now.Sub(token.UsedAt) > tokenUseResolution {
+		// A full disk must not lock out the programs that would report it.
+		_ = s.store.Write(ctx, func(tx *store.Tx) error { return tx.MarkTokenUsed(token.ID, now) })
+	}
+	return actingAs(token, owner), nil
+}
+
+// ownedTokens returns every token, newest first.
+func ownedTokens(read *store.Reader) ([]OwnedToken, error) {
+	tokens, err := read.Tokens()
+	if err != nil {
+		return nil, err
+	}
+	users, err := read.Users()
+	if err != nil {
+		return nil, err
+	}
+	owners := map[int64]*store.User{}
+	for _, user := range users {
+		owners[user.ID] = user
+	}
+	all := make([]OwnedToken, len(tokens))
+	made := map[int64][]string{}
+	for i, token := range tokens {
+		all[i] = OwnedToken{Token: *token, Owner: access.CommandLine.Name, Made: made[token.ID]}
+		if owner := owners[token.UserID]; owner != nil {
+			all[i].Owner = owner.Email
+			all[i].Role = actingAs(token, owner).Role
+		}
+		// A token is newer than its maker, which is therefore still to come.
+		made[token.MakerID] = append(append(made[token.MakerID], token.Name), all[i].Made...)
+	}
+	return all, nil
+}
+
+// lineage returns the IDs of a token and of all that descend from it, given every token, newest first.
+func lineage(all []OwnedToken, id int64) map[int64]bool {
+	ids := map[int64]bool{id: true}
+	for _, token := range slices.Backward(all) {
+		if token.MakerID != 0 && ids[token.MakerID] {
+			ids[token.ID] = true
+		}
+	}
+	return ids
+}
+
+// manageable keeps everyone's tokens for an admin, and for others those of their own that can do no more than they.
+// Tokens from the command line have no owner in common, so each has only itself and what it made.
+func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
+	if access.Allowed(who, access.ManageUsers) {
+		return all
+	}
+	descendants := lineage(all, who.TokenID)
+	var found []OwnedToken
+	for _, token := range all {
+		owned := who.UserID != 0 && token.UserID == who.UserID && who.Role.Includes(token.Role)
+		if owned || descendants[token.ID] {
+			found = append(found, token)
+		}
+	}
+	return found
+}
+
+// Tokens returns those that the caller may revoke, newest first.
+func (s *Service) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, error) {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
+		return nil, err
+	}
+	all, err := ownedTokens(s.store.Read(ctx))
+	return manageable(all, who), err
+}
+
+// RevokeToken ends a token at once, and with it the tokens and unused invitations that came from it.
+func (s *Service) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
+	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
+		return err
+	}
+	return s.changeAccounts(ctx, func(tx *store.Tx) error {
+		all, err := ownedTokens(&tx.Reader)
+		if err != nil {
+			return err
+		}
+		if !slices.ContainsFunc(manageable(all, who), func(token OwnedToken) bool { return token.ID == id }) {
+			return refusal.IfMissing(refusal.ErrNotFound, "token %d", id)
+		}
+		ended := lineage(all, id)
+		for _, token := range all {
+			if !ended[token.ID] {
+				continue
+			}
+			detail := "of " + token.Owner
+			if token.ID != id {
+				detail += ", with the token that made it"
+			}
+			if err := tx.DeleteToken(token.ID); err != nil {
+				return err
+			}
+			if err := s.Audit(tx, who, "revoked token", token.Name, detail); err != nil {
+				return err
+			}
+		}
+		return s.withdrawInvitations(tx, who, "made with a token that was revoked", func(i *store.Invitation) bool { return ended[i.TokenID] })
+	})
+}

@@ -1,0 +1,166 @@
+package authoring
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// A Flow is a flow with its documents and the state of its triggers. Pause is zero unless it is in force.
+type Flow struct {
+	store.Flow
+	Draft flow.Document
+	// Live is the published version's document, or nil.
+	Live *flow.Document
+	// Triggers is the state of each trigger that has been published, by id.
+	Triggers map[string]Trigger
+}
+
+// A Trigger is the state of a published trigger. Pause is zero unless it is in force.
+type Trigger struct {
+	store.Trigger
+	// Rules is what its rules remember, for schedule.Env.States.
+	Rules schedule.States
+}
+
+// IsLive reports whether the trigger is in the live version.
+func (t Trigger) IsLive() bool { return t.VersionID != 0 }
+
+// Flow returns one flow.
+func (s *Service) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return Flow{}, err
+	}
+	r := s.store.Read(ctx)
+	row, err := r.Flow(slug)
+	if err != nil {
+		return Flow{}, refusal.IfMissing(err, "flow %q", slug)
+	}
+	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
+	return s.flowOf(r, row)
+}
+
+func (s *Service) flowOf(r *store.Reader, row *store.Flow) (Flow, error) {
+	draft, err := DraftOf(r, row)
+	if err != nil {
+		return Flow{}, err
+	}
+	return s.flowWith(r, row, draft)
+}
+
+func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document) (Flow, error) {
+	now := s.Instant()
+	f := Flow{Flow: *row, Draft: draft, Triggers: map[string]Trigger{}}
+	f.Pause = usecase.InForce(f.Pause, now)
+	if row.LiveVersionID == 0 {
+		return f, nil
+	}
+	version, err := r.Version(row.LiveVersionID)
+	if err != nil {
+		return Flow{}, fmt.Errorf("reading the live version of %s: %w", row.Slug, err)
+	}
+	// A version that cannot be read shows as its triggers' fault, and publishing again repairs it.
+	if live, err := flow.Decode([]byte(version.Document)); err == nil {
+		f.Live = &live
+	}
+	triggers, err := r.Triggers(row.ID)
+	for _, stored := range triggers {
+		if !stored.Trial {
+			t := Trigger{Trigger: *stored.AsOf(now)}
+			t.Pause = usecase.InForce(t.Pause, now)
+			t.Rules, _ = engine.States(stored) // likewise
+			f.Triggers[t.Name] = t
+		}
+	}
+	return f, err
+}
+
+func DraftOf(r *store.Reader, row *store.Flow) (flow.Document, error) {
+	stored, err := r.Draft(row.ID)
+	if err != nil {
+		return flow.Document{}, err
+	}
+	return flow.Decode(stored)
+}
+
+// ChangeFlow runs change on a locked flow, if who may take the action, and saves the flow.
+func (s *Service) ChangeFlow(ctx context.Context, who auth.Actor, action access.Action, slug string, change func(*usecase.Change, *store.Flow) error) error {
+	if err := access.Authorize(who, action, access.Any); err != nil {
+		return err
+	}
+	return usecase.Transact(ctx, s.engine, func(c *usecase.Change) error {
+		row, err := c.LockFlow(slug)
+		if err != nil {
+			return refusal.IfMissing(err, "flow %q", slug)
+		}
+		before := *row
+		if err := change(c, row); err != nil || *row == before {
+			return err
+		}
+		return c.SaveFlow(row)
+	})
+}
+
+// MayChange is Rights.Change for a stored flow.
+func (s *Service) MayChange(r *store.Reader, who auth.Actor, row *store.Flow, incoming ...flow.Document) error {
+	if access.Allowed(who, access.Approve) {
+		return nil
+	}
+	var f Flow
+	if row.Revision > 0 {
+		var err error
+		if f, err = s.flowOf(r, row); err != nil {
+			return err
+		}
+	}
+	return RightsIn(r, who).Change(f, incoming...)
+}
+
+// Validate returns all that keeps a document from being published here.
+func (s *Service) Validate(ctx context.Context, document flow.Document) problem.List {
+	return flow.Validate(document, s.flowEnv(s.store.Read(ctx)))
+}
+
+func (s *Service) flowEnv(r *store.Reader) flow.Env {
+	return flow.Env{
+		Now: s.Now(), Calendar: s.engine.Calendars(r), MinInterval: s.config.MinInterval, NoCommands: s.config.NoCommands,
+		Secrets: usecase.Among(r.SecretNames), Channels: usecase.Among(r.ChannelNames), OnServer: true,
+	}
+}
+
+// ScheduleEnv is what a trigger of a flow is compiled in to preview it: the stored calendars, and
+// the anchors of its live rules. The zero Flow gives a trigger that was never published.
+func (s *Service) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.Env {
+	return schedule.Env{
+		Now: s.Now(), States: f.Triggers[trigger].Rules, Calendar: s.engine.Calendars(s.store.Read(ctx)),
+		Replaces: func() []schedule.Trigger { return cmp.Or(f.Live, &flow.Document{}).Triggers },
+	}
+}
+
+// DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
+func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
+	return s.ChangeFlow(ctx, who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) error {
+		if err := s.MayChange(&c.Reader, who, row); err != nil {
+			return err
+		}
+		if err := c.Engine.Remove(row); err != nil {
+			return err
+		}
+		row.DeletedAt, row.TrialUntil = c.Now(), 0
+		if err := errors.Join(c.DeleteDraft(row.ID), c.DeleteReplacedDrafts(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
+			return err
+		}
+		return s.Audit(c.Tx, who, "deleted flow", slug, "")
+	})
+}

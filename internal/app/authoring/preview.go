@@ -1,0 +1,128 @@
+package authoring
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"strings"
+	"time"
+
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
+	"belfry/internal/auth"
+	"belfry/internal/engine"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+const defaultPreviewCount = 5
+
+// A PreviewRequest asks what would fire were a trigger published at After, by default now.
+type PreviewRequest struct {
+	Trigger schedule.Trigger
+	// Flow is the slug of a flow whose live rules keep their anchors, or "".
+	Flow  string
+	After time.Time
+	Count int
+}
+
+// A Preview words each rule of a trigger and lists its next runs.
+type Preview struct {
+	Summaries []string
+	Next      []schedule.Entry
+}
+
+// Preview stores nothing. Problems with the trigger have paths below "trigger".
+func (s *Service) Preview(ctx context.Context, who auth.Actor, request PreviewRequest) (Preview, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return Preview{}, err
+	}
+	r := s.store.Read(ctx)
+	env, err := s.previewEnv(r, request.Flow, request.Trigger.ID)
+	if errors.Is(err, refusal.ErrNotFound) {
+		return Preview{}, problem.New("flow", "%v", err)
+	} else if err != nil {
+		return Preview{}, err
+	}
+	if !request.After.IsZero() {
+		env.Now = request.After
+		// Whoever names an instant wants only the times after it.
+		env.Replaces = nil
+	}
+	plan, problems := schedule.Compile(request.Trigger, env)
+	if err := r.Failure(); err != nil {
+		return Preview{}, err
+	}
+	problems = problems.Under("trigger")
+	if request.Count < 0 || request.Count > schedule.MaxPreview {
+		problems.Add("count", "must be from 1 to 1,000, the limit of previewed times")
+	}
+	if year := env.Now.UTC().Year(); year < 1970 || year > 2199 {
+		problems.Add("after", "must be in the years 1970 to 2199")
+	}
+	if problems != nil {
+		return Preview{}, problems
+	}
+	entries := plan.Preview(cmp.Or(request.Count, defaultPreviewCount)).Entries
+	return Preview{
+		Summaries: schedule.Summaries(request.Trigger),
+		Next:      slices.DeleteFunc(entries, func(e schedule.Entry) bool { return e.Skip != "" }),
+	}, nil
+}
+
+// PlanDraft compiles a trigger as schedule.CompileDraft does, as if a flow published it now.
+func (s *Service) PlanDraft(ctx context.Context, who auth.Actor, slug string, trigger schedule.Trigger) (*schedule.Plan, problem.List, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return nil, nil, err
+	}
+	r := s.store.Read(ctx)
+	env, err := s.previewEnv(r, slug, trigger.ID)
+	if err != nil {
+		return nil, nil, err
+	}
+	plan, problems := schedule.CompileDraft(trigger, env)
+	return plan, problems, r.Failure()
+}
+
+// previewEnv is the environment of a flow's trigger. With no id, that is its first live one.
+func (s *Service) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error) {
+	fresh := schedule.Env{Now: s.Now(), Calendar: s.engine.Calendars(r), Replaces: func() []schedule.Trigger { return nil }}
+	if slug = strings.TrimSpace(slug); slug == "" {
+		return fresh, nil
+	}
+	row, err := r.Flow(slug)
+	if err != nil {
+		return fresh, refusal.IfMissing(err, "flow %q", slug)
+	}
+	fresh.Replaces = func() []schedule.Trigger { return liveTriggers(r, row) }
+	triggers, err := r.Triggers(row.ID)
+	for _, t := range triggers {
+		if !t.Trial && (t.Name == id || (id == "" && t.VersionID != 0)) {
+			return WithState(fresh, t), err
+		}
+	}
+	return fresh, err
+}
+
+// liveTriggers is read only for a once rule that has passed, so it leaves an error with r.
+func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
+	if row.LiveVersionID == 0 {
+		return nil
+	}
+	stored, err := r.Version(row.LiveVersionID)
+	if err != nil {
+		r.Fail(err)
+		return nil
+	}
+	live, _ := DecodeVersion(stored) // one that cannot be read fires nothing
+	return live.Flow.Triggers
+}
+
+// WithState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.
+func WithState(env schedule.Env, t *store.Trigger) schedule.Env {
+	env.States, _ = engine.States(t)
+	env.Started = int(t.AsOf(store.At(env.Now)).Started)
+	return env
+}

@@ -1,0 +1,148 @@
+package authoring
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"belfry/internal/app/refusal"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/flow/diff"
+	"belfry/internal/problem"
+	"belfry/internal/schedule"
+)
+
+// reviewedRuns is how many runs of each kind a review lists. It counts them all.
+const reviewedRuns = 100
+
+// A Review is what would happen if a document went live now.
+type Review struct {
+	// Live is the number of the version that it would replace, or 0.
+	Live    int64         `json:"live"`
+	Changes []diff.Change `json:"changes"`
+	// Problems would have it refused. While there are any, Triggers is empty.
+	Problems problem.List    `json:"problems,omitempty"`
+	Triggers []TriggerReview `json:"triggers"`
+	// Paused says that the flow, or everything, is paused, which publishing does not change.
+	Paused bool `json:"paused,omitempty"`
+}
+
+// A TriggerReview is what would become of one trigger's runs in the next 30 days. Times are in its zone.
+type TriggerReview struct {
+	ID       string `json:"id"`
+	Name     string `json:"name,omitempty"`
+	Timezone string `json:"timezone"`
+	// Was and Is are the schedule in words. Was is empty for a new trigger, and Is for a removed one.
+	Was string `json:"was,omitempty"`
+	Is  string `json:"is,omitempty"`
+	// AtOnce words the rules that fire the moment that it goes live.
+	AtOnce []string `json:"at_once,omitempty"`
+	// Missed words the once rules whose time and grace have passed, which are recorded as missed.
+	Missed []string `json:"missed,omitempty"`
+	Paused bool     `json:"paused,omitempty"`
+
+	Added     ReviewedRuns `json:"added"`
+	Dropped   ReviewedRuns `json:"dropped"`
+	Moved     ReviewedRuns `json:"moved"`
+	Unchanged int          `json:"unchanged"`
+	// Until is the end of the comparison. Cut says that there were so many runs that it came early.
+	Until time.Time `json:"until"`
+	Cut   bool      `json:"cut,omitempty"`
+}
+
+// ReviewedRuns counts runs and lists the first of them.
+type ReviewedRuns struct {
+	Count int           `json:"count"`
+	First []ReviewedRun `json:"first,omitempty"`
+}
+
+// A ReviewedRun is a planned time. From is where a moved one was.
+type ReviewedRun struct {
+	At   time.Time `json:"at"`
+	From time.Time `json:"from,omitzero"`
+}
+
+// Review compares a document, which need not be saved, with what is live under a slug, which need not exist.
+func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, document flow.Document) (Review, error) {
+	f, err := s.Flow(ctx, who, slug)
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
+		return Review{}, err
+	}
+	everything, err := s.GlobalPause(ctx)
+	if err != nil {
+		return Review{}, err
+	}
+	live := cmp.Or(f.Live, &flow.Document{})
+	review := Review{
+		Live: f.LiveNumber, Changes: append([]diff.Change{}, diff.Between(*live, document)...),
+		Problems: s.Validate(ctx, document), Triggers: []TriggerReview{}, Paused: f.Pause.InForce(s.Instant()) || everything.InForce(s.Instant()),
+	}
+	if len(review.Problems) > 0 {
+		return review, nil
+	}
+	for i, trigger := range document.Triggers {
+		review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, triggerIn(live, trigger.ID), &document.Triggers[i]))
+	}
+	for i, trigger := range live.Triggers {
+		if triggerIn(&document, trigger.ID) == nil {
+			review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, &live.Triggers[i], nil))
+		}
+	}
+	return review, nil
+}
+
+func triggerIn(document *flow.Document, id string) *schedule.Trigger {
+	if i := slices.IndexFunc(document.Triggers, func(t schedule.Trigger) bool { return t.ID == id }); i >= 0 {
+		return &document.Triggers[i]
+	}
+	return nil
+}
+
+// reviewTrigger compares two forms of a trigger, either of which may be nil.
+func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.Trigger) TriggerReview {
+	trigger := cmp.Or(is, was)
+	env := s.ScheduleEnv(ctx, f, trigger.ID)
+	env.Started = int(f.Triggers[trigger.ID].Started)
+	review := TriggerReview{ID: trigger.ID, Name: trigger.Name, Paused: f.Triggers[trigger.ID].Pause.InForce(s.Instant())}
+	var before, after *schedule.Plan
+	loc := time.UTC
+	if was != nil {
+		review.Was = schedule.Summary(*was)
+		// A live trigger that no longer compiles fires nothing.
+		if before, _ = schedule.Compile(*was, env); before != nil {
+			loc = before.Location()
+		}
+	}
+	if is != nil {
+		review.Is = schedule.Summary(*is)
+		if after, _ = schedule.Compile(*is, env); after != nil {
+			loc = after.Location()
+			words := schedule.Summaries(*is)
+			for _, start := range after.StartsOnPublish() {
+				review.AtOnce = append(review.AtOnce, words[start.Rule])
+			}
+			for _, overdue := range after.Overdue() {
+				if overdue.Missed {
+					review.Missed = append(review.Missed, words[overdue.Rule])
+				}
+			}
+		}
+	}
+	changes := schedule.Compare(before, after, env.Now)
+	single := func(t schedule.Time) ReviewedRun { return ReviewedRun{At: t.At.In(loc)} }
+	review.Added, review.Dropped = countRuns(changes.Added, single), countRuns(changes.Dropped, single)
+	review.Moved = countRuns(changes.Moved, func(m schedule.Move) ReviewedRun { return ReviewedRun{m.To.At.In(loc), m.From.At.In(loc)} })
+	review.Timezone, review.Unchanged, review.Until, review.Cut = loc.String(), changes.Unchanged, changes.Until.In(loc), changes.Cut
+	return review
+}
+
+func countRuns[T any](all []T, convert func(T) ReviewedRun) ReviewedRuns {
+	runs := ReviewedRuns{Count: len(all)}
+	for _, each := range all[:min(len(all), reviewedRuns)] {
+		runs.First = append(runs.First, convert(each))
+	}
+	return runs
+}

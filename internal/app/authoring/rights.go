@@ -1,0 +1,79 @@
+package authoring
+
+import (
+	"context"
+	"sync"
+
+	"belfry/internal/app/access"
+	"belfry/internal/app/refusal"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/step"
+	"belfry/internal/store"
+)
+
+// Rights asks access.Authorize about flows, for one person and one request. A use case refuses
+// with the error that it gives, and a page offers the action only if there is none.
+type Rights struct {
+	who auth.Actor
+	// closedSecrets lists those that editors may not use. It asks the database once at most.
+	closedSecrets func() ([]string, error)
+	server        step.Env
+}
+
+// Rights returns someone's rights as they are now.
+func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
+	rights := RightsIn(s.store.Read(ctx), who)
+	rights.server = step.Env{NoCommands: s.config.NoCommands}
+	return rights
+}
+
+func RightsIn(r *store.Reader, who auth.Actor) Rights {
+	return Rights{who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames)}
+}
+
+// Change returns why the person may not edit, publish, try or delete a flow, or nil. Incoming are documents that
+// would become its draft or go live. The zero Flow stands for one that does not exist yet.
+func (r Rights) Change(f Flow, incoming ...flow.Document) error {
+	documents := append([]flow.Document{f.Draft}, incoming...)
+	if f.Live != nil {
+		documents = append(documents, *f.Live)
+	}
+	return r.authorize(access.EditFlow, documents...)
+}
+
+// Repeat returns why the person may not rerun or resume a run of this version of a flow, or nil.
+// What an admin has withdrawn, or never published, is not for editors to set going.
+func (r Rights) Repeat(owner store.Flow, versionID int64, document flow.Document) error {
+	if versionID == owner.LiveVersionID {
+		return r.authorize(access.RunFlow)
+	}
+	return r.authorize(access.RunOtherVersion, document)
+}
+
+// Create returns why the person cannot make a flow of a document whose steps will run here, or nil.
+func (r Rights) Create(document flow.Document) error {
+	for _, kind := range document.Kinds() {
+		if kind.Unavailable == nil {
+			continue
+		}
+		if reason := kind.Unavailable(r.server); reason != "" {
+			return refusal.New(refusal.ErrForbidden, "%s", reason)
+		}
+	}
+	return r.Change(Flow{}, document)
+}
+
+// AddStep returns why the person cannot give a flow a step of that kind that will run, or nil.
+func (r Rights) AddStep(kind *step.Kind) error {
+	return r.Create(flow.Document{Steps: []flow.Step{{Spec: kind.New()}}})
+}
+
+// UseSecret reports whether the person may name a secret in a flow.
+func (r Rights) UseSecret(name string) bool {
+	return access.Authorize(r.who, access.EditFlow, access.Resource{Secrets: []string{name}, ClosedSecrets: r.closedSecrets}) == nil
+}
+
+func (r Rights) authorize(action access.Action, documents ...flow.Document) error {
+	return access.Authorize(r.who, action, access.Resource{Documents: documents, ClosedSecrets: r.closedSecrets})
+}

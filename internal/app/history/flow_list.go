@@ -1,0 +1,255 @@
+package history
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+
+	"belfry/internal/alert"
+	"belfry/internal/app/access"
+	"belfry/internal/app/usecase"
+	"belfry/internal/auth"
+	"belfry/internal/flow"
+	"belfry/internal/problem"
+	"belfry/internal/store"
+)
+
+// A FlowState is a word for whether a flow fires.
+type FlowState string
+
+// The states. FlowTrouble is only a filter: a flow in trouble has one of the others too.
+const (
+	FlowLive    FlowState = "live"
+	FlowPaused  FlowState = "paused"
+	FlowDraft   FlowState = "draft"
+	FlowTrouble FlowState = "trouble"
+)
+
+// RecentOutcomes is how many of a flow's latest rows the list shows.
+const RecentOutcomes = 12
+
+// A FlowQuery is a request for flows, as it was typed. Its zero value is the first of all, by slug.
+type FlowQuery struct {
+	Search, Tag, State, Cursor string
+	Limit                      int
+	TroubleFirst               bool
+	// Outcomes asks for RecentOutcomes of each flow, in place of only the last.
+	Outcomes bool
+}
+
+// A FlowPage is some flows.
+type FlowPage struct {
+	Flows []ListedFlow
+	// NextCursor is "" on the last page.
+	NextCursor string
+}
+
+// A ListedFlow is a flow at a glance. Its Pause is the flow's own, and zero unless that is in force.
+type ListedFlow struct {
+	*store.Flow
+	State FlowState
+	// Document is the live version or, before the first publish, the draft.
+	Document flow.Document
+	// NextAt is the next time of a trigger that is not paused, or 0.
+	NextAt store.Millis
+	// LastFireAt outlasts the runs that retention deletes.
+	LastFireAt store.Millis
+	// PausedTriggers counts the live triggers with a pause of their own.
+	PausedTriggers int
+	// Recent is its latest rows of the ledger, newest first, with only what a summary needs.
+	Recent []*store.Run
+	// Fates says what became of those that did not succeed, by their IDs.
+	Fates map[int64]store.Fate
+	// Troubled says that a trigger is set aside, as Fault tells, or that an incident is open, as Trouble tells.
+	Troubled bool
+	Fault    string
+	Trouble  string
+	// Setback is the failed, interrupted or missed row behind Trouble, if there is one.
+	Setback *store.Run
+}
+
+// A cursor is one of these marks and the last slug given.
+const (
+	amongTroubled = "t."
+	amongRest     = "s."
+)
+
+// ListFlows returns one page of flows.
+func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery) (*FlowPage, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return nil, err
+	}
+	var problems problem.List
+	limit := usecase.PageLimit(query.Limit, &problems)
+	state := usecase.OneOf("state", query.State, []FlowState{FlowLive, FlowPaused, FlowDraft, FlowTrouble}, &problems)
+	sections, after := query.position(&problems)
+	if problems != nil {
+		return nil, problems
+	}
+	r, now := s.store.Read(ctx), s.Instant()
+	var rows []*store.Flow
+	var cursors []string
+	for _, section := range sections {
+		filter := store.FlowFilter{
+			Search: query.Search, Tag: strings.TrimSpace(query.Tag),
+			Live: state == FlowLive, Paused: state == FlowPaused, Unpublished: state == FlowDraft,
+			Troubled: section == amongTroubled || state == FlowTrouble, Untroubled: section == amongRest && query.TroubleFirst,
+		}
+		if len(rows) > limit || filter.Troubled && filter.Untroubled {
+			break
+		}
+		found, err := r.Flows(filter, after, now, limit+1-len(rows))
+		if err != nil {
+			return nil, err
+		}
+		for _, row := range found {
+			rows, cursors = append(rows, row), append(cursors, section+row.Slug)
+		}
+		after = ""
+	}
+	page := &FlowPage{}
+	if len(rows) > limit {
+		rows, page.NextCursor = rows[:limit], cursors[limit-1]
+	}
+	recent := 1
+	if query.Outcomes {
+		recent = RecentOutcomes
+	}
+	var err error
+	page.Flows, err = listFlows(r, rows, now, recent)
+	return page, err
+}
+
+// position returns the sections that are left to list, and the slug after which the first goes on.
+func (q FlowQuery) position(problems *problem.List) (sections []string, after string) {
+	if sections = []string{amongRest}; q.TroubleFirst {
+		sections = []string{amongTroubled, amongRest}
+	}
+	cursor := strings.TrimSpace(q.Cursor)
+	if cursor == "" {
+		return sections, ""
+	}
+	for i, section := range sections {
+		if after, ok := strings.CutPrefix(cursor, section); ok {
+			return sections[i:], after
+		}
+	}
+	problems.Add("cursor", "%q is not a cursor that this list gave. Leave it out to start from the first flow.", cursor)
+	return nil, ""
+}
+
+// RefreshFlows returns the flows of a page again, in the same order. Any that were deleted have a DeletedAt.
+func (s *Service) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64) ([]ListedFlow, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return nil, err
+	}
+	r := s.store.Read(ctx)
+	rows, err := r.FlowsByID(ids[:min(len(ids), usecase.PageSize)])
+	if err != nil {
+		return nil, err
+	}
+	slices.SortFunc(rows, func(a, b *store.Flow) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
+	return listFlows(r, rows, s.Instant(), RecentOutcomes)
+}
+
+// HoldFlows rearranges a page for someone who is about to click on it: the flows that they see stay in their
+// places, even if deleted or no longer a match, and new ones follow where there is room.
+func (s *Service) HoldFlows(ctx context.Context, who auth.Actor, page *FlowPage, shown []int64) error {
+	held, err := s.RefreshFlows(ctx, who, shown)
+	for _, f := range page.Flows {
+		if len(held) < usecase.PageSize && !slices.Contains(shown, f.ID) {
+			held = append(held, f)
+		}
+	}
+	page.Flows = held
+	return err
+}
+
+// Tags returns the first few hundred tags in use.
+func (s *Service) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return nil, err
+	}
+	return s.store.Read(ctx).Tags(300)
+}
+
+func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes int) ([]ListedFlow, error) {
+	listed, byID, ids := make([]ListedFlow, len(rows)), map[int64]*ListedFlow{}, flowIDs(rows)
+	for i, row := range rows {
+		listed[i], byID[row.ID] = ListedFlow{Flow: row, State: FlowLive}, &listed[i]
+		if row.Pause = usecase.InForce(row.Pause, now); row.Pause.Until != 0 {
+			listed[i].State = FlowPaused
+		} else if row.LiveVersionID == 0 {
+			listed[i].State = FlowDraft
+		}
+	}
+	triggers, triggersErr := r.Triggers(ids...)
+	for _, trigger := range triggers {
+		byID[trigger.FlowID].addTrigger(trigger.AsOf(now), now)
+	}
+	recent, recentErr := r.RecentRuns(ids, now, outcomes)
+	fates, fatesErr := r.Fates(recent, 0, store.Forever)
+	for _, run := range recent {
+		byID[run.FlowID].Fates = fates
+		byID[run.FlowID].Recent = append(byID[run.FlowID].Recent, run)
+	}
+	return listed, cmp.Or(triggersErr, recentErr, fatesErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
+}
+
+// addTroubles goes by the incidents that alerts go by, so that the two agree.
+func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now store.Millis) error {
+	incidents, err := r.Troubles(ids)
+	if err != nil || len(incidents) == 0 {
+		return err
+	}
+	runs, err := r.IncidentRuns(incidents)
+	for _, incident := range incidents {
+		f := byID[incident.FlowID]
+		f.Troubled = true
+		f.Trouble = cmp.Or(f.Trouble, incident.Reason, "It "+alert.Trouble(incident, now))
+		i := slices.IndexFunc(runs, func(run *store.Run) bool { return run.ID == incident.RunID && run.Status != store.Skipped })
+		if i >= 0 && f.Setback == nil && string(runs[i].Status) == incident.Kind {
+			f.Setback = runs[i]
+		}
+	}
+	return err
+}
+
+func (f *ListedFlow) addTrigger(t *store.Trigger, now store.Millis) {
+	f.Troubled = f.Troubled || t.Fault != ""
+	if t.Trial {
+		return
+	}
+	f.LastFireAt, f.Fault = max(f.LastFireAt, t.LastFireAt), cmp.Or(f.Fault, t.Fault)
+	switch {
+	case t.VersionID == 0:
+	case t.Pause.InForce(now):
+		f.PausedTriggers++
+	case f.State == FlowLive && t.Fault == "" && t.NextAt != 0:
+		f.NextAt = min(cmp.Or(f.NextAt, t.NextAt), t.NextAt)
+	}
+}
+
+func addDocuments(r *store.Reader, listed []ListedFlow) error {
+	var versions, unpublished []int64
+	for _, f := range listed {
+		if f.LiveVersionID != 0 {
+			versions = append(versions, f.LiveVersionID)
+		} else {
+			unpublished = append(unpublished, f.ID)
+		}
+	}
+	live, err := versionDocuments(r, versions)
+	if err != nil {
+		return err
+	}
+	drafts, err := r.Drafts(unpublished)
+	for i, f := range listed {
+		if listed[i].Document = live[f.LiveVersionID]; f.LiveVersionID == 0 {
+			// One that cannot be read is listed without a schedule, so that it can still be deleted.
+			listed[i].Document, _ = flow.Decode([]byte(drafts[f.ID]))
+		}
+	}
+	return err
+}

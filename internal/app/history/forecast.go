@@ -1,0 +1,106 @@
+package history
+
+import (
+	"iter"
+	"slices"
+
+	"belfry/internal/app/authoring"
+	"belfry/internal/flow"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+)
+
+// An outlook works out the part of a grid that lies after now.
+type outlook struct {
+	grid   store.Grid
+	now    store.Millis
+	env    schedule.Env
+	pauses []store.Pause
+}
+
+func (s *Service) lookAhead(r *store.Reader, grid store.Grid, now store.Millis) (outlook, error) {
+	pauses, err := r.GlobalPauses()
+	pauses = slices.DeleteFunc(pauses, func(p store.Pause) bool { return p.Until <= now })
+	return outlook{grid, now, schedule.Env{Now: now.Time(), Calendar: s.engine.Calendars(r)}, pauses}, err
+}
+
+// A livePlan is the plan of a published trigger, as far as the grid and max_runs reach.
+type livePlan struct {
+	*schedule.Plan
+	flowID int64
+	pauses []store.Pause
+	last   store.Millis
+}
+
+// plan is false for a trigger that fires nothing: removed, on trial or set aside.
+func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
+	i := slices.IndexFunc(live.Triggers, func(written schedule.Trigger) bool { return written.ID == t.Name })
+	if i < 0 || t.VersionID == 0 || t.Trial || t.Fault != "" {
+		return livePlan{}, false
+	}
+	plan, _ := schedule.Compile(live.Triggers[i], authoring.WithState(o.env, t))
+	if plan == nil {
+		return livePlan{}, false
+	}
+	pauses := append([]store.Pause{t.Pause, t.FlowPause()}, o.pauses...)
+	return livePlan{plan, t.FlowID, pauses, store.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
+}
+
+func (p livePlan) pausedAt(at store.Millis) bool {
+	return slices.ContainsFunc(p.pauses, func(pause store.Pause) bool { return pause.Covers(at) })
+}
+
+// runs yields a plan's runs in the grid, but of each bar only the first few.
+func (o outlook) runs(p livePlan, perBar int) iter.Seq[store.Millis] {
+	return func(yield func(store.Millis) bool) {
+		for after, more := max(o.now, o.grid.From-1), true; more; {
+			more = false
+			taken := 0
+			for t := range p.RunsBetween(after.Time(), p.last.Time()) {
+				at := store.At(t.At)
+				if !yield(at) {
+					return
+				}
+				if at > after {
+					after, taken = o.grid.BarEnd(at)-1, 0
+				}
+				if taken++; taken == perBar {
+					more = true
+					break
+				}
+			}
+		}
+	}
+}
+
+func (o outlook) marks(p livePlan) []Mark {
+	var marks []Mark
+	for first := range o.runs(p, 1) {
+		for from, end := first, min(o.grid.BarEnd(first), p.last+1); from < end; {
+			to := min(end, p.nextPauseEdge(from))
+			runs := p.CountRuns((from - 1).Time(), (to - 1).Time())
+			mark := Mark{Kind: MarkPlanned, First: store.At(runs.First), Last: store.At(runs.Last), Count: runs.Count}
+			if p.pausedAt(from) {
+				mark.Kind = MarkPaused
+			}
+			if mark.Count > 0 {
+				marks = append(marks, mark)
+			}
+			from = to
+		}
+	}
+	return marks
+}
+
+// nextPauseEdge is the first start or end of a pause after an instant.
+func (p livePlan) nextPauseEdge(after store.Millis) store.Millis {
+	next := store.Forever
+	for _, pause := range p.pauses {
+		for _, edge := range []store.Millis{pause.At, pause.Until} {
+			if edge > after {
+				next = min(next, edge)
+			}
+		}
+	}
+	return next
+}

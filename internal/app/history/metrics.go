@@ -1,0 +1,45 @@
+package history
+
+import (
+	"context"
+
+	"belfry/internal/app/access"
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+// Metrics are the figures for a monitor. But for Commits, every replica gives the same.
+type Metrics struct {
+	Totals     map[store.Source]*store.Tally
+	Unfinished map[store.Status]int64
+	// NextFire is 0 if nothing is to fire.
+	NextFire store.Millis
+	Paused   bool
+	Commits  int64
+}
+
+// Metrics returns the present figures.
+func (s *Service) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err error) {
+	if err := access.Authorize(who, access.Read, access.Any); err != nil {
+		return m, err
+	}
+	r, now := s.store.Read(ctx), s.Instant()
+	m.Commits = s.store.Commits()
+	if m.Totals, err = r.Totals(); err != nil {
+		return m, err
+	}
+	if m.Unfinished, err = r.CountUnfinished(now); err != nil {
+		return m, err
+	}
+	pause, err := s.GlobalPause(ctx)
+	if m.Paused = pause.Until != 0; m.Paused || err != nil {
+		return m, err
+	}
+	m.NextFire, err = r.NextFire(now)
+	return m, err
+}
+
+// Tallier is the engine.Observer behind charts, figures and metrics.
+type Tallier struct{ Now func() store.Millis }
+
+func (t Tallier) Observe(tx *store.Tx, ended []*store.Run) error { return tx.Tally(ended, t.Now()) }
