@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"fmt"
 	"net/http"
 	"regexp"
 	"slices"
@@ -9,7 +10,8 @@ import (
 
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
-	"belfry/web"
+	"belfry/web/editor"
+	"belfry/web/site"
 	"belfry/web/webtest"
 )
 
@@ -21,7 +23,7 @@ var (
 	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/tokens.*|/api/v1/preview|/flows/:slug/edit)$`)
 )
 
-func leastRole(route web.Route) auth.Role {
+func leastRole(route site.Route) auth.Role {
 	switch {
 	case openToStrangers.MatchString(route.Path):
 		return auth.Anyone
@@ -36,9 +38,9 @@ func leastRole(route web.Route) auth.Role {
 var pathParameter = regexp.MustCompile(`:\w+`)
 
 func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
-	site := webtest.New(t)
-	routes := site.Server.Routes()
-	if !slices.ContainsFunc(routes, func(r web.Route) bool { return r.Path == "/settings/users" }) {
+	served := webtest.New(t)
+	routes := served.Server.Routes()
+	if !slices.ContainsFunc(routes, func(r site.Route) bool { return r.Path == "/settings/users" }) {
 		t.Fatalf("the list of routes is not whole: %v", routes)
 	}
 	for _, route := range routes {
@@ -48,17 +50,17 @@ func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
 		}
 	}
 
-	clients := map[auth.Role]*webtest.Client{"": site.Stranger()}
+	clients := map[auth.Role]*webtest.Client{"": served.Stranger()}
 	for _, role := range auth.Roles {
-		clients[role] = site.As(role)
+		clients[role] = served.As(role)
 	}
 	// Parameters name a flow that exists, or nothing: the handler runs either way, and no token of the walk is revoked.
 	const slug = "9999"
 	for _, route := range routes {
 		path := pathParameter.ReplaceAllString(route.Path, slug)
 		for _, role := range append([]auth.Role{""}, auth.Roles...) {
-			if _, err := site.App.Flows.Flow(t.Context(), apptest.Admin, slug); err != nil {
-				apptest.Publish(t, site.App, slug, yearlyFlow)
+			if _, err := served.App.Flows.Flow(t.Context(), apptest.Admin, slug); err != nil {
+				apptest.Publish(t, served.App, slug, yearlyFlow)
 			}
 			got := clients[role].HTMX().Do(route.Method, path, "", nil)
 			refusal := 0
@@ -71,6 +73,34 @@ func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
 			refused := got.Status == http.StatusUnauthorized || got.Status == http.StatusForbidden
 			if got.Status >= 500 || refusal != 0 && got.Status != refusal || refusal == 0 && refused {
 				t.Errorf("%s %s as %q, with the rule %q: %d %.200s", route.Method, path, role, route.Role, got.Status, got.Body)
+			}
+		}
+	}
+}
+
+// Like leastRole, this is the policy of docs/security.md: viewers may only look.
+var viewersMayAsk = []string{"poll", "reload", "show", "unwatch", "problems"}
+
+func TestEveryEditorOperationKeepsToItsRule(t *testing.T) {
+	served := webtest.New(t)
+	operations := editor.Operations()
+	if _, listed := operations["publish"]; !listed {
+		t.Fatalf("the list of operations is not whole: %v", operations)
+	}
+	// An editor may still run and pause a flow that only admins can change.
+	const adminsFlow = "name: Guarded\nsteps: [{id: a, command: {run: 'true'}}]"
+	editorsMayAsk := append([]string{"run", "ask-run", "run-as", "cancel", "ask-pause", "pause", "resume", "trial"}, viewersMayAsk...)
+	for _, role := range auth.Roles {
+		client := served.As(role).HTMX()
+		for _, document := range []string{yearlyFlow, adminsFlow} {
+			for name := range operations {
+				apptest.Publish(t, served.App, "f", document)
+				got := client.Post("/flows/f/edit", "op", name, "revision", fmt.Sprint(storedFlow(t, served).Revision))
+				allowed := role == auth.Admin || slices.Contains(viewersMayAsk, name) ||
+					role == auth.Editor && (document == yearlyFlow || slices.Contains(editorsMayAsk, name))
+				if got.Status >= 500 || allowed == (got.Status == http.StatusForbidden) {
+					t.Errorf("%s as %s on %.20q: %d %.200s", name, role, document, got.Status, got.Body)
+				}
 			}
 		}
 	}
@@ -112,7 +142,7 @@ func TestRefusalsComeInTheFormThatTheCallerReads(t *testing.T) {
 }
 
 func TestAWorkerServesOnlyMonitors(t *testing.T) {
-	admin := webtest.Serve(t, apptest.New(t), web.Config{Worker: true}).As(auth.Admin)
+	admin := webtest.Serve(t, apptest.New(t), site.Config{Worker: true}).As(auth.Admin)
 	admin.Get("/healthz").Want(200)
 	admin.Get("/settings").Want(404, "worker")
 }

@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/static"
+	"belfry/web/site"
 )
 
 // The host's own table of types is not used, since it is often wrong or lacks these.
@@ -19,15 +20,15 @@ var assetTypes = map[string]string{
 	".woff2": "font/woff2",
 }
 
-func (s *Server) assetRoutes() {
-	s.get("/static/:version/:name", access.Enter, serveAsset)
+func mountAssets(s *site.Site) {
+	s.Get("/static/:version/:name", access.Enter, serveAsset)
 }
 
 func serveAsset(c echo.Context) error {
 	name := c.Param("name")
 	content, err := static.Read(name)
 	if err != nil {
-		return errNoSuchAddress
+		return site.ErrNoSuchAddress
 	}
 	// During an upgrade one replica may be asked for another's version, which must not be cached as such.
 	if c.Param("version") == static.Version() {

@@ -11,13 +11,13 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
-	"belfry/web"
+	"belfry/web/site"
 	"belfry/web/webtest"
 )
 
 func TestARequestThatIsRepeatedAtAnyServerActsOnce(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
-		site, other := webtest.Serve(t, a, web.Config{}), webtest.Serve(t, a, web.Config{})
+		site, other := webtest.Serve(t, a, site.Config{}), webtest.Serve(t, a, site.Config{})
 		editor := site.As(auth.Editor).HTMX()
 		create := func(url, key, name string) string {
 			return editor.With("Idempotency-Key", key).Post(url+"/new-flow", "name", name).Location()

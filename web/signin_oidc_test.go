@@ -17,7 +17,7 @@ import (
 
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
-	"belfry/web"
+	"belfry/web/site"
 	"belfry/web/webtest"
 )
 
@@ -33,7 +33,7 @@ func loggingSiteWithProvider(t *testing.T, log io.Writer) (*webtest.Site, *mocko
 		t.Fatal(err)
 	}
 	t.Cleanup(func() { _ = provider.Shutdown() })
-	return webtest.Serve(t, apptest.New(t), web.Config{Log: slog.New(slog.NewTextHandler(log, nil)), OIDC: &auth.OIDC{
+	return webtest.Serve(t, apptest.New(t), site.Config{Log: slog.New(slog.NewTextHandler(log, nil)), OIDC: &auth.OIDC{
 		Issuer: provider.Issuer(), ClientID: provider.ClientID, ClientSecret: provider.ClientSecret,
 		Admission: auth.Admission{Allow: []string{"@staff.example"}, Role: auth.Viewer},
 	}}), provider
@@ -109,7 +109,7 @@ func TestAnAnswerFromTheProviderServesOnlyTheSignInThatAskedForIt(t *testing.T) 
 func TestPasswordsWorkWhileTheProviderIsDown(t *testing.T) {
 	broken := httptest.NewServer(http.NotFoundHandler())
 	defer broken.Close()
-	site := webtest.Serve(t, apptest.New(t), web.Config{OIDC: &auth.OIDC{Issuer: broken.URL, ClientID: "belfry"}})
+	site := webtest.Serve(t, apptest.New(t), site.Config{OIDC: &auth.OIDC{Issuer: broken.URL, ClientID: "belfry"}})
 	setUp(t, site)
 	site.Stranger().Get("/sign-in/oidc").Want(422, "did not work")
 	signIn(site.Stranger(), adminPassword).Want(303)

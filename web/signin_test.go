@@ -7,7 +7,7 @@ import (
 	"testing"
 
 	"belfry/internal/apptest"
-	"belfry/web"
+	"belfry/web/site"
 	"belfry/web/webtest"
 )
 
@@ -75,7 +75,7 @@ func TestOnlyATrustedProxyIsBelievedAboutTheClient(t *testing.T) {
 		"one IPv6 network":   {loopback, "2001:db8::1", "2001:db8::2", true},
 	} {
 		t.Run(name, func(t *testing.T) {
-			site := webtest.Serve(t, apptest.New(t), web.Config{TrustedProxies: test.proxies})
+			site := webtest.Serve(t, apptest.New(t), site.Config{TrustedProxies: test.proxies})
 			setUp(t, site)
 			for i := range 5 {
 				signIn(site.Stranger().With("X-Forwarded-For", test.guesser), strconv.Itoa(i)).Want(422, "wrong")
@@ -92,12 +92,12 @@ func TestOnlyATrustedProxyIsBelievedAboutTheClient(t *testing.T) {
 
 func TestCookiesAndLinksFollowThePublicAddress(t *testing.T) {
 	for name, test := range map[string]struct {
-		config web.Config
+		config site.Config
 		link   string
 	}{
-		"base URL":        {web.Config{BaseURL: "https://belfry.example"}, "https://belfry.example/join/"},
-		"trusted proxy":   {web.Config{TrustedProxies: loopback}, "https://127.0.0.1:"},
-		"untrusted proxy": {web.Config{}, "http://127.0.0.1:"},
+		"base URL":        {site.Config{BaseURL: "https://belfry.example"}, "https://belfry.example/join/"},
+		"trusted proxy":   {site.Config{TrustedProxies: loopback}, "https://127.0.0.1:"},
+		"untrusted proxy": {site.Config{}, "http://127.0.0.1:"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			site := webtest.Serve(t, apptest.New(t), test.config)

@@ -19,7 +19,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
-	"belfry/web"
+	"belfry/web/site"
 	"belfry/web/webtest"
 )
 
@@ -82,7 +82,7 @@ func seededSite(b *testing.B) *webtest.Site {
 	if options.URL != "" {
 		analyze(b, options.URL)
 	}
-	return webtest.Serve(b, a, web.Config{})
+	return webtest.Serve(b, a, site.Config{})
 }
 
 // analyze does what autovacuum would have done over the month.

@@ -9,7 +9,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/auth"
 	"belfry/internal/outbound"
-	"belfry/web"
+	"belfry/web/site"
 )
 
 type serveCommand struct {
@@ -87,8 +87,8 @@ func (c *serveCommand) appConfig(log *slog.Logger, address string) (app.Config, 
 	return config, err
 }
 
-func (c *serveCommand) webConfig(log *slog.Logger) web.Config {
-	config := web.Config{Log: log, BaseURL: string(c.BaseURL), TrustedProxies: prefixes(c.TrustedProxies), Worker: c.Role == app.RoleWorker}
+func (c *serveCommand) webConfig(log *slog.Logger) site.Config {
+	config := site.Config{Log: log, BaseURL: string(c.BaseURL), TrustedProxies: prefixes(c.TrustedProxies), Worker: c.Role == app.RoleWorker}
 	if flags := c.OIDC; flags.Issuer != "" {
 		config.OIDC = &auth.OIDC{
 			Issuer: flags.Issuer, ClientID: flags.ClientID, ClientSecret: flags.ClientSecret,

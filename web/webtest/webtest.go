@@ -20,12 +20,13 @@ import (
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web"
+	"belfry/web/site"
 )
 
 // A Site is a running Belfry.
 type Site struct {
 	App    *app.App
-	Server *web.Server
+	Server *site.Site
 	URL    string
 
 	t testing.TB
@@ -34,11 +35,11 @@ type Site struct {
 // New serves a new app, with whatever adjust changes in its Config.
 func New(t testing.TB, adjust ...func(*app.Config)) *Site {
 	t.Helper()
-	return Serve(t, apptest.New(t, adjust...), web.Config{})
+	return Serve(t, apptest.New(t, adjust...), site.Config{})
 }
 
 // Serve serves an app until the test ends.
-func Serve(t testing.TB, a *app.App, config web.Config) *Site {
+func Serve(t testing.TB, a *app.App, config site.Config) *Site {
 	t.Helper()
 	config.Log = cmp.Or(config.Log, slog.New(slog.NewTextHandler(t.Output(), nil)))
 	handler, err := web.New(a, config)

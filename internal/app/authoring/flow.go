@@ -86,6 +86,7 @@ func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document
 	return f, err
 }
 
+// DraftOf reads a flow's draft.
 func DraftOf(r *store.Reader, row *store.Flow) (flow.Document, error) {
 	stored, err := r.Draft(row.ID)
 	if err != nil {

@@ -100,6 +100,7 @@ func versionOfDraft(c *usecase.Change, row *store.Flow, next store.Version) (*st
 	return &next, c.AddVersion(&next)
 }
 
+// CleanNote checks the note of a publish or a pause.
 func CleanNote(note string) (string, error) {
 	if note = strings.TrimSpace(note); utf8.RuneCountInString(note) > noteLimit {
 		return "", problem.New("note", "A note can have at most %d characters.", noteLimit)
@@ -166,6 +167,7 @@ func numberedVersion(r *store.Reader, row *store.Flow, number int64) (Version, e
 	return DecodeVersion(version)
 }
 
+// DecodeVersion reads a stored version.
 func DecodeVersion(row *store.Version) (Version, error) {
 	document, err := flow.Decode([]byte(row.Document))
 	return Version{Version: *row, Flow: document}, err
@@ -192,6 +194,7 @@ func (s *Service) Versions(ctx context.Context, who auth.Actor, slug string, bef
 	return versions, err
 }
 
+// LiveVersion refuses a flow that has none.
 func LiveVersion(r *store.Reader, row *store.Flow) (Version, error) {
 	if row.LiveVersionID == 0 {
 		return Version{}, refusal.New(refusal.ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)

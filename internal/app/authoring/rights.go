@@ -28,6 +28,7 @@ func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
 	return rights
 }
 
+// RightsIn is Service.Rights within a transaction.
 func RightsIn(r *store.Reader, who auth.Actor) Rights {
 	return Rights{who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames)}
 }

@@ -85,6 +85,7 @@ func endTrial(c *usecase.Change, row *store.Flow) error {
 	return c.Engine.EndTrial(row)
 }
 
+// VersionToRun returns a locked flow's live version, or a snapshot of its draft if who may run that.
 func (s *Service) VersionToRun(c *usecase.Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
 	if !draft {
 		return LiveVersion(&c.Reader, row)

@@ -67,6 +67,7 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	return run, err
 }
 
+// FindRun returns a row of the ledger and its flow, as they are stored.
 func (s *Service) FindRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error) {
 	row, err := r.Run(id, s.Instant())
 	if err != nil {

@@ -45,6 +45,7 @@ func (s *Service) PutSecret(ctx context.Context, who auth.Actor, name, value str
 	return s.SaveSecret(ctx, who, SecretChange{Name: name, Value: &value})
 }
 
+// Check returns what is wrong with the change.
 func (change SecretChange) Check() error {
 	var problems problem.List
 	if !secretName.MatchString(change.Name) {

@@ -55,6 +55,7 @@ func (s *Service) checkCommandLimit(who auth.Actor, text string) (settingWrite, 
 	}, nil
 }
 
+// LoadStepSettings reads what steps go by from the database.
 func (s *Service) LoadStepSettings(ctx context.Context) error {
 	return errors.Join(s.loadCommandLimit(ctx), s.vault.ReadStrays(ctx))
 }

@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-	"sync"
 
 	"belfry/internal/problem"
 )
@@ -16,6 +15,7 @@ const (
 	MaxPageSize = 1000
 )
 
+// PageLimit checks the size that was asked of a page, where 0 is the default.
 func PageLimit(limit int, problems *problem.List) int {
 	if limit < 0 || limit > MaxPageSize {
 		problems.Add("limit", "%d is not from 1 to 1,000.", limit)
@@ -30,14 +30,4 @@ func OneOf[T ~string](path, text string, choices []T, problems *problem.List) T 
 		problems.Add(path, "%q is not one of: %s.", text, strings.ReplaceAll(strings.Trim(fmt.Sprint(choices), "[]"), " ", ", "))
 	}
 	return choice
-}
-
-// Among makes a lookup for validation that lists the names once, and only if it is asked.
-// A database that fails here fails the publishing too, so a name is not called missing for that.
-func Among(list func() ([]string, error)) func(string) bool {
-	once := sync.OnceValues(list)
-	return func(name string) bool {
-		names, err := once()
-		return err != nil || slices.Contains(names, name)
-	}
 }

@@ -1,0 +1,206 @@
+package editor
+
+import (
+	"bytes"
+	"encoding/json"
+	"maps"
+	"net/http"
+	"net/url"
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app/history"
+	"belfry/internal/expression"
+	"belfry/internal/flow"
+	"belfry/internal/flow/edit"
+	"belfry/internal/format"
+	"belfry/internal/runner"
+	"belfry/internal/store"
+	"belfry/templates"
+)
+
+// Bounds on the list of values, which is read by eye.
+const (
+	pathsInGroup = 60
+	pathsInAll   = 1000
+	shownOfValue = 60
+	shownOfData  = 20_000
+)
+
+// valuesSource returns the address of a step's side column, and a key that changes when the column would.
+// The column reads a whole run, which is too much to do at every keystroke.
+func (r *flowRequest) valuesSource(index int, run *history.Run) (address, key string) {
+	doc := &r.flow.Draft
+	query := url.Values{"node": {string(r.node)}}
+	before := doc.Graph().Before(index)
+	inputs := []any{r.node, doc.Steps[index].ForEach, before}
+	for i := range doc.Steps {
+		if before[i] && len(doc.Steps[i].OnError) > 0 {
+			inputs = append(inputs, doc.Arrival(i, index, before))
+		}
+	}
+	if run != nil {
+		query.Set("watch", strconv.FormatInt(run.ID, 10))
+		inputs = append(inputs, run.ID, run.Status, len(run.Records))
+	}
+	return "/flows/" + r.flow.Slug + "/values?" + query.Encode(), fingerprint(inputs...)
+}
+
+func (s *pages) showStepValues(c echo.Context) error {
+	r, err := s.openFlow(c, editorTab)
+	if err != nil {
+		return err
+	}
+	index := r.node.Step(&r.flow.Draft)
+	if index < 0 {
+		// The step has had another id since, and that column is on its way.
+		return c.NoContent(http.StatusNoContent)
+	}
+	run, err := r.watchedRun()
+	if run == nil && err == nil {
+		run, err = s.App.History.LatestRun(r.ctx, r.who, r.flow)
+	}
+	if err != nil {
+		return err
+	}
+	secrets, err := s.App.Settings.Secrets(r.ctx, r.who)
+	if err != nil {
+		return err
+	}
+	rights := s.App.Flows.Rights(r.ctx, r.who)
+	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret.Name) })
+	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
+	if run != nil {
+		view.RunID, view.RunAt = run.ID, run.PlannedAt.Time()
+		for i, record := range run.Records {
+			if edit.StepNode(record.Step) == r.node {
+				view.Record, view.Records = &run.Records[i], view.Records+1
+			}
+		}
+	}
+	if view.Record != nil {
+		view.Input, view.Output = laidOut(view.Record.Input), laidOut(view.Record.Output)
+	}
+	return s.Render(c, http.StatusOK, templates.StepSide(view))
+}
+
+func laidOut(data json.RawMessage) string {
+	var text bytes.Buffer
+	if len(data) > shownOfData || json.Indent(&text, data, "", "  ") != nil {
+		return format.Excerpt(string(data), shownOfData)
+	}
+	return format.Excerpt(text.String(), shownOfData)
+}
+
+// sampleValues returns $ as the run saw it, but with the draft's input; without a run, as one begun now would.
+func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
+	doc := r.flow.Draft
+	fire := runner.Fire{Source: string(store.Manual), ScheduledAt: r.App.Now()}
+	var records []runner.Record
+	if run != nil {
+		fire, records = run.Fire(), run.Records
+	}
+	if len(doc.Triggers) > 0 && edit.TriggerNode(fire.Trigger).Trigger(&doc) < 0 {
+		fire.Trigger = doc.Triggers[0].ID
+	}
+	return runner.Values(doc, fire, records)
+}
+
+// valueGroups lists what a step can read, beginning with the steps nearest to it.
+func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*store.Secret) []templates.ValueGroup {
+	var groups []templates.ValueGroup
+	listed := 0
+	add := func(title string, values []templates.PathValue) {
+		if len(values) > 0 {
+			groups, listed = append(groups, templates.ValueGroup{Title: title, Values: values}), listed+len(values)
+		}
+	}
+	if doc.Steps[index].ForEach != "" {
+		add("This item", []templates.PathValue{{Path: "$.item"}})
+	}
+	graph := doc.Graph()
+	before := graph.Before(index)
+	outputs, _ := root["steps"].(map[string]any)
+	for _, i := range slices.Backward(graph.Order()) {
+		step := &doc.Steps[i]
+		if !before[i] {
+			continue
+		}
+		arrival := doc.Arrival(i, index, before)
+		if !arrival.AfterFailure && step.Kind().NoOutput {
+			continue
+		}
+		output := outputs[step.ID]
+		if listed > pathsInAll || !couldArrive(step, output, arrival) {
+			output = nil
+		}
+		add(stepTitle(step), outputPaths(step, output, arrival))
+	}
+	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
+	add("This fire", pathsIn("$.fire", root["fire"])[1:])
+	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
+	var hidden []templates.PathValue
+	for _, secret := range secrets {
+		hidden = append(hidden, templates.PathValue{Path: expression.Path("secrets", secret.Name), Value: "••••••"})
+	}
+	add("Secrets", hidden)
+	return groups
+}
+
+// couldArrive reports whether the later step could meet an output such as the sample run's.
+func couldArrive(step *flow.Step, output any, arrival flow.Arrival) bool {
+	fields, _ := output.(map[string]any)
+	_, hasError := fields[flow.ErrorField]
+	if hasError && !slices.Contains(step.OutputFields(), flow.ErrorField) {
+		return arrival.AfterFailure
+	}
+	return arrival.AfterSuccess
+}
+
+// outputPaths lists a step's output as it last was, and the fields that it has in any case.
+func outputPaths(step *flow.Step, output any, arrival flow.Arrival) []templates.PathValue {
+	values := []templates.PathValue{{Path: expression.Path("steps", step.ID)}}
+	if output != nil {
+		values = pathsIn(values[0].Path, output)
+	}
+	for _, name := range arrival.Fields(step) {
+		path := expression.Path("steps", step.ID, name)
+		if !slices.ContainsFunc(values, func(v templates.PathValue) bool { return v.Path == path }) {
+			values = append(values, templates.PathValue{Path: path})
+		}
+	}
+	return values
+}
+
+// pathsIn lists a value and what is in it, leaving out the deepest if there is too much. A list shows its first item.
+func pathsIn(path string, value any) []templates.PathValue {
+	type entry struct {
+		path  string
+		value any
+	}
+	var values []templates.PathValue
+	for queue := []entry{{path, value}}; len(queue) > 0 && len(values) < pathsInGroup; queue = queue[1:] {
+		at, shown := queue[0], ""
+		switch value := at.value.(type) {
+		case map[string]any:
+			shown = format.Plural(len(value), "field")
+			for _, name := range slices.Sorted(maps.Keys(value)) {
+				queue = append(queue, entry{at.path + expression.Path(name)[1:], value[name]})
+			}
+		case []any:
+			if shown = format.Plural(len(value), "item"); len(value) > 0 {
+				queue = append(queue, entry{at.path + "[0]", value[0]})
+			}
+		case string:
+			shown = `"` + format.Excerpt(value, shownOfValue) + `"`
+		default:
+			shown = string(expression.AppendJSON(nil, value))
+		}
+		values = append(values, templates.PathValue{Path: at.path, Value: shown})
+	}
+	slices.SortFunc(values, func(a, b templates.PathValue) int { return strings.Compare(a.Path, b.Path) })
+	return values
+}

@@ -1,0 +1,130 @@
+package flows
+
+import (
+	"crypto/sha256"
+	"errors"
+	"fmt"
+	"io"
+	"net/http"
+	"strconv"
+
+	"github.com/labstack/echo/v4"
+
+	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
+	"belfry/internal/format"
+	"belfry/internal/importer"
+	"belfry/internal/problem"
+	"belfry/internal/zone"
+	"belfry/templates"
+	"belfry/web/site"
+)
+
+func (s *pages) importRoutes() {
+	s.Get("/import", access.EditFlow, s.showImport)
+	// A file may come with the text that it replaces, and a browser doubles each line end.
+	s.Post("/import", access.EditFlow, s.postImport).BodyLimit = 3 * importer.MaxBytes
+	s.publishSeveralRoutes()
+}
+
+func (s *pages) showImport(c echo.Context) error {
+	return s.Render(c, http.StatusOK, templates.ImportPage(templates.ImportForm{Zone: zone.Host(), HostZone: zone.Host()}))
+}
+
+// postImport previews what the form holds. It stores that only when asked to, and only if it is what was last shown.
+func (s *pages) postImport(c echo.Context) error {
+	form := templates.ImportForm{
+		Text: c.FormValue("text"), Zone: site.Field(c, "timezone"), CronTZ: site.Field(c, "cron_tz"), User: site.Field(c, "user"),
+		Format: site.Field(c, "format"), From: site.Field(c, "from"), HostZone: zone.Host(),
+	}
+	uploaded, err := uploadedText(c)
+	if uploaded != "" {
+		// The answers about the last file do not hold for this one.
+		form = templates.ImportForm{Text: uploaded, Zone: form.Zone, HostZone: form.HostZone}
+	}
+	form.TokensOf = digestOf(form.Text, form.Format)
+	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
+	form.Move = tickedTokens(c, form.TokensOf)
+	request := authoring.ImportRequest{
+		File: []byte(form.Text), Move: form.Move, DryRun: true,
+		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From},
+	}
+	if site.Field(c, "store") != "" {
+		form.Stale = site.Field(c, "shown") != form.Digest
+		request.DryRun = form.Stale
+	}
+	if err == nil {
+		form.Import, err = s.App.Flows.Import(c.Request().Context(), site.Actor(c), request)
+	}
+	status := http.StatusOK
+	if problems, ok := site.ProblemsIn(err); ok {
+		form.Problems, status = problems, http.StatusUnprocessableEntity
+	} else if err != nil {
+		return err
+	} else if !request.DryRun {
+		return s.importStored(c, form.Import)
+	}
+	if site.IsHTMX(c) {
+		return s.Render(c, status, templates.ImportFields(form))
+	}
+	return s.Render(c, status, templates.ImportPage(form))
+}
+
+func digestOf(texts ...string) string {
+	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts)))
+}
+
+// tickedTokens reads the ticks, if they were made for this file. Those of a new file all begin ticked.
+func tickedTokens(c echo.Context, tokensOf string) importer.TokenChoice {
+	if !access.Allowed(site.Actor(c), access.ManageSecrets) {
+		return importer.TokenChoice{}
+	}
+	if site.Field(c, "tokens_of") != tokensOf {
+		return importer.TokenChoice{All: true}
+	}
+	var choice importer.TokenChoice
+	for _, text := range c.Request().Form["move_token"] {
+		number, _ := strconv.Atoi(text) // No token has the number 0, so the import refuses it.
+		choice.Numbers = append(choice.Numbers, number)
+	}
+	return choice
+}
+
+// uploadedText returns the text of the chosen file, or "" if there is none.
+func uploadedText(c echo.Context) (string, error) {
+	file, _, err := c.Request().FormFile("file")
+	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
+		return "", nil
+	} else if err != nil {
+		return "", fmt.Errorf("opening the upload: %w", err)
+	}
+	defer file.Close()
+	content, err := io.ReadAll(file)
+	if err != nil {
+		return "", fmt.Errorf("reading the upload: %w", err)
+	}
+	text, err := importer.Text(content)
+	if err == nil && text == "" {
+		return "", problem.New("file", "the file is empty")
+	}
+	return text, err
+}
+
+// importStored leads to what the file became. A second click comes to the same place as the first.
+func (s *pages) importStored(c echo.Context, imported *authoring.Import) error {
+	if imported.Fresh() == 0 {
+		site.Toast(c, "This has been imported. Nothing was stored twice.")
+	} else {
+		site.Toast(c, "Created %s. Nothing fires before you publish.", format.Plural(imported.Fresh(), "draft"))
+	}
+	slugs, _, err := s.App.Flows.ImportedSlugs(c.Request().Context(), site.Actor(c), imported.ID, 0)
+	switch {
+	case err != nil:
+		return err
+	case len(slugs) == 0:
+		return site.Redirect(c, "/flows")
+	case len(slugs) == 1:
+		return site.Redirect(c, "/flows/"+slugs[0])
+	}
+	return site.Redirect(c, "/import/"+imported.ID)
+}

@@ -1,0 +1,16 @@
+// Package settings is the pages on which admins set up secrets, channels, alerts and defaults.
+package settings
+
+import "belfry/web/site"
+
+type pages struct{ *site.Site }
+
+// Mount adds the package's routes to a site.
+func Mount(s *site.Site) {
+	p := &pages{s}
+	p.alertRoutes()
+	p.channelRoutes()
+	p.settingsRoutes()
+	p.secretRoutes()
+	p.stepSettingsRoutes()
+}
