@@ -10,15 +10,15 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
-	"belfry/internal/store"
+	"belfry/internal/app/account"
 	"net/url"
 	"strconv"
 )
 
 // An AuditView is one page of the audit log.
 type AuditView struct {
-	Filter  store.AuditFilter
-	Entries []*store.AuditEntry
+	Filter  account.AuditFilter
+	Entries []*account.AuditEntry
 	// Older is where the next page starts, or 0.
 	Older int64
 }
@@ -217,7 +217,7 @@ func AuditPage(view AuditView) templ.Component {
 	})
 }
 
-func auditRow(entry *store.AuditEntry, filter store.AuditFilter) templ.Component {
+func auditRow(entry *account.AuditEntry, filter account.AuditFilter) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

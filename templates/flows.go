@@ -64,8 +64,8 @@ func (v FlowsView) tagOptions() []Option {
 }
 
 var flowStateOptions = []Option{
-	{"", "Any state"}, {string(history.FlowTrouble), "In trouble"}, {string(history.FlowLive), "Live"},
-	{string(history.FlowPaused), "Paused"}, {string(history.FlowDraft), "Draft"},
+	{"", "Any state"}, {string(history.InTrouble), "In trouble"}, {string(authoring.StateLive), "Live"},
+	{string(authoring.StatePaused), "Paused"}, {string(authoring.StateDraft), "Draft"},
 }
 
 // flowSchedule words each trigger, with its zone where that is not the viewer's.
@@ -85,8 +85,8 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 }
 
 // flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.
-func flowLastRun(f history.ListedFlow) *store.Run {
-	return f.Recent[max(slices.IndexFunc(f.Recent, func(run *store.Run) bool { return run.Status != store.Skipped }), 0)]
+func flowLastRun(f history.ListedFlow) history.Row {
+	return f.Recent[max(slices.IndexFunc(f.Recent, func(run history.Row) bool { return run.Status != store.Skipped }), 0)]
 }
 
 // An outcomeMark is one row in a strip. Its height tells outcomes apart without colour.
@@ -103,8 +103,8 @@ var outcomeMarks = map[store.Status]outcomeMark{
 	store.Queued: {"fill-none stroke-chart-info", 12}, store.Running: {"fill-none stroke-chart-info", 12}, store.Waiting: {"fill-none stroke-chart-info", 12},
 }
 
-func outcomeMarkOf(run *store.Run, fate store.Fate) outcomeMark {
-	if fate.Complete(run) {
+func outcomeMarkOf(run history.Row) outcomeMark {
+	if run.MadeGood() {
 		return outcomeMark{"fill-good", 12}
 	}
 	return outcomeMarks[run.Status]
@@ -113,7 +113,7 @@ func outcomeMarkOf(run *store.Run, fate store.Fate) outcomeMark {
 func outcomeWords(f history.ListedFlow) string {
 	words := make([]string, len(f.Recent))
 	for i, run := range f.Recent {
-		words[i] = strings.ToLower(fateLook(run, f.Fates[run.ID]).Label)
+		words[i] = strings.ToLower(fateLook(run).Label)
 	}
 	return "Latest first: " + strings.Join(words, ", ")
 }

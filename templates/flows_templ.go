@@ -441,13 +441,13 @@ func flowsTable(v FlowsView) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for _, f := range v.Flows {
-			if f.DeletedAt != 0 {
+			if f.Deleted {
 				templ_7745c5c3_Err = deletedFlowRow(f).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = flowRow(f, v.Rights, v.AllPaused).Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = flowRow(f, v.Rights).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
@@ -507,7 +507,7 @@ func deletedFlowRow(f history.ListedFlow) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var15 string
-		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(flowTitle(f.Flow))
+		templ_7745c5c3_Var15, templ_7745c5c3_Err = templ.JoinStringErrs(flowTitle(f.Head))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 161, Col: 73}
 		}
@@ -523,7 +523,7 @@ func deletedFlowRow(f history.ListedFlow) templ.Component {
 	})
 }
 
-func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) templ.Component {
+func flowRow(f history.ListedFlow, rights authoring.Rights) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -576,7 +576,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var19 string
-			templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Select " + flowTitle(f.Flow)).Resolve(ctx)
+			templ_7745c5c3_Var19, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Select " + flowTitle(f.Head)).Resolve(ctx)
 			if templ_7745c5c3_Err != nil {
 				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 170, Col: 132}
 			}
@@ -630,7 +630,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var22 string
-		templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(flowTitle(f.Flow))
+		templ_7745c5c3_Var22, templ_7745c5c3_Err = templ.JoinStringErrs(flowTitle(f.Head))
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 174, Col: 110}
 		}
@@ -642,7 +642,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if tags := f.TagList(); len(tags) > 0 {
+		if tags := f.Tags; len(tags) > 0 {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 50, "<span class=\"flex gap-x-2 overflow-hidden text-xs font-normal text-muted\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -719,7 +719,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = flowListState(f, allPaused).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = flowListState(f).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
@@ -735,7 +735,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var27 = []any{templ.KV("is-none", f.NextAt == 0 || allPaused)}
+			var templ_7745c5c3_Var27 = []any{templ.KV("is-none", f.NextAt == 0)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var27...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -767,7 +767,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if f.NextAt != 0 && !allPaused {
+		if f.NextAt != 0 {
 			templ_7745c5c3_Err = Time(f.NextAt.Time()).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -884,7 +884,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = runBadge(last, f.Fates[last.ID]).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = runBadge(last).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -920,7 +920,7 @@ func flowRow(f history.ListedFlow, rights authoring.Rights, allPaused bool) temp
 	})
 }
 
-func flowListState(f history.ListedFlow, allPaused bool) templ.Component {
+func flowListState(f history.ListedFlow) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -943,12 +943,12 @@ func flowListState(f history.ListedFlow, allPaused bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case f.State == history.FlowDraft:
+		case f.State == authoring.StateDraft:
 			templ_7745c5c3_Err = Badge(Neutral, "pencil", "Draft").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case f.State == history.FlowPaused || allPaused || f.PausedTriggers > 0 && f.PausedTriggers == len(f.Document.Triggers):
+		case f.State == authoring.StatePaused:
 			templ_7745c5c3_Err = Badge(Warn, "pause", "Paused").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -1053,7 +1053,7 @@ func outcomeStrip(f history.ListedFlow) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		var templ_7745c5c3_Var40 string
-		templ_7745c5c3_Var40, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Runs of " + flowTitle(f.Flow) + ". " + outcomeWords(f)).Resolve(ctx)
+		templ_7745c5c3_Var40, templ_7745c5c3_Err = templruntime.NewAttributeExpression("Runs of " + flowTitle(f.Head) + ". " + outcomeWords(f)).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
 			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 252, Col: 146}
 		}
@@ -1079,7 +1079,7 @@ func outcomeStrip(f history.ListedFlow) templ.Component {
 			return templ_7745c5c3_Err
 		}
 		for i, run := range f.Recent {
-			mark := outcomeMarkOf(run, f.Fates[run.ID])
+			mark := outcomeMarkOf(run)
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -1160,9 +1160,9 @@ func outcomeStrip(f history.ListedFlow) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			var templ_7745c5c3_Var47 string
-			templ_7745c5c3_Var47, templ_7745c5c3_Err = templ.JoinStringErrs(fateLook(run, f.Fates[run.ID]).Label)
+			templ_7745c5c3_Var47, templ_7745c5c3_Err = templ.JoinStringErrs(fateLook(run).Label)
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 258, Col: 50}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 258, Col: 33}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var47))
 			if templ_7745c5c3_Err != nil {
@@ -1175,7 +1175,7 @@ func outcomeStrip(f history.ListedFlow) templ.Component {
 			var templ_7745c5c3_Var48 string
 			templ_7745c5c3_Var48, templ_7745c5c3_Err = templ.JoinStringErrs(When(ctx, run.PlannedAt.Time()))
 			if templ_7745c5c3_Err != nil {
-				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 258, Col: 87}
+				return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/flows.templ`, Line: 258, Col: 70}
 			}
 			_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var48))
 			if templ_7745c5c3_Err != nil {

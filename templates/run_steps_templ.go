@@ -451,7 +451,7 @@ func RecordDetails(v RunView, record runner.Record) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if v.Flow.DeletedAt == 0 {
+		if !v.Flow.Deleted {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<a class=\"link\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -9,6 +9,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
@@ -163,7 +164,7 @@ func clockBeside(t, known time.Time, layout string, now time.Time) string {
 }
 
 // runTook counts on while the run is unfinished.
-func runTook(run *store.Run, now time.Time) string {
+func runTook(run history.Row, now time.Time) string {
 	switch {
 	case run.StartedAt == 0:
 		return format.None
@@ -176,7 +177,7 @@ func runTook(run *store.Run, now time.Time) string {
 // runWhy is the reason, or else what sets the run apart from a scheduled one.
 func runWhy(run history.ListedRun) string {
 	var notes []string
-	if afterwards := history.FateWords(run.Run, run.Fate); afterwards != "" {
+	if afterwards := run.Afterwards(); afterwards != "" {
 		notes = append(notes, afterwards)
 	}
 	if run.Version == 0 {
@@ -191,7 +192,7 @@ func runWhy(run history.ListedRun) string {
 		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.StandsFor, run.Actor))
 	case run.Actor != "":
 		notes = append(notes, "Started by "+run.Actor)
-	case run.Blocked != 0 && !run.Finished():
+	case run.Behind && !run.Finished():
 		notes = append(notes, "Waiting for the run before it to end")
 	}
 	if run.Count < run.Whole.Count {
@@ -220,9 +221,9 @@ func mayRunAfterAll(run history.ListedRun) bool {
 }
 
 // isStretch reports whether a row has several times, so that only a backfill can run any one of them.
-func isStretch(row *store.Run) bool { return row.Count > 1 || row.AtLeast }
+func isStretch(row history.Row) bool { return row.Count > 1 || row.AtLeast }
 
-func itOrThem(part *store.Run) string {
+func itOrThem(part history.Row) string {
 	if isStretch(part) {
 		return "them"
 	}
@@ -230,9 +231,9 @@ func itOrThem(part *store.Run) string {
 }
 
 // stretchBackfillURL leads to the backfill of a row's times.
-func stretchBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) string {
+func stretchBackfillURL(run history.Row, flow authoring.Head, zone *time.Location) string {
 	values := url.Values{}
-	if run.IsDayOff() {
+	if run.DayOff {
 		values.Set("include", string(control.DaysOff))
 	}
 	return withQuery("/flows/"+flow.Slug+"/backfill", values, "trigger", run.TriggerName,
@@ -240,14 +241,14 @@ func stretchBackfillURL(run *store.Run, flow *store.Flow, zone *time.Location) s
 }
 
 // afterAllWords says what running a time after all does.
-func afterAllWords(run *store.Run, flow *store.Flow) string {
+func afterAllWords(run history.Row, flow authoring.Head) string {
 	if run.Version == 0 {
 		return "Runs that draft now, as if it were that time"
 	}
 	return fmt.Sprintf("Runs the live version (v%d) now, as if it were that time", flow.LiveNumber)
 }
 
-func flowTitle(flow *store.Flow) string {
+func flowTitle(flow authoring.Head) string {
 	if strings.TrimSpace(flow.Name) == "" {
 		return flow.Slug
 	}

@@ -11,12 +11,12 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/app/authoring"
+	"belfry/internal/app/settings"
 	"belfry/internal/expression"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 )
 
-func SecretsPage(secrets []*store.Secret, unapproved []authoring.Unapproved) templ.Component {
+func SecretsPage(secrets []*settings.Secret, unapproved []authoring.Unapproved) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -277,7 +277,7 @@ func unapprovedVersion(version authoring.Unapproved) templ.Component {
 	})
 }
 
-func secretItem(secret *store.Secret) templ.Component {
+func secretItem(secret *settings.Secret) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {

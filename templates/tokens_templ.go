@@ -448,7 +448,7 @@ func TokenFields(form TokenForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Select(Field{Label: "Expires", Name: "expires", Value: form.Expires, Error: form.Problems.At("expires")}, tokenLifetimes).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Select(Field{Label: "Expires", Name: "expires", Value: form.Expires, Error: form.Problems.At("expires_in")}, tokenLifetimes).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html"
 	"net/http"
+	"reflect"
 	"regexp"
 	"slices"
 	"strings"
@@ -139,7 +140,7 @@ func TestThoseWhoMayOnlyReadChangeNothing(t *testing.T) {
 			tab.post(request...).Want(http.StatusForbidden)
 		}
 		openEditor(site, role, "/yaml").post("yaml", "name: Typed").Want(http.StatusOK).Lacks("Typed")
-		if storedFlow(t, site).Flow != before.Flow {
+		if !reflect.DeepEqual(storedFlow(t, site).Head, before.Head) {
 			t.Errorf("the %s changed the flow", role)
 		}
 	}

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"time"
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
@@ -18,8 +17,8 @@ type tokenCreateCommand struct {
 	Name string `arg:"" help:"What the token is for, as the audit log will show it."`
 	storeFlags
 	// BELFRY_ROLE is the server's.
-	Role    string   `default:"admin" env:"BELFRY_TOKEN_ROLE" help:"What it may do: viewer, editor or admin."`
-	Expires duration `placeholder:"90d" help:"How long it lasts. By default, until it is revoked."`
+	Role    string `default:"admin" env:"BELFRY_TOKEN_ROLE" help:"What it may do: viewer, editor or admin."`
+	Expires string `placeholder:"90d" help:"How long it lasts. By default, until it is revoked."`
 }
 
 func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
@@ -28,7 +27,7 @@ func (c *tokenCreateCommand) Run(ctx context.Context, terminal *console) error {
 		return err
 	}
 	return withApp(ctx, config, func(a *app.App) error {
-		token, err := a.Accounts.CreateToken(ctx, access.CommandLine, account.TokenRequest{Name: c.Name, Role: c.Role, Lifetime: time.Duration(c.Expires)})
+		token, err := a.Accounts.CreateToken(ctx, access.CommandLine, account.TokenRequest{Name: c.Name, Role: c.Role, ExpiresIn: c.Expires})
 		if err != nil {
 			return err
 		}

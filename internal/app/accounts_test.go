@@ -204,7 +204,7 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 		if _, err := m.Accounts.InvitationAt(t.Context(), wayBack); !errors.Is(err, refusal.ErrNotFound) {
 			t.Errorf("a former admin's invitation: %v", err)
 		}
-		ended, _, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Subject: "back@example.com", Limit: 1})
+		ended, _, err := m.Accounts.AuditLog(t.Context(), admin, account.AuditFilter{Subject: "back@example.com", Limit: 1})
 		m.ok(err)
 		if ended[0].Action != "withdrew invitation" || !strings.Contains(ended[0].Detail, "no longer an admin") {
 			t.Errorf("the invitation's end is logged as %+v", ended[0])
@@ -212,9 +212,9 @@ func TestSessionsTokensAndInvitationsFollowTheirUser(t *testing.T) {
 		m.ok(m.Accounts.RemoveUser(t.Context(), admin, leaver.UserID))
 		hasRole("")
 
-		entries, older, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1})
+		entries, older, err := m.Accounts.AuditLog(t.Context(), admin, account.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1})
 		m.ok(err)
-		rest, end, err := m.Accounts.AuditLog(t.Context(), admin, store.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1, Before: older})
+		rest, end, err := m.Accounts.AuditLog(t.Context(), admin, account.AuditFilter{Actor: admin.Name, Subject: leaver.Name, Limit: 1, Before: older})
 		m.ok(err)
 		if entries[0].Action != "removed user" || rest[0].Detail != "from admin to viewer" || end != 0 {
 			t.Errorf("the audit log has %+v, then %+v, then page %d", entries[0], rest[0], end)
@@ -229,7 +229,7 @@ func TestATokenNeverExceedsOrOutlastsWhatMadeIt(t *testing.T) {
 		m.refused(err, "role: a token cannot do more")
 
 		lasting := m.token(editor, account.TokenRequest{})
-		brief := m.token(editor, account.TokenRequest{Role: "viewer", Lifetime: time.Hour})
+		brief := m.token(editor, account.TokenRequest{Role: "viewer", ExpiresIn: "1h"})
 		child := m.token(m.byToken(brief), account.TokenRequest{})
 		other, _ := m.member("other@example.com", auth.Editor)
 		m.refused(m.Accounts.RevokeToken(t.Context(), other, lasting.ID), "no token")

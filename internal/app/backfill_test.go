@@ -59,7 +59,7 @@ func TestABackfillGoesByWhatWasPlannedThen(t *testing.T) {
 		}
 		latest := settle(t, a, "f")[0]
 		if latest.Version != 2 || latest.PreviousAt.Time().Format("Jan 2 15:04") != "Mar 5 09:00" {
-			t.Errorf("the last time ran as %+v", latest.Run)
+			t.Errorf("the last time ran as %+v", latest.Row)
 		}
 		if times, _ := backfillSince(t, a, "2027-03-02", true, control.OptionalGaps...); times != "" {
 			t.Errorf("afterwards it offers %s", times)
@@ -106,7 +106,7 @@ func TestEachOfTwoRulesAtOneInstantIsMadeGoodOnce(t *testing.T) {
 		}
 		rows := settle(t, a, "f")
 		if missed := rows[2]; missed.Fate.MadeGood != 2 || rows[0].PreviousAt == rows[1].PreviousAt {
-			t.Errorf("the missed row's fate is %+v, by %+v and %+v", missed.Fate, rows[0].Run, rows[1].Run)
+			t.Errorf("the missed row's fate is %+v, by %+v and %+v", missed.Fate, rows[0].Row, rows[1].Row)
 		}
 	})
 }
@@ -133,7 +133,7 @@ func TestATimeRunsAfterAllOnceAndOnTheLiveVersion(t *testing.T) {
 
 		repeat := apptest.Await(t, a, sure(a.Control.Rerun(t.Context(), apptest.Editor, standIn.ID))(t).ID)
 		if repeat.StandsFor != 0 || r.counter("/hang").Load() != 2 || r.counter("/old").Load() != 0 {
-			t.Errorf("a deliberate rerun is %+v, after %d calls", repeat.Run, r.counter("/hang").Load())
+			t.Errorf("a deliberate rerun is %+v, after %d calls", repeat.Row, r.counter("/hang").Load())
 		}
 	})
 }

@@ -149,7 +149,7 @@ func checkFixtureGoesOn(t *testing.T, a *app.App, clock *apptest.Clock) {
 	sure(0, a.Control.ResumeAll(t.Context(), apptest.Admin))(t)
 	clock.Advance(15 * 24 * time.Hour)
 	if runs := settledRuns(t, a, "fortnight", 2); len(runs) != 2 || runs[0].Status != store.Succeeded || runs[0].PlannedAt != store.At(clock.Now()) {
-		t.Errorf("the fortnight's run, moved off the holiday, is %+v", runs[0].Run)
+		t.Errorf("the fortnight's run, moved off the holiday, is %+v", runs[0].Row)
 	}
 	waited := sure(a.History.Run(t.Context(), apptest.Admin, settledRuns(t, a, "waiting", 1)[0].ID))(t)
 	if last := waited.Records[len(waited.Records)-1]; string(last.Output) != `{"y":42}` {

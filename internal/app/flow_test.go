@@ -150,14 +150,14 @@ func TestATrialFiresTheDraftUntilItIsLeftAlone(t *testing.T) {
 	}
 	clock.Advance(10 * time.Minute)
 	if run := apptest.Await(t, a, 1); run.Source != store.Trial || run.Version != 0 || run.Status != store.Succeeded {
-		t.Fatalf("the trial's run is %+v", run.Run)
+		t.Fatalf("the trial's run is %+v", run.Row)
 	}
 	// Nothing is planned while it sleeps, so the next row is the first time after the save that wakes it.
 	clock.Advance(55 * time.Minute)
 	apptest.Save(t, a, "sync", draft)
 	clock.Advance(5 * time.Minute)
 	if run := apptest.Await(t, a, 2); run.PlannedAt.Time().Format("15:04") != "09:10" || run.Status != store.Succeeded {
-		t.Fatalf("after waking: %+v", run.Run)
+		t.Fatalf("after waking: %+v", run.Row)
 	}
 	if f := mustFlow(t, a, "sync"); len(f.Triggers) > 0 {
 		t.Errorf("the trial touched live state: %+v", f.Triggers)

@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/store"
@@ -36,17 +37,34 @@ func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
 	return faults, err
 }
 
+// A Replica is one server that is running.
+type Replica struct {
+	ID                int64
+	Name              string
+	Role              ServerRole
+	Version, ZoneData string
+	StartedAt, SeenAt store.Millis
+	Running, Capacity int64
+}
+
 // Replicas returns the servers that are running, oldest first.
-func (a *App) Replicas(ctx context.Context, who auth.Actor) ([]*store.Replica, error) {
+func (a *App) Replicas(ctx context.Context, who auth.Actor) ([]*Replica, error) {
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
-	replicas, err := a.store.Read(ctx).Replicas()
+	rows, err := a.store.Read(ctx).Replicas()
+	return usecase.Views(rows, a.replicaOf), err
+}
+
+func (a *App) replicaOf(row *store.Replica) *Replica {
+	replica := &Replica{
+		ID: row.ID, Name: row.Name, Role: ServerRole(row.Role), Version: row.Version, ZoneData: row.ZoneData,
+		StartedAt: row.StartedAt, SeenAt: row.SeenAt, Running: row.Running, Capacity: row.Capacity,
+	}
 	if !a.store.Shared() {
 		// A lone server sends no heartbeats.
-		for _, self := range replicas {
-			self.SeenAt, self.Running = a.Instant(), int64(a.Health().Running)
-		}
+		replica.SeenAt = a.Instant()
+		replica.Running = int64(a.Health().Running)
 	}
-	return replicas, err
+	return replica
 }

@@ -33,13 +33,13 @@ func TestAPauseStopsTheTrialAndItsRowsGiveTheNote(t *testing.T) {
 			}
 			clock.Advance(5 * time.Minute)
 			if row := apptest.Await(t, a, 1); row.Status != store.Skipped || row.Reason != "Skipped while paused: Stocktaking" {
-				t.Fatalf("during the pause: %+v", row.Run)
+				t.Fatalf("during the pause: %+v", row.Row)
 			}
 			sure(0, a.Control.Resume(t.Context(), apptest.Editor, "sync", ""))(t)
 			sure(0, a.Control.ResumeAll(t.Context(), apptest.Editor))(t)
 			clock.Advance(5 * time.Minute)
 			if run := apptest.Await(t, a, 2); run.Status != store.Succeeded || run.Source != store.Trial {
-				t.Errorf("after it: %+v", run.Run)
+				t.Errorf("after it: %+v", run.Row)
 			}
 		})
 	}

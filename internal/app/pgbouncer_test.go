@@ -17,6 +17,6 @@ func TestSchedulesFireBehindPgBouncer(t *testing.T) {
 	apptest.Publish(t, a, "hourly", "name: Hourly\ntriggers: [{id: t, rules: [{kind: hours}]}]\nsteps: [{id: a, set: {x: 1}}]")
 	clock.Advance(31 * time.Second)
 	if runs := settledRuns(t, a, "hourly", 1); runs[0].Status != store.Succeeded {
-		t.Errorf("the run is %+v", runs[0].Run)
+		t.Errorf("the run is %+v", runs[0].Row)
 	}
 }

@@ -105,7 +105,7 @@ func TestCancelResumeAndRerun(t *testing.T) {
 			t.Fatal(err)
 		}
 		if again = apptest.Await(t, a, again.ID); again.Version != 1 || again.ScheduledAt != original.ScheduledAt || r.counter("/first").Load() != 2 {
-			t.Fatalf("the rerun is %+v", again.Run)
+			t.Fatalf("the rerun is %+v", again.Row)
 		}
 	})
 }

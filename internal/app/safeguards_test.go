@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"belfry/internal/app"
+	"belfry/internal/app/account"
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
@@ -99,17 +100,17 @@ func TestOnlyOldRoutineEntriesLeaveTheAuditLog(t *testing.T) {
 			daysAgo := func(days int) store.Millis { return store.At(s.Now().AddDate(0, 0, -days)) }
 			return errors.Join(
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "published flow"}),
-				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "ran flow"}),
-				tx.Audit(store.AuditEntry{At: daysAgo(399), Action: "signed in"}),
+				tx.Audit(account.AuditEntry{At: daysAgo(401), Action: "ran flow"}),
+				tx.Audit(account.AuditEntry{At: daysAgo(399), Action: "signed in"}),
 			)
 		})
 		if err != nil {
 			t.Fatal(err)
 		}
 		a := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = options.Dir, options.URL })
-		var left []*store.AuditEntry
+		var left []*account.AuditEntry
 		apptest.Eventually(t, "an entry goes", func() bool {
-			left, _, err = a.Accounts.AuditLog(t.Context(), apptest.Admin, store.AuditFilter{Limit: 10})
+			left, _, err = a.Accounts.AuditLog(t.Context(), apptest.Admin, account.AuditFilter{Limit: 10})
 			return err == nil && len(left) < 3
 		})
 		if len(left) != 2 || left[0].Action != "signed in" || left[1].Action != "published flow" {

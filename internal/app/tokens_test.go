@@ -117,7 +117,7 @@ func TestTheAuditLogHasAllThatAPersonAndTheirTokensDid(t *testing.T) {
 		save(person, "4")
 		m.ok(a.Flows.DeleteFlow(t.Context(), m.byToken(m.token(person, account.TokenRequest{})), "job"))
 
-		entries, _, err := a.Accounts.AuditLog(t.Context(), apptest.Admin, store.AuditFilter{Actor: " A_B@example.com ", Limit: 20})
+		entries, _, err := a.Accounts.AuditLog(t.Context(), apptest.Admin, account.AuditFilter{Actor: " A_B@example.com ", Limit: 20})
 		m.ok(err)
 		var got []string
 		for _, entry := range slices.Backward(entries) {
@@ -126,7 +126,7 @@ func TestTheAuditLogHasAllThatAPersonAndTheirTokensDid(t *testing.T) {
 		if want := []string{"joined", "signed in", "created flow", "published flow", "edited flow", "created token", "deleted flow"}; !slices.Equal(got, want) {
 			t.Errorf("got %q", got)
 		}
-		narrowed, _, err := a.Accounts.AuditLog(t.Context(), apptest.Admin, store.AuditFilter{Actor: person.Name, Subject: person.Name, Limit: 20})
+		narrowed, _, err := a.Accounts.AuditLog(t.Context(), apptest.Admin, account.AuditFilter{Actor: person.Name, Subject: person.Name, Limit: 20})
 		if err != nil || len(narrowed) != 2 {
 			t.Errorf("with a subject too: %d entries, %v", len(narrowed), err)
 		}

@@ -39,9 +39,6 @@ type Fate struct {
 	UnderWayID int64
 }
 
-// Complete reports whether all the row's times were made good.
-func (f Fate) Complete(row *Run) bool { return f.MadeGood >= max(row.Count, 1) && !row.AtLeast }
-
 // Unmet reports whether the row has ended without a success of its own.
 func (r *Run) Unmet() bool { return r.Finished() && r.Status != Succeeded }
 

@@ -121,7 +121,7 @@ func (r *Run) markDamaged(column string) { r.Damaged = column }
 func (r *Run) Finished() bool { return r.FinishedAt > 0 }
 
 // Ran reports whether the row is a run, not a record of times that had none.
-func (r *Run) Ran() bool { return r.Status != Skipped && r.Status != Missed }
+func (r *Run) Ran() bool { return r.Status.Ran() }
 
 // shownRuns leaves out runs that are only written ahead of their time, and may yet be taken back.
 func (r *Reader) shownRuns(now Millis) *gorm.DB {

@@ -40,6 +40,9 @@ func (p RunPosition) Compare(other RunPosition) int {
 	return cmp.Or(cmp.Compare(p.PlannedAt, other.PlannedAt), cmp.Compare(p.ID, other.ID))
 }
 
+// Ran reports whether a row with this status is a run, not a record of times that had none.
+func (s Status) Ran() bool { return s != Skipped && s != Missed }
+
 // Unfinished reports whether a run with this status has yet to end.
 func (s Status) Unfinished() bool { return s == Queued || s == Running || s == Waiting }
 

@@ -8,8 +8,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -21,7 +21,7 @@ func (s *pages) showAuditLog(c echo.Context) error {
 	if err != nil {
 		return problem.New("before", "must be the number of an entry")
 	}
-	view := templates.AuditView{Filter: store.AuditFilter{Actor: site.Field(c, "actor"), Subject: site.Field(c, "subject"), Before: before, Limit: 50}}
+	view := templates.AuditView{Filter: account.AuditFilter{Actor: site.Field(c, "actor"), Subject: site.Field(c, "subject"), Before: before, Limit: 50}}
 	if view.Entries, view.Older, err = s.App.Accounts.AuditLog(c.Request().Context(), site.Actor(c), view.Filter); err != nil {
 		return err
 	}

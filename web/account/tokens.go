@@ -8,8 +8,6 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/account"
 	"belfry/internal/auth"
-	"belfry/internal/problem"
-	"belfry/internal/schedule"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -36,7 +34,7 @@ func (s *pages) askToken(c echo.Context) error {
 
 func (s *pages) createToken(c echo.Context) error {
 	form := templates.TokenForm{Name: site.Field(c, "name"), Role: site.Field(c, "role"), Expires: site.Field(c, "expires")}
-	made, err := s.tokenFrom(c, form)
+	made, err := s.App.Accounts.CreateToken(c.Request().Context(), site.Actor(c), account.TokenRequest{Name: form.Name, Role: form.Role, ExpiresIn: form.Expires})
 	if problems, ok := site.ProblemsIn(err); ok {
 		form.Problems = problems
 		return s.Render(c, http.StatusUnprocessableEntity, templates.TokenFields(form))
@@ -50,17 +48,6 @@ func (s *pages) createToken(c echo.Context) error {
 	}
 	return s.Render(c, http.StatusOK, templates.TokensUpdate(tokens),
 		templates.ShownOnce("Your new token", "Send it as a bearer token, or set BELFRY_TOKEN to it.", made.Secret))
-}
-
-func (s *pages) tokenFrom(c echo.Context, form templates.TokenForm) (*account.NewToken, error) {
-	request := account.TokenRequest{Name: form.Name, Role: form.Role}
-	if form.Expires != "" {
-		var err error
-		if request.Lifetime, err = schedule.ParseDuration(form.Expires); err != nil {
-			return nil, problem.New("expires", "%v", err)
-		}
-	}
-	return s.App.Accounts.CreateToken(c.Request().Context(), site.Actor(c), request)
 }
 
 func (s *pages) revokeToken(c echo.Context) error {

@@ -6,8 +6,8 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
-	"belfry/internal/store"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -22,7 +22,7 @@ func (s *pages) userRoutes() {
 	s.Post("/settings/invitations/:id/withdraw", access.ManageUsers, s.withdrawInvitation)
 }
 
-func (s *pages) usersAndInvitations(c echo.Context) ([]*store.User, []*store.Invitation, error) {
+func (s *pages) usersAndInvitations(c echo.Context) ([]*account.User, []*account.Invitation, error) {
 	users, err := s.App.Accounts.Users(c.Request().Context(), site.Actor(c))
 	if err != nil {
 		return nil, nil, err

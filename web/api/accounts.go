@@ -4,8 +4,8 @@ import (
 	"context"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/auth"
-	"belfry/internal/store"
 )
 
 // An Identity is who a token acts as.
@@ -63,7 +63,7 @@ type InvitationList struct {
 	Invitations []Invitation `json:"invitations"`
 }
 
-func invitationOf(i *store.Invitation) Invitation {
+func invitationOf(i *account.Invitation) Invitation {
 	return Invitation{ID: i.ID, Email: i.Email, Role: i.Role, ExpiresAt: at(i.ExpiresAt)}
 }
 
@@ -81,7 +81,7 @@ func (s *server) accountRoutes() {
 	handle(s, op{id: "listUsers", route: "GET /users", action: access.ManageUsers, summary: "List users"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[UserList], error) {
 			users, err := s.App.Accounts.Users(ctx, who)
-			return ok(UserList{each(users, func(u *store.User) User {
+			return ok(UserList{each(users, func(u *account.User) User {
 				return User{ID: u.ID, Email: u.Email, Role: u.Role, AddedAt: at(u.AddedAt), SignedInAt: at(u.SignedInAt)}
 			})}, err)
 		})

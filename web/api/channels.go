@@ -14,7 +14,6 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
-	"belfry/internal/store"
 )
 
 // A Channel is where messages go. Its settings leave out addresses, tokens and passwords.
@@ -149,7 +148,7 @@ func (s *server) alertRoutes() {
 	handle(s, op{id: "getHeartbeat", route: "GET /heartbeat", action: access.ManageAlerts, summary: "See whether heartbeats fail"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Heartbeat], error) {
 			failures, err := s.App.Settings.HeartbeatFailures(ctx, who)
-			return ok(Heartbeat{each(failures, func(f store.HeartbeatFailure) HeartbeatFailure {
+			return ok(Heartbeat{each(failures, func(f settings.HeartbeatFailure) HeartbeatFailure {
 				return HeartbeatFailure{Server: f.Server, Since: at(f.Since), Reason: f.Reason}
 			})}, err)
 		})

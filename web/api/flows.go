@@ -12,12 +12,10 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/authoring"
-	"belfry/internal/app/history"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A Flow is a flow with its documents and the state of its live triggers.
@@ -32,15 +30,15 @@ type Flow struct {
 
 // A FlowHead is what a flow has in a list too.
 type FlowHead struct {
-	Slug        string            `json:"slug"`
-	Name        string            `json:"name"`
-	State       history.FlowState `json:"state" enum:"live,paused,draft"`
-	Revision    int64             `json:"revision" doc:"Counts changes to the draft. It is the ETag."`
-	Version     int64             `json:"version" doc:"The live version, or 0 before the first publish."`
-	Unpublished bool              `json:"unpublished" doc:"The draft differs from the live version."`
-	Pause       *Pause            `json:"pause,omitempty"`
-	SavedAt     Time              `json:"saved_at"`
-	SavedBy     string            `json:"saved_by"`
+	Slug        string          `json:"slug"`
+	Name        string          `json:"name"`
+	State       authoring.State `json:"state" enum:"live,paused,draft" doc:"It is paused by a pause of its own, of all its triggers, or of everything."`
+	Revision    int64           `json:"revision" doc:"Counts changes to the draft. It is the ETag."`
+	Version     int64           `json:"version" doc:"The live version, or 0 before the first publish."`
+	Unpublished bool            `json:"unpublished" doc:"The draft differs from the live version."`
+	Pause       *Pause          `json:"pause,omitempty"`
+	SavedAt     Time            `json:"saved_at"`
+	SavedBy     string          `json:"saved_by"`
 }
 
 // A Trigger is the state of a live trigger.
@@ -54,17 +52,11 @@ type Trigger struct {
 	Fault         string `json:"fault,omitempty" doc:"Why it is set aside."`
 }
 
-func headOf(f *store.Flow) FlowHead {
-	head := FlowHead{
-		Slug: f.Slug, Name: f.Name, State: history.FlowLive, Revision: f.Revision, Version: f.LiveNumber,
+func headOf(f authoring.Head, state authoring.State) FlowHead {
+	return FlowHead{
+		Slug: f.Slug, Name: f.Name, State: state, Revision: f.Revision, Version: f.LiveNumber,
 		Unpublished: f.Differs, Pause: pauseOf(f.Pause), SavedAt: at(f.SavedAt), SavedBy: f.SavedBy,
 	}
-	if head.Pause != nil {
-		head.State = history.FlowPaused
-	} else if head.Version == 0 {
-		head.State = history.FlowDraft
-	}
-	return head
 }
 
 type flowReply struct {
@@ -73,7 +65,7 @@ type flowReply struct {
 }
 
 func flowAnswer(f authoring.Flow, err error) (*flowReply, error) {
-	body := Flow{FlowHead: headOf(&f.Flow), Draft: f.Draft, Live: f.Live, TrialUntil: at(f.TrialUntil)}
+	body := Flow{FlowHead: headOf(f.Head, f.State), Draft: f.Draft, Live: f.Live, TrialUntil: at(f.TrialUntil)}
 	body.Triggers = each(orZero(f.Live).Triggers, func(written schedule.Trigger) Trigger {
 		t := f.Triggers[written.ID]
 		return Trigger{

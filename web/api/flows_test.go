@@ -85,7 +85,7 @@ func TestBackfill(t *testing.T) {
 	c.call("POST /flows/hourly/backfill", `{"dry_run": true, `+span+`}`).Want(http.StatusOK, `"count":3`).Lacks(`"id"`)
 	queued := decode[api.Backfill](t, c.call("POST /flows/hourly/backfill", "{"+span+"}"))
 	if run := apptest.Await(t, c.site.App, queued.ID); run.Source != "backfill" || !run.ScheduledAt.Time().Equal(time.Date(2027, 3, 10, 9, 0, 0, 0, time.UTC)) {
-		t.Errorf("the first run is %+v", run.Run)
+		t.Errorf("the first run is %+v", run.Row)
 	}
 }
 

@@ -72,7 +72,7 @@ func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	}
 	return ok(FlowPage{NextCursor: Cursor(page.NextCursor), Flows: each(page.Flows, func(f history.ListedFlow) ListedFlow {
 		listed := ListedFlow{
-			FlowHead: headOf(f.Flow), Tags: append([]string{}, f.TagList()...), Schedule: each(f.Document.Triggers, schedule.Summary),
+			FlowHead: headOf(f.Head, f.State), Tags: append([]string{}, f.Tags...), Schedule: each(f.Document.Triggers, schedule.Summary),
 			NextAt: at(f.NextAt), LastFireAt: at(f.LastFireAt), Troubled: f.Troubled,
 			Trouble: cmp.Or(f.Fault, f.Trouble), PausedTriggers: f.PausedTriggers,
 		}
@@ -94,6 +94,6 @@ func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	runs := each(page.Runs, func(run history.ListedRun) ListedRun { return listedRun(run.Run, run.Fate, run.Flow.Slug) })
+	runs := each(page.Runs, func(run history.ListedRun) ListedRun { return listedRun(run.Row, run.Flow.Slug) })
 	return ok(RunPage{Runs: runs, NextCursor: Cursor(page.NextCursor)}, nil)
 }

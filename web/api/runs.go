@@ -61,12 +61,12 @@ type Attempt struct {
 	Next       []string        `json:"next,omitempty" doc:"The outcome that it took."`
 }
 
-func listedRun(run *store.Run, fate store.Fate, slug string) ListedRun {
+func listedRun(run history.Row, slug string) ListedRun {
 	listed := ListedRun{
 		ID: run.ID, Flow: slug, Version: run.Version, Trigger: run.TriggerName, Source: run.Source, Status: run.Status,
 		Reason: run.Reason, Count: run.Count, AtLeast: run.AtLeast, PlannedAt: at(run.ScheduledAt),
 		StartedAt: at(run.StartedAt), FinishedAt: at(run.FinishedAt), Related: run.RelatedID, Actor: run.Actor,
-		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: fate.MadeGood, MadeGoodBy: fate.RunID, Afterwards: history.FateWords(run, fate),
+		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: run.Fate.MadeGood, MadeGoodBy: run.Fate.RunID, Afterwards: run.Afterwards(),
 	}
 	if run.Count > 1 {
 		listed.LastPlannedAt = at(run.LastPlannedAt)
@@ -82,7 +82,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(&run.Run, run.Fate, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
+	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
 }
 
 // A RunRequest says what to run by hand.

@@ -6,7 +6,6 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/settings"
 	"belfry/internal/auth"
-	"belfry/internal/store"
 )
 
 // A Secret is all that can be read of one.
@@ -58,7 +57,7 @@ func (s *server) listSecrets(ctx context.Context, who auth.Actor, _ *none) (*rep
 		withheld[version.Secret] = append(withheld[version.Secret], version.Slug)
 	}
 	secrets, err := s.App.Settings.Secrets(ctx, who)
-	return ok(SecretList{each(secrets, func(row *store.Secret) Secret {
+	return ok(SecretList{each(secrets, func(row *settings.Secret) Secret {
 		return Secret{Name: row.Name, SavedAt: at(row.SavedAt), SavedBy: row.SavedBy, Editors: row.Editors, WithheldFrom: withheld[row.Name]}
 	})}, err)
 }

@@ -7,9 +7,9 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/app/access"
+	"belfry/internal/app/account"
 	"belfry/internal/app/settings"
 	"belfry/internal/auth"
-	"belfry/internal/store"
 )
 
 // Settings are those that apply to the whole server.
@@ -76,8 +76,8 @@ func (s *server) serverRoutes() {
 	handle(s, op{id: "listReplicas", route: "GET /replicas", action: access.Read, summary: "List the running servers"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ReplicaList], error) {
 			replicas, err := s.App.Replicas(ctx, who)
-			return ok(ReplicaList{each(replicas, func(r *store.Replica) Replica {
-				return Replica{r.Name, r.Role, r.Version, r.ZoneData, at(r.StartedAt), at(r.SeenAt), r.Running, r.Capacity}
+			return ok(ReplicaList{each(replicas, func(r *app.Replica) Replica {
+				return Replica{r.Name, string(r.Role), r.Version, r.ZoneData, at(r.StartedAt), at(r.SeenAt), r.Running, r.Capacity}
 			})}, err)
 		})
 	handle(s, op{id: "getHealth", route: "GET /health", action: access.Read, summary: "See what trouble the server has"},
@@ -117,8 +117,8 @@ func (s *server) listAudit(ctx context.Context, who auth.Actor, in *struct {
 	NumberedPage
 },
 ) (*reply[AuditPage], error) {
-	entries, next, err := s.App.Accounts.AuditLog(ctx, who, store.AuditFilter{Actor: in.Actor, Subject: in.Subject, Before: in.Cursor, Limit: in.Limit})
-	page := AuditPage{Entries: each(entries, func(e *store.AuditEntry) AuditEntry {
+	entries, next, err := s.App.Accounts.AuditLog(ctx, who, account.AuditFilter{Actor: in.Actor, Subject: in.Subject, Before: in.Cursor, Limit: in.Limit})
+	page := AuditPage{Entries: each(entries, func(e *account.AuditEntry) AuditEntry {
 		return AuditEntry{at(e.At), e.Actor, e.Action, e.Subject, e.Detail}
 	})}
 	if next != 0 {

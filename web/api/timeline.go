@@ -3,10 +3,10 @@ package api
 import (
 	"context"
 
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 	"belfry/internal/zone"
 )
 
@@ -60,7 +60,7 @@ func (s *server) timeline(ctx context.Context, who auth.Actor, in *struct {
 		return nil, err
 	}
 	mark := func(m history.Mark) Mark { return Mark{m.Kind, at(m.First), at(m.Last), m.Count, m.AtLeast} }
-	slug := func(f *store.Flow) string { return f.Slug }
+	slug := func(f authoring.Head) string { return f.Slug }
 	return ok(Timeline{
 		From: at(t.Grid.From), To: at(t.Grid.To), NextCursor: Cursor(t.NextCursor), Estimated: t.Crowds.Estimated,
 		Flows:   each(t.Rows, func(row history.TimelineRow) TimelineRow { return TimelineRow{row.Slug, each(row.Marks, mark)} }),

@@ -6,9 +6,6 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/account"
 	"belfry/internal/auth"
-	"belfry/internal/problem"
-	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A Token is an API token.
@@ -36,7 +33,7 @@ type TokenRequest struct {
 	Expires string `json:"expires_in,omitempty" doc:"A duration, such as 90d. It never outlasts the token that makes it."`
 }
 
-func tokenOf(t store.Token) Token {
+func tokenOf(t account.Token) Token {
 	return Token{ID: t.ID, Name: t.Name, Role: t.Role, MadeBy: t.MakerID, AddedAt: at(t.AddedAt), ExpiresAt: at(t.ExpiresAt), UsedAt: at(t.UsedAt)}
 }
 
@@ -57,15 +54,8 @@ func (s *server) tokenRoutes() {
 	}, byID(s.App.Accounts.RevokeToken))
 }
 
-func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Body TokenRequest }) (_ *reply[Token], err error) {
-	request := account.TokenRequest{Name: in.Body.Name, Role: in.Body.Role}
-	if in.Body.Expires != "" {
-		if request.Lifetime, err = schedule.ParseDuration(in.Body.Expires); err != nil {
-			return nil, problem.New("expires_in", "%v", err)
-		} else if request.Lifetime == 0 {
-			return nil, problem.New("expires_in", "must be more than zero; leave it out for a token that does not expire")
-		}
-	}
+func (s *server) createToken(ctx context.Context, who auth.Actor, in *struct{ Body TokenRequest }) (*reply[Token], error) {
+	request := account.TokenRequest{Name: in.Body.Name, Role: in.Body.Role, ExpiresIn: in.Body.Expires}
 	made, err := s.App.Accounts.CreateToken(ctx, who, request)
 	if err != nil {
 		return nil, err

@@ -55,7 +55,7 @@ func (r *flowRequest) watchedRun() (*history.Run, error) {
 		return nil, nil
 	}
 	run, err := r.App.History.Run(r.ctx, r.who, r.watch)
-	if errors.Is(err, refusal.ErrNotFound) || err == nil && run.FlowID != r.flow.ID {
+	if errors.Is(err, refusal.ErrNotFound) || err == nil && run.Flow.ID != r.flow.ID {
 		return nil, nil
 	}
 	return &run, err

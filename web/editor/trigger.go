@@ -99,7 +99,7 @@ func ruleViews(v templates.TriggerView, plan *schedule.Plan) []templates.RuleVie
 
 func (s *pages) triggerStatus(p *panel, id string) (templates.TriggerStatus, error) {
 	t := p.Flow.Triggers[id]
-	if !t.IsLive() {
+	if !t.Live {
 		return templates.TriggerStatus{}, nil
 	}
 	status := templates.TriggerStatus{

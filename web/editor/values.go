@@ -13,6 +13,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app/history"
+	"belfry/internal/app/settings"
 	"belfry/internal/expression"
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
@@ -71,7 +72,7 @@ func (s *pages) showStepValues(c echo.Context) error {
 		return err
 	}
 	rights := s.App.Flows.Rights(r.ctx, r.who)
-	secrets = slices.DeleteFunc(secrets, func(secret *store.Secret) bool { return !rights.UseSecret(secret.Name) })
+	secrets = slices.DeleteFunc(secrets, func(secret *settings.Secret) bool { return !rights.UseSecret(secret.Name) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
 	if run != nil {
 		view.RunID, view.RunAt = run.ID, run.PlannedAt.Time()
@@ -110,7 +111,7 @@ func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 }
 
 // valueGroups lists what a step can read, beginning with the steps nearest to it.
-func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*store.Secret) []templates.ValueGroup {
+func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*settings.Secret) []templates.ValueGroup {
 	var groups []templates.ValueGroup
 	listed := 0
 	add := func(title string, values []templates.PathValue) {

@@ -3,14 +3,12 @@ package settings
 import (
 	"net/http"
 	"slices"
-	"strings"
 
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/settings"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -65,12 +63,8 @@ func (s *pages) putSecret(c echo.Context, form templates.SecretForm) error {
 		return err
 	}
 	// The old value could not be had back.
-	if !form.Existing && slices.ContainsFunc(secrets, func(secret *store.Secret) bool { return secret.Name == form.Name }) {
+	if !form.Existing && slices.ContainsFunc(secrets, func(secret *settings.Secret) bool { return secret.Name == form.Name }) {
 		return problem.New("name", "there is a secret named %s already; use Replace to change it", form.Name)
-	}
-	// A pasted token brings spaces and a line end with it. A key of several lines needs its last one.
-	if trimmed := strings.TrimSpace(form.Value); !strings.Contains(trimmed, "\n") {
-		form.Value = trimmed
 	}
 	change := settings.SecretChange{Name: form.Name, Value: &form.Value}
 	if !form.Existing {

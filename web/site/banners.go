@@ -43,11 +43,11 @@ func (s *Site) Banners(c echo.Context) templates.Banners {
 	for _, fault := range faults {
 		report("/flows/"+fault.Flow, "The trigger %s of %s is not firing: %s", fault.Trigger, fault.Flow, fault.Message)
 	}
-	fires := func(r *store.Replica) bool { return r.Role != string(app.RoleWeb) }
+	fires := func(r *app.Replica) bool { return r.Role != app.RoleWeb }
 	if len(replicas) > 0 && !slices.ContainsFunc(replicas, fires) {
 		report(ReplicasPath, "Nothing is firing: no replica has the role worker or all.")
 	}
-	if slices.ContainsFunc(replicas, func(r *store.Replica) bool { return r.ZoneData != replicas[0].ZoneData }) {
+	if slices.ContainsFunc(replicas, func(r *app.Replica) bool { return r.ZoneData != replicas[0].ZoneData }) {
 		report(ReplicasPath, "Replicas have different time zone data, so they may disagree about when a schedule fires.")
 	}
 	return banners

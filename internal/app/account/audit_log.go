@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -18,8 +19,16 @@ const (
 // routineActions are those that everyday use, or a script, repeats without end. Other entries are kept for good.
 var routineActions = []string{"signed in", "edited flow", "ran flow", "repeated run", "resumed run", "canceled run"}
 
+// An AuditFilter asks for a page of the audit log. Actor includes that person's tokens.
+type AuditFilter struct {
+	Actor, Subject string
+	// Before is where the page begins, or 0 for the newest entry.
+	Before int64
+	Limit  int
+}
+
 // AuditLog returns a page of entries, newest first, and the filter's Before for the next page, or 0 after the last.
-func (s *Service) AuditLog(ctx context.Context, who auth.Actor, filter store.AuditFilter) ([]*store.AuditEntry, int64, error) {
+func (s *Service) AuditLog(ctx context.Context, who auth.Actor, filter AuditFilter) ([]*AuditEntry, int64, error) {
 	if err := access.Authorize(who, access.ReadAuditLog, access.Any); err != nil {
 		return nil, 0, err
 	}
@@ -27,8 +36,8 @@ func (s *Service) AuditLog(ctx context.Context, who auth.Actor, filter store.Aud
 	if size < 1 || size > maxAuditPage {
 		return nil, 0, problem.New("limit", "must be from 1 to %d", maxAuditPage)
 	}
-	filter.Limit++
-	entries, err := s.store.Read(ctx).AuditEntries(filter)
+	rows, err := s.store.Read(ctx).AuditEntries(store.AuditFilter{Actor: filter.Actor, Subject: filter.Subject, Before: filter.Before, Limit: size + 1})
+	entries := usecase.Views(rows, auditEntryOf)
 	if err != nil || len(entries) <= size {
 		return entries, 0, err
 	}

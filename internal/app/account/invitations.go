@@ -6,6 +6,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/store"
 )
@@ -17,18 +18,19 @@ const JoinPath = "/join/"
 
 // A NewInvitation carries its link, which cannot be read again.
 type NewInvitation struct {
-	store.Invitation
+	Invitation
 	// Path is the link without Belfry's address.
 	Path string
 }
 
 func (s *Service) addInvitation(tx *store.Tx, who auth.Actor, email string, role auth.Role) (*NewInvitation, error) {
 	secret := auth.NewSecret()
-	made := &NewInvitation{Path: JoinPath + secret, Invitation: store.Invitation{
+	row := &store.Invitation{
 		Hash: auth.Digest(secret), Email: email, Role: role, InviterID: who.UserID, TokenID: who.TokenID,
 		ExpiresAt: s.Instant().Add(invitationLifetime),
-	}}
-	return made, tx.AddInvitation(&made.Invitation)
+	}
+	err := tx.AddInvitation(row)
+	return &NewInvitation{Invitation: *invitationOf(row), Path: JoinPath + secret}, err
 }
 
 // NeedsSetUp reports whether Belfry has no admin yet.
@@ -79,11 +81,12 @@ func (s *Service) Invite(ctx context.Context, who auth.Actor, address, roleName 
 }
 
 // Invitations returns those not yet accepted.
-func (s *Service) Invitations(ctx context.Context, who auth.Actor) ([]*store.Invitation, error) {
+func (s *Service) Invitations(ctx context.Context, who auth.Actor) ([]*Invitation, error) {
 	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return nil, err
 	}
-	return s.store.Read(ctx).Invitations()
+	rows, err := s.store.Read(ctx).Invitations()
+	return usecase.Views(rows, invitationOf), err
 }
 
 // WithdrawInvitation makes its link useless.
@@ -124,9 +127,12 @@ func (s *Service) withdrawInvitations(tx *store.Tx, who auth.Actor, why string, 
 }
 
 // InvitationAt returns the invitation that a link's secret opens.
-func (s *Service) InvitationAt(ctx context.Context, secret string) (*store.Invitation, error) {
+func (s *Service) InvitationAt(ctx context.Context, secret string) (*Invitation, error) {
 	invitation, err := s.store.Read(ctx).LiveInvitation(auth.Digest(secret), s.Instant())
-	return invitation, refusal.IfMissing(err, "such invitation")
+	if err != nil {
+		return nil, refusal.IfMissing(err, "such invitation")
+	}
+	return invitationOf(invitation), nil
 }
 
 // Join spends an invitation on a new account, and returns a session for it. Only a set-up link may choose the address.
@@ -147,7 +153,7 @@ func (s *Service) Join(ctx context.Context, secret, address, password string) (s
 		return "", err
 	}
 	err = s.changeAccounts(ctx, func(tx *store.Tx) error {
-		if _, err := tx.LiveInvitation(invitation.Hash, s.Instant()); err != nil {
+		if _, err := tx.LiveInvitation(auth.Digest(secret), s.Instant()); err != nil {
 			return refusal.IfMissing(err, "such invitation")
 		}
 		user, err := s.addUser(tx, store.User{Email: email, Role: invitation.Role, PasswordHash: hash})

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
+	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
@@ -29,19 +30,31 @@ type TokenRequest struct {
 	Name string
 	// Role defaults to the caller's.
 	Role string
-	// Lifetime is 0 for a token that does not expire.
-	Lifetime time.Duration
+	// ExpiresIn is a duration such as 90d, or blank for a token that does not expire.
+	ExpiresIn string
+}
+
+// lifetime is 0 for a token that does not expire.
+func (r TokenRequest) lifetime() (time.Duration, error) {
+	if strings.TrimSpace(r.ExpiresIn) == "" {
+		return 0, nil
+	}
+	lifetime, err := schedule.ParseDuration(r.ExpiresIn)
+	if err == nil && lifetime <= 0 {
+		err = errors.New("must be more than zero; leave it out for a token that does not expire")
+	}
+	return lifetime, err
 }
 
 // A NewToken carries its secret, which cannot be read again.
 type NewToken struct {
-	store.Token
+	Token
 	Secret string
 }
 
 // An OwnedToken is a token with who it acts for.
 type OwnedToken struct {
-	store.Token
+	Token
 	Owner string
 	// Made names the tokens that end with it: those that it made, and that those made.
 	Made []string
@@ -60,8 +73,9 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	if name == "" || utf8.RuneCountInString(name) > maxTokenName || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
 		problems.Add("name", "give the token a name of up to %d characters, on one line", maxTokenName)
 	}
-	if request.Lifetime < 0 {
-		problems.Add("expires", "must be in the future")
+	lifetime, err := request.lifetime()
+	if err != nil {
+		problems.Add("expires_in", "%v", err)
 	}
 	if problems != nil {
 		return nil, problems
@@ -70,10 +84,10 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	token := store.Token{
 		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires),
 	}
-	if request.Lifetime > 0 {
-		token.ExpiresAt = min(now.Add(request.Lifetime), cmp.Or(token.ExpiresAt, store.Forever))
+	if lifetime > 0 {
+		token.ExpiresAt = min(now.Add(lifetime), cmp.Or(token.ExpiresAt, store.Forever))
 	}
-	err := s.changeAccounts(ctx, func(tx *store.Tx) error {
+	err = s.changeAccounts(ctx, func(tx *store.Tx) error {
 		if err := checkNotRevoked(tx, who); err != nil {
 			return err
 		}
@@ -85,7 +99,7 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	if err != nil {
 		return nil, err
 	}
-	return &NewToken{Token: token, Secret: secret}, nil
+	return &NewToken{Token: tokenOf(&token), Secret: secret}, nil
 }
 
 // checkNotRevoked keeps a token that was revoked while its request was on the way from leaving a way in behind.
@@ -144,7 +158,7 @@ func ownedTokens(read *store.Reader) ([]OwnedToken, error) {
 	all := make([]OwnedToken, len(tokens))
 	made := map[int64][]string{}
 	for i, token := range tokens {
-		all[i] = OwnedToken{Token: *token, Owner: access.CommandLine.Name, Made: made[token.ID]}
+		all[i] = OwnedToken{Token: tokenOf(token), Owner: access.CommandLine.Name, Made: made[token.ID]}
 		if owner := owners[token.UserID]; owner != nil {
 			all[i].Owner = owner.Email
 			all[i].Role = actingAs(token, owner).Role

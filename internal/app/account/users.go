@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -23,15 +24,16 @@ func (s *Service) changeAccounts(ctx context.Context, change func(*store.Tx) err
 }
 
 // Users returns everyone who has an account.
-func (s *Service) Users(ctx context.Context, who auth.Actor) ([]*store.User, error) {
+func (s *Service) Users(ctx context.Context, who auth.Actor) ([]*User, error) {
 	if err := access.Authorize(who, access.ManageUsers, access.Any); err != nil {
 		return nil, err
 	}
-	return s.store.Read(ctx).Users()
+	rows, err := s.store.Read(ctx).Users()
+	return usecase.Views(rows, userOf), err
 }
 
 // Account returns the caller's own account.
-func (s *Service) Account(ctx context.Context, who auth.Actor) (*store.User, error) {
+func (s *Service) Account(ctx context.Context, who auth.Actor) (*User, error) {
 	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
@@ -39,7 +41,7 @@ func (s *Service) Account(ctx context.Context, who auth.Actor) (*store.User, err
 	if err != nil {
 		return nil, refusal.IfMissing(err, "account behind %s", who.Name)
 	}
-	return user, nil
+	return userOf(user), nil
 }
 
 func (s *Service) addUser(tx *store.Tx, user store.User) (*store.User, error) {
@@ -68,8 +70,8 @@ func refuseTaken(tx *store.Tx, email string) error {
 }
 
 // MayStepDown returns why a user may not be removed or given another role, or nil. Users is everyone.
-func MayStepDown(user *store.User, users []*store.User) error {
-	otherAdmin := slices.ContainsFunc(users, func(other *store.User) bool { return other.Role == auth.Admin && other.ID != user.ID })
+func MayStepDown(user *User, users []*User) error {
+	otherAdmin := slices.ContainsFunc(users, func(other *User) bool { return other.Role == auth.Admin && other.ID != user.ID })
 	if user.Role == auth.Admin && !otherAdmin {
 		return problem.New("", "%s is the last admin: make someone else an admin first", user.Email)
 	}
@@ -96,7 +98,7 @@ func (s *Service) stepDown(tx *store.Tx, who auth.Actor, user *store.User) error
 	if err != nil {
 		return err
 	}
-	if err := MayStepDown(user, users); err != nil {
+	if err := MayStepDown(userOf(user), usecase.Views(users, userOf)); err != nil {
 		return err
 	}
 	why := "made by " + user.Email + ", who is no longer an admin"

@@ -164,7 +164,12 @@ func (s *Service) planApply(ctx context.Context, who auth.Actor, request ApplyRe
 		}
 	}
 	if request.DryRun && result.Draft == DraftChanged {
-		kept, err := s.draftToKeep(s.store.Read(ctx), who, &stored.Flow, result.replacement())
+		r := s.store.Read(ctx)
+		row, err := r.FlowByID(stored.ID)
+		if err != nil {
+			return err
+		}
+		kept, err := s.draftToKeep(r, who, row, result.replacement())
 		if err != nil {
 			return err
 		}

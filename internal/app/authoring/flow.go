@@ -17,9 +17,10 @@ import (
 	"belfry/internal/store"
 )
 
-// A Flow is a flow with its documents and the state of its triggers. Pause is zero unless it is in force.
+// A Flow is a flow with its documents and the state of its triggers.
 type Flow struct {
-	store.Flow
+	Head
+	State State
 	Draft flow.Document
 	// Live is the published version's document, or nil.
 	Live *flow.Document
@@ -29,13 +30,20 @@ type Flow struct {
 
 // A Trigger is the state of a published trigger. Pause is zero unless it is in force.
 type Trigger struct {
-	store.Trigger
+	ID   int64
+	Name string
+	// Live says that it is in the live version.
+	Live  bool
+	Pause store.Pause
+	// Fault says why it is set aside, or is "".
+	Fault string
+	// NextAt is its next time unless a pause stops that, or 0.
+	NextAt, LastFireAt, LastSuccessAt store.Millis
+	// Started counts its scheduled runs, and OverlapSkips the times that it skipped for overlap.
+	Started, OverlapSkips int64
 	// Rules is what its rules remember, for schedule.Env.States.
 	Rules schedule.States
 }
-
-// IsLive reports whether the trigger is in the live version.
-func (t Trigger) IsLive() bool { return t.VersionID != 0 }
 
 // Flow returns one flow.
 func (s *Service) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, error) {
@@ -61,9 +69,9 @@ func (s *Service) flowOf(r *store.Reader, row *store.Flow) (Flow, error) {
 
 func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document) (Flow, error) {
 	now := s.Instant()
-	f := Flow{Flow: *row, Draft: draft, Triggers: map[string]Trigger{}}
-	f.Pause = usecase.InForce(f.Pause, now)
+	f := Flow{Head: HeadOf(row, now), Draft: draft, Triggers: map[string]Trigger{}}
 	if row.LiveVersionID == 0 {
+		f.State = StateOf(f.Head, nil, false, now)
 		return f, nil
 	}
 	version, err := r.Version(row.LiveVersionID)
@@ -75,15 +83,27 @@ func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document
 		f.Live = &live
 	}
 	triggers, err := r.Triggers(row.ID)
+	if err != nil {
+		return Flow{}, err
+	}
 	for _, stored := range triggers {
 		if !stored.Trial {
-			t := Trigger{Trigger: *stored.AsOf(now)}
-			t.Pause = usecase.InForce(t.Pause, now)
-			t.Rules, _ = engine.States(stored) // likewise
-			f.Triggers[t.Name] = t
+			f.Triggers[stored.Name] = triggerOf(stored, now)
 		}
 	}
+	everything, err := usecase.GlobalPauseIn(r, now)
+	f.State = StateOf(f.Head, triggers, everything.Until != 0, now)
 	return f, err
+}
+
+func triggerOf(stored *store.Trigger, now store.Millis) Trigger {
+	row := stored.AsOf(now)
+	t := Trigger{
+		ID: row.ID, Name: row.Name, Live: row.VersionID != 0, Pause: usecase.InForce(row.Pause, now), Fault: row.Fault,
+		NextAt: row.NextAt, LastFireAt: row.LastFireAt, LastSuccessAt: row.LastSuccessAt, Started: row.Started, OverlapSkips: row.OverlapSkips,
+	}
+	t.Rules, _ = engine.States(stored) // state that cannot be read shows as the trigger's fault
+	return t
 }
 
 // DraftOf reads a flow's draft.

@@ -45,8 +45,8 @@ func (r Rights) Change(f Flow, incoming ...flow.Document) error {
 
 // Repeat returns why the person may not rerun or resume a run of this version of a flow, or nil.
 // What an admin has withdrawn, or never published, is not for editors to set going.
-func (r Rights) Repeat(owner store.Flow, versionID int64, document flow.Document) error {
-	if versionID == owner.LiveVersionID {
+func (r Rights) Repeat(liveVersionID, versionID int64, document flow.Document) error {
+	if versionID == liveVersionID {
 		return r.authorize(access.RunFlow)
 	}
 	return r.authorize(access.RunOtherVersion, document)

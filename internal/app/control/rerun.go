@@ -107,5 +107,5 @@ func versionToRepeat(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 	if err != nil {
 		return nil, refusal.New(refusal.ErrConflict, "The version of run %d cannot be read, so it cannot run again.", row.ID)
 	}
-	return stored, authoring.RightsIn(r, who).Repeat(*owner, version.ID, version.Flow)
+	return stored, authoring.RightsIn(r, who).Repeat(owner.LiveVersionID, version.ID, version.Flow)
 }

@@ -13,7 +13,7 @@ import (
 // A BackfillProgress says how far a backfill has come.
 type BackfillProgress struct {
 	// First is its earliest run, whose ID is the backfill's, and Last its latest planned time.
-	First       *store.Run
+	First       Row
 	Last        store.Millis
 	Counts      map[store.Status]int64
 	Total, Done int64
@@ -33,7 +33,7 @@ func (s *Service) BackfillProgress(ctx context.Context, who auth.Actor, f author
 		return nil, refusal.IfMissing(err, "backfill %d of this flow", id)
 	}
 	groups, err := r.BackfillProgress(first)
-	progress := &BackfillProgress{First: first, Counts: map[store.Status]int64{}}
+	progress := &BackfillProgress{First: rowOf(first, store.Fate{}), Counts: map[store.Status]int64{}}
 	for _, group := range groups {
 		progress.Counts[group.Status], progress.Last = group.Count, max(progress.Last, group.LastPlannedAt)
 		if progress.Total += group.Count; !group.Status.Unfinished() {
@@ -50,7 +50,7 @@ func (s *Service) BackfillsUnderWay(ctx context.Context, who auth.Actor, f autho
 	}
 	var triggers []*store.Trigger
 	for _, trigger := range f.Triggers {
-		triggers = append(triggers, &trigger.Trigger)
+		triggers = append(triggers, &store.Trigger{ID: trigger.ID})
 	}
 	return s.store.Read(ctx).BackfillsUnderWay(triggers)
 }

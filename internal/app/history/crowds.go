@@ -6,6 +6,7 @@ import (
 	"math"
 	"slices"
 
+	"belfry/internal/app/authoring"
 	"belfry/internal/store"
 )
 
@@ -35,7 +36,7 @@ type Crowd struct {
 	At    store.Millis
 	Count int
 	// Flows is a few of them. Only the busiest crowds have it.
-	Flows   []*store.Flow
+	Flows   []authoring.Head
 	flowIDs []int64
 }
 
@@ -59,8 +60,12 @@ func (o outlook) crowds(r *store.Reader) (Crowds, error) {
 		if repeats || len(crowds.Busiest) == busiestCrowds {
 			continue
 		}
-		if c.Flows, err = r.FlowsByID(c.flowIDs[:namesPerCrowd]); err != nil {
+		named, err := r.FlowsByID(c.flowIDs[:namesPerCrowd])
+		if err != nil {
 			return Crowds{}, err
+		}
+		for _, row := range named {
+			c.Flows = append(c.Flows, authoring.HeadOf(row, o.now))
 		}
 		crowds.Busiest = append(crowds.Busiest, c)
 	}

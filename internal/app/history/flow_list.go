@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/alert"
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -15,16 +16,8 @@ import (
 	"belfry/internal/store"
 )
 
-// A FlowState is a word for whether a flow fires.
-type FlowState string
-
-// The states. FlowTrouble is only a filter: a flow in trouble has one of the others too.
-const (
-	FlowLive    FlowState = "live"
-	FlowPaused  FlowState = "paused"
-	FlowDraft   FlowState = "draft"
-	FlowTrouble FlowState = "trouble"
-)
+// InTrouble filters the list as a state does, though a flow in trouble has one of the states too.
+const InTrouble authoring.State = "trouble"
 
 // RecentOutcomes is how many of a flow's latest rows the list shows.
 const RecentOutcomes = 12
@@ -45,10 +38,10 @@ type FlowPage struct {
 	NextCursor string
 }
 
-// A ListedFlow is a flow at a glance. Its Pause is the flow's own, and zero unless that is in force.
+// A ListedFlow is a flow at a glance.
 type ListedFlow struct {
-	*store.Flow
-	State FlowState
+	authoring.Head
+	State authoring.State
 	// Document is the live version or, before the first publish, the draft.
 	Document flow.Document
 	// NextAt is the next time of a trigger that is not paused, or 0.
@@ -58,15 +51,13 @@ type ListedFlow struct {
 	// PausedTriggers counts the live triggers with a pause of their own.
 	PausedTriggers int
 	// Recent is its latest rows of the ledger, newest first, with only what a summary needs.
-	Recent []*store.Run
-	// Fates says what became of those that did not succeed, by their IDs.
-	Fates map[int64]store.Fate
+	Recent []Row
 	// Troubled says that a trigger is set aside, as Fault tells, or that an incident is open, as Trouble tells.
 	Troubled bool
 	Fault    string
 	Trouble  string
 	// Setback is the failed, interrupted or missed row behind Trouble, if there is one.
-	Setback *store.Run
+	Setback *Row
 }
 
 // A cursor is one of these marks and the last slug given.
@@ -82,7 +73,7 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 	}
 	var problems problem.List
 	limit := usecase.PageLimit(query.Limit, &problems)
-	state := usecase.OneOf("state", query.State, []FlowState{FlowLive, FlowPaused, FlowDraft, FlowTrouble}, &problems)
+	state := usecase.OneOf("state", query.State, []authoring.State{authoring.StateLive, authoring.StatePaused, authoring.StateDraft, InTrouble}, &problems)
 	sections, after := query.position(&problems)
 	if problems != nil {
 		return nil, problems
@@ -93,8 +84,8 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 	for _, section := range sections {
 		filter := store.FlowFilter{
 			Search: query.Search, Tag: strings.TrimSpace(query.Tag),
-			Live: state == FlowLive, Paused: state == FlowPaused, Unpublished: state == FlowDraft,
-			Troubled: section == amongTroubled || state == FlowTrouble, Untroubled: section == amongRest && query.TroubleFirst,
+			Live: state == authoring.StateLive, Paused: state == authoring.StatePaused, Unpublished: state == authoring.StateDraft,
+			Troubled: section == amongTroubled || state == InTrouble, Untroubled: section == amongRest && query.TroubleFirst,
 		}
 		if len(rows) > limit || filter.Troubled && filter.Untroubled {
 			break
@@ -175,26 +166,31 @@ func (s *Service) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
 }
 
 func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes int) ([]ListedFlow, error) {
-	listed, byID, ids := make([]ListedFlow, len(rows)), map[int64]*ListedFlow{}, flowIDs(rows)
-	for i, row := range rows {
-		listed[i], byID[row.ID] = ListedFlow{Flow: row, State: FlowLive}, &listed[i]
-		if row.Pause = usecase.InForce(row.Pause, now); row.Pause.Until != 0 {
-			listed[i].State = FlowPaused
-		} else if row.LiveVersionID == 0 {
-			listed[i].State = FlowDraft
-		}
-	}
+	ids := flowIDs(rows)
 	triggers, triggersErr := r.Triggers(ids...)
+	everything, pauseErr := usecase.GlobalPauseIn(r, now)
+	triggersOf := map[int64][]*store.Trigger{}
 	for _, trigger := range triggers {
-		byID[trigger.FlowID].addTrigger(trigger.AsOf(now), now)
+		triggersOf[trigger.FlowID] = append(triggersOf[trigger.FlowID], trigger.AsOf(now))
+	}
+	listed := make([]ListedFlow, len(rows))
+	byID := map[int64]*ListedFlow{}
+	for i, row := range rows {
+		f := &listed[i]
+		f.Head = authoring.HeadOf(row, now)
+		f.State = authoring.StateOf(f.Head, triggersOf[row.ID], everything.Until != 0, now)
+		for _, trigger := range triggersOf[row.ID] {
+			f.addTrigger(trigger, now)
+		}
+		byID[row.ID] = f
 	}
 	recent, recentErr := r.RecentRuns(ids, now, outcomes)
 	fates, fatesErr := r.Fates(recent, 0, store.Forever)
 	for _, run := range recent {
-		byID[run.FlowID].Fates = fates
-		byID[run.FlowID].Recent = append(byID[run.FlowID].Recent, run)
+		f := byID[run.FlowID]
+		f.Recent = append(f.Recent, rowOf(run, fates[run.ID]))
 	}
-	return listed, cmp.Or(triggersErr, recentErr, fatesErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
+	return listed, cmp.Or(triggersErr, pauseErr, recentErr, fatesErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
 }
 
 // addTroubles goes by the incidents that alerts go by, so that the two agree.
@@ -210,7 +206,7 @@ func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now s
 		f.Trouble = cmp.Or(f.Trouble, incident.Reason, "It "+alert.Trouble(incident, now))
 		i := slices.IndexFunc(runs, func(run *store.Run) bool { return run.ID == incident.RunID && run.Status != store.Skipped })
 		if i >= 0 && f.Setback == nil && string(runs[i].Status) == incident.Kind {
-			f.Setback = runs[i]
+			f.Setback = new(rowOf(runs[i], store.Fate{}))
 		}
 	}
 	return err
@@ -226,7 +222,7 @@ func (f *ListedFlow) addTrigger(t *store.Trigger, now store.Millis) {
 	case t.VersionID == 0:
 	case t.Pause.InForce(now):
 		f.PausedTriggers++
-	case f.State == FlowLive && t.Fault == "" && t.NextAt != 0:
+	case f.State == authoring.StateLive && t.Fault == "" && t.NextAt != 0:
 		f.NextAt = min(cmp.Or(f.NextAt, t.NextAt), t.NextAt)
 	}
 }

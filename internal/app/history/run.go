@@ -18,12 +18,11 @@ import (
 
 // A Run is a row of the ledger with all that belongs to it.
 type Run struct {
-	store.Run
-	Flow store.Flow
+	Row
+	Flow authoring.Head
 	// Document is the version that it runs.
 	Document flow.Document
 	Records  []runner.Record
-	Fate     store.Fate
 	// TriggerRemoved is as in ListedRun.
 	TriggerRemoved bool
 }
@@ -31,9 +30,9 @@ type Run struct {
 // Barred returns why someone may not rerun or resume the run, or nil. A time that did not run is made up on the live version.
 func (r Run) Barred(rights authoring.Rights) error {
 	if !r.Ran() && r.Version > 0 {
-		return rights.Repeat(r.Flow, r.Flow.LiveVersionID, flow.Document{})
+		return rights.Repeat(r.Flow.LiveVersionID, r.Flow.LiveVersionID, flow.Document{})
 	}
-	return rights.Repeat(r.Flow, r.VersionID, r.Document)
+	return rights.Repeat(r.Flow.LiveVersionID, r.VersionID, r.Document)
 }
 
 // Run returns one run, or one record of times that did not run.
@@ -46,15 +45,16 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	if err != nil {
 		return Run{}, err
 	}
-	run := Run{Run: *row, Flow: *owner}
+	fate, err := r.Fate(row)
+	if err != nil {
+		return Run{}, err
+	}
+	run := Run{Row: rowOf(row, fate), Flow: authoring.HeadOf(owner, s.Instant())}
 	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
 	version, err := r.Version(row.VersionID)
 	if err == nil {
 		run.Document, _ = flow.Decode([]byte(version.Document))
 	} else if !errors.Is(err, store.ErrNotFound) && !errors.Is(err, store.ErrDamaged) {
-		return Run{}, err
-	}
-	if run.Fate, err = r.Fate(row); err != nil {
 		return Run{}, err
 	}
 	removed, err := withRemovedTriggers(r, []*store.Run{row}, map[int64]*store.Flow{owner.ID: owner})
@@ -100,33 +100,4 @@ func (r Run) Fire() runner.Fire {
 		Trigger: r.TriggerName, Source: string(r.Source),
 		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
 	}
-}
-
-// FateWords says what was done about a row's times afterwards, or is "".
-func FateWords(row *store.Run, fate store.Fate) string {
-	share := func(n int64) string {
-		if n >= row.Count {
-			return "All"
-		}
-		return fmt.Sprintf("%d of %d", n, row.Count)
-	}
-	switch {
-	case fate.UnderWay > 0 && row.Count > 1:
-		return share(fate.UnderWay) + " being run after all"
-	case fate.UnderWay > 0:
-		return fmt.Sprintf("Being run again as #%d", fate.UnderWayID)
-	case fate.MadeGood > 0 && row.Count > 1 && fate.RunSource == store.Backfill:
-		return fmt.Sprintf("%s made good by a backfill (%s)", share(fate.MadeGood), fate.Actor)
-	case fate.MadeGood > 0 && row.Count > 1:
-		return fmt.Sprintf("%s made good, most recently by #%d (%s)", share(fate.MadeGood), fate.RunID, fate.Actor)
-	case fate.MadeGood > 0 && fate.RunSource == store.Backfill:
-		return fmt.Sprintf("Made good by #%d, a backfill (%s)", fate.RunID, fate.Actor)
-	case fate.MadeGood > 0:
-		return fmt.Sprintf("Made good by #%d (%s)", fate.RunID, fate.Actor)
-	case row.ResumedBy != "" && row.Status == store.Succeeded:
-		return fmt.Sprintf("Made good by a resume (%s)", row.ResumedBy)
-	case row.ResumedBy != "":
-		return "Resumed by " + row.ResumedBy
-	}
-	return ""
 }

@@ -3,10 +3,10 @@ package history
 import (
 	"cmp"
 	"context"
-	"slices"
 	"time"
 
 	"belfry/internal/app/access"
+	"belfry/internal/app/authoring"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -27,11 +27,10 @@ type RunPage struct {
 
 // A ListedRun is a row of the ledger with its flow. Of a stretch, it is the part that lies in the range.
 type ListedRun struct {
-	*store.Run
+	Row
 	// Whole is the row itself.
-	Whole *store.Run
-	Fate  store.Fate
-	Flow  *store.Flow
+	Whole Row
+	Flow  authoring.Head
 	// Zone is the trigger's, if that was asked for and the run has one.
 	Zone *time.Location
 	// TriggerRemoved says that its times cannot run after all, since the live version has lost their trigger.
@@ -62,7 +61,7 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 		more = len(query.Shown) >= selection.limit && more
 	}
 	if more && len(runs) > 0 {
-		page.NextCursor = CursorAfter(runs[len(runs)-1])
+		page.NextCursor = rowOf(runs[len(runs)-1], store.Fate{}).Cursor()
 	} else if earlier := selection.filter; earlier.From != 0 {
 		earlier.From, earlier.To = 0, earlier.From
 		var last store.RunPosition
@@ -75,7 +74,7 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 		}
 		page.Older = len(older) > 0
 	}
-	page.Runs, err = selection.list(r, runs, query.TriggerZones)
+	page.Runs, err = selection.list(r, runs, now, query.TriggerZones)
 	return page, err
 }
 
@@ -117,7 +116,7 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 		if err != nil {
 			return err
 		}
-		listed, err := selection.list(r, runs, query.TriggerZones)
+		listed, err := selection.list(r, runs, now, query.TriggerZones)
 		if err != nil {
 			return err
 		}
@@ -128,7 +127,7 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 	}
 }
 
-func (s runSelection) list(r *store.Reader, runs []*store.Run, withZones bool) ([]ListedRun, error) {
+func (s runSelection) list(r *store.Reader, runs []*store.Run, now store.Millis, withZones bool) ([]ListedRun, error) {
 	var owners, versions []int64
 	for _, run := range runs {
 		if owners = append(owners, run.FlowID); withZones {
@@ -152,16 +151,21 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, withZones bool) (
 		return nil, err
 	}
 	documents, err := versionDocuments(r, versions)
-	listed := make([]ListedRun, len(runs))
-	for i, run := range runs {
-		listed[i] = ListedRun{
-			// A row that is kept in place for its reader may have left the range.
-			Run: cmp.Or(s.part(run), run), Whole: run, Fate: fates[run.ID],
-			Flow: flows[run.FlowID], Zone: TriggerZone(documents[run.VersionID], run.TriggerName), TriggerRemoved: removed[run.ID],
+	listed := make([]ListedRun, 0, len(runs))
+	for _, run := range runs {
+		owner, kept := flows[run.FlowID]
+		// Retention may have taken a deleted flow, with its last runs, between the two queries.
+		if !kept {
+			continue
 		}
+		// A row that is kept in place for its reader may have left the range.
+		part := cmp.Or(s.part(run), run)
+		listed = append(listed, ListedRun{
+			Row: rowOf(part, fates[run.ID]), Whole: rowOf(run, store.Fate{}),
+			Flow: authoring.HeadOf(owner, now), Zone: TriggerZone(documents[run.VersionID], run.TriggerName), TriggerRemoved: removed[run.ID],
+		})
 	}
-	// Retention may have taken a deleted flow, with its last runs, between the two queries.
-	return slices.DeleteFunc(listed, func(run ListedRun) bool { return run.Flow == nil }), err
+	return listed, err
 }
 
 // versionDocuments leaves out versions that cannot be read, which their triggers' faults tell of.

@@ -3,7 +3,6 @@ package history
 import (
 	"cmp"
 	"errors"
-	"fmt"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,9 +47,6 @@ type runSelection struct {
 	before store.RunPosition
 	limit  int
 }
-
-// CursorAfter returns the cursor of the rows that are older than run.
-func CursorAfter(run *store.Run) string { return fmt.Sprintf("%d_%d", run.PlannedAt, run.ID) }
 
 func (q RunQuery) check(r *store.Reader, now store.Millis) (runSelection, error) {
 	var problems problem.List

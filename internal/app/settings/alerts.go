@@ -71,12 +71,20 @@ func (s *Service) AlertsWithoutChannel(ctx context.Context, who auth.Actor) (int
 	return 0, err
 }
 
+// A HeartbeatFailure says that a server's heartbeats have failed since a time, the latest At another.
+type HeartbeatFailure struct {
+	Server    string
+	Since, At store.Millis
+	Reason    string
+}
+
 // HeartbeatFailures returns the servers whose calls to the outside monitor fail at present.
-func (s *Service) HeartbeatFailures(ctx context.Context, who auth.Actor) ([]store.HeartbeatFailure, error) {
+func (s *Service) HeartbeatFailures(ctx context.Context, who auth.Actor) ([]HeartbeatFailure, error) {
 	if err := access.Authorize(who, access.ManageAlerts, access.Any); err != nil {
 		return nil, err
 	}
-	return s.alerts.HeartbeatFailures(ctx)
+	rows, err := s.alerts.HeartbeatFailures(ctx)
+	return usecase.Views(rows, func(row store.HeartbeatFailure) HeartbeatFailure { return HeartbeatFailure(row) }), err
 }
 
 // An Incident is trouble that has raised an alert and is not over.

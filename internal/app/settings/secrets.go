@@ -8,6 +8,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -17,12 +18,26 @@ const secretLimit = 64 << 10
 
 var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 
+// A Secret is all that can be read of one.
+type Secret struct {
+	Name    string
+	SavedAt store.Millis
+	SavedBy string
+	// Editors says that editors may use it.
+	Editors bool
+}
+
+func secretOf(row *store.Secret) *Secret {
+	return &Secret{Name: row.Name, SavedAt: row.SavedAt, SavedBy: row.SavedBy, Editors: row.Editors}
+}
+
 // Secrets lists the secrets, without their values. Their names are no secret: flows show them.
-func (s *Service) Secrets(ctx context.Context, who auth.Actor) ([]*store.Secret, error) {
+func (s *Service) Secrets(ctx context.Context, who auth.Actor) ([]*Secret, error) {
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
-	return s.store.Read(ctx).Secrets()
+	rows, err := s.store.Read(ctx).Secrets()
+	return usecase.Views(rows, secretOf), err
 }
 
 // A SecretChange adds a secret or changes one. What is nil stays as it is, and a new secret is closed to editors.
@@ -43,6 +58,15 @@ func (s *Service) SaveSecret(ctx context.Context, who auth.Actor, change SecretC
 // PutSecret is SaveSecret for a value alone.
 func (s *Service) PutSecret(ctx context.Context, who auth.Actor, name, value string) error {
 	return s.SaveSecret(ctx, who, SecretChange{Name: name, Value: &value})
+}
+
+// trimSecret drops the spaces and line end that a pasted token brings with it. A key of several lines needs its last one.
+func trimSecret(value string) string {
+	trimmed := strings.TrimSpace(value)
+	if strings.Contains(trimmed, "\n") {
+		return value
+	}
+	return trimmed
 }
 
 // Check returns what is wrong with the change.
@@ -66,6 +90,9 @@ func (change SecretChange) Check() error {
 func (s *Service) changeSecret(ctx context.Context, who auth.Actor, change SecretChange) error {
 	if err := access.Authorize(who, access.ManageSecrets, access.Any); err != nil {
 		return err
+	}
+	if change.Value != nil {
+		change.Value = new(trimSecret(*change.Value))
 	}
 	if err := change.Check(); err != nil {
 		return err

@@ -6,6 +6,7 @@ import (
 	"belfry/internal/store"
 )
 
+// InForce returns the pause, or the zero Pause if it has ended.
 func InForce(pause store.Pause, now store.Millis) store.Pause {
 	if pause.InForce(now) {
 		return pause
@@ -15,9 +16,14 @@ func InForce(pause store.Pause, now store.Millis) store.Pause {
 
 // GlobalPause returns the pause of everything that is in force, or the zero Pause.
 func (b Base) GlobalPause(ctx context.Context) (store.Pause, error) {
-	pauses, err := b.store.Read(ctx).GlobalPauses()
+	return GlobalPauseIn(b.store.Read(ctx), b.Instant())
+}
+
+// GlobalPauseIn is GlobalPause within a transaction.
+func GlobalPauseIn(r *store.Reader, now store.Millis) (store.Pause, error) {
+	pauses, err := r.GlobalPauses()
 	if err != nil || len(pauses) == 0 {
 		return store.Pause{}, err
 	}
-	return InForce(pauses[len(pauses)-1], b.Instant()), nil
+	return InForce(pauses[len(pauses)-1], now), nil
 }
