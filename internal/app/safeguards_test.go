@@ -100,7 +100,7 @@ func TestOnlyOldRoutineEntriesLeaveTheAuditLog(t *testing.T) {
 			daysAgo := func(days int) store.Millis { return store.At(s.Now().AddDate(0, 0, -days)) }
 			return errors.Join(
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "published flow"}),
-				tx.Audit(account.AuditEntry{At: daysAgo(401), Action: "ran flow"}),
+				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "ran flow"}),
 				tx.Audit(account.AuditEntry{At: daysAgo(399), Action: "signed in"}),
 			)
 		})
