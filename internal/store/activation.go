@@ -13,5 +13,5 @@ func (tx *EngineTx) AddActivation(activation Activation) error { return tx.db.Cr
 
 // Activations returns all of a flow's, oldest first.
 func (r *Reader) Activations(flowID int64) ([]*Activation, error) {
-	return scanAll[Activation](r.db.Where("flow_id = ?", flowID).Order("at, id"))
+	return findAll[Activation](r.db.Where("flow_id = ?", flowID).Order("at, id"))
 }

@@ -25,5 +25,5 @@ func (r *Reader) AuditEntries(filter AuditFilter) ([]*AuditEntry, error) {
 	if filter.Before > 0 {
 		query = query.Where("id < ?", filter.Before)
 	}
-	return scanAll[AuditEntry](query.Order("id DESC").Limit(filter.Limit))
+	return findAll[AuditEntry](query.Order("id DESC").Limit(filter.Limit))
 }

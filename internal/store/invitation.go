@@ -16,22 +16,22 @@ type Invitation struct {
 
 // Invitations returns those made for an address, expired or not.
 func (r *Reader) Invitations() ([]*Invitation, error) {
-	return scanAll[Invitation](r.db.Where("email <> ''").Order("email"))
+	return findAll[Invitation](r.db.Where("email <> ''").Order("email"))
 }
 
 // Invitation returns the invitation with an ID.
 func (r *Reader) Invitation(id int64) (*Invitation, error) {
-	return one[Invitation](r.db.Where("id = ? AND email <> ''", id))
+	return findOne[Invitation](r.db.Where("id = ? AND email <> ''", id))
 }
 
 // LiveInvitation returns the invitation that has that hash and has not expired.
 func (r *Reader) LiveInvitation(hash string, now Millis) (*Invitation, error) {
-	return one[Invitation](r.db.Where("hash = ? AND expires_at > ?", hash, now))
+	return findOne[Invitation](r.db.Where("hash = ? AND expires_at > ?", hash, now))
 }
 
 // LiveInvitationFor returns the invitation for an address, unless it has expired.
 func (r *Reader) LiveInvitationFor(email string, now Millis) (*Invitation, error) {
-	return one[Invitation](r.db.Where("email = ? AND email <> '' AND expires_at > ?", email, now))
+	return findOne[Invitation](r.db.Where("email = ? AND email <> '' AND expires_at > ?", email, now))
 }
 
 // AddInvitation stores an invitation and sets its ID.

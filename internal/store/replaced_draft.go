@@ -41,7 +41,7 @@ func (tx *Tx) SetDraftSource(flow *Flow, source DraftSource) error {
 
 // DraftSource says how a flow's draft came.
 func (r *Reader) DraftSource(flow *Flow) (DraftSource, error) {
-	origin, err := one[draftOrigin](r.db.Where("flow_id = ? AND revision = ?", flow.ID, flow.Revision))
+	origin, err := findOne[draftOrigin](r.db.Where("flow_id = ? AND revision = ?", flow.ID, flow.Revision))
 	if errors.Is(err, ErrNotFound) {
 		return FromEditor, nil
 	}
@@ -80,7 +80,7 @@ func (r *Reader) ReplacedDrafts(flowID int64) (drafts []ReplacedDraft, err error
 
 // ReplacedDraft returns one of a flow's replaced drafts.
 func (r *Reader) ReplacedDraft(flowID, id int64) (*ReplacedDraft, error) {
-	return one[ReplacedDraft](r.db.Where("flow_id = ? AND id = ?", flowID, id))
+	return findOne[ReplacedDraft](r.db.Where("flow_id = ? AND id = ?", flowID, id))
 }
 
 // DeleteReplacedDraft removes one replaced draft.

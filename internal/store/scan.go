@@ -29,7 +29,8 @@ func schemaOf[T any]() *schema.Schema {
 // damageable is a model whose bad rows are returned marked, so that one cannot fail a whole batch.
 type damageable interface{ markDamaged(column string) }
 
-// scanAll is Find for models of integers, strings, booleans and bytes, at a third of the cost.
+// scanAll is findAll for models of integers, strings, booleans and bytes, at a third of the cost.
+// It tells a damaged row from a database that fails, and passes over a column that a newer replica has added.
 func scanAll[T any](query *gorm.DB) ([]*T, error) {
 	model := schemaOf[T]()
 	rows, err := query.Model(new(T)).Rows()
@@ -41,9 +42,12 @@ func scanAll[T any](query *gorm.DB) ([]*T, error) {
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", model.Table, err)
 	}
-	values, targets, fields := make([]any, len(columns)), make([]any, len(columns)), make([][]int, len(columns))
+	values := make([]any, len(columns))
+	targets := make([]any, len(columns))
+	fields := make([]*schema.Field, len(columns))
 	for i, column := range columns {
-		targets[i], fields[i] = &values[i], model.FieldsByDBName[column].StructField.Index
+		targets[i] = &values[i]
+		fields[i] = model.FieldsByDBName[column]
 	}
 	var found []*T
 	for rows.Next() {
@@ -53,7 +57,7 @@ func scanAll[T any](query *gorm.DB) ([]*T, error) {
 		row := new(T)
 		target := reflect.ValueOf(row).Elem()
 		for i, value := range values {
-			if assign(target.FieldByIndex(fields[i]), value) {
+			if fields[i] == nil || assign(target.FieldByIndex(fields[i].StructField.Index), value) {
 				continue
 			}
 			marked, ok := any(row).(damageable)

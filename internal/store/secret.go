@@ -16,7 +16,7 @@ type Secret struct {
 
 // Secrets lists the secrets by name, without their values.
 func (r *Reader) Secrets() ([]*Secret, error) {
-	return scanAll[Secret](r.db.Select("name, saved_at, saved_by, editors, value_opened").Order("name"))
+	return findAll[Secret](r.db.Select("name, saved_at, saved_by, editors, value_opened").Order("name"))
 }
 
 // SecretNames lists the names of the secrets.
@@ -33,7 +33,7 @@ func (r *Reader) ClosedSecretNames() (names []string, err error) {
 
 // SealedSecrets returns those of the named secrets that exist.
 func (r *Reader) SealedSecrets(names []string) ([]*Secret, error) {
-	return scanAll[Secret](r.db.Where("name IN ?", names))
+	return findAll[Secret](r.db.Where("name IN ?", names))
 }
 
 // LockSecrets makes changes to secrets take turns, so that replacing a value cannot undo closing it.

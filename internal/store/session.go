@@ -9,7 +9,7 @@ type Session struct {
 
 // SessionUser returns the user whose session has that hash and has not expired.
 func (r *Reader) SessionUser(hash string, now Millis) (*User, error) {
-	return one[User](r.db.Where("id = (SELECT user_id FROM sessions WHERE hash = ? AND expires_at > ?)", hash, now))
+	return findOne[User](r.db.Where("id = (SELECT user_id FROM sessions WHERE hash = ? AND expires_at > ?)", hash, now))
 }
 
 // AddSession stores a session and drops those that have expired.

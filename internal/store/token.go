@@ -19,15 +19,15 @@ type Token struct {
 }
 
 // Tokens returns every token, newest first.
-func (r *Reader) Tokens() ([]*Token, error) { return scanAll[Token](r.db.Order("id DESC")) }
+func (r *Reader) Tokens() ([]*Token, error) { return findAll[Token](r.db.Order("id DESC")) }
 
 // LiveToken returns the token that has that hash and has not expired.
 func (r *Reader) LiveToken(hash string, now Millis) (*Token, error) {
-	return one[Token](r.db.Where("hash = ? AND (expires_at = 0 OR expires_at > ?)", hash, now))
+	return findOne[Token](r.db.Where("hash = ? AND (expires_at = 0 OR expires_at > ?)", hash, now))
 }
 
 // Token returns the token with an ID.
-func (r *Reader) Token(id int64) (*Token, error) { return one[Token](r.db.Where("id = ?", id)) }
+func (r *Reader) Token(id int64) (*Token, error) { return findOne[Token](r.db.Where("id = ?", id)) }
 
 // AddToken stores a token and sets its ID.
 func (tx *Tx) AddToken(token *Token) error { return tx.db.Create(token).Error }

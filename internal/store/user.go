@@ -19,19 +19,19 @@ type User struct {
 func (tx *Tx) LockAccounts() error { return tx.onPostgres("LOCK TABLE users IN EXCLUSIVE MODE") }
 
 // Users returns everyone, by email address.
-func (r *Reader) Users() ([]*User, error) { return scanAll[User](r.db.Order("email")) }
+func (r *Reader) Users() ([]*User, error) { return findAll[User](r.db.Order("email")) }
 
 // User returns the user with an ID.
-func (r *Reader) User(id int64) (*User, error) { return one[User](r.db.Where("id = ?", id)) }
+func (r *Reader) User(id int64) (*User, error) { return findOne[User](r.db.Where("id = ?", id)) }
 
 // UserByEmail returns the user with an address, which must be normalised.
 func (r *Reader) UserByEmail(email string) (*User, error) {
-	return one[User](r.db.Where("email = ?", email))
+	return findOne[User](r.db.Where("email = ?", email))
 }
 
 // UserByIdentity returns the user who has signed in as an identity before.
 func (r *Reader) UserByIdentity(identity string) (*User, error) {
-	return one[User](r.db.Where("identity = ? AND identity <> ''", identity))
+	return findOne[User](r.db.Where("identity = ? AND identity <> ''", identity))
 }
 
 // CountAdmins is zero only until Belfry is set up.
