@@ -83,7 +83,8 @@ func (v RunsView) emptyBars(viewer Viewer) []chartBar {
 	bars := make([]chartBar, grid.Bars())
 	for i := range bars {
 		from, to := v.Activity.Span(i)
-		start, end := from.Time().In(viewer.Zone), to.Time().In(viewer.Zone)
+		start := from.Time().In(viewer.Zone)
+		end := to.Time().In(viewer.Zone)
 		bars[i] = chartBar{
 			X: chartPercent(float64(i) * step), Width: chartPercent(0.8 * step), Step: chartPercent(step),
 			Title: spanWords(start, end, viewer.Now), URL: v.zoomURL(start, end),
@@ -117,9 +118,11 @@ func (v RunsView) outcomeBars(viewer Viewer) []chartBar {
 
 // stackParts puts parts on one another a pixel apart. If they do not fit, the tallest gives way.
 func stackParts(parts []chartPart) {
-	room, tallest := chartHeight+1, 0
+	room := chartHeight + 1
+	tallest := 0
 	for i, part := range parts {
-		if room -= part.Height + 1; part.Height > parts[tallest].Height {
+		room -= part.Height + 1
+		if part.Height > parts[tallest].Height {
 			tallest = i
 		}
 	}
@@ -153,7 +156,9 @@ func (v RunsView) durationBars(viewer Viewer, of func(*store.Tally) store.Durati
 // chartTicks marks up to most round local times.
 func chartTicks(grid store.Grid, zone *time.Location, most int) []chartTick {
 	const day = 24 * 60
-	span, step, layout := int(grid.To.Sub(grid.From).Minutes()), 0, "15:04"
+	span := int(grid.To.Sub(grid.From).Minutes())
+	step := 0
+	layout := "15:04"
 	for _, step = range []int{1, 2, 5, 10, 15, 30, 60, 120, 240, 360, 720, day, 2 * day, 5 * day, 10 * day, 30 * day, 120 * day, 730 * day} {
 		if span/step <= most {
 			break

@@ -39,7 +39,8 @@ func timelineURL(q history.TimelineQuery) string {
 
 // urlFrom shows the same flows from another time; the zero time is around now.
 func (v TimelineView) urlFrom(from time.Time) string {
-	if v.Query.From = ""; !from.IsZero() {
+	v.Query.From = ""
+	if !from.IsZero() {
 		v.Query.From = schedule.FormatTime(from, v.Query.Zone)
 	}
 	return v.URL()
@@ -101,7 +102,8 @@ func (v TimelineView) ticks() []timelineTick {
 	var ticks []timelineTick
 	for wall := zone.Wall(v.Grid.From.Time(), v.Query.Zone).Truncate(min(step, 24*time.Hour)); ; wall = wall.Add(step) {
 		instant, _ := zone.Resolve(wall, v.Query.Zone)
-		at, label := store.At(instant), instant.Format("15:04")
+		at := store.At(instant)
+		label := instant.Format("15:04")
 		if wall.Hour() == 0 {
 			label = instant.Format("Mon 2 Jan")
 		}

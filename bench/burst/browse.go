@@ -17,7 +17,8 @@ func (c *cluster) browse(ctx context.Context, first time.Time, o options) error 
 	for burst := range o.bursts {
 		due := first.Add(time.Duration(burst) * o.period)
 		for time.Sleep(time.Until(due)); time.Since(due) < 500*time.Millisecond; turn++ {
-			path, began := browsedPaths[turn%len(browsedPaths)], time.Now()
+			path := browsedPaths[turn%len(browsedPaths)]
+			began := time.Now()
 			if _, err := get(ctx, http.DefaultClient, c.urls[0]+path, c.token); err != nil {
 				return err
 			}

@@ -37,7 +37,8 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 	c := &cluster{dir: dir}
 	data := []string{"--data", dir, "--db", o.database}
 	token, err := exec.CommandContext(ctx, o.belfry, append([]string{"token", "create", "bench"}, data...)...).Output()
-	if c.token = strings.TrimSpace(string(token)); err == nil {
+	c.token = strings.TrimSpace(string(token))
+	if err == nil {
 		keep := ""
 		if o.soak > 0 {
 			keep = "2m"
@@ -85,14 +86,17 @@ func (c *cluster) startServer(ctx context.Context, binary string, flags []string
 	}
 	_ = probe.Close()
 	server := exec.CommandContext(ctx, binary, append([]string{"serve", "--listen", probe.Addr().String()}, flags...)...)
-	began, url := time.Now(), "http://"+probe.Addr().String()
+	began := time.Now()
+	url := "http://" + probe.Addr().String()
 	if err := server.Start(); err != nil {
 		return err
 	}
-	c.servers, c.urls = append(c.servers, server), append(c.urls, url)
+	c.servers = append(c.servers, server)
+	c.urls = append(c.urls, url)
 	for {
 		_, err := get(ctx, http.DefaultClient, url+"/healthz", "")
-		if c.ready = time.Since(began); err == nil || c.ready > time.Minute {
+		c.ready = time.Since(began)
+		if err == nil || c.ready > time.Minute {
 			return err
 		}
 		time.Sleep(2 * time.Millisecond)

@@ -53,7 +53,8 @@ func (r *receiver) note(flow int, now time.Time) {
 	case r.seen[key]:
 		r.duplicates++
 	default:
-		r.seen[key], r.delays[burst] = true, append(r.delays[burst], since%r.period)
+		r.seen[key] = true
+		r.delays[burst] = append(r.delays[burst], since%r.period)
 		if len(r.seen) == r.flows*r.bursts {
 			close(r.complete)
 		}

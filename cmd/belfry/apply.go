@@ -124,12 +124,14 @@ func batches(files []*flowFile) iter.Seq2[[]*flowFile, api.CheckRequest] {
 }
 
 func (c applyCommand) report(w io.Writer, results []api.AppliedFlow) {
-	counts, published := map[authoring.DraftOutcome]int{}, 0
+	counts := map[authoring.DraftOutcome]int{}
+	published := 0
 	for _, result := range results {
 		counts[result.Draft]++
 		line := fmt.Sprintf("%s: draft %s", result.Slug, result.Draft)
 		if result.Published {
-			if published++; !c.DryRun {
+			published++
+			if !c.DryRun {
 				line += fmt.Sprintf(", published as version %d", result.Version)
 			}
 		}

@@ -60,7 +60,8 @@ func (c completeCommand) Run(parsed *kong.Context, terminal *console) error {
 	if len(c.Words) == 0 {
 		return nil
 	}
-	before, partial := c.Words[:len(c.Words)-1], c.Words[len(c.Words)-1]
+	before := c.Words[:len(c.Words)-1]
+	partial := c.Words[len(c.Words)-1]
 	for _, word := range candidates(parsed.Model.Node, before, strings.HasPrefix(partial, "-")) {
 		if word != "" && strings.HasPrefix(word, partial) {
 			fmt.Fprintln(terminal.out, word)

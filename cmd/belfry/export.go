@@ -103,7 +103,8 @@ func (c exportCommand) allSlugs(ctx context.Context) (slugs []string, err error)
 				slugs = append(slugs, listed.Slug)
 			}
 		}
-		if cursor = string(page.NextCursor); cursor == "" {
+		cursor = string(page.NextCursor)
+		if cursor == "" {
 			return slugs, nil
 		}
 	}

@@ -43,7 +43,8 @@ func readFlowFiles(paths []string, stdin io.Reader) ([]*flowFile, error) {
 			} else if other != nil {
 				file.Problems.Add("", "would be the flow %q, as %s is; rename one of the files", file.Slug, other.Path)
 			}
-			files, bySlug[file.Slug] = append(files, file), file
+			files = append(files, file)
+			bySlug[file.Slug] = file
 		}
 	}
 	return files, nil

@@ -167,7 +167,8 @@ func printTokens(w io.Writer, result *importer.Result, choice importer.TokenChoi
 }
 
 func printImportJSON(w io.Writer, result *importer.Result) error {
-	documents, notes := []flow.Document{}, []string{}
+	documents := []flow.Document{}
+	notes := []string{}
 	for _, f := range result.Flows {
 		documents = append(documents, f.Document)
 	}

@@ -38,8 +38,10 @@ func (pauseCommand) Help() string {
 }
 
 func (c pauseCommand) Run(ctx context.Context, terminal *console) (err error) {
-	request, ending := api.PauseRequest{}, ""
-	request.Trigger, request.Note = c.Trigger, c.Note
+	request := api.PauseRequest{}
+	ending := ""
+	request.Trigger = c.Trigger
+	request.Note = c.Note
 	if c.Until != "" {
 		if length, notOne := schedule.ParseDuration(c.Until); notOne == nil {
 			request.Until.Time = time.Now().Add(length).Round(time.Second)
@@ -69,7 +71,8 @@ func (t pauseTarget) send(ctx context.Context, terminal *console, path string, r
 		return errors.New("name one flow, or give --all for everything")
 	}
 	if !t.All {
-		path, subject = flowPath(t.Flow)+path, t.Flow
+		path = flowPath(t.Flow) + path
+		subject = t.Flow
 	}
 	if t.Trigger != "" {
 		subject = "trigger " + t.Trigger + " of " + subject

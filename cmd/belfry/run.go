@@ -58,7 +58,8 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (api.Run, error) {
 	// A restart may take the 30 seconds that running steps get, and then a migration.
 	const slowest, mostFailures = time.Second, 300
-	told, failures := map[int]string{}, 0
+	told := map[int]string{}
+	failures := 0
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, slowest) {
 		for i, attempt := range latest.Steps {
 			if line := describeAttempt(attempt); told[i] != line {
@@ -76,7 +77,8 @@ func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (ap
 		}
 		var fresh api.Run
 		if err := c.call(ctx, http.MethodGet, fmt.Sprint("/runs/", latest.ID), nil, &fresh); err == nil {
-			latest, failures = fresh, 0
+			latest = fresh
+			failures = 0
 		} else if failures++; isRefusal(err) || failures > mostFailures {
 			return latest, err
 		} else if failures == 1 && ctx.Err() == nil {
@@ -93,7 +95,8 @@ func describeAttempt(attempt api.Attempt) string {
 	if attempt.Attempt > 1 {
 		line += fmt.Sprintf(" (attempt %d)", attempt.Attempt)
 	}
-	if line += ": " + string(attempt.Status); !attempt.FinishedAt.IsZero() {
+	line += ": " + string(attempt.Status)
+	if !attempt.FinishedAt.IsZero() {
 		line += " in " + took(attempt.StartedAt, attempt.FinishedAt)
 	}
 	if attempt.Error != "" {

@@ -45,7 +45,8 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 	table := tabwriter.NewWriter(terminal.out, 0, 0, 2, ' ', 0)
 	fmt.Fprintf(table, "ID\tSTATUS\tFLOW\tSOURCE\tPLANNED (%s)\tSTARTED\tTOOK\tWHY\n", location)
 	for _, row := range all.Runs {
-		status, started := string(row.Status), format.None
+		status := string(row.Status)
+		started := format.None
 		if row.Count > 1 {
 			status += " × " + format.Count(row.Count)
 		}
@@ -79,7 +80,9 @@ func (c runsCommand) fetch(ctx context.Context) (all api.RunPage, err error) {
 		if err := c.call(ctx, http.MethodGet, path, nil, &page); err != nil {
 			return all, err
 		}
-		if all.Runs, all.NextCursor = append(all.Runs, page.Runs...), page.NextCursor; all.NextCursor == "" || len(all.Runs) >= c.Limit {
+		all.Runs = append(all.Runs, page.Runs...)
+		all.NextCursor = page.NextCursor
+		if all.NextCursor == "" || len(all.Runs) >= c.Limit {
 			return all, nil
 		}
 	}

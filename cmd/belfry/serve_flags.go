@@ -80,7 +80,8 @@ func (c *serveCommand) appConfig(log *slog.Logger, address string) (app.Config, 
 	config.StopGrace = time.Duration(c.StopGrace)
 	config.NoCommands = c.NoCommands
 	config.Guard = outbound.Guard{Allow: prefixes(c.AllowNet), Deny: prefixes(c.DenyNet)}
-	config.SecretKey, config.ResetSecretKey = c.SecretKey, c.ResetSecretKey
+	config.SecretKey = c.SecretKey
+	config.ResetSecretKey = c.ResetSecretKey
 	config.BaseURL = address
 	config.Role = c.Role
 	config.Name = c.ReplicaName

@@ -48,12 +48,14 @@ func openBook(r *store.Reader, flowIDs []int64, now store.Millis) (*book, error)
 		// A flow whose alerts cannot be read keeps the defaults.
 		var alerts []flow.Alert
 		if f := b.flows[watch.FlowID]; f != nil && json.Unmarshal([]byte(watch.Alerts), &alerts) == nil {
-			f.rules, f.watch = rulesOf(alerts, defaults.Channel), *watch
+			f.rules = rulesOf(alerts, defaults.Channel)
+			f.watch = *watch
 		}
 	}
 	for _, incident := range incidents {
 		if f := b.flows[incident.FlowID]; f != nil {
-			f.incidents, f.stored = append(f.incidents, incident), append(f.stored, *incident)
+			f.incidents = append(f.incidents, incident)
+			f.stored = append(f.stored, *incident)
 		}
 		// After the clock was set back, no run could otherwise come after the trouble.
 		if incident.Latest > now.Add(time.Minute) {
@@ -70,7 +72,8 @@ func (f *subject) changed() bool {
 func (b *book) changes() (flowIDs []int64, incidents []*store.Incident) {
 	for id, f := range b.flows {
 		if f.changed() {
-			flowIDs, incidents = append(flowIDs, id), append(incidents, f.incidents...)
+			flowIDs = append(flowIDs, id)
+			incidents = append(incidents, f.incidents...)
 		}
 	}
 	return flowIDs, incidents

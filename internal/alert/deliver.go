@@ -22,7 +22,8 @@ const (
 
 // deliver starts sending to each channel that is due, side by side, so that a slow one holds up no other.
 func (s *Service) deliver(ctx context.Context) error {
-	r, now := s.store.Read(ctx), s.now()
+	r := s.store.Read(ctx)
+	now := s.now()
 	backlogs, err := r.Backlogs()
 	if err != nil {
 		return err
@@ -39,7 +40,8 @@ func (s *Service) deliver(ctx context.Context) error {
 		if pick == nil {
 			continue
 		}
-		claimed, until := false, now.Add(claimFor)
+		claimed := false
+		until := now.Add(claimFor)
 		err = s.store.Write(ctx, func(tx *store.Tx) (err error) {
 			claimed, err = tx.ClaimChannel(channel, until)
 			return err

@@ -34,7 +34,8 @@ func (h Heartbeat) Run(ctx context.Context) {
 			return
 		case <-time.After(pause):
 		}
-		if pause = turnEvery; h.Healthy() {
+		pause = turnEvery
+		if h.Healthy() {
 			pause = h.Every
 			h.report(ctx, h.beat(ctx))
 		}

@@ -16,7 +16,8 @@ const pauseStep = time.Minute
 
 // sweep raises what the passing of time has made due. It writes only if something has.
 func (s *Service) sweep(ctx context.Context) error {
-	r, now := s.store.Read(ctx), s.now()
+	r := s.store.Read(ctx)
+	now := s.now()
 	defaults, err := LoadDefaults(r)
 	if err != nil {
 		return err
@@ -122,6 +123,7 @@ func (b *book) checkRunning(f *subject, oldest *store.Run) {
 		return
 	}
 	incident := f.open(flow.WhenRunningOver, "", 0)
-	incident.Since, incident.RunID = oldest.StartedAt, oldest.ID
+	incident.Since = oldest.StartedAt
+	incident.RunID = oldest.ID
 	b.raise(f, incident)
 }

@@ -16,7 +16,8 @@ import (
 
 // Trouble says what is wrong, to follow the flow's name: "failed 3 times in a row".
 func Trouble(incident *store.Incident, now store.Millis) string {
-	times, lasted := "", format.Duration(now.Sub(incident.Since))
+	times := ""
+	lasted := format.Duration(now.Sub(incident.Since))
 	if incident.Count > 1 {
 		times = " " + format.Plural(incident.Count, "time") + " in a row"
 	}

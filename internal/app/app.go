@@ -98,7 +98,8 @@ type App struct {
 // It does not ask for the secret key, so it can neither store nor read secrets.
 func Open(ctx context.Context, config Config) (*App, error) {
 	host, _ := os.Hostname() // a nameless server still works
-	config.Name, config.Role = cmp.Or(config.Name, host), cmp.Or(config.Role, RoleAll)
+	config.Name = cmp.Or(config.Name, host)
+	config.Role = cmp.Or(config.Role, RoleAll)
 	a := &App{config: config, log: cmp.Or(config.Log, slog.New(slog.DiscardHandler))}
 	var err error
 	if a.store, err = openStore(ctx, config); err != nil {

@@ -101,7 +101,7 @@ func TestOnlyOldRoutineEntriesLeaveTheAuditLog(t *testing.T) {
 			return errors.Join(
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "published flow"}),
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "ran flow"}),
-				tx.Audit(account.AuditEntry{At: daysAgo(399), Action: "signed in"}),
+				tx.Audit(store.AuditEntry{At: daysAgo(399), Action: "signed in"}),
 			)
 		})
 		if err != nil {

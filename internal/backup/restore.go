@@ -104,7 +104,8 @@ func (a *archive) rows(table store.Table) store.Rows {
 		decoder.UseNumber()
 		var row []any
 		for range table.Rows {
-			if err = decoder.Decode(&row); err == nil && len(row) != len(table.Columns) {
+			err = decoder.Decode(&row)
+			if err == nil && len(row) != len(table.Columns) {
 				err = errors.New("a row does not fit the columns")
 			}
 			if !yield(row, err) || err != nil {

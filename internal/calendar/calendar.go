@@ -194,7 +194,8 @@ func (c *Calendar) closedIn(year int) *closedDays {
 		if from.Year() > year || to.Year() < year {
 			return
 		}
-		first, last := 1, 366
+		first := 1
+		last := 366
 		if from.Year() == year {
 			first = from.YearDay()
 		}
@@ -208,7 +209,8 @@ func (c *Calendar) closedIn(year int) *closedDays {
 	for _, own := range c.closures {
 		mark(own.from, own.to, own.name)
 		for later := max(1, year-own.to.Year()); own.yearly && later <= year-own.from.Year(); later++ {
-			from, to := own.from.AddDate(later, 0, 0), own.to.AddDate(later, 0, 0)
+			from := own.from.AddDate(later, 0, 0)
+			to := own.to.AddDate(later, 0, 0)
 			// 29 February has rolled over into March.
 			if to.Day() != own.to.Day() {
 				to = to.AddDate(0, 0, -1)

@@ -65,7 +65,8 @@ func ReadDates(text string, order Order) ([]Entry, error) {
 		title    problem.List
 	)
 	for i, line := range strings.Split(spaces.Replace(text), "\n") {
-		if line = trimCell(line); line == "" || line[0] == '#' {
+		line = trimCell(line)
+		if line == "" || line[0] == '#' {
 			continue
 		}
 		found, err := readLine(line, order)
@@ -80,7 +81,8 @@ func ReadDates(text string, order Order) ([]Entry, error) {
 				problems = append(problems, mistake)
 			}
 		}
-		if entries = append(entries, found...); len(entries)+len(problems) > MaxDates {
+		entries = append(entries, found...)
+		if len(entries)+len(problems) > MaxDates {
 			return nil, problem.New("dates", "a calendar holds at most %d dates and ranges", MaxDates)
 		}
 	}
@@ -105,7 +107,8 @@ func readLine(line string, order Order) ([]Entry, error) {
 	if len(places) == 0 {
 		return nil, unreadable
 	}
-	before, after := line[:places[0][0]], line[places[len(places)-1][1]:]
+	before := line[:places[0][0]]
+	after := line[places[len(places)-1][1]:]
 	if halfDate.MatchString(before) || halfDate.MatchString(after) {
 		return nil, unreadable
 	}
@@ -156,9 +159,11 @@ func readDate(text string, order Order) (string, error) {
 		case order == Unknown && readsDayFirst && readsMonthFirst && !dayFirst.Equal(monthFirst):
 			return "", &AmbiguousError{Text: text, DayFirst: dayFirst, MonthFirst: monthFirst}
 		case order == MonthFirst || order == Unknown && readsMonthFirst:
-			date, ok = monthFirst, readsMonthFirst
+			date = monthFirst
+			ok = readsMonthFirst
 		default:
-			date, ok = dayFirst, readsDayFirst
+			date = dayFirst
+			ok = readsDayFirst
 		}
 		if !ok && (readsDayFirst || readsMonthFirst) {
 			return "", fmt.Errorf("%s does not follow the chosen order of day and month", text)

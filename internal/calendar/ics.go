@@ -52,7 +52,8 @@ func ReadICS(r io.Reader) ([]Entry, error) {
 		if err != nil {
 			return nil, problem.New("ics", "the event %.60q %v", name, err)
 		}
-		if entries = append(entries, found...); len(entries) > MaxDates {
+		entries = append(entries, found...)
+		if len(entries) > MaxDates {
 			return nil, problem.New("ics", "a calendar holds at most %d dates and ranges", MaxDates)
 		}
 	}
@@ -111,10 +112,12 @@ func (r *icsReader) entries(event *ics.VEvent, name string) ([]Entry, error) {
 	}
 	rule := strings.ToUpper(value(event, ics.ComponentPropertyRrule))
 	excluded := values(event, ics.ComponentPropertyExdate)
-	starts, yearly := []time.Time{first}, false
+	starts := []time.Time{first}
+	yearly := false
 	if rule != "" {
 		excluded = append(excluded, r.replaced[event.Id()]...)
-		if yearly = rule == "FREQ=YEARLY" && len(excluded) == 0 && extra < 364; !yearly {
+		yearly = rule == "FREQ=YEARLY" && len(excluded) == 0 && extra < 364
+		if !yearly {
 			if starts, err = r.expand(rule, first); err != nil {
 				return nil, err
 			}
@@ -184,13 +187,17 @@ func (r *icsReader) expand(rule string, first time.Time) ([]time.Time, error) {
 	if first.Year() > lastExpandedYear {
 		return nil, nil
 	}
-	if r.expanded++; r.expanded > maxExpandedRules {
+	r.expanded++
+	if r.expanded > maxExpandedRules {
 		return nil, fmt.Errorf("is past the limit of %d repeating events", maxExpandedRules)
 	}
 	if options.Freq != rrule.YEARLY && (options.Freq > rrule.DAILY || options.Count == 0 && options.Until.IsZero()) {
 		return nil, errors.New("repeats more often than yearly and never ends; remove it, or set weekend days instead")
 	}
-	options.Dtstart, options.Byhour, options.Byminute, options.Bysecond = first, nil, nil, nil
+	options.Dtstart = first
+	options.Byhour = nil
+	options.Byminute = nil
+	options.Bysecond = nil
 	repeats, err := rrule.NewRRule(*options)
 	if err != nil {
 		return nil, fmt.Errorf("has a repeat rule that cannot be read: %w", err)

@@ -9,7 +9,8 @@ import (
 
 // UnevenStep explains a step that does not divide its field, such as */45. It is "" if there is none.
 func (e *Expr) UnevenStep() string {
-	f, step := e.uneven.field, e.uneven.step
+	f := e.uneven.field
+	step := e.uneven.step
 	if f == nil {
 		return ""
 	}

@@ -38,11 +38,15 @@ type Builder struct {
 
 // Expr writes the choices as five fields.
 func (b Builder) Expr() string {
-	minute, hour := strconv.Itoa(b.Minute), strconv.Itoa(b.Hour)
-	day, month, weekday := "*", "*", listText(b.Weekdays, "*")
+	minute := strconv.Itoa(b.Minute)
+	hour := strconv.Itoa(b.Hour)
+	day := "*"
+	month := "*"
+	weekday := listText(b.Weekdays, "*")
 	switch b.Period {
 	case Minutely:
-		minute, hour = stepText(max(b.Step, 1)), "*"
+		minute = stepText(max(b.Step, 1))
+		hour = "*"
 	case Hourly:
 		hour = stepText(max(b.Step, 1))
 	case Daily:
@@ -52,7 +56,8 @@ func (b Builder) Expr() string {
 		month = strconv.Itoa(max(b.Month, 1))
 		fallthrough
 	case Monthly:
-		day, weekday = listText(b.Days, "1"), "*"
+		day = listText(b.Days, "1")
+		weekday = "*"
 	}
 	return fmt.Sprint(minute, " ", hour, " ", day, " ", month, " ", weekday)
 }
@@ -76,22 +81,29 @@ func (e *Expr) Builder() (Builder, bool) {
 	}
 	switch {
 	case e.minutes.count() > 1:
-		b.Period, b.Step = Minutely, evenStep(e.minutes, 60)
+		b.Period = Minutely
+		b.Step = evenStep(e.minutes, 60)
 	case e.hours.count() > 1:
-		b.Period, b.Step, b.Minute = Hourly, evenStep(e.hours, 24), e.minutes.first()
+		b.Period = Hourly
+		b.Step = evenStep(e.hours, 24)
+		b.Minute = e.minutes.first()
 	default:
-		b.Period, b.Hour, b.Minute = Daily, e.hours.first(), e.minutes.first()
+		b.Period = Daily
+		b.Hour = e.hours.first()
+		b.Minute = e.minutes.first()
 		if b.Weekdays != nil {
 			b.Period = Weekly
 		}
 		if e.days.dates != everyDate || e.months != everyMonth {
-			b.Period, b.Days = Monthly, slices.Collect(e.days.dates.all())
+			b.Period = Monthly
+			b.Days = slices.Collect(e.days.dates.all())
 			if e.days.fromEnd.has(0) {
 				b.Days = append(b.Days, LastDay)
 			}
 		}
 		if e.months != everyMonth {
-			b.Period, b.Month = Yearly, e.months.first()
+			b.Period = Yearly
+			b.Month = e.months.first()
 		}
 	}
 	// Whatever the choices leave out shows as a difference when they are written back.

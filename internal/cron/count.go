@@ -2,7 +2,9 @@ package cron
 
 // FiresBefore counts the matching seconds of a day, on which the expression fires, before this second of it.
 func (e *Expr) FiresBefore(clock int) int {
-	hour, minute, second := clock/3600, clock/60%60, clock%60
+	hour := clock / 3600
+	minute := clock / 60 % 60
+	second := clock % 60
 	perMinute := e.seconds.count()
 	fires := e.hours.below(hour).count() * e.minutes.count() * perMinute
 	if !e.hours.has(hour) {

@@ -30,12 +30,14 @@ func diagnose(words []string, plain *Error) *Error {
 
 func zonePrefix(words []string) *Error {
 	key, name, _ := strings.Cut(words[0], "=")
-	if key = strings.ToUpper(key); key != "CRON_TZ" && key != "TZ" {
+	key = strings.ToUpper(key)
+	if key != "CRON_TZ" && key != "TZ" {
 		return nil
 	}
 	err := &Error{Reason: key + "= names a timezone, which belongs to the trigger and not to the expression"}
 	if loc, unknown := zone.Load(strings.Trim(name, `"'`)); unknown == nil {
-		if err = err.offer("Set the timezone to "+loc.String(), words[1:]...); len(err.Fixes) > 0 {
+		err = err.offer("Set the timezone to "+loc.String(), words[1:]...)
+		if len(err.Fixes) > 0 {
 			err.Fixes[0].Timezone = loc.String()
 		}
 	}
@@ -79,7 +81,8 @@ func macroMisuse(words []string) *Error {
 		return nil
 	}
 	if at, err := time.Parse("15:04", words[1]); err == nil && macro != "@hourly" {
-		meaning[0], meaning[1] = strconv.Itoa(at.Minute()), strconv.Itoa(at.Hour())
+		meaning[0] = strconv.Itoa(at.Minute())
+		meaning[1] = strconv.Itoa(at.Hour())
 		return (&Error{Reason: macro + " means midnight and takes no time"}).offer("Run at "+at.Format("15:04"), meaning...)
 	}
 	return wholeLine().offer("Keep only the schedule", macro)
@@ -93,12 +96,14 @@ func eventBridge(words []string) *Error {
 	if len(words) != 6 {
 		return nil
 	}
-	err, sunday := &Error{Reason: eventBridgeReason}, 1
+	err := &Error{Reason: eventBridgeReason}
+	sunday := 1
 	if !wrapped && !isEventBridge(words) {
 		if _, notYear := yearField.span(strings.Split(words[5], ",")[0]); notYear != nil || words[5][0] == '*' {
 			return nil
 		}
-		err, sunday = &Error{Reason: "six fields begin with seconds; a year comes last only in seven"}, 0
+		err = &Error{Reason: "six fields begin with seconds; a year comes last only in seven"}
+		sunday = 0
 	}
 	fields := slices.Concat([]string{"0"}, words)
 	fields[atWeekday] = nameWeekdays(fields[atWeekday], sunday)

@@ -93,7 +93,8 @@ func (e *Expr) Key() string {
 
 // ShortestGap returns the least time on the clock between two fires.
 func (e *Expr) ShortestGap() time.Duration {
-	gap, spread := 1<<62, 0
+	gap := 1 << 62
+	spread := 0
 	for _, f := range [...]struct {
 		values set
 		unit   int
@@ -114,7 +115,8 @@ func (e *Expr) ShortestGap() time.Duration {
 }
 
 func (e *Expr) fewestDaysApart() int {
-	fewest, previous := (lastYear-firstYear)*366, -1
+	fewest := (lastYear - firstYear) * 366
+	previous := -1
 	for year := firstYear; year <= lastYear && fewest > 1; year++ {
 		// Dates and weekdays repeat after 28 years.
 		if e.years == nil && year > firstYear+56 {

@@ -35,7 +35,8 @@ func (e *Expr) libraryWords() (string, bool) {
 
 // plainTime writes one time of day, or an even rhythm round the clock, or else "".
 func (e *Expr) plainTime() string {
-	seconds, minutes := evenStep(e.seconds, 60), evenStep(e.minutes, 60)
+	seconds := evenStep(e.seconds, 60)
+	minutes := evenStep(e.minutes, 60)
 	switch {
 	case seconds == 60 && e.minutes.count() == 1 && e.hours.count() == 1:
 		return fmt.Sprintf("%d %d", e.minutes.first(), e.hours.first())

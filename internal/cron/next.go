@@ -40,7 +40,8 @@ func (e *Expr) Next(after time.Time, loc *time.Location) (Fire, bool) {
 		}
 		found := endOfTime + zone.MaxShift
 		if wall, ok := e.nextWall(from); ok {
-			if found = wall - span.Offset; found < span.End {
+			found = wall - span.Offset
+			if found < span.End {
 				return fireAt(found, wall, false, loc), true
 			}
 		}
@@ -86,7 +87,8 @@ func readingBefore(span zone.Span, loc *time.Location) int64 {
 
 // shiftedInto returns the fire at the span's start that stands for times in the gap before it.
 func (e *Expr) shiftedInto(span zone.Span, loc *time.Location) (Fire, bool) {
-	gapStart, gapEnd := readingBefore(span, loc), span.Start+span.Offset
+	gapStart := readingBefore(span, loc)
+	gapEnd := span.Start + span.Offset
 	if gapStart >= gapEnd {
 		return Fire{}, false
 	}
@@ -108,13 +110,16 @@ func (e *Expr) nextWall(wall int64) (int64, bool) {
 	for month := int(m); year <= lastYear; day, ok = 0, false {
 		start, days := e.daysOf(year, month)
 		if !ok || !days.has(day) {
-			day, clock = days.from(day+1).first(), onClock(e.hours.first(), e.minutes.first(), e.seconds.first())
+			day = days.from(day + 1).first()
+			clock = onClock(e.hours.first(), e.minutes.first(), e.seconds.first())
 		}
 		if day <= 31 {
 			return (start+int64(day)-1)*secondsPerDay + int64(clock), true
 		}
-		if month = e.months.from(month + 1).first(); month > 12 {
-			year, month = year+1, e.months.first()
+		month = e.months.from(month + 1).first()
+		if month > 12 {
+			year = year + 1
+			month = e.months.first()
 		}
 	}
 	return 0, false
@@ -130,13 +135,16 @@ func (e *Expr) prevWall(wall int64) (int64, bool) {
 	for month := int(m); year >= firstYear; day, ok = 32, false {
 		start, days := e.daysOf(year, month)
 		if !ok || !days.has(day) {
-			day, clock = days.below(day).last(), onClock(e.hours.last(), e.minutes.last(), e.seconds.last())
+			day = days.below(day).last()
+			clock = onClock(e.hours.last(), e.minutes.last(), e.seconds.last())
 		}
 		if day >= 1 {
 			return (start+int64(day)-1)*secondsPerDay + int64(clock), true
 		}
-		if month = e.months.below(month).last(); month < 1 {
-			year, month = year-1, e.months.last()
+		month = e.months.below(month).last()
+		if month < 1 {
+			year = year - 1
+			month = e.months.last()
 		}
 	}
 	return 0, false
@@ -146,7 +154,8 @@ func onClock(hour, minute, second int) int { return hour*3600 + minute*60 + seco
 
 // clockFrom returns the first matching second of a day at or after clock.
 func (e *Expr) clockFrom(clock int) (int, bool) {
-	hour, minute := clock/3600, clock/60%60
+	hour := clock / 3600
+	minute := clock / 60 % 60
 	if e.hours.has(hour) {
 		if seconds := e.seconds.from(clock % 60); seconds != 0 && e.minutes.has(minute) {
 			return onClock(hour, minute, seconds.first()), true
@@ -161,7 +170,8 @@ func (e *Expr) clockFrom(clock int) (int, bool) {
 
 // clockUntil returns the last matching second of a day at or before clock.
 func (e *Expr) clockUntil(clock int) (int, bool) {
-	hour, minute := clock/3600, clock/60%60
+	hour := clock / 3600
+	minute := clock / 60 % 60
 	if e.hours.has(hour) {
 		if seconds := e.seconds.below(clock%60 + 1); seconds != 0 && e.minutes.has(minute) {
 			return onClock(hour, minute, seconds.last()), true

@@ -147,7 +147,8 @@ func (e *Expr) addSpan(to *set, f *field, item string) *Error {
 	*to |= f.values(s)
 	if s.open && s.step > 1 && s.first-f.low < s.step && f != weekdayField && e.uneven.field == nil &&
 		(f.size()%s.step != 0 || f == dayField) {
-		e.uneven.field, e.uneven.step = f, s.step
+		e.uneven.field = f
+		e.uneven.step = s.step
 	}
 	return nil
 }
@@ -203,7 +204,8 @@ func (d *dayRule) simplify() {
 		*d = dayRule{dates: everyDate, weekdays: everyWeekday}
 	}
 	if d.dates == everyDate {
-		d.fromEnd, d.nearest = 0, 0
+		d.fromEnd = 0
+		d.nearest = 0
 	}
 	for code := range d.nth.all() {
 		if d.weekdays.has(code % 7) {

@@ -226,7 +226,8 @@ func runs(values []int) [][]int {
 	var found [][]int
 	for start, i := 0, 1; i <= len(values); i++ {
 		if i == len(values) || values[i] != values[i-1]+1 {
-			found, start = append(found, values[start:i]), i
+			found = append(found, values[start:i])
+			start = i
 		}
 	}
 	return found

@@ -74,7 +74,8 @@ func walk(value any) error {
 }
 
 func visit(value any, depth int, left *int) (err error) {
-	if *left--; *left < 0 {
+	*left--
+	if *left < 0 {
 		return errTooLong
 	} else if depth > maxDepth {
 		return errTooDeep

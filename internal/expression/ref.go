@@ -72,7 +72,8 @@ type findings struct {
 func survey(root ast.Node) findings {
 	found := findings{paths: map[*ast.MemberNode]string{}}
 	var starts []ast.Node
-	extended, optional := map[ast.Node]bool{}, map[ast.Node]bool{}
+	extended := map[ast.Node]bool{}
+	optional := map[ast.Node]bool{}
 	ast.Walk(&root, visitor(func(node ast.Node) {
 		if _, ok := literalPath(node); ok {
 			starts = append(starts, node)
@@ -149,7 +150,9 @@ func rename(source, from, to string) string {
 	slices.SortFunc(names, func(a, b ast.Node) int { return b.Location().From - a.Location().From })
 	text := []rune(source)
 	for _, name := range names {
-		start, end, spelling := name.Location().From, name.Location().To, to
+		start := name.Location().From
+		end := name.Location().To
+		spelling := to
 		if string(text[start:end]) != from {
 			spelling = strconv.Quote(to)
 		} else if !identifier.MatchString(to) {

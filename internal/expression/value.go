@@ -121,7 +121,8 @@ type converter struct {
 }
 
 func (c *converter) convert(value any, depth int) any {
-	if c.size += 2; c.size > MaxValue {
+	c.size += 2
+	if c.size > MaxValue {
 		c.err = ErrTooLarge
 	} else if depth > maxDepth {
 		c.err = errTooDeep
@@ -136,7 +137,8 @@ func (c *converter) convert(value any, depth int) any {
 		c.size += len(v)
 		return number(v)
 	case string:
-		if c.size += len(v); c.size > MaxValue {
+		c.size += len(v)
+		if c.size > MaxValue {
 			c.err = ErrTooLarge
 		}
 		return strings.ToValidUTF8(v, "\uFFFD")

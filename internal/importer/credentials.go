@@ -52,7 +52,8 @@ func looksLikeKey(value string) bool {
 		return false
 	}
 	const long = 16
-	lower, upper := strings.ToLower(value), strings.ToUpper(value)
+	lower := strings.ToLower(value)
+	upper := strings.ToUpper(value)
 	lettersAndDigits := lower != upper && strings.ContainsAny(value, "0123456789")
 	unlikeWords := value != lower && value != upper || !strings.ContainsAny(value, "_-")
 	// A template says YOUR_API_KEY where the key is to go.
@@ -96,7 +97,8 @@ func findInText(text string) []find {
 	var finds []find
 	for _, pattern := range namedValues {
 		for _, at := range pattern.FindAllStringSubmatchIndex(text, -1) {
-			name, value := text[at[2]:at[3]], text[at[4]:at[5]]
+			name := text[at[2]:at[3]]
+			value := text[at[4]:at[5]]
 			if isCredential(name, value) && !strings.Contains(value, "://") {
 				finds = append(finds, find{at[4], at[5], name})
 			}

@@ -90,7 +90,8 @@ func findInShell(source string, depth int) []commandFind {
 // locate turns a find in the word's text into one in the command.
 func (w shellWord) locate(f find) commandFind {
 	places := w.places[f.from:f.to]
-	first, last := places[0], places[len(places)-1]
+	first := places[0]
+	last := places[len(places)-1]
 	return commandFind{
 		find: find{first.from, last.to, f.field}, value: w.text[f.from:f.to], firstQuote: first.quote, lastQuote: last.quote,
 		expands: slices.ContainsFunc(places, func(p shellPlace) bool { return p.expands }),
@@ -188,7 +189,8 @@ var continuesName = regexp.MustCompile(`^\w`)
 // readFromVariable rewrites a command so that the shell puts a variable where the credential was.
 // The program receives the very same argument.
 func (f commandFind) readFromVariable(command, variable string) string {
-	before, after := command[:f.from], command[f.to:]
+	before := command[:f.from]
+	after := command[f.to:]
 	if f.firstQuote == '"' && f.lastQuote == '"' && !continuesName.MatchString(after) {
 		return before + "$" + variable + after
 	}

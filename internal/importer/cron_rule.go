@@ -25,7 +25,8 @@ func cronRule(expr string) (rule schedule.Rule, remarks []string, err error) {
 			kind := cronFields[skipped+i]
 			terms := strings.Split(field, ",")
 			for j, term := range terms {
-				if terms[j] = narrowStep(term, kind.size, kind.once); terms[j] != term && len(remarks) < len(fields) {
+				terms[j] = narrowStep(term, kind.size, kind.once)
+				if terms[j] != term && len(remarks) < len(fields) {
 					remarks = append(remarks, fmt.Sprintf("The step in %s is wider than its field, so it only ever "+
 						"matched the first value. It is written %s, which fires at the same times.", term, terms[j]))
 				}
@@ -65,7 +66,8 @@ func narrowStep(term string, size int, once string) string {
 // wraps reports whether term is a range that ends before it starts.
 func wraps(term string) bool {
 	first, last, _ := strings.Cut(term, "-")
-	from, to := ordinal(first), ordinal(last)
+	from := ordinal(first)
+	to := ordinal(last)
 	return to >= 0 && from > to
 }
 

@@ -35,9 +35,11 @@ func (c *conversion) readCrontab(text string) error {
 		return problem.New("file", "the file has more than the limit of 200,000 lines; import it in parts")
 	}
 	lines := splitLines(text)
-	if c.Format = c.format; c.Format == "" {
+	c.Format = c.format
+	if c.Format == "" {
 		var open line
-		if c.Format, open = detectFormat(text, lines); c.Format == "" {
+		c.Format, open = detectFormat(text, lines)
+		if c.Format == "" {
 			word, _ := cutWord(open.command)
 			return problem.New("format", "the file does not show whether %q on line %d is a user name, "+
 				"as in a system crontab, or the start of the command", word, open.number)
@@ -150,7 +152,8 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 		remarks = append(remarks, fmt.Sprintf("For a range with ~, cron chose a value each time it loaded the file. "+
 			"Here the choice is made once: %s.", rule.Expr))
 	}
-	user, text := t.user, l.command
+	user := t.user
+	text := l.command
 	if t.Format == SystemCrontab {
 		user, text = cutWord(text)
 		if text == "" || strings.Contains(user, "/") {
@@ -162,7 +165,8 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 		remarks = append(remarks, fmt.Sprintf("The option %s, about cron's mail and log, is not carried over.", option))
 	}
 	run, stdin := splitInput(text)
-	if run = strings.TrimSpace(run); run == "" {
+	run = strings.TrimSpace(run)
+	if run == "" {
 		return "it has no command"
 	}
 	if stdin != "" {

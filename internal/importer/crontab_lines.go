@@ -37,7 +37,8 @@ func splitLines(text string) []line {
 		}
 		if raw != "" {
 			l := parseLine(raw)
-			l.number, l.comment = i+1, comment
+			l.number = i + 1
+			l.comment = comment
 			lines = append(lines, l)
 		}
 		comment = nil
@@ -99,7 +100,8 @@ var (
 // detectFormat tells a system crontab from a user's by the word after each job's times. Where the
 // jobs disagree or none settles it, the format is empty and open is a job to show in the question.
 func detectFormat(text string, lines []line) (format Format, open line) {
-	system, user := systemLegend.MatchString(text), false
+	system := systemLegend.MatchString(text)
+	user := false
 	for _, l := range lines {
 		if l.times == "" {
 			continue
@@ -138,7 +140,8 @@ func splitInput(text string) (command, stdin string) {
 			part.Reset()
 			continue
 		case text[i] == '\\' && i+1 < len(text):
-			if i++; text[i] != '%' {
+			i++
+			if text[i] != '%' {
 				part.WriteByte('\\')
 			}
 		}

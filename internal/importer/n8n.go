@@ -80,7 +80,8 @@ func (t *translation) translate() {
 		}
 		for _, trigger := range t.triggers(v.node) {
 			trigger.ID = triggerIDs.claim(identifier(v.Name, "schedule"), "_")
-			if trigger.Next = entries(v.output(0)); trigger.Next == nil && doc.Steps != nil {
+			trigger.Next = entries(v.output(0))
+			if trigger.Next == nil && doc.Steps != nil {
 				trigger.Next = []string{flow.ResolveSuccess}
 			}
 			doc.Triggers = append(doc.Triggers, trigger)
@@ -160,7 +161,8 @@ func identifier(name, fallback string) string {
 	id := strings.Join(strings.FieldsFunc(strings.ToLower(name), func(r rune) bool {
 		return (r < 'a' || r > 'z') && (r < '0' || r > '9')
 	}), "_")
-	if id = strings.TrimRight(id[:min(len(id), longest)], "_"); id == "" || id[0] <= '9' {
+	id = strings.TrimRight(id[:min(len(id), longest)], "_")
+	if id == "" || id[0] <= '9' {
 		return strings.TrimSuffix(fallback+"_"+id, "_")
 	}
 	return id

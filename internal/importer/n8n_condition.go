@@ -193,7 +193,8 @@ func (s *scope) fixedOperand(c comparison, value string) string {
 	case "dateTime":
 		return "date(" + strconv.Quote(s.instant(text)) + ")"
 	}
-	if text = strings.TrimSpace(text); !constant.MatchString(text) {
+	text = strings.TrimSpace(text)
+	if !constant.MatchString(text) {
 		s.fail("%q is not a value of type %s", title(text), title(c.kind))
 	}
 	return text

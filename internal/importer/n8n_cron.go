@@ -14,7 +14,8 @@ func n8nDays(expr string) string {
 	if len(fields) != 5 && len(fields) != 6 {
 		return expr
 	}
-	date, weekday := &fields[len(fields)-3], &fields[len(fields)-1]
+	date := &fields[len(fields)-3]
+	weekday := &fields[len(fields)-1]
 	switch {
 	case *date == "*" || *weekday == "*" || *date == "?" || *weekday == "?":
 	case isDaily("0 0 " + *date + " * *"):

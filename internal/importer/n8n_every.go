@@ -80,7 +80,8 @@ func (r *ruleReader) weeks(every int, days []time.Weekday, timeOfDay string) []s
 		return rules
 	}
 	if split {
-		rules, days = append(rules, rule(days[:1], dateOf(time.Sunday).Format(time.DateOnly))), days[1:]
+		rules = append(rules, rule(days[:1], dateOf(time.Sunday).Format(time.DateOnly)))
+		days = days[1:]
 	}
 	return append(rules, rule(days, dateOf(days[0]).Format(time.DateOnly)))
 }

@@ -131,7 +131,8 @@ func (s *scope) expression(js string) string {
 		rest = rest[len(m[0]):]
 	}
 	if counted && field == "" {
-		field, counted = "length", false
+		field = "length"
+		counted = false
 	}
 	expr, err := source(field)
 	if err != nil {
@@ -194,7 +195,8 @@ func (s *scope) sole(value string) (expr string, ok bool) {
 // structure translates JSON text that may have expressions in it, inside strings or as values.
 func (s *scope) structure(value string) any {
 	var out strings.Builder
-	inString, escaped := false, false
+	inString := false
+	escaped := false
 	s.split(value, func(text string) {
 		for i := range len(text) {
 			if inString && strings.HasPrefix(text[i:], "{{") {

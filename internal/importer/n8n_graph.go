@@ -99,7 +99,8 @@ func (t *translation) walk(starts []*vertex) []*vertex {
 	var order []*vertex
 	var visit func(v *vertex)
 	visit = func(v *vertex) {
-		v.reached, v.onPath = true, true
+		v.reached = true
+		v.onPath = true
 		for _, targets := range slices.Backward(v.outputs) {
 			for i, to := range slices.Backward(targets) {
 				if to.onPath {
@@ -196,7 +197,8 @@ func (t *translation) retry(n *node) *flow.Retry {
 	if !n.RetryOnFail {
 		return nil
 	}
-	attempts, delay := 3, 1000
+	attempts := 3
+	delay := 1000
 	if n.MaxTries != nil {
 		attempts = min(max(*n.MaxTries, 2), 5)
 	}

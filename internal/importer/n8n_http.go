@@ -37,7 +37,8 @@ func (s *scope) http(step *flow.Step) {
 	} else {
 		s.request(request)
 	}
-	if request.Method = strings.ToUpper(request.Method); strings.HasPrefix(request.Method, "=") {
+	request.Method = strings.ToUpper(request.Method)
+	if strings.HasPrefix(request.Method, "=") {
 		s.fail("its method is computed")
 	}
 	for _, option := range slices.Sorted(maps.Keys(inexactOptions)) {
@@ -108,7 +109,8 @@ func (s *scope) request(request *httpstep.HTTP) {
 		}
 		return s.pairs(p.list(list + "Parameters.parameters"))
 	}
-	request.Query, request.Headers = texts(part("Query", "query")), texts(part("Headers", "header"))
+	request.Query = texts(part("Query", "query"))
+	request.Headers = texts(part("Headers", "header"))
 	if !p.flag("sendBody") {
 		return
 	}
@@ -138,7 +140,8 @@ func (s *scope) oldRequest(request *httpstep.HTTP) {
 		}
 		return s.pairs(p.list(name + "ParametersUi.parameter"))
 	}
-	request.Query, request.Headers = texts(part("query")), texts(part("header"))
+	request.Query = texts(part("query"))
+	request.Headers = texts(part("header"))
 	addHeader(request, "Content-Type", s.template(p.text("options.bodyContentCustomMimeType", "")))
 	switch kind := p.choice("options.bodyContentType", "json"); {
 	case kind == "json":

@@ -219,7 +219,8 @@ func fromCronNode(item params) params {
 	if field, known := fields[mode]; known {
 		p["field"] = field
 	} else if unit := item.choice("unit", "hours"); mode == "everyX" {
-		p["field"], p[unit+"Interval"] = unit, item.text("value", "2")
+		p["field"] = unit
+		p[unit+"Interval"] = item.text("value", "2")
 	} else {
 		p["field"] = mode
 	}

@@ -34,7 +34,8 @@ func (t *translation) convert(v *vertex) {
 		v.item = itemAt("$.planned")
 		return
 	case v.Disabled || v.kind() == "noOp":
-		if v.item = v.input(); v.Disabled {
+		v.item = v.input()
+		if v.Disabled {
 			t.noteOn(v.node, "Left out, because it was disabled.")
 		}
 		return
@@ -52,7 +53,8 @@ func (t *translation) convert(v *vertex) {
 	if s.fault != nil {
 		t.noteOn(v.node, "Kept as a placeholder, which blocks publishing: %v.", s.fault)
 		v.step = &flow.Step{ID: id, Name: title(v.Name), Spec: &placeholderstep.Placeholder{Was: v.Type, Note: s.fault.Error()}}
-		v.guard, v.item = nil, nil
+		v.guard = nil
+		v.item = nil
 	} else {
 		t.noteDifferences(v)
 		if s.marked {
@@ -100,9 +102,11 @@ func (s *scope) wait(step *flow.Step) {
 	s.vertex.item = s.in
 	switch resume := p.choice("resume", "timeInterval"); resume {
 	case "timeInterval":
-		amount, unit := 5.0, "seconds"
+		amount := 5.0
+		unit := "seconds"
 		if s.vertex.Version < 1.1 {
-			amount, unit = 1, "hours"
+			amount = 1
+			unit = "hours"
 		}
 		amount, err := p.number("amount", amount)
 		sizes := map[string]time.Duration{"seconds": time.Second, "minutes": time.Minute, "hours": time.Hour, "days": day}
@@ -133,7 +137,8 @@ func (s *scope) instant(text string) string {
 }
 
 func (s *scope) set(step *flow.Step) {
-	p, version := s.vertex.Parameters, s.vertex.Version
+	p := s.vertex.Parameters
+	version := s.vertex.Version
 	values := map[string]any{}
 	put := func(name string, value any) {
 		const longest = 200
@@ -170,7 +175,8 @@ func (s *scope) set(step *flow.Step) {
 	keepsInput := p.flag("includeOtherFields") ||
 		version < 3 && !p.flag("keepOnlySet") ||
 		version >= 3 && version < 3.3 && p.choice("include", "all") != "none"
-	own, fields := itemAt("$.steps."+step.ID), maps.Clone(values)
+	own := itemAt("$.steps." + step.ID)
+	fields := maps.Clone(values)
 	s.vertex.item = func(field string) (string, error) {
 		if _, set := fields[field]; set || !keepsInput {
 			return own(field)

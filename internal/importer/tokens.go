@@ -187,11 +187,13 @@ func bodyEncoding(h *httpstep.HTTP) encoding {
 // text returns what a templated field should hold from now on.
 func (s *tokenScan) text(text string, finds []find, how encoding) string {
 	return replaceFinds(text, finds, func(f find) string {
-		written, before := text[f.from:f.to], text[:f.from]
+		written := text[f.from:f.to]
+		before := text[:f.from]
 		if strings.LastIndex(before, "{{") > strings.LastIndex(before, "}}") {
 			return written
 		}
-		value, err := written, error(nil)
+		value := written
+		err := error(nil)
 		if how == inAddress && !strings.Contains(before, "?") {
 			value, err = url.PathUnescape(written)
 		} else if how != asWritten {

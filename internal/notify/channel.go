@@ -55,7 +55,9 @@ type Channel struct {
 
 // Public returns the channel without what is secret.
 func (c Channel) Public() Channel {
-	c.URL, c.Token, c.Password = "", "", ""
+	c.URL = ""
+	c.Token = ""
+	c.Password = ""
 	return c
 }
 
@@ -104,7 +106,8 @@ func (c Channel) cleanMail() (Channel, problem.List) {
 	}
 	var problems problem.List
 	if host, port, err := net.SplitHostPort(clean.Host); err == nil && !strings.Contains(port, "/") {
-		clean.Host, clean.Port = host, port
+		clean.Host = host
+		clean.Port = port
 	}
 	if clean.Host == "" || strings.ContainsAny(clean.Host, "/@ ") {
 		problems.Add("host", "give the mail server's name, such as smtp.example.com")

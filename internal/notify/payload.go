@@ -77,7 +77,8 @@ func teams(m Message) object {
 // ntfy takes up to 8 KiB of JSON at its root, with the topic inside, and makes a message past 4,096 bytes an attachment.
 func ntfy(address *url.URL, m Message) object {
 	root, topic := path.Split(strings.TrimSuffix(address.Path, "/"))
-	address.Path, address.RawPath = root, ""
+	address.Path = root
+	address.RawPath = ""
 	body := object{"topic": topic, "message": cmp.Or(fit(m.Text, 3400), m.Subject)}
 	if m.Text != "" {
 		body["title"] = m.Subject

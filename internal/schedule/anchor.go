@@ -25,12 +25,14 @@ func (p *Plan) AnchorWords(rule int) string {
 	r := &p.rules[rule]
 	noun, matters := phaseOf(r.pattern)
 	if i, ok := r.pattern.(*interval); ok && i.countsFromAnchor() {
-		noun, matters = "second", true
+		noun = "second"
+		matters = true
 	}
 	if !matters {
 		return ""
 	}
-	day, wall := p.day(r.anchor()), p.wall(r.anchor())
+	day := p.day(r.anchor())
+	wall := p.wall(r.anchor())
 	var period string
 	switch noun {
 	case "month":
@@ -69,7 +71,8 @@ func Pin(t Trigger, states States) Trigger {
 // new one and would count from its publishing, so its anchor is written into from: changing 09:00
 // to 09:30 cannot flip a fortnight. Editing it back takes the from out again.
 func KeepPhase(before, after Trigger, states States) Trigger {
-	was, is := rulesOnly(before, states), rulesOnly(after, states)
+	was := rulesOnly(before, states)
+	is := rulesOnly(after, states)
 	gone := changedRules(before, was, after, is)
 	edited := after
 	edited.Rules = slices.Clone(after.Rules)
@@ -81,7 +84,8 @@ func KeepPhase(before, after Trigger, states States) Trigger {
 			continue
 		}
 		old := gone[match]
-		if gone = slices.Delete(gone, match, match+1); before.Rules[old].From != r.From {
+		gone = slices.Delete(gone, match, match+1)
+		if before.Rules[old].From != r.From {
 			continue
 		}
 		if from, ok := was.pinned(old, is.loc); ok {

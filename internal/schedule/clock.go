@@ -82,7 +82,8 @@ func roundUp(n, origin, step int64) int64 { return n + floorMod(origin-n, step) 
 func floorDiv(n, d int64) int64 { return (n - floorMod(n, d)) / d }
 
 func floorMod(n, d int64) int64 {
-	if n %= d; n < 0 {
+	n %= d
+	if n < 0 {
 		return n + d
 	}
 	return n

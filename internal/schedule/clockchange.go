@@ -39,7 +39,8 @@ func (p *Plan) clockChangeNotice(rules []int) (Notice, bool) {
 		if at > last+dayMs {
 			break
 		}
-		before, after := at+int64(change.Before)*secondMs, at+int64(change.After)*secondMs
+		before := at + int64(change.Before)*secondMs
+		after := at + int64(change.After)*secondMs
 		c := clockChange{at: at, low: min(before, after), high: max(before, after), forward: after > before}
 		for _, index := range rules {
 			if kind, effect := p.effect(&p.rules[index], c); effect != "" {

@@ -30,29 +30,37 @@ type Move struct{ From, To Time }
 // Compare lists the runs of the 30 days after now that differ between two plans of a trigger.
 // Either is nil if the trigger is new or removed. The runs that publishing itself starts are not listed.
 func Compare(live, draft *Plan, now time.Time) Changes {
-	after, until := millis(now), millis(now.Add(CompareFor))
+	after := millis(now)
+	until := millis(now.Add(CompareFor))
 	var c Changes
 	if shared := sharedRules(live, draft); len(shared) > 0 {
 		// Leaving out what cannot differ keeps a one-second rule from hiding a change to a monthly one.
 		same, _ := live.only(func(key string) bool { return shared[key] }).collect(after, until)
 		c.Unchanged = len(same)
 		differs := func(key string) bool { return !shared[key] }
-		live, draft = live.only(differs), draft.only(differs)
+		live = live.only(differs)
+		draft = draft.only(differs)
 	}
 	was, wasUntil := live.collect(after, until)
 	is, isUntil := draft.collect(after, until)
 	end := min(wasUntil, isUntil)
-	c.Until, c.Cut = time.UnixMilli(end).In(now.Location()), end < until
+	c.Until = time.UnixMilli(end).In(now.Location())
+	c.Cut = end < until
 	beyond := func(t Time) bool { return t.At.UnixMilli() > end }
-	was, is = slices.DeleteFunc(was, beyond), slices.DeleteFunc(is, beyond)
+	was = slices.DeleteFunc(was, beyond)
+	is = slices.DeleteFunc(is, beyond)
 	for len(was)+len(is) > 0 {
 		switch {
 		case len(is) == 0 || (len(was) > 0 && was[0].At.Before(is[0].At)):
-			c.Dropped, was = append(c.Dropped, was[0]), was[1:]
+			c.Dropped = append(c.Dropped, was[0])
+			was = was[1:]
 		case len(was) == 0 || is[0].At.Before(was[0].At):
-			c.Added, is = append(c.Added, is[0]), is[1:]
+			c.Added = append(c.Added, is[0])
+			is = is[1:]
 		default:
-			c.Unchanged, was, is = c.Unchanged+1, was[1:], is[1:]
+			c.Unchanged = c.Unchanged + 1
+			was = was[1:]
+			is = is[1:]
 		}
 	}
 	c.pair(func(t Time) int64 { return t.Nominal.UnixMilli() })
@@ -66,7 +74,8 @@ func (c *Changes) pair(group func(Time) int64) {
 	if len(c.Dropped) == 0 || len(c.Added) == 0 {
 		return
 	}
-	lost, gained := map[int64][]Time{}, map[int64]int{}
+	lost := map[int64][]Time{}
+	gained := map[int64]int{}
 	for _, t := range c.Dropped {
 		lost[group(t)] = append(lost[group(t)], t)
 	}
@@ -81,7 +90,8 @@ func (c *Changes) pair(group func(Time) int64) {
 			paired[g]++
 		}
 	}
-	c.Dropped, c.Added = slices.DeleteFunc(c.Dropped, balanced), slices.DeleteFunc(c.Added, balanced)
+	c.Dropped = slices.DeleteFunc(c.Dropped, balanced)
+	c.Added = slices.DeleteFunc(c.Added, balanced)
 }
 
 // sharedRules finds, by key, the rules that have the same runs in both plans.

@@ -117,8 +117,10 @@ func (p *Plan) readRules(in *reader, rules []Rule, env Env) {
 			continue
 		}
 		var known bool
-		if r.state, known = env.States[r.key]; !known {
-			r.state, r.isNew = RuleState{Anchor: p.now - floorMod(p.now, secondMs)}, true
+		r.state, known = env.States[r.key]
+		if !known {
+			r.state = RuleState{Anchor: p.now - floorMod(p.now, secondMs)}
+			r.isNew = true
 		}
 		r.countFrom(r.anchor())
 		p.rules[i] = r

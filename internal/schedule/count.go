@@ -11,7 +11,8 @@ type RunCount struct {
 // CountRuns sums up what RunsBetween yields, without going through each time of a frequent rule.
 func (p *Plan) CountRuns(after, until time.Time) RunCount {
 	var count int64
-	first, last := endOfTime, int64(0)
+	first := endOfTime
+	last := int64(0)
 	for _, r := range p.active {
 		t, more := p.search(r, millis(after), millis(until), running)
 		for more {

@@ -36,11 +36,13 @@ type Day struct {
 // Month describes each day of a month.
 func (p *Plan) Month(year int, month time.Month) []Day {
 	index := monthOf(dayOf(time.Date(min(max(year, firstYear), lastYear), month, 1, 0, 0, 0, 0, time.UTC).UnixMilli()))
-	first, end := firstDayOf(index), firstDayOf(index+1)
+	first := firstDayOf(index)
+	end := firstDayOf(index + 1)
 	last, _ := p.lastAllowed(p.dayStart(end))
 	days := make([]Day, 0, end-first)
 	for day := first; day < end; day++ {
-		start, until := p.dayStart(day), p.dayStart(day+1)-1
+		start := p.dayStart(day)
+		until := p.dayStart(day+1) - 1
 		d := Day{Date: p.time(start), Skipped: holds(p.skippedDays, day)}
 		d.DayOff, _ = p.calendar.Holiday(dateOf(day))
 		change, changes := zone.NextChange(p.time(start-1), p.loc)
@@ -68,7 +70,8 @@ func (p *Plan) fillDay(d *Day, rule int, after, until int64) {
 		if listed < timesPerDay {
 			d.Times = append(d.Times, Entry{Time: p.export(t, rule)})
 		}
-		if after = t.skipThrough; t.skip != "" {
+		after = t.skipThrough
+		if t.skip != "" {
 			continue
 		}
 		if runs == limit {
@@ -96,12 +99,14 @@ func (p *Plan) lastAllowed(until int64) (last int64, sure bool) {
 	if left < 0 {
 		return until, true
 	}
-	if left -= len(p.StartsOnPublish()); left <= 0 {
+	left -= len(p.StartsOnPublish())
+	if left <= 0 {
 		return p.now, true
 	}
 	counted := 0
 	for t := range p.merge(p.now, until, running) {
-		if counted++; counted == left {
+		counted++
+		if counted == left {
 			return t.At.UnixMilli(), true
 		} else if counted == countLimit {
 			return until, false

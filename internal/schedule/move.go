@@ -79,7 +79,8 @@ func (m mover) firstFrom(day, after int64) (occurrence, bool) {
 // land on one instant, the day's own stands for all.
 func (m mover) earliest(target, first, last, after int64) (best placed, found bool) {
 	if o, ok := m.firstFrom(target, max(after, m.dayStart(target)-1)); ok && dayOf(o.wall) == target {
-		best, found = placed{occurrence: o, nominal: o}, true
+		best = placed{occurrence: o, nominal: o}
+		found = true
 	}
 	notBefore := max(m.wall(after)+1-target*dayMs, 0)
 	for day := first; day <= last; day++ {
@@ -92,7 +93,8 @@ func (m mover) earliest(target, first, last, after int64) (best placed, found bo
 			from = max(from, min(day*dayMs+notBefore-s.offset, s.end))
 			t, ok := m.firstMoved(day, target, from, s.end, after)
 			if ok && (!found || t.at < best.at || (t.at == best.at && best.gap && !t.gap)) {
-				best, found = t, true
+				best = t
+				found = true
 			}
 			from = s.end
 		}

@@ -35,7 +35,8 @@ func readNarrowing(in *reader, t Trigger) narrowing {
 		n.notBefore = s.at
 	}
 	if s, ok := in.stamp("not_after", t.NotAfter); ok {
-		if n.notAfter = s.at; s.dateOnly {
+		n.notAfter = s.at
+		if s.dateOnly {
 			n.notAfter = in.dayStart(dayOf(s.wall)+1) - 1
 		}
 		if n.notAfter < n.notBefore {

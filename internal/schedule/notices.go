@@ -168,7 +168,8 @@ func (p *Plan) frequentWords(index int) string {
 		open = p.window.length
 	}
 	step := r.shortestGap().Milliseconds()
-	count, about := (open+step-1)/step, ""
+	count := (open + step - 1) / step
+	about := ""
 	if c, ok := r.pattern.(*cronPattern); ok {
 		count = c.runsPerDay(p.window)
 	} else if open%step != 0 {

@@ -37,9 +37,11 @@ type Preview struct {
 func (p *Plan) Preview(count int) Preview {
 	count = min(max(count, 1), MaxPreview)
 	preview := Preview{Remaining: p.remaining()}
-	more, until := false, endOfTime
+	more := false
+	until := endOfTime
 	for entry := range p.upcoming(endOfTime) {
-		if more = len(preview.Entries) == count; more {
+		more = len(preview.Entries) == count
+		if more {
 			break
 		}
 		preview.Entries = append(preview.Entries, entry)
@@ -109,7 +111,8 @@ func (p *Plan) skipped(until int64, limit int) []Entry {
 			if !ok {
 				break
 			}
-			if after = t.skipThrough; t.skip != "" {
+			after = t.skipThrough
+			if t.skip != "" {
 				entries = append(entries, Entry{Time: p.export(t, index)})
 				found++
 			}
@@ -125,11 +128,13 @@ func (p *Plan) skipped(until int64, limit int) []Entry {
 
 // whyEnded explains why no more than so many runs are to come.
 func (p *Plan) whyEnded(runs int) string {
-	enabled, repeating := false, false
+	enabled := false
+	repeating := false
 	for _, r := range p.active {
 		_, more := r.next(p.now)
 		_, single := r.pattern.(*once)
-		enabled, repeating = true, repeating || (more && !single)
+		enabled = true
+		repeating = repeating || (more && !single)
 	}
 	switch {
 	case !enabled:

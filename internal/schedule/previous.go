@@ -33,7 +33,8 @@ func (p *Plan) last(r *rule, until int64, s scope) (int64, bool) {
 		if until < p.notBefore {
 			return 0, false
 		}
-		if found, ok = p.search(r, until-reach, until, s); !ok {
+		found, ok = p.search(r, until-reach, until, s)
+		if !ok {
 			until -= reach
 		}
 	}
@@ -43,8 +44,10 @@ func (p *Plan) last(r *rule, until int64, s scope) (int64, bool) {
 			return found.at, true
 		}
 		middle := (later.at + until) / 2
-		if found, ok = p.search(r, middle, until, s); !ok {
-			found, until = later, middle
+		found, ok = p.search(r, middle, until, s)
+		if !ok {
+			found = later
+			until = middle
 		}
 	}
 }

@@ -58,7 +58,8 @@ func (e *calendarEdit) activation() int64 {
 // compareMonth handles "the nth business day", which has one occurrence a month wherever it falls.
 func (e *calendarEdit) compareMonth() {
 	month := monthOf(e.old.day(e.now))
-	first, end := firstDayOf(month), firstDayOf(month+1)
+	first := firstDayOf(month)
+	end := firstDayOf(month + 1)
 	find := func(p *Plan) (occurrence, bool) {
 		o, ok := p.occurrence(&p.rules[e.index], p.dayStart(first)-1, planned)
 		return o, ok && dayOf(o.wall) < end
@@ -76,11 +77,13 @@ func (e *calendarEdit) compareMonth() {
 // compareDays handles moves. Only the days off around today, in either calendar, can cross now.
 func (e *calendarEdit) compareDays() {
 	today := e.old.day(e.now)
-	first, last := today, today
+	first := today
+	last := today
 	for _, p := range []*Plan{e.old, e.edited} {
 		before, _ := p.businessDay(today-1, -1)
 		following, _ := p.businessDay(today+1, 1)
-		first, last = min(first, before), max(last, following)
+		first = min(first, before)
+		last = max(last, following)
 	}
 	for day := first; day <= last; day++ {
 		if e.old.target(day) == e.edited.target(day) {
@@ -108,7 +111,8 @@ func (e *calendarEdit) missBetween(from, until int64) {
 		if !ok || o.wall >= until {
 			return
 		}
-		if after = o.at; o.wall >= from {
+		after = o.at
+		if o.wall >= from {
 			e.miss(placed{occurrence: p.resolve(p.target(dayOf(o.wall))*dayMs + timeOfDay(o.wall)), nominal: o})
 		}
 	}

@@ -38,7 +38,8 @@ func (f *fixedTime) nextOn(after int64, nextDay func(day int64) (int64, bool)) (
 	}
 	for ; ; day++ {
 		var ok bool
-		if day, ok = nextDay(day); !ok {
+		day, ok = nextDay(day)
+		if !ok {
 			return occurrence{}, false
 		}
 		// In the second pass of a repeated hour, a later reading can be an earlier instant.

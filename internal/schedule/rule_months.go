@@ -63,7 +63,8 @@ func readMonthly(in *reader, r Rule) pattern {
 func (m *monthly) readPosition(in *reader, r Rule) {
 	limit := 5
 	if day := fold(squeeze(r.Day)); day == "business" || day == "business day" {
-		m.business, limit = true, 23
+		m.business = true
+		limit = 23
 	} else if weekday, ok := calendar.Weekday(day); ok {
 		m.weekday = weekday
 	} else {
@@ -105,13 +106,18 @@ func (m *monthly) daysIn(month int64) uint64 {
 		fromEnd := uint64(bits.Reverse32(m.datesFromEnd)) >> (31 - length)
 		return (uint64(m.dates>>1) | fromEnd) & (1<<length - 1)
 	}
-	i, step, left := int64(0), int64(1), m.nth
+	i := int64(0)
+	step := int64(1)
+	left := m.nth
 	if m.nth < 0 {
-		i, step, left = length-1, -1, -m.nth
+		i = length - 1
+		step = -1
+		left = -m.nth
 	}
 	for ; i >= 0 && i < length; i += step {
 		if m.counts(first + i) {
-			if left--; left == 0 {
+			left--
+			if left == 0 {
 				return 1 << i
 			}
 		}
@@ -132,7 +138,8 @@ func (m *monthly) shortestGap() time.Duration {
 	day, ok := m.nextDay(firstDayOf(m.origin))
 	for end := firstDayOf(m.origin + 48*m.every); ok && day < end && gap > 1; {
 		previous := day
-		if day, ok = m.nextDay(day + 1); ok {
+		day, ok = m.nextDay(day + 1)
+		if ok {
 			gap = min(gap, day-previous)
 		}
 	}

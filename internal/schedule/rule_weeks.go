@@ -54,7 +54,8 @@ func (w *weekly) shortestGap() time.Duration {
 	day, _ := w.nextDay(0)
 	for range 7 {
 		following, _ := w.nextDay(day + 1)
-		gap, day = min(gap, following-day), following
+		gap = min(gap, following-day)
+		day = following
 	}
 	return time.Duration(gap) * dayLength
 }

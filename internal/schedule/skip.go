@@ -42,9 +42,11 @@ func (p *Plan) SkipEffect(text string) SkipEffect {
 	if err != nil {
 		return SkipsNothing
 	}
-	effect, last := SkipsTime, s.at
+	effect := SkipsTime
+	last := s.at
 	if s.dateOnly {
-		effect, last = SkipsDay, p.dayStart(dayOf(s.wall)+1)-1
+		effect = SkipsDay
+		last = p.dayStart(dayOf(s.wall)+1) - 1
 	}
 	if last <= p.now {
 		return SkipPassed

@@ -13,7 +13,8 @@ const followedTimes = 25 * 60
 func FollowSkips(before Trigger, edited []Rule, env Env) []string {
 	after := before
 	after.Rules = edited
-	was, is := rulesAt(before, env), rulesAt(KeepPhase(before, after, env.States), env)
+	was := rulesAt(before, env)
+	is := rulesAt(KeepPhase(before, after, env.States), env)
 	var dates []string
 	for _, text := range before.SkipDates {
 		if s, err := was.parseStamp(text); err == nil && !s.dateOnly && s.at > was.now {
@@ -37,8 +38,10 @@ func movedTime(was, is *Plan, at int64) (int64, bool) {
 	if len(owners) != 1 || owners[0] >= len(is.rules) || len(is.rulesNaming(at)) > 0 {
 		return 0, false
 	}
-	earlier, later := was.timesOfDay(owners[0], was.day(at)), is.timesOfDay(owners[0], was.day(at))
-	lost, gained := lacking(earlier, later), lacking(later, earlier)
+	earlier := was.timesOfDay(owners[0], was.day(at))
+	later := is.timesOfDay(owners[0], was.day(at))
+	lost := lacking(earlier, later)
+	gained := lacking(later, earlier)
 	i := slices.Index(lost, at)
 	if i < 0 || len(lost) != len(gained) || len(is.rulesNaming(gained[i])) > 1 {
 		return 0, false

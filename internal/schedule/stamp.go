@@ -81,12 +81,14 @@ func parseOffset(text string) (int64, error) {
 		return 0, nil
 	}
 	digits := strings.ReplaceAll(text[1:], ":", "")
-	hours, minutes := number(digits[:2]), number(digits[2:])
+	hours := number(digits[:2])
+	minutes := number(digits[2:])
 	if hours > 23 || minutes > 59 {
 		return 0, fmt.Errorf("%q is not an offset from UTC", text)
 	}
 	if text[0] == '-' {
-		hours, minutes = -hours, -minutes
+		hours = -hours
+		minutes = -minutes
 	}
 	return hours*hourMs + minutes*minuteMs, nil
 }
@@ -98,7 +100,9 @@ func parseTimeOfDay(s string) (int64, error) {
 	if parts == nil || parts[2]+parts[5] == "" {
 		return 0, fmt.Errorf("%.40q is not a time of day; write it like 09:00 or 17:30:15", text)
 	}
-	hour, minute, second := number(parts[1]), number(parts[2]), number(parts[3])
+	hour := number(parts[1])
+	minute := number(parts[2])
+	second := number(parts[3])
 	if hour > 23 || minute > 59 || second > 59 || (parts[5] != "" && (hour < 1 || hour > 12)) {
 		return 0, fmt.Errorf("there is no such time as %q; a day runs from 00:00 to 23:59:59", text)
 	}
@@ -131,7 +135,8 @@ func ParseTime(text string, loc *time.Location) (time.Time, error) {
 // FormatTime writes t so that ParseTime reads it back: as local time, with an offset only in the
 // second pass of a repeated hour.
 func FormatTime(t time.Time, loc *time.Location) string {
-	c, at := clock{loc}, t.UnixMilli()
+	c := clock{loc}
+	at := t.UnixMilli()
 	switch {
 	case c.resolve(c.wall(at)).at != at:
 		return c.time(at).Format("2006-01-02T15:04:05.999Z07:00")

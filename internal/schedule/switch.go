@@ -45,11 +45,13 @@ func translated(r Rule, to string) Rule {
 		if u, ok := findUnit(to); ok && u.size != monthLength && p.shortestGap()%u.size == 0 {
 			r.Every = new(int(p.shortestGap() / u.size))
 		}
-		if r.At = r.Start; p.start != nil {
+		r.At = r.Start
+		if p.start != nil {
 			r.Time = clockWords(p.start.wall)
 		}
 	case *once:
-		if r.Start = r.At; p.dated {
+		r.Start = r.At
+		if p.dated {
 			r.Time = clockWords(p.when.wall)
 		} else if p.delay > 0 {
 			r.Period = periodText(p.delay)
@@ -70,7 +72,8 @@ func withChoices(r Rule, expr *cron.Expr, to string) Rule {
 	if !ok {
 		return r
 	}
-	r.Minute, r.Days = b.Minute, b.Days
+	r.Minute = b.Minute
+	r.Days = b.Days
 	for _, day := range b.Weekdays {
 		r.Weekdays = append(r.Weekdays, strings.ToLower(time.Weekday(day).String()[:3]))
 	}
@@ -99,9 +102,11 @@ func expression(p pattern) string {
 		}
 		return cron.Builder{Period: cron.Hourly, Step: int(p.every), Minute: int(p.minute)}.Expr()
 	case *daily:
-		b.Period, sinceMidnight = cron.Daily, p.sinceMidnight
+		b.Period = cron.Daily
+		sinceMidnight = p.sinceMidnight
 	case *weekly:
-		b.Period, sinceMidnight = cron.Weekly, p.sinceMidnight
+		b.Period = cron.Weekly
+		sinceMidnight = p.sinceMidnight
 		for day := range 7 {
 			if p.on.has(time.Weekday(day)) {
 				b.Weekdays = append(b.Weekdays, day)
@@ -112,7 +117,8 @@ func expression(p pattern) string {
 	default:
 		return ""
 	}
-	b.Hour, b.Minute = int(sinceMidnight/hourMs), int(sinceMidnight/minuteMs%60)
+	b.Hour = int(sinceMidnight / hourMs)
+	b.Minute = int(sinceMidnight / minuteMs % 60)
 	return withSeconds(sinceMidnight, b.Expr())
 }
 

@@ -73,7 +73,8 @@ func (p *Plan) merge(after, until int64, s scope) iter.Seq[Time] {
 				return
 			}
 			var more bool
-			if h.placed, more = p.search(&p.rules[h.rule], h.at, until, s); !more {
+			h.placed, more = p.search(&p.rules[h.rule], h.at, until, s)
+			if !more {
 				heads = append(heads[:first], heads[first+1:]...)
 			}
 		}
@@ -82,7 +83,8 @@ func (p *Plan) merge(after, until int64, s scope) iter.Seq[Time] {
 
 // search returns a rule's first time in (after, until]. Every answer of this package comes from it.
 func (p *Plan) search(r *rule, after, until int64, s scope) (placed, bool) {
-	after, until = max(after, p.notBefore-1), min(until, p.notAfter)
+	after = max(after, p.notBefore-1)
+	until = min(until, p.notAfter)
 	if r.from != nil {
 		after = max(after, r.from.at-1)
 	}
@@ -100,11 +102,13 @@ func (p *Plan) search(r *rule, after, until int64, s scope) (placed, bool) {
 			after = spent.Last
 			continue
 		}
-		if t.skip, t.skipThrough = p.skipOf(t.occurrence); t.skip == "" || s != running {
+		t.skip, t.skipThrough = p.skipOf(t.occurrence)
+		if t.skip == "" || s != running {
 			return t, true
 		}
 		// Skipped dates are a finite list, so they do not count towards the bound.
-		if after = t.skipThrough; t.skip != SkippedDate {
+		after = t.skipThrough
+		if t.skip != SkippedDate {
 			passed++
 		} else {
 			end += dayMs
@@ -141,9 +145,11 @@ func (p *Plan) export(t placed, rule int) Time {
 	out.Nominal = out.At
 	switch {
 	case t.nominal != t.occurrence:
-		out.Moved, out.Nominal = Holiday, p.nominalTime(t.nominal)
+		out.Moved = Holiday
+		out.Nominal = p.nominalTime(t.nominal)
 	case t.gap:
-		out.Moved, out.Nominal = ClockChange, p.nominalTime(t.nominal)
+		out.Moved = ClockChange
+		out.Nominal = p.nominalTime(t.nominal)
 	}
 	return out
 }

@@ -23,7 +23,8 @@ func readWindow(in *reader, written *Window) *window {
 	if closes == w.opens && closes != 0 {
 		in.problems.Add("window.to", "must differ from the time at which the window opens")
 	}
-	if w.length = closes - w.opens; w.length <= 0 {
+	w.length = closes - w.opens
+	if w.length <= 0 {
 		w.length += dayMs
 	}
 	return w

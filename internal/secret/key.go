@@ -28,7 +28,8 @@ func LoadKey(given, folder string, mayMake bool) (string, error) {
 	path := filepath.Join(folder, KeyFile)
 	content, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) && mayMake {
-		if err = makeKey(path); err == nil {
+		err = makeKey(path)
+		if err == nil {
 			content, err = os.ReadFile(path)
 		}
 	}
@@ -59,7 +60,8 @@ func makeKey(path string) error {
 	if err = errors.Join(err, file.Sync(), file.Close()); err != nil {
 		return err
 	}
-	if err = os.Link(file.Name(), path); err == nil || errors.Is(err, fs.ErrExist) {
+	err = os.Link(file.Name(), path)
+	if err == nil || errors.Is(err, fs.ErrExist) {
 		return nil
 	}
 	// Some file systems have no links.

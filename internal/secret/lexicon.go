@@ -22,11 +22,13 @@ func spellAll(values []string, shortest int) (all []string) {
 func newLexicon(spellings []string) *lexicon {
 	l := &lexicon{spellings: spellings, byStart: map[string][]string{}, width: 16}
 	slices.Sort(l.spellings)
-	if l.spellings = slices.Compact(l.spellings); len(l.spellings) == 0 {
+	l.spellings = slices.Compact(l.spellings)
+	if len(l.spellings) == 0 {
 		return nil
 	}
 	for _, spelling := range l.spellings {
-		l.width, l.first[spelling[0]] = min(l.width, len(spelling)), true
+		l.width = min(l.width, len(spelling))
+		l.first[spelling[0]] = true
 	}
 	for _, spelling := range l.spellings {
 		l.byStart[spelling[:l.width]] = append(l.byStart[spelling[:l.width]], spelling)

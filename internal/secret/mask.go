@@ -124,7 +124,8 @@ func (m *Masker) Value(value any) (masked any, changed bool) {
 		items := make([]any, len(v))
 		for i, item := range v {
 			masked, found := m.Value(item)
-			items[i], changed = masked, changed || found
+			items[i] = masked
+			changed = changed || found
 		}
 		return items, changed
 	case map[string]any:
@@ -132,7 +133,8 @@ func (m *Masker) Value(value any) (masked any, changed bool) {
 		for name, field := range v {
 			masked, found := m.Value(field)
 			maskedName := m.Text(name)
-			fields[maskedName], changed = masked, changed || found || maskedName != name
+			fields[maskedName] = masked
+			changed = changed || found || maskedName != name
 		}
 		return fields, changed
 	}

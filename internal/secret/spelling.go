@@ -28,7 +28,8 @@ func spellings(value string, shortest int) []string {
 func parts(value string) []string {
 	all := []string{value}
 	add := func(part string, shortest int) {
-		if part = strings.TrimSpace(part); len(part) >= shortest && part != value {
+		part = strings.TrimSpace(part)
+		if len(part) >= shortest && part != value {
 			all = append(all, part)
 		}
 	}

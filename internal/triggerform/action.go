@@ -21,7 +21,8 @@ func (e Edit) act(t *schedule.Trigger, result *Result) {
 	case "add-rule":
 		insertRule(t, len(t.Rules), schedule.Switch(schedule.Rule{}, "days"), result)
 	case "zone":
-		t.Timezone, result.Focus = argument, "timezone"
+		t.Timezone = argument
+		result.Focus = "timezone"
 	case "gap":
 		_ = choice("dst_gap", &t.DSTGap, "shift").take([]string{argument})
 	case "skip", "unskip", "skip-day":
@@ -64,7 +65,8 @@ func (e Edit) addSkip(t *schedule.Trigger) error {
 }
 
 func (e Edit) actOnRule(t *schedule.Trigger, i int, verb, argument string, result *Result) {
-	r, path := &t.Rules[i], RulePath(i)
+	r := &t.Rules[i]
+	path := RulePath(i)
 	switch verb {
 	case "remove-rule":
 		t.Rules = slices.Delete(t.Rules, i, i+1)
@@ -77,16 +79,19 @@ func (e Edit) actOnRule(t *schedule.Trigger, i int, verb, argument string, resul
 	case "rule-off", "rule-on":
 		r.Disabled = verb == "rule-off"
 	case "clear-from":
-		r.From, result.Focus = "", path+"menu"
+		r.From = ""
+		result.Focus = path + "menu"
 		result.forget(path + "from")
 	case "ask-from":
 		result.Kept.Set(path+AskFrom, "on")
 		result.Focus = path + "from"
 	case "now":
-		*r, result.Focus = schedule.Rule{Kind: "once", In: rightAway, Disabled: r.Disabled}, path+"when"
+		*r = schedule.Rule{Kind: "once", In: rightAway, Disabled: r.Disabled}
+		result.Focus = path + "when"
 		result.forget(path)
 	case "period":
-		r.Period, result.Focus = argument, path+"period"
+		r.Period = argument
+		result.Focus = path + "period"
 		result.forget(path + "period")
 	case "preset":
 		replaceCron(t, i, cron.Fix{Expr: argument}, result)
@@ -110,15 +115,18 @@ func insertRule(t *schedule.Trigger, at int, r schedule.Rule, result *Result) {
 }
 
 func replaceCron(t *schedule.Trigger, i int, fix cron.Fix, result *Result) {
-	r, path := &t.Rules[i], RulePath(i)
+	r := &t.Rules[i]
+	path := RulePath(i)
 	if Kind(*r) != "cron" {
 		return
 	}
 	result.forget(path)
 	t.Timezone = cmp.Or(fix.Timezone, t.Timezone)
-	r.Expr, result.Focus = fix.Expr, path+"expr"
+	r.Expr = fix.Expr
+	result.Focus = path + "expr"
 	if fix.Period != "" {
-		*r, result.Focus = schedule.Rule{Kind: "interval", Period: fix.Period, Disabled: r.Disabled}, path+"period"
+		*r = schedule.Rule{Kind: "interval", Period: fix.Period, Disabled: r.Disabled}
+		result.Focus = path + "period"
 	}
 }
 

@@ -116,11 +116,13 @@ func (e Edit) postedBuilder(path string, period cron.Period, result *Result) (b 
 		if err != nil || at.Second() != 0 {
 			return refuse("time", "write hours and minutes, as in 09:00")
 		}
-		b.Hour, b.Minute = at.Hour(), at.Minute()
+		b.Hour = at.Hour()
+		b.Minute = at.Minute()
 	}
 	if e.Form.Has(path + "minute") {
 		var err error
-		if b.Minute, err = wholeNumber(e.Form.Get(path + "minute")); err != nil || b.Minute < 0 || b.Minute > 59 {
+		b.Minute, err = wholeNumber(e.Form.Get(path + "minute"))
+		if err != nil || b.Minute < 0 || b.Minute > 59 {
 			return refuse("minute", "must be from 0 to 59")
 		}
 	}

@@ -45,7 +45,8 @@ func text(name string, field *string) control {
 // choice leaves the field out of the document while it has its usual value.
 func choice(name string, field *string, usual string) control {
 	return single(name, cmp.Or(strings.ToLower(strings.TrimSpace(*field)), usual), func(posted string) error {
-		if *field = posted; posted == usual {
+		*field = posted
+		if posted == usual {
 			*field = ""
 		}
 		return nil
@@ -180,7 +181,8 @@ const Unfinished = "incomplete"
 
 // Moment joins a posted date and time. It is "" only if both were left empty.
 func Moment(posted []string) (string, error) {
-	date, clock := strings.TrimSpace(Part(posted, 0)), strings.TrimSpace(Part(posted, 1))
+	date := strings.TrimSpace(Part(posted, 0))
+	clock := strings.TrimSpace(Part(posted, 1))
 	switch {
 	case strings.HasPrefix(date, Unfinished):
 		return "", errors.New("this date is incomplete or does not exist")

@@ -123,7 +123,8 @@ func windowControls(t *schedule.Trigger) []control {
 		w = *t.Window
 	}
 	return thenStore(func() {
-		if t.Window = &w; len(w.Weekdays) == 0 && w.From+w.To == "" {
+		t.Window = &w
+		if len(w.Weekdays) == 0 && w.From+w.To == "" {
 			t.Window = nil
 		}
 	}, weekdays("window.weekdays", &w.Weekdays), text("window.from", &w.From), text("window.to", &w.To))
@@ -142,7 +143,8 @@ func inputControls(t *schedule.Trigger) []control {
 		return nil
 	})
 	return thenStore(func() {
-		if t.Input = &in; in == (schedule.Input{}) {
+		t.Input = &in
+		if in == (schedule.Input{}) {
 			t.Input = nil
 		}
 	}, choice("input.type", &in.Type, "text"), value)

@@ -48,7 +48,8 @@ func hasLetter(text string) bool { return strings.ContainsFunc(text, unicode.IsL
 // applyTypedUnit lets a typed unit hold only while it stands in the field, since "3w" may be a slip for "3".
 func (e Edit) applyTypedUnit(path, before string, r *schedule.Rule, result *Result) {
 	name := path + "period"
-	typed, listed := Part(e.Form[name], 0), Part(e.Form[name], 1)
+	typed := Part(e.Form[name], 0)
+	listed := Part(e.Form[name], 1)
 	earlier := e.Form.Get(path + EarlierUnit)
 	count, unit, err := schedule.ParsePeriod(r.Period)
 	if err != nil {

@@ -81,9 +81,13 @@ func monthsForm(name string, r *schedule.Rule) control {
 	}
 	return single(name, shown, func(posted string) error {
 		if posted == "nth" {
-			r.Days, r.Nth, r.Day = nil, 1, "mon"
+			r.Days = nil
+			r.Nth = 1
+			r.Day = "mon"
 		} else {
-			r.Days, r.Nth, r.Day = []int{1}, 0, ""
+			r.Days = []int{1}
+			r.Nth = 0
+			r.Day = ""
 		}
 		return nil
 	})
@@ -111,11 +115,14 @@ func onceForm(name string, r *schedule.Rule, now time.Time) control {
 	return single(name, shown, func(posted string) error {
 		switch posted {
 		case "at":
-			r.At, r.In = now.AddDate(0, 0, 1).Format(time.DateOnly)+" 09:00", ""
+			r.At = now.AddDate(0, 0, 1).Format(time.DateOnly) + " 09:00"
+			r.In = ""
 		case "now":
-			r.At, r.In = "", rightAway
+			r.At = ""
+			r.In = rightAway
 		default:
-			r.At, r.In = "", "10m"
+			r.At = ""
+			r.In = "10m"
 		}
 		return nil
 	})

@@ -11,7 +11,8 @@ const TypedFrom = "from-typed"
 // applyStart makes a start date that was typed mean "the first of these weekdays from then on".
 // The field goes on showing what was typed, so the weekdays may be chosen before or after it.
 func (e Edit) applyStart(t *schedule.Trigger, i int, before string, result *Result) {
-	r, path := &t.Rules[i], RulePath(i)
+	r := &t.Rules[i]
+	path := RulePath(i)
 	name := path + "from"
 	if !e.Form.Has(name) {
 		return

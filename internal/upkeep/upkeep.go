@@ -36,7 +36,8 @@ func Run(ctx context.Context, s *store.Store, log *slog.Logger) {
 	})
 	loops.Go(func() {
 		for p, rest := (&pacer{store: s, patience: patience}), shortestSweep; sleep(ctx, rest); {
-			began, wrote := time.Now(), p.writing
+			began := time.Now()
+			wrote := p.writing
 			attempt("retention", sweep, p)
 			looking := time.Since(began) - (p.writing - wrote)
 			rest = min(max(sweepRest*looking, shortestSweep), longestSweep)

@@ -89,7 +89,8 @@ func NextChange(after time.Time, loc *time.Location) (Change, bool) {
 func FormatOffset(seconds int) string {
 	sign := '+'
 	if seconds < 0 {
-		sign, seconds = '-', -seconds
+		sign = '-'
+		seconds = -seconds
 	}
 	return fmt.Sprintf("UTC%c%02d:%02d", sign, seconds/3600, seconds/60%60)
 }

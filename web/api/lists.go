@@ -89,7 +89,8 @@ func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
 },
 ) (*reply[RunPage], error) {
 	query := in.query()
-	query.Cursor, query.Limit = in.Cursor, in.Limit
+	query.Cursor = in.Cursor
+	query.Limit = in.Limit
 	page, err := s.App.History.ListRuns(ctx, who, query)
 	if err != nil {
 		return nil, err

@@ -53,7 +53,8 @@ func (s *server) exportRuns(ctx context.Context, _ auth.Actor, in *RunSelection)
 // error only if nothing has been sent.
 func SendRunsCSV(c echo.Context, a *app.App, query history.RunQuery, log *slog.Logger) error {
 	const stall = time.Minute
-	ctx, response := c.Request().Context(), c.Response()
+	ctx := c.Request().Context()
+	response := c.Response()
 	writer := csv.NewWriter(response)
 	err := a.History.ExportRuns(ctx, auth.ActorOf(ctx), query, func(runs []history.ListedRun) error {
 		// A download may be long, but not stalled. Only a recorder in a test has no deadline to set.

@@ -83,7 +83,9 @@ func postedCalendar(c echo.Context) templates.CalendarForm {
 func readCalendarForm(form *templates.CalendarForm) calendar.Definition {
 	dates, err := calendar.ReadDates(form.Dates, calendar.Unknown)
 	if question, ambiguous := errors.AsType[*calendar.AmbiguousError](err); ambiguous {
-		if form.Question, err = question, nil; form.Order != calendar.Unknown {
+		form.Question = question
+		err = nil
+		if form.Order != calendar.Unknown {
 			dates, err = calendar.ReadDates(form.Dates, form.Order)
 		}
 	}
@@ -91,7 +93,8 @@ func readCalendarForm(form *templates.CalendarForm) calendar.Definition {
 	definition := calendar.Definition{Weekend: form.Weekend, Country: form.Country, Dates: dates}
 	form.Calendar, err = calendar.New(definition)
 	invalid, _ := site.ProblemsIn(err)
-	form.Problems, form.Entries = append(form.Problems, invalid...), len(dates)
+	form.Problems = append(form.Problems, invalid...)
+	form.Entries = len(dates)
 	return definition
 }
 
@@ -102,7 +105,8 @@ func (s *pages) checkCalendar(c echo.Context) error {
 }
 
 func (s *pages) saveCalendar(c echo.Context) error {
-	ctx, form := c.Request().Context(), postedCalendar(c)
+	ctx := c.Request().Context()
+	form := postedCalendar(c)
 	definition := readCalendarForm(&form)
 	if form.Unanswered() {
 		form.Problems.Add("order", "Say how to read this date before saving.")
@@ -120,7 +124,8 @@ func (s *pages) saveCalendar(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		form.Revision, form.Overtaken = theirs.Revision, true
+		form.Revision = theirs.Revision
+		form.Overtaken = true
 		return s.Render(c, http.StatusConflict, templates.CalendarEditor(form))
 	}
 	if err != nil {

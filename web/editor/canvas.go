@@ -40,7 +40,8 @@ func castOf(doc *flow.Document) canvasCast {
 	}
 	for i, node := range edit.Steps(doc) {
 		step := &doc.Steps[i]
-		cast.nodes[fmt.Sprintf("steps[%d]", i)], cast.steps[node] = node, step
+		cast.nodes[fmt.Sprintf("steps[%d]", i)] = node
+		cast.steps[node] = step
 		cast.boxes[node] = templates.CanvasBox{ID: fmt.Sprint("node-s", i), Icon: step.Kind().Icon, Title: stepTitle(step), Detail: StepDetail(step), IsStep: true}
 	}
 	return cast
@@ -57,7 +58,8 @@ func (c canvasCast) locate(p problem.Problem) (edit.Node, string) {
 
 func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.Canvas {
 	doc := &r.flow.Draft
-	drawing, cast := layout.Draw(doc), castOf(doc)
+	drawing := layout.Draw(doc)
+	cast := castOf(doc)
 	canvas := templates.Canvas{Width: drawing.Width, Height: drawing.Height, ReadOnly: r.readOnly(), Empty: len(doc.Steps) == 0}
 	faults := map[edit.Node]string{}
 	for _, p := range slices.Backward(problems) {
@@ -85,10 +87,14 @@ func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.
 			box = endBox(placed.End, i)
 		} else if placed.Node != edit.Start {
 			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(placed.Node))
-			box.Problem, box.Status, box.Selected = faults[placed.Node], string(records[placed.Node].Status), placed.Node == r.node
+			box.Problem = faults[placed.Node]
+			box.Status = string(records[placed.Node].Status)
+			box.Selected = placed.Node == r.node
 		}
-		box.Box, box.Links = placed, links[placed.Node]
-		if canvas.Boxes = append(canvas.Boxes, box); box.Selected {
+		box.Box = placed
+		box.Links = links[placed.Node]
+		canvas.Boxes = append(canvas.Boxes, box)
+		if box.Selected {
 			canvas.Selected = &box
 		}
 	}
@@ -110,11 +116,14 @@ func endBox(end string, position int) templates.CanvasBox {
 	box := templates.CanvasBox{ID: fmt.Sprint("node-end", position), Title: "End"}
 	switch end {
 	case flow.ResolveSuccess:
-		box.Icon, box.Detail = "circle-check", "Success"
+		box.Icon = "circle-check"
+		box.Detail = "Success"
 	case flow.ResolveError:
-		box.Icon, box.Detail = "circle-x", "Failure"
+		box.Icon = "circle-x"
+		box.Detail = "Failure"
 	default:
-		box.Title, box.Problem = end, "No such step"
+		box.Title = end
+		box.Problem = "No such step"
 	}
 	return box
 }

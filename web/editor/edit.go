@@ -19,7 +19,8 @@ var errRaced = echo.NewHTTPError(http.StatusConflict, "Others are saving this fl
 // editFlow saves the panel or carries out an operation. After a race it looks at the draft afresh.
 func (s *pages) editFlow(c echo.Context) (err error) {
 	for range 3 {
-		if err = s.editFlowOnce(c); !errors.Is(err, errRaced) {
+		err = s.editFlowOnce(c)
+		if !errors.Is(err, errRaced) {
 			break
 		}
 	}
@@ -77,9 +78,12 @@ func (r *flowRequest) answerChange(change func(doc *flow.Document) error) error 
 }
 
 func (r *flowRequest) show() error {
-	tab, node := knownTab(r.argument("tab")), edit.Node(r.argument("node"))
+	tab := knownTab(r.argument("tab"))
+	node := edit.Node(r.argument("node"))
 	if tab != r.tab || node != r.node {
-		r.tab, r.node, r.panel = tab, node, panel{}
+		r.tab = tab
+		r.node = node
+		r.panel = panel{}
 	}
 	return r.answer()
 }

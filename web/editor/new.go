@@ -53,7 +53,8 @@ func (s *pages) createFlow(c echo.Context) error {
 }
 
 func (s *pages) createFromStarter(c echo.Context) (string, error) {
-	ctx, key := c.Request().Context(), cmp.Or(site.Field(c, "starter"), starter.Keys[0])
+	ctx := c.Request().Context()
+	key := cmp.Or(site.Field(c, "starter"), starter.Keys[0])
 	if !slices.Contains(starter.Keys, key) {
 		return "", problem.New("starter", "choose what to start from")
 	}

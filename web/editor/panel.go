@@ -69,7 +69,10 @@ func fingerprint(values ...any) string {
 
 func (r *flowRequest) completePanel() *panel {
 	p := &r.panel
-	p.C, p.Flow, p.Doc, p.ReadOnly = r.c, r.flow, r.flow.Draft, r.readOnly()
+	p.C = r.c
+	p.Flow = r.flow
+	p.Doc = r.flow.Draft
+	p.ReadOnly = r.readOnly()
 	return p
 }
 

@@ -24,11 +24,14 @@ func placeProblems(doc *flow.Document, problems problem.List) []templates.FlowPr
 		entry := templates.FlowProblem{Node: string(node), Title: cast.boxes[node].Title, Field: field, Message: p.Message}
 		var rule int
 		if p.Path == "steps" {
-			entry.Node, entry.Title, entry.Field = "", "Steps", ""
+			entry.Node = ""
+			entry.Title = "Steps"
+			entry.Field = ""
 		} else if node == settingsNode {
 			entry.Title = "Flow settings"
 		} else if _, err := fmt.Sscanf(field, "rules[%d]", &rule); err == nil {
-			entry.Rule, entry.Field = strconv.Itoa(rule), fmt.Sprint("rule ", rule+1)
+			entry.Rule = strconv.Itoa(rule)
+			entry.Field = fmt.Sprint("rule ", rule+1)
 		}
 		placed = append(placed, entry)
 	}

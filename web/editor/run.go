@@ -44,7 +44,8 @@ func (r *flowRequest) refresh() error {
 	revision := r.flow.Revision
 	err := r.reload()
 	if r.flow.Revision != revision {
-		r.stale, r.panel = true, panel{}
+		r.stale = true
+		r.panel = panel{}
 	}
 	return err
 }
@@ -92,15 +93,18 @@ func (r *flowRequest) start(request control.RunRequest) error {
 	if problems, invalid := site.ProblemsIn(err); invalid && request.Draft {
 		return r.answerProblems("Fix this to run the draft", problems)
 	}
-	if r.watch = run.ID; r.tab != editorTab {
-		r.tab, r.panel = editorTab, panel{}
+	r.watch = run.ID
+	if r.tab != editorTab {
+		r.tab = editorTab
+		r.panel = panel{}
 	}
 	return r.answerAfter(err)
 }
 
 // askRunAs offers the next planned time, since that is the run that people want to rehearse.
 func (r *flowRequest) askRunAs() error {
-	input, at := r.typed(nil), r.App.Now().UTC()
+	input := r.typed(nil)
+	at := r.App.Now().UTC()
 	if triggers := r.flow.Draft.Triggers; len(triggers) > 0 {
 		trigger := triggers[max(0, r.node.Trigger(&r.flow.Draft))]
 		input.Values.Set("trigger", trigger.ID)
@@ -126,7 +130,8 @@ func (r *flowRequest) showRunAs(input templates.DialogInput) {
 }
 
 func (r *flowRequest) runAs() error {
-	request, loc := control.RunRequest{Trigger: r.argument("trigger"), Draft: true}, time.UTC
+	request := control.RunRequest{Trigger: r.argument("trigger"), Draft: true}
+	loc := time.UTC
 	if i := slices.IndexFunc(r.flow.Draft.Triggers, func(t schedule.Trigger) bool { return t.ID == request.Trigger }); i >= 0 {
 		if known, err := zone.Load(r.flow.Draft.Triggers[i].Timezone); err == nil {
 			loc = known

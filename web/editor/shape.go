@@ -34,8 +34,10 @@ func onNode(change func(*flow.Document, edit.Node) error) func(*flowRequest) err
 }
 
 func (r *flowRequest) askInsert() error {
-	doc, arrow := &r.flow.Draft, r.arrow()
-	cast, from := castOf(doc), arrow.From.Step(doc)
+	doc := &r.flow.Draft
+	arrow := r.arrow()
+	cast := castOf(doc)
+	from := arrow.From.Step(doc)
 	choice := templates.InsertChoice{Arrow: arrow, Place: cast.place(arrow), To: cmp.Or(cast.titles[arrow.To], arrow.To)}
 	var named []string
 	for _, each := range edit.Arrows(doc) {
@@ -49,7 +51,8 @@ func (r *flowRequest) askInsert() error {
 		earlier = doc.Graph().Before(from)
 	}
 	for i, node := range edit.Steps(doc) {
-		id, title := doc.Steps[i].ID, cast.boxes[node].Title
+		id := doc.Steps[i].ID
+		title := cast.boxes[node].Title
 		if i == from || id == arrow.To {
 			continue
 		}
@@ -107,7 +110,8 @@ func (r *flowRequest) duplicate() error {
 // deleteNode selects what led to the node, so that the user stays in that part of the flow.
 func (r *flowRequest) deleteNode() error {
 	return r.answerChange(func(doc *flow.Document) error {
-		node, arrows := r.target(), edit.Arrows(doc)
+		node := r.target()
+		arrows := edit.Arrows(doc)
 		title := castOf(doc).boxes[node].Title
 		if err := edit.Delete(doc, node); err != nil {
 			return err

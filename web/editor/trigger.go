@@ -29,7 +29,8 @@ func (s *pages) editTrigger(p *panel, t *schedule.Trigger) error {
 		}
 	}
 	result.Kept.Set(focusKey, result.Focus)
-	p.Form, p.Unsaved = result.Kept, result.Unsaved
+	p.Form = result.Kept
+	p.Unsaved = result.Unsaved
 	return nil
 }
 
@@ -40,7 +41,8 @@ func (r *flowRequest) copyOf(t schedule.Trigger) schedule.Trigger {
 
 // triggerPanel renders a trigger of the draft beside its preview.
 func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
-	ctx, t := p.C.Request().Context(), p.Doc.Triggers[index]
+	ctx := p.C.Request().Context()
+	t := p.Doc.Triggers[index]
 	plan, _, err := s.App.Flows.PlanDraft(ctx, site.Actor(p.C), p.Flow.Slug, t)
 	if err != nil {
 		return nil, err
@@ -117,7 +119,10 @@ func (s *pages) triggerStatus(p *panel, id string) (templates.TriggerStatus, err
 		if held.Until == store.Forever {
 			held.Until = 0
 		}
-		status.Paused, status.HeldBy, status.Note, status.Until = true, held.by, held.Note, held.Until.Time()
+		status.Paused = true
+		status.HeldBy = held.by
+		status.Note = held.Note
+		status.Until = held.Until.Time()
 	}
 	return status, err
 }

@@ -51,7 +51,8 @@ func previewOf(plan *schedule.Plan, form *templates.TriggerForm, action string, 
 }
 
 func caveatsOf(v templates.TriggerView, plan *schedule.Plan, unsaved bool) (caveats []string) {
-	listed, unfinished := len(v.Preview.Entries) > 0, false
+	listed := len(v.Preview.Entries) > 0
+	unfinished := false
 	for i, r := range v.Trigger.Rules {
 		unfinished = unfinished || !r.Disabled && plan.RuleKey(i) == ""
 	}

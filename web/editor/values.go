@@ -75,15 +75,18 @@ func (s *pages) showStepValues(c echo.Context) error {
 	secrets = slices.DeleteFunc(secrets, func(secret *settings.Secret) bool { return !rights.UseSecret(secret.Name) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
 	if run != nil {
-		view.RunID, view.RunAt = run.ID, run.PlannedAt.Time()
+		view.RunID = run.ID
+		view.RunAt = run.PlannedAt.Time()
 		for i, record := range run.Records {
 			if edit.StepNode(record.Step) == r.node {
-				view.Record, view.Records = &run.Records[i], view.Records+1
+				view.Record = &run.Records[i]
+				view.Records = view.Records + 1
 			}
 		}
 	}
 	if view.Record != nil {
-		view.Input, view.Output = laidOut(view.Record.Input), laidOut(view.Record.Output)
+		view.Input = laidOut(view.Record.Input)
+		view.Output = laidOut(view.Record.Output)
 	}
 	return s.Render(c, http.StatusOK, templates.StepSide(view))
 }
@@ -102,7 +105,8 @@ func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 	fire := runner.Fire{Source: string(store.Manual), ScheduledAt: r.App.Now()}
 	var records []runner.Record
 	if run != nil {
-		fire, records = run.Fire(), run.Records
+		fire = run.Fire()
+		records = run.Records
 	}
 	if len(doc.Triggers) > 0 && edit.TriggerNode(fire.Trigger).Trigger(&doc) < 0 {
 		fire.Trigger = doc.Triggers[0].ID
@@ -116,7 +120,8 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	listed := 0
 	add := func(title string, values []templates.PathValue) {
 		if len(values) > 0 {
-			groups, listed = append(groups, templates.ValueGroup{Title: title, Values: values}), listed+len(values)
+			groups = append(groups, templates.ValueGroup{Title: title, Values: values})
+			listed = listed + len(values)
 		}
 	}
 	if doc.Steps[index].ForEach != "" {
@@ -184,7 +189,8 @@ func pathsIn(path string, value any) []templates.PathValue {
 	}
 	var values []templates.PathValue
 	for queue := []entry{{path, value}}; len(queue) > 0 && len(values) < pathsInGroup; queue = queue[1:] {
-		at, shown := queue[0], ""
+		at := queue[0]
+		shown := ""
 		switch value := at.value.(type) {
 		case map[string]any:
 			shown = format.Plural(len(value), "field")
@@ -192,7 +198,8 @@ func pathsIn(path string, value any) []templates.PathValue {
 				queue = append(queue, entry{at.path + expression.Path(name)[1:], value[name]})
 			}
 		case []any:
-			if shown = format.Plural(len(value), "item"); len(value) > 0 {
+			shown = format.Plural(len(value), "item")
+			if len(value) > 0 {
 				queue = append(queue, entry{at.path + "[0]", value[0]})
 			}
 		case string:

@@ -46,7 +46,8 @@ func (r *flowRequest) versions() (templ.Component, error) {
 		if i+1 < len(listed) {
 			previous = listed[i+1].Flow
 		}
-		view.Selected, view.Changes = version, diff.Between(previous, version.Flow)
+		view.Selected = version
+		view.Changes = diff.Between(previous, version.Flow)
 	}
 	view.Barred = r.App.Flows.Rights(r.ctx, r.who).Change(r.flow, view.Selected.Flow)
 	if top < last {

@@ -17,14 +17,17 @@ import (
 // readYAML returns the document that the YAML tab's text says, or the one that it last said if it cannot be read.
 func (r *flowRequest) readYAML(p *panel) flow.Document {
 	doc, err := flow.Parse([]byte(p.Form.Get("yaml")))
-	if p.Unsaved, _ = site.ProblemsIn(err); err != nil {
+	p.Unsaved, _ = site.ProblemsIn(err)
+	if err != nil {
 		return p.Doc
 	}
 	if r.flow.Live == nil {
 		return doc
 	}
 	for i, node := range edit.Triggers(&doc) {
-		typed, live, saved := doc.Triggers[i], node.Trigger(r.flow.Live), node.Trigger(&p.Doc)
+		typed := doc.Triggers[i]
+		live := node.Trigger(r.flow.Live)
+		saved := node.Trigger(&p.Doc)
 		// Rules that are as saved may have had their start date removed on purpose.
 		if live < 0 || saved >= 0 && reflect.DeepEqual(typed.Rules, p.Doc.Triggers[saved].Rules) && typed.Timezone == p.Doc.Triggers[saved].Timezone {
 			continue

@@ -78,7 +78,8 @@ func (s *pages) changeFlows(c echo.Context) error {
 	if values := s.postedPause(c); values.Problems != nil {
 		return s.Render(c, http.StatusUnprocessableEntity, templates.PauseFlowsFields(slugs, values))
 	}
-	changed, refused := 0, []string{}
+	changed := 0
+	refused := []string{}
 	for _, slug := range slugs {
 		f, err := s.App.Flows.Flow(c.Request().Context(), site.Actor(c), slug)
 		needed := false

@@ -58,7 +58,8 @@ func (s *pages) postImport(c echo.Context) error {
 	}
 	status := http.StatusOK
 	if problems, ok := site.ProblemsIn(err); ok {
-		form.Problems, status = problems, http.StatusUnprocessableEntity
+		form.Problems = problems
+		status = http.StatusUnprocessableEntity
 	} else if err != nil {
 		return err
 	} else if !request.DryRun {

@@ -73,7 +73,8 @@ func (s *pages) collectState(metrics chan<- prometheus.Metric, figures history.M
 	}
 	commits := prometheus.NewDesc("belfry_commits_total", "This server's write transactions.", nil, nil)
 	metrics <- prometheus.MustNewConstMetric(commits, prometheus.CounterValue, float64(figures.Commits))
-	health, flag := s.App.Health(), map[bool]float64{true: 1}
+	health := s.App.Health()
+	flag := map[bool]float64{true: 1}
 	gauge("belfry_paused", "Whether everything is paused.", flag[figures.Paused], nil)
 	gauge("belfry_engine_healthy", "Whether this server's engine is turning without trouble.", flag[health.Turning && health.Trouble == ""], nil)
 	gauge("belfry_build_info", "The versions of this server.", 1, prometheus.Labels{"version": version.String(), "zone_data": zone.Version()})

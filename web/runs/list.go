@@ -29,8 +29,10 @@ func runQuery(c echo.Context, defaultRange string) history.RunQuery {
 	if query.From != "" || query.To != "" {
 		defaultRange = history.CustomRange
 	}
-	if query.Range = cmp.Or(strings.ToLower(site.Field(c, "range")), defaultRange); query.Range != history.CustomRange {
-		query.From, query.To = "", ""
+	query.Range = cmp.Or(strings.ToLower(site.Field(c, "range")), defaultRange)
+	if query.Range != history.CustomRange {
+		query.From = ""
+		query.To = ""
 	}
 	return query
 }
@@ -49,7 +51,8 @@ func (s *pages) listRuns(c echo.Context) error {
 
 func (s *pages) fillRuns(c echo.Context, view *templates.RunsView) (status int, err error) {
 	ctx := c.Request().Context()
-	if view.Page, err = s.App.History.ListRuns(ctx, site.Actor(c), view.Query); err == nil {
+	view.Page, err = s.App.History.ListRuns(ctx, site.Actor(c), view.Query)
+	if err == nil {
 		view.Activity, err = s.App.History.Activity(ctx, site.Actor(c), view.Query)
 	}
 	return site.ListStatus(err, &view.Problems)

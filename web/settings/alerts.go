@@ -28,7 +28,8 @@ func (s *pages) alertRoutes() {
 }
 
 func (s *pages) showAlerts(c echo.Context) error {
-	ctx, who := c.Request().Context(), site.Actor(c)
+	ctx := c.Request().Context()
+	who := site.Actor(c)
 	defaults, defaultsErr := s.App.Settings.DefaultAlerts(ctx, who)
 	channels, channelsErr := s.App.Settings.Channels(ctx, who)
 	heartbeat, heartbeatErr := s.heartbeatForm(c)
@@ -56,7 +57,8 @@ func (s *pages) showAlerts(c echo.Context) error {
 }
 
 func (s *pages) setDefaultAlerts(c echo.Context) error {
-	ctx, who := c.Request().Context(), site.Actor(c)
+	ctx := c.Request().Context()
+	who := site.Actor(c)
 	form := templates.DefaultAlertsForm{Channel: site.Field(c, "channel"), Rows: templates.DefaultAlertRows()}
 	defaults := alert.Defaults{Channel: form.Channel}
 	stored, err := s.App.Settings.DefaultAlerts(ctx, who)
@@ -71,8 +73,11 @@ func (s *pages) setDefaultAlerts(c echo.Context) error {
 	var chosen []*templates.DefaultAlertRow
 	for i := range form.Rows {
 		row := &form.Rows[i]
-		if row.On, row.After = site.Field(c, row.When) != "", site.Field(c, row.When+"_after"); row.On {
-			chosen, defaults.Alerts = append(chosen, row), append(defaults.Alerts, flow.Alert{When: row.When, After: row.After})
+		row.On = site.Field(c, row.When) != ""
+		row.After = site.Field(c, row.When+"_after")
+		if row.On {
+			chosen = append(chosen, row)
+			defaults.Alerts = append(defaults.Alerts, flow.Alert{When: row.When, After: row.After})
 		}
 	}
 	defaults.Alerts = append(defaults.Alerts, form.Extras...)
@@ -101,7 +106,8 @@ func (s *pages) heartbeatForm(c echo.Context) (templates.HeartbeatForm, error) {
 }
 
 func (s *pages) setHeartbeat(c echo.Context) error {
-	ctx, who := c.Request().Context(), site.Actor(c)
+	ctx := c.Request().Context()
+	who := site.Actor(c)
 	form, err := s.heartbeatForm(c)
 	if err != nil {
 		return err

@@ -22,7 +22,8 @@ func Inability(trouble string) string {
 
 // Banners never fails, since the page that explains a failure shows them too.
 func (s *Site) Banners(c echo.Context) templates.Banners {
-	ctx, who := c.Request().Context(), Actor(c)
+	ctx := c.Request().Context()
+	who := Actor(c)
 	pause, pauseErr := s.App.GlobalPause(ctx)
 	faults, faultsErr := s.App.Faults(ctx, who)
 	replicas, replicasErr := s.App.Replicas(ctx, who)

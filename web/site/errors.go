@@ -66,7 +66,8 @@ func (s *Site) showError(err error, c echo.Context) {
 		s.Config.Log.Error("request failed", "method", r.Method, "route", c.Path(), "error", err)
 		// Without its database Belfry cannot tell who is asking, so no banner can explain.
 		if health := s.App.Health(); health.Trouble != "" {
-			status, message = http.StatusServiceUnavailable, "Belfry "+Inability(health.Trouble)+". It keeps trying its database, and its log has the cause."
+			status = http.StatusServiceUnavailable
+			message = "Belfry " + Inability(health.Trouble) + ". It keeps trying its database, and its log has the cause."
 		}
 	}
 	if c.Response().Committed {

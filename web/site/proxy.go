@@ -21,7 +21,8 @@ func clientAddress(proxies []netip.Prefix) echo.IPExtractor {
 // Network is what sign-in attempts are counted by. One IPv6 client commands a whole /64.
 func Network(c echo.Context) string {
 	address, err := netip.ParseAddr(c.RealIP())
-	if address = address.Unmap(); err != nil || address.Is4() {
+	address = address.Unmap()
+	if err != nil || address.Is4() {
 		return address.String()
 	}
 	return netip.PrefixFrom(address, 64).Masked().String()

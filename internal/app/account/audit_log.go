@@ -60,7 +60,8 @@ func (s *Service) TrimAuditLog(ctx context.Context) {
 		if err != nil && ctx.Err() == nil {
 			s.log.Error("cannot trim the audit log", "error", err)
 		}
-		if rest = 24 * time.Hour; err == nil && len(ids) == batch {
+		rest = 24 * time.Hour
+		if err == nil && len(ids) == batch {
 			rest = time.Second
 		}
 	}

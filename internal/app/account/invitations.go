@@ -59,7 +59,8 @@ func (s *Service) Invite(ctx context.Context, who auth.Actor, address, roleName 
 	}
 	email, problems := auth.ParseEmail(address)
 	role, roleProblems := auth.ParseRole(roleName)
-	if problems = append(problems, roleProblems...); problems != nil {
+	problems = append(problems, roleProblems...)
+	if problems != nil {
 		return nil, problems
 	}
 	err = s.changeAccounts(ctx, func(tx *store.Tx) error {
@@ -143,9 +144,11 @@ func (s *Service) Join(ctx context.Context, secret, address, password string) (s
 	}
 	email, problems := auth.ParseEmail(address)
 	if invitation.Email != "" {
-		email, problems = invitation.Email, nil
+		email = invitation.Email
+		problems = nil
 	}
-	if problems = append(problems, auth.CheckPassword("password", password)...); problems != nil {
+	problems = append(problems, auth.CheckPassword("password", password)...)
+	if problems != nil {
 		return "", problems
 	}
 	hash, err := auth.HashPassword(ctx, password)

@@ -46,7 +46,8 @@ func (s *Service) withPassword(ctx context.Context, offered Credentials, change 
 	}
 	checked, err := s.store.Read(ctx).UserByEmail(email)
 	if errors.Is(err, store.ErrNotFound) {
-		checked, err = &store.User{}, nil
+		checked = &store.User{}
+		err = nil
 	}
 	if err != nil {
 		return err
@@ -112,7 +113,8 @@ func (s *Service) countAttempt(tx *store.Tx, limits attemptLimits) error {
 
 // startSession also stores any changes to user.
 func (s *Service) startSession(tx *store.Tx, user *store.User, how string) (string, error) {
-	now, secret := s.Instant(), auth.NewSecret()
+	now := s.Instant()
+	secret := auth.NewSecret()
 	user.SignedInAt = now
 	if err := tx.SaveUser(user); err != nil {
 		return "", err

@@ -80,7 +80,8 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	if problems != nil {
 		return nil, problems
 	}
-	now, secret := s.Instant(), tokenPrefix+auth.NewSecret()
+	now := s.Instant()
+	secret := tokenPrefix + auth.NewSecret()
 	token := store.Token{
 		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires),
 	}
@@ -118,14 +119,16 @@ func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
 func actingAs(token *store.Token, owner *store.User) auth.Actor {
 	who := auth.Actor{UserID: token.UserID, TokenID: token.ID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
 	if owner != nil {
-		who.Name, who.Role = owner.Email+" ("+who.Name+")", who.Role.AtMost(owner.Role)
+		who.Name = owner.Email+" ("+who.Name+")"
+		who.Role = who.Role.AtMost(owner.Role)
 	}
 	return who
 }
 
 // TokenActor returns who a token acts as, or a stranger.
 func (s *Service) TokenActor(ctx context.Context, secret string) (auth.Actor, error) {
-	now, read := s.Instant(), s.store.Read(ctx)
+	now := s.Instant()
+	read := s.store.Read(ctx)
 	token, err := read.LiveToken(auth.Digest(secret), now)
 	var owner *store.User
 	if err == nil && token.UserID != 0 {

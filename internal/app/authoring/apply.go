@@ -76,7 +76,8 @@ func (s *Service) Check(ctx context.Context, who auth.Actor, files []FlowFile) (
 		return nil, problem.New("flows", "%d flows are more than the limit of 1,000 at a time", len(files))
 	}
 	r := s.store.Read(ctx)
-	env, seen := s.flowEnv(r), map[string]bool{}
+	env := s.flowEnv(r)
+	seen := map[string]bool{}
 	found := make([]problem.List, len(files))
 	for i, file := range files {
 		if wrong, ok := errors.AsType[problem.List](flow.CheckSlug(file.Slug)); ok {
@@ -85,7 +86,8 @@ func (s *Service) Check(ctx context.Context, who auth.Actor, files []FlowFile) (
 		if seen[file.Slug] {
 			return nil, problem.New(fmt.Sprintf("flows[%d].slug", i), "%q is given twice", file.Slug)
 		}
-		seen[file.Slug], found[i] = true, flow.Validate(file.Document, env)
+		seen[file.Slug] = true
+		found[i] = flow.Validate(file.Document, env)
 	}
 	return found, r.Failure()
 }
@@ -157,7 +159,8 @@ func (s *Service) planApply(ctx context.Context, who auth.Actor, request ApplyRe
 		result.Draft = DraftChanged
 	}
 	live := stored.Live != nil && bytes.Equal(result.Document.JSON(), stored.Live.JSON())
-	result.Version, result.Published = stored.LiveNumber, request.Publish && !live
+	result.Version = stored.LiveNumber
+	result.Published = request.Publish && !live
 	if result.Published || result.Draft != DraftUnchanged {
 		if err := s.Rights(ctx, who).Change(stored, result.Document); err != nil {
 			return err

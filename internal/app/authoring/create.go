@@ -24,7 +24,8 @@ func (s *Service) CreateFlow(ctx context.Context, who auth.Actor, document flow.
 		if !errors.Is(err, refusal.ErrConflict) {
 			return created, err
 		}
-		if slug = stem + "-" + strconv.Itoa(n); n > numberedSlugs {
+		slug = stem + "-" + strconv.Itoa(n)
+		if n > numberedSlugs {
 			slug = stem + "-" + strings.ToLower(rand.Text()[:8])
 		}
 	}

@@ -101,7 +101,11 @@ func (s *Service) replaceDraft(c *usecase.Change, who auth.Actor, row *store.Flo
 		return err
 	}
 	before := *row
-	row.Name, row.Revision, row.SavedAt, row.SavedBy, row.Differs = store.Text(document.Name), row.Revision+1, c.Now(), who.Name, true
+	row.Name = store.Text(document.Name)
+	row.Revision = row.Revision + 1
+	row.SavedAt = c.Now()
+	row.SavedBy = who.Name
+	row.Differs = true
 	row.SetTags(document.Tags)
 	if before.Revision == NewFlow || row.Name != before.Name || row.Tags != before.Tags {
 		if err := c.IndexFlow(row); err != nil {

@@ -178,7 +178,8 @@ func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) e
 		if err := c.Engine.Remove(row); err != nil {
 			return err
 		}
-		row.DeletedAt, row.TrialUntil = c.Now(), 0
+		row.DeletedAt = c.Now()
+		row.TrialUntil = 0
 		if err := errors.Join(c.DeleteDraft(row.ID), c.DeleteReplacedDrafts(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
 			return err
 		}

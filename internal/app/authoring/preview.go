@@ -89,7 +89,8 @@ func (s *Service) PlanDraft(ctx context.Context, who auth.Actor, slug string, tr
 // previewEnv is the environment of a flow's trigger. With no id, that is its first live one.
 func (s *Service) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error) {
 	fresh := schedule.Env{Now: s.Now(), Calendar: s.engine.Calendars(r), Replaces: func() []schedule.Trigger { return nil }}
-	if slug = strings.TrimSpace(slug); slug == "" {
+	slug = strings.TrimSpace(slug)
+	if slug == "" {
 		return fresh, nil
 	}
 	row, err := r.Flow(slug)

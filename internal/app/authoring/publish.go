@@ -75,7 +75,9 @@ func (s *Service) publishDraft(c *usecase.Change, who auth.Actor, row *store.Flo
 		}
 	}
 	// Publishing what is live changes no time, and repairs a trigger that was set aside.
-	row.LiveVersionID, row.LiveNumber, row.Differs = version.ID, version.Number, false
+	row.LiveVersionID = version.ID
+	row.LiveNumber = version.Number
+	row.Differs = false
 	if err := alert.Watch(c.Tx, row.ID, draft, c.Now()); err != nil {
 		return Publication{}, err
 	}
@@ -102,7 +104,8 @@ func versionOfDraft(c *usecase.Change, row *store.Flow, next store.Version) (*st
 
 // CleanNote checks the note of a publish or a pause.
 func CleanNote(note string) (string, error) {
-	if note = strings.TrimSpace(note); utf8.RuneCountInString(note) > noteLimit {
+	note = strings.TrimSpace(note)
+	if utf8.RuneCountInString(note) > noteLimit {
 		return "", problem.New("note", "A note can have at most %d characters.", noteLimit)
 	}
 	return store.Text(note), nil
@@ -130,7 +133,9 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 		if err != nil {
 			return err
 		}
-		row.LiveVersionID, row.LiveNumber, row.Differs = live.ID, live.Number, string(draft) != live.Document
+		row.LiveVersionID = live.ID
+		row.LiveNumber = live.Number
+		row.Differs = string(draft) != live.Document
 		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err
 		}

@@ -112,13 +112,15 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.T
 	if was != nil {
 		review.Was = schedule.Summary(*was)
 		// A live trigger that no longer compiles fires nothing.
-		if before, _ = schedule.Compile(*was, env); before != nil {
+		before, _ = schedule.Compile(*was, env)
+		if before != nil {
 			loc = before.Location()
 		}
 	}
 	if is != nil {
 		review.Is = schedule.Summary(*is)
-		if after, _ = schedule.Compile(*is, env); after != nil {
+		after, _ = schedule.Compile(*is, env)
+		if after != nil {
 			loc = after.Location()
 			words := schedule.Summaries(*is)
 			for _, start := range after.StartsOnPublish() {
@@ -133,9 +135,13 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.T
 	}
 	changes := schedule.Compare(before, after, env.Now)
 	single := func(t schedule.Time) ReviewedRun { return ReviewedRun{At: t.At.In(loc)} }
-	review.Added, review.Dropped = countRuns(changes.Added, single), countRuns(changes.Dropped, single)
+	review.Added = countRuns(changes.Added, single)
+	review.Dropped = countRuns(changes.Dropped, single)
 	review.Moved = countRuns(changes.Moved, func(m schedule.Move) ReviewedRun { return ReviewedRun{m.To.At.In(loc), m.From.At.In(loc)} })
-	review.Timezone, review.Unchanged, review.Until, review.Cut = loc.String(), changes.Unchanged, changes.Until.In(loc), changes.Cut
+	review.Timezone = loc.String()
+	review.Unchanged = changes.Unchanged
+	review.Until = changes.Until.In(loc)
+	review.Cut = changes.Cut
 	return review
 }
 

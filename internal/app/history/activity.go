@@ -43,7 +43,8 @@ func (s *Service) Activity(ctx context.Context, who auth.Actor, query RunQuery) 
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
-	r, now := s.store.Read(ctx), s.Instant()
+	r := s.store.Read(ctx)
+	now := s.Instant()
 	selection, err := query.check(r, now)
 	if err != nil {
 		return nil, err

@@ -35,8 +35,10 @@ func (s *Service) BackfillProgress(ctx context.Context, who auth.Actor, f author
 	groups, err := r.BackfillProgress(first)
 	progress := &BackfillProgress{First: rowOf(first, store.Fate{}), Counts: map[store.Status]int64{}}
 	for _, group := range groups {
-		progress.Counts[group.Status], progress.Last = group.Count, max(progress.Last, group.LastPlannedAt)
-		if progress.Total += group.Count; !group.Status.Unfinished() {
+		progress.Counts[group.Status] = group.Count
+		progress.Last = max(progress.Last, group.LastPlannedAt)
+		progress.Total += group.Count
+		if !group.Status.Unfinished() {
 			progress.Done += group.Count
 		}
 	}

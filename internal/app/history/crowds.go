@@ -130,7 +130,8 @@ func busiestMoment(starters []starter) (busiest store.Millis, flowIDs []int64) {
 			}
 		}
 		if len(ids) > len(flowIDs) {
-			busiest, flowIDs = at, ids
+			busiest = at
+			flowIDs = ids
 		}
 	}
 	return busiest, flowIDs

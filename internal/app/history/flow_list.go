@@ -78,7 +78,8 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 	if problems != nil {
 		return nil, problems
 	}
-	r, now := s.store.Read(ctx), s.Instant()
+	r := s.store.Read(ctx)
+	now := s.Instant()
 	var rows []*store.Flow
 	var cursors []string
 	for _, section := range sections {
@@ -95,13 +96,15 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 			return nil, err
 		}
 		for _, row := range found {
-			rows, cursors = append(rows, row), append(cursors, section+row.Slug)
+			rows = append(rows, row)
+			cursors = append(cursors, section+row.Slug)
 		}
 		after = ""
 	}
 	page := &FlowPage{}
 	if len(rows) > limit {
-		rows, page.NextCursor = rows[:limit], cursors[limit-1]
+		rows = rows[:limit]
+		page.NextCursor = cursors[limit-1]
 	}
 	recent := 1
 	if query.Outcomes {
@@ -114,7 +117,8 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 
 // position returns the sections that are left to list, and the slug after which the first goes on.
 func (q FlowQuery) position(problems *problem.List) (sections []string, after string) {
-	if sections = []string{amongRest}; q.TroubleFirst {
+	sections = []string{amongRest}
+	if q.TroubleFirst {
 		sections = []string{amongTroubled, amongRest}
 	}
 	cursor := strings.TrimSpace(q.Cursor)
@@ -217,7 +221,8 @@ func (f *ListedFlow) addTrigger(t *store.Trigger, now store.Millis) {
 	if t.Trial {
 		return
 	}
-	f.LastFireAt, f.Fault = max(f.LastFireAt, t.LastFireAt), cmp.Or(f.Fault, t.Fault)
+	f.LastFireAt = max(f.LastFireAt, t.LastFireAt)
+	f.Fault = cmp.Or(f.Fault, t.Fault)
 	switch {
 	case t.VersionID == 0:
 	case t.Pause.InForce(now):
@@ -242,7 +247,8 @@ func addDocuments(r *store.Reader, listed []ListedFlow) error {
 	}
 	drafts, err := r.Drafts(unpublished)
 	for i, f := range listed {
-		if listed[i].Document = live[f.LiveVersionID]; f.LiveVersionID == 0 {
+		listed[i].Document = live[f.LiveVersionID]
+		if f.LiveVersionID == 0 {
 			// One that cannot be read is listed without a schedule, so that it can still be deleted.
 			listed[i].Document, _ = flow.Decode([]byte(drafts[f.ID]))
 		}

@@ -62,9 +62,11 @@ func (o outlook) runs(p livePlan, perBar int) iter.Seq[store.Millis] {
 					return
 				}
 				if at > after {
-					after, taken = o.grid.BarEnd(at)-1, 0
+					after = o.grid.BarEnd(at) - 1
+					taken = 0
 				}
-				if taken++; taken == perBar {
+				taken++
+				if taken == perBar {
 					more = true
 					break
 				}

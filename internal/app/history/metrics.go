@@ -23,7 +23,8 @@ func (s *Service) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err e
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return m, err
 	}
-	r, now := s.store.Read(ctx), s.Instant()
+	r := s.store.Read(ctx)
+	now := s.Instant()
 	m.Commits = s.store.Commits()
 	if m.Totals, err = r.Totals(); err != nil {
 		return m, err
@@ -32,7 +33,8 @@ func (s *Service) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err e
 		return m, err
 	}
 	pause, err := s.GlobalPause(ctx)
-	if m.Paused = pause.Until != 0; m.Paused || err != nil {
+	m.Paused = pause.Until != 0
+	if m.Paused || err != nil {
 		return m, err
 	}
 	m.NextFire, err = r.NextFire(now)

@@ -42,7 +42,8 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return nil, err
 	}
-	r, now := s.store.Read(ctx), s.Instant()
+	r := s.store.Read(ctx)
+	now := s.Instant()
 	selection, err := query.check(r, now)
 	if err != nil {
 		return nil, err
@@ -51,7 +52,8 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 	if err != nil {
 		return nil, err
 	}
-	page, more := &RunPage{}, len(runs) > selection.limit
+	page := &RunPage{}
+	more := len(runs) > selection.limit
 	runs = runs[:min(len(runs), selection.limit)]
 	if len(query.Shown) > 0 {
 		page.Newer = len(runs) - len(store.Keep(runs, query.Shown))
@@ -63,7 +65,8 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 	if more && len(runs) > 0 {
 		page.NextCursor = rowOf(runs[len(runs)-1], store.Fate{}).Cursor()
 	} else if earlier := selection.filter; earlier.From != 0 {
-		earlier.From, earlier.To = 0, earlier.From
+		earlier.To = earlier.From
+		earlier.From = 0
 		var last store.RunPosition
 		if len(runs) > 0 {
 			last = runs[len(runs)-1].Position()
@@ -106,7 +109,8 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return err
 	}
-	r, now := s.store.Read(ctx), s.Instant()
+	r := s.store.Read(ctx)
+	now := s.Instant()
 	selection, err := query.check(r, now)
 	if err != nil {
 		return err
@@ -130,7 +134,8 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 func (s runSelection) list(r *store.Reader, runs []*store.Run, now store.Millis, withZones bool) ([]ListedRun, error) {
 	var owners, versions []int64
 	for _, run := range runs {
-		if owners = append(owners, run.FlowID); withZones {
+		owners = append(owners, run.FlowID)
+		if withZones {
 			versions = append(versions, run.VersionID)
 		}
 	}

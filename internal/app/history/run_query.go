@@ -74,7 +74,8 @@ func untilNow(filter store.RunFilter, now store.Millis) store.RunFilter {
 }
 
 func runCursor(cursor string, problems *problem.List) store.RunPosition {
-	if cursor = strings.TrimSpace(cursor); cursor == "" {
+	cursor = strings.TrimSpace(cursor)
+	if cursor == "" {
 		return store.RunPosition{}
 	}
 	first, second, _ := strings.Cut(cursor, "_")
@@ -104,7 +105,8 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 		return max(now.Add(-length), 0), 0
 	}
 	bound := func(path, text string, parse func(string, *time.Location) (time.Time, error)) store.Millis {
-		if text = strings.TrimSpace(text); text == "" || strings.EqualFold(text, "now") {
+		text = strings.TrimSpace(text)
+		if text == "" || strings.EqualFold(text, "now") {
 			return 0
 		}
 		at, err := parse(text, cmp.Or(q.Zone, time.UTC))
@@ -114,7 +116,9 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 		}
 		return max(store.At(at), 1)
 	}
-	if from, to = bound("from", q.From, schedule.ParseTime), bound("to", q.To, parseExcludedEnd); to != 0 && to <= from {
+	from = bound("from", q.From, schedule.ParseTime)
+	to = bound("to", q.To, parseExcludedEnd)
+	if to != 0 && to <= from {
 		problems.Add("to", "The end of the range must be after its start.")
 	}
 	return from, to

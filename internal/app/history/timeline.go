@@ -132,9 +132,13 @@ func (q TimelineQuery) frame(now time.Time) (*Timeline, error) {
 
 func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) error {
 	t.Rows = make([]TimelineRow, len(flows))
-	rows, ids, lanes := map[int64]*TimelineRow{}, make([]int64, len(flows)), []int64{0}
+	rows := map[int64]*TimelineRow{}
+	ids := make([]int64, len(flows))
+	lanes := []int64{0}
 	for i, f := range flows {
-		t.Rows[i].ListedFlow, rows[f.ID], ids[i] = f, &t.Rows[i], f.ID
+		t.Rows[i].ListedFlow = f
+		rows[f.ID] = &t.Rows[i]
+		ids[i] = f.ID
 	}
 	triggers, err := r.Triggers(ids...)
 	if err != nil {

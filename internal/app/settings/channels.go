@@ -56,7 +56,10 @@ func (s *Service) Channels(ctx context.Context, who auth.Actor) ([]Channel, erro
 	for i, row := range rows {
 		settings, unreadable := s.vault.OpenChannel(row)
 		c := &channels[i]
-		c.Settings, c.Destination, c.Default, c.Trouble = settings.Public(), settings.Destination(), row.Name == defaults.Channel, row.LastError
+		c.Settings = settings.Public()
+		c.Destination = settings.Destination()
+		c.Default = row.Name == defaults.Channel
+		c.Trouble = row.LastError
 		c.HasToken = settings.Token != ""
 		c.HasPassword = settings.Password != ""
 		if unreadable != nil {

@@ -27,7 +27,8 @@ func (s *Service) SetDefaultZone(ctx context.Context, who auth.Actor, name strin
 }
 
 func (s *Service) checkDefaultZone(who auth.Actor, name string) (settingWrite, problem.List) {
-	if name = strings.TrimSpace(name); name != "" {
+	name = strings.TrimSpace(name)
+	if name != "" {
 		location, err := zone.Load(name)
 		if err != nil {
 			return nil, problem.New("zone", "%v", err)

@@ -30,8 +30,10 @@ func (s *Service) SetHeartbeat(ctx context.Context, who auth.Actor, text string)
 }
 
 func (s *Service) checkHeartbeat(ctx context.Context, who auth.Actor, text string) (settingWrite, problem.List) {
-	action, host := "turned off heartbeat", ""
-	if text = strings.TrimSpace(text); text != "" {
+	action := "turned off heartbeat"
+	host := ""
+	text = strings.TrimSpace(text)
+	if text != "" {
 		address, err := outbound.ParseURL(text)
 		if err == nil {
 			err = s.vault.Ping(ctx, address)
@@ -39,7 +41,8 @@ func (s *Service) checkHeartbeat(ctx context.Context, who auth.Actor, text strin
 		if err != nil {
 			return nil, problem.New("url", "%v", err)
 		}
-		action, host = "set heartbeat", address.Host
+		action = "set heartbeat"
+		host = address.Host
 	}
 	return func(tx *store.Tx) error {
 		if err := s.vault.SaveHeartbeat(tx, text); err != nil {
