@@ -118,7 +118,7 @@ func (f TriggerForm) control(name, label string) templ.Attributes {
 // secondControl is for the second of two inputs that share a name.
 func (f TriggerForm) secondControl(name, label string) templ.Attributes {
 	attributes := f.control(name, label)
-	attributes["id"] = f.id(name)+"-2"
+	attributes["id"] = f.id(name) + "-2"
 	attributes["autofocus"] = false
 	return attributes
 }

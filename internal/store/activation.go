@@ -9,7 +9,9 @@ type Activation struct {
 }
 
 // AddActivation stores an activation.
-func (tx *EngineTx) AddActivation(activation Activation) error { return tx.db.Create(&activation).Error }
+func (tx *EngineTx) AddActivation(activation Activation) error {
+	return tx.db.Create(&activation).Error
+}
 
 // Activations returns all of a flow's, oldest first.
 func (r *Reader) Activations(flowID int64) ([]*Activation, error) {

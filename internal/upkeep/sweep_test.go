@@ -39,7 +39,9 @@ func (w *world) must(err error) {
 	}
 }
 
-func (w *world) write(change func(*store.EngineTx) error) { w.must(w.store.WriteAsEngine(w.Context(), change)) }
+func (w *world) write(change func(*store.EngineTx) error) {
+	w.must(w.store.WriteAsEngine(w.Context(), change))
+}
 
 func (w *world) flow(slug, live, draft string) (f *store.Flow) {
 	w.write(func(tx *store.EngineTx) (err error) {

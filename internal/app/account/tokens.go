@@ -119,7 +119,7 @@ func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
 func actingAs(token *store.Token, owner *store.User) auth.Actor {
 	who := auth.Actor{UserID: token.UserID, TokenID: token.ID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
 	if owner != nil {
-		who.Name = owner.Email+" ("+who.Name+")"
+		who.Name = owner.Email + " (" + who.Name + ")"
 		who.Role = who.Role.AtMost(owner.Role)
 	}
 	return who
