@@ -234,7 +234,8 @@ func TestRetypingALiveRulesStartKeepsItsWeeks(t *testing.T) {
 func TestTheCountOfSkippedDatesLeavesOutThoseWithNoRun(t *testing.T) {
 	d := newTriggerDesk(t, `skip_dates: [2027-03-01, "2027-03-12T09:00"], rules: [{kind: days, time: "09:00"}]`)
 	d.post().Want(200, "1 time skipped", "passed")
-	d.post("rules[0].time", "09:30").Want(200, "1 date with no run", "no run to skip").Lacks("1 time skipped")
+	d.post("rules[0].time", "09:30").Want(200, "1 time skipped").Lacks("no run to skip")
+	d.post("rules[0].every", "2").Want(200, "1 date with no run", "no run to skip").Lacks("1 time skipped")
 }
 
 func TestAnUnknownCalendarIsQuotedAsTyped(t *testing.T) {
