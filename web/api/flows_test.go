@@ -51,7 +51,7 @@ func TestPausing(t *testing.T) {
 	c.call("POST /flows/hourly/pause", "").Want(http.StatusOK, `"state":"paused"`, `"until":null`)
 	c.call("POST /flows/hourly/resume", "").Want(http.StatusOK, `"state":"live"`)
 	c.call("POST /flows/hourly/pause", `{"trigger": "clock", "note": "Upgrade", "until": "2027-03-11T09:00:00.25+01:00"}`).
-		Want(http.StatusOK, `"state":"live"`, `"until":"2027-03-11T08:00:00.250Z","note":"Upgrade"`)
+		Want(http.StatusOK, `"state":"paused"`, `"until":"2027-03-11T08:00:00.250Z","note":"Upgrade"`)
 	c.call("POST /flows/hourly/resume", `{"trigger": "clock"}`).Want(http.StatusOK).Lacks("Upgrade")
 	c.call("POST /pause", `{"note": "Moving", "until": null}`).Want(http.StatusOK, `"paused":true`)
 	c.call("GET /pause", "").Want(http.StatusOK, "Moving")
