@@ -236,7 +236,7 @@ func TestNoMessageShowsAGoType(t *testing.T) {
 	for _, name := range append([]string{"urlEncode"}, builtin.Names...) {
 		forms = append(forms, name+"(A)", name+"(A, B)")
 	}
-	for _, operator := range strings.Fields("+ - * / % ** == < in && ?? .. contains matches") {
+	for operator := range strings.FieldsSeq("+ - * / % ** == < in && ?? .. contains matches") {
 		forms = append(forms, "A "+operator+" B")
 	}
 	forms = append(forms, "-(A)", "!(A)", "(A)[B]", "(A)[B:]", "(A).a", "A ? 1 : 2", "{(A): 1}", "(A).Format(B)", "(A).Add(B)", "(A).Round(B)", "(A).Hours()")

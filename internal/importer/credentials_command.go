@@ -34,7 +34,7 @@ var passwordOptions = []passwordOption{
 	{programs: programs(`mysql(dump|admin|check|import|pump|show)?|mariadb(-\w+)?|7z[ar]?|rar`), flags: []string{"-p"}, attachedOnly: true},
 	{programs: programs(`sshpass|mongo(sh|dump|restore|export|import)?|mydumper|login`), flags: []string{"-p"}},
 	{programs: programs(`redis-cli|valkey-cli`), flags: []string{"-a"}},
-	{programs: programs(`zip|unzip|sqlcmd|ipmitool|mosquitto_[ps]ub`), flags: []string{"-P"}},
+	{programs: programs(`zip|unzip|sqlcmd|ipmitool|mosquitto_[ps]ub`), flags: []string{"-P"}}, //nolint:misspell // the broker is spelled so
 	{programs: programs(`ldap(search|add|modify|delete)`), flags: []string{"-w"}},
 	{programs: programs(`openssl`), flags: []string{"-k"}, apartOnly: true},
 	{programs: programs(`curl`), flags: []string{"-u", "--user", "-U", "--proxy-user"}, afterUser: ":"},

@@ -2,6 +2,7 @@ package importer
 
 import (
 	"fmt"
+	"net/http"
 	"strings"
 	"testing"
 	"time"
@@ -108,7 +109,7 @@ func TestJavaScriptMarksItsFieldAndTheRequestIsKept(t *testing.T) {
 	for _, js := range []string{"$now.toISO()", "$json.a.toUpperCase()", "$('It').item.json.a"} {
 		doc := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {"url": "http://a.example", "method": "POST",
 			"sendQuery": true, "queryParameters": {"parameters": [{"name": "since", "value": "={{ `+js+` }}"}, {"name": "limit", "value": "5"}]}}`), Options{}).Flows[0].Document
-		if request := doc.Steps[0].Spec.(*httpstep.HTTP); request.URL != "http://a.example" || request.Method != "POST" || request.Query["limit"] != "5" {
+		if request := doc.Steps[0].Spec.(*httpstep.HTTP); request.URL != "http://a.example" || request.Method != http.MethodPost || request.Query["limit"] != "5" {
 			t.Errorf("got %s", doc.JSON())
 		}
 		if problems := flow.Validate(doc, flow.Env{Now: now}); len(problems) != 1 || !strings.Contains(problems.At("steps[0].http.query.since"), js) {

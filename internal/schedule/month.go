@@ -106,9 +106,10 @@ func (p *Plan) lastAllowed(until int64) (last int64, sure bool) {
 	counted := 0
 	for t := range p.merge(p.now, until, running) {
 		counted++
-		if counted == left {
+		switch counted {
+		case left:
 			return t.At.UnixMilli(), true
-		} else if counted == countLimit {
+		case countLimit:
 			return until, false
 		}
 	}

@@ -17,15 +17,15 @@ const (
 	strangerBodyLimit = 64 << 10
 )
 
-// A rule says which action a route is, and how much may be sent to it.
-type rule struct {
+// A Rule says which action a route is, and how much may be sent to it.
+type Rule struct {
 	action    access.Action
 	BodyLimit int64
 }
 
 // Allow states the rule of a route, given by its Echo path. A route without one is refused to everyone.
-func (s *Site) Allow(method, path string, action access.Action) *rule {
-	r := &rule{action: action, BodyLimit: defaultBodyLimit}
+func (s *Site) Allow(method, path string, action access.Action) *Rule {
+	r := &Rule{action: action, BodyLimit: defaultBodyLimit}
 	if action == access.Enter {
 		r.BodyLimit = strangerBodyLimit
 	}
@@ -42,7 +42,7 @@ func (s *Site) Get(path string, action access.Action, handler echo.HandlerFunc) 
 }
 
 // Post adds a route that may change something.
-func (s *Site) Post(path string, action access.Action, handler echo.HandlerFunc) *rule {
+func (s *Site) Post(path string, action access.Action, handler echo.HandlerFunc) *Rule {
 	s.Echo.POST(path, handler)
 	return s.Allow(http.MethodPost, path, action)
 }

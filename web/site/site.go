@@ -35,12 +35,12 @@ type Site struct {
 	origins *http.CrossOriginProtection
 	Config  Config
 	Echo    *echo.Echo
-	rules   map[string]*rule
+	rules   map[string]*Rule
 }
 
 // New returns a Site without routes.
 func New(a *app.App, config Config) (*Site, error) {
-	s := &Site{App: a, origins: http.NewCrossOriginProtection(), Config: config, Echo: echo.New(), rules: map[string]*rule{}}
+	s := &Site{App: a, origins: http.NewCrossOriginProtection(), Config: config, Echo: echo.New(), rules: map[string]*Rule{}}
 	// A proxy may rewrite the Host header, which is what older browsers' Origin is compared with.
 	if config.BaseURL != "" {
 		if err := s.origins.AddTrustedOrigin(config.BaseURL); err != nil {
