@@ -41,7 +41,8 @@ func (b *binder) spend(node *yaml.Node, depth int) *yaml.Node {
 	if node.Kind == yaml.AliasNode {
 		node = node.Alias
 	}
-	if b.budget -= len(node.Value) + 2; b.budget < 0 {
+	b.budget -= len(node.Value) + 2
+	if b.budget < 0 {
 		b.fail(node, "", tooLarge)
 		return nil
 	}
@@ -64,7 +65,8 @@ func looksLikeTemplate(node *yaml.Node) bool {
 }
 
 func (b *binder) bind(node *yaml.Node, into reflect.Value, path string, depth int) {
-	if node = b.spend(node, depth); node == nil || isNull(node) && depth > 0 {
+	node = b.spend(node, depth)
+	if node == nil || isNull(node) && depth > 0 {
 		return
 	}
 	if looksLikeTemplate(node) {
@@ -140,7 +142,8 @@ func (b *binder) eachField(node *yaml.Node, path string, depth int, visit func(k
 		}
 	}
 	for _, source := range merged {
-		if source = b.spend(source, depth+1); source == nil {
+		source = b.spend(source, depth+1)
+		if source == nil {
 			return
 		}
 		b.eachField(source, path, depth+1, func(key, value *yaml.Node) {

@@ -19,11 +19,3 @@ type Document struct {
 	Triggers    []schedule.Trigger `json:"triggers,omitempty"`
 	Steps       []Step             `json:"steps,omitempty"`
 }
-
-// An Alert tells a channel when something goes wrong, and again when it recovers.
-type Alert struct {
-	When string `json:"when"`
-	// After is a count or a duration, depending on When.
-	After   string `json:"after,omitempty"`
-	Channel string `json:"channel,omitempty"`
-}

@@ -40,12 +40,19 @@ func (s *Step) Refs() []expression.Ref {
 // Secrets lists the secrets that the document names, in order. A run is given these and no others,
 // so no expression reaches another, however it is written.
 func (d Document) Secrets() []string {
-	var names []string
+	var refs []expression.Ref
 	for i := range d.Steps {
-		for _, ref := range d.Steps[i].Refs() {
-			if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
-				names = append(names, ref.Path[1])
-			}
+		refs = append(refs, d.Steps[i].Refs()...)
+	}
+	return SecretsIn(refs)
+}
+
+// SecretsIn lists the secrets that the paths name, in order.
+func SecretsIn(refs []expression.Ref) []string {
+	var names []string
+	for _, ref := range refs {
+		if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
+			names = append(names, ref.Path[1])
 		}
 	}
 	slices.Sort(names)

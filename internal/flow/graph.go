@@ -74,10 +74,14 @@ func (g Graph) Before(i int) []bool { return spread(g.Previous, g.Previous[i]) }
 // After marks the steps that step i leads to.
 func (g Graph) After(i int) []bool { return spread(g.Next, g.Next[i]) }
 
+// spread marks the given steps, and all that the arrows lead to from them.
 func spread(arrows [][]int, from []int) []bool {
 	marked := make([]bool, len(arrows))
-	for queue := slices.Clone(from); len(queue) > 0; queue = queue[1:] {
-		if i := queue[0]; !marked[i] {
+	queue := slices.Clone(from)
+	for len(queue) > 0 {
+		i := queue[0]
+		queue = queue[1:]
+		if !marked[i] {
 			marked[i] = true
 			queue = append(queue, arrows[i]...)
 		}
@@ -90,13 +94,15 @@ func (g Graph) Order() []int {
 	order := make([]int, 0, len(g.Next))
 	waiting := make([]int, len(g.Next))
 	for i, previous := range g.Previous {
-		if waiting[i] = len(previous); waiting[i] == 0 {
+		waiting[i] = len(previous)
+		if waiting[i] == 0 {
 			order = append(order, i)
 		}
 	}
 	for done := 0; done < len(order); done++ {
 		for _, next := range g.Next[order[done]] {
-			if waiting[next]--; waiting[next] == 0 {
+			waiting[next]--
+			if waiting[next] == 0 {
 				order = append(order, next)
 			}
 		}

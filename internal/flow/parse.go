@@ -84,7 +84,8 @@ func locate(root *yaml.Node, problems problem.List) problem.List {
 			if value == nil {
 				break
 			}
-			node, problems[i].Line = value, label.Line
+			node = value
+			problems[i].Line = label.Line
 		}
 	}
 	return problems
@@ -109,7 +110,8 @@ func syntaxTree(source []byte) (*yaml.Node, problem.List) {
 		return nil, problem.New("", tooLarge)
 	}
 	// JSON is not quite a subset of YAML: surrogate pairs and some uses of tabs differ.
-	if source = bytes.TrimPrefix(source, []byte("\ufeff")); json.Valid(source) {
+	source = bytes.TrimPrefix(source, []byte("\ufeff"))
+	if json.Valid(source) {
 		return jsonTree(source), nil
 	}
 	var root *yaml.Node
@@ -151,7 +153,8 @@ func jsonTree(source []byte) *yaml.Node {
 	decoder.UseNumber()
 	top := &yaml.Node{}
 	open := []*yaml.Node{top}
-	line, counted := 1, int64(0)
+	line := 1
+	counted := int64(0)
 	for {
 		token, err := decoder.Token()
 		if err != nil {
@@ -163,7 +166,8 @@ func jsonTree(source []byte) *yaml.Node {
 			open = open[:len(open)-1]
 			continue
 		}
-		node, parent := &yaml.Node{Kind: yaml.ScalarNode, Line: line}, open[len(open)-1]
+		node := &yaml.Node{Kind: yaml.ScalarNode, Line: line}
+		parent := open[len(open)-1]
 		parent.Content = append(parent.Content, node)
 		switch token := token.(type) {
 		case json.Delim:
@@ -173,7 +177,8 @@ func jsonTree(source []byte) *yaml.Node {
 			}
 			open = append(open, node)
 		case string:
-			node.Tag, node.Value = "!!str", token
+			node.Tag = "!!str"
+			node.Value = token
 		case nil:
 			node.Value = "null"
 		default:

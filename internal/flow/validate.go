@@ -82,7 +82,8 @@ func (v *validator) header() {
 	}
 	if strings.TrimSpace(v.doc.Keep) != "" {
 		keep, err := schedule.ParseDuration(v.doc.Keep)
-		if v.check("keep", err); err == nil && keep == 0 {
+		v.check("keep", err)
+		if err == nil && keep == 0 {
 			v.problems.Add("keep", "must be longer than zero")
 		}
 	}

@@ -19,14 +19,14 @@ var (
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
 
-// A reader checks the paths that one step reads, as far as they can be known before it runs.
-type reader struct {
+// A pathChecker checks the paths that one step reads, as far as they can be known before it runs.
+type pathChecker struct {
 	*validator
 	step   int
 	before []bool
 }
 
-func (r *reader) check(source step.Source) error {
+func (c *pathChecker) check(source step.Source) error {
 	refs, err := source.Refs()
 	if err != nil {
 		return explainUntranslated(source.Text, err)
@@ -35,33 +35,33 @@ func (r *reader) check(source step.Source) error {
 		if len(ref.Path) == 0 {
 			continue
 		}
-		if err := r.checkRef(ref, source); err != nil {
+		if err := c.checkRef(ref, source); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (r *reader) checkRef(ref expression.Ref, source step.Source) error {
+func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 	switch ref.Path[0] {
 	case "trigger":
-		return r.checkInput(ref)
+		return c.checkInput(ref)
 	case "fire":
 		return within(ref.Path, 1, FireFields)
 	case "planned":
 		return within(ref.Path, 1, PlannedFields)
 	case "steps":
-		return r.checkOutput(ref)
+		return c.checkOutput(ref)
 	case "secrets":
 		if len(ref.Path) == 1 {
 			return errors.New("name the secret, as in $.secrets.API_TOKEN")
 		}
-		if r.env.Secrets != nil && !ref.Optional && !r.env.Secrets(ref.Path[1]) {
+		if c.env.Secrets != nil && !ref.Optional && !c.env.Secrets(ref.Path[1]) {
 			return fmt.Errorf("there is no secret named %s; an admin can add it under Settings, Secrets", ref.Path[1])
 		}
 		return nil
 	case "item":
-		if r.doc.Steps[r.step].ForEach == "" || source.Path == "for_each" {
+		if c.doc.Steps[c.step].ForEach == "" || source.Path == "for_each" {
 			return errors.New("$.item exists only within a step that has for_each")
 		}
 		return nil
@@ -81,29 +81,29 @@ func within(path []string, depth int, fields []string) error {
 	return fmt.Errorf("%s does not exist; %s has %s", expression.Path(path[:depth+1]...), expression.Path(path[:depth]...), has)
 }
 
-func (r *reader) checkOutput(ref expression.Ref) error {
+func (c *pathChecker) checkOutput(ref expression.Ref) error {
 	if len(ref.Path) == 1 {
 		return nil
 	}
 	id := ref.Path[1]
-	i := r.doc.StepIndex(id)
+	i := c.doc.StepIndex(id)
 	if i < 0 {
 		return fmt.Errorf("%s does not exist: there is no step %q", expression.Path("steps", id), id)
 	}
-	if r.before == nil {
-		r.before = r.graph.Before(r.step)
+	if c.before == nil {
+		c.before = c.graph.Before(c.step)
 	}
-	if !r.before[i] {
+	if !c.before[i] {
 		return fmt.Errorf("%s is not there yet: the step %s does not come before this one", expression.Path("steps", id), id)
 	}
-	earlier := &r.doc.Steps[i]
+	earlier := &c.doc.Steps[i]
 	if ref.Optional || earlier.Kind().StandIn {
 		return nil
 	}
 	if len(earlier.OnError) > 0 && len(ref.Path) > 2 && ref.Path[2] == ErrorField {
 		return nil
 	}
-	arrival := r.doc.Arrival(i, r.step, r.before)
+	arrival := c.doc.Arrival(i, c.step, c.before)
 	err := within(ref.Path, 2, arrival.Fields(earlier))
 	if err != nil && earlier.ForEach != "" && !arrival.AfterFailure {
 		return fmt.Errorf("%s is a list with one output for each item; pick one with [0] or use map()", expression.Path("steps", id))
@@ -112,12 +112,12 @@ func (r *reader) checkOutput(ref expression.Ref) error {
 }
 
 // checkInput refuses a path that no trigger's input has. One that only some have may lie behind a condition.
-func (r *reader) checkInput(ref expression.Ref) error {
+func (c *pathChecker) checkInput(ref expression.Ref) error {
 	if ref.Optional || len(ref.Path) == 1 {
 		return nil
 	}
 	err := within(ref.Path, 1, nil)
-	for _, t := range r.doc.Triggers {
+	for _, t := range c.doc.Triggers {
 		value, invalid := InputValue(t.Input)
 		if invalid != nil {
 			return nil

@@ -11,9 +11,11 @@ func (v *validator) steps() {
 	if len(v.doc.Steps) == 0 {
 		v.problems.Add("steps", "add a step, so that the flow has something to do")
 	}
-	reachable, acyclic := v.graph.Reachable(), len(v.graph.Order()) == len(v.doc.Steps)
+	reachable := v.graph.Reachable()
+	acyclic := len(v.graph.Order()) == len(v.doc.Steps)
 	for i := range v.doc.Steps {
-		s, path := &v.doc.Steps[i], fmt.Sprintf("steps[%d]", i)
+		s := &v.doc.Steps[i]
+		path := fmt.Sprintf("steps[%d]", i)
 		v.check(path+".id", CheckStepID(s.ID))
 		if v.doc.StepIndex(s.ID) != i && s.ID != "" {
 			v.problems.Add(path+".id", "another step has the id %q", s.ID)
@@ -22,16 +24,16 @@ func (v *validator) steps() {
 		}
 		v.length(path+".name", s.Name, maxName)
 		v.spec(path, s)
-		v.policy(path, s)
+		v.limits(path, s)
 		for _, outcome := range s.Outcomes() {
 			v.outcome(path+"."+outcome.Path, *outcome.Targets)
 			if !acyclic {
 				v.cycle(path+"."+outcome.Path, i, *outcome.Targets)
 			}
 		}
-		reader := reader{validator: v, step: i}
+		paths := pathChecker{validator: v, step: i}
 		for _, source := range s.Sources() {
-			v.check(path+"."+source.Path, reader.check(source))
+			v.check(path+"."+source.Path, paths.check(source))
 		}
 	}
 }
@@ -58,7 +60,7 @@ func (v *validator) cycle(path string, from int, targets []string) {
 	}
 }
 
-func (v *validator) policy(path string, s *Step) {
+func (v *validator) limits(path string, s *Step) {
 	_, err := s.TimeLimit()
 	v.check(path+".timeout", err)
 	attempts, _, err := s.Retry.Policy()

@@ -43,13 +43,15 @@ func style(node *yaml.Node, field string) {
 		}
 	case yaml.SequenceNode:
 		width := 0
+		onlyScalars := true
 		for _, item := range node.Content {
 			style(item, field)
-			if width += len(item.Value) + 2; item.Kind != yaml.ScalarNode {
-				width += 100
+			width += len(item.Value) + 2
+			if item.Kind != yaml.ScalarNode {
+				onlyScalars = false
 			}
 		}
-		if width < 80 {
+		if onlyScalars && width < 80 {
 			node.Style = yaml.FlowStyle
 		}
 	default:

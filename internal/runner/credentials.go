@@ -49,9 +49,9 @@ func (r *run) learn(t *task, values []string) {
 	t.record.Learned = append(t.record.Learned, r.config.Box.Seal(learnedLabel, expression.AppendJSON(nil, values)))
 }
 
-// recall learns again what the run's records had it learn. Under another secret key it cannot, and
+// relearn learns again what the run's records had it learn. Under another secret key it cannot, and
 // then no output that holds those values can be opened either.
-func (r *run) recall() {
+func (r *run) relearn() {
 	var values []string
 	for _, record := range r.job.Records {
 		for _, sealed := range record.Learned {
@@ -66,7 +66,7 @@ func (r *run) recall() {
 	r.mask = r.mask.With(values...)
 }
 
-// learnResult learns what a result holds beside the credentials that guarded finds in its output.
+// learnResult learns what a result holds beside the credentials that forStorage finds in its output.
 func (r *run) learnResult(t *task) {
 	r.learn(t, secret.InText(t.result.Log))
 	if t.result.Err != nil {
@@ -96,10 +96,10 @@ func valueAt(value any, path []string) any {
 	return value
 }
 
-// guarded returns a task's input or output as it may be stored, and learns the credentials in it.
+// forStorage returns a task's input or output as it may be stored, and learns the credentials in it.
 // If the run needs it again and masking has changed it, the original is also returned encrypted,
 // with the flow's secrets, which may be replaced before it is next read.
-func (r *run) guarded(t *task, data step.Data, needed bool) (masked step.Data, sealed []byte) {
+func (r *run) forStorage(t *task, data step.Data, needed bool) (masked step.Data, sealed []byte) {
 	suspect := mayHoldCredentials(data)
 	if r.mask == nil && !suspect && !t.sensitive {
 		return data, nil
@@ -143,12 +143,12 @@ func (r *run) hide(value any, hasCredentials bool) (masked step.Data, changed bo
 	return step.Plain{Is: value}, changed || hasCredentials
 }
 
-// showResult puts a result's output and log in the task's record, as they may be stored.
-func (r *run) showResult(t *task) {
+// recordOutput puts a result's output and log in the task's record, as they may be stored.
+func (r *run) recordOutput(t *task) {
 	record := &t.record
 	r.learnResult(t)
 	if t.result.Output != nil {
-		record.output, record.Sealed = r.guarded(t, t.result.Output, t.read)
+		record.output, record.Sealed = r.forStorage(t, t.result.Output, t.outputRead)
 	}
 	if t.sensitive {
 		return

@@ -28,6 +28,6 @@ func (r *run) mayBeAbsent(id, field string) bool {
 		return false
 	}
 	t := &r.tasks[i]
-	neverRan := !t.begun && r.handled != ""
+	neverRan := !t.begun && r.handledFailure != ""
 	return field == flow.ErrorField || t.record.gaveUp() || neverRan
 }

@@ -31,8 +31,8 @@ func (r *run) openLoop(t *task, scope *expression.Scope, now time.Time) error {
 	if len(items) > flow.MaxItems {
 		return fmt.Errorf("for_each gives %s items, more than the limit of %s", format.Count(len(items)), format.Count(flow.MaxItems))
 	}
-	r.open(t, now)
-	t.record.input, t.record.Sealed = r.guarded(t, step.Plain{Is: items}, true)
+	r.newRecord(t, now)
+	t.record.input, t.record.Sealed = r.forStorage(t, step.Plain{Is: items}, true)
 	t.loop = &loop{record: t.record, items: items}
 	t.record = Record{}
 	t.failures = 0
@@ -42,7 +42,8 @@ func (r *run) openLoop(t *task, scope *expression.Scope, now time.Time) error {
 
 // nextItem readies the task for the item that the loop is at, or completes it after the last.
 func (r *run) nextItem(t *task) {
-	t.record, t.failures = Record{}, 0
+	t.record = Record{}
+	t.failures = 0
 	if t.loop.at == len(t.loop.items) {
 		r.closeLoop(t, Succeeded, t.next)
 		r.complete(t, t.next, append([]any{}, t.loop.outputs...))
@@ -54,6 +55,9 @@ func (r *run) closeLoop(t *task, status Status, outcome []string) {
 		return
 	}
 	record := &t.loop.record
-	record.Status, record.Next, record.FinishedAt, record.Error = status, outcome, r.config.Now(), t.record.Error
+	record.Status = status
+	record.Next = outcome
+	record.FinishedAt = r.config.Now()
+	record.Error = t.record.Error
 	r.journal.Note(*record)
 }

@@ -14,8 +14,8 @@ import (
 
 // A Program is a flow compiled for running. It is immutable.
 type Program struct {
-	// nodes are ordered so that each comes after all that name it.
-	nodes    []node
+	// steps are ordered so that each comes after all that name it.
+	steps    []compiledStep
 	triggers []trigger
 	// first is where a run begins whose trigger does not say.
 	first []string
@@ -30,25 +30,32 @@ type trigger struct {
 	next         []string
 }
 
-type node struct {
+// A compiledStep is all that the runner knows of a step. Its kind shows only in Traits and action.
+type compiledStep struct {
 	id, title string
 	step.Traits
-	// branches is set if its result, and not next, says where the run goes on.
-	branches      bool
-	action        step.Action
-	forEach       *expression.Expression
+	action  step.Action
+	forEach *expression.Expression
+
 	next, onError []string
+	// branches is set if its result, and not next, says where the run goes on.
+	branches bool
+	// successors are the positions of the steps that any of its outcomes names.
+	successors []int
+	// predecessors counts the steps that name it.
+	predecessors int
+	// failureFields are the fields that its on_error branch may read.
 	failureFields []string
-	// followers are the nodes that any of its outcomes names, and leaders counts those that name it.
-	followers []int
-	leaders   int
 
-	timeout, delay time.Duration
-	attempts       int
-
+	timeout    time.Duration
+	attempts   int
+	retryDelay time.Duration
 	idempotent bool
-	// scoped is set if it needs $, and read if a later step reads its output.
-	scoped, read bool
+
+	// scoped is set if it needs $.
+	scoped bool
+	// outputRead is set if a later step reads its output.
+	outputRead bool
 
 	sensitive bool
 	// confidential is from confidentialPaths.
@@ -56,7 +63,7 @@ type node struct {
 }
 
 // repeatable reports whether an attempt that was cut off may be made again without asking.
-func (n *node) repeatable() bool { return n.Pure || n.idempotent }
+func (s *compiledStep) repeatable() bool { return s.Pure || s.idempotent }
 
 // Compile prepares a document, which must not be changed afterwards. It refuses only what cannot
 // be run at all; flow.Validate finds more.
@@ -66,23 +73,28 @@ func Compile(doc flow.Document) (*Program, error) {
 	if len(order) < len(doc.Steps) {
 		return nil, errors.New("its steps form a cycle")
 	}
-	p := &Program{nodes: make([]node, len(order)), triggers: triggersOf(doc), first: flow.Document{Steps: doc.Steps}.Entry("")}
-	for _, i := range order {
+	p := &Program{
+		steps:    make([]compiledStep, len(order)),
+		triggers: triggersOf(doc),
+		first:    flow.Document{Steps: doc.Steps}.Entry(""),
+	}
+	for i := range doc.Steps {
 		p.refs = append(p.refs, doc.Steps[i].Refs()...)
 	}
-	p.secrets = doc.Secrets()
+	p.secrets = flow.SecretsIn(p.refs)
 	credentialRefs := doc.CredentialRefs()
-	for at, i := range order {
-		n := &p.nodes[at]
-		n.sensitive = doc.Steps[i].Sensitive
-		n.confidential = confidentialPaths(&doc.Steps[i], p.refs, credentialRefs)
-		if err := p.compileStep(n, &doc.Steps[i]); err != nil {
-			return nil, fmt.Errorf("%s: %w", doc.Steps[i].Title(), err)
+	for position, i := range order {
+		source := &doc.Steps[i]
+		compiled, err := p.compileStep(source)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", source.Title(), err)
 		}
-		n.leaders = len(graph.Previous[i])
+		compiled.confidential = confidentialPaths(source, p.refs, credentialRefs)
+		compiled.predecessors = len(graph.Previous[i])
 		for _, next := range graph.Next[i] {
-			n.followers = append(n.followers, slices.Index(order, next))
+			compiled.successors = append(compiled.successors, slices.Index(order, next))
 		}
+		p.steps[position] = compiled
 	}
 	return p, nil
 }
@@ -95,39 +107,53 @@ func triggersOf(doc flow.Document) []trigger {
 	return triggers
 }
 
-func (p *Program) compileStep(n *node, s *flow.Step) (err error) {
-	n.id, n.title, n.Traits, n.next, n.onError = s.ID, s.Title(), s.Kind().Traits, s.Next, s.OnError
-	n.branches, n.idempotent, n.read = s.Branches(), s.Idempotent, p.reads("steps", s.ID)
-	if len(s.OnError) > 0 {
-		n.failureFields = s.FailureFields()
+func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err error) {
+	compiled = compiledStep{
+		id:         source.ID,
+		title:      source.Title(),
+		Traits:     source.Kind().Traits,
+		next:       source.Next,
+		onError:    source.OnError,
+		branches:   source.Branches(),
+		idempotent: source.Idempotent,
+		outputRead: p.reads("steps", source.ID),
+		sensitive:  source.Sensitive,
 	}
-	if n.timeout, err = s.TimeLimit(); err != nil {
-		return err
+	if len(source.OnError) > 0 {
+		compiled.failureFields = source.FailureFields()
 	}
-	if n.attempts, n.delay, err = s.Retry.Policy(); err != nil {
-		return err
+	compiled.timeout, err = source.TimeLimit()
+	if err != nil {
+		return compiled, err
 	}
-	if s.ForEach != "" {
-		if n.forEach, err = expression.Compile(s.ForEach); err != nil {
-			return err
+	compiled.attempts, compiled.retryDelay, err = source.Retry.Policy()
+	if err != nil {
+		return compiled, err
+	}
+	if source.ForEach != "" {
+		compiled.forEach, err = expression.Compile(source.ForEach)
+		if err != nil {
+			return compiled, err
 		}
 	}
 	compiler := step.Compiler{
-		Idempotent: s.Idempotent,
-		IsRead:     func(field string) bool { return p.reads("steps", s.ID, field) },
+		Idempotent: source.Idempotent,
+		IsRead:     func(field string) bool { return p.reads("steps", source.ID, field) },
 	}
-	n.action, err = s.Compile(&compiler)
-	n.scoped = compiler.NeedsScope || n.forEach != nil
-	return err
+	compiled.action, err = source.Compile(&compiler)
+	compiled.scoped = compiler.NeedsScope || compiled.forEach != nil
+	return compiled, err
 }
 
+// reads reports whether any expression reads a path below $, or something within or around it.
 func (p *Program) reads(path ...string) bool {
 	return slices.ContainsFunc(p.refs, func(ref expression.Ref) bool { return ref.Touches(path...) })
 }
 
+// index returns the position of the step with that id, or -1.
 func (p *Program) index(id string) int {
-	for i := range p.nodes {
-		if p.nodes[i].id == id {
+	for i := range p.steps {
+		if p.steps[i].id == id {
 			return i
 		}
 	}

@@ -50,57 +50,78 @@ func (r Record) MarshalJSON() ([]byte, error) { return r.AppendJSON(make([]byte,
 
 // AppendJSON appends the record as it is stored. It is written out because every run pays for it.
 func (r Record) AppendJSON(out []byte) []byte {
-	out = strconv.AppendInt(append(out, `{"seq":`...), int64(r.Seq), 10)
-	out = expression.AppendString(append(out, `,"step":`...), r.Step)
+	out = appendInt(out, `{"seq":`, r.Seq)
+	out = appendText(out, `,"step":`, r.Step)
 	if r.Item != nil {
-		out = strconv.AppendInt(append(out, `,"item":`...), int64(*r.Item), 10)
+		out = appendInt(out, `,"item":`, *r.Item)
 	}
-	out = strconv.AppendInt(append(out, `,"attempt":`...), int64(r.Attempt), 10)
-	out = expression.AppendString(append(out, `,"status":`...), string(r.Status))
+	out = appendInt(out, `,"attempt":`, r.Attempt)
+	out = appendText(out, `,"status":`, string(r.Status))
 	out = appendTime(out, `,"started_at":"`, r.StartedAt)
 	out = appendTime(out, `,"finished_at":"`, r.FinishedAt)
 	out = appendTime(out, `,"wake_at":"`, r.WakeAt)
 	out = appendData(out, `,"input":`, r.Input, r.input)
 	out = appendData(out, `,"output":`, r.Output, r.output)
 	if r.Error != "" {
-		out = expression.AppendString(append(out, `,"error":`...), r.Error)
+		out = appendText(out, `,"error":`, r.Error)
 	}
 	if r.Log != "" {
-		out = expression.AppendString(append(out, `,"log":`...), r.Log)
+		out = appendText(out, `,"log":`, r.Log)
 	}
 	if len(r.Next) > 0 {
-		out = expression.AppendJSON(append(out, `,"next":`...), r.Next)
+		out = append(out, `,"next":`...)
+		out = expression.AppendJSON(out, r.Next)
 	}
 	if len(r.Sealed) > 0 {
-		out = append(base64.StdEncoding.AppendEncode(append(out, `,"sealed":"`...), r.Sealed), '"')
+		out = append(out, `,"sealed":"`...)
+		out = base64.StdEncoding.AppendEncode(out, r.Sealed)
+		out = append(out, '"')
 	}
 	if len(r.Learned) > 0 {
 		learned, _ := json.Marshal(r.Learned)
-		out = append(append(out, `,"learned":`...), learned...)
+		out = appendData(out, `,"learned":`, learned, nil)
 	}
 	return append(out, '}')
+}
+
+func appendInt(out []byte, field string, n int) []byte {
+	out = append(out, field...)
+	return strconv.AppendInt(out, int64(n), 10)
+}
+
+func appendText(out []byte, field, text string) []byte {
+	out = append(out, field...)
+	return expression.AppendString(out, text)
 }
 
 func appendTime(out []byte, field string, t time.Time) []byte {
 	if t.IsZero() {
 		return out
 	}
-	return append(t.UTC().AppendFormat(append(out, field...), time.RFC3339Nano), '"')
+	out = append(out, field...)
+	out = t.UTC().AppendFormat(out, time.RFC3339Nano)
+	return append(out, '"')
 }
 
+// appendData appends an input or an output, encoded yet or not, unless there is none.
 func appendData(out []byte, field string, encoded json.RawMessage, data step.Data) []byte {
 	if len(encoded) > 0 {
-		return append(append(out, field...), encoded...)
+		out = append(out, field...)
+		return append(out, encoded...)
 	}
 	if appender, ok := data.(step.Appender); ok {
-		return appender.AppendJSON(append(out, field...))
+		out = append(out, field...)
+		return appender.AppendJSON(out)
 	}
-	if data != nil {
-		if value := data.Value(); value != nil {
-			return expression.AppendJSON(append(out, field...), value)
-		}
+	if data == nil {
+		return out
 	}
-	return out
+	value := data.Value()
+	if value == nil {
+		return out
+	}
+	out = append(out, field...)
+	return expression.AppendJSON(out, value)
 }
 
 // shown returns an input or an output as a plain value, encoded yet or not.
@@ -113,9 +134,12 @@ func shown(encoded json.RawMessage, data step.Data) any {
 }
 
 // holdsList reports whether this is the record of a for_each as a whole, with its list.
-func (r *Record) holdsList(n *node) bool {
-	return n.forEach != nil && r.Item == nil && (len(r.Input) > 0 || r.input != nil)
+func (r *Record) holdsList(s *compiledStep) bool {
+	return s.forEach != nil && r.Item == nil && (len(r.Input) > 0 || r.input != nil)
 }
+
+// waitedUntilDue reports whether the attempt was made earlier and had only to wait for its WakeAt.
+func (r *Record) waitedUntilDue() bool { return r.Status != Failed && !r.WakeAt.IsZero() }
 
 // gaveUp reports whether the attempt failed and none is to follow.
 func (r *Record) gaveUp() bool { return r.Status == Failed && r.WakeAt.IsZero() }

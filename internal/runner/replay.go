@@ -1,56 +1,63 @@
 package runner
 
-import (
-	"slices"
-	"time"
+import "slices"
 
-	"belfry/internal/flow"
-)
+// A history is one step's records, in order.
+type history []Record
 
 // replay sets the run up and brings it to where its records left it.
 func (r *run) replay() {
-	nodes := r.program.nodes
-	if r.tasks = r.only[:]; len(nodes) != 1 {
-		r.tasks = make([]task, len(nodes))
-	}
-	for i := range nodes {
-		r.tasks[i].node, r.tasks[i].unsettled = &nodes[i], nodes[i].leaders
-	}
-	entry := r.program.trigger(r.job.Fire.Trigger).next
-	if len(entry) == 0 {
-		entry = r.program.first
-	}
-	r.follow("The trigger", entry)
-	for i := range r.tasks {
-		if nodes[i].leaders == 0 {
-			r.decide(&r.tasks[i])
-		}
-	}
-	for i := range r.tasks {
-		t := &r.tasks[i]
-		t.unannounced = t.state == underway && !t.Pure && t.forEach == nil
-	}
+	r.makeTasks()
 	if len(r.job.Records) == 0 && r.job.Entry != Recovered {
 		return
 	}
-	r.recall()
+	r.relearn()
 	histories := r.histories()
 	if r.job.Entry == Resumed {
-		r.reopen(histories)
+		r.resume(histories)
 	}
-	// A step comes after all that name it, so one pass meets each once it is decided.
+	// A step comes after all that name it, so one pass meets each after it has become active.
 	for i := range r.tasks {
-		if t := &r.tasks[i]; t.state == underway {
-			r.restore(t, histories[i])
+		if t := &r.tasks[i]; t.state == active {
+			r.replayTask(t, histories[i])
 		}
 	}
 }
 
+// makeTasks gives each step its task, and activates those that the trigger begins with.
+func (r *run) makeTasks() {
+	steps := r.program.steps
+	if len(steps) == 1 {
+		r.tasks = r.onlyTask[:]
+	} else {
+		r.tasks = make([]task, len(steps))
+	}
+	for i := range steps {
+		r.tasks[i].compiledStep = &steps[i]
+		r.tasks[i].predecessorsLeft = steps[i].predecessors
+	}
+	first := r.program.trigger(r.job.Fire.Trigger).next
+	if len(first) == 0 {
+		first = r.program.first
+	}
+	r.takeOutcome("The trigger", first)
+	for i := range r.tasks {
+		if steps[i].predecessors == 0 {
+			r.activateOrSkip(&r.tasks[i])
+		}
+	}
+	for i := range r.tasks {
+		t := &r.tasks[i]
+		t.startIsOnDisk = t.state == active && !t.Pure && t.forEach == nil
+	}
+}
+
 // histories sorts the records by step.
-func (r *run) histories() [][]Record {
-	histories := make([][]Record, len(r.tasks))
+func (r *run) histories() []history {
+	histories := make([]history, len(r.tasks))
 	for _, record := range r.job.Records {
-		r.seq, r.stored = max(r.seq, record.Seq+1), r.stored+record.shownSize()
+		r.seq = max(r.seq, record.Seq+1)
+		r.storedBytes += record.shownSize()
 		if i := r.program.index(record.Step); i >= 0 {
 			histories[i] = append(histories[i], record)
 		}
@@ -60,29 +67,34 @@ func (r *run) histories() [][]Record {
 }
 
 // dropSuperseded forgets what steps did before a step that leads to them was tried again.
-func (r *run) dropSuperseded(histories [][]Record) {
+func (r *run) dropSuperseded(histories []history) {
 	since := make([]int, len(histories))
 	for i := range histories {
 		histories[i] = slices.DeleteFunc(histories[i], func(record Record) bool { return record.Seq < since[i] })
 		if n := len(histories[i]); n > 0 {
 			since[i] = histories[i][n-1].Seq
 		}
-		for _, follower := range r.tasks[i].followers {
-			since[follower] = max(since[follower], since[i])
+		for _, successor := range r.tasks[i].successors {
+			since[successor] = max(since[successor], since[i])
 		}
 	}
 }
 
-func (r *run) restore(t *task, history []Record) {
-	if len(history) == 0 && t.unannounced && r.job.Entry == Recovered {
-		r.open(t, r.config.Now())
-		history = append(history, t.record)
+func (r *run) replayTask(t *task, records history) {
+	if len(records) == 0 && t.startIsOnDisk && r.job.Entry == Recovered {
+		// It may have begun without leaving a record.
+		r.newRecord(t, r.config.Now())
+		records = append(records, t.record)
 	}
-	for i, record := range history {
-		t.begun, t.unannounced, t.due, t.record = true, false, record.WakeAt, record
-		switch last := i == len(history)-1; {
-		case record.holdsList(t.node):
-			items, ok := r.unguarded(record.Sealed, record.Input, record.input).([]any)
+	for i, record := range records {
+		t.begun = true
+		t.startIsOnDisk = false
+		t.due = record.WakeAt
+		t.record = record
+		last := i == len(records)-1
+		switch {
+		case record.holdsList(t.compiledStep):
+			items, ok := r.fromStorage(record.Sealed, record.Input, record.input).([]any)
 			if !ok {
 				r.end(Failed, t.title+": its stored list cannot be read")
 				return
@@ -90,81 +102,35 @@ func (r *run) restore(t *task, history []Record) {
 			t.loop = &loop{record: record, items: items}
 			r.nextItem(t)
 		case record.Status == Succeeded || record.gaveUp() && last:
-			var output any
-			if t.read {
-				r.kept += max(len(record.Output), len(record.Sealed))
-				output = r.unguarded(record.Sealed, record.Output, record.output)
-			}
-			r.apply(t, output)
+			r.advance(t, r.storedOutput(t))
 		case record.gaveUp():
 			// Someone resumed the run from here, which grants the step all its attempts again.
 			t.failures = 0
 		case record.cutOff() && last && !t.Pure:
 			r.markInterrupted(t)
-			r.apply(t, nil)
+			r.advance(t, nil)
 		case record.Status == Failed:
-			r.apply(t, nil)
+			r.advance(t, nil)
 		}
 	}
 }
 
+// storedOutput reads the output of the task's record back, if a later step needs it.
+func (r *run) storedOutput(t *task) any {
+	if !t.outputRead {
+		return nil
+	}
+	r.outputBytes += max(len(t.record.Output), len(t.record.Sealed))
+	return r.fromStorage(t.record.Sealed, t.record.Output, t.record.output)
+}
+
+// markInterrupted stores the new status only where the record still says Running.
 func (r *run) markInterrupted(t *task) {
-	if t.record.Status == Running {
-		t.record.Status, t.record.FinishedAt, t.record.Error = Interrupted, r.config.Now(), ErrShutdown.Error()
+	wasRunning := t.record.Status == Running
+	t.record.Status = Interrupted
+	if wasRunning {
+		t.record.FinishedAt = r.config.Now()
+		t.record.Error = ErrShutdown.Error()
 		r.journal.Note(t.record)
 	}
-	t.record.Status = Interrupted
-}
-
-// reopen announces a new attempt at each step that stopped the run. Being records, these keep the
-// decision to resume through any wait or restart that follows.
-func (r *run) reopen(histories [][]Record) {
-	for i, history := range histories {
-		if len(history) == 0 {
-			continue
-		}
-		t, last := &r.tasks[i], &history[len(history)-1]
-		switch {
-		case last.gaveUp() && len(t.onError) > 0 && !r.onlyReported(i, histories):
-			continue
-		case last.holdsList(t.node):
-		case last.cutOff() && !last.WakeAt.IsZero():
-			last.Status, last.FinishedAt = Waiting, time.Time{}
-			r.journal.Note(*last)
-		case last.cutOff() || last.gaveUp():
-			again := Record{Seq: r.nextSeq(), Step: t.id, Item: last.Item, Attempt: last.Attempt + 1, Status: Waiting, StartedAt: r.config.Now()}
-			histories[i] = append(history, again)
-			r.journal.Note(again)
-			r.dropSuperseded(histories)
-		}
-		for j := range histories[i] {
-			if list := &histories[i][j]; list.holdsList(t.node) && list.Status != Succeeded {
-				list.Status, list.FinishedAt, list.Error, list.Next = Running, time.Time{}, "", nil
-				r.journal.Note(*list)
-			}
-		}
-	}
-}
-
-// onlyReported reports whether a step's on_error did no more than tell someone and end the run with
-// RESOLVE_ERROR. That step is then the one that stopped the run, and trying it again repeats no work.
-func (r *run) onlyReported(failed int, histories [][]Record) bool {
-	after, ended := make([]bool, len(r.tasks)), false
-	after[failed] = true
-	for i := failed; i < len(r.tasks); i++ {
-		if !after[i] {
-			continue
-		}
-		t := &r.tasks[i]
-		if i != failed && len(histories[i]) > 0 && !t.Pure && !t.Reports {
-			return false
-		}
-		for _, record := range histories[i] {
-			ended = ended || slices.Contains(record.Next, flow.ResolveError)
-		}
-		for _, follower := range t.followers {
-			after[follower] = true
-		}
-	}
-	return ended
 }

@@ -3,16 +3,14 @@ package runner
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"belfry/internal/expression"
-	"belfry/internal/flow"
 	"belfry/internal/secret"
 )
 
-// A run is the state of one call of Run. Only that call's goroutine touches it: it prepares each
-// attempt and takes in each result, and other goroutines only perform side effects.
+// A run is the state of one call of Run. Only that call's goroutine touches it: it begins each
+// attempt and finishes it, and other goroutines only perform the side effect in between.
 type run struct {
 	*Runner
 	ctx     context.Context
@@ -20,49 +18,61 @@ type run struct {
 	job     Job
 	journal Journal
 
-	// tasks has one task for each of the program's nodes; only is its room in a flow of one step.
+	// tasks has one task for each of the program's steps.
 	tasks []task
-	only  [1]task
-	seq   int
+	// onlyTask is the room for tasks in a flow of one step, which saves an allocation.
+	onlyTask [1]task
+	// seq is the Seq of the next record.
+	seq int
 
-	// branches is the context of attempts on goroutines of their own, which report on landed.
-	branches       context.Context
-	cancelBranches context.CancelCauseFunc
-	landed         chan *task
-	inFlight       int
+	background background
 
-	// resolved is set by RESOLVE_SUCCESS, and ending by whatever else ends the run.
-	resolved bool
-	ending   Result
-	// handled is the reason of the last failure that an on_error took.
-	handled string
+	// succeeding is set by RESOLVE_SUCCESS.
+	succeeding bool
+	// ending is set by whatever else ends the run.
+	ending Result
+	// handledFailure is the reason of the last failure that an on_error took.
+	handledFailure string
 
 	scope *expression.Scope
-	// outputs is $.steps, and kept roughly its size.
-	outputs map[string]any
-	kept    int
-	// stored is the size of what its records hold for showing.
-	stored  int
+	// outputs is $.steps, and outputBytes roughly its size.
+	outputs     map[string]any
+	outputBytes int
+	// storedBytes is the size of what its records hold for showing.
+	storedBytes int
+
 	secrets map[string]any
-	// secretMask hides stored secrets, and mask also the credentials that the run has met, which learned counts.
-	secretMask, mask *secret.Masker
-	learned          int
+	// secretMask hides stored secrets.
+	secretMask *secret.Masker
+	// mask also hides the credentials that the run has met, which learned counts.
+	mask    *secret.Masker
+	learned int
+}
+
+// background is the attempts that are performed on goroutines of their own. Most runs have none, and leave it zero.
+type background struct {
+	ctx    context.Context
+	cancel context.CancelCauseFunc
+	// performed gets each task when its side effect is over.
+	performed chan *task
+	count     int
 }
 
 var errOtherBranch = errors.New("another branch ended the run")
 
+// walk begins and finishes attempts until none is due or in flight.
 func (r *run) walk() Result {
 	for {
-		if r.resolved {
+		if r.succeeding {
 			r.dropUnbegun()
 		}
 		if r.mayBegin() && r.beginDue() {
 			continue
 		}
-		if r.inFlight == 0 {
-			return r.conclude()
+		if r.background.count == 0 {
+			return r.result()
 		}
-		r.await()
+		r.awaitBackground()
 	}
 }
 
@@ -76,168 +86,123 @@ func (r *run) mayBegin() bool {
 }
 
 // beginDue begins every task that is due, and reports whether there was any. All have begun
-// before the first result is taken in, so steps that start together really do.
+// before the first is finished, so steps that start together really do.
 func (r *run) beginDue() bool {
 	now := r.config.Now()
-	batch, active := make([]*task, 0, 8), 0
+	due := make([]*task, 0, 8)
+	activeTasks := 0
 	for i := range r.tasks {
-		if t := &r.tasks[i]; t.state == underway {
-			if active++; !t.flying && !t.due.After(now) {
-				batch = append(batch, t)
-			}
-		}
-	}
-	for _, t := range batch {
-		r.begin(t, now)
-		if t.flying && active > 1 {
-			r.launch(t)
-		}
-	}
-	for _, t := range batch {
-		if t.flying && active == 1 {
-			r.perform(r.ctx, t)
-		} else if t.flying {
+		t := &r.tasks[i]
+		if t.state != active {
 			continue
 		}
-		r.land(t)
+		activeTasks++
+		if !t.inFlight && !t.due.After(now) {
+			due = append(due, t)
+		}
 	}
-	return len(batch) > 0
+	// A task that has the run to itself needs no goroutine.
+	alone := activeTasks == 1
+	for _, t := range due {
+		r.begin(t, now)
+		if t.inFlight && !alone {
+			r.performInBackground(t)
+		}
+	}
+	for _, t := range due {
+		if !t.inFlight {
+			r.finish(t)
+		} else if alone {
+			r.perform(r.ctx, t)
+			r.finish(t)
+		}
+	}
+	return len(due) > 0
 }
 
-func (r *run) launch(t *task) {
-	if r.landed == nil {
-		r.landed = make(chan *task, len(r.tasks))
-		r.branches, r.cancelBranches = context.WithCancelCause(r.ctx)
+func (r *run) performInBackground(t *task) {
+	b := &r.background
+	if b.performed == nil {
+		b.performed = make(chan *task, len(r.tasks))
+		b.ctx, b.cancel = context.WithCancelCause(r.ctx)
 	}
-	r.inFlight++
+	b.count++
 	go func() {
-		r.perform(r.branches, t)
-		r.landed <- t
+		r.perform(b.ctx, t)
+		b.performed <- t
 	}()
 }
 
-// await returns when an attempt has ended or a task may be due. It rereads the clock every
-// second, as timers stand still while a machine is suspended.
-func (r *run) await() {
-	var due <-chan time.Time
-	if wake, found := r.nextDue(); found && r.mayBegin() {
-		due = time.After(min(wake.Sub(r.config.Now()), time.Second))
+// awaitBackground returns when it has finished an attempt, or a task may be due. It rereads the
+// clock every second, as timers stand still while a machine is suspended.
+func (r *run) awaitBackground() {
+	var timer <-chan time.Time
+	if due, found := r.nextDue(); found && r.mayBegin() {
+		timer = time.After(min(due.Sub(r.config.Now()), time.Second))
 	}
 	select {
-	case t := <-r.landed:
-		r.inFlight--
-		r.land(t)
-	case <-due:
-	}
-}
-
-func (r *run) nextDue() (wake time.Time, found bool) {
-	for i := range r.tasks {
-		if t := &r.tasks[i]; t.state == underway && !t.flying && (!found || t.due.Before(wake)) {
-			wake, found = t.due, true
-		}
-	}
-	return wake, found
-}
-
-// end gives the run its result, unless it has one, and cancels what is in flight.
-func (r *run) end(status Status, reason string) {
-	if r.ending.Status == "" {
-		r.ending = Result{Status: status, Reason: reason}
-	}
-	if r.cancelBranches != nil {
-		r.cancelBranches(errOtherBranch)
+	case t := <-r.background.performed:
+		r.background.count--
+		r.finish(t)
+	case <-timer:
 	}
 }
 
 // release leaves nothing in flight, even after a panic.
 func (r *run) release() {
-	if r.landed != nil {
-		r.cancelBranches(errOtherBranch)
-		for ; r.inFlight > 0; r.inFlight-- {
-			<-r.landed
-		}
+	r.cancelBackground()
+	for range r.background.count {
+		<-r.background.performed
 	}
 }
 
-func (r *run) conclude() Result {
-	wake, unfinished := r.nextDue()
-	if cause := context.Cause(r.ctx); unfinished && cause != nil && !errors.Is(cause, ErrShutdown) {
+func (r *run) cancelBackground() {
+	if r.background.cancel != nil {
+		r.background.cancel(errOtherBranch)
+	}
+}
+
+// nextDue returns the earliest time at which a task wants to begin an attempt.
+func (r *run) nextDue() (due time.Time, found bool) {
+	for i := range r.tasks {
+		t := &r.tasks[i]
+		if t.state != active || t.inFlight {
+			continue
+		}
+		if !found || t.due.Before(due) {
+			due = t.due
+			found = true
+		}
+	}
+	return due, found
+}
+
+// end gives the run its ending, unless it has one, and cancels what is in flight.
+func (r *run) end(status Status, reason string) {
+	if r.ending.Status == "" {
+		r.ending = Result{Status: status, Reason: reason}
+	}
+	r.cancelBackground()
+}
+
+// result says how the run is left once nothing is due or in flight.
+func (r *run) result() Result {
+	due, unfinished := r.nextDue()
+	cause := context.Cause(r.ctx)
+	if unfinished && cause != nil && !errors.Is(cause, ErrShutdown) {
 		r.end(Canceled, cause.Error())
 	}
-	switch {
-	case r.ending.Status != "":
+	if r.ending.Status != "" {
 		for i := range r.tasks {
 			r.abandon(&r.tasks[i], r.ending.Status)
 		}
 		return r.ending
-	case !unfinished:
+	}
+	if !unfinished {
 		return Result{Status: Succeeded}
-	case wake.IsZero():
-		wake = r.config.Now()
 	}
-	return Result{Status: Waiting, WakeAt: wake}
-}
-
-// dropUnbegun carries out RESOLVE_SUCCESS. A step that has begun goes on through its retries and
-// items, so that a run never succeeds with a list half done; a wait has no work to finish.
-func (r *run) dropUnbegun() {
-	for i := range r.tasks {
-		if t := &r.tasks[i]; t.state == underway && (!t.begun || t.Waits) {
-			r.abandon(t, Canceled)
-		}
+	if due.IsZero() {
+		due = r.config.Now()
 	}
-}
-
-// abandon closes the records of a task that will not go on.
-func (r *run) abandon(t *task, status Status) {
-	if t.state != underway {
-		return
-	}
-	if t.state = settled; t.record.Status == Waiting {
-		t.record.Status, t.record.FinishedAt = Canceled, r.config.Now()
-		r.journal.Note(t.record)
-	}
-	if status != Interrupted {
-		status = Canceled
-	}
-	r.closeLoop(t, status, nil)
-}
-
-// follow takes an outcome: it marks the steps that it names, or ends the run.
-func (r *run) follow(from string, outcome []string) {
-	for _, id := range outcome {
-		switch i := r.program.index(id); {
-		case id == flow.ResolveSuccess:
-			r.resolved = true
-		case id == flow.ResolveError && r.handled != "":
-			r.end(Failed, r.handled)
-		case id == flow.ResolveError:
-			r.end(Failed, from+" ended the run with "+flow.ResolveError)
-		case i < 0:
-			r.end(Failed, fmt.Sprintf("%s names the step %q, which does not exist", from, id))
-		default:
-			r.tasks[i].named = true
-		}
-	}
-}
-
-// settle says that a task will name no more steps. A step is decided once all that could name it
-// are settled: it runs if any did, and otherwise settles in turn.
-func (r *run) settle(t *task) {
-	t.state = settled
-	for _, i := range t.followers {
-		follower := &r.tasks[i]
-		if follower.unsettled--; follower.unsettled == 0 {
-			r.decide(follower)
-		}
-	}
-}
-
-func (r *run) decide(t *task) {
-	if t.named {
-		t.state = underway
-	} else {
-		r.settle(t)
-	}
+	return Result{Status: Waiting, WakeAt: due}
 }

@@ -39,8 +39,8 @@ func (r *run) maskSecrets(values []string) {
 	r.mask = r.mask.With(values...)
 }
 
-// unguarded returns what guarded was given.
-func (r *run) unguarded(sealed []byte, encoded json.RawMessage, data step.Data) any {
+// fromStorage returns what forStorage was given.
+func (r *run) fromStorage(sealed []byte, encoded json.RawMessage, data step.Data) any {
 	if len(sealed) == 0 {
 		return shown(encoded, data)
 	}

@@ -6,11 +6,11 @@ import (
 	"sync"
 )
 
-// slots is a first-come semaphore whose size may change while it is in use.
+// slots bounds how many steps of one queue are performed at once. First come is first served, and the limit may change meanwhile.
 type slots struct {
 	mu          sync.Mutex
 	used, limit int
-	queue       []chan struct{}
+	line        []chan struct{}
 }
 
 func (s *slots) size() int {
@@ -26,7 +26,7 @@ func (s *slots) resize(limit int) {
 	s.admit()
 }
 
-// take claims a slot. If none is free it returns a place in the queue, to be passed to wait.
+// take claims a slot. If none is free it returns a place in the line, to be passed to wait.
 func (s *slots) take() chan struct{} {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -35,7 +35,7 @@ func (s *slots) take() chan struct{} {
 		return nil
 	}
 	place := make(chan struct{})
-	s.queue = append(s.queue, place)
+	s.line = append(s.line, place)
 	return place
 }
 
@@ -56,8 +56,8 @@ func (s *slots) wait(ctx context.Context, stop <-chan struct{}, place chan struc
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	if i := slices.Index(s.queue, place); i >= 0 {
-		s.queue = slices.Delete(s.queue, i, i+1)
+	if i := slices.Index(s.line, place); i >= 0 {
+		s.line = slices.Delete(s.line, i, i+1)
 	} else {
 		s.used--
 		s.admit()
@@ -73,8 +73,9 @@ func (s *slots) release() {
 }
 
 func (s *slots) admit() {
-	for ; s.used < s.limit && len(s.queue) > 0; s.queue = s.queue[1:] {
+	for s.used < s.limit && len(s.line) > 0 {
 		s.used++
-		close(s.queue[0])
+		close(s.line[0])
+		s.line = s.line[1:]
 	}
 }

@@ -1,12 +1,10 @@
 package runner
 
 import (
-	"context"
-	"errors"
 	"fmt"
-	"strconv"
 	"time"
 
+	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/step"
 )
@@ -14,21 +12,27 @@ import (
 type taskState uint8
 
 const (
-	undecided taskState = iota
-	underway
-	settled
+	// pending means that steps which may name it are not yet done.
+	pending taskState = iota
+	// active means that it makes attempts, or waits for the next.
+	active
+	// done means that it will name no more steps, whether it ran or not.
+	done
 )
 
 // A task is one step within one run.
 type task struct {
-	*node
+	*compiledStep
 	state taskState
-	// unsettled counts the steps that may yet name this one.
-	unsettled    int
-	named, begun bool
-	// unannounced is set for a run's first steps. The run's own row says that they may have begun,
+	// predecessorsLeft counts the steps that may yet name this one.
+	predecessorsLeft int
+	// named is set once an outcome that was taken names it.
+	named bool
+	// begun is set once it has made an attempt.
+	begun bool
+	// startIsOnDisk is set for a run's first steps. The run's own row says that they may have begun,
 	// so they need not wait for a record to reach the disk; every other side effect does.
-	unannounced bool
+	startIsOnDisk bool
 
 	loop *loop
 	// record is the latest attempt at the step, or at its current item.
@@ -38,146 +42,90 @@ type task struct {
 	// due is when the next attempt may begin; zero is at once.
 	due time.Time
 
-	// While flying is set, the rest and record belong to whoever performs the attempt.
-	flying  bool
-	attempt step.Attempt
-	call    step.Call
-	// queued is closed when it is a command's turn; it is nil if the command did not have to wait.
-	queued chan struct{}
+	// inFlight is set from the beginning of an attempt with side effects until it is finished.
+	// Meanwhile record and the fields below belong to whoever performs it.
+	inFlight bool
+	attempt  step.Attempt
+	call     step.Call
+	// turn is closed when the task gets a slot of its queue. It is nil if the task did not have to wait.
+	turn   chan struct{}
 	result step.Result
-	// cut is why the attempt was stopped from outside, if it was.
-	cut error
+	// stoppedBy is why the attempt was stopped from outside, if it was.
+	stoppedBy error
 }
 
-// begin opens the task's next attempt. One with side effects is left flying, for perform;
-// any other has its result.
-func (r *run) begin(t *task, now time.Time) {
-	t.begun, t.due, t.result, t.cut = true, time.Time{}, step.Result{}, nil
-	if !t.record.WakeAt.IsZero() && t.record.Status != Failed {
-		return
+// label names the task in a reason.
+func (t *task) label() string {
+	if t.loop == nil {
+		return t.title
 	}
-	err := r.prepare(t, now)
-	if t.loop.empty() {
-		return
-	}
-	r.open(t, now)
-	if err != nil {
-		t.result.Err, t.result.Retryable = err, errors.Is(err, errSecrets)
-		return
-	}
-	t.record.input, _ = r.guarded(t, t.attempt, false)
-	t.call.Mask = r.mask
-	if t.sensitive && t.Reports {
-		// This is how a flow hands someone a signed link or a new password.
-		t.call.Mask = r.secretMask
-	}
-	if t.Pure {
-		t.result = t.attempt.Do(r.ctx, &t.call)
-		return
-	}
-	t.flying = true
-	if t.LiveLog {
-		t.call.Progress = func(log string) { r.progress(t, log) }
-	}
-	if slots := r.queues[t.Queue]; slots != nil {
-		if t.queued = slots.take(); t.queued != nil {
-			t.record.Status, t.unannounced = Waiting, false
+	return fmt.Sprintf("%s (item %s of %s)", t.title, format.Count(t.loop.at+1), format.Count(len(t.loop.items)))
+}
+
+// takeOutcome marks the steps that an outcome names, or ends the run.
+func (r *run) takeOutcome(from string, outcome []string) {
+	for _, id := range outcome {
+		i := r.program.index(id)
+		switch {
+		case id == flow.ResolveSuccess:
+			r.succeeding = true
+		case id == flow.ResolveError && r.handledFailure != "":
+			r.end(Failed, r.handledFailure)
+		case id == flow.ResolveError:
+			r.end(Failed, from+" ended the run with "+flow.ResolveError)
+		case i < 0:
+			r.end(Failed, fmt.Sprintf("%s names the step %q, which does not exist", from, id))
+		default:
+			r.tasks[i].named = true
 		}
 	}
-	r.journal.Note(t.record)
 }
 
-func (r *run) prepare(t *task, now time.Time) (err error) {
-	defer contain(&err)
-	if err := r.loadSecrets(); err != nil {
-		return err
-	}
-	scope, err := r.scopeFor(t, now)
-	if err != nil {
-		return err
-	}
-	t.call = step.Call{Services: &r.services, Key: r.job.Key + "/" + t.id, Mask: r.mask}
-	if t.forEach != nil {
-		if err := r.openLoop(t, scope, now); err != nil || t.loop.empty() {
-			return err
+// markDone also moves on each task that waited only for this one.
+func (r *run) markDone(t *task) {
+	t.state = done
+	for _, i := range t.successors {
+		successor := &r.tasks[i]
+		successor.predecessorsLeft--
+		if successor.predecessorsLeft == 0 {
+			r.activateOrSkip(successor)
 		}
-		scope.Root["item"] = t.loop.items[t.loop.at]
-		t.call.Key += "/" + strconv.Itoa(t.loop.at)
 	}
-	t.attempt, err = t.action.Prepare(scope, &t.call)
-	return err
 }
 
-// open gives the task a new record, which takes the place of one that only announced it.
-func (r *run) open(t *task, now time.Time) {
-	record := Record{Seq: t.record.Seq, Step: t.id, Attempt: t.record.Attempt, Status: Running, StartedAt: now}
-	if t.record.Status != Waiting {
-		record.Seq, record.Attempt = r.nextSeq(), record.Attempt+1
+// activateOrSkip moves on a task whose predecessors are all done. It runs if any of them named it.
+func (r *run) activateOrSkip(t *task) {
+	if t.named {
+		t.state = active
 	} else {
-		record.Learned = t.record.Learned
+		r.markDone(t)
 	}
-	if t.loop != nil {
-		record.Item = new(t.loop.at)
-	}
-	t.record = record
 }
 
-func (r *run) nextSeq() int {
-	r.seq++
-	return r.seq - 1
+// dropUnbegun carries out RESOLVE_SUCCESS. A step that has begun goes on through its retries and
+// items, so that a run never succeeds with a list half done; a wait has no work to finish.
+func (r *run) dropUnbegun() {
+	for i := range r.tasks {
+		t := &r.tasks[i]
+		if !t.begun || t.Waits {
+			r.abandon(t, Canceled)
+		}
+	}
 }
 
-func (r *run) progress(t *task, log string) {
-	// Until the command has ended, it is not known which part of its log is confidential.
-	if t.sensitive || len(t.confidential) > 0 {
+// abandon closes the records of an active task that will not go on, in a run that ends with that status.
+func (r *run) abandon(t *task, status Status) {
+	if t.state != active {
 		return
 	}
-	record := t.record
-	record.Log = t.call.Mask.Hide(log)
-	r.journal.Note(record)
-}
-
-var (
-	errTimedOut   = errors.New("timed out")
-	errUnrecorded = errors.New("its start could not be stored")
-)
-
-// perform makes a side effect. It may be on a goroutine of its own, and so changes nothing but t.
-func (r *run) perform(ctx context.Context, t *task) {
-	defer contain(&t.result.Err)
-	if slots := r.queues[t.Queue]; slots != nil {
-		if !slots.wait(ctx, r.job.Stop, t.queued) {
-			return
-		}
-		defer slots.release()
-		if t.record.Status == Waiting {
-			t.record.Status, t.record.StartedAt = Running, r.config.Now()
-			r.journal.Note(t.record)
-		}
-	}
-	if !t.unannounced {
-		if err := r.journal.Sync(ctx); err != nil && ctx.Err() == nil {
-			t.cut = fmt.Errorf("%w: %w", errUnrecorded, err)
-			return
-		}
-	}
-	if ctx.Err() != nil {
-		// Nothing has happened, so the attempt is still to be made.
-		t.record.Status = Waiting
+	t.state = done
+	if t.record.Status == Waiting {
+		t.record.Status = Canceled
+		t.record.FinishedAt = r.config.Now()
 		r.journal.Note(t.record)
-		return
 	}
-	limited := ctx
-	if t.timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeoutCause(ctx, t.timeout, errTimedOut)
-		defer cancel()
+	if status != Interrupted {
+		status = Canceled
 	}
-	switch t.result = t.attempt.Do(limited, &t.call); {
-	case t.result.Err == nil:
-	case ctx.Err() != nil:
-		t.cut = context.Cause(ctx)
-	case limited.Err() != nil:
-		t.result.Err, t.result.Retryable = fmt.Errorf("%w (%s)", errTimedOut, format.Duration(t.timeout)), true
-	}
+	r.closeLoop(t, status, nil)
 }

@@ -76,7 +76,7 @@ type Result struct {
 	Log  string
 	// Next is the outcome that a Brancher chose.
 	Next []string
-	// WakeAt, if it lies ahead, is when the step ends. The run holds no worker meanwhile.
+	// WakeAt, if it lies ahead, is when the step ends, without an output. The run holds no worker meanwhile.
 	WakeAt time.Time
 
 	Err error

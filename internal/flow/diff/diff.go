@@ -64,7 +64,8 @@ func firstDiffers(old, edited flow.Document) bool {
 }
 
 func settings(doc flow.Document) flow.Document {
-	doc.Triggers, doc.Steps = nil, nil
+	doc.Triggers = nil
+	doc.Steps = nil
 	return doc
 }
 
@@ -86,7 +87,8 @@ func parts[T any](part string, old, edited []T, label func(T) (id, name string))
 			continue
 		}
 		before := unpaired[id][0]
-		unpaired[id], paired = unpaired[id][1:], append(paired, before)
+		unpaired[id] = unpaired[id][1:]
+		paired = append(paired, before)
 		if fields := compare(old[before], each); len(fields) > 0 {
 			changes = append(changes, Change{Changed, part, id, name, fields})
 		}
@@ -125,19 +127,22 @@ func withAttempts(part any) any {
 }
 
 func compareFields(old, edited any) []Field {
-	before, after := flatten(old), flatten(edited)
+	before := flatten(old)
+	after := flatten(edited)
 	paths := slices.AppendSeq(slices.Collect(maps.Keys(before)), maps.Keys(after))
 	slices.Sort(paths)
 	var fields []Field
 	for _, path := range slices.Compact(paths) {
-		was, is := before[path], after[path]
+		was := before[path]
+		is := after[path]
 		if path == "id" || reflect.DeepEqual(was, is) {
 			continue
 		}
 		field := Field{path, text(was), text(is)}
 		if field.Old == field.New {
 			// The text "1" and the number 1 would look alike.
-			field.Old, field.New = encode(was), encode(is)
+			field.Old = encode(was)
+			field.New = encode(is)
 		}
 		fields = append(fields, field)
 	}

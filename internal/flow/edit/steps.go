@@ -108,7 +108,8 @@ func swap(doc *flow.Document, first int, side string) error {
 		}
 		lower := &w.doc.Steps[second]
 		w.redirect(upper.ID, lower.ID)
-		*onward(upper), *onward(lower) = *onward(lower), []string{upper.ID}
+		*onward(upper) = *onward(lower)
+		*onward(lower) = []string{upper.ID}
 		*upper, *lower = *lower, *upper
 		return w.refuseLoop(upper.ID)
 	})
@@ -126,7 +127,8 @@ func Duplicate(doc *flow.Document, node Node) (Node, error) {
 		return "", ErrGone
 	}
 	step := doc.Steps[index]
-	step.ID, step.Name = FreeStepID(doc, step.ID), copyName(step.Name)
+	step.ID = FreeStepID(doc, step.ID)
+	step.Name = copyName(step.Name)
 	detachOutcomes(&step)
 	return StepNode(step.ID), rewire(doc, func(w *wiring) error {
 		*onward(&w.doc.Steps[index]) = []string{step.ID}
@@ -173,7 +175,9 @@ func Replace(doc *flow.Document, node Node, with flow.Step) error {
 		return ErrGone
 	}
 	old := &doc.Steps[index]
-	with.ID, with.Name, with.OnError = old.ID, old.Name, old.OnError
+	with.ID = old.ID
+	with.Name = old.Name
+	with.OnError = old.OnError
 	detachOutcomes(&with)
 	*onward(&with) = *onward(old)
 	*old = with

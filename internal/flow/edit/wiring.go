@@ -33,7 +33,7 @@ func rewire(doc *flow.Document, change func(w *wiring) error) error {
 	if err := change(w); err != nil {
 		return err
 	}
-	w.settle()
+	w.writeStarts()
 	*doc = edited
 	return nil
 }
@@ -48,8 +48,8 @@ func detachOutcomes(step *flow.Step) {
 	}
 }
 
-// settle writes starts back. A trigger that relied on the first step goes on doing so if it can.
-func (w *wiring) settle() {
+// writeStarts puts starts back in the triggers. A trigger that relied on the first step goes on doing so if it can.
+func (w *wiring) writeStarts() {
 	doc := w.doc
 	for i := range w.starts {
 		w.starts[i] = slices.DeleteFunc(w.starts[i], Ends)
@@ -103,7 +103,8 @@ func (w *wiring) redirect(id string, to ...string) {
 
 // splice puts the step at this index on an arrow.
 func (w *wiring) splice(index int, arrow Arrow) error {
-	step, targets := &w.doc.Steps[index], w.targets(arrow)
+	step := &w.doc.Steps[index]
+	targets := w.targets(arrow)
 	if targets == nil {
 		return ErrGone
 	}

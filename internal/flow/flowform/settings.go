@@ -40,7 +40,9 @@ func addAlert(form url.Values, alert flow.Alert) {
 // ReadSettings applies a form and its action to a flow's own settings.
 func ReadSettings(form url.Values, action string, doc *flow.Document) {
 	posted := &stepform.Posted{Form: form, Action: action}
-	doc.Name, doc.Description, doc.Keep = posted.Trimmed("name"), form.Get("description"), posted.Trimmed("keep")
+	doc.Name = posted.Trimmed("name")
+	doc.Description = form.Get("description")
+	doc.Keep = posted.Trimmed("keep")
 	if form.Get("tags") != strings.Join(doc.Tags, ", ") {
 		doc.Tags = readTags(form.Get("tags"))
 	}

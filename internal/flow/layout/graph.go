@@ -66,7 +66,8 @@ func build(doc *flow.Document) *graph {
 		if i >= len(starts) {
 			v.row = 2
 		}
-		boxes, named[node] = append(boxes, v), v
+		boxes = append(boxes, v)
+		named[node] = v
 	}
 	g := &graph{}
 	for _, each := range edit.Arrows(doc) {
@@ -92,7 +93,8 @@ func (v *vertex) visit(finished []*vertex) []*vertex {
 	if v.visited {
 		return finished
 	}
-	v.visiting, v.visited = true, true
+	v.visiting = true
+	v.visited = true
 	for _, a := range v.out {
 		if a.to != nil {
 			a.loops = a.to.visiting

@@ -25,10 +25,13 @@ func (o *outline) at(row int) span {
 
 // absorb puts other as close to o's right side as it fits, and returns how far it moved.
 func (o *outline) absorb(other outline) int {
-	top, end := min(o.top, other.top), max(o.top+len(o.edges), other.top+len(other.edges))
+	top := min(o.top, other.top)
+	end := max(o.top+len(o.edges), other.top+len(other.edges))
 	shift := 0
 	for row := top; row < end; row++ {
-		if mine, theirs := o.at(row), other.at(row); mine != empty && theirs != empty {
+		mine := o.at(row)
+		theirs := other.at(row)
+		if mine != empty && theirs != empty {
 			shift = max(shift, mine.right+gap-theirs.left)
 		}
 	}
@@ -40,7 +43,8 @@ func (o *outline) absorb(other outline) int {
 		}
 		edges = append(edges, both)
 	}
-	o.top, o.edges = top, edges
+	o.top = top
+	o.edges = edges
 	return shift
 }
 
@@ -215,9 +219,11 @@ func (g *graph) frame() {
 		}
 		y += space
 		for _, v := range row {
-			v.top, v.bottom = y, y+height
+			v.top = y
+			v.bottom = y + height
 		}
 		y += height
 	}
-	g.width, g.height = reach.right-reach.left+2*margin, y+margin
+	g.width = reach.right - reach.left + 2*margin
+	g.height = y + margin
 }

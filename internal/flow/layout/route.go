@@ -39,14 +39,20 @@ type bend struct {
 
 func untangle(bends []bend) {
 	slices.SortFunc(bends, func(a, b bend) int { return cmp.Compare(a.left, b.left) })
-	for start, end := 0, 0; start < len(bends); start = end {
-		first, tangled := bends[start], false
+	end := 0
+	for start := 0; start < len(bends); start = end {
+		first := bends[start]
+		tangled := false
 		for right := first.right; end < len(bends) && bends[end].left <= right; end++ {
 			right = max(right, bends[end].right)
-			tangled = tangled || bends[end].from != first.from && bends[end].to != first.to
+			if bends[end].from != first.from && bends[end].to != first.to {
+				tangled = true
+			}
 		}
 		for _, b := range bends[start:end] {
-			b.to.slants = b.to.slants || tangled
+			if tangled {
+				b.to.slants = true
+			}
 		}
 	}
 }
@@ -58,12 +64,14 @@ func (a *arrow) path() string {
 	case a.to == nil:
 		return string(fmt.Appendf(path, "V%d", a.handle.bottom-PlusSize/2))
 	case a.loops:
-		side, y := a.to.x+a.to.width/2, a.to.top+BoxHeight/2
+		side := a.to.x + a.to.width/2
+		y := a.to.top + BoxHeight/2
 		return string(fmt.Appendf(path, "V%dH%dV%dH%d", a.handle.bottom-PlusSize/2, max(side, a.from.x+a.from.width/2)+loopRoom/2, y, side))
 	}
 	for at := a.handle; at != a.to; {
 		next := a.to.approach(at.row + 1)
-		path, at = join(path, at, next), next
+		path = join(path, at, next)
+		at = next
 	}
 	return string(fmt.Appendf(path, "V%d", a.to.top))
 }

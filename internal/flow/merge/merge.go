@@ -59,7 +59,9 @@ func (e Edits) Merge(winner Side) Result {
 	}
 	aligned := align(e, winner)
 	m := merger{winner: winner, byValue: e.ByValue, typing: aligned.Typing, disputed: aligned.disputed, before: object{}, after: object{}}
-	base, mine, theirs := treeOf(aligned.Base), treeOf(aligned.Mine), treeOf(aligned.Theirs)
+	base := treeOf(aligned.Base)
+	mine := treeOf(aligned.Mine)
+	theirs := treeOf(aligned.Theirs)
 	merged := object{}
 	for _, name := range names(mine, theirs) {
 		if name != stepList.field && name != triggerList.field {
@@ -104,7 +106,9 @@ func (m *merger) parts(field string, base, mine, theirs parts) []any {
 func (m *merger) part(field string, node edit.Node, base, mine, theirs any) any {
 	merged, clash := value(field, base, mine, theirs)
 	// Wiring a step in, or naming it, does not get in the way of someone who is filling it in.
-	was, my, their := content(base), content(mine), content(theirs)
+	was := content(base)
+	my := content(mine)
+	their := content(theirs)
 	overtaken := node == m.typing && !reflect.DeepEqual(was, their) && !reflect.DeepEqual(my, their)
 	shared := !m.byValue && bothChanged(was, my, their)
 	if !clash && !overtaken && !shared && !m.disputed[node] {

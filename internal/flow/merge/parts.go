@@ -105,9 +105,11 @@ func kind(part any) string {
 
 // order lists the nodes of both sides: as they have them, unless I moved some. One that only the other side has follows its neighbour there.
 func order[Key comparable](base, mine, theirs []Key) []Key {
-	leading, other := theirs, mine
+	leading := theirs
+	other := mine
 	if !slices.Equal(common(base, mine), common(mine, base)) {
-		leading, other = mine, theirs
+		leading = mine
+		other = theirs
 	}
 	merged := slices.Clone(leading)
 	at := 0

@@ -32,16 +32,24 @@ func align(e Edits, winner Side) alignment {
 		Edits:  Edits{Base: e.Base.Clone(), Mine: e.Mine.Clone(), Theirs: e.Theirs.Clone(), Typing: e.Typing},
 		ofMine: renames{}, disputed: map[edit.Node]bool{},
 	}
-	baseTree, myTree, theirTree := treeOf(e.Base), treeOf(e.Mine), treeOf(e.Theirs)
+	baseTree := treeOf(e.Base)
+	myTree := treeOf(e.Mine)
+	theirTree := treeOf(e.Theirs)
 	for _, list := range partLists {
-		base, mine, theirs := list.of(e.Base, baseTree), list.of(e.Mine, myTree), list.of(e.Theirs, theirTree)
-		byMe, byThem := list.findRenames(base, mine), list.findRenames(base, theirs)
+		base := list.of(e.Base, baseTree)
+		mine := list.of(e.Mine, myTree)
+		theirs := list.of(e.Theirs, theirTree)
+		byMe := list.findRenames(base, mine)
+		byThem := list.findRenames(base, theirs)
 		for _, old := range base.nodes {
-			my, their := byMe.follow(old), byThem.follow(old)
+			my := byMe.follow(old)
+			their := byThem.follow(old)
 			disputed := my != old && their != old && my != their
-			node, part := my, mine.get(my)
+			node := my
+			part := mine.get(my)
 			if my == old || disputed && winner == Theirs {
-				node, part = their, theirs.get(their)
+				node = their
+				part = theirs.get(their)
 			}
 			taken := node != my && mine.get(node) != absent || node != their && theirs.get(node) != absent
 			if node == old || taken {
@@ -68,7 +76,8 @@ func (l partList) findRenames(before, after parts) renames {
 		func(i, j int) bool { return sameName(before.trees[i], after.trees[j]) },
 		func(i, j int) bool { return i == j },
 	}
-	gone, come := l.missingFrom(after, before), l.missingFrom(before, after)
+	gone := l.missingFrom(after, before)
+	come := l.missingFrom(before, after)
 	found := renames{}
 	for _, alike := range signs {
 		for _, i := range gone {

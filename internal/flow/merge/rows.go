@@ -18,7 +18,9 @@ func rows(name string, base, mine, theirs any) (any, bool) {
 		return mine, true
 	}
 	original, _ := base.([]any)
-	was, my, their := keyed(original, base), keyed(original, mine), keyed(original, theirs)
+	was := keyed(original, base)
+	my := keyed(original, mine)
+	their := keyed(original, theirs)
 	merged := []any{}
 	anyClash := false
 	for _, key := range order(was.keys, my.keys, their.keys) {

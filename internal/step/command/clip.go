@@ -26,9 +26,10 @@ func (c *clip) Write(p []byte) (int, error) {
 	defer c.mu.Unlock()
 	c.total += int64(len(p))
 	fits := min(len(p), c.limit-step.LogEdge-len(c.head))
-	c.head, c.tail = append(c.head, p[:fits]...), append(c.tail, p[fits:]...)
+	c.head = append(c.head, p[:fits]...)
+	c.tail = append(c.tail, p[fits:]...)
 	if len(c.tail) > 2*step.LogEdge {
-		c.tail = c.tail[:copy(c.tail, c.tail[len(c.tail)-step.LogEdge:])]
+		c.tail = slices.Delete(c.tail, 0, len(c.tail)-step.LogEdge)
 	}
 	return len(p), nil
 }

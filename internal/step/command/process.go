@@ -172,7 +172,10 @@ func (p *process) execute(ctx context.Context, cmd *exec.Cmd, scriptFile string,
 		group.letGo()
 		return false, err
 	}
-	return pipesHeld || err == nil && outstays(group), err
+	if pipesHeld {
+		return true, nil
+	}
+	return err == nil && outstays(group), err
 }
 
 func startError(err error, cmd *exec.Cmd, as account) error {
@@ -223,7 +226,8 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 	}()
 	ticker := time.NewTicker(progressEvery)
 	defer ticker.Stop()
-	for shown := int64(0); ; {
+	var shown int64
+	for {
 		select {
 		case <-exited:
 			return err

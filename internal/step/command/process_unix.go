@@ -69,12 +69,15 @@ func startGroup(cmd *exec.Cmd, scriptFile string) (*processGroup, error) {
 	}
 	defer func() { _ = heard.Close() }()
 	group := &processGroup{watcher: exec.Command("/bin/sh", "-c", watchScript, "sh", scriptFile), pipe: pipe}
-	group.watcher.Env, group.watcher.Stdin, group.watcher.SysProcAttr = []string{}, heard, &syscall.SysProcAttr{Setpgid: true}
+	group.watcher.Env = []string{}
+	group.watcher.Stdin = heard
+	group.watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := group.watcher.Start(); err != nil {
 		_ = pipe.Close()
 		return nil, err
 	}
-	cmd.Path, cmd.Args = "/bin/sh", append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.Args = append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
+	cmd.Path = "/bin/sh"
 	cmd.ExtraFiles = []*os.File{pipe}
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 	cmd.SysProcAttr.Setsid = true

@@ -58,10 +58,12 @@ func (e *exchange) receive(answer *http.Response, call *step.Call) step.Result {
 		if len(body) > maxQuoted {
 			said = call.Mask.BeforeCut(said)
 		}
-		if said = strings.TrimSpace(step.TrimBrokenEnds(said)); said != "" {
+		said = strings.TrimSpace(step.TrimBrokenEnds(said))
+		if said != "" {
 			summary += "\n" + said
 		}
-		result.Err, result.Retryable = errors.New(summary), outbound.Passing(status)
+		result.Err = errors.New(summary)
+		result.Retryable = outbound.Passing(status)
 		result.RetryAfter = outbound.RetryAfter(answer.Header, call.Now())
 	} else if notText != nil && e.bodyRead {
 		result.Err = fmt.Errorf("a later step reads the response body, which %w; fetch it with a command instead", notText)
@@ -92,7 +94,11 @@ func readBody(answer *http.Response) ([]byte, error) {
 // whatever the content type; a bare number or word only if it is labelled.
 func (r *response) json() []byte {
 	body := bytes.TrimSpace(r.body)
-	if len(body) > 0 && (body[0] == '{' || body[0] == '[' || strings.Contains(r.header.Get("Content-Type"), "json")) && json.Valid(body) {
+	if len(body) == 0 {
+		return nil
+	}
+	claimed := body[0] == '{' || body[0] == '[' || strings.Contains(r.header.Get("Content-Type"), "json")
+	if claimed && json.Valid(body) {
 		return body
 	}
 	return nil
@@ -120,7 +126,8 @@ func (r *response) Value() any {
 }
 
 func (r *response) AppendJSON(out []byte) []byte {
-	out = strconv.AppendInt(append(out, `{"status":`...), int64(r.status), 10)
+	out = append(out, `{"status":`...)
+	out = strconv.AppendInt(out, int64(r.status), 10)
 	out = append(out, `,"headers":{`...)
 	for name, values := range r.header {
 		out = appendField(out, strings.ToLower(name), headerText(values))

@@ -78,7 +78,8 @@ func (r *request) build(key []string) *http.Request {
 	}
 	if body := r.encoded; body != "" {
 		out.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(strings.NewReader(body)), nil }
-		out.Body, out.ContentLength = io.NopCloser(strings.NewReader(body)), int64(len(body))
+		out.Body = io.NopCloser(strings.NewReader(body))
+		out.ContentLength = int64(len(body))
 	}
 	return &out
 }

@@ -8,7 +8,6 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/step"
 )
@@ -53,7 +52,8 @@ func (r *Retry) Policy() (attempts int, delay time.Duration, err error) {
 	if r == nil {
 		return r.DefaultAttempts(), 0, nil
 	}
-	if delay = DefaultDelay; fold(r.Delay) != "" {
+	delay = DefaultDelay
+	if fold(r.Delay) != "" {
 		delay, err = schedule.ParseDuration(r.Delay)
 	}
 	return cmp.Or(r.Attempts, r.DefaultAttempts()), delay, err
@@ -82,48 +82,4 @@ func (s *Step) Limits() string {
 		return timeout + " · no retries"
 	}
 	return timeout + " · " + strconv.Itoa(attempts) + " attempts"
-}
-
-// The values of Alert.When.
-const (
-	WhenFailed      = "failed"
-	WhenMissed      = "missed"
-	WhenSkipped     = "skipped"
-	WhenInterrupted = "interrupted"
-	WhenRunningOver = "running_over"
-	WhenNoSuccess   = "no_success"
-)
-
-// A Threshold is an Alert as it is applied: it is due at Count in a row, or once For has passed.
-type Threshold struct {
-	When  string
-	Count int64
-	For   time.Duration
-}
-
-// Threshold reads When and After. The problem's path is relative to the alert.
-func (a Alert) Threshold() (Threshold, problem.List) {
-	t, after := Threshold{When: fold(a.When)}, strings.TrimSpace(a.After)
-	count, notCount := strconv.ParseInt(cmp.Or(after, "1"), 10, 64)
-	switch t.When {
-	case WhenFailed, WhenMissed, WhenSkipped, WhenInterrupted:
-	case WhenNoSuccess:
-		if after == "" {
-			notCount = errors.ErrUnsupported
-		}
-	case WhenRunningOver:
-		notCount = errors.ErrUnsupported
-	default:
-		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over or no_success", a.When)
-	}
-	var err error
-	if notCount == nil {
-		t.Count = count
-	} else if t.For, err = schedule.ParseDuration(after); err != nil {
-		return t, problem.New("after", "%v", err)
-	}
-	if t.Count < 1 && t.For == 0 {
-		return t, problem.New("after", "must be more than zero")
-	}
-	return t, nil
 }

@@ -19,26 +19,28 @@ var leftOut = json.RawMessage(`"… ` + notStored + ` …"`)
 
 func (r *Record) shownSize() int { return len(r.Input) + len(r.Output) + len(r.Log) }
 
-// ration thins a finished attempt's record once the run has stored enough. It spares an output that a
+// limitStored thins a finished attempt's record once the run has stored enough. It spares an output that a
 // later step reads, and a last failure, which someone will want to look into.
-func (r *run) ration(t *task) {
+func (r *run) limitStored(t *task) {
 	record := &t.record
 	// Measuring means encoding, which for a run's first step is put off.
 	if record.Seq == 0 {
 		return
 	}
-	record.Input, record.input = appendData(nil, "", record.Input, record.input), nil
-	record.Output, record.output = appendData(nil, "", record.Output, record.output), nil
-	if r.stored+record.shownSize() > maxStored && !record.gaveUp() {
+	record.Input = appendData(nil, "", record.Input, record.input)
+	record.input = nil
+	record.Output = appendData(nil, "", record.Output, record.output)
+	record.output = nil
+	if r.storedBytes+record.shownSize() > maxStored && !record.gaveUp() {
 		if len(record.Input) > smallField {
 			record.Input = leftOut
 		}
-		if len(record.Output) > smallField && !t.read {
+		if len(record.Output) > smallField && !t.outputRead {
 			record.Output = leftOut
 		}
 		if over := len(record.Log) - smallField; over > 0 {
 			record.Log = "… the start is " + notStored + " …\n" + strings.ToValidUTF8(record.Log[over:], "")
 		}
 	}
-	r.stored += record.shownSize()
+	r.storedBytes += record.shownSize()
 }

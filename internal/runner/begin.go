@@ -1,0 +1,107 @@
+package runner
+
+import (
+	"errors"
+	"strconv"
+	"time"
+
+	"belfry/internal/step"
+)
+
+// begin prepares the task's next attempt. One with side effects is left in flight, for perform;
+// any other has its result.
+func (r *run) begin(t *task, now time.Time) {
+	t.begun = true
+	t.due = time.Time{}
+	t.result = step.Result{}
+	t.stoppedBy = nil
+	if t.record.waitedUntilDue() {
+		return
+	}
+	err := r.prepare(t, now)
+	if t.loop.empty() {
+		return
+	}
+	r.newRecord(t, now)
+	if err != nil {
+		t.result = step.Result{Err: err, Retryable: errors.Is(err, errSecrets)}
+		return
+	}
+	t.record.input, _ = r.forStorage(t, t.attempt, false)
+	t.call.Mask = r.mask
+	if t.sensitive && t.Reports {
+		// This is how a flow hands someone a signed link or a new password.
+		t.call.Mask = r.secretMask
+	}
+	if t.Pure {
+		t.result = t.attempt.Do(r.ctx, &t.call)
+		return
+	}
+	t.inFlight = true
+	if t.LiveLog {
+		t.call.Progress = func(log string) { r.noteProgress(t, log) }
+	}
+	r.joinQueue(t)
+	r.journal.Note(t.record)
+}
+
+// prepare fills in the step's templates for its current item.
+func (r *run) prepare(t *task, now time.Time) (err error) {
+	defer contain(&err)
+	if err := r.loadSecrets(); err != nil {
+		return err
+	}
+	scope, err := r.scopeFor(t, now)
+	if err != nil {
+		return err
+	}
+	t.call = step.Call{Services: &r.services, Key: r.job.Key + "/" + t.id, Mask: r.mask}
+	if t.forEach != nil {
+		if err := r.openLoop(t, scope, now); err != nil {
+			return err
+		}
+		if t.loop.empty() {
+			return nil
+		}
+		scope.Root["item"] = t.loop.items[t.loop.at]
+		t.call.Key += "/" + strconv.Itoa(t.loop.at)
+	}
+	t.attempt, err = t.action.Prepare(scope, &t.call)
+	return err
+}
+
+// newRecord gives the task the record of a new attempt. It takes the place of one that was only waiting to begin.
+func (r *run) newRecord(t *task, now time.Time) {
+	record := Record{Step: t.id, Status: Running, StartedAt: now}
+	if t.record.Status == Waiting {
+		record.Seq = t.record.Seq
+		record.Attempt = t.record.Attempt
+		record.Learned = t.record.Learned
+	} else {
+		record.Seq = r.nextSeq()
+		record.Attempt = t.record.Attempt + 1
+	}
+	if t.loop != nil {
+		record.Item = new(t.loop.at)
+	}
+	t.record = record
+}
+
+func (r *run) nextSeq() int {
+	seq := r.seq
+	r.seq++
+	return seq
+}
+
+// joinQueue takes a slot of the task's queue, if that has a limit, or else a place in its line.
+func (r *run) joinQueue(t *task) {
+	slots := r.queues[t.Queue]
+	if slots == nil {
+		return
+	}
+	t.turn = slots.take()
+	if t.turn != nil {
+		t.record.Status = Waiting
+		t.startIsOnDisk = false
+	}
+}
