@@ -197,7 +197,9 @@ func TestARunGivesTheDeclaredOutputsAndShowsNoSecret(t *testing.T) {
 		if !doc.Equal(before) {
 			w.Errorf("running changed the document to %s", doc.JSON())
 		}
-		if example.Kind().Pure && w.effects.Load() > 0 {
+		files, err := os.ReadDir(w.dir)
+		w.must(err)
+		if example.Kind().Pure && (w.effects.Load() > 0 || len(files) > 0) {
 			w.Error("it says that it is pure, and has a side effect")
 		}
 		record := w.records(end.disk())[0]

@@ -30,10 +30,11 @@ const secretValue = "correct-horse-battery"
 
 var start = time.Date(2026, 3, 10, 3, 30, 0, 0, time.UTC)
 
-// A world is what examples act on: a server at $URL, a channel named ops, and a secret named KEY.
+// A world is what examples act on: a server at $URL, a folder at $DIR, a channel named ops, and a secret named KEY.
 type world struct {
 	*testing.T
 	url string
+	dir string
 	// effects counts the requests and messages that have arrived.
 	effects atomic.Int64
 	// hangs has both go unanswered.
@@ -41,7 +42,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t}
+	w := &world{T: t, dir: t.TempDir()}
 	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		_ = w.receive(request.Context())
@@ -67,7 +68,7 @@ func (w *world) examples(kind *step.Kind) []flow.Step {
 	w.must(err)
 	account, err := user.Current()
 	w.must(err)
-	text := strings.NewReplacer("$URL", w.url, "$USER", account.Username).Replace(string(source))
+	text := strings.NewReplacer("$URL", w.url, "$DIR", w.dir, "$USER", account.Username).Replace(string(source))
 	doc, err := flow.Parse([]byte("steps:\n" + text))
 	w.must(err)
 	if len(doc.Steps) == 0 {
