@@ -5,11 +5,13 @@ import { buildSync } from "esbuild";
 
 const dist = "static/dist";
 const read = (path) => readFileSync(path, "utf8");
-const files = (folder, pattern) =>
-  readdirSync(folder)
+const files = (folder, pattern, options) =>
+  readdirSync(folder, options)
     .filter((name) => pattern.test(name))
     .sort()
     .map((name) => `./${folder}/${name}`);
+
+const goSources = (folder) => files(folder, /(?<!_templ|_test)\.(templ|go)$/, { recursive: true });
 
 function buildScript() {
   const modules = [...files("static/src/base", /\.ts$/), ...files("static/src", /\.ts$/)];
@@ -34,14 +36,13 @@ function buildStyles() {
 
 // Each kind of step names its icon in its own folder.
 function iconsOfKinds() {
-  const sources = readdirSync("internal/step", { recursive: true }).filter((path) => path.endsWith(".go"));
-  return sources.flatMap((path) => read(`internal/step/${path}`).match(/(?<=\bIcon: +")[^"]+/g) ?? []);
+  return goSources("internal/step").flatMap((path) => read(path).match(/(?<=\bIcon: +")[^"]+/g) ?? []);
 }
 
 // As Tailwind does with classes, any quoted word in the pages' sources that names a Lucide icon is kept.
 function buildIcons() {
   const file = (name) => `node_modules/lucide-static/icons/${name}.svg`;
-  const sources = ["templates", "web"].flatMap((folder) => files(folder, /(?<!_templ|_test)\.(templ|go)$/));
+  const sources = ["templates", "web"].flatMap(goSources);
   const text = [...sources.map(read), ...iconsOfKinds().map((name) => `@Icon("${name}")`)].join("\n");
   const unknown = text.match(/(?<=@(Icon|Empty)\(")[^"]+/g).filter((name) => !existsSync(file(name)));
   if (unknown.length > 0) throw new Error(`Lucide has no icon named ${unknown.join(", ")}`);
