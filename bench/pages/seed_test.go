@@ -138,7 +138,7 @@ func (l *ledger) run(i int, id int64) *store.Run {
 	}
 	due, key := store.At(planned), int64(owner+1)
 	run := &store.Run{
-		ID: id, Slot: id, FlowID: key, VersionID: key, Version: 1, TriggerID: key, TriggerName: "main", Source: source, Count: 1,
+		ID: id, RuleHash: id, FlowID: key, VersionID: key, Version: 1, TriggerID: key, TriggerName: "main", Source: source, Count: 1,
 		Status: store.Succeeded, PlannedAt: due, LastPlannedAt: due, DueAt: due, ScheduledAt: due, RanOn: "server",
 		StartedAt: due + store.Millis(l.random.ExpFloat64()*40),
 	}

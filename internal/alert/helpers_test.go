@@ -99,7 +99,7 @@ func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
 
 func (w *world) run(flowID int64, status store.Status) *store.Run {
 	w.lastRun++
-	run := &store.Run{ID: w.lastRun, Slot: w.lastRun, FlowID: flowID, Version: 1, TriggerName: "t", Source: store.Scheduled, Status: status, Count: 1, Reason: "why"}
+	run := &store.Run{ID: w.lastRun, RuleHash: w.lastRun, FlowID: flowID, Version: 1, TriggerName: "t", Source: store.Scheduled, Status: status, Count: 1, Reason: "why"}
 	run.PlannedAt = store.At(w.now)
 	run.LastPlannedAt = run.PlannedAt
 	run.ScheduledAt = run.PlannedAt

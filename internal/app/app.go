@@ -23,6 +23,7 @@ import (
 	"belfry/internal/outbound"
 	"belfry/internal/runner"
 	"belfry/internal/store"
+	"belfry/internal/trigger/kinds"
 	"belfry/internal/upkeep"
 	"belfry/internal/vault"
 	"belfry/internal/version"
@@ -113,9 +114,9 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
-		Store: a.store, Runner: a.runner, Log: a.log, Observers: a.observers(),
+		Store: a.store, Runner: a.runner, Kinds: kinds.All, Log: a.log, Observers: a.observers(),
 		Name: config.Name, Role: string(config.Role), Version: version.String(), PagesOnly: config.Role == RoleWeb,
-		Capacity: config.MaxRuns, StopGrace: config.StopGrace, CommandSlots: a.runner.CommandLimit,
+		Capacity: config.MaxRuns, StopGrace: config.StopGrace, QueueSizes: a.runner.QueueSizes(),
 	})
 	a.addServices()
 	return a, nil

@@ -33,7 +33,7 @@ func addRun(t *testing.T, s *store.Store) (id int64, err error) {
 			return err
 		}
 		id = ids[0]
-		_, err = tx.AddRuns([]*store.Run{{ID: id, Slot: id, Reason: "Zürich \"<&>\"\n", AtLeast: true, PlannedAt: 1<<53 + 1}})
+		_, err = tx.AddRuns([]*store.Run{{ID: id, RuleHash: id, Reason: "Zürich \"<&>\"\n", AtLeast: true, PlannedAt: 1<<53 + 1}})
 		return errors.Join(err, tx.Audit(store.AuditEntry{Action: "ran"}),
 			tx.SaveStepRecords([]*store.StepRecord{{RunID: id, Data: []byte{0, 0xff}}, {RunID: id, Seq: 1, Data: []byte{}}}))
 	})

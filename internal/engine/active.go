@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"maps"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -11,36 +13,56 @@ import (
 type activeRuns struct {
 	mu   sync.Mutex
 	byID map[int64]*execution
-	// running counts those that have not returned, and inCommand those of them that are in a command step or may begin with one.
-	running, inCommand atomic.Int64
+	// using counts, by queue, the runs that are in a step which needs that queue's room, or may begin with one.
+	using map[string]int
+	// running counts those that have not returned.
+	running atomic.Int64
+}
+
+func newActiveRuns() *activeRuns {
+	return &activeRuns{byID: map[int64]*execution{}, using: map[string]int{}}
 }
 
 func (a *activeRuns) add(executions []*execution) {
 	a.mu.Lock()
-	defer a.mu.Unlock()
-	if a.byID == nil {
-		a.byID = make(map[int64]*execution, len(executions))
-	}
 	for _, x := range executions {
 		a.byID[x.run.ID] = x
-		a.setInCommand(x, x.version.hasCommand())
+	}
+	a.mu.Unlock()
+	for _, x := range executions {
+		a.setUsing(x, x.version.queue)
 	}
 	a.running.Add(int64(len(executions)))
 }
 
 func (a *activeRuns) returned(x *execution) {
 	a.running.Add(-1)
-	a.setInCommand(x, false)
+	a.setUsing(x, "")
 }
 
-func (a *activeRuns) setInCommand(x *execution, in bool) {
-	switch was := x.inCommand.Swap(in); {
-	case in && !was:
-		a.inCommand.Add(1)
-	case was && !in:
-		a.inCommand.Add(-1)
+// setUsing notes whose room a run is using now, or "" for none.
+func (a *activeRuns) setUsing(x *execution, queue string) {
+	if x.version.queue == "" {
+		return
 	}
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if x.using != "" {
+		a.using[x.using]--
+	}
+	if queue != "" {
+		a.using[queue]++
+	}
+	x.using = queue
 }
+
+func (a *activeRuns) countUsing(queue string) int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.using[queue]
+}
+
+func (a *activeRuns) countRunning() int { return int(a.running.Load()) }
 
 func (a *activeRuns) remove(x *execution) {
 	a.mu.Lock()
@@ -64,14 +86,6 @@ func (a *activeRuns) size() int {
 	return len(a.byID)
 }
 
-// ended returns a run that has its outcome here but not yet on disk, or nil.
-func (a *activeRuns) ended(id int64) *store.Run {
-	if x := a.get(id); x != nil {
-		return x.engine.journal.outcome(x)
-	}
-	return nil
-}
-
 func (a *activeRuns) cancel(id int64, cause error) {
 	if x := a.get(id); x != nil {
 		x.cancel(cause)
@@ -86,12 +100,27 @@ func (a *activeRuns) cancelAll(cause error) {
 	}
 }
 
-// abandon stops all runs and stores nothing more for them, as if the server had died.
-func (a *activeRuns) abandon() {
+// removeAll empties the set, and returns what was in it.
+func (a *activeRuns) removeAll() []*execution {
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	for _, x := range a.byID {
-		x.engine.journal.abandon(x)
-	}
+	all := slices.Collect(maps.Values(a.byID))
 	clear(a.byID)
+	return all
+}
+
+// abandonRuns stops all runs and stores nothing more for them, as if the server had died.
+func (e *Engine) abandonRuns() {
+	for _, x := range e.active.removeAll() {
+		e.committer.abandon(x)
+	}
+}
+
+// unstoredResult returns a run that has its outcome here but not yet on disk, or nil.
+func (e *Engine) unstoredResult(id int64) *store.Run {
+	x := e.active.get(id)
+	if x == nil {
+		return nil
+	}
+	return e.committer.result(x)
 }

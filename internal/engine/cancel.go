@@ -10,7 +10,7 @@ import (
 
 // Cancel ends a run. One that a server is working on ends as soon as that server hears of it.
 func (c *Change) Cancel(run *store.Run, reason string) error {
-	if _, err := c.take(c.tx.LockTriggers([]int64{run.TriggerID})); err != nil {
+	if _, err := c.open(c.tx.LockTriggers([]int64{run.TriggerID})); err != nil {
 		return err
 	}
 	return c.cancelByID([]int64{run.ID}, reason)
@@ -18,10 +18,10 @@ func (c *Change) Cancel(run *store.Run, reason string) error {
 
 // CancelBackfill cancels the unfinished runs of the backfill that began with first.
 func (c *Change) CancelBackfill(first *store.Run, reason string) error {
-	if err := c.tx.ExcludeDeciding([]int64{first.TriggerID}); err != nil {
+	if err := c.tx.LockTriggersUnread([]int64{first.TriggerID}); err != nil {
 		return err
 	}
-	runs, err := c.tx.LockUnfinishedRuns(first.FlowID, []int64{first.Lane})
+	runs, err := c.tx.LockRunsInLanes(first.FlowID, []int64{first.LaneID})
 	if err != nil {
 		return err
 	}
@@ -39,22 +39,25 @@ func (c *Change) cancelByID(ids []int64, reason string) error {
 	return c.cancel(runs, reason)
 }
 
-// cancel takes locked runs whose triggers are locked.
+// cancel is for locked runs whose triggers are locked.
 func (c *Change) cancel(runs []*store.Run, reason string) error {
 	runs = slices.DeleteFunc(runs, (*store.Run).Finished)
 	var idle []*store.Run
 	for _, run := range runs {
-		if run.Cancel = store.Text(reason); run.Owner == 0 {
+		run.Cancel = store.Text(reason)
+		if run.Owner == 0 {
 			idle = append(idle, run)
 		} else {
-			c.stirred = true
+			c.wakesEngines = true
 		}
 	}
-	return each(
-		func() error { return c.closeCanceled(idle) },
-		func() error { return c.tx.SaveRuns(runs) },
-		func() error { return c.ended(idle) },
-	)
+	if err := c.closeCanceled(idle); err != nil {
+		return err
+	}
+	if err := c.tx.SaveRuns(runs); err != nil {
+		return err
+	}
+	return c.afterEnding(idle)
 }
 
 // closeCanceled ends runs that nobody is working on, with the steps that they were waiting in.
@@ -73,19 +76,14 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 	var closed []*store.StepRecord
 	for _, row := range stored {
 		var record runner.Record
-		if json.Unmarshal(row.Data, &record) == nil && (record.Status == runner.Running || record.Status == runner.Waiting) {
-			record.Status, record.FinishedAt = runner.Canceled, c.now.Time()
+		if err := json.Unmarshal(row.Data, &record); err != nil {
+			continue // a damaged record must not keep its run from ending
+		}
+		if record.Status == runner.Running || record.Status == runner.Waiting {
+			record.Status = runner.Canceled
+			record.FinishedAt = c.now.Time()
 			closed = append(closed, encodeRecord(row.RunID, record))
 		}
 	}
 	return c.tx.SaveStepRecords(closed)
-}
-
-// finish gives a run its outcome. Without a reason it keeps the one that it started with, such as a move.
-func finish(run *store.Run, status store.Status, reason string, now store.Millis) {
-	run.Status, run.FinishedAt = status, now
-	run.Owner, run.WakeAt, run.Blocked, run.Cancel = 0, 0, 0, ""
-	if reason != "" {
-		run.Reason = store.Text(reason)
-	}
 }

@@ -2,11 +2,10 @@ package engine
 
 import (
 	"context"
-	"fmt"
 	"slices"
 
-	"belfry/internal/calendar"
 	"belfry/internal/store"
+	"belfry/internal/trigger"
 )
 
 // A Change is the only way to alter schedules and runs. It lasts for one transaction,
@@ -15,18 +14,21 @@ type Change struct {
 	tx     *store.EngineTx
 	engine *Engine
 	now    store.Millis
-	// caching is set for the loop alone: a person's change may read a version that it then rolls back.
-	caching   bool
-	pauses    []store.Pause
-	versions  map[int64]*version
-	calendars func(string) (*calendar.Calendar, bool)
-	// lanes holds the unfinished runs of the locked triggers.
-	lanes   map[int64][]*store.Run
-	outage  outage
-	overdue []Overdue
-	// stirred says that some engine has something new to do.
-	stirred bool
-	unsaved
+	// fillsCatalog is not set for a person's change, which may read a version that it then rolls back.
+	fillsCatalog bool
+
+	// What has been read. lanes holds unfinished runs, by LaneID.
+	globalPauses pauses
+	versions     map[int64]*version
+	calendars    trigger.Calendars
+	lanes        map[int64][]*store.Run
+	outage       outage
+
+	unsaved   unsaved
+	overdue   []Overdue
+	succeeded []*store.Run
+	// wakesEngines says that some engine has something new to do.
+	wakesEngines bool
 }
 
 // Change runs change in a transaction, and then wakes the engines that it concerns.
@@ -40,11 +42,12 @@ func (e *Engine) ChangeAll(ctx context.Context, change func(*store.Tx, *Change) 
 	return e.transact(ctx, (*store.EngineTx).LockSchedules, func(c *Change) error { return change(c.tx.Tx, c) })
 }
 
-// work is Change for the engine's own writes, which need its lease.
-func (e *Engine) work(ctx context.Context, change func(*Change) error) error {
-	owner := e.lease.id.Load()
-	return e.transact(ctx, func(tx *store.EngineTx) error { return tx.CheckLease(owner) }, func(c *Change) error {
-		c.caching = true
+// underLease is Change for the engine's own writes, which only a server that has its lease may make.
+func (e *Engine) underLease(ctx context.Context, change func(*Change) error) error {
+	owner := e.lease.id()
+	checkLease := func(tx *store.EngineTx) error { return tx.CheckLease(owner) }
+	return e.transact(ctx, checkLease, func(c *Change) error {
+		c.fillsCatalog = true
 		return change(c)
 	})
 }
@@ -56,12 +59,18 @@ func (e *Engine) transact(ctx context.Context, begin func(*store.EngineTx) error
 			return err
 		}
 		c = &Change{tx: tx, engine: e, now: e.now(), versions: map[int64]*version{}, calendars: e.Calendars(&tx.Reader)}
-		if err := change(c); err != nil || !c.stirred {
+		if err := change(c); err != nil {
 			return err
+		}
+		if err := c.submitAfterSuccesses(); err != nil {
+			return err
+		}
+		if !c.wakesEngines {
+			return nil
 		}
 		return tx.Announce()
 	})
-	if err == nil && c.stirred {
+	if err == nil && c.wakesEngines {
 		e.wake()
 	}
 	return err
@@ -70,88 +79,75 @@ func (e *Engine) transact(ctx context.Context, begin func(*store.EngineTx) error
 // Now is the instant at which the change takes effect.
 func (c *Change) Now() store.Millis { return c.now }
 
-// take readies freshly locked triggers for settling: what was written ahead for them is taken back.
-func (c *Change) take(triggers []*store.Trigger, err error) ([]*store.Trigger, error) {
-	if err == nil {
-		err = c.tx.TakeBack(triggers)
+// open readies triggers that have just been locked for being changed: what was written ahead for them is taken back.
+func (c *Change) open(triggers []*store.Trigger, lockErr error) ([]*store.Trigger, error) {
+	if lockErr != nil {
+		return nil, lockErr
 	}
-	if err == nil {
-		err = c.load(triggers)
+	if err := c.tx.TakeBack(triggers); err != nil {
+		return nil, err
+	}
+	if err := c.load(triggers); err != nil {
+		return nil, err
 	}
 	// The locks may have taken a while, and others may have fired meanwhile.
 	c.now = c.engine.now()
-	return triggers, err
+	return triggers, nil
 }
 
 // load reads, for all the triggers at once, what deciding about them needs.
 func (c *Change) load(triggers []*store.Trigger) (err error) {
-	c.lanes = make(map[int64][]*store.Run)
-	if len(triggers) == 0 {
-		return c.loadPauses()
-	}
-	var lanes, uncompiled []int64
-	for _, t := range triggers {
-		lanes = append(lanes, t.ID)
-		if p, ok := c.engine.catalog.plans.Peek(t.ID); ok && p.version.id == t.VersionID {
-			c.versions[t.VersionID] = p.version
-		} else if t.VersionID != 0 {
-			uncompiled = append(uncompiled, t.VersionID)
-		}
-	}
-	unfinished, err := c.tx.Unfinished(lanes)
-	if err != nil {
+	c.lanes = make(map[int64][]*store.Run, len(triggers))
+	c.globalPauses, err = c.tx.GlobalPauses()
+	if err != nil || len(triggers) == 0 {
 		return err
 	}
-	for _, run := range unfinished {
-		// A run whose result is only waiting for the group commit is in nobody's way.
-		ended := c.engine.active.ended(run.ID)
-		if ended == nil {
-			c.lanes[run.Lane] = append(c.lanes[run.Lane], run)
-		} else if movesLastSuccess(ended) {
-			t := triggers[slices.Index(lanes, run.Lane)]
-			t.LastSuccessAt = max(t.LastSuccessAt, ended.PlannedAt)
-		}
-	}
-	if err := c.loadVersions(uncompiled); err != nil {
+	if err := c.loadVersionsOf(triggers); err != nil {
 		return err
 	}
-	return each(c.loadOutage, c.loadPauses)
-}
-
-func (c *Change) loadPauses() (err error) {
-	c.pauses, err = c.tx.GlobalPauses()
+	lanes := make([]int64, len(triggers))
+	for i, t := range triggers {
+		lanes[i] = t.OwnLane()
+	}
+	ended, err := c.loadLanes(lanes)
+	for _, run := range ended {
+		if movesLastSuccess(run) {
+			t := triggers[slices.Index(lanes, run.LaneID)]
+			t.LastSuccessAt = max(t.LastSuccessAt, run.PlannedAt)
+		}
+	}
 	return err
 }
 
-func (c *Change) loadVersions(ids []int64) error {
-	var missing []int64
-	for _, id := range ids {
-		if c.versions[id] != nil {
-			continue
-		}
-		v, cached := c.engine.catalog.versions.Get(id)
-		if !cached {
-			v, missing = unreadableVersion(id, store.ErrNotFound), append(missing, id)
-		}
-		c.versions[id] = v
-	}
-	if len(missing) == 0 {
-		return nil
-	}
-	rows, err := c.tx.VersionsByID(missing)
+// loadLanes leaves out, and returns, the runs whose results are only waiting for the committer. They are in nobody's way.
+func (c *Change) loadLanes(lanes []int64) (ended []*store.Run, err error) {
+	unfinished, err := c.tx.RunsInLanes(lanes)
 	if err != nil {
-		return fmt.Errorf("reading versions: %w", err)
+		return nil, err
 	}
-	for _, row := range rows {
-		v := readVersion(row)
-		c.versions[row.ID] = v
-		if c.caching && v.err == nil {
-			c.engine.catalog.versions.Add(row.ID, v)
+	for _, lane := range lanes {
+		c.lanes[lane] = nil
+	}
+	for _, run := range unfinished {
+		if result := c.engine.unstoredResult(run.ID); result != nil {
+			ended = append(ended, result)
+		} else {
+			c.lanes[run.LaneID] = append(c.lanes[run.LaneID], run)
 		}
 	}
-	return nil
+	return ended, c.loadOutage()
+}
+
+// lane returns the unfinished runs in any lane of a locked trigger.
+func (c *Change) lane(id int64) ([]*store.Run, error) {
+	_, loaded := c.lanes[id]
+	if loaded || id == store.NoLane {
+		return c.lanes[id], nil
+	}
+	_, err := c.loadLanes([]int64{id})
+	return c.lanes[id], err
 }
 
 func movesLastSuccess(run *store.Run) bool {
-	return run.Status == store.Succeeded && run.Slot > 0
+	return run.Status == store.Succeeded && !run.ByHand()
 }

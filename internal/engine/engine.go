@@ -1,8 +1,8 @@
-// Package engine gives every planned time its one record, and starts the runs.
+// Package engine gives every request for a run its one record, and starts the runs.
 //
-// What to do with a trigger's due times is a pure function (decide.go). A Change applies such
-// decisions in one transaction, whether the loop asks or a person does. Runs are on disk before
-// the pool starts them, and their results return through one group commit (journal.go).
+// Requests come from a trigger's timetable (update.go) or are submitted (submit.go). Either way an admission, which is
+// pure, decides on them (admit.go), and a Change writes the result (ledger.go). Runs are on disk before
+// the pool starts them, and their results return through the committer.
 package engine
 
 import (
@@ -10,17 +10,18 @@ import (
 	"context"
 	"log/slog"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"belfry/internal/runner"
 	"belfry/internal/store"
+	"belfry/internal/trigger"
 )
 
-// Config is what an Engine works with. Store and Runner are required.
+// Config is what an Engine works with. Store, Runner and Kinds are required.
 type Config struct {
 	Store     *store.Store
 	Runner    Runner
+	Kinds     trigger.Kinds
 	Observers []Observer
 	Log       *slog.Logger
 
@@ -30,9 +31,9 @@ type Config struct {
 	PagesOnly bool
 	// Capacity is how many runs this server works on at once; more wait as queued.
 	Capacity int
-	// CommandSlots says how many commands this server runs at once. Among replicas, it takes no
-	// run with a command step while that many are in one, so such runs go to those with room.
-	CommandSlots func() int
+	// QueueSizes says, for each queue that has a limit, how many of its steps this server does at once.
+	// Among replicas, it claims no run from a queue that it has filled, so such runs go to those with room.
+	QueueSizes map[string]func() int
 	// StopGrace is how long steps in flight may take once the server is stopping.
 	StopGrace time.Duration
 }
@@ -57,15 +58,17 @@ type Observer interface {
 
 // An Engine fires the schedules of one store. Any number may share a PostgreSQL database.
 type Engine struct {
-	config  Config
-	store   *store.Store
-	log     *slog.Logger
-	catalog *catalog
-	pool    *pool
-	journal *journal
-	active  activeRuns
-	lease   lease
-	health  health
+	config    Config
+	store     *store.Store
+	log       *slog.Logger
+	catalog   *catalog
+	pool      *pool
+	active    *activeRuns
+	committer *committer
+	intake    *intake
+	ahead     *writeAhead
+	lease     *lease
+	health    health
 
 	// write is the store's, except where the simulation makes commits fail.
 	write func(context.Context, func(*store.EngineTx) error) error
@@ -75,9 +78,7 @@ type Engine struct {
 	upSince      store.Millis
 	woken        chan struct{}
 	stopping     chan struct{}
-	// releasing says that runs written ahead are due and not all started.
-	releasing atomic.Bool
-	loop      loopState
+	loop         loopState
 }
 
 // New returns an Engine that can make changes. It fires nothing until Run.
@@ -89,13 +90,17 @@ func New(config Config) *Engine {
 		store:    config.Store,
 		log:      cmp.Or(config.Log, slog.New(slog.DiscardHandler)),
 		catalog:  newCatalog(),
+		active:   newActiveRuns(),
+		ahead:    &writeAhead{},
+		lease:    newLease(config.Store, time.Now),
 		write:    config.Store.WriteAsEngine,
 		upSince:  store.At(config.Store.Now()),
 		woken:    make(chan struct{}, 1),
 		stopping: make(chan struct{}),
 	}
 	e.pool = &pool{work: e.execute, hungry: e.wake}
-	e.journal = &journal{kicked: make(chan struct{}, 1)}
+	e.committer = e.newCommitter()
+	e.intake = &intake{store: e.storeSubmissions}
 	return e
 }
 
@@ -104,7 +109,7 @@ func New(config Config) *Engine {
 func (e *Engine) Run(ctx context.Context) {
 	background, stop := context.WithCancel(context.WithoutCancel(ctx))
 	var services sync.WaitGroup
-	services.Go(func() { e.keepCommitting(background) })
+	services.Go(func() { e.committer.run(background) })
 	if e.store.Shared() {
 		services.Go(func() { e.keepLease(background) })
 		services.Go(func() { e.keepListening(background) })
@@ -143,7 +148,7 @@ func sleep(ctx context.Context, d time.Duration, early <-chan struct{}) bool {
 	return ctx.Err() == nil
 }
 
-// backoff is the pause after another failure in a row.
+// backoff is the delay after another failure in a row.
 func backoff(last time.Duration) time.Duration {
 	return min(max(2*last, 50*time.Millisecond), time.Second)
 }

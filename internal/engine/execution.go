@@ -5,15 +5,13 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
-	"sync/atomic"
 
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
 
-var errAbandoned = errors.New("this server no longer holds the run")
+var errAbandoned = errors.New("this server no longer has the run")
 
 // An execution is one run in this server's hands, from its claim until its result is stored.
 // It is the run's runner.Journal.
@@ -29,13 +27,15 @@ type execution struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 
-	inCommand atomic.Bool
+	// using is the queue whose room it is using, or "". The lock of activeRuns guards it.
+	using string
 
-	// The journal's lock guards the rest.
-	run     store.Run
-	noted   []runner.Record
-	syncs   []chan error
-	unsaved bool
+	// The committer's lock guards the rest. noted and syncs are what has come since the last commit.
+	run   store.Run
+	noted []runner.Record
+	syncs []chan error
+	// enqueued says that the committer has something to store for it.
+	enqueued bool
 	// progressed says that some step has been noted.
 	progressed bool
 	// done says that run holds the result, and abandoned that nothing more is to be stored.
@@ -50,13 +50,13 @@ func (e *Engine) newExecution(run *store.Run, v *version) *execution {
 
 // execute runs on one of the pool's workers.
 func (e *Engine) execute(x *execution) {
-	e.awaitLease(x.ctx)
+	e.lease.await(x.ctx)
 	began := e.now()
 	job := x.job(e.stopping)
-	e.journal.begin(x, began)
+	e.committer.begin(x, began)
 	result := x.walk(job, x)
 	e.active.returned(x)
-	e.journal.end(x, result, e.now())
+	e.committer.end(x, result, e.now())
 }
 
 func (x *execution) job(stop <-chan struct{}) runner.Job {
@@ -66,25 +66,28 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
 		Fire: runner.Fire{
-			Trigger: run.TriggerName, Source: string(run.Source),
+			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
 		},
 	}
 }
 
+// walk has the runner go through the steps. A fault fails this run alone.
 func (x *execution) walk(job runner.Job, journal runner.Journal) runner.Result {
-	result, err := func() (_ runner.Result, err error) {
-		defer recoverInto(&err)
-		program, err := x.version.program()
-		if err = errors.Join(err, x.fault); err != nil {
-			return runner.Result{}, err
-		}
-		return x.engine.config.Runner.Run(x.ctx, program, job, journal), nil
-	}()
+	result, err := x.tryWalk(job, journal)
 	if err != nil {
 		return runner.Result{Status: runner.Failed, Reason: "This run cannot go on: " + err.Error()}
 	}
 	return result
+}
+
+func (x *execution) tryWalk(job runner.Job, journal runner.Journal) (_ runner.Result, err error) {
+	defer recoverInto(&err)
+	program, err := x.version.program()
+	if err != nil || x.fault != nil {
+		return runner.Result{}, errors.Join(err, x.fault)
+	}
+	return x.engine.config.Runner.Run(x.ctx, program, job, journal), nil
 }
 
 // conclude writes a result into the run: it ends, or is put down for any server to pick up.
@@ -94,35 +97,47 @@ func (x *execution) conclude(result runner.Result, now store.Millis) {
 		finish(run, store.Status(result.Status), result.Reason, now)
 		return
 	}
-	run.Status, run.Owner, run.WakeAt, run.Entry = store.Waiting, 0, max(store.At(result.WakeAt), now), int64(x.entry)
+	run.Status = store.Waiting
+	run.Owner = 0
+	run.Entry = int64(x.entry)
+	run.WakeAt = max(store.At(result.WakeAt), now)
 	if !result.WakeAt.IsZero() && run.WakeAt.Time().Before(result.WakeAt) {
-		run.WakeAt++
+		run.WakeAt++ // it was rounded down
 	}
 	switch {
 	case x.progressed:
 		run.Entry = int64(runner.Orderly)
 	case len(x.records) == 0:
-		run.Status, run.StartedAt = store.Queued, 0
+		run.Status = store.Queued
+		run.StartedAt = 0
 	}
 }
 
 // Note implements runner.Journal.
 func (x *execution) Note(record runner.Record) {
-	if x.version.hasCommand() && record.FinishedAt.IsZero() {
-		x.engine.active.setInCommand(x, slices.Contains(x.version.commands, record.Step))
+	if x.version.queue != "" && record.FinishedAt.IsZero() {
+		x.engine.active.setUsing(x, x.version.stepQueues[record.Step])
 		x.engine.wake() // there may be room for another
 	}
-	x.engine.journal.note(x, record)
+	x.engine.committer.note(x, record)
 }
 
 // Sync implements runner.Journal.
 func (x *execution) Sync(ctx context.Context) error {
 	select {
-	case err := <-x.engine.journal.sync(x):
+	case err := <-x.engine.committer.sync(x):
 		return err
 	case <-ctx.Done():
 		return context.Cause(ctx)
 	}
+}
+
+func encodeRecords(runID int64, records []runner.Record) []*store.StepRecord {
+	encoded := make([]*store.StepRecord, len(records))
+	for i, record := range records {
+		encoded[i] = encodeRecord(runID, record)
+	}
+	return encoded
 }
 
 func encodeRecord(runID int64, record runner.Record) *store.StepRecord {

@@ -97,7 +97,7 @@ func TestRepublishingNeitherMovesNorDoublesAnInterval(t *testing.T) {
 func TestTwoReplicasFireATimeOnce(t *testing.T) {
 	r := newRig(t, store.Options{URL: storetest.PostgresURL(t)}, at("2027-01-01T05:59:59Z"))
 	r.publish(`rules: [{kind: cron, expr: "0 6 * * *"}]`)
-	first, second := r.engine, New(Config{Store: r.store, Runner: r})
+	first, second := r.engine, r.newEngine()
 	for range 4 {
 		for _, e := range []*Engine{first, second} {
 			r.engine = e

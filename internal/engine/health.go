@@ -44,8 +44,8 @@ func (h Health) isStall(now time.Time) bool {
 	return h.Trouble != "" && now.Sub(h.Since) >= shortestStall
 }
 
-// stalledThrough is the last instant at which the database kept this server from working, or 0.
-func (e *Engine) stalledThrough() store.Millis {
+// lastStall is the last instant at which the database kept this server from working, or 0.
+func (e *Engine) lastStall() store.Millis {
 	e.health.mu.Lock()
 	defer e.health.mu.Unlock()
 	now := e.store.Now()
@@ -67,7 +67,8 @@ func (e *Engine) Health() Health {
 			report = trouble
 		}
 	}
-	report.Turning, report.Running = e.health.turning, e.active.size()
+	report.Turning = e.health.turning
+	report.Running = e.active.size()
 	return report
 }
 
@@ -81,7 +82,8 @@ func (e *Engine) setTurning(turning bool) {
 func (e *Engine) report(of activity, err error) {
 	e.health.mu.Lock()
 	defer e.health.mu.Unlock()
-	switch trouble := &e.health.troubles[of]; {
+	trouble := &e.health.troubles[of]
+	switch {
 	case err != nil && trouble.Trouble == "":
 		*trouble = Health{Trouble: activityWords[of] + ": " + err.Error(), Since: e.store.Now()}
 		e.log.Error("the engine "+activityWords[of]+" and will keep trying", "error", err)

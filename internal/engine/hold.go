@@ -3,76 +3,135 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"belfry/internal/store"
 )
 
-// A hold is a store.Hold with its runs ready to start.
-type hold struct {
-	id  int64
-	due store.Millis
-	// deadline is when the first of its runs would count as missed.
-	deadline   store.Millis
-	executions []*execution
+// burstStarting reports whether runs are due and not all started. Other writes then give way.
+func (e *Engine) burstStarting() bool { return e.ahead.releasing.Load() || e.pool.backedUp() }
+
+// writeNextHold writes one hold of a coming burst, and returns when it next has something to do.
+func (e *Engine) writeNextHold(ctx context.Context) (store.Millis, error) {
+	if e.burstStarting() {
+		return store.Forever, nil // the results of those runs wake the loop
+	}
+	now := e.now()
+	if now >= e.ahead.nextSurvey {
+		began := time.Now()
+		found, err := e.store.Read(ctx).Bursts(now, now.Add(longestLead+time.Second))
+		if err != nil {
+			return 0, err
+		}
+		e.ahead.noteSurvey(found, now, time.Since(began))
+	}
+	b, next := e.ahead.burstToWrite(now)
+	if b == nil {
+		return next, nil
+	}
+	return next, e.writeHold(ctx, b)
 }
 
-// hold writes the runs of those triggers that will plainly start one at due, and that nothing but a
-// Change, which takes them back, can make do otherwise. The others are decided when the time comes.
+func (e *Engine) writeHold(ctx context.Context, b *burst) error {
+	var written *hold
+	var triggers []*store.Trigger
+	err := e.underLease(ctx, func(c *Change) (err error) {
+		triggers, err = c.tx.LockTriggersWakingAt(b.At, b.afterID, holdSize)
+		if err != nil {
+			return err
+		}
+		if err := c.load(triggers); err != nil {
+			return err
+		}
+		written, err = c.hold(triggers, b.At)
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	b.lookedAt(triggers)
+	if written == nil {
+		return nil
+	}
+	for _, x := range written.executions {
+		_, _ = x.version.program() // compiled now, while there is time; a fault is the run's to report
+	}
+	e.ahead.addHold(written)
+	return nil
+}
+
+// hold writes the runs of those triggers that will plainly start one at due. The others are decided when the time comes.
+// It returns nil if there are none.
 func (c *Change) hold(triggers []*store.Trigger, due store.Millis) (*hold, error) {
+	if slices.ContainsFunc(c.globalPauses, func(p store.Pause) bool { return p.InForce(c.now) }) {
+		return nil, nil
+	}
 	h := &hold{due: due, deadline: store.Forever}
-	if slices.ContainsFunc(c.pauses, func(p store.Pause) bool { return p.Until > c.now }) {
-		return nil, nil
-	}
 	for _, t := range triggers {
-		// LastFireAt tells of an earlier hold that is still standing.
-		if len(c.lanes[t.ID]) > 0 || t.NextAt != due || t.LastFireAt > c.now || t.Trial || t.Pause.At > 0 || t.FlowPausedAt > 0 {
-			continue
+		if u := c.updateAhead(t, due); u != nil {
+			h.deadline = min(h.deadline, due.Add(u.plan.policy.Grace))
+			c.keep(u)
 		}
-		s := c.settle(t, func(s *settlement) error { return s.advance(due, false) })
-		if s == nil || s.rewritten || len(s.entries) != 1 || s.entries[0].WakeAt != due || s.entries[0].PlannedAt != due {
-			continue
-		}
-		if s.entries[0].Commands && c.engine.store.Shared() {
-			continue
-		}
-		h.deadline = min(h.deadline, due.Add(s.plan.Policy().Grace))
-		c.keep(s)
 	}
-	if len(c.settlements) == 0 {
+	if len(c.unsaved.updates) == 0 {
 		return nil, nil
 	}
-	row := &store.Hold{Owner: c.engine.lease.id.Load(), DueAt: due}
+	row := &store.Hold{Owner: c.engine.lease.id(), DueAt: due}
 	if err := c.tx.AddHold(row); err != nil {
 		return nil, err
 	}
-	claims := c.newClaims()
-	for _, s := range c.settlements {
-		s.trigger.HoldID, s.trigger.HeldThrough, s.trigger.HeldLastFireAt = row.ID, s.row.Through, s.row.LastFireAt
-		run := &s.entries[0].Run
-		claims.take(run)
-		run.Status, run.HoldID = store.Queued, row.ID
+	h.id = row.ID
+	for _, u := range c.unsaved.updates {
+		u.trigger.HoldID = h.id
+		u.trigger.RecordedBeforeHold = u.stored.RecordedUpTo
+		u.trigger.LastFireBeforeHold = u.stored.LastFireAt
+		run := &u.rows[0].Run
+		c.engine.claim(run)
+		run.Status = store.Queued
+		run.HoldID = h.id
 	}
 	added, err := c.save()
-	h.id, h.executions = row.ID, claims.executions(added)
+	h.executions = c.executionsOf(added)
 	return h, err
 }
 
-// release lets the first hold go if it is due, and returns when the next one is.
-func (e *Engine) release(ctx context.Context) (store.Millis, error) {
-	a := &e.loop.ahead
-	if len(a.holds) > 0 && a.holds[0].due <= e.now() && e.pool.wantsMore() {
-		e.releasing.Store(true)
-		if err := e.releaseHold(ctx, a.holds[0]); err != nil {
+// updateAhead advances a trigger to due if that starts exactly one run, and nothing but a Change,
+// which takes the run back, could make it do otherwise. If not, it returns nil.
+func (c *Change) updateAhead(t *store.Trigger, due store.Millis) *update {
+	underEarlierHold := t.LastFireAt > c.now
+	if t.NextAt != due || underEarlierHold || t.Trial || hasPause(t) || len(c.lanes[t.OwnLane()]) > 0 {
+		return nil
+	}
+	u := c.update(t, func(u *update) error { return u.advance(due) })
+	if u == nil || u.rewritten || len(u.rows) != 1 {
+		return nil
+	}
+	run := u.rows[0]
+	if run.WakeAt != due || run.PlannedAt != due {
+		return nil
+	}
+	// Which replica has room in a queue is known only when the time comes.
+	if run.Queue != "" && c.engine.store.Shared() {
+		return nil
+	}
+	return u
+}
+
+// releaseNextHold lets the first hold go if it is due, and returns when the next one is.
+func (e *Engine) releaseNextHold(ctx context.Context) (store.Millis, error) {
+	if e.ahead.nextRelease() <= e.now() && e.pool.wantsMore() {
+		err := e.ahead.releaseFirst(func(h *hold) error { return e.releaseHold(ctx, h) })
+		if err != nil {
 			return 0, err
 		}
-		a.holds = slices.Delete(a.holds, 0, 1)
 	}
-	due := len(a.holds) > 0 && a.holds[0].due <= e.now()
-	e.releasing.Store(due)
-	if len(a.holds) == 0 || due && !e.pool.wantsMore() {
+	next := e.ahead.nextRelease()
+	due := next <= e.now()
+	e.ahead.releasing.Store(due)
+	if due && !e.pool.wantsMore() {
 		return store.Forever, nil // the pool wakes the loop when it wants more
 	}
-	return a.holds[0].due, nil
+	return next, nil
 }
 
 func (e *Engine) releaseHold(ctx context.Context, h *hold) error {
@@ -81,8 +140,8 @@ func (e *Engine) releaseHold(ctx context.Context, h *hold) error {
 		runs[i] = &x.run
 	}
 	var released []*store.Run
-	err := e.work(ctx, func(c *Change) (err error) {
-		if c.now > h.deadline || e.room(false) < len(runs) {
+	err := e.underLease(ctx, func(c *Change) (err error) {
+		if c.now > h.deadline || e.room().total < len(runs) {
 			released = nil
 			return c.tx.VoidHold(h.id)
 		}
@@ -92,13 +151,31 @@ func (e *Engine) releaseHold(ctx context.Context, h *hold) error {
 	if err != nil {
 		return err
 	}
-	// released is in the order of runs.
-	e.start(slices.DeleteFunc(h.executions, func(x *execution) bool {
-		if len(released) == 0 || released[0] != &x.run {
-			return true
+	// released is in the order of runs, without those that were taken back.
+	executions := make([]*execution, 0, len(released))
+	for _, x := range h.executions {
+		if len(released) > 0 && released[0] == &x.run {
+			executions = append(executions, x)
+			released = released[1:]
 		}
-		released = released[1:]
-		return false
-	}))
+	}
+	e.start(executions)
 	return nil
+}
+
+func (c *Change) voidHolds(ids []int64) error {
+	for _, id := range ids {
+		if err := c.tx.VoidHold(id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (c *Change) voidHoldsOf(owner int64) error {
+	holds, err := c.tx.HoldsOf(owner)
+	if err != nil {
+		return err
+	}
+	return c.voidHolds(holds)
 }

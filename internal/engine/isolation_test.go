@@ -64,7 +64,7 @@ func TestAnObserversDamagedRowConcernsOnlyItsOwnRun(t *testing.T) {
 
 func TestRunsInASlowRequestTakeNoRoomFromCommands(t *testing.T) {
 	r := newRig(t, store.Options{URL: storetest.PostgresURL(t)}, at(nine))
-	r.engine.config.CommandSlots = func() int { return 2 }
+	r.engine.config.QueueSizes = map[string]func() int{"commands": func() int { return 2 }}
 	r.laterSteps = []flow.Step{{ID: "load", Spec: &commandstep.Command{Run: "true"}}}
 	r.runsTake(time.Hour)
 	for i := range 5 {
@@ -79,7 +79,7 @@ func TestAStoppingReplicaLeavesTheComingBurstToOthers(t *testing.T) {
 	r.publish(minutely + ", grace: 1s")
 	r.runTo(at("2027-03-01T09:00:00Z") - 100)
 	r.engine.handBackHolds(t.Context())
-	r.engine = New(Config{Store: r.store, Runner: r})
+	r.engine = r.newEngine()
 	r.runFor(time.Second)
 	r.expectStarts(hms, "09:00:00")
 }
@@ -89,7 +89,7 @@ func TestAnAbandonedRunIsNotTakenForOneThatNeverBegan(t *testing.T) {
 		r.runsTake(time.Hour)
 		r.publish(`rules: [{kind: days, time: "09:00"}]`)
 		r.runFor(time.Minute)
-		r.engine.lease.lost.Store(r.engine.lease.id.Load())
+		r.engine.lease.markLost()
 		r.crash()
 		if err := r.engine.reconcile(r.t.Context()); !errors.Is(err, store.ErrLeaseLost) {
 			r.t.Errorf("reconciling gave %v", err)

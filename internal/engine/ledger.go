@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"errors"
 	"fmt"
 	"slices"
 
@@ -10,202 +9,178 @@ import (
 
 // unsaved is what a Change has decided and not yet written.
 type unsaved struct {
-	settlements []*settlement
+	rows        []*newRow
+	replaced    []*store.Run
+	openedLanes []int64
+	updates     []*update
 	setAside    []*store.Trigger
 }
 
-// keep accepts a settlement for the next save. It ignores nil.
-func (c *Change) keep(s *settlement) {
-	if s != nil {
-		c.settlements = append(c.settlements, s)
+func (u *unsaved) add(d decision, lane int64) {
+	u.rows = append(u.rows, d.rows...)
+	u.replaced = append(u.replaced, d.replaced...)
+	if d.opensLane {
+		u.openedLanes = append(u.openedLanes, lane)
 	}
 }
 
-// save writes the kept settlements, with a few statements however many there are.
-// It returns the runs that it added.
+// keep accepts an update for the next save. It ignores nil.
+func (c *Change) keep(u *update) {
+	if u != nil {
+		c.unsaved.updates = append(c.unsaved.updates, u)
+		c.unsaved.add(u.decision, u.trigger.OwnLane())
+	}
+}
+
+// save writes all that is unsaved, with a few statements however much there is. It returns the runs that it added.
+// No row reaches the ledger in any other way.
 func (c *Change) save() ([]*store.Run, error) {
-	settlements, setAside := c.settlements, c.setAside
+	pending := c.unsaved
 	c.unsaved = unsaved{}
-	rows, err := c.numberRows(settlements)
+	if err := c.numberRows(pending.rows); err != nil {
+		return nil, err
+	}
+	joined, err := c.growStretches(pending.updates)
 	if err != nil {
 		return nil, err
 	}
-	rows, ended, err := c.joinOpenRows(settlements, rows)
+	runs, records, err := c.addRows(pending.rows)
 	if err != nil {
 		return nil, err
 	}
-	if rows, err = c.tx.AddRuns(rows); err != nil {
+	if err := c.saveTriggers(pending.updates); err != nil {
 		return nil, err
 	}
-	var runs, replaced []*store.Run
-	for _, row := range rows {
-		if row.Ran() {
-			runs = append(runs, row)
-			c.stirred = c.stirred || row.WakeAt > 0
-		} else {
-			ended = append(ended, row)
-		}
+	if err := c.tx.SetTriggersAside(pending.setAside); err != nil {
+		return nil, err
 	}
-	var advanced, rewritten []*store.Trigger
-	var freed []int64
-	for _, s := range settlements {
-		if s.freesLane {
-			freed, c.stirred = append(freed, s.row.ID), true
-		}
-		*s.row, c.lanes[s.row.ID], replaced = s.trigger, s.lane, append(replaced, s.replaced...)
-		if s.rewritten {
-			rewritten = append(rewritten, s.row)
-		} else {
-			advanced = append(advanced, s.row)
-		}
+	if err := c.tx.OpenLanes(pending.openedLanes, c.now); err != nil {
+		return nil, err
 	}
-	err = each(
-		func() error { return c.tx.AdvanceTriggers(advanced) },
-		func() error { return c.tx.SaveTriggers(rewritten) },
-		func() error { return c.tx.SetTriggersAside(setAside) },
-		func() error { return c.tx.UnblockAll(freed, c.now) },
-		func() error { return c.observe(ended) },
-		func() error { return c.cancelByID(store.RunIDs(replaced), "Replaced by a newer run") },
-	)
-	return runs, err
+	if len(pending.openedLanes) > 0 {
+		c.wakesEngines = true
+	}
+	if err := c.observe(append(joined, records...)); err != nil {
+		return nil, err
+	}
+	return runs, c.cancelByID(store.RunIDs(pending.replaced), "Replaced by a newer run")
 }
 
-// numberRows gives the entries their IDs, and so lets each name the run in its way.
-func (c *Change) numberRows(settlements []*settlement) ([]*store.Run, error) {
-	var rows []*store.Run
-	for _, s := range settlements {
-		for _, e := range s.entries {
-			rows = append(rows, &e.Run)
-		}
-	}
-	ids, err := c.tx.NewRunIDs(len(rows))
+// numberRows gives an ID to each row that has none, and so lets each name the run in its way.
+func (c *Change) numberRows(rows []*newRow) error {
+	unnumbered := slices.DeleteFunc(slices.Clone(rows), func(row *newRow) bool { return row.ID != 0 })
+	ids, err := c.tx.NewRunIDs(len(unnumbered))
 	if err != nil {
-		return nil, err
+		return err
 	}
-	for i, row := range rows {
+	for i, row := range unnumbered {
 		row.ID = ids[i]
 	}
-	for _, s := range settlements {
-		for _, e := range s.entries {
-			if e.inWay != nil {
-				e.RelatedID, e.Reason = e.inWay.ID, fmt.Sprintf("Skipped for overlap: run %d was still going", e.inWay.ID)
-			}
+	for _, row := range rows {
+		if row.inWay != nil {
+			row.RelatedID = row.inWay.ID
+			row.Reason = fmt.Sprintf("Skipped for overlap: run %d was still going", row.inWay.ID)
 		}
 	}
-	return rows, nil
+	return nil
 }
 
-// joinOpenRows adds each trigger's first entry to its open row where the reason is the same, and
-// leaves the last entry open in turn. It returns the rows still to add, and the parts that joined.
-func (c *Change) joinOpenRows(settlements []*settlement, rows []*store.Run) (rest, joined []*store.Run, err error) {
-	var ids []int64
-	for _, s := range settlements {
-		if s.joinsOpen && len(s.entries) > 0 && !s.entries[0].Ran() {
-			ids = append(ids, s.trigger.OpenID)
-		}
-	}
-	open := map[int64]*store.Run{}
-	if len(ids) > 0 {
-		found, err := c.tx.LockRuns(ids)
-		if err != nil {
-			return nil, nil, err
-		}
-		for _, row := range found {
-			open[row.ID] = row
-		}
+// growStretches adds each trigger's first new row to its last stretch where the reason is the same,
+// and notes the stretch that the trigger now ends in. It returns the parts that joined.
+func (c *Change) growStretches(updates []*update) (joined []*store.Run, err error) {
+	stretches, err := c.lockStretches(updates)
+	if err != nil {
+		return nil, err
 	}
 	var grown []*store.Run
-	for _, s := range settlements {
-		if len(s.entries) == 0 {
+	for _, u := range updates {
+		if len(u.rows) == 0 {
 			continue
 		}
-		first, last := s.entries[0], s.entries[len(s.entries)-1]
-		if row := open[s.trigger.OpenID]; row != nil && continues(row, first) {
-			row.Join(&first.Run)
-			first.ID = row.ID
-			grown, joined = append(grown, row), append(joined, &first.Run)
+		first := u.rows[0]
+		stretch := stretches[u.trigger.StretchID]
+		if stretch != nil && first.continues(stretch) {
+			stretch.Join(&first.Run)
+			first.ID = stretch.ID
+			first.joined = true
+			grown = append(grown, stretch)
+			joined = append(joined, &first.Run)
 		}
-		if !last.Ran() && !last.displaced {
-			s.trigger.OpenID, s.trigger.OpenThrough = last.ID, last.LastPlannedAt
+		last := u.rows[len(u.rows)-1]
+		if !last.Ran() && !last.request.Displaced {
+			u.trigger.StretchID = last.ID
+			u.trigger.StretchEnd = last.LastPlannedAt
 		}
 	}
-	rest = slices.DeleteFunc(rows, func(row *store.Run) bool { return open[row.ID] != nil })
-	return rest, joined, c.tx.SaveSpans(grown)
+	return joined, c.tx.SaveStretches(grown)
 }
 
-func continues(row *store.Run, e *entry) bool {
-	return row.Cause == e.Cause && row.RelatedID == e.RelatedID && row.VersionID == e.VersionID &&
-		!e.displaced && !isOtherPause(row, e.Reason) && row.CanGrow()
-}
-
-// ended does what follows from runs reaching their outcome, once they are saved so.
-// Their triggers must be locked.
-func (c *Change) ended(runs []*store.Run) error {
-	if len(runs) == 0 {
-		return nil
-	}
-	var lanes []int64
-	var successes []*store.Run
-	for _, run := range runs {
-		lanes = append(lanes, run.Lane)
-		if movesLastSuccess(run) {
-			successes = append(successes, run)
+// lockStretches returns, by ID, the stretches that the updates may lengthen.
+func (c *Change) lockStretches(updates []*update) (map[int64]*store.Run, error) {
+	var ids []int64
+	for _, u := range updates {
+		if u.followsStretch && len(u.rows) > 0 && !u.rows[0].Ran() {
+			ids = append(ids, u.trigger.StretchID)
 		}
 	}
-	if err := c.tx.NoteSuccesses(successes); err != nil {
+	if len(ids) == 0 {
+		return nil, nil
+	}
+	found, err := c.tx.LockRuns(ids)
+	stretches := make(map[int64]*store.Run, len(found))
+	for _, stretch := range found {
+		stretches[stretch.ID] = stretch
+	}
+	return stretches, err
+}
+
+func (r *newRow) continues(stretch *store.Run) bool {
+	sameReason := r.Cause == stretch.Cause && r.RelatedID == stretch.RelatedID && !isOtherPause(stretch, r.Reason)
+	return sameReason && r.VersionID == stretch.VersionID && !r.request.Displaced && stretch.CanGrow()
+}
+
+// addRows stores the rows that joined no stretch. It returns the runs among them, and the records of what did not run.
+func (c *Change) addRows(rows []*newRow) (runs, records []*store.Run, err error) {
+	toAdd := make([]*store.Run, 0, len(rows))
+	for _, row := range rows {
+		if !row.joined {
+			toAdd = append(toAdd, &row.Run)
+		}
+	}
+	added, err := c.tx.AddRuns(toAdd)
+	for _, row := range added {
+		if row.Ran() {
+			runs = append(runs, row)
+		} else {
+			records = append(records, row)
+		}
+		if row.WakeAt > 0 {
+			c.wakesEngines = true
+		}
+	}
+	return runs, records, err
+}
+
+func (c *Change) saveTriggers(updates []*update) error {
+	var advanced, rewritten []*store.Trigger
+	for _, u := range updates {
+		*u.stored = u.trigger
+		c.lanes[u.trigger.OwnLane()] = u.lane
+		if u.rewritten {
+			rewritten = append(rewritten, u.stored)
+		} else {
+			advanced = append(advanced, u.stored)
+		}
+	}
+	if err := c.tx.AdvanceTriggers(advanced); err != nil {
 		return err
 	}
-	if err := c.makeGood(runs); err != nil {
-		return err
-	}
-	released, err := c.tx.Unblock(lanes, c.now)
-	if err != nil {
-		return err
-	}
-	c.stirred = c.stirred || released
-	return c.observe(runs)
+	return c.tx.SaveTriggers(rewritten)
 }
 
-func (c *Change) observe(rows []*store.Run) error {
-	if len(rows) == 0 {
-		return nil
-	}
-	for _, observer := range c.engine.config.Observers {
-		if err := c.show(observer, rows); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// show narrows a damaged row of the observer's own down to the runs that it concerns, which go unobserved.
-func (c *Change) show(observer Observer, rows []*store.Run) error {
-	err := observer.Observe(c.tx.Tx, rows)
-	if !errors.Is(err, store.ErrDamaged) {
-		return err
-	}
-	if len(rows) == 1 {
-		c.engine.log.Error("a run was stored without its alerts or figures", "run", rows[0].ID, "error", err)
-		return nil
-	}
-	half := len(rows) / 2
-	return each(func() error { return c.show(observer, rows[:half]) }, func() error { return c.show(observer, rows[half:]) })
-}
-
-// each runs steps until one fails.
-func each(steps ...func() error) error {
-	for _, step := range steps {
-		if err := step(); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func triggerIDs(runs []*store.Run) []int64 {
-	ids := make([]int64, len(runs))
-	for i, run := range runs {
-		ids[i] = run.TriggerID
-	}
-	return ids
+// saveAndWake is save for a change that may bring some trigger's time forward.
+func (c *Change) saveAndWake() error {
+	c.wakesEngines = true
+	_, err := c.save()
+	return err
 }

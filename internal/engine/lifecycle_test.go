@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/store"
+	"belfry/internal/trigger/scheduled"
 )
 
 func TestPublishingSwapsRulesAtOneInstant(t *testing.T) {
@@ -142,11 +143,11 @@ func TestBackfillRunsTheGapsInOrderBesideLiveRuns(t *testing.T) {
 		r.runsTake(20 * time.Second)
 		for _, want := range []int{3, 0} {
 			r.change("f", func(c *Change, row *store.Flow) error {
-				gaps, err := r.engine.Gaps(&c.tx.Reader, row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
-				if err != nil || len(gaps[Unmet]) != want {
-					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[Unmet]), want, err)
+				gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
+				if err != nil || len(gaps[scheduled.Unmet]) != want {
+					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[scheduled.Unmet]), want, err)
 				}
-				_, err = c.Backfill(row, "t", gaps[Unmet], "admin")
+				_, err = c.Submit(scheduled.Backfill(row.ID, "t", gaps[scheduled.Unmet], "admin"))
 				return err
 			})
 		}
@@ -188,7 +189,7 @@ func TestNewZoneDataRecomputesStoredTimes(t *testing.T) {
 		stale := r.triggers()[0]
 		stale.WakeAt, stale.NextAt = stale.WakeAt.Add(time.Hour), stale.NextAt.Add(time.Hour)
 		r.change("f", func(c *Change, _ *store.Flow) error {
-			return each(func() error { return c.tx.SaveTriggers([]*store.Trigger{stale}) }, func() error { return c.tx.SetSetting("zone_data", "2025a") })
+			return errors.Join(c.tx.SaveTriggers([]*store.Trigger{stale}), c.tx.SetSetting("zone_data", "2025a"))
 		})
 		r.down(time.Second)
 		r.runFor(3 * time.Hour)
@@ -210,9 +211,9 @@ func TestBackfillOffersWhatTheLedgerPlanned(t *testing.T) {
 				r.pause(at("2027-03-01T13:30:00Z"))
 				r.runFor(5 * time.Hour)
 				r.change("f", func(c *Change, row *store.Flow) error {
-					gaps, err := r.engine.Gaps(&c.tx.Reader, row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
-					if len(gaps[Unmet]) != want {
-						r.t.Errorf("%d gaps, want %d", len(gaps[Unmet]), want)
+					gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
+					if len(gaps[scheduled.Unmet]) != want {
+						r.t.Errorf("%d gaps, want %d", len(gaps[scheduled.Unmet]), want)
 					}
 					return err
 				})

@@ -12,7 +12,7 @@ import (
 const (
 	// longestSleep is short because timers stop while a machine is suspended, and notifications can be lost.
 	longestSleep = 500 * time.Millisecond
-	// contendedSleep is the pause when due work is locked by another server.
+	// contendedSleep is the delay when due work is locked by another server.
 	contendedSleep = 10 * time.Millisecond
 	// workTimeout gives up on a connection that has gone silent.
 	workTimeout = 30 * time.Second
@@ -25,13 +25,12 @@ type loopState struct {
 	// doubt says that a transaction failed, and may have been committed all the same.
 	doubt       bool
 	nextRecover store.Millis
-	ahead       aheadState
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
 	defer e.setTurning(false)
 	defer close(e.stopping)
-	var pause time.Duration
+	var delay time.Duration
 	for {
 		// A turn is never cut short by a stop, which would leave its commit in doubt.
 		turnCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), workTimeout)
@@ -39,14 +38,14 @@ func (e *Engine) keepTurning(ctx context.Context) {
 		cancel()
 		e.report(firing, err)
 		e.setTurning(true)
-		wait, early := min(next.Time().Sub(e.store.Now()), longestSleep), e.woken
 		if err == nil {
-			pause = 0
+			delay = 0
+			sleep(ctx, min(next.Time().Sub(e.store.Now()), longestSleep), e.woken)
 		} else {
-			pause = backoff(pause)
-			wait, early = pause, nil
+			delay = backoff(delay)
+			sleep(ctx, delay, nil)
 		}
-		if !sleep(ctx, wait, early) {
+		if ctx.Err() != nil {
 			return
 		}
 	}
@@ -59,14 +58,22 @@ func (e *Engine) turn(ctx context.Context) (next store.Millis, err error) {
 			e.loop.doubt = true
 		}
 		if errors.Is(err, store.ErrLeaseLost) {
-			e.lease.lost.Store(e.lease.id.Load())
+			e.lease.markLost()
 		}
 	}()
-	if err := e.mend(ctx); err != nil || e.config.PagesOnly {
+	if !e.lease.valid() {
+		if err := e.join(ctx); err != nil {
+			return store.Forever, err
+		}
+	}
+	if e.config.PagesOnly {
+		return store.Forever, nil
+	}
+	if err := e.mend(ctx); err != nil {
 		return store.Forever, err
 	}
 	next = store.Forever
-	for _, phase := range []func(context.Context) (store.Millis, error){e.release, e.startDue, e.prepare} {
+	for _, phase := range []func(context.Context) (store.Millis, error){e.releaseNextHold, e.startDue, e.writeNextHold} {
 		again, err := phase(ctx)
 		if err != nil {
 			return 0, err
@@ -76,59 +83,56 @@ func (e *Engine) turn(ctx context.Context) (next store.Millis, err error) {
 	return next, nil
 }
 
-// startDue fires the triggers and picks up the runs whose time has come.
+// startDue fires the triggers and picks up the runs whose time has come, and returns when there is next any.
 func (e *Engine) startDue(ctx context.Context) (store.Millis, error) {
-	now, reader := e.now(), e.store.Read(ctx)
-	outlook, err := reader.Outlook(e.lease.id.Load(), now)
-	if err == nil && outlook.Cancels {
+	now := e.now()
+	reader := e.store.Read(ctx)
+	work, err := reader.NextWork(e.lease.id(), now)
+	if err == nil && work.Cancels {
 		err = e.deliverCancels(reader)
 	}
 	if err != nil || !e.pool.wantsMore() {
 		return store.Forever, err
 	}
-	next := store.Forever
-	for _, work := range []struct {
-		at    store.Millis
-		able  bool
-		start func() (int, error)
-	}{
-		{outlook.Trigger, true, func() (int, error) { return e.fire(ctx, outlook.Trigger) }},
-		{outlook.Run, e.room(false) > 0, func() (int, error) { return e.pickUp(ctx, false) }},
-		{outlook.CommandRun, e.room(true) > 0, func() (int, error) { return e.pickUp(ctx, true) }},
-	} {
-		switch {
-		case work.at == 0 || !work.able:
-		case work.at > now:
-			next = min(next, work.at)
-		default:
-			handled, err := work.start()
-			if err != nil {
-				return 0, err
-			}
-			if next = min(next, now.Add(contendedSleep)); handled > 0 {
-				next = now
-			}
-		}
+	next, err := doIfDue(work.Trigger, now, func() (int, error) { return e.fire(ctx, work.Trigger) })
+	if err != nil {
+		return 0, err
 	}
-	e.loop.ahead.quietUntil = next
+	for _, head := range work.Queues {
+		if e.roomIn(head.Queue) <= 0 {
+			continue // the run that makes room wakes the loop
+		}
+		again, err := doIfDue(head.At, now, func() (int, error) { return e.pickUp(ctx, head.Queue) })
+		if err != nil {
+			return 0, err
+		}
+		next = min(next, again)
+	}
+	e.ahead.otherWorkAt = next
 	return next, nil
 }
 
+// doIfDue does a batch of work if its time, which is 0 for never, has come. It returns when to look at that work again.
+func doIfDue(at, now store.Millis, batch func() (handled int, err error)) (store.Millis, error) {
+	if at == 0 {
+		return store.Forever, nil
+	}
+	if at > now {
+		return at, nil
+	}
+	handled, err := batch()
+	if handled == 0 {
+		return now.Add(contendedSleep), err
+	}
+	return now, err
+}
+
 func (e *Engine) deliverCancels(reader *store.Reader) error {
-	runs, err := reader.Cancellations(e.lease.id.Load())
+	runs, err := reader.Cancellations(e.lease.id())
 	for _, run := range runs {
 		e.active.cancel(run.ID, errors.New(run.Cancel))
 	}
 	return err
-}
-
-// room is how many more runs of a kind this server takes.
-func (e *Engine) room(commands bool) int {
-	room := e.config.Capacity - int(e.active.running.Load())
-	if commands && e.store.Shared() && e.config.CommandSlots != nil {
-		room = min(room, e.config.CommandSlots()-int(e.active.inCommand.Load()))
-	}
-	return room
 }
 
 // drain stops cleanly: steps in flight finish and their results are stored. What outlasts the grace

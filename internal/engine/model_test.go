@@ -183,7 +183,7 @@ func runsAt(plan *schedule.Plan, rule int, at store.Millis) bool {
 // checkOverdue matches overdue promises that did not run with rows of their own, and returns the rest of both.
 func (m *model) checkOverdue(t *store.Trigger, rows []*store.Run, left []promised) ([]*store.Run, []promised) {
 	left = slices.DeleteFunc(left, func(p promised) bool {
-		i := slices.IndexFunc(rows, func(row *store.Run) bool { return row.PlannedAt == p.at && row.Slot == hash(t.ID, p.rule) })
+		i := slices.IndexFunc(rows, func(row *store.Run) bool { return row.PlannedAt == p.at && row.RuleHash == store.Hash(t.ID, p.rule) })
 		if p.overdue == 0 || i < 0 {
 			return false
 		}
@@ -249,7 +249,7 @@ func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64
 		if !row.Ran() {
 			continue
 		}
-		ran[occasion{row.PlannedAt, row.Slot}]++
+		ran[occasion{row.PlannedAt, row.RuleHash}]++
 		if row.Status == store.Succeeded && effects[row.ID] == 0 || row.Status == store.Queued && effects[row.ID] > 0 {
 			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
 		}
@@ -259,7 +259,7 @@ func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64
 		}
 	}
 	left := slices.DeleteFunc(m.promises(id), func(p promised) bool {
-		key := occasion{p.at, hash(t.ID, p.rule)}
+		key := occasion{p.at, store.Hash(t.ID, p.rule)}
 		if p.skip != "" || p.tooLate || ran[key] == 0 {
 			return false
 		}

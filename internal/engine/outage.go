@@ -8,20 +8,20 @@ import (
 
 // An outage is what is known of Belfry's own absence, so that the times lost to it get their true cause.
 type outage struct {
-	// upSince is when this server started, and stalledThrough the last instant at which its database kept it from working.
-	upSince, stalledThrough store.Millis
-	// silent is the other servers that hold unfinished runs and have stopped answering.
+	// upSince is when this server started, and lastStall the last instant at which its database kept it from working.
+	upSince, lastStall store.Millis
+	// silent is the other servers that have unfinished runs and have stopped answering.
 	silent []int64
 }
 
 // loadOutage is for the lanes that the change has loaded. It asks the database only if another server has a run in them.
 func (c *Change) loadOutage() error {
 	e := c.engine
-	c.outage = outage{upSince: e.upSince, stalledThrough: e.stalledThrough()}
+	c.outage = outage{upSince: e.upSince, lastStall: e.lastStall()}
 	var others []int64
 	for _, lane := range c.lanes {
 		for _, run := range lane {
-			if run.Owner != 0 && run.Owner != e.lease.id.Load() && !slices.Contains(others, run.Owner) {
+			if run.Owner != 0 && run.Owner != e.lease.id() && !slices.Contains(others, run.Owner) {
 				others = append(others, run.Owner)
 			}
 		}
@@ -37,35 +37,15 @@ func (c *Change) loadOutage() error {
 	return err
 }
 
+func (o *outage) isSilent(server int64) bool { return slices.Contains(o.silent, server) }
+
 // reason explains a time that came due during the outage, or is "". Instants after now were read from a wrong clock.
 func (o *outage) reason(due, now store.Millis) string {
 	switch {
 	case due < o.upSince && o.upSince <= now:
 		return "Missed: Belfry was not running"
-	case due <= o.stalledThrough && o.stalledThrough <= now:
+	case due <= o.lastStall && o.lastStall <= now:
 		return "Missed: the database was full, locked or out of reach"
 	}
 	return ""
-}
-
-func (s *situation) missedReason(m moment) string {
-	if m.displaced {
-		return "Missed: a calendar edit moved it into the past"
-	}
-	if reason := s.outage.reason(m.due, s.now); reason != "" {
-		return reason
-	}
-	return "Missed: the machine slept or was overloaded, its clock jumped or the database did not answer"
-}
-
-// lostReason explains a time that has a run in its way only because of an outage. For a true overlap it is "".
-func (s *situation) lostReason(m moment, inWay *store.Run) string {
-	if slices.Contains(s.outage.silent, inWay.Owner) {
-		return "Missed: the server with the run before it stopped answering"
-	}
-	// A run without an ID is of an earlier time that was itself found only now.
-	if inWay.ID == 0 {
-		return s.missedReason(m)
-	}
-	return s.outage.reason(m.due, s.now)
 }

@@ -1,45 +1,70 @@
 package engine
 
-import "belfry/internal/store"
+import (
+	"slices"
+
+	"belfry/internal/store"
+)
 
 // PauseFlow pauses a locked flow and its trial from this instant, in place of any pause that it has.
 // The zero Pause resumes it. The caller saves the flow.
 func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
-	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
+	triggers, err := c.open(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
 	for _, t := range triggers {
-		c.repause(t, func(t *store.Trigger) { t.SetFlowPause(c.following(t.FlowPause(), pause)) })
+		c.editPause(t, func(t *store.Trigger) { t.SetFlowPause(c.nextPause(t.FlowPause(), pause)) })
 	}
-	if flow.Pause = c.following(flow.Pause, pause); pause.Until == 0 {
+	if isResume(pause) {
 		flow.Pause = store.Pause{}
+	} else {
+		flow.Pause = c.nextPause(flow.Pause, pause)
 	}
-	return c.savePauses()
+	return c.saveAndWake()
 }
 
 // PauseTrigger is PauseFlow for one live trigger. It returns store.ErrNotFound if there is none of that name.
 func (c *Change) PauseTrigger(flow *store.Flow, name string, pause store.Pause) error {
-	triggers, err := c.take(c.tx.LockFlowTriggers(flow.ID))
+	triggers, err := c.open(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
 	t := findTrigger(triggers, name, false)
-	if t == nil || t.VersionID == 0 {
+	if t == nil || !t.Live() {
 		return store.ErrNotFound
 	}
-	c.repause(t, func(t *store.Trigger) { t.Pause = c.following(t.Pause, pause) })
-	return c.savePauses()
+	c.editPause(t, func(t *store.Trigger) { t.Pause = c.nextPause(t.Pause, pause) })
+	return c.saveAndWake()
 }
 
-// following is what a pause becomes when another is asked for. A resume ends it now, and settling then clears it.
-func (c *Change) following(old, asked store.Pause) store.Pause {
-	inForce := old.Until > c.now
+// PauseEverything pauses all flows from this instant. The zero Pause resumes them. It needs ChangeAll.
+func (c *Change) PauseEverything(pause store.Pause) error {
+	c.wakesEngines = true
+	if isResume(pause) {
+		return c.tx.ResumeAll(c.now)
+	}
+	everyHold, err := c.tx.UnattendedHolds(store.Forever)
+	if err != nil {
+		return err
+	}
+	if err := c.voidHolds(everyHold); err != nil {
+		return err
+	}
+	pause.At = c.now
+	return c.tx.PauseAll(pause)
+}
+
+func isResume(asked store.Pause) bool { return asked.Until == 0 }
+
+// nextPause is what a pause becomes when another is asked for. A resume ends it now, and advancing then clears it.
+func (c *Change) nextPause(old, asked store.Pause) store.Pause {
+	inForce := old.InForce(c.now)
 	switch {
-	case asked.Until == 0 && inForce:
+	case isResume(asked) && inForce:
 		old.Until = c.now
 		return old
-	case asked.Until == 0:
+	case isResume(asked):
 		return store.Pause{}
 	case inForce:
 		asked.At = old.At
@@ -50,60 +75,67 @@ func (c *Change) following(old, asked store.Pause) store.Pause {
 	return asked
 }
 
-// repause settles a trigger under the pauses that it had, applies edit, and settles what that ends.
-func (c *Change) repause(t *store.Trigger, edit func(*store.Trigger)) {
-	s := c.settle(t, func(s *settlement) error {
-		if err := s.advance(c.now, false); err != nil {
+// editPause advances a trigger under the pauses that it had, applies edit, and advances past any pause that this ends.
+func (c *Change) editPause(t *store.Trigger, edit func(*store.Trigger)) {
+	u := c.update(t, func(u *update) error {
+		if err := u.advance(c.now); err != nil {
 			return err
 		}
-		edit(&s.trigger)
-		s.rewritten = true
-		return s.advance(c.now, false)
+		edit(&u.trigger)
+		u.rewritten = true
+		return u.advance(c.now)
 	})
-	if s == nil {
-		// The pause must hold for a trigger at fault too, in case it recovers.
-		s = &settlement{change: c, row: t, trigger: *t, lane: c.lanes[t.ID], rewritten: t.Damaged == ""}
-		edit(&s.trigger)
+	if u == nil {
+		// The pause must apply to a trigger at fault too, in case it recovers.
+		u = c.newUpdate(t)
+		u.rewritten = t.Damaged == ""
+		edit(&u.trigger)
 	}
-	c.keep(s)
+	c.keep(u)
 }
 
-func (c *Change) savePauses() error {
-	c.stirred = true
-	_, err := c.save()
-	return err
+// pauses is all that apply to one trigger, past ones included.
+type pauses []store.Pause
+
+func (c *Change) pausesOf(t *store.Trigger) pauses {
+	if !hasPause(t) {
+		return c.globalPauses
+	}
+	return slices.Concat(pauses{t.Pause, t.FlowPause()}, c.globalPauses)
 }
 
-// PauseEverything pauses all flows from this instant. The zero Pause resumes them. It needs ChangeAll.
-func (c *Change) PauseEverything(pause store.Pause) error {
-	c.stirred = true
-	if pause.Until == 0 {
-		return c.tx.ResumeAll(c.now)
-	}
-	holds, err := c.tx.UnattendedHolds(store.Forever)
-	if err != nil {
-		return err
-	}
-	if err := c.voidHolds(holds); err != nil {
-		return err
-	}
-	pause.At = c.now
-	return c.tx.PauseAll(pause)
-}
+// hasPause reports whether a trigger has a pause of its own or of its flow, even one that it has yet to advance past.
+func hasPause(t *store.Trigger) bool { return t.Pause.At > 0 || t.FlowPausedAt > 0 }
 
-func (c *Change) voidHolds(ids []int64) error {
-	for _, id := range ids {
-		if err := c.tx.VoidHold(id); err != nil {
-			return err
+// at returns a pause that covers an instant: of several, one that has a note.
+func (p pauses) at(instant store.Millis) (found store.Pause, paused bool) {
+	for _, pause := range p {
+		if pause.Covers(instant) && found.Note == "" {
+			found = pause
+			paused = true
 		}
 	}
-	return nil
+	return found, paused
 }
 
-func (c *Change) voidHoldsOf(owner int64) error {
-	holds, err := c.tx.HoldsOf(owner)
-	if err != nil {
-		return err
+// breaks is trigger.Situation.Breaks.
+func (p pauses) breaks() []store.Millis {
+	var breaks []store.Millis
+	for _, pause := range p {
+		breaks = append(breaks, pause.At-1, pause.Until-1)
 	}
-	return c.voidHolds(holds)
+	slices.Sort(breaks)
+	return breaks
+}
+
+func pauseReason(pause store.Pause) string {
+	if pause.Note == "" {
+		return "Skipped while paused"
+	}
+	return "Skipped while paused: " + pause.Note
+}
+
+// isOtherPause reports whether a reason gives another pause's note than a row does, and so needs a row of its own.
+func isOtherPause(row *store.Run, reason string) bool {
+	return row.Cause == store.CausePaused && row.Reason != reason
 }

@@ -1,112 +1,66 @@
 package engine
 
 import (
-	"encoding/json"
 	"fmt"
-	"hash/fnv"
 
-	"belfry/internal/schedule"
 	"belfry/internal/store"
+	"belfry/internal/trigger"
 )
 
-// A plan is a trigger's compiled schedule at one revision, with what the ledger needs beside it.
+// A plan is a live trigger as its kind compiled it.
 type plan struct {
-	*schedule.Plan
+	policy trigger.Policy
+	// timetable is nil for a kind that has no times of its own.
+	timetable trigger.Timetable
+	source    store.Source
+	version   *version
+	// revision is that of the trigger's row, for a plan in the catalog.
 	revision int64
-	version  *version
-	// slots is each rule's store.Run.Slot.
-	slots []int64
-	// seed is the flow's and trigger's part of the jitter.
-	seed int64
-	// fromStart holds, by rule, a plan of that rule alone for each that is measured from its last start.
-	fromStart map[int]*schedule.Plan
 }
 
-// States decodes what a trigger remembers of its rules.
-func States(t *store.Trigger) (schedule.States, error) {
-	states := schedule.States{}
-	if t.States == "" {
-		return states, nil
-	}
-	if err := json.Unmarshal([]byte(t.States), &states); err != nil {
-		return nil, fmt.Errorf("its stored state cannot be read: %w", err)
-	}
-	return states, nil
+func newPlan(compiled trigger.Plan, source store.Source, v *version) *plan {
+	timetable, _ := compiled.(trigger.Timetable)
+	return &plan{policy: compiled.Policy(), timetable: timetable, source: source, version: v}
 }
 
-func compilePlan(t *store.Trigger, v *version, env schedule.Env) (*plan, error) {
-	trigger, err := v.trigger(t.Name)
+// planOf returns the plan of a loaded trigger, or nil if it is not live.
+func (c *Change) planOf(t *store.Trigger) (*plan, error) {
+	if t.Damaged != "" {
+		return nil, fmt.Errorf("its stored %s cannot be read", t.Damaged)
+	}
+	if !t.Live() {
+		return nil, nil
+	}
+	cached, found := c.engine.catalog.plans.Get(t.ID)
+	if found && cached.revision == t.Revision {
+		return cached, nil
+	}
+	p, err := c.compile(t, c.versions[t.VersionID], t.RecordedUpTo, nil)
 	if err != nil {
 		return nil, err
 	}
-	compiled, problems := schedule.Compile(trigger, env)
-	if compiled == nil {
-		return nil, fmt.Errorf("its schedule is not valid: %w", problems)
-	}
-	p := &plan{Plan: compiled, revision: t.Revision, version: v, seed: hash(t.ID, ""), slots: make([]int64, len(trigger.Rules))}
-	for i, rule := range trigger.Rules {
-		if rule.Disabled {
-			continue
-		}
-		p.slots[i] = hash(t.ID, compiled.RuleKey(i))
-		if compiled.FromStart(i) {
-			alone := trigger
-			alone.Rules = []schedule.Rule{rule}
-			if p.fromStart == nil {
-				p.fromStart = map[int]*schedule.Plan{}
-			}
-			if p.fromStart[i], problems = schedule.Compile(alone, env); len(problems) > 0 {
-				return nil, fmt.Errorf("its schedule is not valid: %w", problems)
-			}
-		}
+	p.revision = t.Revision
+	if c.fillsCatalog {
+		c.engine.catalog.plans.Add(t.ID, p)
 	}
 	return p, nil
 }
 
-// hash is positive, and the same on every server and in every version.
-func hash(number int64, text string) int64 {
-	h := fnv.New64a()
-	_, _ = fmt.Fprintf(h, "%d/%s/", number, text)
-	sum := h.Sum64()
-	// FNV's low bits mix poorly, and jitter is a remainder.
-	return int64((sum^sum>>32)>>1) | 1
-}
-
-// due is when a planned time starts.
-func (p *plan) due(at store.Millis) store.Millis {
-	next := store.Forever
-	if p.Policy().Jitter > 0 {
-		if t, ok := firstTime(p.Plan, at); ok {
-			next = store.At(t.At)
-		}
+// compile has a trigger's kind compile it as a version defines it.
+func (c *Change) compile(t *store.Trigger, v *version, now store.Millis, goingLive *trigger.GoingLive) (_ *plan, err error) {
+	defer recoverInto(&err)
+	definition, err := v.definition(t.Name)
+	if err != nil {
+		return nil, err
 	}
-	return p.dueBefore(at, next)
-}
-
-// dueBefore is due for a caller that knows the trigger's next time. Jitter stays short of that, so starts keep their order.
-func (p *plan) dueBefore(at, next store.Millis) store.Millis {
-	spread := min(p.Policy().Jitter.Milliseconds(), int64(next-at))
-	if spread < 1 {
-		return at
+	kind, err := c.engine.config.Kinds.Of(definition)
+	if err != nil {
+		return nil, err
 	}
-	return at + store.Millis(hash(p.seed^int64(at), "jitter")%spread)
-}
-
-func firstTime(p *schedule.Plan, after store.Millis) (schedule.Time, bool) {
-	for t := range p.Times(after.Time()) {
-		return t, true
+	env := trigger.Env{TriggerID: t.ID, Now: now, Calendars: c.calendars, State: t.States, GoingLive: goingLive}
+	compiled, err := kind.Compile(definition, env)
+	if err != nil {
+		return nil, err
 	}
-	return schedule.Time{}, false
-}
-
-// exhausted reports whether a trigger that has started this many runs has reached max_runs.
-func (p *plan) exhausted(started int64) bool {
-	limit := p.Policy().MaxRuns
-	return limit > 0 && started >= int64(limit)
-}
-
-// previous is the rule's time before at, or 0.
-func (p *plan) previous(rule int, at store.Millis) store.Millis {
-	before, _ := p.Previous(rule, at.Time())
-	return store.At(before)
+	return newPlan(compiled, kind.Source, v), nil
 }

@@ -7,7 +7,7 @@ import (
 
 const (
 	firstWorkers = 24
-	// lowWater is the length of queue below which the pool wants another batch.
+	// lowWater is the length of line below which the pool wants another batch.
 	lowWater = 500
 	// For each paceInterval in a row in which fewer than briskPace runs end, twice as many workers are added.
 	paceInterval = 5 * time.Millisecond
@@ -15,15 +15,16 @@ const (
 )
 
 // A pool starts runs in order. Quick runs share a few goroutines, and so a few connections;
-// when runs are slow it adds workers until the queue moves again, so none waits for another to end.
+// when runs are slow it adds workers until the line moves again, so none waits for another to end.
 type pool struct {
 	work func(*execution)
-	// hungry is called when the queue falls below lowWater.
+	// hungry is called when the line falls below lowWater.
 	hungry func()
 
-	mu    sync.Mutex
-	queue []*execution
-	// workers counts them all, and hired those added since the queue was last empty.
+	mu sync.Mutex
+	// line is the executions that no worker has begun.
+	line []*execution
+	// workers counts them all, and hired those added since the line was last empty.
 	workers, hired int
 	// finished counts runs since the pace was last checked.
 	finished int
@@ -35,29 +36,34 @@ type pool struct {
 func (p *pool) add(executions []*execution) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if len(p.queue) == 0 {
-		p.queue, p.hired = executions, 0
+	if len(p.line) == 0 {
+		p.line = executions
+		p.hired = 0
 	} else {
-		p.queue = append(p.queue, executions...)
+		p.line = append(p.line, executions...)
 	}
 	p.hire(firstWorkers - p.hired)
-	if len(p.queue) > 0 && !p.watching {
-		p.watching, p.finished, p.reinforcement = true, 0, firstWorkers/2
+	if len(p.line) > 0 && !p.watching {
+		p.watching = true
+		p.finished = 0
+		p.reinforcement = firstWorkers / 2
 		time.AfterFunc(paceInterval, p.checkPace)
 	}
 }
 
 func (p *pool) hire(n int) {
-	for ; n > 0 && len(p.queue) > 0; n-- {
-		p.workers, p.hired = p.workers+1, p.hired+1
+	for ; n > 0 && len(p.line) > 0; n-- {
+		p.workers++
+		p.hired++
 		go p.serve(p.pop())
 	}
 }
 
 func (p *pool) pop() *execution {
-	x := p.queue[0]
-	p.queue[0], p.queue = nil, p.queue[1:]
-	if len(p.queue) == lowWater-1 {
+	x := p.line[0]
+	p.line[0] = nil
+	p.line = p.line[1:]
+	if len(p.line) == lowWater-1 {
 		p.hungry()
 	}
 	return x
@@ -73,7 +79,7 @@ func (p *pool) next() *execution {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	p.finished++
-	if len(p.queue) == 0 {
+	if len(p.line) == 0 {
 		p.workers--
 		return nil
 	}
@@ -89,7 +95,9 @@ func (p *pool) checkPace() {
 	} else {
 		p.reinforcement = firstWorkers / 2
 	}
-	if p.finished, p.watching = 0, len(p.queue) > 0; p.watching {
+	p.finished = 0
+	p.watching = len(p.line) > 0
+	if p.watching {
 		time.AfterFunc(paceInterval, p.checkPace)
 	}
 }
@@ -97,7 +105,7 @@ func (p *pool) checkPace() {
 func (p *pool) length() int {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	return len(p.queue)
+	return len(p.line)
 }
 
 func (p *pool) wantsMore() bool { return p.length() < lowWater }

@@ -3,21 +3,20 @@ package engine
 import (
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
-	"belfry/internal/schedule"
 	"belfry/internal/store"
+	"belfry/internal/trigger"
 )
 
-// Publish swaps a locked flow's schedules for those of a version. The old rules own every time
+// Publish swaps a locked flow's triggers for those of a version. The old ones own every time
 // up to this instant, and the new ones every time after it.
-func (c *Change) Publish(flow *store.Flow, version *store.Version) error {
+func (c *Change) Publish(flow *store.Flow, published *store.Version) error {
 	c.overdue = nil
-	if err := c.tx.AddActivation(store.Activation{FlowID: flow.ID, VersionID: version.ID, At: c.now}); err != nil {
+	if err := c.tx.AddActivation(store.Activation{FlowID: flow.ID, VersionID: published.ID, At: c.now}); err != nil {
 		return err
 	}
-	return c.swap(flow, readVersion(version), false)
+	return c.swap(flow, readVersion(published), false)
 }
 
 // SetTrial has a snapshot of a locked flow's draft fire until flow.TrialUntil. With nil it stops firing for now.
@@ -40,208 +39,212 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	triggers = slices.DeleteFunc(triggers, func(t *store.Trigger) bool { return !t.Trial })
 	var lanes []int64
 	for _, t := range triggers {
-		t.States, t.Started, t.LastSuccessAt, lanes = "", 0, 0, append(lanes, t.ID)
+		t.States = ""
+		t.Started = 0
+		t.LastSuccessAt = 0
+		lanes = append(lanes, t.OwnLane())
 	}
 	if err := c.tx.SaveTriggers(triggers); err != nil {
 		return err
 	}
-	runs, err := c.tx.LockUnfinishedRuns(flow.ID, lanes)
+	runs, err := c.tx.LockRunsInLanes(flow.ID, lanes)
 	if err != nil {
 		return err
 	}
-	return c.cancel(slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != store.Queued }), "The trial ended")
+	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != store.Queued })
+	return c.cancel(queued, "The trial ended")
 }
 
-// Remove ends a locked flow's schedules and cancels its unfinished runs.
+// Remove ends a locked flow's triggers and cancels its unfinished runs.
 func (c *Change) Remove(flow *store.Flow) error {
-	if err := each(func() error { return c.swap(flow, &version{}, false) }, func() error { return c.SetTrial(flow, nil) }); err != nil {
+	if err := c.swap(flow, &version{}, false); err != nil {
+		return err
+	}
+	if err := c.SetTrial(flow, nil); err != nil {
 		return err
 	}
 	triggers, err := c.tx.Triggers(flow.ID)
 	if err != nil {
 		return err
 	}
-	lanes := []int64{0}
+	lanes := []int64{store.NoLane}
 	for _, t := range triggers {
-		lanes = append(lanes, t.ID, backfillLane(t))
+		lanes = append(lanes, t.OwnLane(), store.Backfills.Of(t.ID))
 	}
-	runs, err := c.tx.LockUnfinishedRuns(flow.ID, lanes)
+	runs, err := c.tx.LockRunsInLanes(flow.ID, lanes)
 	if err != nil {
 		return err
 	}
-	return c.cancel(runs, "The flow was deleted")
+	inNamedLanes, err := c.tx.LockRunsInNamedLanes(flow.ID)
+	if err != nil {
+		return err
+	}
+	return c.cancel(append(runs, inNamedLanes...), "The flow was deleted")
 }
 
+// swap puts a version's triggers in place of the flow's published ones, or of those of its trial.
 func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 	if v.err != nil {
 		return fmt.Errorf("this flow cannot go live: %w", v.err)
 	}
-	all, err := c.take(c.tx.LockFlowTriggers(flow.ID))
+	all, err := c.open(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
 	}
-	rows := slices.DeleteFunc(slices.Clone(all), func(t *store.Trigger) bool { return t.Trial != trial })
-	live := c.liveTriggers(rows)
-	if err := c.retire(rows, v.triggers); err != nil {
+	old := slices.DeleteFunc(slices.Clone(all), func(t *store.Trigger) bool { return t.Trial != trial })
+	replaced := c.liveDefinitions(old)
+	if err := c.retire(old, v.triggers); err != nil {
 		return err
 	}
-	for _, trigger := range v.triggers {
-		row := findTrigger(rows, trigger.ID, trial)
-		if row == nil {
-			row = &store.Trigger{FlowID: flow.ID, Name: trigger.ID, Trial: trial}
-			if err := c.tx.AddTrigger(row); err != nil {
-				return err
-			}
+	for _, definition := range v.triggers {
+		t, err := c.rowFor(flow, definition, old, trial)
+		if err != nil {
+			return err
 		}
-		// A trial goes by the live anchors, so that it fires what the editor previews.
-		states := salvagedStates(row)
-		maps.Copy(states, salvagedStates(findTrigger(all, trigger.ID, false)))
-		row.Calendar = trigger.CalendarName()
-		// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
-		row.SetFlowPause(store.Pause{})
-		if !row.Pause.InForce(c.now) {
-			row.Pause = store.Pause{}
+		goingLive := &trigger.GoingLive{}
+		if published := findTrigger(all, definition.ID, false); published != nil {
+			goingLive.State = published.States
 		}
-		if trial {
-			row.ExpiresAt = flow.TrialUntil
+		// A trial passes through every half-typed date, so nothing is overdue for it.
+		if !trial {
+			goingLive.Replaces = func() []trigger.Definition { return replaced }
 		}
-		if flow.Pause.InForce(c.now) {
-			row.SetFlowPause(flow.Pause)
+		u := c.update(t, func(u *update) error { return u.activate(v, goingLive) })
+		if u == nil {
+			return errors.New(t.Fault)
 		}
-		s := c.settle(row, func(s *settlement) error {
-			// A trial passes through every half-typed date, so nothing is overdue for it.
-			if !trial {
-				s.replaces = func() []schedule.Trigger { return live }
-			}
-			return s.activate(v, states)
-		})
-		if s == nil {
-			return errors.New(row.Fault)
-		}
-		c.noteOverdue(s)
-		c.keep(s)
+		c.noteOverdue(u, definition)
+		c.keep(u)
 	}
-	c.stirred = true
-	_, err = c.save()
-	return err
+	return c.saveAndWake()
 }
 
-// retire settles the triggers under their present rules, and takes those away.
-func (c *Change) retire(triggers []*store.Trigger, successors []schedule.Trigger) error {
+// liveDefinitions returns the definitions that loaded triggers are firing by.
+func (c *Change) liveDefinitions(triggers []*store.Trigger) []trigger.Definition {
+	var definitions []trigger.Definition
 	for _, t := range triggers {
-		if t.VersionID != 0 || t.Damaged != "" {
-			s := c.settle(t, func(s *settlement) error {
-				if err := s.advance(c.now, true); err != nil || s.plan == nil {
-					return err
-				}
-				return s.remember(s.plan.Withdraw(max(c.now, s.trigger.Through).Time(), successors))
-			})
-			if s == nil {
-				s = c.writeOff(t)
-			}
-			s.trigger.VersionID, s.trigger.WakeAt, s.trigger.NextAt, s.trigger.Calendar, s.rewritten = 0, 0, 0, "", true
-			c.keep(s)
+		if !t.Live() {
+			continue
+		}
+		definition, err := c.versions[t.VersionID].definition(t.Name)
+		if err == nil {
+			definitions = append(definitions, definition)
 		}
 	}
-	if len(c.settlements) == 0 {
+	return definitions
+}
+
+// rowFor finds or adds the row of a trigger that is going live, and gives it what it copies from its flow.
+func (c *Change) rowFor(flow *store.Flow, definition trigger.Definition, old []*store.Trigger, trial bool) (*store.Trigger, error) {
+	t := findTrigger(old, definition.ID, trial)
+	if t == nil {
+		t = &store.Trigger{FlowID: flow.ID, Name: definition.ID, Trial: trial}
+		if err := c.tx.AddTrigger(t); err != nil {
+			return nil, err
+		}
+	}
+	t.Calendar = definition.CalendarName()
+	if trial {
+		t.ExpiresAt = flow.TrialUntil
+	}
+	// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
+	if !t.Pause.InForce(c.now) {
+		t.Pause = store.Pause{}
+	}
+	t.SetFlowPause(store.Pause{})
+	if flow.Pause.InForce(c.now) {
+		t.SetFlowPause(flow.Pause)
+	}
+	return t, nil
+}
+
+// retire records the triggers' times up to now under their present plans, and takes those away.
+func (c *Change) retire(triggers []*store.Trigger, successors []trigger.Definition) error {
+	for _, t := range triggers {
+		if !t.Live() && t.Damaged == "" {
+			continue
+		}
+		u := c.update(t, func(u *update) error { return u.withdraw(successors) })
+		if u == nil {
+			u = c.writeOff(t)
+		}
+		u.trigger.VersionID = 0
+		u.trigger.WakeAt = 0
+		u.trigger.NextAt = 0
+		u.trigger.Calendar = ""
+		u.rewritten = true
+		c.keep(u)
+	}
+	if len(c.unsaved.updates) == 0 {
 		return nil
 	}
-	c.setAside = nil
+	c.unsaved.setAside = nil // those were written off
 	_, err := c.save()
 	return err
 }
 
-// writeOff closes the account of a trigger that cannot be read, with one row for whatever it missed.
-func (c *Change) writeOff(t *store.Trigger) *settlement {
-	s := &settlement{change: c, row: t, trigger: *t, lane: c.lanes[t.ID]}
-	s.trigger.Fault, s.trigger.Damaged = "", ""
-	if first := max(t.NextAt, t.Through+1); t.NextAt > 0 && first <= c.now {
-		s.entries = []*entry{{displaced: true, Run: store.Run{
-			FlowID: t.FlowID, VersionID: t.VersionID, TriggerID: t.ID, TriggerName: t.Name, Slot: hash(t.ID, "written off"),
-			Source: store.Scheduled, Status: store.Missed, Cause: store.CauseMissed, Reason: t.Fault, Count: 1, AtLeast: true,
-			PlannedAt: first, LastPlannedAt: c.now, DueAt: first, ScheduledAt: first, FinishedAt: c.now,
-		}}}
+func (u *update) withdraw(successors []trigger.Definition) error {
+	now := u.change.now
+	err := u.advanceFinally(now)
+	if err != nil || u.timetable() == nil {
+		return err
 	}
-	return s
+	u.trigger.States, err = u.timetable().Withdraw(max(now, u.trigger.RecordedUpTo), successors)
+	return err
+}
+
+// writeOff closes the account of a trigger that cannot be read, with one row for whatever it missed.
+func (c *Change) writeOff(t *store.Trigger) *update {
+	u := c.newUpdate(t)
+	u.trigger.Fault = ""
+	u.trigger.Damaged = ""
+	first := max(t.NextAt, t.RecordedUpTo+1)
+	if t.NextAt == 0 || first > c.now {
+		return u
+	}
+	missed := store.Run{
+		FlowID: t.FlowID, VersionID: t.VersionID, TriggerID: t.ID, TriggerName: t.Name, RuleHash: store.Hash(t.ID, "written off"),
+		Source: store.Scheduled, Status: store.Missed, Cause: store.CauseMissed, Reason: t.Fault, Count: 1, AtLeast: true,
+		PlannedAt: first, LastPlannedAt: c.now, DueAt: first, ScheduledAt: first, FinishedAt: c.now,
+	}
+	// As displaced, it joins no stretch and begins none.
+	u.rows = []*newRow{{Run: missed, request: &trigger.Request{Displaced: true}}}
+	return u
 }
 
 // activate starts a retired or new trigger on a version, from this instant.
-func (s *settlement) activate(v *version, states schedule.States) error {
-	now := s.change.now
-	// Another server's clock may be a little ahead, and has then settled a little further.
-	s.trigger.Through = max(s.trigger.Through, now)
-	if err := s.replan(v, states, now); err != nil {
+func (u *update) activate(v *version, goingLive *trigger.GoingLive) error {
+	now := u.change.now
+	// Another server's clock may be a little ahead, and has then recorded a little further.
+	u.trigger.RecordedUpTo = max(u.trigger.RecordedUpTo, now)
+	p, err := u.change.compile(&u.trigger, v, now, goingLive)
+	if err != nil {
 		return err
 	}
-	immediate := s.overdueMoments(now)
-	// An overdue time does not follow the open row, and may lie long before it.
-	s.joinsOpen = s.joinsOpen && len(immediate) == 0
-	for _, rule := range s.plan.Immediate() {
-		immediate = append(immediate, s.situation(now).lone(schedule.Time{At: now.Time(), Rule: rule}))
+	if err := u.replan(p); err != nil {
+		return err
 	}
-	return s.decideThrough(now, now, true, immediate...)
+	var answer trigger.Answer
+	if u.timetable() != nil {
+		answer, err = u.timetable().Begin(u.situation(now))
+	}
+	if err := u.adopt(answer, err); err != nil {
+		return err
+	}
+	// An overdue time may lie long before the last stretch.
+	if slices.ContainsFunc(answer.Requests, func(request trigger.Request) bool { return request.Overdue }) {
+		u.followsStretch = false
+	}
+	// Even with no request, a new policy may open the lane.
+	u.admit(answer.Requests, now)
+	return nil
 }
 
-func findTrigger(rows []*store.Trigger, name string, trial bool) *store.Trigger {
-	for _, t := range rows {
+func findTrigger(triggers []*store.Trigger, name string, trial bool) *store.Trigger {
+	for _, t := range triggers {
 		if t.Name == name && t.Trial == trial {
 			return t
 		}
 	}
 	return nil
-}
-
-// salvagedStates is empty for a row that is missing or cannot be read, which publishing then repairs.
-func salvagedStates(t *store.Trigger) schedule.States {
-	if t != nil {
-		if states, err := States(t); err == nil && states != nil {
-			return states
-		}
-	}
-	return schedule.States{}
-}
-
-// EditCalendar calls save, which stores the calendar, and re-plans the triggers that go by it.
-// No occurrence runs twice, and one that moves into the past is missed. It needs ChangeAll.
-func (c *Change) EditCalendar(name string, save func() error) error {
-	triggers, err := c.take(c.tx.LockCalendarTriggers(name))
-	if err != nil {
-		return err
-	}
-	for _, t := range triggers {
-		c.keep(c.settle(t, func(s *settlement) error { return s.advance(c.now, true) }))
-	}
-	settled := c.settlements
-	if _, err := c.save(); err != nil {
-		return err
-	}
-	if err := save(); err != nil {
-		return err
-	}
-	c.calendars = c.engine.Calendars(&c.tx.Reader)
-	for _, before := range settled {
-		c.keep(c.settle(before.row, func(s *settlement) error { return s.recalendar(before.plan) }))
-	}
-	c.stirred = true
-	_, err = c.save()
-	return err
-}
-
-func (s *settlement) recalendar(old *plan) error {
-	now := s.change.now
-	s.trigger.Through = max(s.trigger.Through, now)
-	if err := s.replan(old.version, old.States(), now); err != nil {
-		return err
-	}
-	states, past := schedule.Recalendar(old.Plan, s.plan.Plan, s.trigger.Through.Time())
-	if err := s.replan(old.version, states, now); err != nil {
-		return err
-	}
-	var missed []moment
-	for _, t := range past {
-		m := s.situation(now).lone(t)
-		m.late, m.displaced = true, true
-		missed = append(missed, m)
-	}
-	return s.decideThrough(now, now, true, missed...)
 }

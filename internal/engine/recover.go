@@ -17,14 +17,6 @@ const (
 
 // mend puts right what a crash, a failed commit or a clock step left, before anything is decided.
 func (e *Engine) mend(ctx context.Context) error {
-	if id := e.lease.id.Load(); id == 0 || id == e.lease.lost.Load() {
-		if err := e.join(ctx); err != nil {
-			return err
-		}
-	}
-	if e.config.PagesOnly {
-		return nil
-	}
 	now := e.now()
 	steppedBack := now < e.loop.latest.Add(-clockSlack)
 	if e.loop.doubt || steppedBack {
@@ -36,7 +28,8 @@ func (e *Engine) mend(ctx context.Context) error {
 		if err := e.recoverOrphans(ctx); err != nil {
 			return err
 		}
-		if e.loop.nextRecover = store.Forever; e.store.Shared() {
+		e.loop.nextRecover = store.Forever
+		if e.store.Shared() {
 			e.loop.nextRecover = now.Add(recoverEvery)
 		}
 	}
@@ -50,16 +43,11 @@ func (e *Engine) mend(ctx context.Context) error {
 	return nil
 }
 
-func (e *Engine) forgetHolds() {
-	e.loop.ahead = aheadState{}
-	e.releasing.Store(false)
-}
-
 // reconcile hands back whatever the database says is this server's but it has not started.
 func (e *Engine) reconcile(ctx context.Context) error {
-	e.forgetHolds()
-	owner := e.lease.id.Load()
-	err := e.work(ctx, func(c *Change) error {
+	e.ahead.forget()
+	owner := e.lease.id()
+	err := e.underLease(ctx, func(c *Change) error {
 		if err := c.voidHoldsOf(owner); err != nil {
 			return err
 		}
@@ -68,7 +56,7 @@ func (e *Engine) reconcile(ctx context.Context) error {
 			return err
 		}
 		owned = slices.DeleteFunc(owned, func(run *store.Run) bool { return e.active.has(run.ID) })
-		if e.lease.lost.Load() == owner {
+		if e.lease.wasLost(owner) {
 			return store.ErrLeaseLost // the runs that are not in hand may have been abandoned midway
 		}
 		runs, err := c.lockWithTriggers(owned)
@@ -77,7 +65,10 @@ func (e *Engine) reconcile(ctx context.Context) error {
 		}
 		runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Owner != owner })
 		for _, run := range runs {
-			if run.Status, run.Owner, run.WakeAt = store.Waiting, 0, c.now; run.StartedAt == 0 {
+			run.Status = store.Waiting
+			run.Owner = 0
+			run.WakeAt = c.now
+			if run.StartedAt == 0 {
 				run.Status = store.Queued
 			}
 		}
@@ -91,7 +82,7 @@ func (c *Change) lockWithTriggers(runs []*store.Run) ([]*store.Run, error) {
 	if len(runs) == 0 {
 		return nil, nil
 	}
-	if err := c.tx.ExcludeDeciding(triggerIDs(runs)); err != nil {
+	if err := c.tx.LockTriggersUnread(triggerIDs(runs)); err != nil {
 		return nil, err
 	}
 	return c.tx.LockRuns(store.RunIDs(runs))
@@ -114,8 +105,11 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 		if err != nil || len(holds)+len(orphans) == 0 {
 			return err
 		}
-		err = e.work(ctx, func(c *Change) error {
-			return each(func() error { return c.voidHolds(holds) }, func() error { return c.recoverRuns(orphans) })
+		err = e.underLease(ctx, func(c *Change) error {
+			if err := c.voidHolds(holds); err != nil {
+				return err
+			}
+			return c.recoverRuns(orphans)
 		})
 		if err != nil || len(orphans) < batchSize {
 			return err
@@ -136,7 +130,7 @@ func (c *Change) recoverRuns(orphans []*store.Run) error {
 	}
 	// Another server may have got there first.
 	runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Owner != owners[run.ID] })
-	executions, err := c.reopen(runs)
+	executions, err := c.loadExecutions(runs)
 	if err != nil {
 		return err
 	}

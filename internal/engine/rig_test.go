@@ -15,9 +15,14 @@ import (
 
 	"belfry/internal/flow"
 	"belfry/internal/runner"
+	"belfry/internal/schedule"
 	httpstep "belfry/internal/step/http"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
+	"belfry/internal/trigger"
+	"belfry/internal/trigger/kinds"
+	"belfry/internal/trigger/manual"
+	"belfry/internal/trigger/scheduled"
 )
 
 // A rig drives a real engine and store by hand, on a clock that moves only when told.
@@ -28,6 +33,7 @@ type rig struct {
 	engine *Engine
 	clock  atomic.Int64
 	flows  []int64
+	kinds  trigger.Kinds
 
 	duration func(runner.Fire) time.Duration
 	// laterSteps follow the one step of each flow, and are never reached.
@@ -67,7 +73,7 @@ func eachRig(t *testing.T, start string, test func(*rig)) {
 
 func newRig(t *testing.T, options store.Options, start store.Millis) *rig {
 	t.Helper()
-	r := &rig{t: t, duration: func(runner.Fire) time.Duration { return 0 }}
+	r := &rig{t: t, kinds: kinds.All, duration: func(runner.Fire) time.Duration { return 0 }}
 	r.clock.Store(int64(start))
 	options.Now = func() time.Time { return r.now().Time() }
 	r.store = storetest.Open(t, options)
@@ -119,22 +125,26 @@ func isClosed(c <-chan struct{}) bool {
 	}
 }
 
+func (r *rig) newEngine() *Engine {
+	return New(Config{Store: r.store, Runner: r, Kinds: r.kinds})
+}
+
 // boot starts a new engine, as after a restart. On PostgreSQL the last one's lease has lapsed by then.
 func (r *rig) boot() {
-	r.engine = New(Config{Store: r.store, Runner: r})
+	r.engine = r.newEngine()
 	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error {
 		return tx.RevokeLeases(store.Forever)
 	}))
 	r.must(r.engine.join(context.Background()))
 	neverStale := time.Now().Add(24 * time.Hour)
 	r.engine.lease.renewed.Store(&neverStale)
-	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id.Load(), store.Forever-1, 0) }))
+	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id(), store.Forever-1, 0) }))
 	r.engine.write = func(ctx context.Context, change func(*store.EngineTx) error) error { return r.write(ctx, change) }
 }
 
 // crash loses all that the engine holds in memory.
 func (r *rig) crash() {
-	r.engine.active.abandon()
+	r.engine.abandonRuns()
 	r.quiet()
 }
 
@@ -160,7 +170,7 @@ func (r *rig) quiet() store.Millis {
 			return false
 		})
 		r.engine.pool.mu.Lock()
-		settled := len(r.going) == before && r.engine.pool.workers == before && len(r.engine.pool.queue) == 0
+		settled := len(r.going) == before && r.engine.pool.workers == before && len(r.engine.pool.line) == 0
 		r.engine.pool.mu.Unlock()
 		r.mu.Unlock()
 		if settled {
@@ -172,10 +182,10 @@ func (r *rig) quiet() store.Millis {
 
 // flush stores results, trying again as the group commit does, and reports whether there were any.
 func (r *rig) flush() bool {
-	updates := r.engine.journal.take(commitSize, true)
-	found := len(updates) > 0
+	group, _ := r.engine.committer.nextGroup(time.Now().Add(longestDeferral))
+	found := len(group) > 0
 	for {
-		err := r.engine.commit(r.t.Context(), &updates)
+		err := r.engine.committer.commit(r.t.Context(), group)
 		if !errors.Is(err, errInjected) {
 			r.must(err)
 			return found
@@ -271,15 +281,26 @@ func (r *rig) pauseAll(until store.Millis) {
 	r.change("f", func(c *Change, _ *store.Flow) error { return c.PauseEverything(store.Pause{Until: until}) })
 }
 
-func (r *rig) runNow() (run *store.Run) {
+func (r *rig) runNow() *store.Run { return r.startByHand(manual.Start{}) }
+
+func (r *rig) startByHand(start manual.Start) (run *store.Run) {
 	r.change("f", func(c *Change, row *store.Flow) error {
 		version, err := c.tx.Version(row.LiveVersionID)
-		if err == nil {
-			run, err = c.Start(row, Request{Version: version, Trigger: "t"})
-		}
-		return err
+		r.must(err)
+		start.Version = version
+		start.Trigger = "t"
+		batch, err := start.Batch(r.past(c))
+		r.must(err)
+		receipts, err := c.Submit(batch)
+		r.must(err)
+		run = receipts[0].Row
+		return nil
 	})
 	return run
+}
+
+func (r *rig) past(c *Change) scheduled.Past {
+	return scheduled.Past{Reader: &c.tx.Reader, Calendars: c.calendars, Now: c.now}
 }
 
 func (r *rig) triggers() []*store.Trigger {

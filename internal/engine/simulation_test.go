@@ -76,7 +76,7 @@ func newSimulation(t *testing.T, options store.Options, seed int) *simulation {
 	s.triggersByID, s.pauses = map[string]*modelTrigger{}, map[string][]span{}
 	s.duration = func(fire runner.Fire) time.Duration {
 		durations := []time.Duration{0, 0, time.Second, 4 * time.Minute, 25 * time.Minute, 70 * time.Minute}
-		return durations[hash(fire.ScheduledAt.Unix(), fire.Trigger)/2%int64(len(durations))]
+		return durations[store.Hash(fire.ScheduledAt.Unix(), fire.Trigger)/2%int64(len(durations))]
 	}
 	s.began = s.checkStart
 	failures := rand.New(rand.NewPCG(uint64(seed), 1))

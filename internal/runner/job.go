@@ -31,6 +31,8 @@ type Fire struct {
 	// Previous and LastSuccess are zero where there is none.
 	Previous    time.Time
 	LastSuccess time.Time
+	// Input is JSON that is $.trigger in place of the trigger's own input, or "".
+	Input string
 }
 
 // Entry says what may have happened to a run since its last record.

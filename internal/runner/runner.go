@@ -56,7 +56,16 @@ func New(config Config) *Runner {
 // CommandLimit is how many commands may run at once.
 func (r *Runner) CommandLimit() int { return r.queues[step.CommandQueue].size() }
 
-// SetCommandLimit changes that, also for commands that are already waiting.
+// QueueSizes says, for each queue that has a limit, how many of its steps may run at once.
+func (r *Runner) QueueSizes() map[string]func() int {
+	sizes := map[string]func() int{}
+	for queue, slots := range r.queues {
+		sizes[string(queue)] = slots.size
+	}
+	return sizes
+}
+
+// SetCommandLimit changes CommandLimit, also for commands that are already waiting.
 func (r *Runner) SetCommandLimit(limit int) { r.queues[step.CommandQueue].resize(limit) }
 
 // Close drops idle connections.

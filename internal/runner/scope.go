@@ -59,11 +59,18 @@ func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string
 		root["planned"] = planned(fire.ScheduledAt.In(loc))
 	}
 	if wanted("trigger") {
-		if root["trigger"], err = flow.InputValue(t.input); err != nil {
+		if root["trigger"], err = t.inputValue(fire); err != nil {
 			return root, nil, fmt.Errorf("the trigger's input: %w", err)
 		}
 	}
 	return root, loc, nil
+}
+
+func (t trigger) inputValue(fire Fire) (any, error) {
+	if fire.Input != "" {
+		return expression.FromJSON([]byte(fire.Input))
+	}
+	return flow.InputValue(t.input)
 }
 
 // planned has the fields of n8n's Schedule Trigger, so that imported flows read the same.

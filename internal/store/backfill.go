@@ -11,7 +11,7 @@ func (r *Reader) BackfillProgress(first *Run) ([]*Run, error) {
 func (r *Reader) BackfillsUnderWay(triggers []*Trigger) (ids []int64, err error) {
 	lanes := make([]int64, len(triggers))
 	for i, trigger := range triggers {
-		lanes[i] = -trigger.ID
+		lanes[i] = Backfills.Of(trigger.ID)
 	}
 	err = r.unfinishedRuns(Forever).Where(r.among("lane", lanes)).Distinct().Order("related_id").Pluck("related_id", &ids).Error
 	return ids, err

@@ -31,7 +31,7 @@ func (c *Cell) add(other Cell) {
 }
 
 // Cells returns the ledger of some flows in a grid. A time that was made good is there once, as that: not with
-// its status, nor as the success of the run that stood in. lanes are those that the flows' unfinished runs may be in.
+// its status, nor as the success of the run that stood in. lanes are those, beside named ones, that the flows' unfinished runs may be in.
 // It counts within indexes and reads few rows, so it needs a Snapshot to add up while runs are ending.
 func (r *Reader) Cells(flowIDs, lanes []int64, grid Grid, now Millis) ([]*Cell, error) {
 	t := cellTable{Reader: r, flowIDs: flowIDs, grid: grid, cells: map[cellKey]*Cell{}, otherRows: map[cellKey]int64{}}
@@ -95,12 +95,17 @@ func (t *cellTable) addUnmet() error {
 }
 
 func (t *cellTable) addUnfinished(lanes []int64, now Millis) error {
-	cells, err := t.byBar(t.unfinishedRuns(now).Where(t.among("lane", lanes)))
-	t.countOthers(cells)
-	for _, c := range cells {
-		t.add(c)
+	for _, inLanes := range []any{t.among("lane", lanes), inNamedLane} {
+		cells, err := t.byBar(t.unfinishedRuns(now).Where(inLanes))
+		if err != nil {
+			return err
+		}
+		t.countOthers(cells)
+		for _, c := range cells {
+			t.add(c)
+		}
 	}
-	return err
+	return nil
 }
 
 // addSuccesses has no index of successes to go by, since every burst would pay for one. They are all rows less the others.

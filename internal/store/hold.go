@@ -4,6 +4,8 @@ import (
 	"database/sql"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 )
 
 // A Hold stands for runs that were written ahead of their time. While its row exists none of them
@@ -31,43 +33,52 @@ func (tx *EngineTx) ReleaseHold(id int64, runs []*Run) ([]*Run, error) {
 	case !changed:
 		return runs, nil
 	}
-	left, err := scanAll[Run](tx.db.Select("id").Where(tx.among("id", RunIDs(runs))))
-	return Keep(runs, RunIDs(left)), err
+	return tx.storedAmong(runs)
 }
 
 // TakeBack deletes the runs that locked triggers have under a hold, and winds the triggers
 // back to before them, in the database and in place.
 func (tx *EngineTx) TakeBack(triggers []*Trigger) error {
 	byHold := map[int64][]*Trigger{}
-	var ids, standing []int64
 	for _, trigger := range triggers {
-		if id := trigger.HoldID; id != 0 {
-			if byHold[id] = append(byHold[id], trigger); len(byHold[id]) == 1 {
-				ids = append(ids, id)
-			}
+		if trigger.HoldID != 0 {
+			byHold[trigger.HoldID] = append(byHold[trigger.HoldID], trigger)
 		}
 	}
-	if len(ids) == 0 {
+	if len(byHold) == 0 {
 		return nil
 	}
-	if err := tx.db.Raw("UPDATE holds SET changed = TRUE WHERE ? RETURNING id", tx.among("id", ids)).Scan(&standing).Error; err != nil {
+	// A trigger still names a hold that was released, and has nothing to give back to that.
+	var standing []int64
+	named := tx.among("id", slices.Sorted(maps.Keys(byHold)))
+	if err := tx.db.Raw("UPDATE holds SET changed = TRUE WHERE ? RETURNING id", named).Scan(&standing).Error; err != nil {
 		return fmt.Errorf("taking back runs: %w", err)
 	}
 	for _, id := range standing {
-		var lanes []int64
-		for _, t := range byHold[id] {
-			lanes = append(lanes, t.ID)
-			*t = *t.AsOf(0)
-			t.WakeAt, t.HoldID = t.NextAt, 0
-		}
-		if err := tx.db.Where("finished_at = 0 AND hold_id = ?", id).Where(tx.among("lane", lanes)).Delete(&Run{}).Error; err != nil {
+		if err := tx.takeBackFrom(id, byHold[id]); err != nil {
 			return fmt.Errorf("taking back runs: %w", err)
-		}
-		if err := tx.AdvanceTriggers(byHold[id]); err != nil {
-			return err
 		}
 	}
 	return nil
+}
+
+func (tx *EngineTx) takeBackFrom(holdID int64, triggers []*Trigger) error {
+	var lanes []int64
+	for _, t := range triggers {
+		lanes = append(lanes, t.OwnLane())
+		t.undoHold()
+		t.WakeAt = t.NextAt
+		t.HoldID = 0
+	}
+	var deleted []int64
+	err := tx.db.Raw("DELETE FROM runs WHERE finished_at = 0 AND hold_id = ? AND ? RETURNING id", holdID, tx.among("lane", lanes)).Scan(&deleted).Error
+	if err != nil {
+		return err
+	}
+	if err := tx.deleteInputs(deleted); err != nil {
+		return err
+	}
+	return tx.AdvanceTriggers(triggers)
 }
 
 // VoidHold takes back all the runs of a hold, and deletes it.
@@ -100,9 +111,9 @@ type Burst struct {
 	Size int
 }
 
-// Bursts returns the whole seconds in (after, through] at which triggers wake, earliest first.
-func (r *Reader) Bursts(after, through Millis) (bursts []Burst, err error) {
+// Bursts returns the whole seconds in (after, until] at which triggers wake, earliest first.
+func (r *Reader) Bursts(after, until Millis) (bursts []Burst, err error) {
 	err = r.db.Raw(`SELECT wake_at AS at, COUNT(*) AS size FROM triggers WHERE wake_at > 0 AND wake_at > ? AND wake_at <= ?
-		AND wake_at % 1000 = 0 GROUP BY wake_at ORDER BY wake_at`, after, through).Scan(&bursts).Error
+		AND wake_at % 1000 = 0 GROUP BY wake_at ORDER BY wake_at`, after, until).Scan(&bursts).Error
 	return bursts, err
 }

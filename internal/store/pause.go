@@ -18,7 +18,7 @@ func (p Pause) InForce(now Millis) bool { return now < p.Until }
 // Covers reports whether a planned time falls in the pause.
 func (p Pause) Covers(instant Millis) bool { return p.At <= instant && instant < p.Until }
 
-// A GlobalPause is a pause of everything. Past ones are kept until every trigger has settled their times.
+// A GlobalPause is a pause of everything. Past ones are kept until every trigger has recorded their times.
 type GlobalPause struct {
 	ID    int64
 	Pause `gorm:"embedded;embeddedPrefix:paused_"`

@@ -1,95 +1,73 @@
 package store
 
-import (
-	"fmt"
+import "fmt"
 
-	"gorm.io/gorm"
-)
-
-// mayStart leaves out the queued runs that a pause holds. What a person starts by hand is never held.
-// The pause of a restore also holds the runs that had begun, which may have gone on elsewhere since the backup.
+// mayStart leaves out the queued runs that a pause keeps back, which it never does to what a person starts by hand.
+// The pause of a restore also keeps back the runs that had begun, which may have gone on elsewhere since the backup.
 const mayStart = `wake_at > 0 AND planned_at > COALESCE(
 	(SELECT MAX(paused_at) FROM pauses WHERE paused_until > @now AND paused_by = '` + ByRestore + `'), 0)
 	AND (status <> 'queued' OR source = 'manual' OR (
 	NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) AND
 	NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = runs.trigger_id AND (t.paused_until > @now OR t.flow_paused_until > @now))))`
 
-// An Outlook is when the engine next has work. Each instant is 0 if there is none.
-type Outlook struct {
-	Trigger, Run, CommandRun Millis
+// NextWork is when the engine next has something to do.
+type NextWork struct {
+	// Trigger is when the first trigger wakes, or 0 if none does.
+	Trigger Millis
+	// Queues is those that have a run which may start, by name.
+	Queues []QueueHead
 	// Cancels says that some run of this server is to be canceled.
 	Cancels bool
 }
 
-// Outlook is all that an idle engine asks, in one query.
-func (r *Reader) Outlook(owner int64, now Millis) (o Outlook, err error) {
-	const nextRun = "COALESCE((SELECT wake_at FROM runs WHERE commands = %s AND " + mayStart + " ORDER BY wake_at LIMIT 1), 0), "
-	err = r.db.Raw("SELECT COALESCE((SELECT MIN(wake_at) FROM triggers WHERE wake_at > 0 AND wake_at <= @forever), 0), "+
-		fmt.Sprintf(nextRun, "FALSE")+fmt.Sprintf(nextRun, "TRUE")+
-		"EXISTS (SELECT 1 FROM runs WHERE cancel <> '' AND owner = @owner)",
-		map[string]any{"now": now, "owner": owner, "forever": Forever}).Row().Scan(&o.Trigger, &o.Run, &o.CommandRun, &o.Cancels)
-	return o, err
+// A QueueHead is when the first run of a queue may be picked up.
+type QueueHead struct {
+	Queue string
+	At    Millis
 }
 
-// LockReadyRuns locks up to limit runs that may be picked up now, longest waiting first.
-func (tx *EngineTx) LockReadyRuns(now Millis, commands bool, limit int) ([]*Run, error) {
+// The recursion steps from one queue's name to the next along the index. It ends on a NULL, so there is always a row.
+const nextWork = `WITH RECURSIVE queues (name) AS (
+		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0)
+		UNION ALL
+		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0 AND queue > queues.name) FROM queues WHERE name IS NOT NULL)
+	SELECT COALESCE((SELECT MIN(wake_at) FROM triggers WHERE wake_at > 0 AND wake_at <= @forever), 0),
+		EXISTS (SELECT 1 FROM runs WHERE cancel <> '' AND owner = @owner),
+		COALESCE(name, ''),
+		COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND ` + mayStart + ` ORDER BY wake_at LIMIT 1), 0)
+	FROM queues`
+
+// NextWork is all that an idle engine asks, in one query.
+func (r *Reader) NextWork(owner int64, now Millis) (NextWork, error) {
+	var next NextWork
+	rows, err := r.db.Raw(nextWork, map[string]any{"now": now, "owner": owner, "forever": Forever}).Rows()
+	if err != nil {
+		return next, fmt.Errorf("looking for work: %w", err)
+	}
+	defer func() { _ = rows.Close() }()
+	for rows.Next() {
+		var head QueueHead
+		if err := rows.Scan(&next.Trigger, &next.Cancels, &head.Queue, &head.At); err != nil {
+			return next, fmt.Errorf("looking for work: %w", err)
+		}
+		if head.At > 0 {
+			next.Queues = append(next.Queues, head)
+		}
+	}
+	return next, rows.Err()
+}
+
+// LockReadyRuns locks up to limit runs of a queue that may be picked up now, longest waiting first.
+func (tx *EngineTx) LockReadyRuns(now Millis, queue string, limit int) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(skipLocked).
-		Where("commands = @commands AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "commands": commands}).
+		Where("queue = @queue AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "queue": queue}).
 		Order("wake_at, id").Limit(limit))
 }
 
-// Unfinished returns the ID, Lane, Blocked, Source and Owner of the unfinished runs in these lanes, in each lane's order.
-func (r *Reader) Unfinished(lanes []int64) ([]*Run, error) {
-	return scanAll[Run](r.db.Select("id, lane, blocked, source, owner").
-		Where("finished_at = 0").Where(r.among("lane", lanes)).Order("lane, blocked, id"))
-}
-
-// LockUnfinishedRuns locks the unfinished runs of a flow that are in these lanes.
-func (tx *EngineTx) LockUnfinishedRuns(flowID int64, lanes []int64) ([]*Run, error) {
-	// The sum keeps SQLite off the index of all the flow's runs.
-	return scanAll[Run](tx.db.Clauses(forUpdate).Where("finished_at = 0 AND flow_id + 0 = ?", flowID).Where(tx.among("lane", lanes)))
-}
-
-// Unblock lets the next planned time go in each of these lanes that has nothing else going.
-// It reports whether there was any.
-func (tx *EngineTx) Unblock(lanes []int64, now Millis) (bool, error) {
-	ids := tx.among("lane", lanes)
-	const inLane = "FROM runs WHERE finished_at = 0 AND lane = l.lane AND blocked = "
-	source := gorm.Expr("(SELECT value AS lane FROM json_each(?)) l", ids.Vars...)
-	if tx.postgres {
-		source = gorm.Expr("unnest(CAST(? AS BIGINT[])) AS l (lane)", ids.Vars...)
-	}
-	var stalled []int64
-	err := tx.db.Raw("SELECT DISTINCT l.lane FROM ? WHERE (SELECT MIN(id) "+inLane+"1) > 0 AND (SELECT MIN(id) "+inLane+"0) IS NULL", source).
-		Scan(&stalled).Error
-	if err != nil {
-		return false, fmt.Errorf("finding queued runs: %w", err)
-	}
-	for _, lane := range stalled {
-		// Rules that name the same instant start together, and a trigger has at most 50.
-		const head = "FROM runs WHERE finished_at = 0 AND lane = @lane AND blocked = 1 ORDER BY id"
-		err := tx.db.Exec(`UPDATE runs SET blocked = 0, wake_at = CASE WHEN due_at > @now THEN due_at ELSE @now END
-			WHERE id IN (SELECT id `+head+` LIMIT 50) AND planned_at = (SELECT planned_at `+head+` LIMIT 1)`,
-			map[string]any{"lane": lane, "now": now}).Error
-		if err != nil {
-			return false, fmt.Errorf("releasing queued runs: %w", err)
-		}
-	}
-	return len(stalled) > 0, nil
-}
-
-// UnblockAll lets every run in these lanes go.
-func (tx *EngineTx) UnblockAll(lanes []int64, now Millis) error {
-	if len(lanes) == 0 {
-		return nil
-	}
-	return tx.db.Exec("UPDATE runs SET blocked = 0, wake_at = ? WHERE finished_at = 0 AND blocked = 1 AND ?", now, tx.among("lane", lanes)).Error
-}
-
-// RewindQueue lets go now the queued runs that a wrong clock let go in the future.
-func (tx *EngineTx) RewindQueue(now Millis) error {
-	return tx.db.Exec(`UPDATE runs SET wake_at = @now WHERE commands IN (FALSE, TRUE) AND wake_at > 0 AND wake_at > @now
-		AND status = 'queued' AND (due_at <= @now OR slot < 0)`, map[string]any{"now": now}).Error
+// RewindQueues lets go now the queued runs that a wrong clock let go in the future.
+func (tx *EngineTx) RewindQueues(now Millis) error {
+	return tx.db.Exec(`UPDATE runs SET wake_at = @now WHERE wake_at > 0 AND wake_at > @now
+		AND status = 'queued' AND (due_at <= @now OR NOT `+hasRule+`)`, map[string]any{"now": now}).Error
 }
 
 // LockOwnedRuns returns the ID and Cancel of those of the runs that a server still owns.

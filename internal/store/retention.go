@@ -94,13 +94,16 @@ func (tx *Tx) ForgetRuns(ids []int64, found Millis) error {
 	if err := tx.db.Where(tx.among("row_id", RunIDs(gone))).Delete(&madeGood{}).Error; err != nil {
 		return fmt.Errorf("deleting what old runs made good: %w", err)
 	}
+	if err := tx.deleteInputs(RunIDs(gone)); err != nil {
+		return err
+	}
 	return tx.noteExpired(gone)
 }
 
 func (tx *Tx) noteExpired(gone []*Run) error {
 	latest := map[int64]Millis{}
 	for _, row := range gone {
-		if row.Slot > 0 && row.Version > 0 {
+		if row.HasRule() && row.Version > 0 {
 			latest[row.FlowID] = max(latest[row.FlowID], row.LastPlannedAt)
 		}
 	}

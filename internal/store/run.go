@@ -59,13 +59,13 @@ type Run struct {
 	Version     int64
 	TriggerID   int64
 	TriggerName string
-	// Slot identifies the trigger and rule of a planned time, which makes FlowID, PlannedAt and Slot unique.
-	// Runs that people start have their own negated ID.
-	Slot   int64
-	Source Source
-	Status Status
-	Cause  Cause
-	Reason string
+	// RuleHash identifies the trigger and rule of a planned time, which has one record because FlowID, PlannedAt
+	// and RuleHash are unique together. A row that no rule planned has NoRule.
+	RuleHash int64 `gorm:"column:slot"`
+	Source   Source
+	Status   Status
+	Cause    Cause
+	Reason   string
 	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
 	RelatedID int64
 	// StandsFor is the row whose time this run makes good if it succeeds, or 0.
@@ -94,12 +94,16 @@ type Run struct {
 	ResumedBy string
 	RanOn     string
 
-	// Commands says that the flow has a command step, for which a server needs room.
-	Commands bool
-	// Lane groups runs that overlap one another: the trigger's ID, its negation for backfills, or 0.
-	Lane int64
-	// Blocked is 1 while the run waits for the others in its lane to end.
-	Blocked int64
+	// Input is JSON that the run sees in place of its trigger's input, or "". KeyHash is from HashKey.
+	// AddRuns stores both, and only LoadInputs reads Input back.
+	Input   string `gorm:"-"`
+	KeyHash string `gorm:"-"`
+
+	// Queue names the kind of room that a server needs for the run, such as "commands". Most need none, and have "".
+	Queue string
+	// LaneID is from Lane.Of, or is NoLane.
+	LaneID int64 `gorm:"column:lane"`
+	Turn   Turn  `gorm:"column:blocked"`
 	// WakeAt is when any server may pick the run up, or 0 if none may.
 	WakeAt Millis
 	// Owner is the Replica that is working on the run, or 0.
@@ -122,6 +126,18 @@ func (r *Run) Finished() bool { return r.FinishedAt > 0 }
 
 // Ran reports whether the row is a run, not a record of times that had none.
 func (r *Run) Ran() bool { return r.Status.Ran() }
+
+// NoRule is the RuleHash of the row with this ID if no rule planned it. It differs from that of any other row.
+func NoRule(id int64) int64 { return -id }
+
+// HasRule reports whether the row is for times that a rule planned.
+func (r *Run) HasRule() bool { return r.RuleHash > 0 }
+
+// hasRule is HasRule as a condition.
+const hasRule = "slot > 0"
+
+// ByHand reports whether a person asked for the run, and not its trigger.
+func (r *Run) ByHand() bool { return r.Source == Manual || r.Source == Backfill }
 
 // shownRuns leaves out runs that are only written ahead of their time, and may yet be taken back.
 func (r *Reader) shownRuns(now Millis) *gorm.DB {
@@ -161,11 +177,22 @@ func (tx *EngineTx) NewRunIDs(n int) (ids []int64, err error) {
 // the database turns away a planned time that already has its record.
 func (tx *EngineTx) AddRuns(runs []*Run) ([]*Run, error) {
 	written, err := insertAll(tx.Tx, runs, "ON CONFLICT (flow_id, planned_at, slot) DO NOTHING")
-	if err != nil || written == len(runs) {
-		return runs, err
+	if err != nil {
+		return nil, err
 	}
-	stored, err := scanAll[Run](tx.db.Select("id").Where(tx.among("id", RunIDs(runs))))
-	return Keep(runs, RunIDs(stored)), err
+	if written < len(runs) {
+		runs, err = tx.storedAmong(runs)
+		if err != nil {
+			return nil, err
+		}
+	}
+	return runs, tx.addInputs(runs)
+}
+
+// storedAmong returns those of the runs that are in the database, in the same order.
+func (r *Reader) storedAmong(runs []*Run) ([]*Run, error) {
+	rows, err := scanAll[Run](r.db.Select("id").Where(r.among("id", RunIDs(runs))))
+	return Keep(runs, RunIDs(rows)), err
 }
 
 // SaveRuns writes the columns that change as runs go on.
@@ -182,20 +209,23 @@ func (tx *EngineTx) SaveResumed(run *Run) error {
 	return tx.SaveRuns([]*Run{run})
 }
 
-// SaveSpans writes the extent of rows for times that did not run.
-func (tx *EngineTx) SaveSpans(rows []*Run) error {
+// SaveStretches writes the extent of rows for times that did not run.
+func (tx *EngineTx) SaveStretches(rows []*Run) error {
 	return updateAll(tx.Tx, rows, "count", "at_least", "spacing", "last_planned_at", "finished_at")
 }
 
 // DeleteRuns removes rows that have no step records.
 func (tx *EngineTx) DeleteRuns(ids []int64) error {
+	if err := tx.deleteInputs(ids); err != nil {
+		return err
+	}
 	return tx.db.Where(tx.among("id", ids)).Delete(&Run{}).Error
 }
 
 // PlannedAfter returns a trigger's own rows that reach past an instant, oldest first.
 func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) {
 	own := func() *gorm.DB {
-		return r.db.Where("flow_id = ? AND trigger_id = ? AND slot > 0", trigger.FlowID, trigger.ID)
+		return r.db.Where("flow_id = ? AND trigger_id = ? AND "+hasRule, trigger.FlowID, trigger.ID)
 	}
 	// Rows of several times do not interleave, so only the last that begins by then can straddle the instant.
 	rows, err := scanAll[Run](own().Where("planned_at <= ? AND finished_at > 0 AND status <> 'succeeded' AND cause <> ''", instant).

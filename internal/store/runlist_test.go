@@ -21,7 +21,7 @@ func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*stor
 	for i := range int64(n) {
 		planned := historyEnd.Add(-span / 40 * time.Duration(random.IntN(40)))
 		run := &store.Run{
-			ID: i + 1, Slot: i + 1, FlowID: random.Int64N(3) + 1, Version: 1, Count: 1,
+			ID: i + 1, RuleHash: i + 1, FlowID: random.Int64N(3) + 1, Version: 1, Count: 1,
 			Status: store.Statuses[random.IntN(len(store.Statuses))], Source: store.Sources[random.IntN(len(store.Sources))],
 			PlannedAt: planned, LastPlannedAt: planned, DueAt: planned,
 		}

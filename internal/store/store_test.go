@@ -47,9 +47,9 @@ func TestTheDatabaseTurnsAwayASecondRecordOfOnePlannedTime(t *testing.T) {
 				return err
 			}
 			written, err := tx.AddRuns([]*store.Run{
-				{ID: ids[0], FlowID: 1, PlannedAt: 5, Slot: 7},
-				{ID: ids[1], FlowID: 1, PlannedAt: 5, Slot: 7},
-				{ID: ids[2], FlowID: 1, PlannedAt: 5, Slot: 8},
+				{ID: ids[0], FlowID: 1, PlannedAt: 5, RuleHash: 7},
+				{ID: ids[1], FlowID: 1, PlannedAt: 5, RuleHash: 7},
+				{ID: ids[2], FlowID: 1, PlannedAt: 5, RuleHash: 8},
 			})
 			if got, want := store.RunIDs(written), []int64{ids[0], ids[2]}; !reflect.DeepEqual(got, want) {
 				t.Errorf("wrote %v, want %v", got, want)

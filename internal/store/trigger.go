@@ -13,7 +13,7 @@ type Trigger struct {
 	// Revision is drawn afresh whenever the trigger's plan changes.
 	Revision int64
 	Calendar string
-	// States is schedule.States as JSON.
+	// States is what the trigger's kind has it remember.
 	States string
 	// ExpiresAt is when a trial stops planning times.
 	ExpiresAt Millis
@@ -29,20 +29,20 @@ type Trigger struct {
 	WakeAt Millis
 	// NextAt is the next time that runs unless a pause stops it, or 0 if there is none.
 	NextAt Millis
-	// Through is the instant up to which every planned time has its record.
-	Through       Millis
+	// RecordedUpTo is the instant up to which every planned time has its record.
+	RecordedUpTo  Millis `gorm:"column:through"`
 	LastFireAt    Millis
 	LastSuccessAt Millis
 	// Started counts scheduled and catch-up runs, for max_runs.
 	Started      int64
 	OverlapSkips int64
-	// OpenID is the ledger row that further times may join, as long as OpenThrough equals Through.
-	OpenID      int64
-	OpenThrough Millis
-	// HoldID is the Hold of the runs last written ahead; the Held fields undo that.
-	HoldID         int64
-	HeldThrough    Millis
-	HeldLastFireAt Millis
+	// StretchID is the last row of times that did not run, which ends at StretchEnd.
+	StretchID  int64  `gorm:"column:open_id"`
+	StretchEnd Millis `gorm:"column:open_through"`
+	// HoldID is the Hold of the runs last written ahead; the BeforeHold fields undo that.
+	HoldID             int64
+	RecordedBeforeHold Millis `gorm:"column:held_through"`
+	LastFireBeforeHold Millis `gorm:"column:held_last_fire_at"`
 
 	// Damaged names a column that could not be read.
 	Damaged string `gorm:"-"`
@@ -62,6 +62,12 @@ func (t *Trigger) SetFlowPause(pause Pause) {
 	t.FlowPausedNote = pause.Note
 }
 
+// Live reports whether the trigger is in a version that fires.
+func (t *Trigger) Live() bool { return t.VersionID != 0 }
+
+// EndsInStretch reports whether the trigger's last record is its StretchID, which further times may then join.
+func (t *Trigger) EndsInStretch() bool { return t.StretchID != 0 && t.StretchEnd == t.RecordedUpTo }
+
 // AsOf returns the trigger as it stands at now, leaving out runs that are only written ahead.
 // Anything that shows a trigger reads it through this.
 func (t *Trigger) AsOf(now Millis) *Trigger {
@@ -69,9 +75,21 @@ func (t *Trigger) AsOf(now Millis) *Trigger {
 		return t
 	}
 	shown := *t
-	shown.NextAt, shown.Through, shown.LastFireAt = t.LastFireAt, t.HeldThrough, t.HeldLastFireAt
-	shown.Started--
+	shown.undoHold()
 	return &shown
+}
+
+// undoHold winds the trigger back to before the run that was written ahead.
+func (t *Trigger) undoHold() {
+	t.NextAt = t.LastFireAt
+	t.RecordedUpTo = t.RecordedBeforeHold
+	t.LastFireAt = t.LastFireBeforeHold
+	t.Started--
+}
+
+// Trigger returns the row of a flow's trigger, even a removed one, but not of its trial.
+func (r *Reader) Trigger(flowID int64, name string) (*Trigger, error) {
+	return one[Trigger](r.db.Where("flow_id = ? AND name = ? AND NOT trial", flowID, Text(name)))
 }
 
 // Triggers returns the rows of these flows' triggers, removed and trial ones included.
@@ -84,11 +102,11 @@ func (r *Reader) TriggersAtFault(limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](r.db.Where("fault <> ''").Order("flow_id").Limit(limit))
 }
 
-// LockDueTriggers locks up to limit triggers that wake in (after, through], earliest first,
+// LockDueTriggers locks up to limit triggers that wake in (after, until], earliest first,
 // passing over those that another server has locked.
-func (tx *EngineTx) LockDueTriggers(after, through Millis, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockDueTriggers(after, until Millis, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(skipLocked).
-		Where("wake_at > 0 AND wake_at > ? AND wake_at <= ?", after, through).Order("wake_at, id").Limit(limit))
+		Where("wake_at > 0 AND wake_at > ? AND wake_at <= ?", after, until).Order("wake_at, id").Limit(limit))
 }
 
 // LockTriggersWakingAt is LockDueTriggers for one instant, a page at a time.
@@ -97,9 +115,12 @@ func (tx *EngineTx) LockTriggersWakingAt(instant Millis, afterID int64, limit in
 		Where("wake_at > 0 AND wake_at = ? AND id > ?", instant, afterID).Order("id").Limit(limit))
 }
 
-// LockFlowTriggers locks all of a flow's triggers.
-func (tx *EngineTx) LockFlowTriggers(flowID int64) ([]*Trigger, error) {
-	return tx.lockTriggers("flow_id = ?", flowID)
+// LockFlowTriggers locks all the triggers of these flows.
+func (tx *EngineTx) LockFlowTriggers(flowIDs ...int64) ([]*Trigger, error) {
+	if len(flowIDs) == 1 {
+		return tx.lockTriggers("flow_id = ?", flowIDs[0]) // quicker to plan than a list
+	}
+	return tx.lockTriggers(tx.among("flow_id", flowIDs))
 }
 
 // LockCalendarTriggers locks the triggers that go by a calendar.
@@ -107,7 +128,7 @@ func (tx *EngineTx) LockCalendarTriggers(name string) ([]*Trigger, error) {
 	return tx.lockTriggers("calendar <> '' AND calendar = ?", name)
 }
 
-// LockTriggersAhead locks, a page at a time, the triggers that are settled past an instant for any reason but a Hold.
+// LockTriggersAhead locks, a page at a time, the triggers that are recorded past an instant for any reason but a Hold.
 func (tx *EngineTx) LockTriggersAhead(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(forUpdate).
 		Where("id > ? AND through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", afterID, instant).Order("id").Limit(limit))
@@ -123,8 +144,8 @@ func (tx *EngineTx) lockTriggers(condition any, args ...any) ([]*Trigger, error)
 	return scanAll[Trigger](tx.db.Clauses(forUpdate).Where(condition, args...).Order("id"))
 }
 
-// ExcludeDeciding is LockTriggers for a caller that does not need the rows.
-func (tx *EngineTx) ExcludeDeciding(ids []int64) error {
+// LockTriggersUnread is LockTriggers for a caller that does not need the rows.
+func (tx *EngineTx) LockTriggersUnread(ids []int64) error {
 	return tx.onPostgres("SELECT count(*) FROM (SELECT 1 FROM triggers WHERE ? ORDER BY id FOR UPDATE) locked", tx.among("id", ids))
 }
 

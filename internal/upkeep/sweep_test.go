@@ -61,7 +61,7 @@ func (w *world) add(f *store.Flow, age time.Duration, runs ...*store.Run) {
 	var records []*store.StepRecord
 	for _, run := range runs {
 		w.lastID++
-		run.ID, run.Slot, run.FlowID, run.PlannedAt = w.lastID, w.lastID, f.ID, store.At(w.now.Add(-age))
+		run.ID, run.RuleHash, run.FlowID, run.PlannedAt = w.lastID, w.lastID, f.ID, store.At(w.now.Add(-age))
 		if run.Source == "" {
 			run.Source = store.Scheduled
 		}
@@ -116,7 +116,7 @@ func TestRunsAreKeptAsLongAsTheirFlowSays(t *testing.T) {
 		open := &store.Run{Status: store.Skipped, Reason: "open"}
 		w.add(brief, day, open)
 		w.write(func(tx *store.EngineTx) error {
-			return tx.AddTrigger(&store.Trigger{FlowID: brief.ID, VersionID: 1, WakeAt: store.Forever, OpenID: open.ID})
+			return tx.AddTrigger(&store.Trigger{FlowID: brief.ID, VersionID: 1, WakeAt: store.Forever, StretchID: open.ID})
 		})
 		if got, want := w.sweep(), "[backfilled brief-1m failure-31d long-300d open success-29d unfinished]"; got != want {
 			w.Errorf("kept %s, want %s", got, want)

@@ -10,11 +10,11 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
+	"belfry/internal/trigger/scheduled"
 )
 
 // A Flow is a flow with its documents and the state of its triggers.
@@ -102,7 +102,7 @@ func triggerOf(stored *store.Trigger, now store.Millis) Trigger {
 		ID: row.ID, Name: row.Name, Live: row.VersionID != 0, Pause: usecase.InForce(row.Pause, now), Fault: row.Fault,
 		NextAt: row.NextAt, LastFireAt: row.LastFireAt, LastSuccessAt: row.LastSuccessAt, Started: row.Started, OverlapSkips: row.OverlapSkips,
 	}
-	t.Rules, _ = engine.States(stored) // state that cannot be read shows as the trigger's fault
+	t.Rules, _ = scheduled.States(stored.States) // state that cannot be read shows as the trigger's fault
 	return t
 }
 

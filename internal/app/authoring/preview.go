@@ -11,10 +11,10 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
+	"belfry/internal/trigger/scheduled"
 )
 
 const defaultPreviewCount = 5
@@ -123,7 +123,7 @@ func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
 
 // WithState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.
 func WithState(env schedule.Env, t *store.Trigger) schedule.Env {
-	env.States, _ = engine.States(t)
+	env.States, _ = scheduled.States(t.States)
 	env.Started = int(t.AsOf(store.At(env.Now)).Started)
 	return env
 }

@@ -11,26 +11,26 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/store"
+	"belfry/internal/trigger/scheduled"
 )
 
 // A GapKind says why a past time has no success.
-type GapKind = engine.GapKind
+type GapKind = scheduled.GapKind
 
 // The kinds of time that a backfill counts apart, and runs only if asked.
 const (
-	DaysOff            = engine.DaysOff
-	Expired            = engine.Expired
-	BeforeFirstPublish = engine.BeforeFirstPublish
+	DaysOff            = scheduled.DaysOff
+	Expired            = scheduled.Expired
+	BeforeFirstPublish = scheduled.BeforeFirstPublish
 )
 
 // OptionalGaps lists those kinds.
 var OptionalGaps = []GapKind{DaysOff, Expired, BeforeFirstPublish}
 
 // BackfillLimit is the most runs of one backfill.
-const BackfillLimit = engine.BackfillLimit
+const BackfillLimit = scheduled.BackfillLimit
 
 // A BackfillRequest names a live trigger (by default the first) and a range, both ends included.
 type BackfillRequest struct {
@@ -73,22 +73,22 @@ func (s *Service) Backfill(ctx context.Context, who auth.Actor, slug string, req
 		return result, err
 	}
 	err = s.flows.ChangeFlow(ctx, who, access.RunFlow, slug, func(c *usecase.Change, row *store.Flow) error {
-		var gaps []engine.Gap
+		var gaps []scheduled.Gap
 		result, gaps, err = s.findGaps(&c.Reader, row, request)
 		if err != nil || len(gaps) == 0 {
 			return err
 		}
-		runs, err := c.Engine.Backfill(row, result.Trigger, gaps, who.Name)
+		receipts, err := c.Engine.Submit(scheduled.Backfill(row.ID, result.Trigger, gaps, who.Name))
 		if err != nil {
 			return err
 		}
-		result.ID = runs[0].ID
-		return s.Audit(c.Tx, who, "backfilled flow", slug, fmt.Sprintf("%d runs of %s", len(runs), result.Trigger))
+		result.ID = receipts[0].Row.ID
+		return s.Audit(c.Tx, who, "backfilled flow", slug, fmt.Sprintf("%d runs of %s", len(receipts), result.Trigger))
 	})
 	return result, err
 }
 
-func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillRequest) (BackfillResult, []engine.Gap, error) {
+func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillRequest) (BackfillResult, []scheduled.Gap, error) {
 	live, err := authoring.LiveVersion(r, row)
 	if err != nil {
 		return BackfillResult{}, nil, err
@@ -97,12 +97,12 @@ func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillReq
 	if err != nil {
 		return BackfillResult{}, nil, err
 	}
-	found, err := s.engine.Gaps(r, row.ID, trigger, store.At(request.From), store.At(request.To))
+	found, err := s.past(r, s.Instant()).Gaps(row.ID, trigger, store.At(request.From), store.At(request.To))
 	if err != nil {
 		return BackfillResult{}, nil, unknownTrigger(err, trigger)
 	}
 	result := BackfillResult{Trigger: trigger, Optional: map[GapKind]int{}}
-	gaps := found[engine.Unmet]
+	gaps := found[scheduled.Unmet]
 	for _, kind := range OptionalGaps {
 		result.Optional[kind] = len(found[kind])
 		if slices.Contains(request.Include, kind) {

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/store"
+	"belfry/internal/trigger/manual"
 )
 
 // Rerun starts a new run with the version and inputs of an earlier one. Given one time that was skipped
@@ -34,13 +35,13 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 		if err != nil {
 			return nil, err
 		}
-		request := engine.Request{Version: version, Trigger: row.TriggerName, Repeats: row, Actor: who.Name}
+		start := manual.Start{Version: version, Trigger: row.TriggerName, Repeats: row, Actor: who.Name}
 		if row.Unmet() && fate.MadeGood == 0 {
-			if request.StandsFor, err = unmetOriginal(&c.Reader, row); err != nil {
+			if start.StandsFor, err = unmetOriginal(&c.Reader, row); err != nil {
 				return nil, err
 			}
 		}
-		return c.Engine.Start(owner, request)
+		return s.startByHand(c, start)
 	})
 }
 

@@ -12,9 +12,10 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
-	"belfry/internal/engine"
 	"belfry/internal/problem"
 	"belfry/internal/store"
+	"belfry/internal/trigger/manual"
+	"belfry/internal/trigger/scheduled"
 )
 
 // A RunRequest says what to run by hand. Its zero value is the live version's first trigger, now.
@@ -40,7 +41,8 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 		if err != nil {
 			return err
 		}
-		if run, err = c.Engine.Start(row, engine.Request{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name}); err != nil {
+		run, err = s.startByHand(c, manual.Start{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name})
+		if err != nil {
 			return err
 		}
 		// Waking a trial fires the draft, which takes more right than running what is live.
@@ -59,6 +61,23 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 		return history.Run{}, err
 	}
 	return s.history.Run(ctx, who, run.ID)
+}
+
+// startByHand queues one run of a locked flow.
+func (s *Service) startByHand(c *usecase.Change, start manual.Start) (*store.Run, error) {
+	batch, err := start.Batch(s.past(&c.Reader, c.Now()))
+	if err != nil {
+		return nil, err
+	}
+	receipts, err := c.Engine.Submit(batch)
+	if err != nil {
+		return nil, err
+	}
+	return receipts[0].Row, nil
+}
+
+func (s *Service) past(r *store.Reader, now store.Millis) scheduled.Past {
+	return scheduled.Past{Reader: r, Calendars: s.engine.Calendars(r), Now: now}
 }
 
 func unknownTrigger(err error, id string) error {

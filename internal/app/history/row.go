@@ -45,7 +45,7 @@ type Row struct {
 func rowOf(run *store.Run, fate store.Fate) Row {
 	row := Row{
 		ID: run.ID, VersionID: run.VersionID, Version: run.Version, TriggerName: run.TriggerName,
-		Source: run.Source, Status: run.Status, Reason: run.Reason, DayOff: run.IsDayOff(), Behind: run.Blocked != 0, Cancel: run.Cancel,
+		Source: run.Source, Status: run.Status, Reason: run.Reason, DayOff: run.IsDayOff(), Behind: run.Turn == store.AwaitsTurn, Cancel: run.Cancel,
 		RelatedID: run.RelatedID, StandsFor: run.StandsFor, Fate: fate, Count: run.Count, AtLeast: run.AtLeast,
 		PlannedAt: run.PlannedAt, LastPlannedAt: run.LastPlannedAt, DueAt: run.DueAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		ScheduledAt: run.ScheduledAt, PreviousAt: run.PreviousAt, LastSuccessAt: run.LastSuccessAt,

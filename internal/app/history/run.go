@@ -23,6 +23,8 @@ type Run struct {
 	// Document is the version that it runs.
 	Document flow.Document
 	Records  []runner.Record
+	// Input is JSON that it was given in place of its trigger's input, or "".
+	Input string
 	// TriggerRemoved is as in ListedRun.
 	TriggerRemoved bool
 }
@@ -49,7 +51,10 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	if err != nil {
 		return Run{}, err
 	}
-	run := Run{Row: rowOf(row, fate), Flow: authoring.HeadOf(owner, s.Instant())}
+	if err := r.LoadInputs(row); err != nil {
+		return Run{}, err
+	}
+	run := Run{Row: rowOf(row, fate), Input: row.Input, Flow: authoring.HeadOf(owner, s.Instant())}
 	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
 	version, err := r.Version(row.VersionID)
 	if err == nil {
@@ -97,7 +102,7 @@ func (s *Service) LatestRun(ctx context.Context, who auth.Actor, f authoring.Flo
 // Fire is the occasion of the run.
 func (r Run) Fire() runner.Fire {
 	return runner.Fire{
-		Trigger: r.TriggerName, Source: string(r.Source),
+		Trigger: r.TriggerName, Source: string(r.Source), Input: r.Input,
 		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
 	}
 }

@@ -146,7 +146,7 @@ func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) 
 	}
 	planned := map[int64][]Mark{}
 	for _, trigger := range triggers {
-		lanes = append(lanes, trigger.ID, -trigger.ID)
+		lanes = append(lanes, trigger.OwnLane(), store.Backfills.Of(trigger.ID))
 		if live, ok := ahead.plan(trigger, rows[trigger.FlowID].Document); ok {
 			planned[trigger.FlowID] = append(planned[trigger.FlowID], ahead.marks(live)...)
 		}

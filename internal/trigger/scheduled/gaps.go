@@ -1,17 +1,13 @@
-package engine
+package scheduled
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 	"time"
 
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
-
-// BackfillLimit is the most runs that one backfill queues.
-const BackfillLimit = 10_000
 
 // A GapKind says why a past time has no success.
 type GapKind string
@@ -37,33 +33,35 @@ type Gap struct {
 	At store.Millis
 	// row is its record, or nil if it has none.
 	row *store.Run
-	// plan is the one that named it, or nil if that cannot be read.
-	plan *plan
+	// timetable is the one that named it, or nil if that cannot be read.
+	timetable *timetable
 }
 
 // Gaps looks for the gaps of a flow's live trigger in [from, to]. It goes by the ledger, and so by what was
 // planned at the time. It returns store.ErrNotFound if there is no such trigger.
-func (e *Engine) Gaps(r *store.Reader, flowID int64, name string, from, to store.Millis) (Gaps, error) {
-	triggers, err := r.Triggers(flowID)
+func (p Past) Gaps(flowID int64, name string, from, to store.Millis) (Gaps, error) {
+	row, err := p.Reader.Trigger(flowID, name)
 	if err != nil {
 		return nil, err
 	}
-	t := findTrigger(triggers, name, false)
-	if t == nil || t.VersionID == 0 {
+	if !row.Live() {
 		return nil, store.ErrNotFound
 	}
-	g := gapFinder{pastPlans: e.pastPlans(r, t), from: from, to: min(to, e.now()), found: Gaps{}}
-	if err := each(g.findRecorded, g.findUnrecorded); err != nil {
+	g := gapFinder{history: p.historyOf(row), from: from, to: min(to, p.Now), found: Gaps{}}
+	if err := g.findRecorded(); err != nil {
+		return nil, err
+	}
+	if err := g.findUnrecorded(); err != nil {
 		return nil, err
 	}
 	for _, gaps := range g.found {
-		slices.SortStableFunc(gaps, func(a, b Gap) int { return cmp.Compare(a.At, b.At) })
+		slices.SortStableFunc(gaps, compareGaps)
 	}
 	return g.found, nil
 }
 
 type gapFinder struct {
-	*pastPlans
+	*history
 	from, to store.Millis
 	found    Gaps
 }
@@ -74,7 +72,7 @@ func (g *gapFinder) full(kind GapKind) bool { return len(g.found[kind]) > Backfi
 // A manual run is not at its planned time in the ledger, and is left out.
 func (g *gapFinder) eachPage(status store.Status, to store.Millis, visit func([]*store.Run) error) error {
 	filter := store.RunFilter{FlowIDs: []int64{g.trigger.FlowID}, Status: status, From: g.from, To: to + 1}
-	return g.reader.EachPage(filter, store.Forever, func(rows []*store.Run) (bool, error) {
+	return g.Reader.EachPage(filter, store.Forever, func(rows []*store.Run) (bool, error) {
 		rows = slices.DeleteFunc(rows, func(row *store.Run) bool { return row.TriggerID != g.trigger.ID || row.Source == store.Manual })
 		err := visit(rows)
 		return !g.full(Unmet), err
@@ -92,17 +90,17 @@ func (g *gapFinder) findRecorded() error {
 
 func (g *gapFinder) addRows(rows []*store.Run) error {
 	rows = slices.DeleteFunc(rows, func(row *store.Run) bool { return row.StandsFor != 0 })
-	covered, err := g.reader.Covered(rows)
+	covered, err := g.Reader.Covered(rows)
 	if err != nil {
 		return err
 	}
 	for _, row := range rows {
-		p, err := g.planOf(row.VersionID, row.PlannedAt)
+		t, err := g.timetableOf(row.VersionID, row.PlannedAt)
 		if err != nil {
 			return err
 		}
 		kind := kindOf(row)
-		for at := range g.timesOf(row, p) {
+		for at := range g.timesOf(row, t) {
 			if g.full(kind) {
 				break
 			}
@@ -111,7 +109,7 @@ func (g *gapFinder) addRows(rows []*store.Run) error {
 				covered[position]--
 				continue
 			}
-			g.found[kind] = append(g.found[kind], Gap{At: at, row: row, plan: p})
+			g.found[kind] = append(g.found[kind], Gap{At: at, row: row, timetable: t})
 		}
 	}
 	return nil
@@ -124,20 +122,20 @@ func kindOf(row *store.Run) GapKind {
 	return Unmet
 }
 
-// timesOf yields a row's times in the range. Where the row only estimates them, its plan knows better,
+// timesOf yields a row's times in the range. Where the row only estimates them, its timetable knows better,
 // unless an interval has begun to count afresh since.
-func (g *gapFinder) timesOf(row *store.Run, p *plan) func(func(store.Millis) bool) {
+func (g *gapFinder) timesOf(row *store.Run, t *timetable) func(func(store.Millis) bool) {
 	times, exact := row.Times()
-	if exact || p == nil || !row.AtLeast && !p.names(row.PlannedAt) {
+	if exact || t == nil || !row.AtLeast && !t.names(row.PlannedAt) {
 		return times.Between(g.from, g.to+1).All()
 	}
 	return func(yield func(store.Millis) bool) {
-		for t := range p.Times((max(g.from, row.PlannedAt) - 1).Time()) {
-			at := store.At(t.At)
+		for planned := range t.plan.Times((max(g.from, row.PlannedAt) - 1).Time()) {
+			at := store.At(planned.At)
 			if at > min(g.to, row.LastPlannedAt) {
 				return
 			}
-			if (t.Skip != "") == row.IsDayOff() && !yield(at) {
+			if (planned.Skip != "") == row.IsDayOff() && !yield(at) {
 				return
 			}
 		}
@@ -146,11 +144,11 @@ func (g *gapFinder) timesOf(row *store.Run, p *plan) func(func(store.Millis) boo
 
 // findUnrecorded adds the times that the ledger never had, or no longer has.
 func (g *gapFinder) findUnrecorded() error {
-	activations, err := g.reader.Activations(g.trigger.FlowID)
+	activations, err := g.Reader.Activations(g.trigger.FlowID)
 	if err != nil {
 		return err
 	}
-	expired, err := g.reader.ExpiredThrough(g.trigger.FlowID)
+	expired, err := g.Reader.ExpiredThrough(g.trigger.FlowID)
 	if err != nil {
 		return err
 	}
@@ -166,32 +164,33 @@ func (g *gapFinder) findUnrecorded() error {
 	if err != nil {
 		return err
 	}
-	live, err := g.planOf(g.trigger.VersionID, born)
+	live, err := g.timetableOf(g.trigger.VersionID, born)
 	if err != nil {
 		return err
 	}
 	g.addPlanned(BeforeFirstPublish, live, g.from-1, min(end, born), recorded)
 	for i, activation := range activations {
-		after, until := max(g.from-1, activation.At), min(end, expired, g.trigger.Through)
+		after := max(g.from-1, activation.At)
+		until := min(end, expired, g.trigger.RecordedUpTo)
 		if i+1 < len(activations) {
 			until = min(until, activations[i+1].At)
 		}
 		if after >= until {
 			continue
 		}
-		p, err := g.planOf(activation.VersionID, activation.At)
+		t, err := g.timetableOf(activation.VersionID, activation.At)
 		if err != nil {
 			return err
 		}
-		g.addPlanned(Expired, p, after, until, recorded)
+		g.addPlanned(Expired, t, after, until, recorded)
 	}
 	return nil
 }
 
 func (g *gapFinder) firstPublish(activations []*store.Activation) (store.Millis, error) {
 	for _, activation := range activations {
-		p, err := g.planOf(activation.VersionID, activation.At)
-		if err != nil || p != nil {
+		t, err := g.timetableOf(activation.VersionID, activation.At)
+		if err != nil || t != nil {
 			return activation.At, err
 		}
 	}
@@ -219,19 +218,19 @@ func (g *gapFinder) recordedUpTo(end store.Millis) (recordedTimes, error) {
 	return mergeSpans(spans), err
 }
 
-func (g *gapFinder) addPlanned(kind GapKind, p *plan, after, until store.Millis, recorded recordedTimes) {
-	if p == nil {
+func (g *gapFinder) addPlanned(kind GapKind, t *timetable, after, until store.Millis, recorded recordedTimes) {
+	if t == nil {
 		return
 	}
-	if kind == Expired && p.exhausted(g.trigger.Started) {
+	if kind == Expired && t.Policy().Exhausted(g.trigger.Started) {
 		until = min(until, g.trigger.LastFireAt)
 	}
-	for planned := range p.RunsBetween(after.Time(), until.Time()) {
+	for planned := range t.plan.RunsBetween(after.Time(), until.Time()) {
 		if g.full(kind) {
 			return
 		}
 		if at := store.At(planned.At); !recorded.include(at) {
-			g.found[kind] = append(g.found[kind], Gap{At: at, plan: p})
+			g.found[kind] = append(g.found[kind], Gap{At: at, timetable: t})
 		}
 	}
 }
@@ -241,61 +240,26 @@ func (g Gap) previous(twin int) store.Millis {
 	if g.row != nil && g.row.Ran() {
 		return g.row.PreviousAt
 	}
-	if g.plan == nil {
+	if g.timetable == nil {
 		return 0
 	}
-	if rules := g.plan.rulesAt(g.At); len(rules) > 0 {
-		return g.plan.previous(rules[min(twin, len(rules)-1)], g.At)
+	if rules := g.timetable.rulesAt(g.At); len(rules) > 0 {
+		return g.timetable.previous(rules[min(twin, len(rules)-1)], g.At)
 	}
 	if g.row == nil {
 		return 0
 	}
 	// An interval has begun to count afresh since, so only its period is still known.
 	const longest = 100 * 365 * 24 * time.Hour
-	if rule := slices.Index(g.plan.slots, g.row.Slot); rule >= 0 && g.plan.ShortestGap(rule) <= longest {
-		return g.At.Add(-g.plan.ShortestGap(rule))
+	if rule := slices.Index(g.timetable.ruleHashes, g.row.RuleHash); rule >= 0 && g.timetable.plan.ShortestGap(rule) <= longest {
+		return g.At.Add(-g.timetable.plan.ShortestGap(rule))
 	}
 	return 0
 }
 
-// pastPlans compiles one trigger as each of its versions had it. Its anchors outlast their rules, so those still apply.
-type pastPlans struct {
-	engine  *Engine
-	reader  *store.Reader
-	trigger *store.Trigger
-	plans   map[int64]*plan
-}
-
-func (e *Engine) pastPlans(r *store.Reader, t *store.Trigger) *pastPlans {
-	return &pastPlans{engine: e, reader: r, trigger: t, plans: map[int64]*plan{}}
-}
-
-// planOf is nil if the version does not have the trigger, or cannot be read. A rule that has lost its anchor counts from since.
-func (p *pastPlans) planOf(versionID int64, since store.Millis) (*plan, error) {
-	if known, ok := p.plans[versionID]; ok {
-		return known, nil
-	}
-	rows, err := p.reader.VersionsByID([]int64{versionID})
-	if err != nil {
-		return nil, fmt.Errorf("reading versions: %w", err)
-	}
-	p.plans[versionID] = nil
-	for _, row := range rows {
-		env := schedule.Env{Now: since.Time(), States: salvagedStates(p.trigger), Calendar: p.engine.Calendars(p.reader)}
-		p.plans[versionID], _ = compilePlan(p.trigger, readVersion(row), env)
-	}
-	return p.plans[versionID], nil
-}
-
 // rulesAt lists the rules that name an instant.
-func (p *plan) rulesAt(at store.Millis) []int {
-	var rules []int
-	for rule, slot := range p.slots {
-		if slot != 0 && p.previous(rule, at+1) == at {
-			rules = append(rules, rule)
-		}
-	}
-	return rules
+func (t *timetable) rulesAt(at store.Millis) []int {
+	return slices.DeleteFunc(t.enabledRules(), func(rule int) bool { return t.previous(rule, at+1) != at })
 }
 
-func (p *plan) names(at store.Millis) bool { return len(p.rulesAt(at)) > 0 }
+func (t *timetable) names(at store.Millis) bool { return len(t.rulesAt(at)) > 0 }

@@ -1,0 +1,242 @@
+package engine
+
+import (
+	"context"
+	"slices"
+	"sync"
+	"time"
+
+	"belfry/internal/runner"
+	"belfry/internal/store"
+)
+
+const (
+	commitSize = 1000
+	// linger lets a quick run's start and end share one commit.
+	linger = 10 * time.Millisecond
+	// longestDeferral is how long results give way to a burst that is still starting. If the server dies
+	// meanwhile, those runs count as interrupted although they ended.
+	longestDeferral = 3 * time.Second
+)
+
+// A committer is the group commit: all that runs do reaches the database through it, many runs to a transaction.
+type committer struct {
+	// store writes a group, and marks the progress of runs that are no longer this server's as lost.
+	store func(context.Context, []*progress) error
+	// burstStarting reports whether runs are due and not all started.
+	burstStarting func() bool
+	// report is told how each attempt went.
+	report func(error)
+	// release is given the executions of which nothing is left to store.
+	release func([]*execution)
+	// kicked has room for one signal.
+	kicked chan struct{}
+
+	// mu guards the rest, and the fields of executions that say so.
+	mu sync.Mutex
+	// urgent is the executions that something is waiting on. The others are lingering, the first of them since lingerStart.
+	urgent, lingering []*execution
+	lingerStart       time.Time
+}
+
+// A progress is what one commit stores for one run.
+type progress struct {
+	of      *execution
+	run     store.Run
+	records []runner.Record
+	// encoded is records as they are stored.
+	encoded []*store.StepRecord
+	syncs   []chan error
+	done    bool
+	// lost says that the run turned out not to be this server's any more.
+	lost bool
+}
+
+// begin notes that a run has started.
+func (c *committer) begin(x *execution, now store.Millis) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x.run.Status = store.Running
+	if x.run.StartedAt == 0 {
+		x.run.StartedAt = now
+	}
+	c.enqueue(x, false)
+}
+
+// note adds a step's record, in place of an earlier state of it that is not stored yet.
+func (c *committer) note(x *execution, record runner.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x.progressed = true
+	c.enqueue(x, false)
+	for i := len(x.noted) - 1; i >= 0; i-- {
+		if x.noted[i].Seq == record.Seq {
+			x.noted[i] = record
+			return
+		}
+	}
+	x.noted = append(x.noted, record)
+}
+
+// sync asks for all that a run has done to be stored at once. The channel tells when it is.
+func (c *committer) sync(x *execution) <-chan error {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	stored := make(chan error, 1)
+	if x.abandoned {
+		stored <- errAbandoned
+		return stored
+	}
+	x.syncs = append(x.syncs, stored)
+	c.enqueue(x, true)
+	return stored
+}
+
+// end notes a run's result.
+func (c *committer) end(x *execution, result runner.Result, now store.Millis) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x.conclude(result, now)
+	x.done = true
+	c.enqueue(x, x.awaited)
+}
+
+func (c *committer) enqueue(x *execution, urgent bool) {
+	switch {
+	case x.abandoned:
+		return
+	case urgent:
+		c.urgent = append(c.urgent, x)
+		signal(c.kicked)
+	case !x.enqueued:
+		if len(c.lingering) == 0 {
+			c.lingerStart = time.Now()
+			signal(c.kicked)
+		}
+		c.lingering = append(c.lingering, x)
+	}
+	x.enqueued = true
+}
+
+// result returns a run that has reached its outcome, or nil.
+func (c *committer) result(x *execution) *store.Run {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if !x.done || !x.run.Finished() {
+		return nil
+	}
+	return &x.run // it changes no more
+}
+
+// abandon stops a run, and stores nothing more for it.
+func (c *committer) abandon(x *execution) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x.abandoned = true
+	x.cancel(errAbandoned)
+}
+
+// run commits until ctx ends.
+func (c *committer) run(ctx context.Context) {
+	for {
+		group, wait := c.nextGroup(time.Now())
+		if wait == 0 {
+			c.commitUntilStored(ctx, group)
+		}
+		if !sleep(ctx, wait, c.kicked) {
+			return
+		}
+	}
+}
+
+// nextGroup removes what is to be committed now, or else says how long to wait.
+func (c *committer) nextGroup(now time.Time) (group []*progress, wait time.Duration) {
+	starting := c.burstStarting()
+	patience := linger
+	if starting {
+		patience = longestDeferral
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	ripe := len(c.lingering) > 0 && now.Sub(c.lingerStart) >= patience
+	switch {
+	case len(c.urgent) > 0 || ripe:
+	case len(c.lingering) > 0:
+		return nil, linger
+	default:
+		return nil, time.Hour
+	}
+	group = gather(group, &c.urgent)
+	if ripe || !starting {
+		group = gather(group, &c.lingering)
+	}
+	return group, 0
+}
+
+// gather moves the progress of executions from the head of a line into a group, until that is full.
+func gather(group []*progress, line *[]*execution) []*progress {
+	for len(*line) > 0 && len(group) < commitSize {
+		x := (*line)[0]
+		(*line)[0] = nil
+		*line = (*line)[1:]
+		if !x.enqueued {
+			continue // it was in both lines
+		}
+		group = append(group, &progress{of: x, run: x.run, records: x.noted, syncs: x.syncs, done: x.done})
+		x.noted = nil
+		x.syncs = nil
+		x.enqueued = false
+	}
+	return group
+}
+
+// commitUntilStored keeps results in memory for as long as the database refuses them.
+func (c *committer) commitUntilStored(ctx context.Context, group []*progress) {
+	var delay time.Duration
+	for {
+		err := c.commit(ctx, group)
+		c.report(err)
+		delay = backoff(delay)
+		if err == nil || !sleep(ctx, delay, nil) {
+			return
+		}
+	}
+}
+
+// commit is safe to repeat after an error that hid a success: a run that was stored as ended is no longer owned.
+func (c *committer) commit(ctx context.Context, group []*progress) error {
+	group = c.withoutAbandoned(group)
+	if len(group) == 0 {
+		return nil
+	}
+	for _, p := range group {
+		p.encoded = encodeRecords(p.run.ID, p.records)
+	}
+	if err := c.store(ctx, group); err != nil {
+		return err
+	}
+	var over []*execution
+	for _, p := range group {
+		var err error
+		if p.lost {
+			err = errAbandoned
+			c.abandon(p.of)
+		}
+		for _, stored := range p.syncs {
+			stored <- err
+		}
+		if p.done || p.lost {
+			over = append(over, p.of)
+		}
+	}
+	if len(over) > 0 {
+		c.release(over)
+	}
+	return nil
+}
+
+func (c *committer) withoutAbandoned(group []*progress) []*progress {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return slices.DeleteFunc(slices.Clone(group), func(p *progress) bool { return p.of.abandoned })
+}

@@ -1,0 +1,100 @@
+package engine
+
+import (
+	"context"
+
+	"belfry/internal/store"
+)
+
+func (e *Engine) newCommitter() *committer {
+	return &committer{
+		store:         e.storeGroup,
+		burstStarting: e.burstStarting,
+		report:        func(err error) { e.report(committing, err) },
+		release:       e.forgetExecutions,
+		kicked:        make(chan struct{}, 1),
+	}
+}
+
+func (e *Engine) forgetExecutions(executions []*execution) {
+	for _, x := range executions {
+		x.cancel(nil)
+		e.active.remove(x)
+	}
+	e.wake() // there may be room now, or a run to pick up later
+}
+
+func (e *Engine) storeGroup(ctx context.Context, group []*progress) error {
+	ctx, cancel := context.WithTimeout(ctx, workTimeout)
+	defer cancel()
+	return e.underLease(ctx, func(c *Change) error { return c.storeGroup(group) })
+}
+
+// storeGroup saves the progress of the runs that this server still owns.
+func (c *Change) storeGroup(group []*progress) error {
+	// Copies, as the transaction may be tried again.
+	runs := make([]*store.Run, len(group))
+	for i, p := range group {
+		runs[i] = new(p.run)
+	}
+	if err := c.tx.LockTriggersUnread(triggerIDs(runs)); err != nil {
+		return err
+	}
+	owned, err := c.tx.LockOwnedRuns(c.engine.lease.id(), store.RunIDs(runs))
+	if err != nil {
+		return err
+	}
+	cancels := make(map[int64]string, len(owned))
+	for _, run := range owned {
+		cancels[run.ID] = run.Cancel
+	}
+	var kept []*store.Run
+	var records []*store.StepRecord
+	for i, run := range runs {
+		reason, isOwned := cancels[run.ID]
+		group[i].lost = !isOwned
+		if !isOwned {
+			continue
+		}
+		if !run.Finished() {
+			run.Cancel = reason
+		}
+		kept = append(kept, run)
+		records = append(records, group[i].encoded...)
+	}
+	return c.storeProgress(kept, records)
+}
+
+// storeProgress saves locked runs with their new records. One that is put down with a cancellation pending ends here.
+func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) error {
+	var canceled, ended []*store.Run
+	for _, run := range runs {
+		switch {
+		case run.Finished():
+			ended = append(ended, run)
+		case run.Owner == 0 && run.Cancel != "":
+			canceled = append(canceled, run)
+			ended = append(ended, run)
+		case run.Owner == 0:
+			c.wakesEngines = true
+		}
+	}
+	if err := c.tx.SaveStepRecords(records); err != nil {
+		return err
+	}
+	if err := c.closeCanceled(canceled); err != nil {
+		return err
+	}
+	if err := c.tx.SaveRuns(runs); err != nil {
+		return err
+	}
+	return c.afterEnding(ended)
+}
+
+func triggerIDs(runs []*store.Run) []int64 {
+	ids := make([]int64, len(runs))
+	for i, run := range runs {
+		ids[i] = run.TriggerID
+	}
+	return ids
+}

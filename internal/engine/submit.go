@@ -1,0 +1,258 @@
+package engine
+
+import (
+	"cmp"
+	"encoding/json"
+	"errors"
+	"slices"
+	"unicode/utf8"
+
+	"belfry/internal/store"
+	"belfry/internal/trigger"
+)
+
+// ErrInvalidInput is the error of submitting a request whose Input is not JSON.
+var ErrInvalidInput = errors.New("the input of a run must be JSON")
+
+// Submit admits a batch, and returns a receipt for each of its requests.
+// It returns store.ErrNotFound if the batch needs a live trigger and the flow has no such one.
+func (c *Change) Submit(batch trigger.Batch) ([]trigger.Receipt, error) {
+	s := &submission{batch: batch}
+	if err := c.submit([]*submission{s}); err != nil {
+		return nil, err
+	}
+	return s.receipts, s.refusal
+}
+
+// A submission is a batch with its answer.
+type submission struct {
+	batch    trigger.Batch
+	receipts []trigger.Receipt
+	// refusal is what is wrong with this batch alone. Nothing of it is then stored.
+	refusal error
+}
+
+// submit admits batches in order, and writes them together. Its error is the database's.
+func (c *Change) submit(submissions []*submission) error {
+	flowIDs := make([]int64, len(submissions))
+	for i, s := range submissions {
+		flowIDs[i] = s.batch.FlowID
+	}
+	triggers, err := c.open(c.tx.LockFlowTriggers(flowIDs...))
+	if err != nil {
+		return err
+	}
+	submitter := submitter{Change: c, triggers: triggers, keyed: map[requestKey]*store.Run{}}
+	for _, s := range submissions {
+		if err := submitter.admit(s); err != nil {
+			return err
+		}
+	}
+	if err := c.tx.AdvanceTriggers(submitter.counted); err != nil {
+		return err
+	}
+	_, err = c.save()
+	return err
+}
+
+// A submitter is what the batches of one transaction share.
+type submitter struct {
+	*Change
+	// triggers is those of the batches' flows, and counted those of them whose counts have changed.
+	triggers, counted []*store.Trigger
+	// keyed is the rows with a key that are not stored yet.
+	keyed map[requestKey]*store.Run
+}
+
+type requestKey struct {
+	flowID       int64
+	trigger, key string
+}
+
+func keyOf(batch trigger.Batch, request trigger.Request) requestKey {
+	return requestKey{flowID: batch.FlowID, trigger: batch.Trigger, key: request.Key}
+}
+
+func (b *submitter) admit(s *submission) error {
+	t := b.triggerOf(s.batch)
+	s.receipts = nil
+	var a *admission
+	a, s.refusal = b.admissionFor(s.batch, t)
+	if s.refusal != nil {
+		return nil
+	}
+	fresh, err := b.freshRequests(s)
+	if err != nil {
+		return err
+	}
+	a.lane, err = b.lane(a.template.LaneID)
+	if err != nil {
+		return err
+	}
+	// With IDs from the start, a request can name or replace the one before it.
+	a.ids, err = b.tx.NewRunIDs(len(fresh))
+	if err != nil {
+		return err
+	}
+	if s.batch.Source == store.Backfill && len(fresh) > 0 {
+		a.template.RelatedID = a.ids[0]
+	}
+	a.admit(fresh)
+	b.lanes[a.template.LaneID] = a.lane
+	b.unsaved.add(a.decision, a.template.LaneID)
+	b.giveReceipts(s, a.rows)
+	if s.batch.ByHand == nil && len(a.rows) > 0 {
+		countRows(t, a.rows)
+		if !slices.Contains(b.counted, t) {
+			b.counted = append(b.counted, t)
+		}
+	}
+	return nil
+}
+
+// triggerOf returns the row of a batch's trigger, live or not, or nil.
+func (b *submitter) triggerOf(batch trigger.Batch) *store.Trigger {
+	for _, t := range b.triggers {
+		if t.FlowID == batch.FlowID && t.Name == batch.Trigger && !t.Trial {
+			return t
+		}
+	}
+	return nil
+}
+
+// admissionFor returns why a batch is refused, if it is.
+func (b *submitter) admissionFor(batch trigger.Batch, t *store.Trigger) (*admission, error) {
+	if slices.ContainsFunc(batch.Requests, hasInvalidInput) {
+		return nil, ErrInvalidInput
+	}
+	v := b.versionFor(batch, t)
+	if v == nil {
+		return nil, store.ErrNotFound
+	}
+	a := &admission{now: b.now, pauses: b.globalPauses, outage: &b.outage}
+	a.template = v.rowTemplate(batch.FlowID, batch.Trigger, batch.Source)
+	if t != nil {
+		a.pauses = b.pausesOf(t)
+		a.template.LastSuccessAt = t.LastSuccessAt
+	}
+	// A draft that is run by hand is in nobody's way.
+	if t != nil && v.number > 0 {
+		a.template.TriggerID = t.ID
+		a.template.LaneID = batch.Lane.Of(t.ID)
+	}
+	if batch.ByHand != nil {
+		a.policy = batch.ByHand.Policy
+		a.template.Actor = batch.ByHand.Actor
+		return a, nil
+	}
+	p, err := b.planOf(t)
+	if err != nil {
+		return nil, err
+	}
+	if p.source != batch.Source {
+		return nil, store.ErrNotFound
+	}
+	a.policy = p.policy
+	a.started = t.Started
+	return a, nil
+}
+
+func hasInvalidInput(request trigger.Request) bool {
+	return request.Input != "" && (!utf8.ValidString(request.Input) || !json.Valid([]byte(request.Input)))
+}
+
+// versionFor is nil if the batch names no version and its trigger is not live.
+func (b *submitter) versionFor(batch trigger.Batch, t *store.Trigger) *version {
+	switch {
+	case batch.ByHand != nil && batch.ByHand.Version != nil:
+		return readVersion(batch.ByHand.Version)
+	case t != nil && t.Live():
+		return b.versions[t.VersionID]
+	default:
+		return nil
+	}
+}
+
+// freshRequests marks the duplicates among a submission's receipts, and returns the other requests with their times filled in.
+func (b *submitter) freshRequests(s *submission) ([]trigger.Request, error) {
+	s.receipts = make([]trigger.Receipt, len(s.batch.Requests))
+	inBatch := map[string]bool{}
+	var fresh []trigger.Request
+	for i, request := range s.batch.Requests {
+		if request.Key != "" {
+			earlier, err := b.rowWithKey(keyOf(s.batch, request))
+			if err != nil {
+				return nil, err
+			}
+			if earlier != nil || inBatch[request.Key] {
+				s.receipts[i] = trigger.Receipt{Row: earlier, Duplicate: true}
+				continue
+			}
+			inBatch[request.Key] = true
+		}
+		request.At = cmp.Or(request.At, b.now)
+		request.DueAt = cmp.Or(request.DueAt, b.now)
+		fresh = append(fresh, request)
+	}
+	return fresh, nil
+}
+
+// rowWithKey is nil if there is none.
+func (b *submitter) rowWithKey(key requestKey) (*store.Run, error) {
+	if row := b.keyed[key]; row != nil {
+		return row, nil
+	}
+	row, err := b.tx.RunWithKey(key.flowID, key.trigger, store.HashKey(key.key))
+	if errors.Is(err, store.ErrNotFound) {
+		return nil, nil
+	}
+	return row, err
+}
+
+// giveReceipts deals out the rows, which answer the requests that are no duplicates, in order.
+func (b *submitter) giveReceipts(s *submission, rows []*newRow) {
+	for i, request := range s.batch.Requests {
+		receipt := &s.receipts[i]
+		key := keyOf(s.batch, request)
+		switch {
+		case receipt.Duplicate:
+			receipt.Row = cmp.Or(receipt.Row, b.keyed[key])
+		case len(rows) > 0:
+			receipt.Row = &rows[0].Run
+			rows = rows[1:]
+			if request.Key != "" {
+				b.keyed[key] = receipt.Row
+			}
+		}
+	}
+}
+
+// submitAfterSuccesses lets each kind of trigger answer the runs that have succeeded in this change.
+func (c *Change) submitAfterSuccesses() error {
+	if len(c.succeeded) == 0 {
+		return nil
+	}
+	var submissions []*submission
+	for _, kind := range c.engine.config.Kinds {
+		if kind.AfterSuccess == nil {
+			continue
+		}
+		batches, err := kind.AfterSuccess(c.tx.Tx, c.succeeded)
+		if err != nil {
+			return err
+		}
+		for _, batch := range batches {
+			submissions = append(submissions, &submission{batch: batch})
+		}
+	}
+	if len(submissions) == 0 {
+		return nil
+	}
+	err := c.submit(submissions)
+	for _, s := range submissions {
+		if s.refusal != nil {
+			c.engine.log.Error("a trigger could not follow a run", "flow_id", s.batch.FlowID, "trigger", s.batch.Trigger, "error", s.refusal)
+		}
+	}
+	return err
+}

@@ -1,0 +1,65 @@
+// Package manual is starting a run by hand, afresh or as a rerun.
+package manual
+
+import (
+	"cmp"
+
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+	"belfry/internal/trigger"
+	"belfry/internal/trigger/scheduled"
+)
+
+// No overlap or pause stops a run that a person asks for, though it is in the way of planned times like any other.
+// The queue lets runs of this source out during a pause.
+var policy = trigger.Policy{Overlap: schedule.OverlapAllow, QueuesWhilePaused: true}
+
+// Kind owns the triggers that nothing else starts. Any other trigger can be started by hand too.
+var Kind = trigger.Kind{
+	Source:  store.Manual,
+	Owns:    func(trigger.Definition) bool { return true },
+	Compile: func(trigger.Definition, trigger.Env) (trigger.Plan, error) { return policy, nil },
+}
+
+// A Start is a run that a person asks for.
+type Start struct {
+	Version *store.Version
+	// Trigger is the id of the trigger whose input and first steps the run takes, or "".
+	Trigger string
+	Actor   string
+	// At is the time that the run takes itself to be planned for; 0 is now.
+	At store.Millis
+	// Repeats is the ledger row whose time and input the run keeps, or nil.
+	Repeats *store.Run
+	// StandsFor is the row whose time the run makes good if it succeeds, or 0.
+	StandsFor int64
+}
+
+// Batch is what to submit, with the flow locked.
+func (s Start) Batch(past scheduled.Past) (trigger.Batch, error) {
+	request, err := s.request(past)
+	return trigger.Batch{
+		FlowID:   s.Version.FlowID,
+		Trigger:  s.Trigger,
+		Source:   store.Manual,
+		ByHand:   &trigger.ByHand{Actor: s.Actor, Policy: policy, Version: s.Version},
+		Requests: []trigger.Request{request},
+	}, err
+}
+
+func (s Start) request(past scheduled.Past) (trigger.Request, error) {
+	links := &trigger.Links{ScheduledAt: cmp.Or(s.At, past.Now), Repeats: s.Repeats, StandsFor: s.StandsFor}
+	request := trigger.Request{Links: links}
+	var err error
+	if s.Repeats == nil {
+		links.PreviousAt, err = past.TimeBefore(links.ScheduledAt, s.Version, s.Trigger)
+		return request, err
+	}
+	if err := past.Reader.LoadInputs(s.Repeats); err != nil {
+		return request, err
+	}
+	request.Input = s.Repeats.Input
+	links.ScheduledAt = s.Repeats.ScheduledAt
+	links.PreviousAt, err = past.TimeBeforeRow(s.Repeats, s.Version)
+	return request, err
+}

@@ -1,0 +1,98 @@
+package scheduled
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+
+	"belfry/internal/flow"
+	"belfry/internal/schedule"
+	"belfry/internal/store"
+	"belfry/internal/trigger"
+)
+
+// Past answers what schedules planned before Now.
+type Past struct {
+	Reader    *store.Reader
+	Calendars trigger.Calendars
+	Now       store.Millis
+}
+
+// TimeBefore is the latest time before an instant of any rule of a version's trigger, or 0.
+func (p Past) TimeBefore(instant store.Millis, version *store.Version, name string) (store.Millis, error) {
+	row, err := p.Reader.Trigger(version.FlowID, name)
+	if errors.Is(err, store.ErrNotFound) {
+		row = &store.Trigger{Name: name}
+	} else if err != nil {
+		return 0, err
+	}
+	t := p.compileVersion(row, version, p.Now)
+	if t == nil {
+		return 0, nil
+	}
+	var latest store.Millis
+	for _, rule := range t.enabledRules() {
+		latest = max(latest, t.previous(rule, instant))
+	}
+	return latest, nil
+}
+
+// TimeBeforeRow is the planned time before that of a row which is to run again on a version, or 0.
+func (p Past) TimeBeforeRow(row *store.Run, version *store.Version) (store.Millis, error) {
+	if row.Ran() {
+		return row.PreviousAt, nil
+	}
+	if version.Number == 0 {
+		return p.TimeBefore(row.ScheduledAt, version, row.TriggerName)
+	}
+	live, err := p.Reader.Trigger(row.FlowID, row.TriggerName)
+	if err != nil {
+		return 0, err
+	}
+	then, err := p.historyOf(live).timetableOf(row.VersionID, row.PlannedAt)
+	return Gap{At: row.ScheduledAt, row: row, timetable: then}.previous(0), err
+}
+
+// compileVersion is nil if the version has no such schedule, or cannot be read.
+// The trigger's anchors outlast their rules, so those still apply. A rule that has lost its anchor counts from since.
+func (p Past) compileVersion(row *store.Trigger, version *store.Version, since store.Millis) *timetable {
+	document, err := flow.Decode([]byte(version.Document))
+	if err != nil {
+		return nil
+	}
+	i := slices.IndexFunc(document.Triggers, func(definition trigger.Definition) bool { return definition.ID == row.Name })
+	if i < 0 {
+		return nil
+	}
+	env := schedule.Env{Now: since.Time(), States: salvagedStates(row.States), Calendar: p.Calendars}
+	t, _ := compile(document.Triggers[i], row.ID, env)
+	return t
+}
+
+// A history is one trigger as each of its flow's versions had it.
+type history struct {
+	Past
+	trigger    *store.Trigger
+	timetables map[int64]*timetable
+}
+
+func (p Past) historyOf(row *store.Trigger) *history {
+	return &history{Past: p, trigger: row, timetables: map[int64]*timetable{}}
+}
+
+// timetableOf is compileVersion for a version's ID.
+func (h *history) timetableOf(versionID int64, since store.Millis) (*timetable, error) {
+	if t, known := h.timetables[versionID]; known {
+		return t, nil
+	}
+	versions, err := h.Reader.VersionsByID([]int64{versionID})
+	if err != nil {
+		return nil, fmt.Errorf("reading versions: %w", err)
+	}
+	var t *timetable
+	if len(versions) > 0 {
+		t = h.compileVersion(h.trigger, versions[0], since)
+	}
+	h.timetables[versionID] = t
+	return t, nil
+}
