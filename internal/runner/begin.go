@@ -47,7 +47,7 @@ func (r *run) begin(t *task, now time.Time) {
 
 // prepare fills in the step's templates for its current item.
 func (r *run) prepare(t *task, now time.Time) (err error) {
-	defer contain(&err)
+	defer recoverAsError(&err)
 	if err := r.loadSecrets(); err != nil {
 		return err
 	}

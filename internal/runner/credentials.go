@@ -56,7 +56,7 @@ func (r *run) relearn() {
 	for _, record := range r.job.Records {
 		for _, sealed := range record.Learned {
 			opened, _ := r.config.Box.Open(learnedLabel, sealed)
-			list, _ := shown(opened, nil).([]any)
+			list, _ := plainValue(opened, nil).([]any)
 			for _, value := range list {
 				values = append(values, expression.Text(value))
 			}

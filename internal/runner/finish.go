@@ -128,7 +128,7 @@ func (r *run) advance(t *task, output any) {
 // complete ends a task with the outcome that it takes and the output that later steps see.
 func (r *run) complete(t *task, outcome []string, output any) {
 	if t.outputRead {
-		r.steps()[t.id] = output
+		r.stepOutputs()[t.id] = output
 	}
 	r.takeOutcome(t.title, outcome)
 	r.markDone(t)

@@ -16,7 +16,7 @@ var (
 // perform makes an attempt's side effect, once it has its turn and its start is on disk. An attempt that
 // never got that far is left Waiting. It may be on a goroutine of its own, and so changes nothing but t.
 func (r *run) perform(ctx context.Context, t *task) {
-	defer contain(&t.result.Err)
+	defer recoverAsError(&t.result.Err)
 	if slots := r.queues[t.Queue]; slots != nil {
 		if !slots.wait(ctx, r.job.Stop, t.turn) {
 			return

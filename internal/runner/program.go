@@ -52,8 +52,8 @@ type compiledStep struct {
 	retryDelay time.Duration
 	idempotent bool
 
-	// scoped is set if it needs $.
-	scoped bool
+	// needsScope is set if it needs $.
+	needsScope bool
 	// outputRead is set if a later step reads its output.
 	outputRead bool
 
@@ -141,7 +141,7 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 		IsRead:     func(field string) bool { return p.reads("steps", source.ID, field) },
 	}
 	compiled.action, err = source.Compile(&compiler)
-	compiled.scoped = compiler.NeedsScope || compiled.forEach != nil
+	compiled.needsScope = compiler.NeedsScope || compiled.forEach != nil
 	return compiled, err
 }
 

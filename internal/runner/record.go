@@ -124,8 +124,8 @@ func appendData(out []byte, field string, encoded json.RawMessage, data step.Dat
 	return expression.AppendJSON(out, value)
 }
 
-// shown returns an input or an output as a plain value, encoded yet or not.
-func shown(encoded json.RawMessage, data step.Data) any {
+// plainValue returns an input or an output as a plain value, encoded yet or not.
+func plainValue(encoded json.RawMessage, data step.Data) any {
 	if data != nil {
 		return data.Value()
 	}

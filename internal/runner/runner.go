@@ -74,18 +74,18 @@ func (r *Runner) Close() { r.services.Client.Close() }
 // Run takes a run as far as it can go now. It returns Waiting once only waits and retry delays
 // remain, or after job.Stop, and never while a step is in flight. Cancelling ctx cancels the run.
 func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Journal) Result {
-	x := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
+	current := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
 	if r.config.Strays != nil {
-		x.secretMask = r.config.Strays()
-		x.mask = x.secretMask
+		current.secretMask = r.config.Strays()
+		current.mask = current.secretMask
 	}
-	defer x.release()
-	x.replay()
-	return x.walk()
+	defer current.release()
+	current.replay()
+	return current.walk()
 }
 
-// contain turns a panic in a step into that step's error.
-func contain(err *error) {
+// recoverAsError turns a panic in a step into that step's error.
+func recoverAsError(err *error) {
 	if cause := recover(); cause != nil {
 		slog.Error("a step panicked", "stack", string(debug.Stack()))
 		*err = fmt.Errorf("a fault in Belfry stopped this step: %v", cause)

@@ -13,7 +13,7 @@ import (
 
 // scopeFor returns what the task's expressions see, or nil if it has none.
 func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
-	if !t.scoped {
+	if !t.needsScope {
 		return nil, nil
 	}
 	if r.scope == nil {
@@ -21,7 +21,7 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 		if err != nil {
 			return nil, err
 		}
-		root["steps"] = r.steps()
+		root["steps"] = r.stepOutputs()
 		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent}
 	}
 	r.scope.Now = now.In(r.scope.Now.Location())
@@ -29,7 +29,8 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 	return r.scope, nil
 }
 
-func (r *run) steps() map[string]any {
+// stepOutputs returns $.steps.
+func (r *run) stepOutputs() map[string]any {
 	if r.outputs == nil {
 		r.outputs = map[string]any{}
 	}
@@ -59,7 +60,8 @@ func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string
 		root["planned"] = planned(fire.ScheduledAt.In(loc))
 	}
 	if wanted("trigger") {
-		if root["trigger"], err = t.inputValue(fire); err != nil {
+		root["trigger"], err = t.inputValue(fire)
+		if err != nil {
 			return root, nil, fmt.Errorf("the trigger's input: %w", err)
 		}
 	}
@@ -106,15 +108,15 @@ func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
 			if i >= 0 {
 				fields = doc.Steps[i].FailureFields()
 			}
-			steps[record.Step] = failureOutput(fields, shown(record.Output, record.output), record.Error)
+			steps[record.Step] = failureOutput(fields, plainValue(record.Output, record.output), record.Error)
 		case record.Status != Succeeded:
 		case record.Item != nil:
-			items[record.Step] = append(items[record.Step], shown(record.Output, record.output))
+			items[record.Step] = append(items[record.Step], plainValue(record.Output, record.output))
 			steps[record.Step] = items[record.Step]
 		case i >= 0 && doc.Steps[i].ForEach != "":
 			steps[record.Step] = []any{}
 		default:
-			steps[record.Step] = shown(record.Output, record.output)
+			steps[record.Step] = plainValue(record.Output, record.output)
 		}
 	}
 	root["steps"] = steps

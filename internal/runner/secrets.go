@@ -42,10 +42,10 @@ func (r *run) maskSecrets(values []string) {
 // fromStorage returns what forStorage was given.
 func (r *run) fromStorage(sealed []byte, encoded json.RawMessage, data step.Data) any {
 	if len(sealed) == 0 {
-		return shown(encoded, data)
+		return plainValue(encoded, data)
 	}
 	opened, err := r.config.Box.Open(sealLabel, sealed)
-	pair, _ := shown(opened, nil).([]any)
+	pair, _ := plainValue(opened, nil).([]any)
 	if err != nil || len(pair) != 2 {
 		r.end(Failed, "An earlier step's output holds a secret and was encrypted with another secret key")
 		return nil
