@@ -21,7 +21,7 @@ linters:
       rules:
         - {name: exported, disabled: true}
         - {name: error-strings, disabled: true}
-    # Imports point down: web, templates, app, services, engine, runner, step, store, flow, pure packages, leaves.
+    # Imports point down: web, templates, app, services, engine, runner, store, flow, step, pure packages, leaves.
     depguard:
       rules:
         echo:
@@ -80,19 +80,20 @@ linters:
             - pkg: belfry/internal/triggerform
             - pkg: belfry/internal/engine
         step:
-          files: ["**/internal/step/**", "!$test"]
-          deny:
-            - pkg: belfry/web
-            - pkg: belfry/templates
-            - pkg: belfry/internal/app
-            - pkg: belfry/internal/importer
-            - pkg: belfry/internal/alert
-            - pkg: belfry/internal/backup
-            - pkg: belfry/internal/upkeep
-            - pkg: belfry/internal/starter
-            - pkg: belfry/internal/triggerform
-            - pkg: belfry/internal/engine
-            - pkg: belfry/internal/runner
+          files: ["**/internal/step/**", "**/internal/stepform/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/step$
+            - belfry/internal/stepform
+            - belfry/internal/schedule
+            - belfry/internal/expression
+            - belfry/internal/format
+            - belfry/internal/notify
+            - belfry/internal/outbound
+            - belfry/internal/problem
+            - belfry/internal/secret
+            - belfry/internal/zone
         store:
           files: ["**/internal/store/**", "!$test"]
           deny:
@@ -114,6 +115,8 @@ linters:
           deny: [{pkg: belfry, desc: this is a lower layer}]
           allow:
             - belfry/internal/flow
+            - belfry/internal/step
+            - belfry/internal/secret
             - belfry/internal/schedule
             - belfry/internal/expression
             - belfry/internal/calendar
