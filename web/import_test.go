@@ -31,6 +31,16 @@ func TestImportStoresOnlyWhatWasShown(t *testing.T) {
 	admin.Post("/import", "text", crontab, "timezone", "Asia/Tokyo").Want(http.StatusOK, "Imported before").Lacks("Create ")
 }
 
+func TestAJobThatIsThereWithoutAnImportsMarkIsNotCopied(t *testing.T) {
+	site := webtest.New(t)
+	apptest.Publish(t, site.App, "backup", `name: Backup
+triggers: [{id: schedule, timezone: UTC, overlap: allow, rules: [{kind: cron, expr: 30 2 * * *}]}]
+steps: [{id: command, command: {run: /bin/backup}, timeout: none}]`)
+	admin := site.As(auth.Admin).HTMX()
+	admin.Post("/import", "text", "# Backup\n30 2 * * * /bin/backup", "timezone", "Asia/Tokyo").Want(http.StatusOK, "Imported before").Lacks("Create ")
+	admin.Post("/import", "text", "# Backup\n30 2 * * * /bin/other", "timezone", "Asia/Tokyo").Want(http.StatusOK, "Create 1 draft")
+}
+
 func TestImportKeepsWhatWasTypedAndSaysWhy(t *testing.T) {
 	site := webtest.New(t)
 	editor := site.As(auth.Editor).HTMX()

@@ -1,16 +1,18 @@
 package authoring
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
+	"slices"
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
+	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 )
@@ -116,9 +118,9 @@ func (i *Import) place(r *store.Reader, index int) error {
 		} else if err != nil {
 			return err
 		}
-		// It may have come by way of a flow file, or from another import this very moment.
-		draft, err := r.Draft(row.ID)
-		if err != nil || row.ImportSource == i.sources[index] || bytes.Equal(draft, f.Document.JSON()) {
+		// It may have come by way of a flow file, before imports left their mark, or from another import this very moment.
+		draft, err := DraftOf(r, row)
+		if err != nil || row.ImportSource == i.sources[index] || row.ImportSource == "" && sameJob(draft, f.Document) {
 			i.Present[index] = true
 			return err
 		}
@@ -128,6 +130,13 @@ func (i *Import) place(r *store.Reader, index int) error {
 		}
 		i.slugs[f.Slug] = true
 	}
+}
+
+// sameJob reports whether two documents do the same things on the same rules, whatever their settings.
+func sameJob(a, b flow.Document) bool {
+	sameRules := func(x, y schedule.Trigger) bool { return reflect.DeepEqual(x.Rules, y.Rules) }
+	sameWork := func(x, y flow.Step) bool { return x.Kind() == y.Kind() && x.Summary() == y.Summary() }
+	return slices.EqualFunc(a.Triggers, b.Triggers, sameRules) && slices.EqualFunc(a.Steps, b.Steps, sameWork)
 }
 
 // judgeImport fills in Outlooks and Refusal, and returns the positions of the flows that are not present.
