@@ -36,6 +36,9 @@ linters:
           files: ["**/templates/**", "!$test"]
           deny:
             - pkg: belfry/web
+        views:
+          files: ["**/templates/**", "**/web/**", "!$test"]
+          deny: [{pkg: belfry/internal/store, desc: use cases return views}]
         app:
           files: ["**/internal/app/**", "!$test"]
           deny:
@@ -152,6 +155,7 @@ linters:
             - "**/internal/calendar/**"
             - "**/internal/cron/**"
             - "**/internal/format/**"
+            - "**/internal/ledger/**"
             - "**/internal/outbound/**"
             - "**/internal/problem/**"
             - "**/internal/version/**"

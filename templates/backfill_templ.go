@@ -15,9 +15,9 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"cmp"
 	"fmt"
 	"net/url"
@@ -526,8 +526,8 @@ func backfillCount(times []time.Time) templ.Component {
 	})
 }
 
-func backfillRunsURL(slug string, p *history.BackfillProgress, status store.Status) string {
-	return withQuery("/flows/"+slug+"/runs", url.Values{}, "source", string(store.Backfill), "status", string(status),
+func backfillRunsURL(slug string, p *history.BackfillProgress, status ledger.Status) string {
+	return withQuery("/flows/"+slug+"/runs", url.Values{}, "source", string(ledger.Backfill), "status", string(status),
 		"from", p.First.PlannedAt.Time().Format(time.RFC3339Nano), "to", p.Last.Add(time.Second).Time().Format(time.RFC3339))
 }
 
@@ -631,7 +631,7 @@ func BackfillProgress(slug string, p *history.BackfillProgress, held bool) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, status := range store.Statuses {
+		for _, status := range ledger.Statuses {
 			if p.Counts[status] > 0 {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 42, "<a id=\"")
 				if templ_7745c5c3_Err != nil {
@@ -677,7 +677,7 @@ func BackfillProgress(slug string, p *history.BackfillProgress, held bool) templ
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if held && p.Counts[store.Queued] > 0 {
+		if held && p.Counts[ledger.Queued] > 0 {
 			templ_7745c5c3_Var33 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -9,7 +9,7 @@ import (
 
 	"belfry/internal/app/history"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // Charts are drawn in pixels down and percentages across, so they stretch without distorting.
@@ -37,23 +37,23 @@ type chartTick struct {
 
 type outcomeSeries struct {
 	class, label string
-	statuses     []store.Status
+	statuses     []ledger.Status
 }
 
 // chartSeries are stacked from the bottom. The one without statuses is what was made good.
 var chartSeries = []outcomeSeries{
-	{"fill-chart-good", "Succeeded", []store.Status{store.Succeeded}},
+	{"fill-chart-good", "Succeeded", []ledger.Status{ledger.Succeeded}},
 	{"fill-good", "Made good", nil},
-	{"fill-chart-info", "Unfinished", []store.Status{store.Queued, store.Running, store.Waiting}},
-	{"fill-chart-idle", "Skipped or canceled", []store.Status{store.Skipped, store.Canceled}},
-	{"fill-chart-warn", "Missed", []store.Status{store.Missed}},
-	{"fill-chart-bad", "Failed", []store.Status{store.Failed, store.Interrupted}},
+	{"fill-chart-info", "Unfinished", []ledger.Status{ledger.Queued, ledger.Running, ledger.Waiting}},
+	{"fill-chart-idle", "Skipped or canceled", []ledger.Status{ledger.Skipped, ledger.Canceled}},
+	{"fill-chart-warn", "Missed", []ledger.Status{ledger.Missed}},
+	{"fill-chart-bad", "Failed", []ledger.Status{ledger.Failed, ledger.Interrupted}},
 }
 
 // count shows a time that was made good once, unless the filters ask for the very runs that were for it.
-func (s outcomeSeries) count(activity *history.Activity, tally *store.Tally) (n int64) {
+func (s outcomeSeries) count(activity *history.Activity, tally *ledger.Tally) (n int64) {
 	eachRun := activity.ByRun || activity.Status != ""
-	for _, status := range store.Statuses {
+	for _, status := range ledger.Statuses {
 		switch {
 		case activity.Status != "" && activity.Status != status:
 		case s.statuses == nil && eachRun:
@@ -61,7 +61,7 @@ func (s outcomeSeries) count(activity *history.Activity, tally *store.Tally) (n 
 		case s.statuses == nil:
 			n += tally.MadeGood(status)
 		case !slices.Contains(s.statuses, status):
-		case status == store.Succeeded && !eachRun:
+		case status == ledger.Succeeded && !eachRun:
 			n += tally.Count(status) - tally.StandIns(status)
 		default:
 			n += tally.Unmet(status)
@@ -137,7 +137,7 @@ func stackParts(parts []chartPart) {
 }
 
 // durationBars shows each bar's mean in front of its longest.
-func (v RunsView) durationBars(viewer Viewer, of func(*store.Tally) store.Durations) []chartBar {
+func (v RunsView) durationBars(viewer Viewer, of func(*ledger.Tally) ledger.Durations) []chartBar {
 	most := of(&v.Activity.Total).Max
 	bars := v.emptyBars(viewer)
 	for i := range bars {
@@ -154,7 +154,7 @@ func (v RunsView) durationBars(viewer Viewer, of func(*store.Tally) store.Durati
 }
 
 // chartTicks marks up to most round local times.
-func chartTicks(grid store.Grid, zone *time.Location, most int) []chartTick {
+func chartTicks(grid ledger.Grid, zone *time.Location, most int) []chartTick {
 	const day = 24 * 60
 	span := int(grid.To.Sub(grid.From).Minutes())
 	step := 0
@@ -173,7 +173,7 @@ func chartTicks(grid store.Grid, zone *time.Location, most int) []chartTick {
 	year, month, date := grid.From.Time().In(zone).Date()
 	for minutes := 0; ; minutes += step {
 		at := time.Date(year, month, date, 0, minutes, 0, 0, zone)
-		share := float64(store.At(at)-grid.From) / float64(grid.To-grid.From)
+		share := float64(ledger.At(at)-grid.From) / float64(grid.To-grid.From)
 		// A label further right would be cut off.
 		if share > 0.9 {
 			return ticks

@@ -11,13 +11,13 @@ import templruntime "github.com/a-h/templ/runtime"
 
 import (
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"fmt"
 	"time"
 )
 
 // barChart is hidden from screen readers, which have the figures beside it and the list.
-func barChart(grid store.Grid, bars []chartBar, ticks int) templ.Component {
+func barChart(grid ledger.Grid, bars []chartBar, ticks int) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -389,8 +389,8 @@ func headlineFigure(label, value, about string) templ.Component {
 }
 
 // onTimeShare rounds down, so that 100% means all.
-func onTimeShare(total *store.Tally) string {
-	due := total.Delay.Count + total.Count(store.Missed)
+func onTimeShare(total *ledger.Tally) string {
+	due := total.Delay.Count + total.Count(ledger.Missed)
 	if due <= 0 {
 		return format.None
 	}
@@ -400,7 +400,7 @@ func onTimeShare(total *store.Tally) string {
 	return "100%"
 }
 
-func durationOrNone(of store.Durations, d time.Duration) string {
+func durationOrNone(of ledger.Durations, d time.Duration) string {
 	if of.Count <= 0 {
 		return format.None
 	}
@@ -441,15 +441,15 @@ func runsActivity(v RunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = headlineFigure("Failed", format.Count(total.Unmet(store.Failed, store.Interrupted)), "Failed and interrupted runs, unless their time was made good").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = headlineFigure("Failed", format.Count(total.Unmet(ledger.Failed, ledger.Interrupted)), "Failed and interrupted runs, unless their time was made good").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = headlineFigure("Missed", format.Count(total.Unmet(store.Missed)), "Planned times that were found too late to run, and not made good").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = headlineFigure("Missed", format.Count(total.Unmet(ledger.Missed)), "Planned times that were found too late to run, and not made good").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if good := total.MadeGood(store.Statuses...); good > 0 {
+		if good := total.MadeGood(ledger.Statuses...); good > 0 {
 			templ_7745c5c3_Err = headlineFigure("Made good", format.Count(good), "Times that failed or did not run, and for which a later run succeeded").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -547,7 +547,7 @@ func runsActivity(v RunsView) templ.Component {
 	})
 }
 
-func runsTrend(v RunsView, title string, of func(*store.Tally) store.Durations) templ.Component {
+func runsTrend(v RunsView, title string, of func(*ledger.Tally) ledger.Durations) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -641,11 +641,11 @@ func runsTrends(v RunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = runsTrend(v, "Start delay", func(t *store.Tally) store.Durations { return t.Delay }).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = runsTrend(v, "Start delay", func(t *ledger.Tally) ledger.Durations { return t.Delay }).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = runsTrend(v, "Duration", func(t *store.Tally) store.Durations { return t.Took }).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = runsTrend(v, "Duration", func(t *ledger.Tally) ledger.Durations { return t.Took }).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

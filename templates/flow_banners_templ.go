@@ -12,7 +12,7 @@ import templruntime "github.com/a-h/templ/runtime"
 import (
 	"belfry/internal/app/access"
 	"belfry/internal/flow/diff"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"strconv"
 )
 
@@ -251,7 +251,7 @@ func runBanner(run WatchedRun, live int64) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if run.Status == string(store.Missed) {
+		if run.Status == string(ledger.Missed) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 25, "No run")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -8,9 +8,9 @@ import (
 
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/history"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A FlowsView is the flows list.
@@ -86,7 +86,7 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 
 // flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.
 func flowLastRun(f history.ListedFlow) history.Row {
-	return f.Recent[max(slices.IndexFunc(f.Recent, func(run history.Row) bool { return run.Status != store.Skipped }), 0)]
+	return f.Recent[max(slices.IndexFunc(f.Recent, func(run history.Row) bool { return run.Status != ledger.Skipped }), 0)]
 }
 
 // An outcomeMark is one row in a strip. Its height tells outcomes apart without colour.
@@ -95,12 +95,12 @@ type outcomeMark struct {
 	height int
 }
 
-var outcomeMarks = map[store.Status]outcomeMark{
-	store.Succeeded: {"fill-chart-good", 12},
-	store.Failed:    {"fill-chart-bad", 19}, store.Interrupted: {"fill-chart-bad", 19},
-	store.Missed:  {"fill-chart-warn", 7},
-	store.Skipped: {"fill-chart-idle", 4}, store.Canceled: {"fill-chart-idle", 4},
-	store.Queued: {"fill-none stroke-chart-info", 12}, store.Running: {"fill-none stroke-chart-info", 12}, store.Waiting: {"fill-none stroke-chart-info", 12},
+var outcomeMarks = map[ledger.Status]outcomeMark{
+	ledger.Succeeded: {"fill-chart-good", 12},
+	ledger.Failed:    {"fill-chart-bad", 19}, ledger.Interrupted: {"fill-chart-bad", 19},
+	ledger.Missed:  {"fill-chart-warn", 7},
+	ledger.Skipped: {"fill-chart-idle", 4}, ledger.Canceled: {"fill-chart-idle", 4},
+	ledger.Queued: {"fill-none stroke-chart-info", 12}, ledger.Running: {"fill-none stroke-chart-info", 12}, ledger.Waiting: {"fill-none stroke-chart-info", 12},
 }
 
 func outcomeMarkOf(run history.Row) outcomeMark {

@@ -14,7 +14,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"cmp"
 	"context"
 	"fmt"
@@ -1002,7 +1002,7 @@ func flowStateNote(ctx context.Context, f history.ListedFlow) string {
 	switch {
 	case f.Fault != "":
 		return f.Fault
-	case f.Pause.Until != 0 && f.Pause.Until != store.Forever:
+	case f.Pause.Until != 0 && f.Pause.Until != ledger.Forever:
 		return strings.TrimSuffix("until "+When(ctx, f.Pause.Until.Time())+" · "+f.Pause.Note, " · ")
 	case f.Pause.Until != 0:
 		return cmp.Or(f.Pause.Note, "by "+f.Pause.By)
@@ -1010,7 +1010,7 @@ func flowStateNote(ctx context.Context, f history.ListedFlow) string {
 		return format.Plural(f.PausedTriggers, "trigger") + " paused"
 	case f.Trouble != "":
 		return f.Trouble
-	case f.TrialUntil > store.At(ViewerOf(ctx).Now):
+	case f.TrialUntil > ledger.At(ViewerOf(ctx).Now):
 		return "Draft on trial"
 	case f.Differs && f.LiveVersionID != 0:
 		return "Unpublished changes"

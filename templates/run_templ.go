@@ -13,7 +13,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"cmp"
 	"fmt"
 	"time"
@@ -420,7 +420,7 @@ func runFate(v RunView) templ.Component {
 		ctx = templ.ClearChildren(ctx)
 		if words := v.Afterwards(); words != "" {
 			tone := Info
-			if v.Status == store.Succeeded || v.MadeGood() {
+			if v.Status == ledger.Succeeded || v.MadeGood() {
 				tone = Good
 			}
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 32, " ")
@@ -526,7 +526,7 @@ func runTimes(v RunView) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		case v.Source == store.Manual && v.ScheduledAt == v.PlannedAt:
+		case v.Source == ledger.Manual && v.ScheduledAt == v.PlannedAt:
 			templ_7745c5c3_Err = runInstant(v, "Asked for", v.PlannedAt).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -737,7 +737,7 @@ func runFigure(label string) templ.Component {
 }
 
 // runInstant adds the trigger's own time where that is not the viewer's.
-func runInstant(v RunView, label string, at store.Millis) templ.Component {
+func runInstant(v RunView, label string, at ledger.Millis) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -1112,7 +1112,7 @@ func runOrigin(v RunView) templ.Component {
 		}
 		switch {
 		case v.RelatedID == 0:
-		case v.Source == store.Backfill:
+		case v.Source == ledger.Backfill:
 			templ_7745c5c3_Var52 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)
@@ -1198,7 +1198,7 @@ func runOrigin(v RunView) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			}
-		case v.Source == store.Manual:
+		case v.Source == ledger.Manual:
 			templ_7745c5c3_Var57 := templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 				templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 				templ_7745c5c3_Buffer, templ_7745c5c3_IsBuffer := templruntime.GetBuffer(templ_7745c5c3_W)

@@ -13,9 +13,9 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A RunsView is the runs list, of all flows or on one flow's tab.
@@ -81,13 +81,13 @@ func (v RunsView) shownIDs() string {
 }
 
 // sourceLabels are what people call the sources.
-var sourceLabels = map[store.Source]string{
-	store.Scheduled: "Schedule", store.CatchUp: "Catch-up", store.Manual: "Manual", store.Backfill: "Backfill", store.Trial: "Trial",
+var sourceLabels = map[ledger.Source]string{
+	ledger.Scheduled: "Schedule", ledger.CatchUp: "Catch-up", ledger.Manual: "Manual", ledger.Backfill: "Backfill", ledger.Trial: "Trial",
 }
 
 func runStatusOptions() []Option {
 	options := []Option{{"", "Any status"}}
-	for _, status := range store.Statuses {
+	for _, status := range ledger.Statuses {
 		options = append(options, Option{string(status), StatusLooks[string(status)].Label})
 	}
 	return options
@@ -95,7 +95,7 @@ func runStatusOptions() []Option {
 
 func runSourceOptions() []Option {
 	options := []Option{{"", "Any trigger"}}
-	for _, source := range store.Sources {
+	for _, source := range ledger.Sources {
 		options = append(options, Option{string(source), sourceLabels[source]})
 	}
 	return options
@@ -151,7 +151,7 @@ func plannedClock(run history.ListedRun, viewer Viewer) string {
 }
 
 // laterClock shows another instant of a row, with the date where that is not the planned one.
-func laterClock(run history.ListedRun, at store.Millis, layout string, viewer Viewer) string {
+func laterClock(run history.ListedRun, at ledger.Millis, layout string, viewer Viewer) string {
 	zone := cmp.Or(run.Zone, viewer.Zone)
 	return clockBeside(at.Time().In(zone), run.PlannedAt.Time().In(zone), layout, viewer.Now)
 }
@@ -186,7 +186,7 @@ func runWhy(run history.ListedRun) string {
 	switch {
 	case run.Reason != "":
 		notes = append(notes, run.Reason)
-	case run.Source == store.Manual && run.RelatedID != 0:
+	case run.Source == ledger.Manual && run.RelatedID != 0:
 		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.RelatedID, run.Actor))
 	case run.StandsFor != 0:
 		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.StandsFor, run.Actor))

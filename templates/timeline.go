@@ -10,9 +10,9 @@ import (
 
 	"belfry/internal/app/history"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"belfry/internal/zone"
 )
 
@@ -55,9 +55,11 @@ func (v TimelineView) isFiltered() bool { return v.Query.Search+v.Query.Tag+v.Qu
 
 var timelineSpanOptions = []Option{{string(history.SpanDay), "Day"}, {string(history.SpanWeek), "Week"}, {string(history.SpanMonth), "Month"}}
 
-func (v TimelineView) local(at store.Millis) time.Time { return at.Time().In(v.Query.Zone) }
+func (v TimelineView) local(at ledger.Millis) time.Time { return at.Time().In(v.Query.Zone) }
 
-func (v TimelineView) when(at store.Millis) string { return format.DateTime(v.local(at), v.Now.Time()) }
+func (v TimelineView) when(at ledger.Millis) string {
+	return format.DateTime(v.local(at), v.Now.Time())
+}
 
 // scheduleWords words a flow's first triggers, with their zone unless it is the timeline's.
 func (v TimelineView) scheduleWords(row history.TimelineRow) string {
@@ -80,11 +82,11 @@ func (v TimelineView) rangeWords() string {
 }
 
 // share is how far across the timeline an instant lies, from 0 to 100.
-func (v TimelineView) share(at store.Millis) float64 {
+func (v TimelineView) share(at ledger.Millis) float64 {
 	return min(max(100*float64(at-v.Grid.From)/float64(v.Grid.To-v.Grid.From), 0), 100)
 }
 
-func (v TimelineView) x(at store.Millis) string { return timelinePercent(v.share(at)) }
+func (v TimelineView) x(at ledger.Millis) string { return timelinePercent(v.share(at)) }
 
 func timelinePercent(share float64) string { return strconv.FormatFloat(share, 'f', 2, 64) + "%" }
 
@@ -102,7 +104,7 @@ func (v TimelineView) ticks() []timelineTick {
 	var ticks []timelineTick
 	for wall := zone.Wall(v.Grid.From.Time(), v.Query.Zone).Truncate(min(step, 24*time.Hour)); ; wall = wall.Add(step) {
 		instant, _ := zone.Resolve(wall, v.Query.Zone)
-		at := store.At(instant)
+		at := ledger.At(instant)
 		label := instant.Format("15:04")
 		if wall.Hour() == 0 {
 			label = instant.Format("Mon 2 Jan")

@@ -9,7 +9,7 @@ import (
 
 	"belfry/internal/app/history"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 const (
@@ -118,7 +118,7 @@ func (v TimelineView) rowURL(row history.TimelineRow) string {
 	return timelineRunsURL(row, url.Values{"from": {v.Grid.From.Time().Format(time.RFC3339)}}, v.Grid.To)
 }
 
-func timelineRunsURL(row history.TimelineRow, values url.Values, to store.Millis) string {
+func timelineRunsURL(row history.TimelineRow, values url.Values, to ledger.Millis) string {
 	values.Set("flow", row.Slug)
 	values.Set("range", history.CustomRange)
 	values.Set("to", to.Time().Format(time.RFC3339))

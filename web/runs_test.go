@@ -13,7 +13,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"belfry/web/webtest"
 )
 
@@ -50,7 +50,7 @@ func (s ledgerSite) advance(d time.Duration, rows int) (runs []history.ListedRun
 	return runs
 }
 
-func (s ledgerSite) runByHand(slug string, until ...store.Status) string {
+func (s ledgerSite) runByHand(slug string, until ...ledger.Status) string {
 	run, err := s.App.Control.RunNow(s.t.Context(), apptest.Admin, slug, control.RunRequest{})
 	if err != nil {
 		s.t.Fatal(err)
@@ -170,13 +170,13 @@ func TestOneMissedTimeRunsAfterAllAsThatTime(t *testing.T) {
 func TestARunsPageCancelsResumesAndReruns(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("slow", "Slow", "{id: a, name: First, set: {x: <b>}, next: [b]}, {id: b, wait: {for: 5m}, next: [c]}, {id: c, name: Last, set: {y: 1}}")
-	run := s.runByHand("slow", store.Waiting)
+	run := s.runByHand("slow", ledger.Waiting)
 	s.viewer.Get(run).Want(200, "First", `"x": "<b>"`, "Waits until", "Not reached: Last", "run-poll", "Asia/Tokyo").Lacks("<b>", "Cancel run")
 	s.editor.Post(run + "/cancel").Want(303)
 	s.editor.Get(run).Want(200, "Canceled by ", "Resume from the stopped step").Lacks("run-poll")
 	s.editor.HTMX().Post(run+"/cancel").Want(409, "already ended")
 	s.editor.Post(run + "/resume").Want(303)
-	apptest.Await(t, s.App, 1, store.Waiting)
+	apptest.Await(t, s.App, 1, ledger.Waiting)
 	if again := s.editor.Post(run + "/rerun").Want(303).Location(); again == run {
 		t.Error("a rerun is not a new run")
 	}
@@ -198,7 +198,7 @@ func TestAFlowThatOutlastsItsIntervalSaysSo(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("slow", "Slow", "{id: a, wait: {for: 90m}}")
 	for range 3 {
-		s.runByHand("slow", store.Waiting)
+		s.runByHand("slow", ledger.Waiting)
 	}
 	s.viewer.Get("/flows/slow/runs").Want(200).Lacks("usually takes")
 	s.clock.Advance(95 * time.Minute)
@@ -261,13 +261,13 @@ func TestAFlowInTroubleSaysWhyInTheListAndInItsEditor(t *testing.T) {
 	s := newLedgerSite(t)
 	s.publish("sync", "Sync", `{id: a, name: Count, set: {x: "{{ int($.fire.source) }}"}}`)
 	s.viewer.Get("/flows/sync").Want(200).Lacks("Open run")
-	s.runByHand("sync", store.Failed)
+	s.runByHand("sync", ledger.Failed)
 	inTrouble := func() bool { return strings.Contains(s.viewer.Get("/flows?state=trouble").Body, `">Count: `) }
 	apptest.Eventually(t, "the list gives the reason", inTrouble)
 	s.viewer.Get("/flows/sync").Want(200, "Run of the live version", "Open run", `data-status="failed"`)
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
 	s.viewer.Get("/flows/sync").Want(200, "Run of v1")
-	s.runByHand("sync", store.Succeeded)
+	s.runByHand("sync", ledger.Succeeded)
 	apptest.Eventually(t, "the trouble ends", func() bool { return !inTrouble() })
 	s.viewer.Get("/flows/sync").Want(200).Lacks("Open run")
 	s.advance(40*time.Minute, 3)
@@ -279,7 +279,7 @@ func TestMetricsCountOutcomesDelaysAndTheQueue(t *testing.T) {
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
 	s.advance(2*time.Hour+30*time.Minute+3*time.Second, 2)
 	s.publish("slow", "Slow", "{id: a, wait: {for: 5m}}")
-	s.runByHand("slow", store.Waiting)
+	s.runByHand("slow", ledger.Waiting)
 	s.viewer.Get("/metrics").Want(200,
 		`belfry_runs_total{source="schedule",status="missed"} 2`, `belfry_runs_total{source="schedule",status="succeeded"} 1`,
 		`belfry_start_delay_seconds_bucket{source="schedule",le="1"} 0`, `belfry_start_delay_seconds_bucket{source="schedule",le="5"} 1`,

@@ -15,8 +15,8 @@ import (
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/calendar"
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
-	"belfry/internal/store"
 	"belfry/web/webtest"
 )
 
@@ -62,7 +62,7 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 	clock.Advance(4 * time.Hour)
 	apptest.Eventually(t, "both daily times are missed", func() bool {
 		runs := must(a.History.ListRuns(ctx, admin, history.RunQuery{}))(t).Runs
-		return len(runs) == 6 && runs[0].Status == store.Missed
+		return len(runs) == 6 && runs[0].Status == ledger.Missed
 	})
 
 	must(a.Accounts.Invite(ctx, admin, "new@example.com", "viewer"))(t)

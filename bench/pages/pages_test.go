@@ -17,6 +17,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 	"belfry/web/site"
@@ -48,8 +49,8 @@ func routePaths(site *webtest.Site, client *webtest.Client) (paths []string) {
 // filteredPaths are the filters, ranges and late pages that could cost more than a route's plain address.
 func filteredPaths() []string {
 	dense, sparse := "/flows/"+slugOf(0)+"/runs", slugOf(*flowCount/2)
-	lastPage := fmt.Sprintf("cursor=%d_%d", store.At(now.Add(-history+history/time.Duration(*runCount)*200)), *runCount)
-	inBurst := fmt.Sprintf("cursor=%d_%d", store.At(now.Truncate(time.Minute)), *runCount-min(*flowCount, *runCount/10)*9/10)
+	lastPage := fmt.Sprintf("cursor=%d_%d", ledger.At(now.Add(-history+history/time.Duration(*runCount)*200)), *runCount)
+	inBurst := fmt.Sprintf("cursor=%d_%d", ledger.At(now.Truncate(time.Minute)), *runCount-min(*flowCount, *runCount/10)*9/10)
 	return []string{
 		"/flows?cursor=s.warehouse-sync-", "/flows?q=sync", "/flows?q=warehouse+digest", "/flows?q=" + sparse, "/flows?q=nothing", "/flows?q=billing", "/flows?q=s",
 		"/flows?tag=group-7", "/flows?tag=search", "/flows?state=paused", "/flows?state=trouble", "/flows?state=draft",

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	httpstep "belfry/internal/step/http"
 	"belfry/internal/store"
@@ -51,9 +52,9 @@ func seed(ctx context.Context, s *store.Store, flows, runs int) error {
 		}
 		return err
 	})
-	ledger := ledger{flows: flows, runs: runs, random: rand.New(rand.NewPCG(1, 2))}
+	inventor := inventor{flows: flows, runs: runs, random: rand.New(rand.NewPCG(1, 2))}
 	for first := 0; first < runs && err == nil; first += seedBatch {
-		err = s.WriteAsEngine(ctx, func(tx *store.EngineTx) error { return ledger.add(tx, first, min(seedBatch, runs-first)) })
+		err = s.WriteAsEngine(ctx, func(tx *store.EngineTx) error { return inventor.add(tx, first, min(seedBatch, runs-first)) })
 	}
 	if err != nil {
 		return err
@@ -62,7 +63,7 @@ func seed(ctx context.Context, s *store.Store, flows, runs int) error {
 }
 
 func addFlow(tx *store.EngineTx, i int) error {
-	slug, at := slugOf(i), store.At(now)
+	slug, at := slugOf(i), ledger.At(now)
 	trigger := schedule.Trigger{ID: "main", Timezone: zones[i%len(zones)], Rules: []schedule.Rule{{Kind: "cron", Expr: rules[i%len(rules)]}}}
 	document := flow.Document{
 		Name: fmt.Sprint(teams[i%len(teams)], " ", tasks[i%len(tasks)], " ", i), Tags: []string{teams[i%len(teams)], fmt.Sprint("group-", i%100)},
@@ -77,28 +78,28 @@ func addFlow(tx *store.EngineTx, i int) error {
 		return err
 	}
 	id := int64(i + 1)
-	live := &store.Trigger{FlowID: id, Name: trigger.ID, VersionID: id, Revision: id, States: string(states), Through: at}
+	live := &store.Trigger{FlowID: id, Name: trigger.ID, VersionID: id, Revision: id, States: string(states), RecordedUpTo: at}
 	for next := range plan.Runs(now) {
-		live.NextAt, live.WakeAt = store.At(next.At), store.At(next.At)
+		live.NextAt, live.WakeAt = ledger.At(next.At), ledger.At(next.At)
 		break
 	}
 	row := &store.Flow{ID: id, Slug: slug, Name: document.Name, Revision: 1, LiveVersionID: id, LiveNumber: 1, SavedAt: at}
 	row.SetTags(document.Tags)
 	if i%50 == 49 {
-		row.Pause, live.FlowPausedAt, live.FlowPausedUntil = store.Pause{At: at, Until: store.Forever}, at, store.Forever
+		row.Pause, live.FlowPausedAt, live.FlowPausedUntil = ledger.Pause{At: at, Until: ledger.Forever}, at, ledger.Forever
 	}
 	return errors.Join(tx.CreateFlow(slug), tx.SaveFlow(row), tx.IndexFlow(row), tx.SaveDraft(id, document.JSON()),
 		tx.AddVersion(&store.Version{FlowID: id, Number: 1, PublishedAt: at, Document: string(document.JSON())}), tx.AddTrigger(live))
 }
 
-// A ledger makes up a month of runs. The first flow has a tenth of them, the second begins
+// An inventor makes up a month of runs. The first flow has a tenth of them, the second begins
 // with a backfill, the third hardly runs, and the month ends in one burst of every flow.
-type ledger struct {
+type inventor struct {
 	flows, runs int
 	random      *rand.Rand
 }
 
-func (l *ledger) add(tx *store.EngineTx, first, n int) error {
+func (l *inventor) add(tx *store.EngineTx, first, n int) error {
 	ids, err := tx.NewRunIDs(n)
 	if err != nil {
 		return err
@@ -111,49 +112,49 @@ func (l *ledger) add(tx *store.EngineTx, first, n int) error {
 	record := fmt.Sprintf(`{"seq":0,"step":"call","attempt":1,"status":"succeeded","started_at":%q,"finished_at":%[1]q,
 		"input":{"method":"GET","url":"https://example.com/"},"output":{"status":200,"body":{"ok":true}}}`, last.PlannedAt.Time().Format(time.RFC3339))
 	_, err = tx.AddRuns(runs)
-	err = errors.Join(err, tx.Tally(runs, store.At(now)), tx.SaveStepRecords([]*store.StepRecord{{RunID: last.ID, Data: []byte(record)}}))
+	err = errors.Join(err, tx.Tally(runs, ledger.At(now)), tx.SaveStepRecords([]*store.StepRecord{{RunID: last.ID, Data: []byte(record)}}))
 	for more := true; more && err == nil; {
-		more, err = tx.RollUp(store.At(now))
+		more, err = tx.RollUp(ledger.At(now))
 	}
 	return err
 }
 
-func (l *ledger) run(i int, id int64) *store.Run {
+func (l *inventor) run(i int, id int64) *store.Run {
 	at := now.Add(-history + time.Duration(float64(history)*float64(i)/float64(l.runs)))
-	owner, planned, source := l.random.IntN(l.flows), at.Truncate(time.Minute), store.Scheduled
+	owner, planned, source := l.random.IntN(l.flows), at.Truncate(time.Minute), ledger.Scheduled
 	switch left := l.runs - i; {
 	case left <= min(l.flows, l.runs/10):
 		owner, planned = left-1, now.Truncate(time.Minute)
 	case i < min(backfillRuns, l.runs/10):
-		owner, source = 1, store.Backfill
+		owner, source = 1, ledger.Backfill
 	case i%10 == 0:
 		owner, planned = 0, at.Truncate(time.Second)
 	case i%100 == 1:
-		source = store.Manual
+		source = ledger.Manual
 	case i%200 == 2:
-		source = store.CatchUp
+		source = ledger.CatchUp
 	}
 	if owner == rareFlow && planned.Before(now.Truncate(time.Minute)) {
 		owner = 0
 	}
-	due, key := store.At(planned), int64(owner+1)
+	due, key := ledger.At(planned), int64(owner+1)
 	run := &store.Run{
 		ID: id, RuleHash: id, FlowID: key, VersionID: key, Version: 1, TriggerID: key, TriggerName: "main", Source: source, Count: 1,
-		Status: store.Succeeded, PlannedAt: due, LastPlannedAt: due, DueAt: due, ScheduledAt: due, RanOn: "server",
-		StartedAt: due + store.Millis(l.random.ExpFloat64()*40),
+		Status: ledger.Succeeded, PlannedAt: due, LastPlannedAt: due, DueAt: due, ScheduledAt: due, RanOn: "server",
+		StartedAt: due + ledger.Millis(l.random.ExpFloat64()*40),
 	}
-	run.FinishedAt = run.StartedAt + store.Millis(l.random.ExpFloat64()*800)
+	run.FinishedAt = run.StartedAt + ledger.Millis(l.random.ExpFloat64()*800)
 	switch luck := l.random.IntN(10_000); {
-	case source == store.Backfill:
+	case source == ledger.Backfill:
 		run.RelatedID = 1
 	case luck < 1:
-		run.Status, run.Reason = store.Interrupted, "The server stopped during a step"
+		run.Status, run.Reason = ledger.Interrupted, "The server stopped during a step"
 	case luck < 150:
-		run.Status, run.Reason = store.Failed, "call: 503 after 3 attempts"
-	case luck < 250 && source == store.Scheduled:
-		run.Status, run.Cause, run.Reason, run.StartedAt = store.Skipped, store.CauseOverlap, "Skipped for overlap", 0
-	case luck < 280 && source == store.Scheduled:
-		run.Status, run.Cause, run.Reason, run.StartedAt = store.Missed, store.CauseMissed, "Missed: Belfry was not running", 0
+		run.Status, run.Reason = ledger.Failed, "call: 503 after 3 attempts"
+	case luck < 250 && source == ledger.Scheduled:
+		run.Status, run.Cause, run.Reason, run.StartedAt = ledger.Skipped, ledger.CauseOverlap, "Skipped for overlap", 0
+	case luck < 280 && source == ledger.Scheduled:
+		run.Status, run.Cause, run.Reason, run.StartedAt = ledger.Missed, ledger.CauseMissed, "Missed: Belfry was not running", 0
 	}
 	return run
 }

@@ -25,6 +25,7 @@ import (
 	"belfry/internal/apptest"
 	"belfry/internal/expression"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
 	"belfry/internal/runner"
@@ -34,7 +35,6 @@ import (
 	httpstep "belfry/internal/step/http"
 	notifystep "belfry/internal/step/notify"
 	setstep "belfry/internal/step/set"
-	"belfry/internal/store"
 	"belfry/internal/zone"
 	"belfry/web/webtest"
 )
@@ -182,7 +182,7 @@ func runFlow(t *testing.T, doc flow.Document) (*stage, history.Run) {
 	var run history.Run
 	apptest.Eventually(t, "the run ends", func() bool {
 		run, err = s.site.App.History.Run(t.Context(), apptest.Admin, started.ID)
-		if err == nil && run.Status == store.Waiting {
+		if err == nil && run.Status == ledger.Waiting {
 			clock.Advance(time.Hour)
 		}
 		return err == nil && run.Finished()
@@ -192,7 +192,7 @@ func runFlow(t *testing.T, doc flow.Document) (*stage, history.Run) {
 			t.Errorf("%s failed: %s\n%s", record.Step, record.Error, record.Log)
 		}
 	}
-	if run.Status != store.Succeeded {
+	if run.Status != ledger.Succeeded {
 		t.Errorf("the run ended %s: %s", run.Status, run.Reason)
 	}
 	return s, run

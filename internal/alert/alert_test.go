@@ -13,22 +13,23 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
 const (
-	ok      = store.Succeeded
-	failed  = store.Failed
-	skipped = store.Skipped
+	ok      = ledger.Succeeded
+	failed  = ledger.Failed
+	skipped = ledger.Skipped
 )
 
 func TestAnIncidentAlertsOnceAndRecoversOnce(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		w.end(f, ok, store.Canceled)
+		w.end(f, ok, ledger.Canceled)
 		w.expect()
-		w.end(f, failed, failed, store.Interrupted)
+		w.end(f, failed, failed, ledger.Interrupted)
 		w.expect("ops: Sync failed", "ops: Sync was interrupted")
 		w.end(f, failed)
 		other := w.run(f, ok)
@@ -48,7 +49,7 @@ func TestDraftsHolidaysAndFlowsThatOptOutRaiseNothing(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f, silent := w.flows(1)[0], w.flows(1, []flow.Alert{}...)[0]
 		draft, paused := w.run(f, failed), w.run(f, skipped)
-		draft.Version, paused.Cause, paused.Count = 0, store.CausePaused, 9
+		draft.Version, paused.Cause, paused.Count = 0, ledger.CausePaused, 9
 		w.observe(draft, paused, w.run(silent, failed))
 		w.expect()
 	})
@@ -85,8 +86,8 @@ func TestAFlowThatKeepsOverlappingIsOneIncident(t *testing.T) {
 func TestMissedTimesRecoverWithARunOnTime(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		missed, madeUp := w.run(f, store.Missed), w.run(f, ok)
-		missed.Count, madeUp.Source = 12, store.CatchUp
+		missed, madeUp := w.run(f, ledger.Missed), w.run(f, ok)
+		missed.Count, madeUp.Source = 12, ledger.CatchUp
 		w.observe(missed, madeUp)
 		w.expect("ops: Sync missed 12 planned times")
 		w.end(f, ok)
@@ -101,12 +102,14 @@ func TestNoSuccessCountsTimeThatIsNotPaused(t *testing.T) {
 		w.pass(90 * time.Minute)
 		w.end(f, ok)
 		w.write(func(tx *store.EngineTx) error {
-			return tx.PauseAll(store.Pause{At: store.At(w.now), Until: store.At(w.now.Add(5 * time.Hour))})
+			return tx.PauseAll(ledger.Pause{At: ledger.At(w.now), Until: ledger.At(w.now.Add(5 * time.Hour))})
 		})
 		w.end(f, failed)
 		w.pass(5*time.Hour - time.Minute)
 		w.pass(90 * time.Minute)
-		w.write(func(tx *store.EngineTx) error { return Watch(tx.Tx, f, flow.Document{Alerts: alerts}, store.At(w.now)) })
+		w.write(func(tx *store.EngineTx) error {
+			return Watch(tx.Tx, f, flow.Document{Alerts: alerts}, ledger.At(w.now))
+		})
 		w.expect()
 		w.pass(30 * time.Minute)
 		w.expect("ops: Sync has had no success for 2 h")
@@ -134,8 +137,8 @@ func TestAnIncidentGoesWithItsTrigger(t *testing.T) {
 
 func TestRunningOver(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		run := w.run(w.flows(1, flow.Alert{When: "running_over", After: "10m"})[0], store.Running)
-		run.StartedAt = store.At(w.now)
+		run := w.run(w.flows(1, flow.Alert{When: "running_over", After: "10m"})[0], ledger.Running)
+		run.StartedAt = ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
 		w.pass(9 * time.Minute)
 		w.expect()
@@ -143,7 +146,7 @@ func TestRunningOver(t *testing.T) {
 		w.expect("ops: Sync has been running for 10 min")
 		w.pass(time.Hour)
 		w.expect()
-		run.Status, run.FinishedAt = ok, store.At(w.now)
+		run.Status, run.FinishedAt = ok, ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { return tx.SaveRuns([]*store.Run{run}) })
 		w.expect("ops: Sync has recovered")
 	})
@@ -152,7 +155,7 @@ func TestRunningOver(t *testing.T) {
 func TestOneOutageAcrossAThousandFlowsIsOneDigest(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		flows := w.flows(1000)
-		wave := func(status store.Status) {
+		wave := func(status ledger.Status) {
 			for part := range 10 {
 				var runs []*store.Run
 				for _, f := range flows[part*100:][:100] {
@@ -199,7 +202,7 @@ func TestAChannelThatIsDownOrAServerThatDiesLosesNothing(t *testing.T) {
 		w.down, w.now = nil, w.now.Add(longestRetry)
 		// A server claims the channel and is never heard of again.
 		w.write(func(tx *store.EngineTx) error {
-			_, err := tx.ClaimChannel(channel, store.At(w.now.Add(claimFor)))
+			_, err := tx.ClaimChannel(channel, ledger.At(w.now.Add(claimFor)))
 			return err
 		})
 		w.expect()

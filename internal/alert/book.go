@@ -7,12 +7,13 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // A book is the incidents of some flows, read, changed in memory and then saved with the notices that came of it.
 type book struct {
-	now     store.Millis
+	now     ledger.Millis
 	flows   map[int64]*subject
 	notices []*store.Notice
 	// alerts pairs the notices that are not recoveries with what each is about.
@@ -31,7 +32,7 @@ type subject struct {
 	stored []store.Incident
 }
 
-func openBook(r *store.Reader, flowIDs []int64, now store.Millis) (*book, error) {
+func openBook(r *store.Reader, flowIDs []int64, now ledger.Millis) (*book, error) {
 	defaults, err := LoadDefaults(r)
 	flows, flowsErr := r.AlertFlows(flowIDs)
 	watches, watchesErr := r.Watches(flowIDs)
@@ -111,7 +112,7 @@ func (f *subject) find(kind, trigger string) *store.Incident {
 }
 
 // open returns the incident of a kind, which begins at since if there was none.
-func (f *subject) open(kind, trigger string, since store.Millis) *store.Incident {
+func (f *subject) open(kind, trigger string, since ledger.Millis) *store.Incident {
 	incident := f.find(kind, trigger)
 	if incident == nil {
 		incident = &store.Incident{FlowID: f.ID, TriggerName: trigger, Kind: kind, Since: since}

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/store"
 )
@@ -60,7 +61,7 @@ func (s *Service) deliver(ctx context.Context) error {
 type picker func([]*store.Notice) []*store.Notice
 
 // pickerFor returns nil while nothing is to be sent to a channel.
-func pickerFor(channel *store.Channel, backlog store.Backlog, now store.Millis) picker {
+func pickerFor(channel *store.Channel, backlog store.Backlog, now ledger.Millis) picker {
 	if !isDue(channel.RetryAt, now) {
 		return nil
 	}
@@ -76,7 +77,7 @@ func pickerFor(channel *store.Channel, backlog store.Backlog, now store.Millis) 
 	return nil
 }
 
-func isDue(retryAt, now store.Millis) bool {
+func isDue(retryAt, now ledger.Millis) bool {
 	return retryAt <= now || !within(retryAt, now, 2*longestRetry)
 }
 
@@ -85,7 +86,7 @@ func addressedTo(recipient string, notices []*store.Notice) []*store.Notice {
 }
 
 // putOff picks what waits for one recipient who is to be tried again.
-func putOff(notices []*store.Notice, now store.Millis) []*store.Notice {
+func putOff(notices []*store.Notice, now ledger.Millis) []*store.Notice {
 	for _, notice := range notices {
 		if notice.Recipient != "" && isDue(notice.RetryAt, now) {
 			return addressedTo(notice.Recipient, notices)
@@ -104,7 +105,7 @@ type round struct {
 
 // drain sends what is picked for a claimed channel. A notice is deleted only once it has been taken,
 // so a crash in between sends it twice rather than never.
-func (s *Service) drain(ctx context.Context, channel *store.Channel, claimedUntil store.Millis, pick picker) {
+func (s *Service) drain(ctx context.Context, channel *store.Channel, claimedUntil ledger.Millis, pick picker) {
 	var result round
 	notices, err := s.store.Read(ctx).Notices(channel.Name, largestDigest)
 	notices = pick(notices)
@@ -161,7 +162,7 @@ func (s *Service) send(ctx context.Context, channel *store.Channel, batch []*sto
 	return nil
 }
 
-func copiesFor(recipient string, notices []*store.Notice, retryAt store.Millis) []*store.Notice {
+func copiesFor(recipient string, notices []*store.Notice, retryAt ledger.Millis) []*store.Notice {
 	copies := make([]*store.Notice, len(notices))
 	for i, notice := range notices {
 		again := *notice

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/store"
 )
@@ -21,14 +22,14 @@ func (w *world) held() (int64, time.Duration) {
 	if len(backlogs) == 0 {
 		return 0, 0
 	}
-	now := store.At(w.now)
+	now := ledger.At(w.now)
 	return backlogs[0].Count, max(HeldUntil(channel, backlogs[0], now), now).Sub(now)
 }
 
 func TestANewTroubleDoesNotWaitBehindOldDigests(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		flapping := w.flows(5)
-		endAll := func(status store.Status) {
+		endAll := func(status ledger.Status) {
 			for _, f := range flapping {
 				w.end(f, status)
 			}
@@ -39,7 +40,7 @@ func TestANewTroubleDoesNotWaitBehindOldDigests(t *testing.T) {
 		w.expect("ops: 5 flows recovered")
 		endAll(failed)
 		w.expect()
-		w.end(w.flows(1)[0], store.Interrupted)
+		w.end(w.flows(1)[0], ledger.Interrupted)
 		w.expect("ops: Sync was interrupted")
 
 		waiting, wait := w.held()
@@ -96,7 +97,7 @@ func TestARecoveryFollowsItsChannelsSuccessor(t *testing.T) {
 
 func TestEveryReplicaKnowsWhoseHeartbeatFails(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		start, down := store.At(w.now), errors.New("503")
+		start, down := ledger.At(w.now), errors.New("503")
 		expect := func(want ...store.HeartbeatFailure) {
 			w.Helper()
 			got, err := w.replicas[1].HeartbeatFailures(w.Context())
@@ -109,7 +110,7 @@ func TestEveryReplicaKnowsWhoseHeartbeatFails(t *testing.T) {
 		w.now = w.now.Add(HeartbeatEvery)
 		w.must(w.replicas[0].NoteHeartbeat(w.Context(), "a", down))
 		w.must(w.replicas[0].NoteHeartbeat(w.Context(), "b", nil))
-		expect(store.HeartbeatFailure{Server: "a", Since: start, At: store.At(w.now), Reason: "503"})
+		expect(store.HeartbeatFailure{Server: "a", Since: start, At: ledger.At(w.now), Reason: "503"})
 		w.now = w.now.Add(time.Hour)
 		expect()
 	})

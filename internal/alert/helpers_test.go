@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -90,21 +91,21 @@ func (w *world) flows(n int, alerts ...flow.Alert) (ids []int64) {
 			w.must(err)
 			row.Name, ids = "Sync", append(ids, row.ID)
 			w.must(tx.SaveFlow(row))
-			w.must(Watch(tx.Tx, row.ID, flow.Document{Alerts: alerts}, store.At(w.now)))
+			w.must(Watch(tx.Tx, row.ID, flow.Document{Alerts: alerts}, ledger.At(w.now)))
 		}
 		return nil
 	})
 	return ids
 }
 
-func (w *world) run(flowID int64, status store.Status) *store.Run {
+func (w *world) run(flowID int64, status ledger.Status) *store.Run {
 	w.lastRun++
-	run := &store.Run{ID: w.lastRun, RuleHash: w.lastRun, FlowID: flowID, Version: 1, TriggerName: "t", Source: store.Scheduled, Status: status, Count: 1, Reason: "why"}
-	run.PlannedAt = store.At(w.now)
+	run := &store.Run{ID: w.lastRun, RuleHash: w.lastRun, FlowID: flowID, Version: 1, TriggerName: "t", Source: ledger.Scheduled, Status: status, Count: 1, Reason: "why"}
+	run.PlannedAt = ledger.At(w.now)
 	run.LastPlannedAt = run.PlannedAt
 	run.ScheduledAt = run.PlannedAt
-	if status == store.Skipped {
-		run.Cause = store.CauseOverlap
+	if status == ledger.Skipped {
+		run.Cause = ledger.CauseOverlap
 	}
 	return run
 }
@@ -114,7 +115,7 @@ func (w *world) observe(runs ...*store.Run) {
 }
 
 // end has a flow's runs end one after the other.
-func (w *world) end(flowID int64, statuses ...store.Status) {
+func (w *world) end(flowID int64, statuses ...ledger.Status) {
 	for _, status := range statuses {
 		w.observe(w.run(flowID, status))
 	}

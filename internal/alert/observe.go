@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -15,9 +16,9 @@ func (s *Service) Observe(tx *store.Tx, ended []*store.Run) error {
 	for _, run := range ended {
 		switch {
 		case run.Version == 0:
-		case run.Status == store.Succeeded:
+		case run.Status == ledger.Succeeded:
 			others = append(others, run.FlowID)
-		case run.Status != store.Skipped || run.Cause == store.CauseOverlap:
+		case run.Status != ledger.Skipped || run.Cause == ledger.CauseOverlap:
 			troubled = append(troubled, run.FlowID)
 		}
 	}
@@ -60,13 +61,13 @@ func (s *Service) amend(tx *store.Tx, flowIDs []int64, change func(*book) error)
 // hide, or keep ending, the trouble of another; only no_success is about the whole flow.
 func (b *book) observe(f *subject, run *store.Run) {
 	switch run.Status {
-	case store.Succeeded:
+	case ledger.Succeeded:
 		b.succeed(f, run)
-	case store.Failed, store.Missed, store.Interrupted:
+	case ledger.Failed, ledger.Missed, ledger.Interrupted:
 		b.count(f, string(run.Status), run.TriggerName, run)
 		b.count(f, flow.WhenNoSuccess, "", run)
-	case store.Skipped:
-		if run.Cause == store.CauseOverlap {
+	case ledger.Skipped:
+		if run.Cause == ledger.CauseOverlap {
 			b.count(f, flow.WhenSkipped, run.TriggerName, run)
 			b.count(f, flow.WhenNoSuccess, "", run)
 		}
@@ -74,7 +75,7 @@ func (b *book) observe(f *subject, run *store.Run) {
 		b.count(f, flow.WhenNoSuccess, "", run)
 	}
 	misses := f.find(flow.WhenMissed, run.TriggerName)
-	if run.Source == store.Scheduled && slices.Contains(failures, string(run.Status)) && answers(run, misses) {
+	if run.Source == ledger.Scheduled && slices.Contains(failures, string(run.Status)) && answers(run, misses) {
 		// The trigger fires again, and its trouble goes on as this failure.
 		b.close(f, run.ID, misses)
 	}
@@ -88,7 +89,7 @@ func (b *book) succeed(f *subject, run *store.Run) {
 	var ended []*store.Incident
 	for _, kind := range setbacks {
 		// A catch-up follows the misses at once, and makes none of them good.
-		if kind == flow.WhenMissed && run.Source == store.CatchUp {
+		if kind == flow.WhenMissed && run.Source == ledger.CatchUp {
 			continue
 		}
 		if incident := f.find(kind, run.TriggerName); answers(run, incident) {
@@ -113,10 +114,10 @@ func (b *book) succeed(f *subject, run *store.Run) {
 // endSkips notes the end of the run in the way, which ends the row of skips.
 // The trouble is over only when a run gets in nobody's way.
 func (b *book) endSkips(f *subject, skips *store.Incident, run *store.Run) {
-	if run.Source == store.Backfill {
+	if run.Source == ledger.Backfill {
 		return
 	}
-	inNobodysWay := skips.Count == 0 && !looksBack(run) && run.Status != store.Canceled
+	inNobodysWay := skips.Count == 0 && !looksBack(run) && run.Status != ledger.Canceled
 	if inNobodysWay || skips.Told == "" {
 		b.close(f, run.ID, skips)
 	}

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -25,14 +26,14 @@ const (
 )
 
 // within is false for an instant far in the future, which a clock that was set back leaves behind.
-func within(instant, now store.Millis, d time.Duration) bool { return now.Sub(instant).Abs() < d }
+func within(instant, now ledger.Millis, d time.Duration) bool { return now.Sub(instant).Abs() < d }
 
-func gathering(backlog store.Backlog, now store.Millis) bool {
+func gathering(backlog store.Backlog, now ledger.Millis) bool {
 	return within(backlog.Newest, now, quiet) && within(backlog.Oldest, now, longestWait)
 }
 
 // freeAt is when the rate limit lets any notice through to a channel: now, if it does already.
-func freeAt(channel *store.Channel, now store.Millis) store.Millis {
+func freeAt(channel *store.Channel, now ledger.Millis) ledger.Millis {
 	if !within(channel.BusyUntil, now, 2*allowance) {
 		return now
 	}
@@ -41,7 +42,7 @@ func freeAt(channel *store.Channel, now store.Millis) store.Millis {
 
 // novelAt is when a novel alert that was raised at an instant may pass the rate limit.
 // The first of a wave does at once. The rest are gathered for longer, the longer the wave has lasted.
-func novelAt(channel *store.Channel, raised store.Millis) store.Millis {
+func novelAt(channel *store.Channel, raised ledger.Millis) ledger.Millis {
 	if !within(channel.WaveLast, raised, lull) {
 		return 0
 	}
@@ -49,7 +50,7 @@ func novelAt(channel *store.Channel, raised store.Millis) store.Millis {
 }
 
 // HeldUntil is when the rate limit lets the next of a backlog through, or 0 if it holds nothing back.
-func HeldUntil(channel *store.Channel, backlog store.Backlog, now store.Millis) store.Millis {
+func HeldUntil(channel *store.Channel, backlog store.Backlog, now ledger.Millis) ledger.Millis {
 	until := freeAt(channel, now)
 	if backlog.OldestNovel != 0 {
 		until = min(until, novelAt(channel, backlog.OldestNovel))
@@ -77,7 +78,7 @@ func urgent(notices []*store.Notice) []*store.Notice {
 }
 
 // charge notes that a channel took some notices as one message.
-func charge(channel *store.Channel, sent []*store.Notice, now store.Millis) {
+func charge(channel *store.Channel, sent []*store.Notice, now ledger.Millis) {
 	if !within(channel.BusyUntil, now, 2*allowance) || channel.BusyUntil < now {
 		channel.BusyUntil = now
 	}

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -17,8 +18,8 @@ var (
 
 // timeOf is the planned time that a row stands for: the last, if it has several.
 // A run that was asked to act for the future stands for the moment of asking.
-func timeOf(run *store.Run) store.Millis {
-	if run.Source == store.Manual {
+func timeOf(run *store.Run) ledger.Millis {
+	if run.Source == ledger.Manual {
 		return min(run.ScheduledAt, run.PlannedAt)
 	}
 	return max(run.PlannedAt, run.LastPlannedAt)
@@ -26,12 +27,12 @@ func timeOf(run *store.Run) store.Millis {
 
 // isRunNow reports whether someone started the run for that very moment.
 func isRunNow(run *store.Run) bool {
-	return run.Source == store.Manual && run.ScheduledAt >= run.PlannedAt
+	return run.Source == ledger.Manual && run.ScheduledAt >= run.PlannedAt
 }
 
 // looksBack reports whether someone started the run for a time that had passed, as by a backfill or a rerun.
 func looksBack(run *store.Run) bool {
-	return run.Source == store.Backfill || run.Source == store.Manual && !isRunNow(run)
+	return run.Source == ledger.Backfill || run.Source == ledger.Manual && !isRunNow(run)
 }
 
 // answers reports whether a run has a say in the end of an incident. It has if it makes good the latest
@@ -82,7 +83,7 @@ func (b *book) endRemoved(r *store.Reader, ended []*store.Run) error {
 	successes := map[int64]*store.Run{}
 	for _, run := range ended {
 		f := b.flows[run.FlowID]
-		if f != nil && run.Version != 0 && run.Status == store.Succeeded && !looksBack(run) && f.hasSetbackBeside(run.TriggerName) {
+		if f != nil && run.Version != 0 && run.Status == ledger.Succeeded && !looksBack(run) && f.hasSetbackBeside(run.TriggerName) {
 			successes[f.ID] = run
 		}
 	}

@@ -5,11 +5,12 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // hourly has a scheduled run end an hour on, and returns it.
-func (w *world) hourly(flowID int64, status store.Status) *store.Run {
+func (w *world) hourly(flowID int64, status ledger.Status) *store.Run {
 	w.now = w.now.Add(time.Hour)
 	run := w.run(flowID, status)
 	w.observe(run)
@@ -17,12 +18,12 @@ func (w *world) hourly(flowID int64, status store.Status) *store.Run {
 }
 
 // repeat has a backfill, or a run by hand, for an earlier time end.
-func (w *world) repeat(flowID int64, source store.Source, at store.Millis, status store.Status) {
+func (w *world) repeat(flowID int64, source ledger.Source, at ledger.Millis, status ledger.Status) {
 	w.now = w.now.Add(time.Second)
 	run := w.run(flowID, status)
 	run.Source = source
 	run.ScheduledAt = at
-	if source == store.Backfill {
+	if source == ledger.Backfill {
 		run.PlannedAt = at
 		run.LastPlannedAt = at
 	}
@@ -31,7 +32,7 @@ func (w *world) repeat(flowID int64, source store.Source, at store.Millis, statu
 
 func (w *world) expectTroubled(want int) {
 	w.Helper()
-	flows, err := w.store.Read(w.Context()).Flows(store.FlowFilter{Troubled: true}, "", store.At(w.now), 10)
+	flows, err := w.store.Read(w.Context()).Flows(store.FlowFilter{Troubled: true}, "", ledger.At(w.now), 10)
 	if err != nil || len(flows) != want {
 		w.Fatalf("the list has %d flows in trouble (%v), want %d", len(flows), err, want)
 	}
@@ -39,7 +40,7 @@ func (w *world) expectTroubled(want int) {
 
 func TestOnlyTheLatestFailedTimeOrThePresentEndsATrouble(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		for _, source := range []store.Source{store.Backfill, store.Manual} {
+		for _, source := range []ledger.Source{ledger.Backfill, ledger.Manual} {
 			f := w.flows(1, flow.Alert{When: "failed"}, flow.Alert{When: "no_success", After: "2"})[0]
 			first, last := w.hourly(f, failed), w.hourly(f, failed)
 			w.expect("ops: Sync failed", "ops: Sync has gone without a success 2 times in a row")
@@ -51,7 +52,7 @@ func TestOnlyTheLatestFailedTimeOrThePresentEndsATrouble(t *testing.T) {
 			w.expect()
 			w.expectTroubled(1)
 
-			w.repeat(f, store.Manual, store.At(w.now.Add(time.Second)), failed)
+			w.repeat(f, ledger.Manual, ledger.At(w.now.Add(time.Second)), failed)
 			w.repeat(f, source, last.PlannedAt, ok)
 			w.expect("ops: Sync has recovered")
 			w.expectTroubled(0)
@@ -62,9 +63,9 @@ func TestOnlyTheLatestFailedTimeOrThePresentEndsATrouble(t *testing.T) {
 func TestABackfillsFailureOutlastsItsLaterTimes(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		old := store.At(w.now.Add(-48 * time.Hour))
-		w.repeat(f, store.Backfill, old, failed)
-		w.repeat(f, store.Backfill, old.Add(time.Hour), ok)
+		old := ledger.At(w.now.Add(-48 * time.Hour))
+		w.repeat(f, ledger.Backfill, old, failed)
+		w.repeat(f, ledger.Backfill, old.Add(time.Hour), ok)
 		w.expect("ops: Sync failed")
 		w.hourly(f, ok)
 		w.expect("ops: Sync has recovered")
@@ -74,13 +75,13 @@ func TestABackfillsFailureOutlastsItsLaterTimes(t *testing.T) {
 func TestAnOldBackfillDoesNotPutOffNoSuccess(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1, flow.Alert{When: "no_success", After: "2h"})[0]
-		old := store.At(w.now.Add(-48 * time.Hour))
+		old := ledger.At(w.now.Add(-48 * time.Hour))
 		w.pass(time.Hour)
-		w.repeat(f, store.Backfill, old, ok)
+		w.repeat(f, ledger.Backfill, old, ok)
 		w.pass(time.Hour - time.Second)
 		w.expect("ops: Sync has had no success for 2 h")
 		w.expectTroubled(1)
-		w.repeat(f, store.Backfill, old, ok)
+		w.repeat(f, ledger.Backfill, old, ok)
 		w.expect()
 	})
 }
@@ -88,14 +89,14 @@ func TestAnOldBackfillDoesNotPutOffNoSuccess(t *testing.T) {
 func TestMakingGoodTheMissedTimesEndsTheTrouble(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		missed := w.run(f, store.Missed)
+		missed := w.run(f, ledger.Missed)
 		missed.Count = 2
 		missed.PlannedAt = missed.PlannedAt.Add(-2 * time.Hour)
 		missed.LastPlannedAt = missed.PlannedAt.Add(time.Hour)
 		w.observe(missed)
-		w.repeat(f, store.Backfill, missed.PlannedAt, ok)
+		w.repeat(f, ledger.Backfill, missed.PlannedAt, ok)
 		w.expect("ops: Sync missed 2 planned times")
-		w.repeat(f, store.Backfill, missed.LastPlannedAt, ok)
+		w.repeat(f, ledger.Backfill, missed.LastPlannedAt, ok)
 		w.expect("ops: Sync has recovered")
 		w.expectTroubled(0)
 	})
@@ -104,10 +105,10 @@ func TestMakingGoodTheMissedTimesEndsTheTrouble(t *testing.T) {
 func TestATroubleThatOnlyChangesItsFormIsNoRecovery(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1, flow.Alert{When: "missed", Channel: "dev"})[0]
-		w.hourly(f, store.Missed)
+		w.hourly(f, ledger.Missed)
 		w.expect("dev: Sync missed 1 planned time")
-		w.hourly(f, store.Interrupted)
-		w.hourly(f, store.Canceled)
+		w.hourly(f, ledger.Interrupted)
+		w.hourly(f, ledger.Canceled)
 		w.expect()
 		w.hourly(f, ok)
 		w.expect("dev: Sync has recovered")
@@ -117,9 +118,9 @@ func TestATroubleThatOnlyChangesItsFormIsNoRecovery(t *testing.T) {
 func TestACatchUpAfterACrashIsNoRecovery(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1)[0]
-		w.end(f, store.Interrupted, store.Missed)
+		w.end(f, ledger.Interrupted, ledger.Missed)
 		caughtUp := w.run(f, ok)
-		caughtUp.Source = store.CatchUp
+		caughtUp.Source = ledger.CatchUp
 		w.observe(caughtUp)
 		w.expect("ops: Sync was interrupted", "ops: Sync missed 1 planned time")
 		w.hourly(f, ok)
@@ -130,13 +131,13 @@ func TestACatchUpAfterACrashIsNoRecovery(t *testing.T) {
 func TestALongRunThatIsInterruptedHasNotRecovered(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		f := w.flows(1, flow.Alert{When: "running_over", After: "10m"}, flow.Alert{When: "interrupted"})[0]
-		run := w.run(f, store.Running)
-		run.StartedAt = store.At(w.now)
+		run := w.run(f, ledger.Running)
+		run.StartedAt = ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { _, err := tx.AddRuns([]*store.Run{run}); return err })
 		w.pass(10 * time.Minute)
 		w.expect("ops: Sync has been running for 10 min")
-		run.Status = store.Interrupted
-		run.FinishedAt = store.At(w.now)
+		run.Status = ledger.Interrupted
+		run.FinishedAt = ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { return tx.SaveRuns([]*store.Run{run}) })
 		w.observe(run)
 		w.expect("ops: Sync was interrupted")
@@ -160,9 +161,9 @@ func TestAFlowIsInTroubleWhileAnyTriggerIsEvenWithoutAlerts(t *testing.T) {
 
 func TestAPausedTriggerRaisesNoSuccessOnlyIfAnotherShouldHaveBroughtOne(t *testing.T) {
 	eachWorld(t, func(w *world) {
-		start := store.At(w.now)
-		pause := store.Pause{At: start, Until: start.Add(5 * time.Hour)}
-		for _, otherFiresAt := range []store.Millis{0, start.Add(720 * time.Hour), start.Add(time.Hour)} {
+		start := ledger.At(w.now)
+		pause := ledger.Pause{At: start, Until: start.Add(5 * time.Hour)}
+		for _, otherFiresAt := range []ledger.Millis{0, start.Add(720 * time.Hour), start.Add(time.Hour)} {
 			f := w.flows(1, flow.Alert{When: "no_success", After: "2h"})[0]
 			w.write(func(tx *store.EngineTx) error {
 				if otherFiresAt != 0 {

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -67,7 +68,7 @@ func shortest(rules []rule, kind string) (least int64) {
 
 // Watch notes the alerts of a version that is going live, and drops the incidents of triggers that
 // it no longer has, which nothing could end.
-func Watch(tx *store.Tx, flowID int64, live flow.Document, now store.Millis) error {
+func Watch(tx *store.Tx, flowID int64, live flow.Document, now ledger.Millis) error {
 	// The runs of a flow without triggers have the trigger "".
 	triggers := make([]string, max(len(live.Triggers), 1))
 	for i, t := range live.Triggers {

@@ -13,6 +13,7 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/store"
 )
@@ -62,4 +63,4 @@ func (s *Service) Run(ctx context.Context) {
 
 func (s *Service) turn(ctx context.Context) error { return errors.Join(s.sweep(ctx), s.deliver(ctx)) }
 
-func (s *Service) now() store.Millis { return store.At(s.store.Now()) }
+func (s *Service) now() ledger.Millis { return ledger.At(s.store.Now()) }

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -45,7 +46,7 @@ func (b *book) sweep(r *store.Reader) error {
 	if err := errors.Join(pausesErr, startedErr, triggersErr); err != nil {
 		return fmt.Errorf("reading runs for alerts: %w", err)
 	}
-	allPaused := slices.ContainsFunc(pauses, func(p store.Pause) bool { return p.InForce(b.now) })
+	allPaused := slices.ContainsFunc(pauses, func(p ledger.Pause) bool { return p.InForce(b.now) })
 	oldest := map[int64]*store.Run{}
 	for _, run := range slices.Backward(started) {
 		oldest[run.FlowID] = run
@@ -85,7 +86,7 @@ func (b *book) quietTriggers(r *store.Reader) (map[int64][]*store.Trigger, error
 
 // silencedByPauses reports whether a trigger is paused, and none of the others could bring a success in time.
 func (b *book) silencedByPauses(f *subject, triggers []*store.Trigger) bool {
-	deadline := f.watch.QuietSince + store.Millis(f.watch.QuietFor)
+	deadline := f.watch.QuietSince + ledger.Millis(f.watch.QuietFor)
 	somePaused := false
 	for _, t := range triggers {
 		switch {
@@ -106,7 +107,7 @@ func (b *book) checkQuiet(f *subject, paused bool) {
 	case paused:
 		b.close(f, 0, incident)
 		b.quietFrom = append(b.quietFrom, f.ID)
-	case f.watch.QuietSince+store.Millis(f.watch.QuietFor) <= b.now:
+	case f.watch.QuietSince+ledger.Millis(f.watch.QuietFor) <= b.now:
 		incident = f.open(flow.WhenNoSuccess, "", 0)
 		incident.Since = f.watch.QuietSince
 		b.raise(f, incident)
@@ -116,7 +117,7 @@ func (b *book) checkQuiet(f *subject, paused bool) {
 // checkRunning keeps one incident open for as long as any run of the flow is over the limit.
 func (b *book) checkRunning(f *subject, oldest *store.Run) {
 	limit := shortest(f.rules, flow.WhenRunningOver)
-	if limit == 0 || oldest == nil || oldest.StartedAt+store.Millis(limit) > b.now {
+	if limit == 0 || oldest == nil || oldest.StartedAt+ledger.Millis(limit) > b.now {
 		if incident := f.find(flow.WhenRunningOver, ""); incident != nil {
 			b.close(f, incident.RunID, incident)
 		}

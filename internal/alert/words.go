@@ -9,13 +9,14 @@ import (
 	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
 
 // Trouble says what is wrong, to follow the flow's name: "failed 3 times in a row".
-func Trouble(incident *store.Incident, now store.Millis) string {
+func Trouble(incident *store.Incident, now ledger.Millis) string {
 	times := ""
 	lasted := format.Duration(now.Sub(incident.Since))
 	if incident.Count > 1 {
@@ -49,7 +50,7 @@ func (f *subject) recoveryWords() string {
 	return f.Name + " has recovered"
 }
 
-func relief(incident *store.Incident, now store.Millis) string {
+func relief(incident *store.Incident, now ledger.Millis) string {
 	after := "after " + format.Duration(now.Sub(incident.Since)) + "."
 	switch incident.Kind {
 	case flow.WhenMissed:

@@ -20,6 +20,7 @@ import (
 	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
 	"belfry/internal/engine"
+	"belfry/internal/ledger"
 	"belfry/internal/outbound"
 	"belfry/internal/runner"
 	"belfry/internal/store"
@@ -206,7 +207,7 @@ func (a *App) Close() error {
 }
 
 func (a *App) startPaused(ctx context.Context) error {
-	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == store.Forever {
+	if pause, err := a.GlobalPause(ctx); err != nil || pause.Until == ledger.Forever {
 		return err
 	}
 	return a.Control.PauseAll(ctx, access.CommandLine, control.PauseRequest{Note: "Started with --paused"})

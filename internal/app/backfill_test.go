@@ -15,6 +15,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -81,7 +82,7 @@ func TestABackfillRunsExpiredTimesOnlyIfAsked(t *testing.T) {
 		for _, row := range settle(t, a, "f") {
 			ids = append(ids, row.ID)
 		}
-		err := storetest.Open(t, options).Write(t.Context(), func(tx *store.Tx) error { return tx.ForgetRuns(ids, store.Forever) })
+		err := storetest.Open(t, options).Write(t.Context(), func(tx *store.Tx) error { return tx.ForgetRuns(ids, ledger.Forever) })
 		if times, optional := backfillSince(t, a, "2027-03-01", true); err != nil || times != "" || optional[control.Expired] != 3 {
 			t.Errorf("it offers %q, and apart %v (%v)", times, optional, err)
 		}
@@ -128,7 +129,7 @@ func TestATimeRunsAfterAllOnceAndOnTheLiveVersion(t *testing.T) {
 		}
 		refused(fmt.Sprintf("Run %d is already under way", standIn.ID))
 		r.open()
-		apptest.Await(t, a, standIn.ID, store.Succeeded)
+		apptest.Await(t, a, standIn.ID, ledger.Succeeded)
 		refused(fmt.Sprint("made good by run ", standIn.ID))
 
 		repeat := apptest.Await(t, a, sure(a.Control.Rerun(t.Context(), apptest.Editor, standIn.ID))(t).ID)
@@ -150,7 +151,7 @@ func TestOlderBackfillsAndRerunsMakeTheirTimesGood(t *testing.T) {
 		}
 		activity := sure(a.History.Activity(t.Context(), apptest.Viewer, history.RunQuery{Range: "7d"}))(t)
 		total := &activity.Total
-		got := fmt.Sprint(activity.Planned(total), total.MadeGood(store.Statuses...), total.Unmet(store.Missed), total.Unmet(store.Failed), total.Count(store.Succeeded))
+		got := fmt.Sprint(activity.Planned(total), total.MadeGood(ledger.Statuses...), total.Unmet(ledger.Missed), total.Unmet(ledger.Failed), total.Count(ledger.Succeeded))
 		if got != "8 4 3 0 5" {
 			t.Errorf("planned, made good, missed, failed and succeeded are %s", got)
 		}

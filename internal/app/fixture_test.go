@@ -19,6 +19,7 @@ import (
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
 	"belfry/internal/calendar"
+	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -80,7 +81,7 @@ func writeFixture(t *testing.T, path string) {
 	apptest.Publish(t, a, "hourly", strings.Replace(fixtureHourly, "version: 1", "version: 2", 1))
 	apptest.Save(t, a, "hourly", strings.Replace(fixtureHourly, "version: 1", "version: 3", 1))
 	runByHand(t, a, "failing")
-	apptest.Await(t, a, sure(a.Control.RunNow(ctx, admin, "waiting", control.RunRequest{}))(t).ID, store.Waiting)
+	apptest.Await(t, a, sure(a.Control.RunNow(ctx, admin, "waiting", control.RunRequest{}))(t).ID, ledger.Waiting)
 	clock.Advance(fixtureLength)
 	settledRuns(t, a, "hourly", 2)
 	settledRuns(t, a, "fortnight", 1)
@@ -128,11 +129,11 @@ func checkFixtureReads(t *testing.T, a *app.App) {
 	hourly, runs := sure(a.Flows.Flow(ctx, admin, "hourly"))(t), settledRuns(t, a, "hourly", 2)
 	figures := &sure(a.History.Activity(ctx, admin, history.RunQuery{Range: "24h"}))(t).Total
 	for fact, holds := range map[string]bool{
-		"everything is paused":     sure(a.GlobalPause(ctx))(t).Until == store.Forever,
+		"everything is paused":     sure(a.GlobalPause(ctx))(t).Until == ledger.Forever,
 		"a flow keeps its state":   hourly.LiveNumber == 2 && hourly.Differs && hourly.Pause.Note == "For the audit" && hourly.Draft.Keep == "365d",
-		"missed times are counted": runs[1].Status == store.Missed && runs[1].Count == 3,
+		"missed times are counted": runs[1].Status == ledger.Missed && runs[1].Count == 3,
 		"a run keeps its steps":    string(sure(a.History.Run(ctx, admin, runs[0].ID))(t).Records[0].Output) == `{"version":2}`,
-		"the figures stand":        figures.Count(store.Succeeded) == 2 && figures.Count(store.Missed) == 3 && figures.Count(store.Failed) == 1,
+		"the figures stand":        figures.Count(ledger.Succeeded) == 2 && figures.Count(ledger.Missed) == 3 && figures.Count(ledger.Failed) == 1,
 		"search finds flows":       len(sure(a.History.ListFlows(ctx, admin, history.FlowQuery{Search: "über", Tag: "shop"}))(t).Flows) == 1,
 		"trouble comes first":      sure(a.History.ListFlows(ctx, admin, history.FlowQuery{TroubleFirst: true}))(t).Flows[0].Troubled,
 		"a channel can be read":    sure(a.Settings.Channels(ctx, admin))(t)[0].Settings.Kind == "webhook",
@@ -148,7 +149,7 @@ func checkFixtureReads(t *testing.T, a *app.App) {
 func checkFixtureGoesOn(t *testing.T, a *app.App, clock *apptest.Clock) {
 	sure(0, a.Control.ResumeAll(t.Context(), apptest.Admin))(t)
 	clock.Advance(15 * 24 * time.Hour)
-	if runs := settledRuns(t, a, "fortnight", 2); len(runs) != 2 || runs[0].Status != store.Succeeded || runs[0].PlannedAt != store.At(clock.Now()) {
+	if runs := settledRuns(t, a, "fortnight", 2); len(runs) != 2 || runs[0].Status != ledger.Succeeded || runs[0].PlannedAt != ledger.At(clock.Now()) {
 		t.Errorf("the fortnight's run, moved off the holiday, is %+v", runs[0].Row)
 	}
 	waited := sure(a.History.Run(t.Context(), apptest.Admin, settledRuns(t, a, "waiting", 1)[0].ID))(t)

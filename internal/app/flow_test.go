@@ -15,8 +15,8 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 )
 
 func settingFlow(rule string) string {
@@ -127,11 +127,11 @@ func TestADeletedFlowsSlugStartsAfresh(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
 		apptest.Publish(t, a, "sync", "name: Slow\nsteps: [{id: s, wait: {for: 1h}}]")
 		run, _ := a.Control.RunNow(t.Context(), apptest.Editor, "sync", control.RunRequest{})
-		apptest.Await(t, a, run.ID, store.Waiting)
+		apptest.Await(t, a, run.ID, ledger.Waiting)
 		if err := a.Flows.DeleteFlow(t.Context(), apptest.Editor, "sync"); err != nil {
 			t.Fatal(err)
 		}
-		if run = apptest.Await(t, a, run.ID); run.Status != store.Canceled || run.Records[0].Status != "canceled" {
+		if run = apptest.Await(t, a, run.ID); run.Status != ledger.Canceled || run.Records[0].Status != "canceled" {
 			t.Errorf("its run is %s, with %+v", run.Status, run.Records)
 		}
 		if live := apptest.Publish(t, a, "sync", settingFlow("{kind: days}")); live.Number != 1 {
@@ -149,14 +149,14 @@ func TestATrialFiresTheDraftUntilItIsLeftAlone(t *testing.T) {
 		t.Fatal(err)
 	}
 	clock.Advance(10 * time.Minute)
-	if run := apptest.Await(t, a, 1); run.Source != store.Trial || run.Version != 0 || run.Status != store.Succeeded {
+	if run := apptest.Await(t, a, 1); run.Source != ledger.Trial || run.Version != 0 || run.Status != ledger.Succeeded {
 		t.Fatalf("the trial's run is %+v", run.Row)
 	}
 	// Nothing is planned while it sleeps, so the next row is the first time after the save that wakes it.
 	clock.Advance(55 * time.Minute)
 	apptest.Save(t, a, "sync", draft)
 	clock.Advance(5 * time.Minute)
-	if run := apptest.Await(t, a, 2); run.PlannedAt.Time().Format("15:04") != "09:10" || run.Status != store.Succeeded {
+	if run := apptest.Await(t, a, 2); run.PlannedAt.Time().Format("15:04") != "09:10" || run.Status != ledger.Succeeded {
 		t.Fatalf("after waking: %+v", run.Row)
 	}
 	if f := mustFlow(t, a, "sync"); len(f.Triggers) > 0 {

@@ -8,6 +8,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -43,7 +44,7 @@ type Replica struct {
 	Name              string
 	Role              ServerRole
 	Version, ZoneData string
-	StartedAt, SeenAt store.Millis
+	StartedAt, SeenAt ledger.Millis
 	Running, Capacity int64
 }
 

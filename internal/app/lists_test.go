@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -75,7 +76,7 @@ func TestTheListAndItsFiguresFollowARealLedger(t *testing.T) {
 			t.Errorf("the older row is %+v", missed)
 		}
 		activity, err := a.History.Activity(t.Context(), apptest.Viewer, query)
-		if err != nil || activity.Total.Count(store.Missed) != 3 || activity.Total.Count(store.Succeeded) != 1 {
+		if err != nil || activity.Total.Count(ledger.Missed) != 3 || activity.Total.Count(ledger.Succeeded) != 1 {
 			t.Errorf("the figures are %+v (%v)", activity, err)
 		}
 
@@ -99,7 +100,7 @@ func TestAResumedRunIsInTheFiguresOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	apptest.Await(t, a, run.ID)
-	if activity, err := a.History.Activity(t.Context(), apptest.Viewer, history.RunQuery{}); err != nil || activity.Total.Count(store.Statuses...) != 1 {
+	if activity, err := a.History.Activity(t.Context(), apptest.Viewer, history.RunQuery{}); err != nil || activity.Total.Count(ledger.Statuses...) != 1 {
 		t.Errorf("the figures are %+v (%v)", activity.Total, err)
 	}
 }

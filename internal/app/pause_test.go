@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -32,13 +33,13 @@ func TestAPauseStopsTheTrialAndItsRowsGiveTheNote(t *testing.T) {
 				sure(0, step(a))(t)
 			}
 			clock.Advance(5 * time.Minute)
-			if row := apptest.Await(t, a, 1); row.Status != store.Skipped || row.Reason != "Skipped while paused: Stocktaking" {
+			if row := apptest.Await(t, a, 1); row.Status != ledger.Skipped || row.Reason != "Skipped while paused: Stocktaking" {
 				t.Fatalf("during the pause: %+v", row.Row)
 			}
 			sure(0, a.Control.Resume(t.Context(), apptest.Editor, "sync", ""))(t)
 			sure(0, a.Control.ResumeAll(t.Context(), apptest.Editor))(t)
 			clock.Advance(5 * time.Minute)
-			if run := apptest.Await(t, a, 2); run.Status != store.Succeeded || run.Source != store.Trial {
+			if run := apptest.Await(t, a, 2); run.Status != ledger.Succeeded || run.Source != ledger.Trial {
 				t.Errorf("after it: %+v", run.Row)
 			}
 		})

@@ -6,7 +6,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/apptest"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"belfry/internal/store/storetest"
 )
 
@@ -16,7 +16,7 @@ func TestSchedulesFireBehindPgBouncer(t *testing.T) {
 	a := apptest.New(t, clock.Use, func(c *app.Config) { c.DatabaseURL = url })
 	apptest.Publish(t, a, "hourly", "name: Hourly\ntriggers: [{id: t, rules: [{kind: hours}]}]\nsteps: [{id: a, set: {x: 1}}]")
 	clock.Advance(31 * time.Second)
-	if runs := settledRuns(t, a, "hourly", 1); runs[0].Status != store.Succeeded {
+	if runs := settledRuns(t, a, "hourly", 1); runs[0].Status != ledger.Succeeded {
 		t.Errorf("the run is %+v", runs[0].Row)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/backup"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -22,7 +23,7 @@ func TestRestoredRunsStandStillUntilEverythingIsResumed(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	apptest.Await(t, old, waiting.ID, store.Waiting)
+	apptest.Await(t, old, waiting.ID, ledger.Waiting)
 	path := filepath.Join(t.TempDir(), "backup.zip")
 	if _, err := backup.Write(t.Context(), path, store.Options{Dir: from, Now: clock.Now}, false); err != nil {
 		t.Fatal(err)
@@ -38,13 +39,13 @@ func TestRestoredRunsStandStillUntilEverythingIsResumed(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		apptest.Await(t, a, quick.ID, store.Succeeded)
-		if run, err := a.History.Run(t.Context(), apptest.Viewer, waiting.ID); run.Status != store.Waiting {
+		apptest.Await(t, a, quick.ID, ledger.Succeeded)
+		if run, err := a.History.Run(t.Context(), apptest.Viewer, waiting.ID); run.Status != ledger.Waiting {
 			t.Fatalf("while paused, the restored run is %s (%v)", run.Status, err)
 		}
 		if err := a.Control.ResumeAll(t.Context(), apptest.Editor); err != nil {
 			t.Fatal(err)
 		}
-		apptest.Await(t, a, waiting.ID, store.Succeeded)
+		apptest.Await(t, a, waiting.ID, ledger.Succeeded)
 	})
 }

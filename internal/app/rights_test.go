@@ -14,6 +14,7 @@ import (
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -32,9 +33,9 @@ func TestAWithdrawnCommandIsForAdminsWhateverItsRowSays(t *testing.T) {
 		a := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = options.Dir, options.URL })
 		withdrawn := apptest.Publish(t, a, "job", "{name: Job, steps: [{id: s, command: {run: 'true'}}]}")
 		apptest.Publish(t, a, "job", harmless)
-		now := store.At(a.Now())
+		now := ledger.At(a.Now())
 		unflagged := &store.Run{
-			FlowID: withdrawn.FlowID, VersionID: withdrawn.ID, Source: store.Manual, Status: store.Failed, Count: 1,
+			FlowID: withdrawn.FlowID, VersionID: withdrawn.ID, Source: ledger.Manual, Status: ledger.Failed, Count: 1,
 			PlannedAt: now, LastPlannedAt: now, ScheduledAt: now, StartedAt: now, FinishedAt: now,
 		}
 		sure(0, storetest.Open(t, options).WriteAsEngine(t.Context(), func(tx *store.EngineTx) error {
@@ -104,7 +105,7 @@ func TestAFlowWithAClosedSecretIsForAdminsToChange(t *testing.T) {
 		setSecret(t, a, "BANK", "zq7", false)
 		sure(0, publishAs(t, a, apptest.Admin, "job", showing(t, "$.secrets.BANK")))(t)
 		old := runToEnd(t, a, "job")
-		if old.Status != store.Succeeded {
+		if old.Status != ledger.Succeeded {
 			t.Fatalf("an editor's run of the live version: %s", old.Reason)
 		}
 		sure(a.Control.Rerun(ctx, editor, old.ID))(t)
@@ -132,32 +133,32 @@ func TestAFlowWithAClosedSecretIsForAdminsToChange(t *testing.T) {
 
 func TestAnEditorsVersionNeverGetsAValueThatEditorsNeverHad(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
-		runs := func(when string, want store.Status) {
+		runs := func(when string, want ledger.Status) {
 			t.Helper()
 			run := runToEnd(t, a, "job")
 			waiting := sure(a.Flows.Unapproved(t.Context(), apptest.Admin))(t)
 			withheld := strings.Contains(run.Reason, "BANK is not open to editors")
-			if run.Status != want || withheld != (want == store.Failed) || withheld != (len(waiting) == 1) {
+			if run.Status != want || withheld != (want == ledger.Failed) || withheld != (len(waiting) == 1) {
 				t.Fatalf("%s: %s (%s), with %v to approve", when, run.Status, run.Reason, waiting)
 			}
 		}
 		sure(0, publishAs(t, a, apptest.Editor, "job", showing(t, `$.secrets.BANK ?? ""`)))(t)
-		runs("before there is a secret", store.Succeeded)
+		runs("before there is a secret", ledger.Succeeded)
 		setSecret(t, a, "BANK", "first", false)
-		runs("made afterwards", store.Failed)
+		runs("made afterwards", ledger.Failed)
 		setSecret(t, a, "BANK", "first", true)
-		runs("opened", store.Succeeded)
+		runs("opened", ledger.Succeeded)
 		setSecret(t, a, "BANK", "first", false)
-		runs("closed", store.Succeeded)
+		runs("closed", ledger.Succeeded)
 		setSecret(t, a, "BANK", "second", false)
-		runs("closed and replaced", store.Failed)
+		runs("closed and replaced", ledger.Failed)
 		setSecret(t, a, "BANK", "second", true)
 		sure(0, a.Settings.DeleteSecret(t.Context(), apptest.Admin, "BANK"))(t)
 		setSecret(t, a, "BANK", "third", false)
-		runs("deleted and made again", store.Failed)
+		runs("deleted and made again", ledger.Failed)
 		wantForbidden(t, "approve", a.Flows.Approve(t.Context(), apptest.Editor, "job", 1))
 		sure(0, a.Flows.Approve(t.Context(), apptest.Admin, "job", 1))(t)
-		runs("approved", store.Succeeded)
+		runs("approved", ledger.Succeeded)
 	})
 }
 
@@ -171,11 +172,11 @@ func TestAnAdminsRunDoesNotVouchForAnEditorsTrial(t *testing.T) {
 	setSecret(t, a, "BANK", "zq7", false)
 	apptest.Await(t, a, sure(a.Control.RunNow(t.Context(), apptest.Admin, "job", control.RunRequest{}))(t).ID)
 	clock.Advance(30 * time.Second)
-	if trial := settledRuns(t, a, "job", 2)[0]; trial.Status != store.Failed {
+	if trial := settledRuns(t, a, "job", 2)[0]; trial.Status != ledger.Failed {
 		t.Errorf("the trial's run is %s", trial.Status)
 	}
 	tried := sure(a.Control.RunNow(t.Context(), apptest.Admin, "job", control.RunRequest{Draft: true}))(t)
-	if run := apptest.Await(t, a, tried.ID); run.Status != store.Succeeded {
+	if run := apptest.Await(t, a, tried.ID); run.Status != ledger.Succeeded {
 		t.Errorf("the admin's own run of the draft: %s", run.Reason)
 	}
 }

@@ -17,6 +17,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/app/control"
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -89,14 +90,14 @@ func TestCancelResumeAndRerun(t *testing.T) {
 			t.Fatal(err)
 		}
 		original := apptest.Await(t, a, id)
-		if original.Status != store.Canceled || !strings.Contains(original.Reason, apptest.Editor.Name) {
+		if original.Status != ledger.Canceled || !strings.Contains(original.Reason, apptest.Editor.Name) {
 			t.Fatalf("after canceling: %s, %q", original.Status, original.Reason)
 		}
 		r.open()
 		if _, err := a.Control.ResumeRun(t.Context(), apptest.Editor, id); err != nil {
 			t.Fatal(err)
 		}
-		if run := apptest.Await(t, a, id); run.Status != store.Succeeded || r.counter("/first").Load() != 1 || r.counter("/last").Load() != 1 {
+		if run := apptest.Await(t, a, id); run.Status != ledger.Succeeded || r.counter("/first").Load() != 1 || r.counter("/last").Load() != 1 {
 			t.Fatalf("after resuming: %s, with %d calls to the first step", run.Status, r.counter("/first").Load())
 		}
 		apptest.Publish(t, a, "f", r.calling(yearly, "/newer"))
@@ -126,7 +127,7 @@ func TestAStopLetsTheStepFinishAndTheRunGoesOnAfterIt(t *testing.T) {
 			t.Fatalf("closing: %v, with %d calls to the next step", err, r.counter("/last").Load())
 		}
 		run := apptest.Await(t, apptest.New(t, same), id)
-		if run.Status != store.Succeeded || r.counter("/hang").Load() != 1 || r.counter("/last").Load() != 1 {
+		if run.Status != ledger.Succeeded || r.counter("/hang").Load() != 1 || r.counter("/last").Load() != 1 {
 			t.Fatalf("after the restart: %s, %q", run.Status, run.Reason)
 		}
 	})
@@ -140,7 +141,7 @@ func TestAStepThatOutlastsAStopIsInterrupted(t *testing.T) {
 	id := runNow(t, a, "f")
 	r.await(t, "/hang", 1)
 	_ = a.Close()
-	if run := apptest.Await(t, apptest.New(t, same), id); run.Status != store.Interrupted || r.counter("/hang").Load() != 1 {
+	if run := apptest.Await(t, apptest.New(t, same), id); run.Status != ledger.Interrupted || r.counter("/hang").Load() != 1 {
 		t.Fatalf("%s after %d calls", run.Status, r.counter("/hang").Load())
 	}
 }
@@ -166,7 +167,7 @@ func TestWaitingRunsHoldNoGoroutinesAndSurviveARestart(t *testing.T) {
 		"steps: [{id: nap, wait: {for: 1h}, next: [call]}, {id: call, http: {url: '"+r.URL+"/after'}}]")
 	idle := runtime.NumGoroutine()
 	clock.Advance(1000 * time.Second)
-	apptest.Await(t, a, 1000, store.Waiting)
+	apptest.Await(t, a, 1000, ledger.Waiting)
 	apptest.Eventually(t, "no run is in hand", func() bool { return a.Health().Running == 0 && runtime.NumGoroutine() < idle+20 })
 	_ = a.Close()
 	apptest.New(t, same, clock.Use)
@@ -182,12 +183,12 @@ func TestRunsBeyondTheServersCapacityWaitTheirTurn(t *testing.T) {
 	a := apptest.New(t, func(c *app.Config) { c.MaxRuns = 1 })
 	apptest.Publish(t, a, "f", r.calling(yearly, "/hang"))
 	first, second := runNow(t, a, "f"), runNow(t, a, "f")
-	apptest.Await(t, a, first, store.Running)
-	if run, _ := a.History.Run(t.Context(), apptest.Viewer, second); run.Status != store.Queued {
+	apptest.Await(t, a, first, ledger.Running)
+	if run, _ := a.History.Run(t.Context(), apptest.Viewer, second); run.Status != ledger.Queued {
 		t.Fatalf("the second run is %s", run.Status)
 	}
 	r.open()
-	apptest.Await(t, a, second, store.Succeeded)
+	apptest.Await(t, a, second, ledger.Succeeded)
 }
 
 func TestALockedDatabaseLosesAndDoublesNothing(t *testing.T) {
@@ -216,8 +217,8 @@ func TestALockedDatabaseLosesAndDoublesNothing(t *testing.T) {
 	}
 	_ = lock.Rollback()
 
-	apptest.Await(t, a, going, store.Succeeded)
-	apptest.Await(t, a, going+1, store.Succeeded)
+	apptest.Await(t, a, going, ledger.Succeeded)
+	apptest.Await(t, a, going+1, ledger.Succeeded)
 	apptest.Eventually(t, "the trouble is over", func() bool { return a.Health().Trouble == "" })
 	if due, hang := r.counter("/due").Load(), r.counter("/hang").Load(); due != 1 || hang != 1 {
 		t.Errorf("%d and %d calls", due, hang)
@@ -237,7 +238,7 @@ func TestAWebReplicaLeavesRunsToWorkers(t *testing.T) {
 	if _, err := web.Control.CancelRun(t.Context(), apptest.Editor, id); err != nil {
 		t.Fatal(err)
 	}
-	if run := apptest.Await(t, web, id); run.Status != store.Canceled || run.RanOn != "worker" {
+	if run := apptest.Await(t, web, id); run.Status != ledger.Canceled || run.RanOn != "worker" {
 		t.Errorf("%s on %q", run.Status, run.RanOn)
 	}
 }

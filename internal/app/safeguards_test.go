@@ -15,6 +15,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -66,11 +67,11 @@ func TestTheCommandLimitReachesTheServerThatRunsCommands(t *testing.T) {
 		alone := fmt.Sprintf(`command: {dir: %q, run: "mkdir busy && trap 'rmdir busy' EXIT TERM && sleep 0.3"}, on_error: clash`, t.TempDir())
 		apptest.Publish(t, front, "pair", `{name: Pair, steps: [{id: s, set: {}, next: [a, b]}, {id: a, `+alone+`}, {id: b, `+alone+`},
   {id: clash, set: {}, next: RESOLVE_ERROR}]}`)
-		apptest.Eventually(t, "two run at once", func() bool { return runToEnd(t, front, "pair").Status == store.Failed })
+		apptest.Eventually(t, "two run at once", func() bool { return runToEnd(t, front, "pair").Status == ledger.Failed })
 		if err := front.Settings.SetCommandLimit(t.Context(), apptest.Admin, "1"); err != nil {
 			t.Fatal(err)
 		}
-		apptest.Eventually(t, "they take turns", func() bool { return runToEnd(t, front, "pair").Status == store.Succeeded })
+		apptest.Eventually(t, "they take turns", func() bool { return runToEnd(t, front, "pair").Status == ledger.Succeeded })
 	})
 }
 
@@ -97,7 +98,7 @@ func TestOnlyOldRoutineEntriesLeaveTheAuditLog(t *testing.T) {
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
 		s := storetest.Open(t, options)
 		err := s.Write(t.Context(), func(tx *store.Tx) error {
-			daysAgo := func(days int) store.Millis { return store.At(s.Now().AddDate(0, 0, -days)) }
+			daysAgo := func(days int) ledger.Millis { return ledger.At(s.Now().AddDate(0, 0, -days)) }
 			return errors.Join(
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "published flow"}),
 				tx.Audit(store.AuditEntry{At: daysAgo(401), Action: "ran flow"}),

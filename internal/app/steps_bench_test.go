@@ -11,7 +11,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/apptest"
 	"belfry/internal/flow"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // BenchmarkStoredSteps runs a chain of 200 loopback requests on SQLite. Each is on disk before it is sent.
@@ -24,7 +24,7 @@ func BenchmarkStoredSteps(b *testing.B) {
 	}
 	a := apptest.New(b)
 	apptest.Publish(b, a, "chain", "{name: Chain, steps: ["+steps+"}]}")
-	var spent store.Millis
+	var spent ledger.Millis
 	for b.Loop() {
 		started, err := a.Control.RunNow(b.Context(), apptest.Admin, "chain", control.RunRequest{})
 		if err != nil {
@@ -33,7 +33,7 @@ func BenchmarkStoredSteps(b *testing.B) {
 		// Reading the run's records while it is going would slow it down.
 		apptest.Eventually(b, "the run is taken up", func() bool { return a.Health().Running > 0 })
 		apptest.Eventually(b, "the run is put down", func() bool { return a.Health().Running == 0 })
-		run := apptest.Await(b, a, started.ID, store.Succeeded)
+		run := apptest.Await(b, a, started.ID, ledger.Succeeded)
 		spent += run.FinishedAt - run.StartedAt
 	}
 	b.ReportMetric(1000*float64(spent)/float64(b.N*flow.MaxSteps), "µs/step")
@@ -51,7 +51,7 @@ func BenchmarkWaitingRuns(b *testing.B) {
 				b.Fatal(err)
 			}
 		}
-		apptest.Await(b, a, last.ID, store.Waiting)
+		apptest.Await(b, a, last.ID, ledger.Waiting)
 		b.ReportMetric(float64(runtime.NumGoroutine()-before), "goroutines-added")
 	}
 }

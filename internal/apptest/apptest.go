@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -97,7 +98,7 @@ func Publish(t testing.TB, a *app.App, slug, document string) authoring.Version 
 }
 
 // Await returns a run once it has one of the statuses or, if none is given, once it has ended.
-func Await(t testing.TB, a *app.App, id int64, statuses ...store.Status) (run history.Run) {
+func Await(t testing.TB, a *app.App, id int64, statuses ...ledger.Status) (run history.Run) {
 	t.Helper()
 	Eventually(t, "the run gets there", func() bool {
 		var err error

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"belfry/internal/backup"
+	"belfry/internal/ledger"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
 	"belfry/internal/store"
@@ -89,7 +90,7 @@ func TestABackupMovesBetweenDatabasesWholeAndPaused(t *testing.T) {
 				t.Errorf("restored:\n%v\nwant:\n%v", got, want)
 			}
 			s := storetest.Open(t, into)
-			if pauses, err := s.Read(t.Context()).GlobalPauses(); len(pauses) != 1 || !pauses[0].Covers(store.Forever-1) {
+			if pauses, err := s.Read(t.Context()).GlobalPauses(); len(pauses) != 1 || !pauses[0].Covers(ledger.Forever-1) {
 				t.Errorf("pauses are %v (%v)", pauses, err)
 			}
 			if id, err := addRun(t, s); id != 4 || err != nil {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 
+	"belfry/internal/ledger"
 	"belfry/internal/secret"
 	"belfry/internal/store"
 )
@@ -44,7 +45,7 @@ func Restore(ctx context.Context, path string, into store.Options) (*Manifest, e
 	}
 	load := store.Load{Dump: a.manifest.Dump, Rows: a.rows, Finish: func(tx *store.EngineTx) error {
 		// Times since the backup may have run elsewhere, so the pause reaches back and none is made up.
-		pause := store.Pause{At: a.manifest.At, Until: store.Forever, By: store.ByRestore, Note: "Restored from a backup"}
+		pause := ledger.Pause{At: a.manifest.At, Until: ledger.Forever, By: store.ByRestore, Note: "Restored from a backup"}
 		if err := tx.PauseAll(pause); err != nil {
 			return fmt.Errorf("pausing: %w", err)
 		}

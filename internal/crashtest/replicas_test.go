@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -72,7 +73,7 @@ func TestReplicasUnderAKillAFreezeAndADatabaseRestart(t *testing.T) {
 	s.awaitBusy("b")
 	interrupted := func() (n int) {
 		for _, row := range slices.Concat(s.ledger()...) {
-			if row.Status == store.Interrupted {
+			if row.Status == ledger.Interrupted {
 				n++
 			}
 		}
@@ -89,8 +90,8 @@ func TestReplicasUnderAKillAFreezeAndADatabaseRestart(t *testing.T) {
 		running.awaitHealth(t, http.StatusOK)
 	}
 	s.awaitMore(3 * replicaFlows)
-	if statuses := s.settle(); before == 0 || statuses[store.Interrupted] != before {
-		t.Errorf("%d runs were cut off with their replicas, and %d by the database's restart", before, statuses[store.Interrupted]-before)
+	if statuses := s.settle(); before == 0 || statuses[ledger.Interrupted] != before {
+		t.Errorf("%d runs were cut off with their replicas, and %d by the database's restart", before, statuses[ledger.Interrupted]-before)
 	}
 }
 
@@ -103,7 +104,7 @@ func TestARollingRestartInterruptsNothing(t *testing.T) {
 		s.must(running.Wait())
 		s.replica(name)
 	}
-	if statuses := s.settle(); statuses[store.Interrupted] > 0 {
+	if statuses := s.settle(); statuses[ledger.Interrupted] > 0 {
 		t.Errorf("the ledger has %v", statuses)
 	}
 }

@@ -10,6 +10,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -38,7 +39,7 @@ func TestKillingTheServerMidBurst(t *testing.T) {
 	}
 	s.serve()
 	s.awaitMore(flows)
-	if statuses := s.settle(); statuses[store.Interrupted] == 0 {
+	if statuses := s.settle(); statuses[ledger.Interrupted] == 0 {
 		t.Error("no run was cut off, so this proved nothing")
 	}
 }
@@ -70,7 +71,7 @@ func TestAFullDiskLosesAndDoublesNothing(t *testing.T) {
 	limitFiles(unix.RLIM_INFINITY)
 	running.awaitHealth(t, http.StatusOK)
 	s.awaitMore(2 * flows)
-	if statuses := s.settle(); statuses[store.Interrupted] > 0 {
+	if statuses := s.settle(); statuses[ledger.Interrupted] > 0 {
 		t.Errorf("results were lost: %v", statuses)
 	}
 }

@@ -20,6 +20,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/app/control"
 	"belfry/internal/apptest"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -59,7 +60,7 @@ type site struct {
 
 type occasion struct {
 	flow    int
-	planned store.Millis
+	planned ledger.Millis
 }
 
 type arrival struct {
@@ -83,7 +84,7 @@ func newSite(t *testing.T, options store.Options) *site {
 func (s *site) receive(_ http.ResponseWriter, request *http.Request) {
 	flow, _ := strconv.Atoi(request.URL.Query().Get("flow"))
 	planned, _ := time.Parse(time.RFC3339, request.URL.Query().Get("at"))
-	key := occasion{flow, store.At(planned)}
+	key := occasion{flow, ledger.At(planned)}
 	s.mu.Lock()
 	s.arrivals[key] = append(s.arrivals[key], arrival{time.Now(), request.Header.Get("Idempotency-Key")})
 	s.received++
@@ -181,25 +182,25 @@ func (s *site) ledger() (rows [][]*store.Run) {
 
 // settle ends the schedules, waits for the runs, and checks the ledger against the receiver.
 // It returns how many rows have each status.
-func (s *site) settle() map[store.Status]int {
+func (s *site) settle() map[ledger.Status]int {
 	s.t.Helper()
 	for i := range s.flows {
 		apptest.Publish(s.t, s.admin, fmt.Sprint("f", i), "name: Over\nsteps: [{id: s, set: {a: b}}]")
 	}
-	var ledger [][]*store.Run
-	var statuses map[store.Status]int
+	var recorded [][]*store.Run
+	var statuses map[ledger.Status]int
 	apptest.Eventually(s.t, "all runs have ended", func() bool {
-		ledger, statuses = s.ledger(), map[store.Status]int{}
-		for _, rows := range ledger {
+		recorded, statuses = s.ledger(), map[ledger.Status]int{}
+		for _, rows := range recorded {
 			for _, row := range rows {
 				statuses[row.Status]++
 			}
 		}
-		return statuses[store.Queued]+statuses[store.Running]+statuses[store.Waiting] == 0
+		return statuses[ledger.Queued]+statuses[ledger.Running]+statuses[ledger.Waiting] == 0
 	})
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	for flow, rows := range ledger {
+	for flow, rows := range recorded {
 		for i, row := range rows {
 			if i > 0 && row.PlannedAt != rows[i-1].LastPlannedAt.Add(s.period) || row.LastPlannedAt != row.PlannedAt.Add(time.Duration(row.Count-1)*s.period) {
 				s.t.Errorf("flow %d: the ledger has a hole or a double at %v", flow, row.PlannedAt.Time())
@@ -215,16 +216,16 @@ func (s *site) settle() map[store.Status]int {
 }
 
 func (s *site) check(flow int, row *store.Run) {
-	if row.Cause == store.CausePaused {
+	if row.Cause == ledger.CausePaused {
 		return
 	}
 	key, idempotent := occasion{flow, row.PlannedAt}, flow%2 == 1
 	arrivals := s.arrivals[key]
 	delete(s.arrivals, key)
 	switch {
-	case row.Status == store.Succeeded && len(arrivals) == 1:
-	case row.Status == store.Succeeded && len(arrivals) > 1 && idempotent:
-	case row.Status == store.Interrupted && len(arrivals) <= 1 && !idempotent:
+	case row.Status == ledger.Succeeded && len(arrivals) == 1:
+	case row.Status == ledger.Succeeded && len(arrivals) > 1 && idempotent:
+	case row.Status == ledger.Interrupted && len(arrivals) <= 1 && !idempotent:
 	default:
 		s.t.Errorf("flow %d at %v is %s (%s) and arrived %d times", flow, row.PlannedAt.Time(), row.Status, row.Reason, len(arrivals))
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -11,7 +12,7 @@ import (
 // An admission decides what becomes of the requests for one lane, whatever asked for them.
 // It is pure: its fields are all that the decision depends on.
 type admission struct {
-	now    store.Millis
+	now    ledger.Millis
 	policy trigger.Policy
 	pauses pauses
 	outage *outage
@@ -42,7 +43,7 @@ type newRow struct {
 	// request is the first that the row answers.
 	request *trigger.Request
 	// times is those that do not run, and inWay the run that made them skip.
-	times store.Times
+	times ledger.Times
 	inWay *store.Run
 	// joined says that the times went into a stretch that was already stored.
 	joined bool
@@ -77,7 +78,7 @@ func (a *admission) skipPaused(requests []trigger.Request) {
 		request := &requests[i]
 		pause, paused := a.pauses.at(request.DueAt)
 		if paused && request.Cause == "" {
-			request.Cause = store.CausePaused
+			request.Cause = ledger.CausePaused
 			request.Reason = pauseReason(pause)
 		}
 	}
@@ -86,7 +87,7 @@ func (a *admission) skipPaused(requests []trigger.Request) {
 // countTogether counts the first requests that are for one planned instant, and so never overlap one another.
 // All that publishing starts is of one instant, whatever time an overdue rule names.
 func (a *admission) countTogether(requests []trigger.Request) int {
-	if a.timetable == nil && a.template.Source != store.Backfill {
+	if a.timetable == nil && a.template.Source != ledger.Backfill {
 		return 1
 	}
 	first := &requests[0]
@@ -129,14 +130,14 @@ func (a *admission) shouldOpenLane() bool {
 		return false
 	}
 	someWait := slices.ContainsFunc(a.lane, func(run *store.Run) bool { return run.Turn == store.AwaitsTurn })
-	catchingUp := slices.ContainsFunc(a.lane, func(run *store.Run) bool { return run.Source == store.CatchUp })
+	catchingUp := slices.ContainsFunc(a.lane, func(run *store.Run) bool { return run.Source == ledger.CatchUp })
 	return someWait && !catchingUp
 }
 
 // queue gives a request a run.
 func (a *admission) queue(request *trigger.Request, turn store.Turn) {
 	row := a.addRow(request)
-	row.Status = store.Queued
+	row.Status = ledger.Queued
 	row.Input = request.Input
 	row.Turn = turn
 	if turn == store.HasTurn {
@@ -146,7 +147,7 @@ func (a *admission) queue(request *trigger.Request, turn store.Turn) {
 		row.PreviousAt = a.timetable.Previous(request.Rule, request.At)
 	}
 	if a.isLate(request) {
-		row.Source = store.CatchUp
+		row.Source = ledger.CatchUp
 	}
 	a.lane = append(a.lane, &row.Run)
 	a.started++
@@ -163,9 +164,9 @@ func (a *admission) record(request *trigger.Request, inWay *store.Run) {
 		}
 	}
 	row := a.addRow(request)
-	row.Status = store.Skipped
-	if request.Cause == store.CauseMissed {
-		row.Status = store.Missed
+	row.Status = ledger.Skipped
+	if request.Cause == ledger.CauseMissed {
+		row.Status = ledger.Missed
 	}
 	row.Cause = request.Cause
 	row.AtLeast = request.Uncounted

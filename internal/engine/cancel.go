@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -67,7 +68,7 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 		return nil
 	}
 	for _, run := range runs {
-		finish(run, store.Canceled, run.Cancel, c.now)
+		finish(run, ledger.Canceled, run.Cancel, c.now)
 	}
 	stored, err := c.tx.StepRecords(store.RunIDs(runs)...)
 	if err != nil {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -13,7 +14,7 @@ import (
 type Change struct {
 	tx     *store.EngineTx
 	engine *Engine
-	now    store.Millis
+	now    ledger.Millis
 	// fillsCatalog is not set for a person's change, which may read a version that it then rolls back.
 	fillsCatalog bool
 
@@ -77,7 +78,7 @@ func (e *Engine) transact(ctx context.Context, begin func(*store.EngineTx) error
 }
 
 // Now is the instant at which the change takes effect.
-func (c *Change) Now() store.Millis { return c.now }
+func (c *Change) Now() ledger.Millis { return c.now }
 
 // open readies triggers that have just been locked for being changed: what was written ahead for them is taken back.
 func (c *Change) open(triggers []*store.Trigger, lockErr error) ([]*store.Trigger, error) {
@@ -149,5 +150,5 @@ func (c *Change) lane(id int64) ([]*store.Run, error) {
 }
 
 func movesLastSuccess(run *store.Run) bool {
-	return run.Status == store.Succeeded && !run.ByHand()
+	return run.Status == ledger.Succeeded && !run.ByHand()
 }

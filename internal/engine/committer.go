@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -53,10 +54,10 @@ type progress struct {
 }
 
 // begin notes that a run has started.
-func (c *committer) begin(x *execution, now store.Millis) {
+func (c *committer) begin(x *execution, now ledger.Millis) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	x.run.Status = store.Running
+	x.run.Status = ledger.Running
 	if x.run.StartedAt == 0 {
 		x.run.StartedAt = now
 	}
@@ -93,7 +94,7 @@ func (c *committer) sync(x *execution) <-chan error {
 }
 
 // end notes a run's result.
-func (c *committer) end(x *execution, result runner.Result, now store.Millis) {
+func (c *committer) end(x *execution, result runner.Result, now ledger.Millis) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	x.conclude(result, now)

@@ -3,11 +3,12 @@ package engine
 import (
 	"errors"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // finish gives a run its outcome. Without a reason it keeps the one that it started with, such as a move.
-func finish(run *store.Run, status store.Status, reason string, now store.Millis) {
+func finish(run *store.Run, status ledger.Status, reason string, now ledger.Millis) {
 	run.Status = status
 	run.FinishedAt = now
 	run.Owner = 0
@@ -46,7 +47,7 @@ func (c *Change) afterEnding(runs []*store.Run) error {
 func (c *Change) noteSuccesses(ended []*store.Run) error {
 	var ofTriggers []*store.Run
 	for _, run := range ended {
-		if run.Status != store.Succeeded {
+		if run.Status != ledger.Succeeded {
 			continue
 		}
 		c.succeeded = append(c.succeeded, run)

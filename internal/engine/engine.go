@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -75,7 +76,7 @@ type Engine struct {
 
 	// installation makes run keys differ from those of any other Belfry.
 	installation string
-	upSince      store.Millis
+	upSince      ledger.Millis
 	woken        chan struct{}
 	stopping     chan struct{}
 	loop         loopState
@@ -94,7 +95,7 @@ func New(config Config) *Engine {
 		ahead:    &writeAhead{},
 		lease:    newLease(config.Store, time.Now),
 		write:    config.Store.WriteAsEngine,
-		upSince:  store.At(config.Store.Now()),
+		upSince:  ledger.At(config.Store.Now()),
 		woken:    make(chan struct{}, 1),
 		stopping: make(chan struct{}),
 	}
@@ -122,7 +123,7 @@ func (e *Engine) Run(ctx context.Context) {
 	e.leave(context.WithoutCancel(ctx))
 }
 
-func (e *Engine) now() store.Millis { return store.At(e.store.Now()) }
+func (e *Engine) now() ledger.Millis { return ledger.At(e.store.Now()) }
 
 func (e *Engine) wake() { signal(e.woken) }
 

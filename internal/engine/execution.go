@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"strconv"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -91,16 +92,16 @@ func (x *execution) tryWalk(job runner.Job, journal runner.Journal) (_ runner.Re
 }
 
 // conclude writes a result into the run: it ends, or is put down for any server to pick up.
-func (x *execution) conclude(result runner.Result, now store.Millis) {
+func (x *execution) conclude(result runner.Result, now ledger.Millis) {
 	run := &x.run
 	if result.Status != runner.Waiting {
-		finish(run, store.Status(result.Status), result.Reason, now)
+		finish(run, ledger.Status(result.Status), result.Reason, now)
 		return
 	}
-	run.Status = store.Waiting
+	run.Status = ledger.Waiting
 	run.Owner = 0
 	run.Entry = int64(x.entry)
-	run.WakeAt = max(store.At(result.WakeAt), now)
+	run.WakeAt = max(ledger.At(result.WakeAt), now)
 	if !result.WakeAt.IsZero() && run.WakeAt.Time().Before(result.WakeAt) {
 		run.WakeAt++ // it was rounded down
 	}
@@ -108,7 +109,7 @@ func (x *execution) conclude(result runner.Result, now store.Millis) {
 	case x.progressed:
 		run.Entry = int64(runner.Orderly)
 	case len(x.records) == 0:
-		run.Status = store.Queued
+		run.Status = ledger.Queued
 		run.StartedAt = 0
 	}
 }

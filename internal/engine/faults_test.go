@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
@@ -124,7 +125,7 @@ func TestARemovedTriggerFiresNoMore(t *testing.T) {
 func TestWakingEarlyFiresNothing(t *testing.T) {
 	eachRig(t, "2027-01-01T08:44:00Z", func(r *rig) {
 		r.publish(`rules: [{kind: cron, expr: "0 45 8,13 * * *"}]`)
-		for _, offset := range []store.Millis{-1000, -1, 0, 0, 1} {
+		for _, offset := range []ledger.Millis{-1000, -1, 0, 0, 1} {
 			r.clock.Store(int64(at("2027-01-01T08:45:00Z") + offset))
 			r.work()
 		}

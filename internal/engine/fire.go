@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -16,7 +17,7 @@ const (
 )
 
 // fire advances a batch of triggers that are just due, then one from the backlog, and counts them.
-func (e *Engine) fire(ctx context.Context, earliest store.Millis) (int, error) {
+func (e *Engine) fire(ctx context.Context, earliest ledger.Millis) (int, error) {
 	now := e.now()
 	recent := now.Add(-backlogAge)
 	handled, err := e.fireBatch(ctx, recent, now)
@@ -27,7 +28,7 @@ func (e *Engine) fire(ctx context.Context, earliest store.Millis) (int, error) {
 	return handled + old, err
 }
 
-func (e *Engine) fireBatch(ctx context.Context, after, until store.Millis) (handled int, err error) {
+func (e *Engine) fireBatch(ctx context.Context, after, until ledger.Millis) (handled int, err error) {
 	var claimed []*execution
 	err = e.underLease(ctx, func(c *Change) error {
 		triggers, err := c.open(c.tx.LockDueTriggers(after, until, batchSize))
@@ -74,7 +75,7 @@ func (c *Change) advanceDue(triggers []*store.Trigger) int {
 
 // claim makes a run this server's, once it is saved so.
 func (e *Engine) claim(run *store.Run) {
-	run.Status = store.Running
+	run.Status = ledger.Running
 	run.Owner = e.lease.id()
 	run.RanOn = e.config.Name
 	run.WakeAt = 0

@@ -4,7 +4,7 @@ import (
 	"sync"
 	"time"
 
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // Health says whether the engine is doing its job.
@@ -34,7 +34,7 @@ type health struct {
 	turning  bool
 	troubles [len(activityWords)]Health
 	// stallEnded is when the last stall was over.
-	stallEnded store.Millis
+	stallEnded ledger.Millis
 }
 
 // shortestStall is how long trouble must last to be blamed for a time that did not run. One failed attempt is simply repeated.
@@ -45,13 +45,13 @@ func (h Health) isStall(now time.Time) bool {
 }
 
 // lastStall is the last instant at which the database kept this server from working, or 0.
-func (e *Engine) lastStall() store.Millis {
+func (e *Engine) lastStall() ledger.Millis {
 	e.health.mu.Lock()
 	defer e.health.mu.Unlock()
 	now := e.store.Now()
 	for _, trouble := range e.health.troubles {
 		if trouble.isStall(now) {
-			return store.At(now)
+			return ledger.At(now)
 		}
 	}
 	return e.health.stallEnded

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -12,9 +13,9 @@ import (
 func (e *Engine) burstStarting() bool { return e.ahead.releasing.Load() || e.pool.backedUp() }
 
 // writeNextHold writes one hold of a coming burst, and returns when it next has something to do.
-func (e *Engine) writeNextHold(ctx context.Context) (store.Millis, error) {
+func (e *Engine) writeNextHold(ctx context.Context) (ledger.Millis, error) {
 	if e.burstStarting() {
-		return store.Forever, nil // the results of those runs wake the loop
+		return ledger.Forever, nil // the results of those runs wake the loop
 	}
 	now := e.now()
 	if now >= e.ahead.nextSurvey {
@@ -62,11 +63,11 @@ func (e *Engine) writeHold(ctx context.Context, b *burst) error {
 
 // hold writes the runs of those triggers that will plainly start one at due. The others are decided when the time comes.
 // It returns nil if there are none.
-func (c *Change) hold(triggers []*store.Trigger, due store.Millis) (*hold, error) {
-	if slices.ContainsFunc(c.globalPauses, func(p store.Pause) bool { return p.InForce(c.now) }) {
+func (c *Change) hold(triggers []*store.Trigger, due ledger.Millis) (*hold, error) {
+	if slices.ContainsFunc(c.globalPauses, func(p ledger.Pause) bool { return p.InForce(c.now) }) {
 		return nil, nil
 	}
-	h := &hold{due: due, deadline: store.Forever}
+	h := &hold{due: due, deadline: ledger.Forever}
 	for _, t := range triggers {
 		if u := c.updateAhead(t, due); u != nil {
 			h.deadline = min(h.deadline, due.Add(u.plan.policy.Grace))
@@ -87,7 +88,7 @@ func (c *Change) hold(triggers []*store.Trigger, due store.Millis) (*hold, error
 		u.trigger.LastFireBeforeHold = u.stored.LastFireAt
 		run := &u.rows[0].Run
 		c.engine.claim(run)
-		run.Status = store.Queued
+		run.Status = ledger.Queued
 		run.HoldID = h.id
 	}
 	added, err := c.save()
@@ -97,7 +98,7 @@ func (c *Change) hold(triggers []*store.Trigger, due store.Millis) (*hold, error
 
 // updateAhead advances a trigger to due if that starts exactly one run, and nothing but a Change,
 // which takes the run back, could make it do otherwise. If not, it returns nil.
-func (c *Change) updateAhead(t *store.Trigger, due store.Millis) *update {
+func (c *Change) updateAhead(t *store.Trigger, due ledger.Millis) *update {
 	underEarlierHold := t.LastFireAt > c.now
 	if t.NextAt != due || underEarlierHold || t.Trial || hasPause(t) || len(c.lanes[t.OwnLane()]) > 0 {
 		return nil
@@ -118,7 +119,7 @@ func (c *Change) updateAhead(t *store.Trigger, due store.Millis) *update {
 }
 
 // releaseNextHold lets the first hold go if it is due, and returns when the next one is.
-func (e *Engine) releaseNextHold(ctx context.Context) (store.Millis, error) {
+func (e *Engine) releaseNextHold(ctx context.Context) (ledger.Millis, error) {
 	if e.ahead.nextRelease() <= e.now() && e.pool.wantsMore() {
 		err := e.ahead.releaseFirst(func(h *hold) error { return e.releaseHold(ctx, h) })
 		if err != nil {
@@ -129,7 +130,7 @@ func (e *Engine) releaseNextHold(ctx context.Context) (store.Millis, error) {
 	due := next <= e.now()
 	e.ahead.releasing.Store(due)
 	if due && !e.pool.wantsMore() {
-		return store.Forever, nil // the pool wakes the loop when it wants more
+		return ledger.Forever, nil // the pool wakes the loop when it wants more
 	}
 	return next, nil
 }

@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -87,7 +88,7 @@ func (l *lease) write(ctx context.Context, id int64, running int) error {
 	}
 	asked := l.clock()
 	err := l.store.WriteAsEngine(ctx, func(tx *store.EngineTx) error {
-		now := store.At(l.store.Now())
+		now := ledger.At(l.store.Now())
 		if err := tx.RenewLease(id, now, running); err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -27,7 +28,7 @@ func (c *cluster) clock() time.Time { return c.now }
 
 func (c *cluster) join(l *lease) *lease {
 	err := l.acquire(func() (int64, error) {
-		replica := store.Replica{SeenAt: store.At(c.now)}
+		replica := store.Replica{SeenAt: ledger.At(c.now)}
 		err := c.store.WriteAsEngine(c.Context(), func(tx *store.EngineTx) error { return tx.AddReplica(&replica) })
 		return replica.ID, err
 	})

@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger/scheduled"
 )
@@ -38,12 +39,12 @@ func TestNowFiresOnceHoweverOftenItIsPublished(t *testing.T) {
 }
 
 func TestAPauseIsOneRowAndNothingIsMadeUp(t *testing.T) {
-	for name, pause := range map[string]func(*rig, store.Millis){"flow": (*rig).pause, "everything": (*rig).pauseAll} {
+	for name, pause := range map[string]func(*rig, ledger.Millis){"flow": (*rig).pause, "everything": (*rig).pauseAll} {
 		t.Run(name, func(t *testing.T) {
 			eachRig(t, nine, func(r *rig) {
 				r.publish("rules: [{kind: seconds, every: 20}], missed: all")
 				r.runTo(at("2027-03-01T09:00:00Z") - 100)
-				pause(r, store.Forever)
+				pause(r, ledger.Forever)
 				r.runFor(5 * time.Minute)
 				r.down(5*time.Minute + 10*time.Second)
 				r.work()
@@ -78,11 +79,11 @@ func TestAPauseHoldsQueuedRunsButNotManualOnes(t *testing.T) {
 }
 
 func TestAnIntervalCountsFromAResumeButNotFromAGlobalOne(t *testing.T) {
-	for want, pause := range map[string]func(*rig, store.Millis){"10:20": (*rig).pause, "10:00": (*rig).pauseAll} {
+	for want, pause := range map[string]func(*rig, ledger.Millis){"10:20": (*rig).pause, "10:00": (*rig).pauseAll} {
 		t.Run(want, func(t *testing.T) {
 			eachRig(t, "2027-03-01T09:00:00Z", func(r *rig) {
 				r.publish("rules: [{kind: interval, period: 1h}]")
-				pause(r, store.Forever)
+				pause(r, ledger.Forever)
 				r.runFor(20 * time.Minute)
 				pause(r, 0)
 				r.runFor(70 * time.Minute)
@@ -143,7 +144,7 @@ func TestBackfillRunsTheGapsInOrderBesideLiveRuns(t *testing.T) {
 		r.runsTake(20 * time.Second)
 		for _, want := range []int{3, 0} {
 			r.change("f", func(c *Change, row *store.Flow) error {
-				gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:00Z"), store.Forever)
+				gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:00Z"), ledger.Forever)
 				if err != nil || len(gaps[scheduled.Unmet]) != want {
 					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[scheduled.Unmet]), want, err)
 				}
@@ -211,7 +212,7 @@ func TestBackfillOffersWhatTheLedgerPlanned(t *testing.T) {
 				r.pause(at("2027-03-01T13:30:00Z"))
 				r.runFor(5 * time.Hour)
 				r.change("f", func(c *Change, row *store.Flow) error {
-					gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:01Z"), store.Forever)
+					gaps, err := r.past(c).Gaps(row.ID, "t", at("2027-03-01T09:00:01Z"), ledger.Forever)
 					if len(gaps[scheduled.Unmet]) != want {
 						r.t.Errorf("%d gaps, want %d", len(gaps[scheduled.Unmet]), want)
 					}
@@ -230,7 +231,7 @@ func TestATrialLeavesNothingBehind(t *testing.T) {
 		startTrial := func() {
 			r.change("f", func(c *Change, row *store.Flow) error {
 				snapshot := &store.Version{FlowID: row.ID, Document: string(document.JSON())}
-				row.TrialUntil = store.Forever
+				row.TrialUntil = ledger.Forever
 				return errors.Join(c.tx.AddVersion(snapshot), c.SetTrial(row, snapshot))
 			})
 		}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -21,10 +22,10 @@ const (
 // loopState belongs to the goroutine that turns the loop.
 type loopState struct {
 	// latest is the last reading of the clock, or 0 before the first turn.
-	latest store.Millis
+	latest ledger.Millis
 	// doubt says that a transaction failed, and may have been committed all the same.
 	doubt       bool
-	nextRecover store.Millis
+	nextRecover ledger.Millis
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
@@ -52,7 +53,7 @@ func (e *Engine) keepTurning(ctx context.Context) {
 }
 
 // turn does one batch of each kind of work that is due, and returns when there is next any.
-func (e *Engine) turn(ctx context.Context) (next store.Millis, err error) {
+func (e *Engine) turn(ctx context.Context) (next ledger.Millis, err error) {
 	defer func() {
 		if err != nil {
 			e.loop.doubt = true
@@ -63,17 +64,17 @@ func (e *Engine) turn(ctx context.Context) (next store.Millis, err error) {
 	}()
 	if !e.lease.valid() {
 		if err := e.join(ctx); err != nil {
-			return store.Forever, err
+			return ledger.Forever, err
 		}
 	}
 	if e.config.PagesOnly {
-		return store.Forever, nil
+		return ledger.Forever, nil
 	}
 	if err := e.mend(ctx); err != nil {
-		return store.Forever, err
+		return ledger.Forever, err
 	}
-	next = store.Forever
-	for _, phase := range []func(context.Context) (store.Millis, error){e.releaseNextHold, e.startDue, e.writeNextHold} {
+	next = ledger.Forever
+	for _, phase := range []func(context.Context) (ledger.Millis, error){e.releaseNextHold, e.startDue, e.writeNextHold} {
 		again, err := phase(ctx)
 		if err != nil {
 			return 0, err
@@ -84,7 +85,7 @@ func (e *Engine) turn(ctx context.Context) (next store.Millis, err error) {
 }
 
 // startDue fires the triggers and picks up the runs whose time has come, and returns when there is next any.
-func (e *Engine) startDue(ctx context.Context) (store.Millis, error) {
+func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 	now := e.now()
 	reader := e.store.Read(ctx)
 	work, err := reader.NextWork(e.lease.id(), now)
@@ -92,7 +93,7 @@ func (e *Engine) startDue(ctx context.Context) (store.Millis, error) {
 		err = e.deliverCancels(reader)
 	}
 	if err != nil || !e.pool.wantsMore() {
-		return store.Forever, err
+		return ledger.Forever, err
 	}
 	next, err := doIfDue(work.Trigger, now, func() (int, error) { return e.fire(ctx, work.Trigger) })
 	if err != nil {
@@ -113,9 +114,9 @@ func (e *Engine) startDue(ctx context.Context) (store.Millis, error) {
 }
 
 // doIfDue does a batch of work if its time, which is 0 for never, has come. It returns when to look at that work again.
-func doIfDue(at, now store.Millis, batch func() (handled int, err error)) (store.Millis, error) {
+func doIfDue(at, now ledger.Millis, batch func() (handled int, err error)) (ledger.Millis, error) {
 	if at == 0 {
-		return store.Forever, nil
+		return ledger.Forever, nil
 	}
 	if at > now {
 		return at, nil

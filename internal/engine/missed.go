@@ -3,8 +3,8 @@ package engine
 import (
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
@@ -59,7 +59,7 @@ func (a *admission) dropSuperseded(requests []trigger.Request) {
 	if len(requests) < 2 || runsAll {
 		return
 	}
-	var newest store.Millis
+	var newest ledger.Millis
 	ruleHasNewer := map[int64]bool{}
 	for i := range slices.Backward(requests) {
 		request := &requests[i]
@@ -77,7 +77,7 @@ func (a *admission) dropSuperseded(requests []trigger.Request) {
 }
 
 func (a *admission) miss(request *trigger.Request) {
-	request.Cause = store.CauseMissed
+	request.Cause = ledger.CauseMissed
 	request.Reason = a.missedReason(request)
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -25,9 +26,9 @@ type model struct {
 	before func()
 }
 
-type span struct{ from, to store.Millis }
+type span struct{ from, to ledger.Millis }
 
-func within(spans []span, t store.Millis, slack time.Duration) bool {
+func within(spans []span, t ledger.Millis, slack time.Duration) bool {
 	return slices.ContainsFunc(spans, func(s span) bool { return s.from.Add(-slack) <= t && t <= s.to.Add(slack) })
 }
 
@@ -38,17 +39,17 @@ type modelTrigger struct {
 
 // An epoch is what one publish made of a trigger; with no definition, it removed it.
 type epoch struct {
-	from       store.Millis
+	from       ledger.Millis
 	definition *schedule.Trigger
 }
 
 type promised struct {
-	at     store.Millis
+	at     ledger.Millis
 	rule   string
 	skip   schedule.Cause
 	jitter time.Duration
 	// overdue is when a once rule came back after this time, and tooLate says that its grace had passed by then.
-	overdue store.Millis
+	overdue ledger.Millis
 	tooLate bool
 }
 
@@ -58,7 +59,7 @@ func (m *model) fail(format string, args ...any) {
 	}
 }
 
-func (m *model) published(slug string, triggers []schedule.Trigger, now store.Millis) error {
+func (m *model) published(slug string, triggers []schedule.Trigger, now ledger.Millis) error {
 	for _, t := range m.triggersByID {
 		if t.flow == slug {
 			t.epochs = append(t.epochs, epoch{from: now})
@@ -78,7 +79,7 @@ func (m *model) published(slug string, triggers []schedule.Trigger, now store.Mi
 }
 
 // paused notes a pause, or with until 0 a resume.
-func (m *model) paused(scope string, now, until store.Millis) {
+func (m *model) paused(scope string, now, until ledger.Millis) {
 	switch spans := m.pauses[scope]; {
 	case len(spans) > 0 && spans[len(spans)-1].to > now:
 		spans[len(spans)-1].to = max(until, now)
@@ -87,7 +88,7 @@ func (m *model) paused(scope string, now, until store.Millis) {
 	}
 }
 
-func (m *model) pauseEndsWithin(from, to store.Millis) bool {
+func (m *model) pauseEndsWithin(from, to ledger.Millis) bool {
 	for _, spans := range m.pauses {
 		if slices.ContainsFunc(spans, func(s span) bool { return from <= s.to && s.to <= to }) {
 			return true
@@ -97,7 +98,7 @@ func (m *model) pauseEndsWithin(from, to store.Millis) bool {
 }
 
 // pauseOver reports whether one pause of a trigger covers all of [from, to], and whether any covers some of it.
-func (m *model) pauseOver(id string, from, to store.Millis) (all, some bool) {
+func (m *model) pauseOver(id string, from, to ledger.Millis) (all, some bool) {
 	for _, scope := range []string{everything, m.triggersByID[id].flow, id} {
 		for _, s := range m.pauses[scope] {
 			all = all || s.from < from && to < s.to
@@ -110,14 +111,14 @@ func (m *model) pauseOver(id string, from, to store.Millis) (all, some bool) {
 // promises lists the times that the preview showed for a trigger, over all its versions.
 func (m *model) promises(id string) (times []promised) {
 	t := m.triggersByID[id]
-	var resumes []store.Millis
+	var resumes []ledger.Millis
 	for _, s := range slices.Concat(m.pauses[t.flow], m.pauses[id]) {
 		resumes = append(resumes, s.to)
 	}
 	slices.Sort(resumes)
 	var states schedule.States
 	// owed is the time of each once rule that has yet to be live at it.
-	owed := map[string]store.Millis{}
+	owed := map[string]ledger.Millis{}
 	for i, e := range t.epochs[:len(t.epochs)-1] {
 		if e.definition == nil {
 			continue
@@ -128,12 +129,12 @@ func (m *model) promises(id string) (times []promised) {
 		}
 		from, end := e.from, t.epochs[i+1].from
 		times = append(times, overduePromises(e, end, plan, states, owed)...)
-		collect := func(to store.Millis) {
+		collect := func(to ledger.Millis) {
 			for planned := range plan.Times(from.Time()) {
-				if store.At(planned.At) > to {
+				if ledger.At(planned.At) > to {
 					break
 				}
-				times = append(times, promised{at: store.At(planned.At), rule: plan.RuleKey(planned.Rule), skip: planned.Skip, jitter: plan.Policy().Jitter})
+				times = append(times, promised{at: ledger.At(planned.At), rule: plan.RuleKey(planned.Rule), skip: planned.Skip, jitter: plan.Policy().Jitter})
 			}
 			from = to
 		}
@@ -150,7 +151,7 @@ func (m *model) promises(id string) (times []promised) {
 }
 
 // overduePromises finds the once rules that come back after their time, and notes those that leave before it.
-func overduePromises(e epoch, end store.Millis, plan *schedule.Plan, states schedule.States, owed map[string]store.Millis) (times []promised) {
+func overduePromises(e epoch, end ledger.Millis, plan *schedule.Plan, states schedule.States, owed map[string]ledger.Millis) (times []promised) {
 	for rule, written := range e.definition.Rules {
 		key := plan.RuleKey(rule)
 		if written.Kind != "once" {
@@ -162,7 +163,7 @@ func overduePromises(e epoch, end store.Millis, plan *schedule.Plan, states sche
 			times = append(times, promised{at: at, rule: key, overdue: e.from, tooLate: at.Add(plan.Policy().Grace) < e.from})
 		}
 		if delay, _ := schedule.ParseDuration(written.In); delay > 0 {
-			anchor := store.Millis(plan.States()[key].Anchor)
+			anchor := ledger.Millis(plan.States()[key].Anchor)
 			if _, known := states[key]; (isOwed || !known) && anchor.Add(delay) > end {
 				owed[key] = anchor.Add(delay)
 			}
@@ -171,7 +172,7 @@ func overduePromises(e epoch, end store.Millis, plan *schedule.Plan, states sche
 	return times
 }
 
-func runsAt(plan *schedule.Plan, rule int, at store.Millis) bool {
+func runsAt(plan *schedule.Plan, rule int, at ledger.Millis) bool {
 	for t := range plan.RunsBetween((at - 1).Time(), at.Time()) {
 		if t.Rule == rule {
 			return true
@@ -187,7 +188,7 @@ func (m *model) checkOverdue(t *store.Trigger, rows []*store.Run, left []promise
 		if p.overdue == 0 || i < 0 {
 			return false
 		}
-		if (rows[i].Status == store.Missed) != p.tooLate || rows[i].Count != 1 {
+		if (rows[i].Status == ledger.Missed) != p.tooLate || rows[i].Count != 1 {
 			m.fail("%s at %v came back at %v and is %s x%d", t.Name, p.at.Time(), p.overdue.Time(), rows[i].Status, rows[i].Count)
 		}
 		rows = slices.Delete(rows, i, i+1)
@@ -197,7 +198,7 @@ func (m *model) checkOverdue(t *store.Trigger, rows []*store.Run, left []promise
 }
 
 func (m *model) checkStart(e *effect, going []*effect) {
-	planned := store.At(e.ScheduledAt)
+	planned := ledger.At(e.ScheduledAt)
 	if e.at < planned && !within(m.wrong, planned, 0) {
 		m.fail("%s at %v began early, at %v", e.Trigger, e.ScheduledAt, e.at.Time())
 	}
@@ -241,7 +242,7 @@ func (m *model) check(r *rig) []string {
 func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64]int) []promised {
 	id := t.Name
 	type occasion struct {
-		at   store.Millis
+		at   ledger.Millis
 		slot int64
 	}
 	ran := map[occasion]int{}
@@ -250,7 +251,7 @@ func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64
 			continue
 		}
 		ran[occasion{row.PlannedAt, row.RuleHash}]++
-		if row.Status == store.Succeeded && effects[row.ID] == 0 || row.Status == store.Queued && effects[row.ID] > 0 {
+		if row.Status == ledger.Succeeded && effects[row.ID] == 0 || row.Status == ledger.Queued && effects[row.ID] > 0 {
 			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
 		}
 		delete(effects, row.ID)
@@ -309,15 +310,15 @@ func (m *model) checkRecords(id string, rows []*store.Run, left []promised) {
 func (m *model) reasonHolds(id string, row *store.Run, p promised, inWay *store.Run) bool {
 	allPaused, somePaused := m.pauseOver(id, p.at, p.at.Add(p.jitter))
 	if p.skip != "" {
-		return row.Cause == store.Cause(p.skip)
+		return row.Cause == ledger.Cause(p.skip)
 	}
 	switch row.Cause {
-	case store.CausePaused:
+	case ledger.CausePaused:
 		return somePaused
-	case store.CauseMissed:
+	case ledger.CauseMissed:
 		jumpedBeforeItsJitter := slices.ContainsFunc(m.wrong, func(s span) bool { return p.at <= s.from && s.from < p.at.Add(p.jitter) })
 		return !allPaused && (within(m.away, p.at, p.jitter) || jumpedBeforeItsJitter)
-	case store.CauseOverlap:
+	case ledger.CauseOverlap:
 		lostToOutage := slices.ContainsFunc(m.unable, func(s span) bool { return s.from < p.at && p.at.Add(p.jitter) < s.to })
 		if lostToOutage {
 			return false

@@ -3,13 +3,14 @@ package engine
 import (
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // An outage is what is known of Belfry's own absence, so that the times lost to it get their true cause.
 type outage struct {
 	// upSince is when this server started, and lastStall the last instant at which its database kept it from working.
-	upSince, lastStall store.Millis
+	upSince, lastStall ledger.Millis
 	// silent is the other servers that have unfinished runs and have stopped answering.
 	silent []int64
 }
@@ -40,7 +41,7 @@ func (c *Change) loadOutage() error {
 func (o *outage) isSilent(server int64) bool { return slices.Contains(o.silent, server) }
 
 // reason explains a time that came due during the outage, or is "". Instants after now were read from a wrong clock.
-func (o *outage) reason(due, now store.Millis) string {
+func (o *outage) reason(due, now ledger.Millis) string {
 	switch {
 	case due < o.upSince && o.upSince <= now:
 		return "Missed: Belfry was not running"

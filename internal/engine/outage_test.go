@@ -5,6 +5,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -22,7 +23,7 @@ func (r *rig) expectMissedFor(reason string, overlaps int64) {
 	r.t.Helper()
 	trigger := r.triggers()[0]
 	for _, row := range r.ledger(trigger) {
-		if row.Status == store.Missed && (row.Reason != reason || row.RelatedID != 0) {
+		if row.Status == ledger.Missed && (row.Reason != reason || row.RelatedID != 0) {
 			r.t.Errorf("the reason is %q, naming run %d", row.Reason, row.RelatedID)
 		}
 	}

@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"belfry/internal/trigger"
 	"belfry/internal/zone"
 )
@@ -14,7 +14,7 @@ type Overdue struct {
 	// At is in the trigger's zone.
 	At time.Time
 	// Status is Queued, or Missed or Skipped with a Reason.
-	Status store.Status
+	Status ledger.Status
 	Reason string
 }
 

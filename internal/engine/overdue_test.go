@@ -4,6 +4,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -66,7 +67,7 @@ func TestAOnceRuleIsNotRepeatedUnderAnotherIDOrZone(t *testing.T) {
 		for _, trigger := range r.triggers() {
 			rows = append(rows, r.ledger(trigger)...)
 		}
-		if len(rows) != 1 || rows[0].Status != store.Succeeded {
+		if len(rows) != 1 || rows[0].Status != ledger.Succeeded {
 			r.t.Errorf("%d records, of which the first is %+v", len(rows), rows[0])
 		}
 	})
@@ -82,7 +83,7 @@ func TestOverdueRulesStartTogetherWithWhatElsePublishingStarts(t *testing.T) {
 
 func TestAnOverdueRuleKeepsToAPause(t *testing.T) {
 	eachRig(t, "2027-03-01T09:00:02Z", func(r *rig) {
-		r.pause(store.Forever)
+		r.pause(ledger.Forever)
 		r.publish(onceAtNine)
 		r.pause(0)
 		r.work()

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -51,7 +52,7 @@ func (a *admission) judgeOverlap(request *trigger.Request, unfinished []*store.R
 func countLane(lane []*store.Run) (catchUps, waiting int) {
 	for _, run := range lane {
 		switch {
-		case run.Source == store.CatchUp:
+		case run.Source == ledger.CatchUp:
 			catchUps++
 		case run.Turn == store.AwaitsTurn:
 			waiting++
@@ -73,11 +74,11 @@ func foundTogether(run *store.Run) bool { return run.ID == 0 }
 func (a *admission) giveWay(request *trigger.Request, inWay *store.Run) {
 	reason := a.outageReason(request, inWay)
 	if reason == "" {
-		request.Cause = store.CauseOverlap
+		request.Cause = ledger.CauseOverlap
 		a.record(request, inWay)
 		return
 	}
-	request.Cause = store.CauseMissed
+	request.Cause = ledger.CauseMissed
 	request.Reason = reason
 	a.record(request, nil)
 }

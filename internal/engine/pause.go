@@ -3,12 +3,13 @@ package engine
 import (
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // PauseFlow pauses a locked flow and its trial from this instant, in place of any pause that it has.
 // The zero Pause resumes it. The caller saves the flow.
-func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
+func (c *Change) PauseFlow(flow *store.Flow, pause ledger.Pause) error {
 	triggers, err := c.open(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
@@ -17,7 +18,7 @@ func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
 		c.editPause(t, func(t *store.Trigger) { t.SetFlowPause(c.nextPause(t.FlowPause(), pause)) })
 	}
 	if isResume(pause) {
-		flow.Pause = store.Pause{}
+		flow.Pause = ledger.Pause{}
 	} else {
 		flow.Pause = c.nextPause(flow.Pause, pause)
 	}
@@ -25,7 +26,7 @@ func (c *Change) PauseFlow(flow *store.Flow, pause store.Pause) error {
 }
 
 // PauseTrigger is PauseFlow for one live trigger. It returns store.ErrNotFound if there is none of that name.
-func (c *Change) PauseTrigger(flow *store.Flow, name string, pause store.Pause) error {
+func (c *Change) PauseTrigger(flow *store.Flow, name string, pause ledger.Pause) error {
 	triggers, err := c.open(c.tx.LockFlowTriggers(flow.ID))
 	if err != nil {
 		return err
@@ -39,12 +40,12 @@ func (c *Change) PauseTrigger(flow *store.Flow, name string, pause store.Pause) 
 }
 
 // PauseEverything pauses all flows from this instant. The zero Pause resumes them. It needs ChangeAll.
-func (c *Change) PauseEverything(pause store.Pause) error {
+func (c *Change) PauseEverything(pause ledger.Pause) error {
 	c.wakesEngines = true
 	if isResume(pause) {
 		return c.tx.ResumeAll(c.now)
 	}
-	everyHold, err := c.tx.UnattendedHolds(store.Forever)
+	everyHold, err := c.tx.UnattendedHolds(ledger.Forever)
 	if err != nil {
 		return err
 	}
@@ -55,17 +56,17 @@ func (c *Change) PauseEverything(pause store.Pause) error {
 	return c.tx.PauseAll(pause)
 }
 
-func isResume(asked store.Pause) bool { return asked.Until == 0 }
+func isResume(asked ledger.Pause) bool { return asked.Until == 0 }
 
 // nextPause is what a pause becomes when another is asked for. A resume ends it now, and advancing then clears it.
-func (c *Change) nextPause(old, asked store.Pause) store.Pause {
+func (c *Change) nextPause(old, asked ledger.Pause) ledger.Pause {
 	inForce := old.InForce(c.now)
 	switch {
 	case isResume(asked) && inForce:
 		old.Until = c.now
 		return old
 	case isResume(asked):
-		return store.Pause{}
+		return ledger.Pause{}
 	case inForce:
 		asked.At = old.At
 	default:
@@ -95,7 +96,7 @@ func (c *Change) editPause(t *store.Trigger, edit func(*store.Trigger)) {
 }
 
 // pauses is all that apply to one trigger, past ones included.
-type pauses []store.Pause
+type pauses []ledger.Pause
 
 func (c *Change) pausesOf(t *store.Trigger) pauses {
 	if !hasPause(t) {
@@ -108,7 +109,7 @@ func (c *Change) pausesOf(t *store.Trigger) pauses {
 func hasPause(t *store.Trigger) bool { return t.Pause.At > 0 || t.FlowPausedAt > 0 }
 
 // at returns a pause that covers an instant: of several, one that has a note.
-func (p pauses) at(instant store.Millis) (found store.Pause, paused bool) {
+func (p pauses) at(instant ledger.Millis) (found ledger.Pause, paused bool) {
 	for _, pause := range p {
 		if pause.Covers(instant) && found.Note == "" {
 			found = pause
@@ -119,8 +120,8 @@ func (p pauses) at(instant store.Millis) (found store.Pause, paused bool) {
 }
 
 // breaks is trigger.Situation.Breaks.
-func (p pauses) breaks() []store.Millis {
-	var breaks []store.Millis
+func (p pauses) breaks() []ledger.Millis {
+	var breaks []ledger.Millis
 	for _, pause := range p {
 		breaks = append(breaks, pause.At-1, pause.Until-1)
 	}
@@ -128,7 +129,7 @@ func (p pauses) breaks() []store.Millis {
 	return breaks
 }
 
-func pauseReason(pause store.Pause) string {
+func pauseReason(pause ledger.Pause) string {
 	if pause.Note == "" {
 		return "Skipped while paused"
 	}
@@ -137,5 +138,5 @@ func pauseReason(pause store.Pause) string {
 
 // isOtherPause reports whether a reason gives another pause's note than a row does, and so needs a row of its own.
 func isOtherPause(row *store.Run, reason string) bool {
-	return row.Cause == store.CausePaused && row.Reason != reason
+	return row.Cause == ledger.CausePaused && row.Reason != reason
 }

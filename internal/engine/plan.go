@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -12,13 +13,13 @@ type plan struct {
 	policy trigger.Policy
 	// timetable is nil for a kind that has no times of its own.
 	timetable trigger.Timetable
-	source    store.Source
+	source    ledger.Source
 	version   *version
 	// revision is that of the trigger's row, for a plan in the catalog.
 	revision int64
 }
 
-func newPlan(compiled trigger.Plan, source store.Source, v *version) *plan {
+func newPlan(compiled trigger.Plan, source ledger.Source, v *version) *plan {
 	timetable, _ := compiled.(trigger.Timetable)
 	return &plan{policy: compiled.Policy(), timetable: timetable, source: source, version: v}
 }
@@ -47,7 +48,7 @@ func (c *Change) planOf(t *store.Trigger) (*plan, error) {
 }
 
 // compile has a trigger's kind compile it as a version defines it.
-func (c *Change) compile(t *store.Trigger, v *version, now store.Millis, goingLive *trigger.GoingLive) (_ *plan, err error) {
+func (c *Change) compile(t *store.Trigger, v *version, now ledger.Millis, goingLive *trigger.GoingLive) (_ *plan, err error) {
 	defer recoverInto(&err)
 	definition, err := v.definition(t.Name)
 	if err != nil {

@@ -4,8 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
-	"belfry/internal/store"
 )
 
 const (
@@ -59,12 +59,12 @@ func TestCatchUpTakesTheLatestThousand(t *testing.T) {
 		r.publish("rules: [{kind: seconds}], missed: all, grace: 1s")
 		r.down(time.Hour)
 		r.work()
-		counts := map[store.Source]int64{}
+		counts := map[ledger.Source]int64{}
 		rows := r.ledger(r.triggers()[0])
 		for _, row := range rows[1:] {
 			counts[row.Source]++
 		}
-		if rows[0].Count != 2598 || counts[store.CatchUp] != 1000 || counts[store.Scheduled] != 2 {
+		if rows[0].Count != 2598 || counts[ledger.CatchUp] != 1000 || counts[ledger.Scheduled] != 2 {
 			r.t.Errorf("missed %d, then %v", rows[0].Count, counts)
 		}
 	})

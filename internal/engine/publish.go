@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -51,7 +52,7 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	if err != nil {
 		return err
 	}
-	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != store.Queued })
+	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != ledger.Queued })
 	return c.cancel(queued, "The trial ended")
 }
 
@@ -149,9 +150,9 @@ func (c *Change) rowFor(flow *store.Flow, definition trigger.Definition, old []*
 	}
 	// A pause may have ended while the trigger was not in the flow, which must not count as a resume now.
 	if !t.Pause.InForce(c.now) {
-		t.Pause = store.Pause{}
+		t.Pause = ledger.Pause{}
 	}
-	t.SetFlowPause(store.Pause{})
+	t.SetFlowPause(ledger.Pause{})
 	if flow.Pause.InForce(c.now) {
 		t.SetFlowPause(flow.Pause)
 	}
@@ -204,7 +205,7 @@ func (c *Change) writeOff(t *store.Trigger) *update {
 	}
 	missed := store.Run{
 		FlowID: t.FlowID, VersionID: t.VersionID, TriggerID: t.ID, TriggerName: t.Name, RuleHash: store.Hash(t.ID, "written off"),
-		Source: store.Scheduled, Status: store.Missed, Cause: store.CauseMissed, Reason: t.Fault, Count: 1, AtLeast: true,
+		Source: ledger.Scheduled, Status: ledger.Missed, Cause: ledger.CauseMissed, Reason: t.Fault, Count: 1, AtLeast: true,
 		PlannedAt: first, LastPlannedAt: c.now, DueAt: first, ScheduledAt: first, FinishedAt: c.now,
 	}
 	// As displaced, it joins no stretch and begins none.

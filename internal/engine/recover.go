@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -28,7 +29,7 @@ func (e *Engine) mend(ctx context.Context) error {
 		if err := e.recoverOrphans(ctx); err != nil {
 			return err
 		}
-		e.loop.nextRecover = store.Forever
+		e.loop.nextRecover = ledger.Forever
 		if e.store.Shared() {
 			e.loop.nextRecover = now.Add(recoverEvery)
 		}
@@ -65,11 +66,11 @@ func (e *Engine) reconcile(ctx context.Context) error {
 		}
 		runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Owner != owner })
 		for _, run := range runs {
-			run.Status = store.Waiting
+			run.Status = ledger.Waiting
 			run.Owner = 0
 			run.WakeAt = c.now
 			if run.StartedAt == 0 {
-				run.Status = store.Queued
+				run.Status = ledger.Queued
 			}
 		}
 		return c.storeProgress(runs, nil)
@@ -97,7 +98,7 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		var silentSince store.Millis
+		var silentSince ledger.Millis
 		if e.store.Shared() {
 			silentSince = e.now().Add(-unattendedAfter)
 		}
@@ -144,7 +145,7 @@ func (c *Change) recoverRuns(orphans []*store.Run) error {
 		x.conclude(result, c.now)
 		x.cancel(nil)
 		if !x.run.Finished() {
-			x.run.Status = store.Waiting
+			x.run.Status = ledger.Waiting
 		}
 		runs[i] = &x.run
 		for _, record := range noted {

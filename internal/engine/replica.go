@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 )
@@ -39,7 +40,7 @@ func (c *Change) addReplica() (int64, error) {
 	e := c.engine
 	if !e.store.Shared() {
 		// The lock on the data folder proves that any other server is gone.
-		if err := c.tx.RevokeLeases(store.Forever); err != nil {
+		if err := c.tx.RevokeLeases(ledger.Forever); err != nil {
 			return 0, err
 		}
 	}

@@ -3,6 +3,7 @@ package engine
 import (
 	"errors"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -23,13 +24,13 @@ func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
 		return nil, store.ErrNotFound
 	}
 	run := runs[0]
-	if run.Status != store.Failed && run.Status != store.Canceled && run.Status != store.Interrupted {
+	if run.Status != ledger.Failed && run.Status != ledger.Canceled && run.Status != ledger.Interrupted {
 		return nil, ErrNotResumable
 	}
 	if err := c.tx.Untally(runs, c.now); err != nil {
 		return nil, err
 	}
-	run.Status = store.Waiting
+	run.Status = ledger.Waiting
 	run.Reason = ""
 	run.FinishedAt = 0
 	run.Turn = store.HasTurn

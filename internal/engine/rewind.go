@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -94,11 +95,11 @@ func (u *update) rewind(future []*store.Run) error {
 	return u.adopt(u.timetable().Rewind(u.situation(now), kept))
 }
 
-func isUnclaimed(run *store.Run) bool { return run.Status == store.Queued && run.Owner == 0 }
+func isUnclaimed(run *store.Run) bool { return run.Status == ledger.Queued && run.Owner == 0 }
 
 // A retraction is what the ledger loses to a clock that went back to now.
 type retraction struct {
-	now            store.Millis
+	now            ledger.Millis
 	lanes, dropped []int64
 	// uncounted is the outcomes, or parts of them, that roll-ups have to forget.
 	trimmed, uncounted []*store.Run
@@ -130,7 +131,7 @@ func (r *retraction) trim(stretch *store.Run, old trigger.Timetable, future []*s
 	if !exact && old != nil {
 		return old.Trim(stretch, future, r.now)
 	}
-	later := times.Between(r.now+1, store.Forever)
+	later := times.Between(r.now+1, ledger.Forever)
 	if len(later) == 0 {
 		return &store.Run{}
 	}

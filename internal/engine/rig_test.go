@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
 	httpstep "belfry/internal/step/http"
@@ -53,17 +54,17 @@ type rig struct {
 type effect struct {
 	runner.Fire
 	run      int64
-	at, ends store.Millis
+	at, ends ledger.Millis
 	ctx      context.Context
 	done     chan struct{}
 }
 
-func at(text string) store.Millis {
+func at(text string) ledger.Millis {
 	parsed, err := time.Parse(time.RFC3339, text)
 	if err != nil {
 		panic(err)
 	}
-	return store.At(parsed)
+	return ledger.At(parsed)
 }
 
 func eachRig(t *testing.T, start string, test func(*rig)) {
@@ -71,7 +72,7 @@ func eachRig(t *testing.T, start string, test func(*rig)) {
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) { test(newRig(t, options, at(start))) })
 }
 
-func newRig(t *testing.T, options store.Options, start store.Millis) *rig {
+func newRig(t *testing.T, options store.Options, start ledger.Millis) *rig {
 	t.Helper()
 	r := &rig{t: t, kinds: kinds.All, duration: func(runner.Fire) time.Duration { return 0 }}
 	r.clock.Store(int64(start))
@@ -83,7 +84,7 @@ func newRig(t *testing.T, options store.Options, start store.Millis) *rig {
 	return r
 }
 
-func (r *rig) now() store.Millis { return store.Millis(r.clock.Load()) }
+func (r *rig) now() ledger.Millis { return ledger.Millis(r.clock.Load()) }
 
 func (r *rig) must(err error) {
 	r.t.Helper()
@@ -133,12 +134,12 @@ func (r *rig) newEngine() *Engine {
 func (r *rig) boot() {
 	r.engine = r.newEngine()
 	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error {
-		return tx.RevokeLeases(store.Forever)
+		return tx.RevokeLeases(ledger.Forever)
 	}))
 	r.must(r.engine.join(context.Background()))
 	neverStale := time.Now().Add(24 * time.Hour)
 	r.engine.lease.renewed.Store(&neverStale)
-	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id(), store.Forever-1, 0) }))
+	r.must(r.store.WriteAsEngine(context.Background(), func(tx *store.EngineTx) error { return tx.RenewLease(r.engine.lease.id(), ledger.Forever-1, 0) }))
 	r.engine.write = func(ctx context.Context, change func(*store.EngineTx) error) error { return r.write(ctx, change) }
 }
 
@@ -157,10 +158,10 @@ func (r *rig) down(d time.Duration) {
 
 // quiet waits until every run in hand is in its effect, ending the effects that are due to.
 // It returns when the next one ends.
-func (r *rig) quiet() store.Millis {
+func (r *rig) quiet() ledger.Millis {
 	for {
 		r.mu.Lock()
-		next, before := store.Forever, len(r.going)
+		next, before := ledger.Forever, len(r.going)
 		r.going = slices.DeleteFunc(r.going, func(e *effect) bool {
 			if e.ends <= r.now() || e.ctx.Err() != nil {
 				close(e.done)
@@ -196,7 +197,7 @@ func (r *rig) flush() bool {
 var errInjected = errors.New("injected failure")
 
 // work does all that is due now, and returns when there is next any.
-func (r *rig) work() store.Millis {
+func (r *rig) work() ledger.Millis {
 	for range 100_000 {
 		r.quiet()
 		r.flush()
@@ -214,7 +215,7 @@ func (r *rig) work() store.Millis {
 }
 
 // runTo lets the engine work until an instant. It looks in just before each event, as the real loop would.
-func (r *rig) runTo(end store.Millis) {
+func (r *rig) runTo(end ledger.Millis) {
 	for {
 		next := r.work()
 		if r.now() >= end {
@@ -273,12 +274,12 @@ func (r *rig) publishAs(slug, trigger string) {
 	r.publishTriggers(slug, document.Triggers...)
 }
 
-func (r *rig) pause(until store.Millis) {
-	r.change("f", func(c *Change, row *store.Flow) error { return c.PauseFlow(row, store.Pause{Until: until}) })
+func (r *rig) pause(until ledger.Millis) {
+	r.change("f", func(c *Change, row *store.Flow) error { return c.PauseFlow(row, ledger.Pause{Until: until}) })
 }
 
-func (r *rig) pauseAll(until store.Millis) {
-	r.change("f", func(c *Change, _ *store.Flow) error { return c.PauseEverything(store.Pause{Until: until}) })
+func (r *rig) pauseAll(until ledger.Millis) {
+	r.change("f", func(c *Change, _ *store.Flow) error { return c.PauseEverything(ledger.Pause{Until: until}) })
 }
 
 func (r *rig) runNow() *store.Run { return r.startByHand(manual.Start{}) }
@@ -313,7 +314,9 @@ func (r *rig) triggers() []*store.Trigger {
 func (r *rig) ledger(t *store.Trigger) []*store.Run {
 	rows, err := r.store.Read(r.t.Context()).PlannedAfter(t, 1)
 	r.must(err)
-	return slices.DeleteFunc(rows, func(row *store.Run) bool { return row.HoldID != 0 && row.Status == store.Queued && row.DueAt > r.now() })
+	return slices.DeleteFunc(rows, func(row *store.Run) bool {
+		return row.HoldID != 0 && row.Status == ledger.Queued && row.DueAt > r.now()
+	})
 }
 
 // expect compares the first trigger's ledger, with times in a layout, to lines such as "09:00 succeeded",
@@ -336,7 +339,7 @@ func (r *rig) expect(layout string, want ...string) {
 			line += " x many"
 		case row.Count > 1:
 			line += fmt.Sprintf(" x%d", row.Count)
-		case row.Source != store.Scheduled:
+		case row.Source != ledger.Scheduled:
 			line += " " + string(row.Source)
 		}
 		got = append(got, line)

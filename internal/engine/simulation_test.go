@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -170,9 +171,9 @@ func (s *simulation) publishModelled(slug string, triggers ...schedule.Trigger) 
 }
 
 func (s *simulation) pauseRandom(slug string) {
-	pause := pick(s, store.Pause{}, store.Pause{}, store.Pause{Until: store.Forever}, store.Pause{Until: s.now().Add(s.upTo(2 * time.Hour))})
+	pause := pick(s, ledger.Pause{}, ledger.Pause{}, ledger.Pause{Until: ledger.Forever}, ledger.Pause{Until: s.now().Add(s.upTo(2 * time.Hour))})
 	scope := pick(s, everything, slug, slug+"-0")
-	if scope == everything && pause.Until == store.Forever {
+	if scope == everything && pause.Until == ledger.Forever {
 		pause.Until = s.now().Add(s.upTo(5 * time.Hour))
 	}
 	s.change(slug, func(c *Change, row *store.Flow) error {

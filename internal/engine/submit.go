@@ -7,6 +7,7 @@ import (
 	"slices"
 	"unicode/utf8"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -94,7 +95,7 @@ func (b *submitter) admit(s *submission) error {
 	if err != nil {
 		return err
 	}
-	if s.batch.Source == store.Backfill && len(fresh) > 0 {
+	if s.batch.Source == ledger.Backfill && len(fresh) > 0 {
 		a.template.RelatedID = a.ids[0]
 	}
 	a.admit(fresh)

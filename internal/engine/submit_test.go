@@ -11,6 +11,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -133,10 +134,10 @@ func TestANewKindStopsAtMaxRuns(t *testing.T) {
 }
 
 func TestANewKindObeysEachPause(t *testing.T) {
-	pauseTrigger := func(r *rig, until store.Millis) {
-		r.change("f", func(c *Change, row *store.Flow) error { return c.PauseTrigger(row, "t", store.Pause{Until: until}) })
+	pauseTrigger := func(r *rig, until ledger.Millis) {
+		r.change("f", func(c *Change, row *store.Flow) error { return c.PauseTrigger(row, "t", ledger.Pause{Until: until}) })
 	}
-	for name, pause := range map[string]func(*rig, store.Millis){"flow": (*rig).pause, "trigger": pauseTrigger, "everything": (*rig).pauseAll} {
+	for name, pause := range map[string]func(*rig, ledger.Millis){"flow": (*rig).pause, "trigger": pauseTrigger, "everything": (*rig).pauseAll} {
 		t.Run(name+" skips", func(t *testing.T) {
 			eachDoorbell(t, "name: doorbell", func(r *rig) {
 				pause(r, r.now().Add(time.Minute))
@@ -149,7 +150,7 @@ func TestANewKindObeysEachPause(t *testing.T) {
 		})
 		t.Run(name+" queues", func(t *testing.T) {
 			eachDoorbell(t, "name: patient doorbell", func(r *rig) {
-				pause(r, store.Forever)
+				pause(r, ledger.Forever)
 				r.ring(1)
 				r.runFor(time.Minute)
 				r.expectRows("queued")
@@ -199,7 +200,7 @@ func TestARepeatedKeyAddsNothing(t *testing.T) {
 			r.t.Error("another flow's key counted")
 		}
 
-		r.must(r.store.Write(r.t.Context(), func(tx *store.Tx) error { return tx.ForgetRuns([]int64{rows[0].ID}, store.Forever) }))
+		r.must(r.store.Write(r.t.Context(), func(tx *store.Tx) error { return tx.ForgetRuns([]int64{rows[0].ID}, ledger.Forever) }))
 		if r.submit(r.rings(odd))[0].Duplicate {
 			r.t.Error("a key outlived its run")
 		}

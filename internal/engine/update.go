@@ -4,6 +4,7 @@ import (
 	"math/rand/v2"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -96,7 +97,7 @@ func (u *update) replan(p *plan) (err error) {
 }
 
 // advance records the times that are due by now.
-func (u *update) advance(now store.Millis) error {
+func (u *update) advance(now ledger.Millis) error {
 	if err := u.passPauseEnds(now); err != nil {
 		return err
 	}
@@ -104,7 +105,7 @@ func (u *update) advance(now store.Millis) error {
 }
 
 // advanceFinally is advance before the plan changes: it includes a time whose jitter has yet to pass.
-func (u *update) advanceFinally(now store.Millis) error {
+func (u *update) advanceFinally(now ledger.Millis) error {
 	if err := u.passPauseEnds(now); err != nil {
 		return err
 	}
@@ -114,7 +115,7 @@ func (u *update) advanceFinally(now store.Millis) error {
 }
 
 // passPauseEnds goes through each end, up to now, of the trigger's own pause and its flow's.
-func (u *update) passPauseEnds(now store.Millis) error {
+func (u *update) passPauseEnds(now ledger.Millis) error {
 	for end := u.pauseEnd(); end <= now; end = u.pauseEnd() {
 		s := u.situation(now)
 		s.Until = end - 1
@@ -129,14 +130,14 @@ func (u *update) passPauseEnds(now store.Millis) error {
 	return nil
 }
 
-func (u *update) endPause(end store.Millis) error {
+func (u *update) endPause(end ledger.Millis) error {
 	t := &u.trigger
 	t.RecordedUpTo = max(t.RecordedUpTo, end-1)
 	if t.Pause.Until == end {
-		t.Pause = store.Pause{}
+		t.Pause = ledger.Pause{}
 	}
 	if t.FlowPausedUntil == end {
-		t.SetFlowPause(store.Pause{})
+		t.SetFlowPause(ledger.Pause{})
 	}
 	u.rewritten = true
 	// No stretch spans a resume, at which intervals count afresh.
@@ -150,9 +151,9 @@ func (u *update) endPause(end store.Millis) error {
 }
 
 // pauseEnd is the first end of the trigger's own pause or its flow's.
-func (u *update) pauseEnd() store.Millis {
-	end := store.Forever
-	for _, until := range []store.Millis{u.trigger.Pause.Until, u.trigger.FlowPausedUntil} {
+func (u *update) pauseEnd() ledger.Millis {
+	end := ledger.Forever
+	for _, until := range []ledger.Millis{u.trigger.Pause.Until, u.trigger.FlowPausedUntil} {
 		if until > 0 {
 			end = min(end, until)
 		}
@@ -161,7 +162,7 @@ func (u *update) pauseEnd() store.Millis {
 }
 
 // situation asks about the times from the trigger's last record up to now.
-func (u *update) situation(now store.Millis) *trigger.Situation {
+func (u *update) situation(now ledger.Millis) *trigger.Situation {
 	return &trigger.Situation{
 		Now:       now,
 		After:     u.trigger.RecordedUpTo,
@@ -195,7 +196,7 @@ func (u *update) adopt(answer trigger.Answer, err error) error {
 }
 
 // admit gives each of the timetable's requests its record.
-func (u *update) admit(requests []trigger.Request, now store.Millis) {
+func (u *update) admit(requests []trigger.Request, now ledger.Millis) {
 	t := &u.trigger
 	a := admission{
 		now:       now,
@@ -214,7 +215,7 @@ func (u *update) admit(requests []trigger.Request, now store.Millis) {
 	for _, row := range a.rows {
 		t.RecordedUpTo = max(t.RecordedUpTo, row.LastPlannedAt)
 		if t.Trial {
-			row.Source = store.Trial
+			row.Source = ledger.Trial
 		}
 	}
 	countRows(t, a.rows)
@@ -232,7 +233,7 @@ func countRows(t *store.Trigger, rows []*newRow) {
 		case row.Ran():
 			t.Started++
 			t.LastFireAt = max(t.LastFireAt, row.PlannedAt)
-		case row.Cause == store.CauseOverlap:
+		case row.Cause == ledger.CauseOverlap:
 			t.OverlapSkips += row.Count
 		}
 	}
@@ -251,7 +252,7 @@ func (u *update) planWake() {
 		t.NextAt = next.RunAt
 	}
 	end := u.pauseEnd()
-	if end < store.Forever && (t.WakeAt == 0 || end < t.WakeAt) {
+	if end < ledger.Forever && (t.WakeAt == 0 || end < t.WakeAt) {
 		t.WakeAt = end
 	}
 }
@@ -267,7 +268,7 @@ func (u *update) nextTime() (trigger.Next, bool) {
 }
 
 // wakeFor lets a trigger sleep through times that would only lengthen the stretch that it has just recorded.
-func (u *update) wakeFor(next trigger.Next) store.Millis {
+func (u *update) wakeFor(next trigger.Next) ledger.Millis {
 	inStretch := len(u.rows) > 0 && !u.rows[len(u.rows)-1].Ran()
 	if !inStretch || next.Punctual {
 		return next.DueAt

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -59,7 +60,7 @@ func (v *version) definition(name string) (trigger.Definition, error) {
 }
 
 // rowTemplate is the beginning of a ledger row of this version.
-func (v *version) rowTemplate(flowID int64, triggerName string, source store.Source) store.Run {
+func (v *version) rowTemplate(flowID int64, triggerName string, source ledger.Source) store.Run {
 	return store.Run{FlowID: flowID, VersionID: v.id, Version: v.number, Queue: v.queue, TriggerName: triggerName, Source: source}
 }
 

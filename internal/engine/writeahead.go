@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -27,17 +28,17 @@ type writeAhead struct {
 	// holds is this server's unreleased holds, and bursts the coming instants, both earliest first.
 	holds      []*hold
 	bursts     []*burst
-	nextSurvey store.Millis
+	nextSurvey ledger.Millis
 	// otherWorkAt is when a trigger or a queued run is next due.
-	otherWorkAt store.Millis
+	otherWorkAt ledger.Millis
 }
 
 // A hold is a store.Hold with its runs ready to start.
 type hold struct {
 	id  int64
-	due store.Millis
+	due ledger.Millis
 	// deadline is when the first of its runs would count as missed.
-	deadline   store.Millis
+	deadline   ledger.Millis
 	executions []*execution
 }
 
@@ -49,7 +50,7 @@ type burst struct {
 }
 
 // writeFrom is early enough to have written the whole burst by its time.
-func (b *burst) writeFrom() store.Millis {
+func (b *burst) writeFrom() ledger.Millis {
 	lead := min(leadBase+time.Duration(b.Size)*leadPerRun, longestLead)
 	return b.At.Add(-lead)
 }
@@ -72,12 +73,12 @@ func (w *writeAhead) forget() {
 }
 
 // noteSurvey brings the list of bursts up to date. One that is partly written keeps its place, as its count has shrunk.
-func (w *writeAhead) noteSurvey(found []store.Burst, now store.Millis, took time.Duration) {
+func (w *writeAhead) noteSurvey(found []store.Burst, now ledger.Millis, took time.Duration) {
 	// Counting a large burst is itself work, so it is done less often.
 	w.nextSurvey = now.Add(max(surveyEvery, 100*took))
 	w.bursts = slices.DeleteFunc(w.bursts, func(b *burst) bool { return b.At <= now || b.afterID == 0 })
 	for _, counted := range found {
-		i, known := slices.BinarySearchFunc(w.bursts, counted.At, func(b *burst, at store.Millis) int { return cmp.Compare(b.At, at) })
+		i, known := slices.BinarySearchFunc(w.bursts, counted.At, func(b *burst, at ledger.Millis) int { return cmp.Compare(b.At, at) })
 		if !known {
 			w.bursts = slices.Insert(w.bursts, i, &burst{Burst: counted})
 		}
@@ -85,8 +86,8 @@ func (w *writeAhead) noteSurvey(found []store.Burst, now store.Millis, took time
 }
 
 // burstToWrite returns a burst of which a hold should be written now, or else when there will be one.
-func (w *writeAhead) burstToWrite(now store.Millis) (*burst, store.Millis) {
-	next := store.Forever
+func (w *writeAhead) burstToWrite(now ledger.Millis) (*burst, ledger.Millis) {
+	next := ledger.Forever
 	for _, b := range w.bursts {
 		switch {
 		case b.written || b.At <= now:
@@ -100,7 +101,7 @@ func (w *writeAhead) burstToWrite(now store.Millis) (*burst, store.Millis) {
 }
 
 // wouldDelay reports whether something earlier than a burst comes due while one of its holds is being written.
-func (w *writeAhead) wouldDelay(b *burst, now store.Millis) bool {
+func (w *writeAhead) wouldDelay(b *burst, now ledger.Millis) bool {
 	due := w.otherWorkAt
 	if len(w.holds) > 0 && (due <= now || w.holds[0].due < due) {
 		due = w.holds[0].due
@@ -115,9 +116,9 @@ func (w *writeAhead) addHold(h *hold) {
 }
 
 // nextRelease is when the first hold is due.
-func (w *writeAhead) nextRelease() store.Millis {
+func (w *writeAhead) nextRelease() ledger.Millis {
 	if len(w.holds) == 0 {
-		return store.Forever
+		return ledger.Forever
 	}
 	return w.holds[0].due
 }

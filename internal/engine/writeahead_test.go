@@ -6,10 +6,11 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
-const burstAt store.Millis = 60_000
+const burstAt ledger.Millis = 60_000
 
 func aheadOf(bursts ...store.Burst) *writeAhead {
 	w := &writeAhead{}
@@ -39,11 +40,11 @@ func TestALargeBurstIsSeenBehindASmallOne(t *testing.T) {
 
 func TestWritingGivesWayToWorkThatIsAboutToComeDue(t *testing.T) {
 	const now = burstAt - 1000
-	for name, expect := range map[string]func(*writeAhead, store.Millis){
-		"a run":  func(w *writeAhead, due store.Millis) { w.otherWorkAt = due },
-		"a hold": func(w *writeAhead, due store.Millis) { w.addHold(&hold{due: due}) },
+	for name, expect := range map[string]func(*writeAhead, ledger.Millis){
+		"a run":  func(w *writeAhead, due ledger.Millis) { w.otherWorkAt = due },
+		"a hold": func(w *writeAhead, due ledger.Millis) { w.addHold(&hold{due: due}) },
 	} {
-		for due, writes := range map[store.Millis]bool{now + 10: false, now + 100: true} {
+		for due, writes := range map[ledger.Millis]bool{now + 10: false, now + 100: true} {
 			w := aheadOf(store.Burst{At: burstAt, Size: 10_000})
 			expect(w, due)
 			if b, _ := w.burstToWrite(now); (b != nil) != writes {
@@ -64,7 +65,7 @@ func TestAPartlyWrittenBurstGoesOnWhereItStopped(t *testing.T) {
 		t.Fatalf("the burst to write is %+v", b)
 	}
 	b.lookedAt([]*store.Trigger{{ID: 8}})
-	if b, next := w.burstToWrite(now); b != nil || next != store.Forever {
+	if b, next := w.burstToWrite(now); b != nil || next != ledger.Forever {
 		t.Errorf("after its last page the burst to write is %+v", b)
 	}
 }
@@ -82,7 +83,7 @@ func TestHoldsAreReleasedEarliestFirstAndOutlastAFailure(t *testing.T) {
 		t.Errorf("the next release is at %d: %v", w.nextRelease(), err)
 	}
 	w.forget()
-	if w.nextRelease() != store.Forever || w.releasing.Load() {
+	if w.nextRelease() != ledger.Forever || w.releasing.Load() {
 		t.Error("a forgotten hold is still to be released")
 	}
 }

@@ -1,11 +1,13 @@
 package store
 
+import "belfry/internal/ledger"
+
 // An Activation is the moment at which a version became a flow's live one.
 type Activation struct {
 	ID        int64
 	FlowID    int64
 	VersionID int64
-	At        Millis
+	At        ledger.Millis
 }
 
 // AddActivation stores an activation.

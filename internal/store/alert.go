@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
 )
 
 // A Watch is the alerts of a flow's live version. A flow that uses the defaults has none.
@@ -17,7 +19,7 @@ type Watch struct {
 	QuietFor int64
 	RunsFor  int64
 	// QuietSince is when the flow last succeeded or was paused, or else when it was given a no_success alert.
-	QuietSince Millis
+	QuietSince ledger.Millis
 }
 
 // An Incident is a spell of trouble of one kind, from its first sign until it is over.
@@ -26,15 +28,15 @@ type Incident struct {
 	TriggerName string
 	// Kind is an alert's when.
 	Kind  string
-	Since Millis
+	Since ledger.Millis
 	// Latest is the latest planned time that it is about. A success for an earlier one does not end it.
-	Latest Millis
+	Latest ledger.Millis
 	// Count is how many came in a row; RunID and Reason are the latest's.
 	Count  int64
 	RunID  int64
 	Reason string
 	// DueAt is when the mere passing of time makes an alert due, or 0.
-	DueAt Millis
+	DueAt ledger.Millis
 	// Told lists the alerts that have been raised, one to a line.
 	Told string
 }
@@ -64,7 +66,7 @@ func (tx *Tx) ForgetAlerts(flowID int64) error {
 }
 
 // RestartQuiet makes the flows' no_success alerts count from now.
-func (tx *Tx) RestartQuiet(flowIDs []int64, now Millis) error {
+func (tx *Tx) RestartQuiet(flowIDs []int64, now ledger.Millis) error {
 	if len(flowIDs) == 0 {
 		return nil
 	}
@@ -156,7 +158,7 @@ func (tx *Tx) DropIncidentsBeside(flowID int64, triggers, kinds []string) error 
 
 // FlowsDueForAlerts returns the flows for which the passing of time may have made an alert or a recovery due.
 // runsFor is that of the default alerts. A flow with a no_success alert and any pause is due once its QuietSince is before stale.
-func (r *Reader) FlowsDueForAlerts(now, stale Millis, runsFor int64) (ids []int64, err error) {
+func (r *Reader) FlowsDueForAlerts(now, stale ledger.Millis, runsFor int64) (ids []int64, err error) {
 	query := `SELECT flow_id FROM incidents WHERE due_at > 0 AND due_at <= @now
 		UNION ALL SELECT flow_id FROM incidents WHERE kind = 'running_over'
 		UNION ALL SELECT flow_id FROM watches w WHERE quiet_for > 0 AND (quiet_since + quiet_for <= @now OR quiet_since < @stale AND (

@@ -1,9 +1,11 @@
 package store
 
+import "belfry/internal/ledger"
+
 // An AuditEntry says who did what.
 type AuditEntry struct {
 	ID    int64
-	At    Millis
+	At    ledger.Millis
 	Actor string
 	// Action is a past-tense phrase, such as "published flow".
 	Action string

@@ -1,7 +1,9 @@
 package store
 
+import "belfry/internal/ledger"
+
 // OldAuditEntries returns the IDs of up to limit entries with one of the actions, made before an instant.
-func (r *Reader) OldAuditEntries(actions []string, before Millis, limit int) (ids []int64, err error) {
+func (r *Reader) OldAuditEntries(actions []string, before ledger.Millis, limit int) (ids []int64, err error) {
 	err = r.db.Model(&AuditEntry{}).Where("at < ? AND action IN ?", before, actions).Order("id").Limit(limit).Pluck("id", &ids).Error
 	return ids, err
 }

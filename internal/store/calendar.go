@@ -8,7 +8,7 @@ type Calendar struct {
 
 // Calendar returns the stored calendar with this name.
 func (r *Reader) Calendar(name string) (*Calendar, error) {
-	return one[Calendar](r.db.Where("name = ?", Text(name)))
+	return scanOne[Calendar](r.db.Where("name = ?", Text(name)))
 }
 
 // SaveCalendar stores a calendar, in place of any with its name.

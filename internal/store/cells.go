@@ -8,16 +8,18 @@ import (
 	"strings"
 
 	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
 )
 
 // A Cell is one flow's runs or planned times that have one fate, in one bar of a grid.
 type Cell struct {
 	FlowID int64
 	// Status is theirs, unless they were made good.
-	Status   Status
+	Status   ledger.Status
 	MadeGood bool
 	// First and Last are the earliest and the latest of their planned times.
-	First, Last Millis
+	First, Last ledger.Millis
 	Count       int64
 	// AtLeast says that a stretch among them had too many times to count.
 	AtLeast bool
@@ -33,7 +35,7 @@ func (c *Cell) add(other Cell) {
 // Cells returns the ledger of some flows in a grid. A time that was made good is there once, as that: not with
 // its status, nor as the success of the run that stood in. lanes are those, beside named ones, that the flows' unfinished runs may be in.
 // It counts within indexes and reads few rows, so it needs a Snapshot to add up while runs are ending.
-func (r *Reader) Cells(flowIDs, lanes []int64, grid Grid, now Millis) ([]*Cell, error) {
+func (r *Reader) Cells(flowIDs, lanes []int64, grid ledger.Grid, now ledger.Millis) ([]*Cell, error) {
 	t := cellTable{Reader: r, flowIDs: flowIDs, grid: grid, cells: map[cellKey]*Cell{}, otherRows: map[cellKey]int64{}}
 	steps := []func() error{
 		t.addUnmet, func() error { return t.addUnfinished(lanes, now) }, t.addSuccesses, t.addStretches, t.addMadeGood,
@@ -51,21 +53,21 @@ func (r *Reader) Cells(flowIDs, lanes []int64, grid Grid, now Millis) ([]*Cell, 
 // A cellKey has no status for times that were made good, and for counts of any status.
 type cellKey struct {
 	flowID int64
-	bar    Millis
-	status Status
+	bar    ledger.Millis
+	status ledger.Status
 }
 
 type cellTable struct {
 	*Reader
 	flowIDs []int64
-	grid    Grid
+	grid    ledger.Grid
 	cells   map[cellKey]*Cell
 	// otherRows counts the rows that begin in a bar and are not plain successes.
 	otherRows map[cellKey]int64
 }
 
 func (t *cellTable) keyOf(c *Cell) cellKey {
-	return cellKey{c.FlowID, t.grid.barStart(c.First), c.Status}
+	return cellKey{c.FlowID, t.grid.BarStart(c.First), c.Status}
 }
 
 func (t *cellTable) add(c *Cell) {
@@ -78,7 +80,7 @@ func (t *cellTable) add(c *Cell) {
 
 func (t *cellTable) countOthers(cells []*Cell) {
 	for _, c := range cells {
-		t.otherRows[cellKey{flowID: c.FlowID, bar: t.grid.barStart(c.First)}] += c.Count
+		t.otherRows[cellKey{flowID: c.FlowID, bar: t.grid.BarStart(c.First)}] += c.Count
 	}
 }
 
@@ -86,7 +88,7 @@ func (t *cellTable) countOthers(cells []*Cell) {
 func (t *cellTable) addUnmet() error {
 	cells, err := t.hop(
 		t.indexed("runs", "runs_by_flow_status")+" WHERE flow_id = hop.flow_id AND finished_at > 0 AND status <> 'succeeded' AND status = hop.status",
-		Failed, Interrupted, Canceled, Missed, Skipped)
+		ledger.Failed, ledger.Interrupted, ledger.Canceled, ledger.Missed, ledger.Skipped)
 	t.countOthers(cells)
 	for _, c := range cells {
 		t.add(c)
@@ -94,7 +96,7 @@ func (t *cellTable) addUnmet() error {
 	return err
 }
 
-func (t *cellTable) addUnfinished(lanes []int64, now Millis) error {
+func (t *cellTable) addUnfinished(lanes []int64, now ledger.Millis) error {
 	for _, inLanes := range []any{t.among("lane", lanes), inNamedLane} {
 		cells, err := t.byBar(t.unfinishedRuns(now).Where(inLanes))
 		if err != nil {
@@ -116,13 +118,13 @@ func (t *cellTable) addSuccesses() error {
 		return err
 	}
 	t.countOthers(standIns)
-	all, err := t.hop(t.indexed("runs", "runs_once")+" WHERE flow_id = hop.flow_id", Succeeded)
+	all, err := t.hop(t.indexed("runs", "runs_once")+" WHERE flow_id = hop.flow_id", ledger.Succeeded)
 	if err != nil {
 		return err
 	}
 	var mixed []string
 	for _, c := range all {
-		others := t.otherRows[cellKey{flowID: c.FlowID, bar: t.grid.barStart(c.First)}]
+		others := t.otherRows[cellKey{flowID: c.FlowID, bar: t.grid.BarStart(c.First)}]
 		switch {
 		case others == 0:
 			t.add(c)
@@ -140,7 +142,7 @@ func (t *cellTable) addSuccesses() error {
 		SELECT flow_id, successes AS count, COALESCE((` + from + success + ` LIMIT 1), low) AS first,
 		COALESCE((` + from + success + ` DESC LIMIT 1), high) AS last FROM bar`))
 	for _, c := range cells {
-		c.Status = Succeeded
+		c.Status = ledger.Succeeded
 		t.add(c)
 	}
 	return err
@@ -152,7 +154,7 @@ func (t *cellTable) addStretches() error {
 		Where("(count > 1 OR at_least) AND last_planned_at >= ? AND planned_at + 0 < ?", t.grid.From, t.grid.To))
 	for _, row := range rows {
 		times, _ := row.Times()
-		for _, series := range times.inBars(t.grid) {
+		for _, series := range times.InBars(t.grid) {
 			t.add(&Cell{FlowID: row.FlowID, Status: row.Status, First: series.First, Last: series.Last(), Count: series.Count, AtLeast: row.AtLeast})
 		}
 		if row.PlannedAt >= t.grid.From {
@@ -202,7 +204,7 @@ func (t *cellTable) findEnds(c *Cell) error {
 		good[RunPosition{PlannedAt: fact.PlannedAt, ID: fact.RowID}]++
 	}
 	var rest Cell
-	err = t.EachPage(filter, Forever, func(rows []*Run) (bool, error) {
+	err = t.EachPage(filter, ledger.Forever, func(rows []*Run) (bool, error) {
 		for _, row := range rows {
 			times, _ := row.Times()
 			for at := range times.Between(filter.From, filter.To).All() {
@@ -228,7 +230,7 @@ func (t *cellTable) byBar(query *gorm.DB) ([]*Cell, error) {
 }
 
 // hop is byBar for many rows. It goes from bar to bar within an index, and counts there without reading a row.
-func (t *cellTable) hop(rows string, statuses ...Status) ([]*Cell, error) {
+func (t *cellTable) hop(rows string, statuses ...ledger.Status) ([]*Cell, error) {
 	const barEnd = `(CASE WHEN hop.at - (hop.at - @from) % @width + @width > @to THEN @to
 		ELSE hop.at - (hop.at - @from) % @width + @width END)`
 	const inBar = " AND planned_at >= hop.at AND planned_at < " + barEnd
@@ -248,7 +250,7 @@ func (t *cellTable) hop(rows string, statuses ...Status) ([]*Cell, error) {
 			(SELECT COUNT(*) FROM ` + rows + inBar + `) AS count
 		FROM hop WHERE at IS NOT NULL`
 	// Literals, because PostgreSQL cannot tell a parameter's type within arithmetic.
-	literal := func(m Millis) any { return gorm.Expr(fmt.Sprint(int64(m))) }
+	literal := func(m ledger.Millis) any { return gorm.Expr(fmt.Sprint(int64(m))) }
 	return scanAll[Cell](t.db.Raw(statement, map[string]any{
 		"flows": t.among("id", t.flowIDs), "from": literal(t.grid.From), "to": literal(t.grid.To), "width": literal(t.grid.Width),
 	}))

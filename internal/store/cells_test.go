@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -23,11 +24,11 @@ func TestCellsAgreeWithCountingEveryRow(t *testing.T) {
 			t.Fatal(err)
 		}
 		runs := addHistory(t, s, 6000, 40*time.Hour)
-		grid := store.Grid{From: historyEnd.Add(-30 * time.Hour), To: historyEnd.Add(-time.Hour), Width: 150 * 60_000}
+		grid := ledger.Grid{From: historyEnd.Add(-30 * time.Hour), To: historyEnd.Add(-time.Hour), Width: 150 * 60_000}
 		type place struct {
 			flowID int64
-			status store.Status
-			bar    store.Millis
+			status ledger.Status
+			bar    ledger.Millis
 		}
 		want, got := map[place]store.Cell{}, map[place]store.Cell{}
 		for _, run := range runs {

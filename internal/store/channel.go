@@ -1,6 +1,10 @@
 package store
 
-import "gorm.io/gorm/clause"
+import (
+	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
+)
 
 // A Channel is a place that messages are sent to, and how the sending of alerts to it stands.
 type Channel struct {
@@ -8,19 +12,19 @@ type Channel struct {
 	// Sealed is a notify.Channel as JSON, encrypted.
 	Sealed []byte
 	// RetryAt is when a server may next send alerts: after a failure, or once another's claim has lapsed.
-	RetryAt   Millis
+	RetryAt   ledger.Millis
 	Failures  int64
 	LastError string
 	// BusyUntil moves on with each alert sent, and is how their rate is limited.
-	BusyUntil Millis
+	BusyUntil ledger.Millis
 	// WaveSince and WaveLast are the first and the latest of the novel alerts that it was last sent in close succession.
-	WaveSince Millis
-	WaveLast  Millis
+	WaveSince ledger.Millis
+	WaveLast  ledger.Millis
 }
 
 // Channel returns the channel with this name.
 func (r *Reader) Channel(name string) (*Channel, error) {
-	return one[Channel](r.db.Where("name = ?", Text(name)))
+	return scanOne[Channel](r.db.Where("name = ?", Text(name)))
 }
 
 // Channels lists the channels by name.
@@ -47,7 +51,7 @@ func (tx *Tx) DeleteChannel(name string) error {
 
 // ClaimChannel keeps other servers from sending alerts to a channel until a time.
 // It reports false if one of them has been there since the channel was read.
-func (tx *Tx) ClaimChannel(channel *Channel, until Millis) (bool, error) {
+func (tx *Tx) ClaimChannel(channel *Channel, until ledger.Millis) (bool, error) {
 	result := tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ?", channel.Name, channel.RetryAt).
 		Where("busy_until = ? AND wave_last = ?", channel.BusyUntil, channel.WaveLast).
 		Update("retry_at", until)
@@ -55,7 +59,7 @@ func (tx *Tx) ClaimChannel(channel *Channel, until Millis) (bool, error) {
 }
 
 // ReleaseChannel stores how sending went, unless the claim has lapsed or the channel was saved meanwhile.
-func (tx *Tx) ReleaseChannel(channel *Channel, claimedUntil Millis) error {
+func (tx *Tx) ReleaseChannel(channel *Channel, claimedUntil ledger.Millis) error {
 	return tx.db.Model(&Channel{}).Where("name = ? AND retry_at = ?", channel.Name, claimedUntil).Updates(map[string]any{
 		"retry_at": channel.RetryAt, "failures": channel.Failures, "last_error": Text(channel.LastError), "busy_until": channel.BusyUntil,
 		"wave_since": channel.WaveSince, "wave_last": channel.WaveLast,

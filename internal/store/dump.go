@@ -7,13 +7,15 @@ import (
 	"iter"
 
 	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
 )
 
 const migrationsTable = "migrations"
 
 // A Dump describes a copy of a whole database, in terms that suit either kind.
 type Dump struct {
-	At Millis `json:"at"`
+	At ledger.Millis `json:"at"`
 	// Migrations names those that had been applied, and so the shape of the tables.
 	Migrations []string `json:"migrations"`
 	// Tables are in the order of their creation, in which none refers to a later one.
@@ -38,7 +40,7 @@ func DumpTo(ctx context.Context, options Options, save func(table string, rows R
 		return nil, err
 	}
 	defer func() { _ = s.Close() }()
-	dump := &Dump{At: At(s.Now())}
+	dump := &Dump{At: ledger.At(s.Now())}
 	snapshot := &sql.TxOptions{}
 	if s.Shared() {
 		snapshot = &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}

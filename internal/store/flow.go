@@ -4,6 +4,8 @@ import (
 	"encoding/json"
 
 	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
 )
 
 // A Flow is the standing facts of one flow. Its documents are its draft and its versions.
@@ -21,15 +23,15 @@ type Flow struct {
 	// Differs says that the draft is not the live version.
 	Differs bool
 	// TrialUntil is when the trial pauses itself, or 0 if it is switched off.
-	TrialUntil Millis
-	Pause      Pause `gorm:"embedded;embeddedPrefix:paused_"`
-	SavedAt    Millis
+	TrialUntil ledger.Millis
+	Pause      ledger.Pause `gorm:"embedded;embeddedPrefix:paused_"`
+	SavedAt    ledger.Millis
 	SavedBy    string
 	// ImportSource stands for the job that it was imported from, and ImportID for that import. Other flows have neither.
 	ImportSource string
 	ImportID     string
 	// DeletedAt marks a flow that is kept only until its runs are gone. Its slug is free again.
-	DeletedAt Millis
+	DeletedAt ledger.Millis
 }
 
 // TagList returns the flow's tags.
@@ -55,15 +57,15 @@ type draft struct {
 
 // Flow returns the flow with this slug.
 func (r *Reader) Flow(slug string) (*Flow, error) {
-	return one[Flow](r.db.Where("slug = ? AND deleted_at = 0", Text(slug)))
+	return scanOne[Flow](r.db.Where("slug = ? AND deleted_at = 0", Text(slug)))
 }
 
 // FlowByID returns a flow, even a deleted one.
-func (r *Reader) FlowByID(id int64) (*Flow, error) { return one[Flow](r.db.Where("id = ?", id)) }
+func (r *Reader) FlowByID(id int64) (*Flow, error) { return scanOne[Flow](r.db.Where("id = ?", id)) }
 
 // LockFlow returns a flow and keeps other writers from it until the transaction ends.
 func (tx *Tx) LockFlow(slug string) (*Flow, error) {
-	return one[Flow](tx.db.Clauses(forUpdate).Where("slug = ? AND deleted_at = 0", Text(slug)))
+	return scanOne[Flow](tx.db.Clauses(forUpdate).Where("slug = ? AND deleted_at = 0", Text(slug)))
 }
 
 // CreateFlow adds a flow with no draft yet, unless the slug is taken.
@@ -78,7 +80,7 @@ func (tx *Tx) SaveFlow(flow *Flow) error {
 
 // Draft returns a flow's draft document.
 func (r *Reader) Draft(flowID int64) ([]byte, error) {
-	row, err := one[draft](r.db.Where("flow_id = ?", flowID))
+	row, err := scanOne[draft](r.db.Where("flow_id = ?", flowID))
 	if err != nil {
 		return nil, err
 	}

@@ -5,6 +5,8 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
 )
 
 // A FlowFilter narrows the flows. Its zero value matches all that are not deleted.
@@ -35,12 +37,12 @@ const (
 )
 
 // asOf gives a piece of SQL its @now.
-func asOf(sql string, now Millis) clause.Expression {
+func asOf(sql string, now ledger.Millis) clause.Expression {
 	return clause.NamedExpr{SQL: sql, Vars: []any{map[string]any{"now": now}}}
 }
 
 // Flows returns up to limit matching flows whose slugs follow after, in order of slug.
-func (r *Reader) Flows(filter FlowFilter, after string, now Millis, limit int) ([]*Flow, error) {
+func (r *Reader) Flows(filter FlowFilter, after string, now ledger.Millis, limit int) ([]*Flow, error) {
 	query := r.db.Where("deleted_at = 0")
 	table := r.indexed("flows", "flows_by_slug")
 	switch {
@@ -115,7 +117,7 @@ type flowTerm struct {
 	words          *wordRange
 }
 
-func (f FlowFilter) terms(now Millis) []flowTerm {
+func (f FlowFilter) terms(now ledger.Millis) []flowTerm {
 	var terms []flowTerm
 	if f.Troubled {
 		terms = append(terms, flowTerm{matches: gorm.Expr(troubledFlows), holds: gorm.Expr(isTroubled)})

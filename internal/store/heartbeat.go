@@ -1,18 +1,22 @@
 package store
 
-import "gorm.io/gorm/clause"
+import (
+	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
+)
 
 // A HeartbeatFailure says that a server's latest call to the outside monitor failed.
 type HeartbeatFailure struct {
 	Server string `gorm:"primaryKey"`
 	// Since is the first of the failed calls in a row, and At the latest.
-	Since  Millis
-	At     Millis
+	Since  ledger.Millis
+	At     ledger.Millis
 	Reason string
 }
 
 // HeartbeatFailures returns those whose latest call was after an instant, oldest first.
-func (r *Reader) HeartbeatFailures(after Millis) (failures []HeartbeatFailure, err error) {
+func (r *Reader) HeartbeatFailures(after ledger.Millis) (failures []HeartbeatFailure, err error) {
 	err = r.db.Where("at > ?", after).Order("since, server").Find(&failures).Error
 	return failures, err
 }

@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+
+	"belfry/internal/ledger"
 )
 
 // A Hold stands for runs that were written ahead of their time. While its row exists none of them
@@ -13,7 +15,7 @@ import (
 type Hold struct {
 	ID    int64
 	Owner int64
-	DueAt Millis
+	DueAt ledger.Millis
 	// Changed says that some of its runs were taken back.
 	Changed bool
 }
@@ -100,19 +102,19 @@ func (r *Reader) HoldsOf(owner int64) (ids []int64, err error) {
 }
 
 // UnattendedHolds returns the IDs of holds whose server has not been seen since an instant.
-func (r *Reader) UnattendedHolds(since Millis) (ids []int64, err error) {
+func (r *Reader) UnattendedHolds(since ledger.Millis) (ids []int64, err error) {
 	err = r.db.Model(&Hold{}).Where("owner NOT IN (SELECT id FROM replicas WHERE seen_at >= ?)", since).Pluck("id", &ids).Error
 	return ids, err
 }
 
 // A Burst is the triggers that wake at one instant.
 type Burst struct {
-	At   Millis
+	At   ledger.Millis
 	Size int
 }
 
 // Bursts returns the whole seconds in (after, until] at which triggers wake, earliest first.
-func (r *Reader) Bursts(after, until Millis) (bursts []Burst, err error) {
+func (r *Reader) Bursts(after, until ledger.Millis) (bursts []Burst, err error) {
 	err = r.db.Raw(`SELECT wake_at AS at, COUNT(*) AS size FROM triggers WHERE wake_at > 0 AND wake_at > ? AND wake_at <= ?
 		AND wake_at % 1000 = 0 GROUP BY wake_at ORDER BY wake_at`, after, until).Scan(&bursts).Error
 	return bursts, err

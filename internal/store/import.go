@@ -8,7 +8,7 @@ func (tx *Tx) LockImports() error {
 // FlowImportedFrom returns the flow with this ImportSource.
 func (r *Reader) FlowImportedFrom(source string) (*Flow, error) {
 	// A query has to repeat the condition of a partial index to use it.
-	return one[Flow](r.db.Where("import_source = ? AND import_source <> '' AND deleted_at = 0", source))
+	return scanOne[Flow](r.db.Where("import_source = ? AND import_source <> '' AND deleted_at = 0", source))
 }
 
 // ImportedFlows returns up to limit of the flows that one import created, in order, from after a flow's ID.

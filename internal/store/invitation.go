@@ -1,6 +1,9 @@
 package store
 
-import "belfry/internal/auth"
+import (
+	"belfry/internal/auth"
+	"belfry/internal/ledger"
+)
 
 // An Invitation is a one-time link that makes an account. A set-up link is one with no Email.
 type Invitation struct {
@@ -11,7 +14,7 @@ type Invitation struct {
 	InviterID int64
 	// TokenID is the token that made it, or 0.
 	TokenID   int64
-	ExpiresAt Millis
+	ExpiresAt ledger.Millis
 }
 
 // Invitations returns those made for an address, expired or not.
@@ -25,12 +28,12 @@ func (r *Reader) Invitation(id int64) (*Invitation, error) {
 }
 
 // LiveInvitation returns the invitation that has that hash and has not expired.
-func (r *Reader) LiveInvitation(hash string, now Millis) (*Invitation, error) {
+func (r *Reader) LiveInvitation(hash string, now ledger.Millis) (*Invitation, error) {
 	return findOne[Invitation](r.db.Where("hash = ? AND expires_at > ?", hash, now))
 }
 
 // LiveInvitationFor returns the invitation for an address, unless it has expired.
-func (r *Reader) LiveInvitationFor(email string, now Millis) (*Invitation, error) {
+func (r *Reader) LiveInvitationFor(email string, now ledger.Millis) (*Invitation, error) {
 	return findOne[Invitation](r.db.Where("email = ? AND email <> '' AND expires_at > ?", email, now))
 }
 

@@ -4,6 +4,8 @@ import (
 	"fmt"
 
 	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
 )
 
 // A Lane is a group of one trigger's runs that count as overlapping one another. The zero value is the trigger's own.
@@ -74,7 +76,7 @@ func (tx *EngineTx) lockingUnfinished(flowID int64) *gorm.DB {
 }
 
 // PassTurn lets the next run go in each of these lanes that has nothing else going. It reports whether there was any.
-func (tx *EngineTx) PassTurn(lanes []int64, now Millis) (bool, error) {
+func (tx *EngineTx) PassTurn(lanes []int64, now ledger.Millis) (bool, error) {
 	ids := tx.among("lane", lanes)
 	source := gorm.Expr("(SELECT value AS lane FROM json_each(?)) l", ids.Vars...)
 	if tx.postgres {
@@ -105,7 +107,7 @@ func (tx *EngineTx) PassTurn(lanes []int64, now Millis) (bool, error) {
 }
 
 // OpenLanes gives every run in these lanes its turn.
-func (tx *EngineTx) OpenLanes(lanes []int64, now Millis) error {
+func (tx *EngineTx) OpenLanes(lanes []int64, now ledger.Millis) error {
 	if len(lanes) == 0 {
 		return nil
 	}

@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+
+	"belfry/internal/ledger"
 )
 
 // A time that failed or did not run is made good when a later run stands in for it and succeeds.
@@ -14,13 +16,13 @@ type madeGood struct {
 	RowID, RunID int64
 	// FlowID, PlannedAt, Status and Source are the row's, so that figures need not read it.
 	FlowID    int64
-	PlannedAt Millis
-	Status    Status
-	Source    Source
+	PlannedAt ledger.Millis
+	Status    ledger.Status
+	Source    ledger.Source
 	// StandIn says that the row is itself an earlier try for the time of another.
 	StandIn bool
 	// RunSource and Actor are the run's, which expires sooner than the row.
-	RunSource Source
+	RunSource ledger.Source
 	Actor     string
 }
 
@@ -32,7 +34,7 @@ type Fate struct {
 	// MadeGood counts the times that were made good. RunID, RunSource and Actor tell of the last run that did so.
 	MadeGood  int64
 	RunID     int64
-	RunSource Source
+	RunSource ledger.Source
 	Actor     string
 	// UnderWay counts the times for which a run has yet to end. UnderWayID is the first of those runs.
 	UnderWay   int64
@@ -40,13 +42,13 @@ type Fate struct {
 }
 
 // Unmet reports whether the row has ended without a success of its own.
-func (r *Run) Unmet() bool { return r.Finished() && r.Status != Succeeded }
+func (r *Run) Unmet() bool { return r.Finished() && r.Status != ledger.Succeeded }
 
 // Original is the ID of the row whose time the run is about: its own, unless it stands in for another.
 func (r *Run) Original() int64 { return cmp.Or(r.StandsFor, r.ID) }
 
 // Fates returns, by row, what became of the rows' times in [from, to).
-func (r *Reader) Fates(rows []*Run, from, to Millis) (map[int64]Fate, error) {
+func (r *Reader) Fates(rows []*Run, from, to ledger.Millis) (map[int64]Fate, error) {
 	var unmet, stretches []int64
 	for _, row := range rows {
 		if row.Unmet() {
@@ -99,7 +101,7 @@ func (r *Reader) Fate(row *Run) (Fate, error) {
 			return Fate{}, fmt.Errorf("reading runs: %w", err)
 		}
 	}
-	fates, err := r.Fates([]*Run{row}, 0, Forever)
+	fates, err := r.Fates([]*Run{row}, 0, ledger.Forever)
 	fate := fates[row.ID]
 	if len(others) > 0 {
 		fate.UnderWay = 1
@@ -128,11 +130,11 @@ func (r *Reader) Covered(rows []*Run) (map[RunPosition]int, error) {
 
 // MakeGood records what a run that has just been saved as succeeded makes good: the time that it stands
 // in for, and the other runs for that time that failed.
-func (tx *EngineTx) MakeGood(run *Run, now Millis) error {
+func (tx *EngineTx) MakeGood(run *Run, now ledger.Millis) error {
 	var facts []*madeGood
 	stillOpen := false
 	if run.StandsFor != 0 {
-		original, err := tx.Run(run.StandsFor, Forever)
+		original, err := tx.Run(run.StandsFor, ledger.Forever)
 		switch {
 		case errors.Is(err, ErrNotFound): // it has expired
 		case err != nil:
@@ -175,7 +177,7 @@ func madeGoodBy(run, row *Run) *madeGood {
 }
 
 // openAt counts a row's times at an instant that are not made good. It is 2 where two rules name the instant.
-func (r *Reader) openAt(row *Run, at Millis) (int64, error) {
+func (r *Reader) openAt(row *Run, at ledger.Millis) (int64, error) {
 	if row.Ran() {
 		at = row.PlannedAt
 	}
@@ -189,7 +191,7 @@ func (r *Reader) openAt(row *Run, at Millis) (int64, error) {
 }
 
 // RetractMadeGood forgets what was made good of these rows after an instant, because the rows no longer reach there.
-func (tx *EngineTx) RetractMadeGood(rows []int64, after Millis) error {
+func (tx *EngineTx) RetractMadeGood(rows []int64, after ledger.Millis) error {
 	facts, err := scanAll[madeGood](tx.db.Raw("DELETE FROM made_good WHERE ? AND planned_at + 0 > ? RETURNING *", tx.among("row_id", rows), after))
 	if err != nil {
 		return err

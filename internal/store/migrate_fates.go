@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"slices"
+
+	"belfry/internal/ledger"
 )
 
 // fatesMigration added what a run stands in for. Older backfills and reruns get that from linkStandIns.
@@ -52,25 +54,25 @@ func (tx *EngineTx) linkStandIn(run *Run) error {
 		return err
 	}
 	counted := outcomeOf(run)
-	counted.facets = 1 << standIns
-	if err := tx.addOutcomes(counted.appendTo(nil), 1, run.FinishedAt); err != nil || run.Status != Succeeded {
+	counted.Facets = 1 << ledger.StandIns
+	if err := tx.addOutcomes(counted.AppendTo(nil), 1, run.FinishedAt); err != nil || run.Status != ledger.Succeeded {
 		return err
 	}
 	return tx.MakeGood(run, run.FinishedAt)
 }
 
 func (r *Reader) possibleOriginals(run *Run) ([]*Run, error) {
-	if run.Source == Manual {
-		row, err := r.Run(run.RelatedID, Forever)
+	if run.Source == ledger.Manual {
+		row, err := r.Run(run.RelatedID, ledger.Forever)
 		if errors.Is(err, ErrNotFound) {
 			return nil, nil
 		}
 		return []*Run{row}, err
 	}
 	instant := RunFilter{FlowIDs: []int64{run.FlowID}, From: run.PlannedAt, To: run.PlannedAt + 1}
-	rows, err := r.Runs(instant, RunPosition{}, Forever, 1000)
+	rows, err := r.Runs(instant, RunPosition{}, ledger.Forever, 1000)
 	return slices.DeleteFunc(rows, func(row *Run) bool {
-		sameBackfill := row.Source == Backfill && row.RelatedID == run.RelatedID
-		return row.ID >= run.ID || row.TriggerID != run.TriggerID || row.Source == Manual || row.StandsFor != 0 || sameBackfill
+		sameBackfill := row.Source == ledger.Backfill && row.RelatedID == run.RelatedID
+		return row.ID >= run.ID || row.TriggerID != run.TriggerID || row.Source == ledger.Manual || row.StandsFor != 0 || sameBackfill
 	}), err
 }

@@ -1,11 +1,13 @@
 package store
 
+import "belfry/internal/ledger"
+
 // A Notice is an alert or a recovery that has yet to reach its channel.
 type Notice struct {
 	ID int64
 	// Channel is "" while the notice waits for there to be a default channel.
 	Channel  string
-	At       Millis
+	At       ledger.Millis
 	Recovery bool
 	// Novel marks the first alert of a trouble that the channel has not heard of lately.
 	Novel bool
@@ -16,7 +18,7 @@ type Notice struct {
 	// Recipient is set on the copy for an address that a mail server put off while it took the others.
 	// That copy is sent from RetryAt on.
 	Recipient string
-	RetryAt   Millis
+	RetryAt   ledger.Millis
 }
 
 // AddNotices puts notices in the outbox.
@@ -32,9 +34,9 @@ type Backlog struct {
 	Channel string
 	Count   int64
 	// Oldest and Newest are of the notices for the whole channel, and OldestNovel of the novel among them.
-	Oldest, Newest, OldestNovel Millis
+	Oldest, Newest, OldestNovel ledger.Millis
 	// RetryAt is the earliest of the notices for one recipient.
-	RetryAt Millis
+	RetryAt ledger.Millis
 }
 
 // Backlogs sums up the outbox by channel.
@@ -72,7 +74,7 @@ type RecentAlert struct {
 	FlowID  int64
 	Kind    string
 	Channel string
-	At      Millis
+	At      ledger.Millis
 }
 
 // RecentAlerts returns those of these flows.
@@ -87,6 +89,6 @@ func (tx *Tx) SaveRecentAlerts(alerts []*RecentAlert) error {
 }
 
 // ForgetAlertsBefore removes those that are recent no more.
-func (tx *Tx) ForgetAlertsBefore(instant Millis) error {
+func (tx *Tx) ForgetAlertsBefore(instant ledger.Millis) error {
 	return tx.db.Where("at < ?", instant).Delete(&RecentAlert{}).Error
 }

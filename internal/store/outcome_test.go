@@ -3,6 +3,7 @@ package store_test
 import (
 	"testing"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -12,8 +13,8 @@ func BenchmarkTally(b *testing.B) {
 	s := storetest.Open(b, store.Options{Dir: b.TempDir()})
 	runs := make([]*store.Run, 1000)
 	for i := range runs {
-		runs[i] = &store.Run{FlowID: int64(i + 1), Status: store.Succeeded, Source: store.Scheduled, Count: 1,
-			PlannedAt: historyEnd, DueAt: historyEnd, StartedAt: historyEnd + store.Millis(i), FinishedAt: historyEnd + 2000}
+		runs[i] = &store.Run{FlowID: int64(i + 1), Status: ledger.Succeeded, Source: ledger.Scheduled, Count: 1,
+			PlannedAt: historyEnd, DueAt: historyEnd, StartedAt: historyEnd + ledger.Millis(i), FinishedAt: historyEnd + 2000}
 	}
 	err := s.WriteAsEngine(b.Context(), func(tx *store.EngineTx) (err error) {
 		for b.Loop() && err == nil {

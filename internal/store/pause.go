@@ -1,36 +1,23 @@
 package store
 
-// A Pause is a span in which planned times are passed over. The zero value is no pause.
-type Pause struct {
-	At Millis
-	// Until is Forever for a pause with no end time.
-	Until Millis
-	Note  string
-	By    string
-}
+import "belfry/internal/ledger"
 
 // ByRestore is the By of the pause that restored data starts with.
 const ByRestore = "belfry restore"
 
-// InForce reports whether the pause has yet to end.
-func (p Pause) InForce(now Millis) bool { return now < p.Until }
-
-// Covers reports whether a planned time falls in the pause.
-func (p Pause) Covers(instant Millis) bool { return p.At <= instant && instant < p.Until }
-
 // A GlobalPause is a pause of everything. Past ones are kept until every trigger has recorded their times.
 type GlobalPause struct {
-	ID    int64
-	Pause `gorm:"embedded;embeddedPrefix:paused_"`
+	ID           int64
+	ledger.Pause `gorm:"embedded;embeddedPrefix:paused_"`
 }
 
 // TableName implements schema.Tabler.
 func (GlobalPause) TableName() string { return "pauses" }
 
 // GlobalPauses returns the pauses of everything, oldest first.
-func (r *Reader) GlobalPauses() ([]Pause, error) {
+func (r *Reader) GlobalPauses() ([]ledger.Pause, error) {
 	rows, err := scanAll[GlobalPause](r.db.Order("id"))
-	pauses := make([]Pause, len(rows))
+	pauses := make([]ledger.Pause, len(rows))
 	for i, row := range rows {
 		pauses[i] = row.Pause
 	}
@@ -38,7 +25,7 @@ func (r *Reader) GlobalPauses() ([]Pause, error) {
 }
 
 // PauseAll starts a pause of everything, in place of any that is in force.
-func (tx *EngineTx) PauseAll(pause Pause) error {
+func (tx *EngineTx) PauseAll(pause ledger.Pause) error {
 	if err := tx.ResumeAll(pause.At); err != nil {
 		return err
 	}
@@ -47,7 +34,7 @@ func (tx *EngineTx) PauseAll(pause Pause) error {
 }
 
 // ResumeAll ends the pause of everything, if there is one.
-func (tx *EngineTx) ResumeAll(now Millis) error {
+func (tx *EngineTx) ResumeAll(now ledger.Millis) error {
 	if err := tx.LockSchedules(); err != nil {
 		return err
 	}
@@ -63,7 +50,7 @@ func (tx *EngineTx) ResumeAll(now Millis) error {
 }
 
 // RewindPauses keeps the pause of everything as it stood at was, for a clock that has gone back to now.
-func (tx *EngineTx) RewindPauses(was, now Millis) error {
+func (tx *EngineTx) RewindPauses(was, now ledger.Millis) error {
 	if err := tx.db.Exec("UPDATE pauses SET paused_until = ? WHERE paused_until > ? AND paused_until <= ?", now, now, was).Error; err != nil {
 		return err
 	}

@@ -1,6 +1,10 @@
 package store
 
-import "fmt"
+import (
+	"fmt"
+
+	"belfry/internal/ledger"
+)
 
 // mayStart leaves out the queued runs that a pause keeps back, which it never does to what a person starts by hand.
 // The pause of a restore also keeps back the runs that had begun, which may have gone on elsewhere since the backup.
@@ -13,7 +17,7 @@ const mayStart = `wake_at > 0 AND planned_at > COALESCE(
 // NextWork is when the engine next has something to do.
 type NextWork struct {
 	// Trigger is when the first trigger wakes, or 0 if none does.
-	Trigger Millis
+	Trigger ledger.Millis
 	// Queues is those that have a run which may start, by name.
 	Queues []QueueHead
 	// Cancels says that some run of this server is to be canceled.
@@ -23,7 +27,7 @@ type NextWork struct {
 // A QueueHead is when the first run of a queue may be picked up.
 type QueueHead struct {
 	Queue string
-	At    Millis
+	At    ledger.Millis
 }
 
 // The recursion steps from one queue's name to the next along the index. It ends on a NULL, so there is always a row.
@@ -38,9 +42,9 @@ const nextWork = `WITH RECURSIVE queues (name) AS (
 	FROM queues`
 
 // NextWork is all that an idle engine asks, in one query.
-func (r *Reader) NextWork(owner int64, now Millis) (NextWork, error) {
+func (r *Reader) NextWork(owner int64, now ledger.Millis) (NextWork, error) {
 	var next NextWork
-	rows, err := r.db.Raw(nextWork, map[string]any{"now": now, "owner": owner, "forever": Forever}).Rows()
+	rows, err := r.db.Raw(nextWork, map[string]any{"now": now, "owner": owner, "forever": ledger.Forever}).Rows()
 	if err != nil {
 		return next, fmt.Errorf("looking for work: %w", err)
 	}
@@ -58,14 +62,14 @@ func (r *Reader) NextWork(owner int64, now Millis) (NextWork, error) {
 }
 
 // LockReadyRuns locks up to limit runs of a queue that may be picked up now, longest waiting first.
-func (tx *EngineTx) LockReadyRuns(now Millis, queue string, limit int) ([]*Run, error) {
+func (tx *EngineTx) LockReadyRuns(now ledger.Millis, queue string, limit int) ([]*Run, error) {
 	return scanAll[Run](tx.db.Clauses(skipLocked).
 		Where("queue = @queue AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "queue": queue}).
 		Order("wake_at, id").Limit(limit))
 }
 
 // RewindQueues lets go now the queued runs that a wrong clock let go in the future.
-func (tx *EngineTx) RewindQueues(now Millis) error {
+func (tx *EngineTx) RewindQueues(now ledger.Millis) error {
 	return tx.db.Exec(`UPDATE runs SET wake_at = @now WHERE wake_at > 0 AND wake_at > @now
 		AND status = 'queued' AND (due_at <= @now OR NOT `+hasRule+`)`, map[string]any{"now": now}).Error
 }
@@ -95,7 +99,7 @@ func (r *Reader) RefreshLastSuccess(runs []*Run) error {
 		ids[i] = run.TriggerID
 	}
 	triggers, err := scanAll[Trigger](r.db.Select("id, last_success_at").Where(r.among("id", ids)))
-	latest := make(map[int64]Millis, len(triggers))
+	latest := make(map[int64]ledger.Millis, len(triggers))
 	for _, trigger := range triggers {
 		latest[trigger.ID] = trigger.LastSuccessAt
 	}

@@ -5,13 +5,15 @@ import (
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
 )
 
 // A Receipt says that a request has been taken up. Reply is empty until it has been answered.
 type Receipt struct {
 	Hash      string `gorm:"primaryKey"`
 	Reply     []byte
-	ExpiresAt Millis
+	ExpiresAt ledger.Millis
 }
 
 // Receipt returns the receipt with that hash.
@@ -25,7 +27,7 @@ func (r *Reader) Receipt(hash string) (*Receipt, error) {
 }
 
 // AddReceipt drops the receipts that have expired, and stores one unless its hash is taken.
-func (tx *Tx) AddReceipt(receipt Receipt, now Millis) (added bool, err error) {
+func (tx *Tx) AddReceipt(receipt Receipt, now ledger.Millis) (added bool, err error) {
 	if err := tx.db.Where("expires_at <= ?", now).Delete(&Receipt{}).Error; err != nil {
 		return false, err
 	}

@@ -4,6 +4,8 @@ import (
 	"errors"
 
 	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
 )
 
 // A DraftSource is the way by which a draft was last saved.
@@ -21,9 +23,9 @@ type ReplacedDraft struct {
 	ID         int64
 	FlowID     int64
 	Source     DraftSource
-	SavedAt    Millis
+	SavedAt    ledger.Millis
 	SavedBy    string
-	ReplacedAt Millis
+	ReplacedAt ledger.Millis
 	ReplacedBy string
 	Document   string
 }

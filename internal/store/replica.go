@@ -3,6 +3,8 @@ package store
 import (
 	"errors"
 	"fmt"
+
+	"belfry/internal/ledger"
 )
 
 // ErrLeaseLost is the error of a server whose runs have been given to others.
@@ -15,8 +17,8 @@ type Replica struct {
 	Role      string
 	Version   string
 	ZoneData  string
-	StartedAt Millis
-	SeenAt    Millis
+	StartedAt ledger.Millis
+	SeenAt    ledger.Millis
 	// Running is how many runs it was working on when last seen, out of Capacity.
 	Running  int64
 	Capacity int64
@@ -29,7 +31,7 @@ func (r *Reader) Replicas() ([]*Replica, error) { return scanAll[Replica](r.db.O
 func (tx *EngineTx) AddReplica(replica *Replica) error { return tx.db.Create(replica).Error }
 
 // RenewLease records that a replica is alive.
-func (tx *EngineTx) RenewLease(id int64, now Millis, running int) error {
+func (tx *EngineTx) RenewLease(id int64, now ledger.Millis, running int) error {
 	result := tx.db.Exec("UPDATE replicas SET seen_at = ?, running = ? WHERE id = ?", now, running, id)
 	if result.Error == nil && result.RowsAffected == 0 {
 		return ErrLeaseLost
@@ -54,7 +56,7 @@ func (tx *EngineTx) CheckLease(id int64) error {
 }
 
 // RevokeLeases removes the replicas not seen since an instant.
-func (tx *EngineTx) RevokeLeases(since Millis) error {
+func (tx *EngineTx) RevokeLeases(since ledger.Millis) error {
 	lapsed := tx.db.Model(&Replica{}).Clauses(skipLocked).Select("id").Where("seen_at < ?", since)
 	return tx.db.Where("id IN (?)", lapsed).Delete(&Replica{}).Error
 }

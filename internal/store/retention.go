@@ -5,6 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+
+	"belfry/internal/ledger"
 )
 
 // KeptRows is how many of a trigger's latest rows are kept whatever their age, unless its flow has a keep.
@@ -13,9 +15,9 @@ const KeptRows = 50
 // A Holding is what retention needs to know of one flow.
 type Holding struct {
 	FlowID    int64
-	DeletedAt Millis
+	DeletedAt ledger.Millis
 	// Oldest is the planned time of its oldest row in the ledger, or 0 if it has none.
-	Oldest Millis
+	Oldest ledger.Millis
 	// Rows counts its rows in the ledger, as far as one more than KeptRows.
 	Rows int64
 	// Snapshots counts the stored copies of its draft.
@@ -39,7 +41,7 @@ func (r *Reader) Holdings(afterID int64, limit int) ([]*Holding, error) {
 // An Expiry says which of a flow's finished rows are past keeping: those that ended before these instants.
 type Expiry struct {
 	FlowID          int64
-	Successes, Rest Millis
+	Successes, Rest ledger.Millis
 }
 
 // ExpiredRuns returns the ID, TriggerID, Version and PlannedAt of up to limit expired rows that follow a position, oldest first.
@@ -71,18 +73,18 @@ func (r *Reader) OldestKept(flowID, triggerID int64) (RunPosition, error) {
 // An expiry says up to which planned time a flow's ledger may have lost rows to retention.
 type expiry struct {
 	FlowID  int64
-	Through Millis
+	Through ledger.Millis
 }
 
 // ExpiredThrough returns the latest planned time of a flow whose row has expired, or 0.
-func (r *Reader) ExpiredThrough(flowID int64) (through Millis, err error) {
+func (r *Reader) ExpiredThrough(flowID int64) (through ledger.Millis, err error) {
 	err = r.db.Raw("SELECT COALESCE(MAX(through), 0) FROM expiries WHERE flow_id = ?", flowID).Row().Scan(&through)
 	return through, err
 }
 
 // ForgetRuns deletes rows with all that belongs to them.
 // It spares any that has been reopened since the instant at which it was found to be expired.
-func (tx *Tx) ForgetRuns(ids []int64, found Millis) error {
+func (tx *Tx) ForgetRuns(ids []int64, found ledger.Millis) error {
 	gone, err := scanAll[Run](tx.db.Raw(`DELETE FROM runs WHERE ? AND finished_at + 0 BETWEEN 1 AND ?
 		RETURNING id, flow_id, slot, version, last_planned_at`, tx.among("id", ids), found-1))
 	if err != nil {
@@ -101,7 +103,7 @@ func (tx *Tx) ForgetRuns(ids []int64, found Millis) error {
 }
 
 func (tx *Tx) noteExpired(gone []*Run) error {
-	latest := map[int64]Millis{}
+	latest := map[int64]ledger.Millis{}
 	for _, row := range gone {
 		if row.HasRule() && row.Version > 0 {
 			latest[row.FlowID] = max(latest[row.FlowID], row.LastPlannedAt)

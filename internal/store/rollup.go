@@ -2,12 +2,14 @@ package store
 
 import (
 	"fmt"
+
+	"belfry/internal/ledger"
 )
 
 const (
-	minute Millis = 60_000
-	hour          = 60 * minute
-	day           = 24 * hour
+	minute ledger.Millis = 60_000
+	hour                 = 60 * minute
+	day                  = 24 * hour
 
 	rollupLock = 0x62656c661001
 	// rollupBudget bounds the buckets that one transaction adds to, and so how long it holds up others.
@@ -16,7 +18,7 @@ const (
 
 // A level is one resolution of the roll-ups.
 type level struct {
-	width, keep Millis
+	width, keep ledger.Millis
 	perFlow     bool
 }
 
@@ -25,26 +27,26 @@ var levels = []level{{2 * hour, 400 * day, false}, {hour, 35 * day, true}, {15 *
 
 // A rollupKey with only a source is the total of all time. A flowID of 0 stands for all flows.
 type rollupKey struct {
-	width, bucket Millis
+	width, bucket ledger.Millis
 	flowID        int64
-	source        Source
+	source        ledger.Source
 }
 
 type rollup struct {
-	Width, Bucket Millis
+	Width, Bucket ledger.Millis
 	FlowID        int64
-	Source        Source
+	Source        ledger.Source
 	Data          []byte
 }
 
 // A rollupChange is what some outcomes add to the roll-ups.
 type rollupChange struct {
-	tallies map[rollupKey]*Tally
+	tallies map[rollupKey]*ledger.Tally
 	cost    int
 }
 
 // Busy reports whether many runs are ending or about to start, so that upkeep had better wait.
-func (r *Reader) Busy(now Millis) (busy bool, err error) {
+func (r *Reader) Busy(now ledger.Millis) (busy bool, err error) {
 	err = r.db.Raw(`SELECT EXISTS (SELECT 1 FROM holds)
 		OR EXISTS (SELECT 1 FROM triggers WHERE wake_at > 0 AND wake_at <= @soon ORDER BY wake_at LIMIT 1 OFFSET @many)
 		OR (SELECT COALESCE(SUM(size), 0) FROM outcome_batches WHERE at > @lately) > @many`,
@@ -60,7 +62,7 @@ func (r *Reader) OutcomesWait() (waiting bool, err error) {
 
 // RollUp moves some waiting outcomes into the roll-ups, and reports whether more may be waiting.
 // While another server is at it, it does nothing.
-func (tx *Tx) RollUp(now Millis) (more bool, err error) {
+func (tx *Tx) RollUp(now ledger.Millis) (more bool, err error) {
 	if tx.postgres {
 		var locked bool
 		if err := tx.db.Raw("SELECT pg_try_advisory_xact_lock(?)", rollupLock).Row().Scan(&locked); err != nil || !locked {
@@ -72,7 +74,7 @@ func (tx *Tx) RollUp(now Millis) (more bool, err error) {
 	if err != nil || len(batches) == 0 {
 		return false, err
 	}
-	change := rollupChange{tallies: map[rollupKey]*Tally{}}
+	change := rollupChange{tallies: map[rollupKey]*ledger.Tally{}}
 	var spent []int64
 	for _, batch := range batches {
 		if batch.Data = change.take(batch.Data, now); len(batch.Data) > 0 {
@@ -93,8 +95,8 @@ func (tx *Tx) RollUp(now Millis) (more bool, err error) {
 }
 
 // take adds outcomes until the budget is spent, and returns the rest.
-func (c *rollupChange) take(data numbers, now Millis) []byte {
-	for o := range data.outcomes() {
+func (c *rollupChange) take(data ledger.Encoded, now ledger.Millis) []byte {
+	for o := range data.Outcomes() {
 		if c.add(o, now); c.cost >= rollupBudget {
 			break
 		}
@@ -102,34 +104,34 @@ func (c *rollupChange) take(data numbers, now Millis) []byte {
 	return data
 }
 
-func (c *rollupChange) add(o *outcome, now Millis) {
-	source := Sources[o.source]
+func (c *rollupChange) add(o *ledger.Outcome, now ledger.Millis) {
+	source := ledger.Sources[o.Source]
 	for _, level := range levels {
 		key := rollupKey{width: level.width, source: source}
 		if level.perFlow {
-			key.flowID = o.flowID
+			key.flowID = o.FlowID
 		}
-		kept := Grid{From: floorTo(now-level.keep, level.width), To: Forever, Width: level.width}
-		for bucket, series := range o.times.inBars(kept) {
+		kept := ledger.Grid{From: floorTo(now-level.keep, level.width), To: ledger.Forever, Width: level.width}
+		for bucket, series := range o.Times.InBars(kept) {
 			key.bucket = bucket
 			c.note(key, o, series.Count)
 		}
 	}
 	// Totals are counters, which never fall.
-	if o.isNew() {
-		c.note(rollupKey{source: source}, o, o.times.Count())
+	if o.IsNew() {
+		c.note(rollupKey{source: source}, o, o.Times.Count())
 	}
 }
 
-func (c *rollupChange) note(key rollupKey, o *outcome, n int64) {
+func (c *rollupChange) note(key rollupKey, o *ledger.Outcome, n int64) {
 	if c.tallies[key] == nil {
-		c.tallies[key] = &Tally{}
+		c.tallies[key] = &ledger.Tally{}
 	}
-	c.tallies[key].note(o, n)
+	c.tallies[key].Note(o, n)
 	c.cost++
 }
 
-func (tx *Tx) addToRollups(tallies map[rollupKey]*Tally) error {
+func (tx *Tx) addToRollups(tallies map[rollupKey]*ledger.Tally) error {
 	flowsByBucket := map[rollupKey][]int64{}
 	for key := range tallies {
 		bucket := rollupKey{width: key.width, bucket: key.bucket}
@@ -142,20 +144,20 @@ func (tx *Tx) addToRollups(tallies map[rollupKey]*Tally) error {
 		}
 		for _, row := range stored {
 			if tally := tallies[rollupKey{row.Width, row.Bucket, row.FlowID, row.Source}]; tally != nil {
-				tally.addEncoded(row.Data)
+				tally.AddEncoded(row.Data)
 			}
 		}
 	}
 	rows := make([]*rollup, 0, len(tallies))
 	for key, tally := range tallies {
-		rows = append(rows, &rollup{key.width, key.bucket, key.flowID, key.source, tally.encode()})
+		rows = append(rows, &rollup{key.width, key.bucket, key.flowID, key.source, tally.Encode()})
 	}
 	_, err := insertAll(tx, rows, "ON CONFLICT (width, bucket, flow_id, source) DO UPDATE SET data = excluded.data")
 	return err
 }
 
 // DropOldRollups deletes up to limit roll-ups of each level that no chart reads any more, and reports whether there were any.
-func (tx *Tx) DropOldRollups(now Millis, limit int) (dropped bool, err error) {
+func (tx *Tx) DropOldRollups(now ledger.Millis, limit int) (dropped bool, err error) {
 	const key = "width, bucket, flow_id, source"
 	for _, level := range levels {
 		result := tx.db.Exec("DELETE FROM rollups WHERE ("+key+") IN (SELECT "+key+" FROM rollups WHERE width = ? AND bucket < ? ORDER BY "+key+" LIMIT ?)",

@@ -4,50 +4,8 @@ import (
 	"fmt"
 
 	"gorm.io/gorm"
-)
 
-// Status is where a run stands, or why a planned time has none.
-type Status string
-
-// The statuses. The first three are unfinished; the last two are ledger rows, which never ran.
-const (
-	Queued      Status = "queued"
-	Running     Status = "running"
-	Waiting     Status = "waiting"
-	Succeeded   Status = "succeeded"
-	Failed      Status = "failed"
-	Canceled    Status = "canceled"
-	Interrupted Status = "interrupted"
-	Skipped     Status = "skipped"
-	Missed      Status = "missed"
-)
-
-// Statuses lists every Status. Roll-ups store positions in it, so a new one goes last.
-var Statuses = []Status{Queued, Running, Waiting, Succeeded, Failed, Canceled, Interrupted, Skipped, Missed}
-
-// Source is what started a run.
-type Source string
-
-// The sources.
-const (
-	Scheduled Source = "schedule"
-	CatchUp   Source = "catch_up"
-	Manual    Source = "manual"
-	Backfill  Source = "backfill"
-	Trial     Source = "trial"
-)
-
-// Sources lists every Source. Roll-ups store positions in it, so a new one goes last.
-var Sources = []Source{Scheduled, CatchUp, Manual, Backfill, Trial}
-
-// Cause is why planned times did not run: one of these, or a schedule.Cause.
-type Cause string
-
-// The causes that the engine gives.
-const (
-	CauseMissed  Cause = "missed"
-	CauseOverlap Cause = "overlap"
-	CausePaused  Cause = "paused"
+	"belfry/internal/ledger"
 )
 
 // A Run is a row of the ledger: one run, or consecutive planned times that did not run for one Cause.
@@ -62,9 +20,9 @@ type Run struct {
 	// RuleHash identifies the trigger and rule of a planned time, which has one record because FlowID, PlannedAt
 	// and RuleHash are unique together. A row that no rule planned has NoRule.
 	RuleHash int64 `gorm:"column:slot"`
-	Source   Source
-	Status   Status
-	Cause    Cause
+	Source   ledger.Source
+	Status   ledger.Status
+	Cause    ledger.Cause
 	Reason   string
 	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
 	RelatedID int64
@@ -77,18 +35,18 @@ type Run struct {
 	Spacing string
 
 	// PlannedAt orders the ledger. For a manual run it is the moment of asking.
-	PlannedAt     Millis
-	LastPlannedAt Millis
+	PlannedAt     ledger.Millis
+	LastPlannedAt ledger.Millis
 	// DueAt is what delay counts from: the planned time plus jitter, or the moment of asking.
-	DueAt     Millis
-	StartedAt Millis
+	DueAt     ledger.Millis
+	StartedAt ledger.Millis
 	// FinishedAt is 0 while the run is unfinished. For times that did not run, it is when that was recorded.
-	FinishedAt Millis
+	FinishedAt ledger.Millis
 
 	// ScheduledAt, PreviousAt and LastSuccessAt are the run's $.fire.
-	ScheduledAt   Millis
-	PreviousAt    Millis
-	LastSuccessAt Millis
+	ScheduledAt   ledger.Millis
+	PreviousAt    ledger.Millis
+	LastSuccessAt ledger.Millis
 	// Actor is who asked for the run, ResumedBy who last resumed it, and RanOn the server that last worked on it.
 	Actor     string
 	ResumedBy string
@@ -105,7 +63,7 @@ type Run struct {
 	LaneID int64 `gorm:"column:lane"`
 	Turn   Turn  `gorm:"column:blocked"`
 	// WakeAt is when any server may pick the run up, or 0 if none may.
-	WakeAt Millis
+	WakeAt ledger.Millis
 	// Owner is the Replica that is working on the run, or 0.
 	Owner int64
 	// HoldID is the Hold under which the run was written ahead, or 0.
@@ -137,16 +95,16 @@ func (r *Run) HasRule() bool { return r.RuleHash > 0 }
 const hasRule = "slot > 0"
 
 // ByHand reports whether a person asked for the run, and not its trigger.
-func (r *Run) ByHand() bool { return r.Source == Manual || r.Source == Backfill }
+func (r *Run) ByHand() bool { return r.Source == ledger.Manual || r.Source == ledger.Backfill }
 
 // shownRuns leaves out runs that are only written ahead of their time, and may yet be taken back.
-func (r *Reader) shownRuns(now Millis) *gorm.DB {
+func (r *Reader) shownRuns(now ledger.Millis) *gorm.DB {
 	return r.db.Model(&Run{}).Where("(runs.hold_id = 0 OR runs.due_at <= ?)", now)
 }
 
 // Run returns one row of the ledger.
-func (r *Reader) Run(id int64, now Millis) (*Run, error) {
-	return one[Run](r.shownRuns(now).Where("id = ?", id))
+func (r *Reader) Run(id int64, now ledger.Millis) (*Run, error) {
+	return scanOne[Run](r.shownRuns(now).Where("id = ?", id))
 }
 
 // LockRuns locks rows by ID.
@@ -223,7 +181,7 @@ func (tx *EngineTx) DeleteRuns(ids []int64) error {
 }
 
 // PlannedAfter returns a trigger's own rows that reach past an instant, oldest first.
-func (r *Reader) PlannedAfter(trigger *Trigger, instant Millis) ([]*Run, error) {
+func (r *Reader) PlannedAfter(trigger *Trigger, instant ledger.Millis) ([]*Run, error) {
 	own := func() *gorm.DB {
 		return r.db.Where("flow_id = ? AND trigger_id = ? AND "+hasRule, trigger.FlowID, trigger.ID)
 	}

@@ -60,7 +60,7 @@ func (r *Reader) LoadInputs(runs ...*Run) error {
 func (r *Reader) RunWithKey(flowID int64, triggerName, keyHash string) (*Run, error) {
 	keyed := r.db.Model(&runInput{}).Select("run_id").
 		Where("key_hash <> '' AND flow_id = ? AND trigger_name = ? AND key_hash = ?", flowID, triggerName, keyHash)
-	return one[Run](r.db.Where("id = (?)", keyed))
+	return scanOne[Run](r.db.Where("id = (?)", keyed))
 }
 
 func (tx *Tx) deleteInputs(runIDs []int64) error {

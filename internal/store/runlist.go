@@ -5,6 +5,8 @@ import (
 	"slices"
 
 	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
 )
 
 // A RunFilter narrows the ledger. Its zero value matches every row.
@@ -12,23 +14,23 @@ type RunFilter struct {
 	// FlowIDs costs a query for each flow.
 	FlowIDs []int64
 	// Status is one of Statuses, and Source one of Sources.
-	Status Status
-	Source Source
+	Status ledger.Status
+	Source ledger.Source
 	// WithCatchUp makes the source Scheduled include CatchUp.
 	WithCatchUp bool
 	// From and To bound the planned time. To is excluded, and 0 is no bound.
-	From, To Millis
+	From, To ledger.Millis
 }
 
-func (f RunFilter) end() Millis { return cmp.Or(f.To, Forever) }
+func (f RunFilter) end() ledger.Millis { return cmp.Or(f.To, ledger.Forever) }
 
-func (f RunFilter) admits(source Source) bool {
-	return f.Source == "" || f.Source == source || f.WithCatchUp && f.Source == Scheduled && source == CatchUp
+func (f RunFilter) admits(source ledger.Source) bool {
+	return f.Source == "" || f.Source == source || f.WithCatchUp && f.Source == ledger.Scheduled && source == ledger.CatchUp
 }
 
 // A RunPosition is a place in the ledger's order. The zero value is its newest end.
 type RunPosition struct {
-	PlannedAt Millis
+	PlannedAt ledger.Millis
 	ID        int64
 }
 
@@ -40,17 +42,11 @@ func (p RunPosition) Compare(other RunPosition) int {
 	return cmp.Or(cmp.Compare(p.PlannedAt, other.PlannedAt), cmp.Compare(p.ID, other.ID))
 }
 
-// Ran reports whether a row with this status is a run, not a record of times that had none.
-func (s Status) Ran() bool { return s != Skipped && s != Missed }
-
-// Unfinished reports whether a run with this status has yet to end.
-func (s Status) Unfinished() bool { return s == Queued || s == Running || s == Waiting }
-
 // Runs returns up to limit matching rows that are older than a position, newest first.
 // Last come the stretches that began before the range and reach into it.
-func (r *Reader) Runs(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+func (r *Reader) Runs(filter RunFilter, before RunPosition, now ledger.Millis, limit int) ([]*Run, error) {
 	found, err := r.runsBeginningIn(filter, before, now, limit)
-	mayStretch := filter.Status == "" || filter.Status == Skipped || filter.Status == Missed
+	mayStretch := filter.Status == "" || filter.Status == ledger.Skipped || filter.Status == ledger.Missed
 	if err != nil || len(found) == limit || filter.From == 0 || !mayStretch {
 		return found, err
 	}
@@ -80,7 +76,7 @@ func (r *Reader) reachingIn(filter RunFilter) *gorm.DB {
 }
 
 // EachPage passes every matching row to visit, newest first and some at a time, until visit returns false.
-func (r *Reader) EachPage(filter RunFilter, now Millis, visit func([]*Run) (more bool, err error)) error {
+func (r *Reader) EachPage(filter RunFilter, now ledger.Millis, visit func([]*Run) (more bool, err error)) error {
 	const size = 1000
 	var before RunPosition
 	for {
@@ -96,7 +92,7 @@ func (r *Reader) EachPage(filter RunFilter, now Millis, visit func([]*Run) (more
 	}
 }
 
-func (r *Reader) runsBeginningIn(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+func (r *Reader) runsBeginningIn(filter RunFilter, before RunPosition, now ledger.Millis, limit int) ([]*Run, error) {
 	if len(filter.FlowIDs) > 1 && !filter.Status.Unfinished() {
 		return r.runsOfEachFlow(filter, before, now, limit)
 	}
@@ -123,7 +119,7 @@ func (r *Reader) runsBeginningIn(filter RunFilter, before RunPosition, now Milli
 	return append(found, older...), err
 }
 
-func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now Millis, limit int) ([]*Run, error) {
+func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now ledger.Millis, limit int) ([]*Run, error) {
 	var merged []*Run
 	for _, id := range filter.FlowIDs {
 		filter.FlowIDs = []int64{id}
@@ -143,12 +139,12 @@ func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now Millis
 func newestFirst(a, b *Run) int { return b.Position().Compare(a.Position()) }
 
 // matchingRuns spells out the conditions of the partial indexes, which neither database infers from a parameter.
-func (r *Reader) matchingRuns(filter RunFilter, now Millis) *gorm.DB {
+func (r *Reader) matchingRuns(filter RunFilter, now ledger.Millis) *gorm.DB {
 	query := r.shownRuns(now).Table(r.indexed("runs", filter.index()))
 	switch {
 	case filter.Status.Unfinished():
 		query = query.Where("finished_at = 0 AND status = ?", filter.Status)
-	case filter.Status == Succeeded:
+	case filter.Status == ledger.Succeeded:
 		query = query.Where("status = 'succeeded'")
 	case filter.Status != "":
 		query = query.Where("finished_at > 0 AND status <> 'succeeded' AND status = ?", filter.Status)
@@ -159,9 +155,9 @@ func (r *Reader) matchingRuns(filter RunFilter, now Millis) *gorm.DB {
 // narrowRuns applies all of a filter but its status.
 func (r *Reader) narrowRuns(query *gorm.DB, filter RunFilter) *gorm.DB {
 	switch {
-	case filter.Source == Scheduled && filter.WithCatchUp:
+	case filter.Source == ledger.Scheduled && filter.WithCatchUp:
 		query = query.Where("source IN ('schedule', 'catch_up')")
-	case filter.Source == Scheduled:
+	case filter.Source == ledger.Scheduled:
 		query = query.Where("source = 'schedule'")
 	case filter.Source != "":
 		query = query.Where("source <> 'schedule' AND source = ?", filter.Source)
@@ -192,8 +188,8 @@ func (r *Reader) ofFlow(id string) string {
 // index names the narrowest index that holds every match.
 func (f RunFilter) index() string {
 	byFlow := len(f.FlowIDs) > 0
-	byStatus := f.Status != "" && f.Status != Succeeded
-	bySource := f.Source != "" && f.Source != Scheduled
+	byStatus := f.Status != "" && f.Status != ledger.Succeeded
+	bySource := f.Source != "" && f.Source != ledger.Scheduled
 	switch {
 	case f.Status.Unfinished():
 		return "runs_unfinished"
@@ -226,7 +222,7 @@ func (r *Reader) indexed(table, index string) string {
 }
 
 // RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
-func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, error) {
+func (r *Reader) RecentRuns(flowIDs []int64, now ledger.Millis, each int) ([]*Run, error) {
 	const columns = "id, flow_id, version, trigger_name, source, status, reason, count, at_least, planned_at, started_at, finished_at"
 	newest := " FROM runs WHERE " + r.ofFlow("f.id") + " AND (hold_id = 0 OR due_at <= ?) ORDER BY flow_id DESC, planned_at DESC, slot DESC LIMIT ?"
 	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
@@ -239,7 +235,7 @@ func (r *Reader) RecentRuns(flowIDs []int64, now Millis, each int) ([]*Run, erro
 }
 
 // RunsByID returns those of the rows that exist, newest first.
-func (r *Reader) RunsByID(ids []int64, now Millis) ([]*Run, error) {
+func (r *Reader) RunsByID(ids []int64, now ledger.Millis) ([]*Run, error) {
 	runs, err := scanAll[Run](r.shownRuns(now).Where(r.among("id", ids)))
 	slices.SortFunc(runs, newestFirst)
 	return runs, err

@@ -7,11 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
 
-var historyEnd = store.At(time.Date(2027, 3, 9, 19, 0, 30, 0, time.UTC))
+var historyEnd = ledger.At(time.Date(2027, 3, 9, 19, 0, 30, 0, time.UTC))
 
 // addHistory stores rows of every status and source, many sharing a planned time, and returns them newest first.
 func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*store.Run {
@@ -22,14 +23,14 @@ func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*stor
 		planned := historyEnd.Add(-span / 40 * time.Duration(random.IntN(40)))
 		run := &store.Run{
 			ID: i + 1, RuleHash: i + 1, FlowID: random.Int64N(3) + 1, Version: 1, Count: 1,
-			Status: store.Statuses[random.IntN(len(store.Statuses))], Source: store.Sources[random.IntN(len(store.Sources))],
+			Status: ledger.Statuses[random.IntN(len(ledger.Statuses))], Source: ledger.Sources[random.IntN(len(ledger.Sources))],
 			PlannedAt: planned, LastPlannedAt: planned, DueAt: planned,
 		}
 		if !run.Status.Unfinished() {
 			run.FinishedAt, finished = planned+900, append(finished, run)
 		}
 		if run.Finished() && run.Ran() {
-			run.StartedAt = planned + store.Millis(random.IntN(90))
+			run.StartedAt = planned + ledger.Millis(random.IntN(90))
 		}
 		runs = append(runs, run)
 	}
@@ -47,8 +48,8 @@ func addHistory(t *testing.T, s *store.Store, n int, span time.Duration) []*stor
 func matching(runs []*store.Run, f store.RunFilter) []*store.Run {
 	return slices.DeleteFunc(slices.Clone(runs), func(run *store.Run) bool {
 		source := run.Source
-		if f.Source == store.Scheduled && f.WithCatchUp && source == store.CatchUp {
-			source = store.Scheduled
+		if f.Source == ledger.Scheduled && f.WithCatchUp && source == ledger.CatchUp {
+			source = ledger.Scheduled
 		}
 		return len(f.FlowIDs) > 0 && !slices.Contains(f.FlowIDs, run.FlowID) || f.Status != "" && f.Status != run.Status ||
 			f.Source != "" && f.Source != source || run.PlannedAt < f.From || f.To != 0 && run.PlannedAt >= f.To
@@ -59,8 +60,8 @@ func TestPagingGivesEveryMatchOnceUnderEveryFilter(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		all := addHistory(t, s, 400, 40*time.Hour)
 		for _, flows := range [][]int64{nil, {2}, {1, 3}} {
-			for _, status := range []store.Status{"", store.Queued, store.Succeeded, store.Failed} {
-				for i, source := range []store.Source{"", store.Scheduled, store.Scheduled, store.CatchUp} {
+			for _, status := range []ledger.Status{"", ledger.Queued, ledger.Succeeded, ledger.Failed} {
+				for i, source := range []ledger.Source{"", ledger.Scheduled, ledger.Scheduled, ledger.CatchUp} {
 					filter := store.RunFilter{FlowIDs: flows, Status: status, Source: source, WithCatchUp: i > 1}
 					if i%2 == 0 {
 						filter.From, filter.To = historyEnd.Add(-30*time.Hour), historyEnd.Add(-time.Hour)
@@ -88,10 +89,10 @@ func TestRunsWrittenAheadAreNotListedBeforeTheirTime(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		addFlows(t, s, &store.Flow{Slug: "a"})
 		mustWrite(t, s, func(tx *store.EngineTx) error {
-			_, err := tx.AddRuns([]*store.Run{{ID: 1, FlowID: 1, Status: store.Running, PlannedAt: historyEnd, DueAt: historyEnd, HoldID: 4}})
+			_, err := tx.AddRuns([]*store.Run{{ID: 1, FlowID: 1, Status: ledger.Running, PlannedAt: historyEnd, DueAt: historyEnd, HoldID: 4}})
 			return err
 		})
-		for now, want := range map[store.Millis]int{historyEnd - 1: 0, historyEnd: 1} {
+		for now, want := range map[ledger.Millis]int{historyEnd - 1: 0, historyEnd: 1} {
 			listed, err := s.Read(t.Context()).Runs(store.RunFilter{}, store.RunPosition{}, now, 5)
 			recent, recentErr := s.Read(t.Context()).RecentRuns([]int64{1}, now, 5)
 			if len(listed) != want || len(recent) != want || err != nil || recentErr != nil {
@@ -141,7 +142,7 @@ func TestFlowsAreFoundAsPeopleTypeThem(t *testing.T) {
 	storetest.Each(t, func(t *testing.T, s *store.Store) {
 		addFlows(t, s,
 			&store.Flow{Slug: "a", Name: "Order sync", Tags: `["Shop","eu west"]`, LiveVersionID: 1},
-			&store.Flow{Slug: "b", Name: "Überweisung 100%", Tags: `["shopping"]`, LiveVersionID: 2, Pause: store.Pause{At: 1, Until: store.Forever}},
+			&store.Flow{Slug: "b", Name: "Überweisung 100%", Tags: `["shopping"]`, LiveVersionID: 2, Pause: ledger.Pause{At: 1, Until: ledger.Forever}},
 			&store.Flow{Slug: "c", Name: "毎日の注文同期"},
 			&store.Flow{Slug: "d", Name: "Order purge", Tags: `["old"]`, DeletedAt: 5})
 		for filter, want := range map[store.FlowFilter]string{

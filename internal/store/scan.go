@@ -104,3 +104,15 @@ func (r *Reader) among(column string, ids []int64) clause.Expr {
 	}
 	return gorm.Expr(column+" IN (SELECT value FROM json_each(?))", "["+string(list)+"]")
 }
+
+// scanOne is findOne through scanAll.
+func scanOne[T any](query *gorm.DB) (*T, error) {
+	rows, err := scanAll[T](query.Limit(1))
+	if err != nil {
+		return nil, err
+	}
+	if len(rows) == 0 {
+		return nil, ErrNotFound
+	}
+	return rows[0], nil
+}

@@ -1,12 +1,16 @@
 package store
 
-import "gorm.io/gorm/clause"
+import (
+	"gorm.io/gorm/clause"
+
+	"belfry/internal/ledger"
+)
 
 // A Secret is a named value that flows may use and nobody may read.
 type Secret struct {
 	Name    string `gorm:"primaryKey"`
 	Sealed  []byte
-	SavedAt Millis
+	SavedAt ledger.Millis
 	SavedBy string
 	// Editors is set if editors may use it in flows.
 	Editors bool

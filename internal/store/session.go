@@ -1,19 +1,21 @@
 package store
 
+import "belfry/internal/ledger"
+
 // A Session is one signed-in browser.
 type Session struct {
 	Hash      string `gorm:"primaryKey"`
 	UserID    int64
-	ExpiresAt Millis
+	ExpiresAt ledger.Millis
 }
 
 // SessionUser returns the user whose session has that hash and has not expired.
-func (r *Reader) SessionUser(hash string, now Millis) (*User, error) {
+func (r *Reader) SessionUser(hash string, now ledger.Millis) (*User, error) {
 	return findOne[User](r.db.Where("id = (SELECT user_id FROM sessions WHERE hash = ? AND expires_at > ?)", hash, now))
 }
 
 // AddSession stores a session and drops those that have expired.
-func (tx *Tx) AddSession(session Session, now Millis) error {
+func (tx *Tx) AddSession(session Session, now ledger.Millis) error {
 	if err := tx.db.Where("expires_at <= ?", now).Delete(&Session{}).Error; err != nil {
 		return err
 	}
@@ -31,7 +33,7 @@ func (tx *Tx) EndSessionsOf(userID int64) error {
 }
 
 // ExpireSessionsAndLinks ends every session, and has invitations expire at a past time.
-func (tx *Tx) ExpireSessionsAndLinks(at Millis) error {
+func (tx *Tx) ExpireSessionsAndLinks(at ledger.Millis) error {
 	if err := tx.db.Model(&Session{}).Where("expires_at > 0").Update("expires_at", 0).Error; err != nil {
 		return err
 	}
@@ -42,11 +44,11 @@ func (tx *Tx) ExpireSessionsAndLinks(at Millis) error {
 type SignInAttempt struct {
 	Source    string `gorm:"primaryKey"`
 	Attempts  int64
-	ExpiresAt Millis
+	ExpiresAt ledger.Millis
 }
 
 // CountAttempt adds one to a source's count. A new count lasts until expires.
-func (tx *Tx) CountAttempt(source string, now, expires Millis) (SignInAttempt, error) {
+func (tx *Tx) CountAttempt(source string, now, expires ledger.Millis) (SignInAttempt, error) {
 	var counted SignInAttempt
 	if err := tx.db.Where("expires_at <= ?", now).Delete(&counted).Error; err != nil {
 		return counted, err

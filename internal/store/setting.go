@@ -13,7 +13,7 @@ type setting struct {
 
 // Setting returns a stored value, or "" if there is none.
 func (r *Reader) Setting(name string) (string, error) {
-	row, err := one[setting](r.db.Where("name = ?", name))
+	row, err := scanOne[setting](r.db.Where("name = ?", name))
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
 	}

@@ -142,15 +142,3 @@ func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
 		}
 	}
 }
-
-// one returns the first row of a query, or ErrNotFound.
-func one[T any](query *gorm.DB) (*T, error) {
-	rows, err := scanAll[T](query.Limit(1))
-	if err != nil {
-		return nil, err
-	}
-	if len(rows) == 0 {
-		return nil, ErrNotFound
-	}
-	return rows[0], nil
-}

@@ -7,6 +7,7 @@ import (
 	"sync"
 	"testing"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 )
@@ -28,7 +29,7 @@ func TestAFlowComesBackAsItWasSaved(t *testing.T) {
 			if saved, err = tx.LockFlow("sync"); err != nil {
 				return err
 			}
-			saved.Name, saved.Differs, saved.Pause = "O'Hare ☂", true, store.Pause{At: 1, Until: store.Forever, Note: "a?b", By: "admin"}
+			saved.Name, saved.Differs, saved.Pause = "O'Hare ☂", true, ledger.Pause{At: 1, Until: ledger.Forever, Note: "a?b", By: "admin"}
 			saved.SetTags([]string{"a", "b"})
 			return tx.SaveFlow(saved)
 		})

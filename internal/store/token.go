@@ -1,6 +1,9 @@
 package store
 
-import "belfry/internal/auth"
+import (
+	"belfry/internal/auth"
+	"belfry/internal/ledger"
+)
 
 // A Token lets a program use the API.
 type Token struct {
@@ -10,10 +13,10 @@ type Token struct {
 	// UserID is 0 for a token made on the server's command line.
 	UserID  int64
 	Role    auth.Role
-	AddedAt Millis
+	AddedAt ledger.Millis
 	// ExpiresAt is 0 for a token that does not expire.
-	ExpiresAt Millis
-	UsedAt    Millis
+	ExpiresAt ledger.Millis
+	UsedAt    ledger.Millis
 	// MakerID is the token that made this one, or 0.
 	MakerID int64
 }
@@ -22,7 +25,7 @@ type Token struct {
 func (r *Reader) Tokens() ([]*Token, error) { return findAll[Token](r.db.Order("id DESC")) }
 
 // LiveToken returns the token that has that hash and has not expired.
-func (r *Reader) LiveToken(hash string, now Millis) (*Token, error) {
+func (r *Reader) LiveToken(hash string, now ledger.Millis) (*Token, error) {
 	return findOne[Token](r.db.Where("hash = ? AND (expires_at = 0 OR expires_at > ?)", hash, now))
 }
 
@@ -33,7 +36,7 @@ func (r *Reader) Token(id int64) (*Token, error) { return findOne[Token](r.db.Wh
 func (tx *Tx) AddToken(token *Token) error { return tx.db.Create(token).Error }
 
 // MarkTokenUsed records when a token was last seen.
-func (tx *Tx) MarkTokenUsed(id int64, now Millis) error {
+func (tx *Tx) MarkTokenUsed(id int64, now ledger.Millis) error {
 	return tx.db.Exec("UPDATE tokens SET used_at = ? WHERE id = ?", now, id).Error
 }
 

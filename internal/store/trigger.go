@@ -1,5 +1,7 @@
 package store
 
+import "belfry/internal/ledger"
+
 // A Trigger is the live state of one of a flow's triggers. The row outlives the trigger's removal
 // from the flow, so that one that comes back keeps its anchors and counts.
 type Trigger struct {
@@ -16,33 +18,33 @@ type Trigger struct {
 	// States is what the trigger's kind has it remember.
 	States string
 	// ExpiresAt is when a trial stops planning times.
-	ExpiresAt Millis
-	Pause     Pause `gorm:"embedded;embeddedPrefix:paused_"`
+	ExpiresAt ledger.Millis
+	Pause     ledger.Pause `gorm:"embedded;embeddedPrefix:paused_"`
 	// The FlowPaused fields copy the flow's pause, so that firing needs one row.
-	FlowPausedAt    Millis
-	FlowPausedUntil Millis
+	FlowPausedAt    ledger.Millis
+	FlowPausedUntil ledger.Millis
 	FlowPausedNote  string
 	// Fault says why the trigger is set aside, or is "".
 	Fault string
 
 	// WakeAt is when the engine next has to look at the trigger, or 0 for never.
-	WakeAt Millis
+	WakeAt ledger.Millis
 	// NextAt is the next time that runs unless a pause stops it, or 0 if there is none.
-	NextAt Millis
+	NextAt ledger.Millis
 	// RecordedUpTo is the instant up to which every planned time has its record.
-	RecordedUpTo  Millis `gorm:"column:through"`
-	LastFireAt    Millis
-	LastSuccessAt Millis
+	RecordedUpTo  ledger.Millis `gorm:"column:through"`
+	LastFireAt    ledger.Millis
+	LastSuccessAt ledger.Millis
 	// Started counts scheduled and catch-up runs, for max_runs.
 	Started      int64
 	OverlapSkips int64
 	// StretchID is the last row of times that did not run, which ends at StretchEnd.
-	StretchID  int64  `gorm:"column:open_id"`
-	StretchEnd Millis `gorm:"column:open_through"`
+	StretchID  int64         `gorm:"column:open_id"`
+	StretchEnd ledger.Millis `gorm:"column:open_through"`
 	// HoldID is the Hold of the runs last written ahead; the BeforeHold fields undo that.
 	HoldID             int64
-	RecordedBeforeHold Millis `gorm:"column:held_through"`
-	LastFireBeforeHold Millis `gorm:"column:held_last_fire_at"`
+	RecordedBeforeHold ledger.Millis `gorm:"column:held_through"`
+	LastFireBeforeHold ledger.Millis `gorm:"column:held_last_fire_at"`
 
 	// Damaged names a column that could not be read.
 	Damaged string `gorm:"-"`
@@ -51,12 +53,12 @@ type Trigger struct {
 func (t *Trigger) markDamaged(column string) { t.Damaged = column }
 
 // FlowPause is the span and note of the flow's pause.
-func (t *Trigger) FlowPause() Pause {
-	return Pause{At: t.FlowPausedAt, Until: t.FlowPausedUntil, Note: t.FlowPausedNote}
+func (t *Trigger) FlowPause() ledger.Pause {
+	return ledger.Pause{At: t.FlowPausedAt, Until: t.FlowPausedUntil, Note: t.FlowPausedNote}
 }
 
 // SetFlowPause copies the flow's pause.
-func (t *Trigger) SetFlowPause(pause Pause) {
+func (t *Trigger) SetFlowPause(pause ledger.Pause) {
 	t.FlowPausedAt = pause.At
 	t.FlowPausedUntil = pause.Until
 	t.FlowPausedNote = pause.Note
@@ -70,7 +72,7 @@ func (t *Trigger) EndsInStretch() bool { return t.StretchID != 0 && t.StretchEnd
 
 // AsOf returns the trigger as it stands at now, leaving out runs that are only written ahead.
 // Anything that shows a trigger reads it through this.
-func (t *Trigger) AsOf(now Millis) *Trigger {
+func (t *Trigger) AsOf(now ledger.Millis) *Trigger {
 	if t.HoldID == 0 || t.LastFireAt <= now {
 		return t
 	}
@@ -89,7 +91,7 @@ func (t *Trigger) undoHold() {
 
 // Trigger returns the row of a flow's trigger, even a removed one, but not of its trial.
 func (r *Reader) Trigger(flowID int64, name string) (*Trigger, error) {
-	return one[Trigger](r.db.Where("flow_id = ? AND name = ? AND NOT trial", flowID, Text(name)))
+	return scanOne[Trigger](r.db.Where("flow_id = ? AND name = ? AND NOT trial", flowID, Text(name)))
 }
 
 // Triggers returns the rows of these flows' triggers, removed and trial ones included.
@@ -104,13 +106,13 @@ func (r *Reader) TriggersAtFault(limit int) ([]*Trigger, error) {
 
 // LockDueTriggers locks up to limit triggers that wake in (after, until], earliest first,
 // passing over those that another server has locked.
-func (tx *EngineTx) LockDueTriggers(after, until Millis, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockDueTriggers(after, until ledger.Millis, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(skipLocked).
 		Where("wake_at > 0 AND wake_at > ? AND wake_at <= ?", after, until).Order("wake_at, id").Limit(limit))
 }
 
 // LockTriggersWakingAt is LockDueTriggers for one instant, a page at a time.
-func (tx *EngineTx) LockTriggersWakingAt(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockTriggersWakingAt(instant ledger.Millis, afterID int64, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(skipLocked).
 		Where("wake_at > 0 AND wake_at = ? AND id > ?", instant, afterID).Order("id").Limit(limit))
 }
@@ -129,7 +131,7 @@ func (tx *EngineTx) LockCalendarTriggers(name string) ([]*Trigger, error) {
 }
 
 // LockTriggersAhead locks, a page at a time, the triggers that are recorded past an instant for any reason but a Hold.
-func (tx *EngineTx) LockTriggersAhead(instant Millis, afterID int64, limit int) ([]*Trigger, error) {
+func (tx *EngineTx) LockTriggersAhead(instant ledger.Millis, afterID int64, limit int) ([]*Trigger, error) {
 	return scanAll[Trigger](tx.db.Clauses(forUpdate).
 		Where("id > ? AND through > ? AND version_id > 0 AND hold_id NOT IN (SELECT id FROM holds)", afterID, instant).Order("id").Limit(limit))
 }

@@ -1,6 +1,9 @@
 package store
 
-import "belfry/internal/auth"
+import (
+	"belfry/internal/auth"
+	"belfry/internal/ledger"
+)
 
 // A User is someone who can sign in.
 type User struct {
@@ -11,8 +14,8 @@ type User struct {
 	PasswordHash string
 	// Identity is who they are to the single sign-on provider, once they have used it.
 	Identity   string
-	AddedAt    Millis
-	SignedInAt Millis
+	AddedAt    ledger.Millis
+	SignedInAt ledger.Millis
 }
 
 // LockAccounts makes changes to accounts take turns, so that two admins cannot remove each other.

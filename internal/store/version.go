@@ -1,5 +1,7 @@
 package store
 
+import "belfry/internal/ledger"
+
 // A Version is a document that never changes: a published one, or a snapshot of a draft that ran.
 type Version struct {
 	ID     int64
@@ -8,7 +10,7 @@ type Version struct {
 	Number      int64
 	Note        string
 	Author      string
-	PublishedAt Millis
+	PublishedAt ledger.Millis
 	Document    string
 	// ByEditor is set if an editor published or ran it, until an admin does too or approves it.
 	ByEditor bool
@@ -18,7 +20,9 @@ type Version struct {
 func (tx *Tx) AddVersion(version *Version) error { return tx.db.Create(version).Error }
 
 // Version returns a version by its ID.
-func (r *Reader) Version(id int64) (*Version, error) { return one[Version](r.db.Where("id = ?", id)) }
+func (r *Reader) Version(id int64) (*Version, error) {
+	return scanOne[Version](r.db.Where("id = ?", id))
+}
 
 // VersionsByID returns those of the versions that exist, in no order.
 func (r *Reader) VersionsByID(ids []int64) ([]*Version, error) {
@@ -27,7 +31,7 @@ func (r *Reader) VersionsByID(ids []int64) ([]*Version, error) {
 
 // NumberedVersion returns a flow's version with that number; for 0, its newest snapshot.
 func (r *Reader) NumberedVersion(flowID, number int64) (*Version, error) {
-	return one[Version](r.db.Where("flow_id = ? AND number = ?", flowID, number).Order("id DESC"))
+	return scanOne[Version](r.db.Where("flow_id = ? AND number = ?", flowID, number).Order("id DESC"))
 }
 
 // Versions returns up to limit of a flow's published versions numbered below before, newest first.

@@ -1,13 +1,16 @@
 package trigger
 
-import "belfry/internal/store"
+import (
+	"belfry/internal/ledger"
+	"belfry/internal/store"
+)
 
 // A Batch asks for runs of one trigger, in order.
 type Batch struct {
 	FlowID int64
 	// Trigger is the trigger's id in the document. It must be live and of the kind that has Source, unless ByHand is set.
 	Trigger string
-	Source  store.Source
+	Source  ledger.Source
 	// Lane is where the runs count as overlapping one another. The zero value is the trigger's own.
 	Lane     store.Lane
 	Requests []Request
@@ -27,13 +30,13 @@ type ByHand struct {
 // A Request asks for one run. Its zero value asks for one now, with the trigger's own input.
 type Request struct {
 	// At is the run's place in the ledger, and DueAt when it should start. In a Batch, 0 is now.
-	At, DueAt store.Millis
+	At, DueAt ledger.Millis
 	// Input is JSON that the run sees as $.trigger, or "".
 	Input string
 	// Key, in a Batch, makes a repeat harmless: while the trigger has a row with the same key, nothing is added.
 	Key string
 	// Cause is set if the kind itself rules the run out, and wants that in the ledger.
-	Cause store.Cause
+	Cause ledger.Cause
 	// Reason explains Cause, or anything else that is unusual about the time.
 	Reason string
 	// Links ties the run to the past, or is nil.
@@ -54,7 +57,7 @@ type Request struct {
 // Links is what a run has to do with earlier times and runs. Any of it may be zero.
 type Links struct {
 	// ScheduledAt is the time that the run acts for, if that is not At, and PreviousAt the planned time before that.
-	ScheduledAt, PreviousAt store.Millis
+	ScheduledAt, PreviousAt ledger.Millis
 	// Repeats is the row that is run again.
 	Repeats *store.Run
 	// StandsFor is the row whose time the run makes good if it succeeds.

@@ -1,6 +1,9 @@
 package trigger
 
-import "belfry/internal/store"
+import (
+	"belfry/internal/ledger"
+	"belfry/internal/store"
+)
 
 // A Timetable is the Plan of a trigger that has times of its own. The engine wakes it when Next says,
 // and gives each time that is Due exactly one record. All its methods are pure.
@@ -10,11 +13,11 @@ type Timetable interface {
 	State() (string, error)
 
 	// Next describes the first time after an instant, if there is one.
-	Next(after store.Millis) (Next, bool)
+	Next(after ledger.Millis) (Next, bool)
 	// Due lists the times in (After, Until] whose DueAt has come.
 	Due(*Situation) (Answer, error)
 	// Previous is a rule's time before another, or 0.
-	Previous(rule int64, at store.Millis) store.Millis
+	Previous(rule int64, at ledger.Millis) ledger.Millis
 
 	// Begin lists what going live asks for at once.
 	Begin(*Situation) (Answer, error)
@@ -23,23 +26,23 @@ type Timetable interface {
 	// Recalendar is told that the trigger's calendar was edited.
 	Recalendar(*Situation) (Answer, error)
 	// Withdraw returns the state to keep when the trigger gives way to others at an instant.
-	Withdraw(at store.Millis, successors []Definition) (string, error)
+	Withdraw(at ledger.Millis, successors []Definition) (string, error)
 
 	// Rewind is told that the clock went back to Now. The runs among the later rows must not be asked for again.
 	Rewind(s *Situation, later []*store.Run) (Answer, error)
 	// Trim cuts a stretch that only estimates its times down to those up to now, and returns the part cut off.
-	Trim(stretch *store.Run, later []*store.Run, now store.Millis) *store.Run
+	Trim(stretch *store.Run, later []*store.Run, now ledger.Millis) *store.Run
 }
 
 // A Situation is what a Timetable is asked in.
 type Situation struct {
-	Now store.Millis
+	Now ledger.Millis
 	// After is the instant up to which every time has its record, and Until the last one asked about.
-	After, Until store.Millis
+	After, Until ledger.Millis
 	// Final asks even for a time whose DueAt has yet to come, because the plan is about to change.
 	Final bool
 	// Breaks is the last instant before each start and end of a pause, in order. No Uncounted request may span one.
-	Breaks    []store.Millis
+	Breaks    []ledger.Millis
 	Calendars Calendars
 }
 
@@ -53,9 +56,9 @@ type Answer struct {
 
 // Next is a Timetable's coming time.
 type Next struct {
-	At, DueAt store.Millis
+	At, DueAt ledger.Millis
 	// RunAt is the first time from At on that the timetable does not itself rule out, or 0.
-	RunAt store.Millis
+	RunAt ledger.Millis
 	// Punctual says that Due must be asked on time even if nothing can run, as later times depend on when it is.
 	Punctual bool
 }

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/calendar"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -19,7 +20,7 @@ type Definition = schedule.Trigger
 // A Kind is one way in which runs come to be asked for.
 type Kind struct {
 	// Source marks the kind's rows in the ledger.
-	Source store.Source
+	Source ledger.Source
 	// Owns reports whether a trigger is of this kind.
 	Owns func(Definition) bool
 	// Compile readies a trigger. It writes nothing, and its result may be kept and shared.
@@ -48,7 +49,7 @@ type Calendars = func(name string) (*calendar.Calendar, bool)
 // Env is what a trigger is compiled with.
 type Env struct {
 	TriggerID int64
-	Now       store.Millis
+	Now       ledger.Millis
 	Calendars Calendars
 	// State is what the trigger's last Timetable wanted remembered, or "".
 	State string

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -19,7 +20,7 @@ const (
 // A sweeper gathers expired runs across flows, so that a transaction is seldom nearly empty.
 type sweeper struct {
 	*pacer
-	began   store.Millis
+	began   ledger.Millis
 	expired []int64
 }
 

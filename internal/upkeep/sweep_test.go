@@ -7,6 +7,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 	"belfry/internal/upkeep"
@@ -61,9 +62,9 @@ func (w *world) add(f *store.Flow, age time.Duration, runs ...*store.Run) {
 	var records []*store.StepRecord
 	for _, run := range runs {
 		w.lastID++
-		run.ID, run.RuleHash, run.FlowID, run.PlannedAt = w.lastID, w.lastID, f.ID, store.At(w.now.Add(-age))
+		run.ID, run.RuleHash, run.FlowID, run.PlannedAt = w.lastID, w.lastID, f.ID, ledger.At(w.now.Add(-age))
 		if run.Source == "" {
-			run.Source = store.Scheduled
+			run.Source = ledger.Scheduled
 		}
 		if !run.Status.Unfinished() && run.FinishedAt == 0 {
 			run.FinishedAt = run.PlannedAt
@@ -72,14 +73,14 @@ func (w *world) add(f *store.Flow, age time.Duration, runs ...*store.Run) {
 	}
 	w.write(func(tx *store.EngineTx) error {
 		_, err := tx.AddRuns(runs)
-		return errors.Join(err, tx.SaveStepRecords(records), tx.Tally(runs, store.At(w.now)))
+		return errors.Join(err, tx.SaveStepRecords(records), tx.Tally(runs, ledger.At(w.now)))
 	})
 }
 
 // sweep returns the sorted reasons of the rows that are left.
 func (w *world) sweep() string {
 	w.must(upkeep.Sweep(w.Context(), w.store))
-	runs, err := w.store.Read(w.Context()).Runs(store.RunFilter{}, store.RunPosition{}, store.Forever, 10_000)
+	runs, err := w.store.Read(w.Context()).Runs(store.RunFilter{}, store.RunPosition{}, ledger.Forever, 10_000)
 	w.must(err)
 	var reasons []string
 	for _, run := range runs {
@@ -106,17 +107,17 @@ func (w *world) rows() map[string]int {
 func TestRunsAreKeptAsLongAsTheirFlowSays(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		usual, brief, long := w.flow("usual", `{"name":"u"}`, `{"keep":"1s"}`), w.flow("brief", `{"keep":"1h"}`, `{}`), w.flow("long", `{"keep":"365d"}`, `{}`)
-		w.add(usual, 29*day, &store.Run{Status: store.Succeeded, Reason: "success-29d"})
-		w.add(usual, 31*day, &store.Run{Status: store.Succeeded}, &store.Run{Status: store.Failed, Reason: "failure-31d"})
-		w.add(usual, 91*day, &store.Run{Status: store.Missed}, &store.Run{Status: store.Waiting, Reason: "unfinished"},
-			&store.Run{Status: store.Succeeded, Source: store.Backfill, FinishedAt: store.At(w.now.Add(-day)), Reason: "backfilled"})
-		w.add(brief, 2*time.Hour, &store.Run{Status: store.Failed})
-		w.add(brief, time.Minute, &store.Run{Status: store.Succeeded, Reason: "brief-1m"})
-		w.add(long, 300*day, &store.Run{Status: store.Succeeded, Reason: "long-300d"})
-		open := &store.Run{Status: store.Skipped, Reason: "open"}
+		w.add(usual, 29*day, &store.Run{Status: ledger.Succeeded, Reason: "success-29d"})
+		w.add(usual, 31*day, &store.Run{Status: ledger.Succeeded}, &store.Run{Status: ledger.Failed, Reason: "failure-31d"})
+		w.add(usual, 91*day, &store.Run{Status: ledger.Missed}, &store.Run{Status: ledger.Waiting, Reason: "unfinished"},
+			&store.Run{Status: ledger.Succeeded, Source: ledger.Backfill, FinishedAt: ledger.At(w.now.Add(-day)), Reason: "backfilled"})
+		w.add(brief, 2*time.Hour, &store.Run{Status: ledger.Failed})
+		w.add(brief, time.Minute, &store.Run{Status: ledger.Succeeded, Reason: "brief-1m"})
+		w.add(long, 300*day, &store.Run{Status: ledger.Succeeded, Reason: "long-300d"})
+		open := &store.Run{Status: ledger.Skipped, Reason: "open"}
 		w.add(brief, day, open)
 		w.write(func(tx *store.EngineTx) error {
-			return tx.AddTrigger(&store.Trigger{FlowID: brief.ID, VersionID: 1, WakeAt: store.Forever, StretchID: open.ID})
+			return tx.AddTrigger(&store.Trigger{FlowID: brief.ID, VersionID: 1, WakeAt: ledger.Forever, StretchID: open.ID})
 		})
 		if got, want := w.sweep(), "[backfilled brief-1m failure-31d long-300d open success-29d unfinished]"; got != want {
 			w.Errorf("kept %s, want %s", got, want)
@@ -128,14 +129,14 @@ func TestEachTriggerKeepsItsLatestRowsWhateverTheirAge(t *testing.T) {
 	eachWorld(t, func(w *world) {
 		usual, brief, deleted := w.flow("usual", `{}`, `{}`), w.flow("brief", `{"keep":"7d"}`, `{}`), w.flow("deleted", `{}`, `{}`)
 		for _, f := range []*store.Flow{usual, brief, deleted} {
-			w.add(f, 900*day, &store.Run{Status: store.Succeeded, Version: 1, TriggerID: 1, Reason: f.Slug + "-yearly"},
-				&store.Run{Status: store.Succeeded, Reason: "draft"})
+			w.add(f, 900*day, &store.Run{Status: ledger.Succeeded, Version: 1, TriggerID: 1, Reason: f.Slug + "-yearly"},
+				&store.Run{Status: ledger.Succeeded, Reason: "draft"})
 			for age := range 260 {
-				status := []store.Status{store.Succeeded, store.Failed}[age%2]
+				status := []ledger.Status{ledger.Succeeded, ledger.Failed}[age%2]
 				w.add(f, time.Duration(100+age)*day, &store.Run{Status: status, Version: 1, TriggerID: 2, Reason: fmt.Sprint(100 + age)})
 			}
 		}
-		deleted.DeletedAt = store.At(w.now)
+		deleted.DeletedAt = ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { return tx.SaveFlow(deleted) })
 		var want []string
 		for age := range store.KeptRows {
@@ -155,7 +156,7 @@ func TestOnlySnapshotsThatNothingNeedsAreDropped(t *testing.T) {
 			return errors.Join(tx.AddVersion(unused), tx.AddVersion(ran), tx.AddVersion(onTrial), tx.AddVersion(newest),
 				tx.AddTrigger(&store.Trigger{FlowID: f.ID, Trial: true, VersionID: onTrial.ID}))
 		})
-		w.add(f, day, &store.Run{Status: store.Succeeded, Source: store.Manual, VersionID: ran.ID})
+		w.add(f, day, &store.Run{Status: ledger.Succeeded, Source: ledger.Manual, VersionID: ran.ID})
 		w.sweep()
 		for id, kept := range map[int64]bool{unused.ID: false, ran.ID: true, onTrial.ID: true, newest.ID: true, f.LiveVersionID: true} {
 			if _, err := w.store.Read(w.Context()).Version(id); (err == nil) != kept {
@@ -171,11 +172,11 @@ func TestADeletedFlowLeavesNothingBehindInTheEnd(t *testing.T) {
 		f := w.flow("gone", `{}`, `{}`)
 		var runs []*store.Run
 		for range 450 {
-			runs = append(runs, &store.Run{Status: store.Failed, Version: 1})
+			runs = append(runs, &store.Run{Status: ledger.Failed, Version: 1})
 		}
 		w.add(f, time.Hour, runs...)
 		w.must(upkeep.RollUp(w.Context(), w.store))
-		f.DeletedAt = store.At(w.now)
+		f.DeletedAt = ledger.At(w.now)
 		w.write(func(tx *store.EngineTx) error { return tx.SaveFlow(f) })
 		if w.sweep(); w.rows()["runs"] != len(runs) {
 			w.Errorf("its runs went before their time: %v", w.rows())

@@ -8,6 +8,7 @@ import (
 	"sync"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -66,7 +67,7 @@ type pacer struct {
 	writing time.Duration
 }
 
-func (p *pacer) now() store.Millis { return store.At(p.store.Now()) }
+func (p *pacer) now() ledger.Millis { return ledger.At(p.store.Now()) }
 
 // write waits for a quiet moment, and afterwards rests as long as it wrote.
 func (p *pacer) write(ctx context.Context, change func(*store.Tx) error) error {

@@ -6,7 +6,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/control"
 	"belfry/internal/auth"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // A BackfillRequest is a range of past times, both ends included.
@@ -29,9 +29,9 @@ type Backfill struct {
 
 // A BackfillProgress counts a backfill's runs.
 type BackfillProgress struct {
-	Total  int64                  `json:"total"`
-	Done   int64                  `json:"done"`
-	Counts map[store.Status]int64 `json:"counts" doc:"By status."`
+	Total  int64                   `json:"total"`
+	Done   int64                   `json:"done"`
+	Counts map[ledger.Status]int64 `json:"counts" doc:"By status."`
 }
 
 func (s *server) backfillRoutes() {

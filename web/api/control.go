@@ -7,7 +7,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/control"
 	"belfry/internal/auth"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // A Pause is one that is in force.
@@ -18,12 +18,12 @@ type Pause struct {
 	By    string `json:"by"`
 }
 
-func pauseOf(p store.Pause) *Pause {
+func pauseOf(p ledger.Pause) *Pause {
 	if p.Until == 0 {
 		return nil
 	}
 	pause := &Pause{Since: at(p.At), Note: p.Note, By: p.By}
-	if p.Until != store.Forever {
+	if p.Until != ledger.Forever {
 		pause.Until = at(p.Until)
 	}
 	return pause

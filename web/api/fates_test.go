@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"belfry/internal/app/history"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 	"belfry/web/api"
@@ -43,15 +44,15 @@ func TestEveryViewAgreesWithAPlainCountOverRandomHistories(t *testing.T) {
 
 // A count is what the views must agree on. unmet is the part of all that is not made good.
 type count struct {
-	all, unmet        map[store.Status]int64
+	all, unmet        map[ledger.Status]int64
 	planned, madeGood int64
 }
 
-func newCount() count { return count{all: map[store.Status]int64{}, unmet: map[store.Status]int64{}} }
+func newCount() count { return count{all: map[ledger.Status]int64{}, unmet: map[ledger.Status]int64{}} }
 
-func (c *count) add(status store.Status, times, madeGood int64, standIn bool) {
+func (c *count) add(status ledger.Status, times, madeGood int64, standIn bool) {
 	c.all[status] += times
-	if status != store.Succeeded && times > madeGood {
+	if status != ledger.Succeeded && times > madeGood {
 		c.unmet[status] += times - madeGood
 	}
 	if !standIn {
@@ -129,7 +130,7 @@ func (h *story) countCSV(query string) count {
 		cell := func(column string) string { return line[slices.Index(lines[0], column)] }
 		times, _ := strconv.ParseInt(cell("count"), 10, 64)
 		madeGood, _ := strconv.ParseInt(cell("made_good"), 10, 64)
-		got.add(store.Status(cell("status")), times, madeGood, cell("stands_for") != "")
+		got.add(ledger.Status(cell("status")), times, madeGood, cell("stands_for") != "")
 	}
 	return got
 }

@@ -6,21 +6,21 @@ import (
 
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A ListedFlow is a flow at a glance.
 type ListedFlow struct {
 	FlowHead
-	Tags           []string     `json:"tags"`
-	Schedule       []string     `json:"schedule" doc:"Each trigger in words: the live ones or, before the first publish, the draft's."`
-	NextAt         Time         `json:"next_at"`
-	LastFireAt     Time         `json:"last_fire_at"`
-	LastStatus     store.Status `json:"last_status,omitempty"`
-	Troubled       bool         `json:"troubled" doc:"It has yet to recover from a failure, an interruption, a miss or an alert, or a trigger is set aside."`
-	Trouble        string       `json:"trouble,omitempty" doc:"What is wrong."`
-	PausedTriggers int          `json:"paused_triggers" doc:"How many of its triggers have a pause of their own."`
+	Tags           []string      `json:"tags"`
+	Schedule       []string      `json:"schedule" doc:"Each trigger in words: the live ones or, before the first publish, the draft's."`
+	NextAt         Time          `json:"next_at"`
+	LastFireAt     Time          `json:"last_fire_at"`
+	LastStatus     ledger.Status `json:"last_status,omitempty"`
+	Troubled       bool          `json:"troubled" doc:"It has yet to recover from a failure, an interruption, a miss or an alert, or a trigger is set aside."`
+	Trouble        string        `json:"trouble,omitempty" doc:"What is wrong."`
+	PausedTriggers int           `json:"paused_triggers" doc:"How many of its triggers have a pause of their own."`
 }
 
 // A FlowPage is some flows, by slug.

@@ -10,32 +10,32 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
-	"belfry/internal/store"
 )
 
 // A ListedRun is a row of the ledger: a run, or planned times that did not run and why.
 type ListedRun struct {
-	ID            int64        `json:"id"`
-	Flow          string       `json:"flow" doc:"The flow's slug."`
-	Version       int64        `json:"version" doc:"0 for a run of a draft."`
-	Trigger       string       `json:"trigger"`
-	Source        store.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
-	Status        store.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
-	Reason        string       `json:"reason"`
-	Count         int64        `json:"count" doc:"How many planned times the row stands for. In a list, those within its range."`
-	AtLeast       bool         `json:"at_least,omitempty" doc:"The count is a lower bound."`
-	PlannedAt     Time         `json:"planned_at"`
-	LastPlannedAt Time         `json:"last_planned_at,omitzero" doc:"The last time, where there are several."`
-	StartedAt     Time         `json:"started_at"`
-	FinishedAt    Time         `json:"finished_at"`
-	Related       int64        `json:"related,omitempty" doc:"The run that was in the way, that this one repeats, or that began its backfill."`
-	Actor         string       `json:"actor,omitempty" doc:"Who asked for the run."`
-	ResumedBy     string       `json:"resumed_by,omitempty" doc:"Who last resumed it."`
-	StandsFor     int64        `json:"stands_for,omitempty" doc:"The row whose time this run makes good if it succeeds."`
-	MadeGood      int64        `json:"made_good,omitempty" doc:"How many of its times a later run has made good."`
-	MadeGoodBy    int64        `json:"made_good_by,omitempty" doc:"The last run that did so."`
-	Afterwards    string       `json:"afterwards,omitempty" doc:"What was done about its times later, in words."`
+	ID            int64         `json:"id"`
+	Flow          string        `json:"flow" doc:"The flow's slug."`
+	Version       int64         `json:"version" doc:"0 for a run of a draft."`
+	Trigger       string        `json:"trigger"`
+	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
+	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
+	Reason        string        `json:"reason"`
+	Count         int64         `json:"count" doc:"How many planned times the row stands for. In a list, those within its range."`
+	AtLeast       bool          `json:"at_least,omitempty" doc:"The count is a lower bound."`
+	PlannedAt     Time          `json:"planned_at"`
+	LastPlannedAt Time          `json:"last_planned_at,omitzero" doc:"The last time, where there are several."`
+	StartedAt     Time          `json:"started_at"`
+	FinishedAt    Time          `json:"finished_at"`
+	Related       int64         `json:"related,omitempty" doc:"The run that was in the way, that this one repeats, or that began its backfill."`
+	Actor         string        `json:"actor,omitempty" doc:"Who asked for the run."`
+	ResumedBy     string        `json:"resumed_by,omitempty" doc:"Who last resumed it."`
+	StandsFor     int64         `json:"stands_for,omitempty" doc:"The row whose time this run makes good if it succeeds."`
+	MadeGood      int64         `json:"made_good,omitempty" doc:"How many of its times a later run has made good."`
+	MadeGoodBy    int64         `json:"made_good_by,omitempty" doc:"The last run that did so."`
+	Afterwards    string        `json:"afterwards,omitempty" doc:"What was done about its times later, in words."`
 }
 
 // A Run is a row of the ledger with its steps.

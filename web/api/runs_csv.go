@@ -17,7 +17,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 var csvColumns = []string{
@@ -87,13 +87,13 @@ func csvRow(run history.ListedRun, zone *time.Location) []string {
 		}
 		return strconv.FormatInt(n, 10)
 	}
-	instant := func(at store.Millis) string {
+	instant := func(at ledger.Millis) string {
 		if at == 0 {
 			return ""
 		}
 		return at.Time().In(zone).Format("2006-01-02T15:04:05.000Z07:00")
 	}
-	var last store.Millis
+	var last ledger.Millis
 	if run.Count > 1 {
 		last = run.LastPlannedAt
 	}

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/store/storetest"
 	"belfry/web/api"
@@ -36,16 +37,16 @@ type story struct {
 
 type plannedTime struct {
 	at       time.Time
-	status   store.Status
+	status   ledger.Status
 	madeGood bool
 }
 
-func (p *plannedTime) open() bool { return p.status != store.Succeeded && !p.madeGood }
+func (p *plannedTime) open() bool { return p.status != ledger.Succeeded && !p.madeGood }
 
 type standIn struct {
 	id       int64
 	listedAt time.Time
-	status   store.Status
+	status   ledger.Status
 	of       *plannedTime
 }
 
@@ -103,7 +104,7 @@ func (h *story) step() {
 
 func (h *story) rollUp() {
 	err := h.store.Write(h.t.Context(), func(tx *store.Tx) error {
-		_, err := tx.RollUp(store.At(h.clock.Now()))
+		_, err := tx.RollUp(ledger.At(h.clock.Now()))
 		return err
 	})
 	if err != nil {
@@ -119,20 +120,20 @@ func (h *story) edit() {
 
 func (h *story) awaitIdle() {
 	apptest.Eventually(h.t, "nothing runs", func() bool {
-		counts, err := h.store.Read(h.t.Context()).CountUnfinished(store.Forever)
-		return err == nil && counts[store.Queued]+counts[store.Running]+counts[store.Waiting] == 0
+		counts, err := h.store.Read(h.t.Context()).CountUnfinished(ledger.Forever)
+		return err == nil && counts[ledger.Queued]+counts[ledger.Running]+counts[ledger.Waiting] == 0
 	})
 }
 
-func (h *story) outcome() store.Status {
+func (h *story) outcome() ledger.Status {
 	if h.failing.Load() {
-		return store.Failed
+		return ledger.Failed
 	}
-	return store.Succeeded
+	return ledger.Succeeded
 }
 
 // pass moves the clock at once to half a minute past a later minute, too late for any time on the way to run.
-func (h *story) pass(minutes int, status store.Status) {
+func (h *story) pass(minutes int, status ledger.Status) {
 	start := h.clock.Now().Truncate(time.Minute)
 	for i := 1; i <= minutes; i++ {
 		if at := start.Add(time.Duration(i) * time.Minute); h.rules.names(at.Minute()) {
@@ -143,12 +144,12 @@ func (h *story) pass(minutes int, status store.Status) {
 	h.edit()
 }
 
-func (h *story) outage() { h.pass(1+h.random.IntN(100), store.Missed) }
+func (h *story) outage() { h.pass(1+h.random.IntN(100), ledger.Missed) }
 
 func (h *story) pause() {
 	h.call("POST /flows/f/pause", "{}").Want(http.StatusOK)
 	for range 1 + h.random.IntN(3) {
-		h.pass(1+h.random.IntN(40), store.Skipped)
+		h.pass(1+h.random.IntN(40), ledger.Skipped)
 	}
 	h.call("POST /flows/f/resume", "{}").Want(http.StatusOK)
 }
@@ -214,13 +215,13 @@ func (h *story) tried(id int64, listedAt time.Time, p *plannedTime) {
 // retry reruns or resumes some row of one time, which is refused if that time was made good.
 func (h *story) retry() {
 	rows := decode[api.RunPage](h.t, h.call("GET /runs?limit=1000", "")).Runs
-	rows = slices.DeleteFunc(rows, func(row api.ListedRun) bool { return row.Count > 1 || row.Status == store.Succeeded })
+	rows = slices.DeleteFunc(rows, func(row api.ListedRun) bool { return row.Count > 1 || row.Status == ledger.Succeeded })
 	if len(rows) == 0 {
 		return
 	}
 	row := rows[h.random.IntN(len(rows))]
 	p := h.times[slices.IndexFunc(h.times, func(p *plannedTime) bool { return p.at.Equal(row.PlannedAt.Time) })]
-	resume := row.Status == store.Failed && (h.random.IntN(2) == 0 || !p.open())
+	resume := row.Status == ledger.Failed && (h.random.IntN(2) == 0 || !p.open())
 	route := fmt.Sprintf("POST /runs/%d/rerun", row.ID)
 	if resume {
 		route = fmt.Sprintf("POST /runs/%d/resume", row.ID)

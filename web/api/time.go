@@ -7,13 +7,13 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // A Time is written in UTC, with three decimals if it has milliseconds, and as null if there is none.
 type Time struct{ time.Time }
 
-func at(instant store.Millis) Time { return Time{instant.Time()} }
+func at(instant ledger.Millis) Time { return Time{instant.Time()} }
 
 func timeOf(t time.Time) Time { return Time{t} }
 
@@ -33,7 +33,7 @@ func (t *Time) UnmarshalJSON(data []byte) error {
 	if err := t.Time.UnmarshalJSON(data); err != nil || string(data) == "null" {
 		return err
 	}
-	if t.Unix() <= 0 || store.At(t.Time) > store.Forever {
+	if t.Unix() <= 0 || ledger.At(t.Time) > ledger.Forever {
 		return fmt.Errorf("%s is not a time after 1970-01-01T00:00:00Z and before the year 10000", data)
 	}
 	return nil

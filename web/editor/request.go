@@ -17,8 +17,8 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
 	"belfry/internal/flow/edit"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
-	"belfry/internal/store"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -182,9 +182,9 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))
 	}
-	if f.Pause != (store.Pause{}) {
+	if f.Pause != (ledger.Pause{}) {
 		page.Pause = &templates.FlowPause{By: f.Pause.By, Note: f.Pause.Note}
-		if f.Pause.Until != store.Forever {
+		if f.Pause.Until != ledger.Forever {
 			page.Pause.Until = f.Pause.Until.Time()
 		}
 	}

@@ -7,8 +7,8 @@ import (
 	"github.com/a-h/templ"
 
 	"belfry/internal/calendar"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"belfry/internal/triggerform"
 	"belfry/templates"
 	"belfry/web/site"
@@ -110,13 +110,13 @@ func (s *pages) triggerStatus(p *panel, id string) (templates.TriggerStatus, err
 	everything, err := s.App.GlobalPause(p.C.Request().Context())
 	// The narrowest pause is the one shown, as only the trigger's own is lifted here.
 	for _, held := range []struct {
-		store.Pause
+		ledger.Pause
 		by string
 	}{{everything, "Everything is paused"}, {p.Flow.Pause, "The flow is paused"}, {t.Pause, ""}} {
 		if held.Until == 0 {
 			continue
 		}
-		if held.Until == store.Forever {
+		if held.Until == ledger.Forever {
 			held.Until = 0
 		}
 		status.Paused = true

@@ -18,8 +18,8 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
-	"belfry/internal/store"
 	"belfry/templates"
 )
 
@@ -102,7 +102,7 @@ func laidOut(data json.RawMessage) string {
 // sampleValues returns $ as the run saw it, but with the draft's input; without a run, as one begun now would.
 func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 	doc := r.flow.Draft
-	fire := runner.Fire{Source: string(store.Manual), ScheduledAt: r.App.Now()}
+	fire := runner.Fire{Source: string(ledger.Manual), ScheduledAt: r.App.Now()}
 	var records []runner.Record
 	if run != nil {
 		fire = run.Fire()

@@ -10,7 +10,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/history"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"belfry/internal/version"
 	"belfry/internal/zone"
 	"belfry/web/site"
@@ -44,13 +44,13 @@ func collectOutcomes(metrics chan<- prometheus.Metric, figures history.Metrics) 
 	delay := prometheus.NewDesc("belfry_start_delay_seconds", "How late runs started, counted as they end.", []string{"source"}, nil)
 	took := prometheus.NewDesc("belfry_run_duration_seconds", "How long runs lasted.", []string{"source"}, nil)
 	for source, tally := range figures.Totals {
-		for _, status := range store.Statuses {
+		for _, status := range ledger.Statuses {
 			if !status.Unfinished() {
 				metrics <- prometheus.MustNewConstMetric(outcomes, prometheus.CounterValue, float64(tally.Count(status)), string(source), string(status))
 			}
 		}
 		metrics <- prometheus.MustNewConstSummary(took, uint64(tally.Took.Count), float64(tally.Took.Sum)/1000, nil, string(source))
-		if source != store.Scheduled && source != store.CatchUp {
+		if source != ledger.Scheduled && source != ledger.CatchUp {
 			continue
 		}
 		buckets := map[float64]uint64{}

@@ -10,7 +10,7 @@ import (
 
 	"belfry/internal/app"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 	"belfry/templates"
 )
 
@@ -29,7 +29,7 @@ func (s *Site) Banners(c echo.Context) templates.Banners {
 	replicas, replicasErr := s.App.Replicas(ctx, who)
 
 	banners := templates.Banners{Paused: pause.At != 0, PausedBy: pause.By, PausedNote: pause.Note}
-	if pause.Until != store.Forever {
+	if pause.Until != ledger.Forever {
 		banners.PausedUntil = pause.Until.Time()
 	}
 	report := func(url, text string, args ...any) {

@@ -13,6 +13,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -83,10 +84,10 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	now := s.Instant()
 	secret := tokenPrefix + auth.NewSecret()
 	token := store.Token{
-		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: store.At(who.Expires),
+		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: ledger.At(who.Expires),
 	}
 	if lifetime > 0 {
-		token.ExpiresAt = min(now.Add(lifetime), cmp.Or(token.ExpiresAt, store.Forever))
+		token.ExpiresAt = min(now.Add(lifetime), cmp.Or(token.ExpiresAt, ledger.Forever))
 	}
 	err = s.changeAccounts(ctx, func(tx *store.Tx) error {
 		if err := checkNotRevoked(tx, who); err != nil {

@@ -2,6 +2,7 @@ package account
 
 import (
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -14,7 +15,7 @@ type User struct {
 	Role  auth.Role
 	// HasPassword and HasSignOn say how they can sign in.
 	HasPassword, HasSignOn bool
-	AddedAt, SignedInAt    store.Millis
+	AddedAt, SignedInAt    ledger.Millis
 }
 
 func userOf(row *store.User) *User {
@@ -30,7 +31,7 @@ type Invitation struct {
 	Email     string
 	Role      auth.Role
 	InviterID int64
-	ExpiresAt store.Millis
+	ExpiresAt ledger.Millis
 }
 
 func invitationOf(row *store.Invitation) *Invitation {
@@ -44,7 +45,7 @@ type Token struct {
 	Role auth.Role
 	// UserID is 0 for a token of the command line, and MakerID for one that no token made.
 	UserID, MakerID            int64
-	AddedAt, ExpiresAt, UsedAt store.Millis
+	AddedAt, ExpiresAt, UsedAt ledger.Millis
 }
 
 func tokenOf(row *store.Token) Token {
@@ -57,7 +58,7 @@ func tokenOf(row *store.Token) Token {
 // An AuditEntry says who did what.
 type AuditEntry struct {
 	ID                             int64
-	At                             store.Millis
+	At                             ledger.Millis
 	Actor, Action, Subject, Detail string
 }
 

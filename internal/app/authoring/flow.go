@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -34,11 +35,11 @@ type Trigger struct {
 	Name string
 	// Live says that it is in the live version.
 	Live  bool
-	Pause store.Pause
+	Pause ledger.Pause
 	// Fault says why it is set aside, or is "".
 	Fault string
 	// NextAt is its next time unless a pause stops that, or 0.
-	NextAt, LastFireAt, LastSuccessAt store.Millis
+	NextAt, LastFireAt, LastSuccessAt ledger.Millis
 	// Started counts its scheduled runs, and OverlapSkips the times that it skipped for overlap.
 	Started, OverlapSkips int64
 	// Rules is what its rules remember, for schedule.Env.States.
@@ -96,7 +97,7 @@ func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document
 	return f, err
 }
 
-func triggerOf(stored *store.Trigger, now store.Millis) Trigger {
+func triggerOf(stored *store.Trigger, now ledger.Millis) Trigger {
 	row := stored.AsOf(now)
 	t := Trigger{
 		ID: row.ID, Name: row.Name, Live: row.VersionID != 0, Pause: usecase.InForce(row.Pause, now), Fault: row.Fault,

@@ -2,6 +2,7 @@ package authoring
 
 import (
 	"belfry/internal/app/usecase"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -19,17 +20,17 @@ type Head struct {
 	// Differs says that the draft is not the live version.
 	Differs bool
 	// TrialUntil is when the trial pauses itself, or 0 if it is switched off.
-	TrialUntil store.Millis
+	TrialUntil ledger.Millis
 	// Pause is the flow's own, and zero unless that is in force.
-	Pause   store.Pause
-	SavedAt store.Millis
+	Pause   ledger.Pause
+	SavedAt ledger.Millis
 	SavedBy string
 	// Deleted is for a flow that is kept only until its runs are gone.
 	Deleted bool
 }
 
 // HeadOf returns a stored flow as it stands at now.
-func HeadOf(row *store.Flow, now store.Millis) Head {
+func HeadOf(row *store.Flow, now ledger.Millis) Head {
 	return Head{
 		ID: row.ID, Slug: row.Slug, Name: row.Name, Tags: row.TagList(), Revision: row.Revision,
 		LiveVersionID: row.LiveVersionID, LiveNumber: row.LiveNumber, Differs: row.Differs, TrialUntil: row.TrialUntil,
@@ -48,7 +49,7 @@ const (
 )
 
 // StateOf is a flow's state, given its triggers. A published flow counts as paused wherever pauses keep all of it from firing.
-func StateOf(head Head, triggers []*store.Trigger, allPaused bool, now store.Millis) State {
+func StateOf(head Head, triggers []*store.Trigger, allPaused bool, now ledger.Millis) State {
 	var live, paused int
 	for _, t := range triggers {
 		if t.Trial || t.VersionID == 0 {

@@ -5,7 +5,7 @@ import (
 
 	"belfry/internal/app/usecase"
 	"belfry/internal/format"
-	"belfry/internal/store"
+	"belfry/internal/ledger"
 )
 
 // overdueWarnings words what a change's last publish did with once rules whose time had passed.
@@ -14,9 +14,9 @@ func overdueWarnings(c *usecase.Change) []string {
 	for _, overdue := range c.Engine.Overdue() {
 		fate := "it runs at once"
 		switch overdue.Status {
-		case store.Missed:
+		case ledger.Missed:
 			fate = "it is recorded as missed and does not run"
-		case store.Skipped:
+		case ledger.Skipped:
 			fate = "it does not run. " + overdue.Reason
 		}
 		at := format.DateTime(overdue.At, c.Now().Time())

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -124,6 +125,6 @@ func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
 // WithState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.
 func WithState(env schedule.Env, t *store.Trigger) schedule.Env {
 	env.States, _ = scheduled.States(t.States)
-	env.Started = int(t.AsOf(store.At(env.Now)).Started)
+	env.Started = int(t.AsOf(ledger.At(env.Now)).Started)
 	return env
 }

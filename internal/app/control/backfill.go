@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/internal/trigger/scheduled"
@@ -97,7 +98,7 @@ func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillReq
 	if err != nil {
 		return BackfillResult{}, nil, err
 	}
-	found, err := s.past(r, s.Instant()).Gaps(row.ID, trigger, store.At(request.From), store.At(request.To))
+	found, err := s.past(r, s.Instant()).Gaps(row.ID, trigger, ledger.At(request.From), ledger.At(request.To))
 	if err != nil {
 		return BackfillResult{}, nil, unknownTrigger(err, trigger)
 	}
@@ -138,7 +139,7 @@ func (r BackfillRequest) check() error {
 // CancelBackfill cancels the unfinished runs of the backfill with this ID.
 func (s *Service) CancelBackfill(ctx context.Context, who auth.Actor, id int64) error {
 	_, err := s.changeRun(ctx, who, id, "canceled backfill", func(c *usecase.Change, _ *store.Flow, first *store.Run) (*store.Run, error) {
-		if first.Source != store.Backfill {
+		if first.Source != ledger.Backfill {
 			return nil, refusal.New(refusal.ErrNotFound, "There is no backfill %d.", id)
 		}
 		return first, c.Engine.CancelBackfill(first, "Backfill canceled by "+who.Name)

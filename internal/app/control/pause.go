@@ -9,6 +9,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
@@ -19,14 +20,14 @@ type PauseRequest struct {
 	Until time.Time
 }
 
-func (s *Service) pauseOf(who auth.Actor, request PauseRequest) (store.Pause, error) {
+func (s *Service) pauseOf(who auth.Actor, request PauseRequest) (ledger.Pause, error) {
 	note, err := authoring.CleanNote(request.Note)
-	pause := store.Pause{Until: store.Forever, Note: note, By: who.Name}
+	pause := ledger.Pause{Until: ledger.Forever, Note: note, By: who.Name}
 	if !request.Until.IsZero() {
 		if !request.Until.After(s.Now()) {
 			return pause, problem.New("until", "The end of a pause must be in the future.")
 		}
-		pause.Until = min(store.At(request.Until), store.Forever)
+		pause.Until = min(ledger.At(request.Until), ledger.Forever)
 	}
 	return pause, err
 }
@@ -49,7 +50,7 @@ func (s *Service) Pause(ctx context.Context, who auth.Actor, slug, trigger strin
 
 // Resume ends what Pause began. It makes up none of the times that were passed over.
 func (s *Service) Resume(ctx context.Context, who auth.Actor, slug, trigger string) error {
-	return s.setPause(ctx, who, slug, trigger, store.Pause{}, "resumed")
+	return s.setPause(ctx, who, slug, trigger, ledger.Pause{}, "resumed")
 }
 
 // ResumeWithTriggers ends a flow's own pause and those of its live triggers, and reports whether there was any.
@@ -70,7 +71,7 @@ func (s *Service) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug s
 		}
 		resumed = len(paused) > 0
 		for _, trigger := range paused {
-			if err := s.applyPause(c, who, row, trigger, store.Pause{}, "resumed"); err != nil {
+			if err := s.applyPause(c, who, row, trigger, ledger.Pause{}, "resumed"); err != nil {
 				return err
 			}
 		}
@@ -79,13 +80,13 @@ func (s *Service) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug s
 	return resumed, err
 }
 
-func (s *Service) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause store.Pause, verb string) error {
+func (s *Service) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause ledger.Pause, verb string) error {
 	return s.flows.ChangeFlow(ctx, who, access.Pause, slug, func(c *usecase.Change, row *store.Flow) error {
 		return s.applyPause(c, who, row, trigger, pause, verb)
 	})
 }
 
-func (s *Service) applyPause(c *usecase.Change, who auth.Actor, row *store.Flow, trigger string, pause store.Pause, verb string) error {
+func (s *Service) applyPause(c *usecase.Change, who auth.Actor, row *store.Flow, trigger string, pause ledger.Pause, verb string) error {
 	if trigger == "" {
 		if err := c.Engine.PauseFlow(row, pause); err != nil {
 			return err
@@ -109,10 +110,10 @@ func (s *Service) PauseAll(ctx context.Context, who auth.Actor, request PauseReq
 
 // ResumeAll ends what PauseAll began. Flows and triggers with a pause of their own stay paused.
 func (s *Service) ResumeAll(ctx context.Context, who auth.Actor) error {
-	return s.setGlobalPause(ctx, who, store.Pause{}, "resumed everything")
+	return s.setGlobalPause(ctx, who, ledger.Pause{}, "resumed everything")
 }
 
-func (s *Service) setGlobalPause(ctx context.Context, who auth.Actor, pause store.Pause, action string) error {
+func (s *Service) setGlobalPause(ctx context.Context, who auth.Actor, pause ledger.Pause, action string) error {
 	if err := access.Authorize(who, access.Pause, access.Any); err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger/manual"
 )
@@ -48,7 +49,7 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 // unmetOriginal returns the row that a new run for an unmet row's time stands in for: the first one for that time
 // or, once that has expired, this one.
 func unmetOriginal(r *store.Reader, row *store.Run) (int64, error) {
-	_, err := r.Run(row.Original(), store.Forever)
+	_, err := r.Run(row.Original(), ledger.Forever)
 	if errors.Is(err, store.ErrNotFound) {
 		return row.ID, nil
 	}

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 	"belfry/internal/trigger/manual"
@@ -41,7 +42,7 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 		if err != nil {
 			return err
 		}
-		run, err = s.startByHand(c, manual.Start{Version: &version.Version, Trigger: trigger, At: store.At(request.At), Actor: who.Name})
+		run, err = s.startByHand(c, manual.Start{Version: &version.Version, Trigger: trigger, At: ledger.At(request.At), Actor: who.Name})
 		if err != nil {
 			return err
 		}
@@ -76,7 +77,7 @@ func (s *Service) startByHand(c *usecase.Change, start manual.Start) (*store.Run
 	return receipts[0].Row, nil
 }
 
-func (s *Service) past(r *store.Reader, now store.Millis) scheduled.Past {
+func (s *Service) past(r *store.Reader, now ledger.Millis) scheduled.Past {
 	return scheduled.Past{Reader: r, Calendars: s.engine.Calendars(r), Now: now}
 }
 

@@ -7,6 +7,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -14,8 +15,8 @@ import (
 type BackfillProgress struct {
 	// First is its earliest run, whose ID is the backfill's, and Last its latest planned time.
 	First       Row
-	Last        store.Millis
-	Counts      map[store.Status]int64
+	Last        ledger.Millis
+	Counts      map[ledger.Status]int64
 	Total, Done int64
 }
 
@@ -26,14 +27,14 @@ func (s *Service) BackfillProgress(ctx context.Context, who auth.Actor, f author
 	}
 	r := s.store.Read(ctx)
 	first, err := r.Run(id, s.Instant())
-	if err == nil && (first.FlowID != f.ID || first.Source != store.Backfill || first.RelatedID != id) {
+	if err == nil && (first.FlowID != f.ID || first.Source != ledger.Backfill || first.RelatedID != id) {
 		err = refusal.ErrNotFound
 	}
 	if err != nil {
 		return nil, refusal.IfMissing(err, "backfill %d of this flow", id)
 	}
 	groups, err := r.BackfillProgress(first)
-	progress := &BackfillProgress{First: rowOf(first, store.Fate{}), Counts: map[store.Status]int64{}}
+	progress := &BackfillProgress{First: rowOf(first, store.Fate{}), Counts: map[ledger.Status]int64{}}
 	for _, group := range groups {
 		progress.Counts[group.Status] = group.Count
 		progress.Last = max(progress.Last, group.LastPlannedAt)

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"belfry/internal/app/authoring"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -33,7 +34,7 @@ type Crowds struct {
 
 // A Crowd is one moment and the triggers that start at it.
 type Crowd struct {
-	At    store.Millis
+	At    ledger.Millis
 	Count int
 	// Flows is a few of them. Only the busiest crowds have it.
 	Flows   []authoring.Head
@@ -94,13 +95,13 @@ func (o outlook) samplePlans(r *store.Reader) (plans []livePlan, weight float64,
 // A starter is a plan that runs in some bar, with its first run there.
 type starter struct {
 	*livePlan
-	first store.Millis
+	first ledger.Millis
 	// again is its second run there, or 0.
-	again store.Millis
+	again ledger.Millis
 }
 
-func (o outlook) startersByBar(plans []livePlan) map[store.Millis][]starter {
-	bars := map[store.Millis][]starter{}
+func (o outlook) startersByBar(plans []livePlan) map[ledger.Millis][]starter {
+	bars := map[ledger.Millis][]starter{}
 	for i := range plans {
 		p := &plans[i]
 		for at := range o.runs(*p, 2) {
@@ -116,12 +117,12 @@ func (o outlook) startersByBar(plans []livePlan) map[store.Millis][]starter {
 }
 
 // busiestMoment returns a bar's largest crowd, as the flow of each of its runs.
-func busiestMoment(starters []starter) (busiest store.Millis, flowIDs []int64) {
-	votes := map[store.Millis]int{}
+func busiestMoment(starters []starter) (busiest ledger.Millis, flowIDs []int64) {
+	votes := map[ledger.Millis]int{}
 	for _, s := range starters {
 		votes[s.first]++
 	}
-	moments := slices.SortedFunc(maps.Keys(votes), func(a, b store.Millis) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) })
+	moments := slices.SortedFunc(maps.Keys(votes), func(a, b ledger.Millis) int { return cmp.Or(votes[b]-votes[a], cmp.Compare(a, b)) })
 	for _, at := range moments[:min(len(moments), candidatesPerBar)] {
 		var ids []int64
 		for _, s := range starters {
@@ -138,7 +139,7 @@ func busiestMoment(starters []starter) (busiest store.Millis, flowIDs []int64) {
 }
 
 // runsAt asks the plan only where its first two runs do not tell.
-func (s starter) runsAt(at store.Millis) (runs int) {
+func (s starter) runsAt(at ledger.Millis) (runs int) {
 	switch {
 	case at > s.last || s.pausedAt(at):
 	case s.again != 0 && s.again <= at:

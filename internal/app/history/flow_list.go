@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
@@ -45,9 +46,9 @@ type ListedFlow struct {
 	// Document is the live version or, before the first publish, the draft.
 	Document flow.Document
 	// NextAt is the next time of a trigger that is not paused, or 0.
-	NextAt store.Millis
+	NextAt ledger.Millis
 	// LastFireAt outlasts the runs that retention deletes.
-	LastFireAt store.Millis
+	LastFireAt ledger.Millis
 	// PausedTriggers counts the live triggers with a pause of their own.
 	PausedTriggers int
 	// Recent is its latest rows of the ledger, newest first, with only what a summary needs.
@@ -169,7 +170,7 @@ func (s *Service) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
 	return s.store.Read(ctx).Tags(300)
 }
 
-func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes int) ([]ListedFlow, error) {
+func listFlows(r *store.Reader, rows []*store.Flow, now ledger.Millis, outcomes int) ([]ListedFlow, error) {
 	ids := flowIDs(rows)
 	triggers, triggersErr := r.Triggers(ids...)
 	everything, pauseErr := usecase.GlobalPauseIn(r, now)
@@ -189,7 +190,7 @@ func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes i
 		byID[row.ID] = f
 	}
 	recent, recentErr := r.RecentRuns(ids, now, outcomes)
-	fates, fatesErr := r.Fates(recent, 0, store.Forever)
+	fates, fatesErr := r.Fates(recent, 0, ledger.Forever)
 	for _, run := range recent {
 		f := byID[run.FlowID]
 		f.Recent = append(f.Recent, rowOf(run, fates[run.ID]))
@@ -198,7 +199,7 @@ func listFlows(r *store.Reader, rows []*store.Flow, now store.Millis, outcomes i
 }
 
 // addTroubles goes by the incidents that alerts go by, so that the two agree.
-func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now store.Millis) error {
+func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now ledger.Millis) error {
 	incidents, err := r.Troubles(ids)
 	if err != nil || len(incidents) == 0 {
 		return err
@@ -208,7 +209,7 @@ func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now s
 		f := byID[incident.FlowID]
 		f.Troubled = true
 		f.Trouble = cmp.Or(f.Trouble, incident.Reason, "It "+alert.Trouble(incident, now))
-		i := slices.IndexFunc(runs, func(run *store.Run) bool { return run.ID == incident.RunID && run.Status != store.Skipped })
+		i := slices.IndexFunc(runs, func(run *store.Run) bool { return run.ID == incident.RunID && run.Status != ledger.Skipped })
 		if i >= 0 && f.Setback == nil && string(runs[i].Status) == incident.Kind {
 			f.Setback = new(rowOf(runs[i], store.Fate{}))
 		}
@@ -216,7 +217,7 @@ func addTroubles(r *store.Reader, byID map[int64]*ListedFlow, ids []int64, now s
 	return err
 }
 
-func (f *ListedFlow) addTrigger(t *store.Trigger, now store.Millis) {
+func (f *ListedFlow) addTrigger(t *store.Trigger, now ledger.Millis) {
 	f.Troubled = f.Troubled || t.Fault != ""
 	if t.Trial {
 		return

@@ -6,21 +6,22 @@ import (
 
 	"belfry/internal/app/authoring"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
 // An outlook works out the part of a grid that lies after now.
 type outlook struct {
-	grid   store.Grid
-	now    store.Millis
+	grid   ledger.Grid
+	now    ledger.Millis
 	env    schedule.Env
-	pauses []store.Pause
+	pauses []ledger.Pause
 }
 
-func (s *Service) lookAhead(r *store.Reader, grid store.Grid, now store.Millis) (outlook, error) {
+func (s *Service) lookAhead(r *store.Reader, grid ledger.Grid, now ledger.Millis) (outlook, error) {
 	pauses, err := r.GlobalPauses()
-	pauses = slices.DeleteFunc(pauses, func(p store.Pause) bool { return p.Until <= now })
+	pauses = slices.DeleteFunc(pauses, func(p ledger.Pause) bool { return p.Until <= now })
 	return outlook{grid, now, schedule.Env{Now: now.Time(), Calendar: s.engine.Calendars(r)}, pauses}, err
 }
 
@@ -28,8 +29,8 @@ func (s *Service) lookAhead(r *store.Reader, grid store.Grid, now store.Millis) 
 type livePlan struct {
 	*schedule.Plan
 	flowID int64
-	pauses []store.Pause
-	last   store.Millis
+	pauses []ledger.Pause
+	last   ledger.Millis
 }
 
 // plan is false for a trigger that fires nothing: removed, on trial or set aside.
@@ -42,22 +43,22 @@ func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
 	if plan == nil {
 		return livePlan{}, false
 	}
-	pauses := append([]store.Pause{t.Pause, t.FlowPause()}, o.pauses...)
-	return livePlan{plan, t.FlowID, pauses, store.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
+	pauses := append([]ledger.Pause{t.Pause, t.FlowPause()}, o.pauses...)
+	return livePlan{plan, t.FlowID, pauses, ledger.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
 }
 
-func (p livePlan) pausedAt(at store.Millis) bool {
-	return slices.ContainsFunc(p.pauses, func(pause store.Pause) bool { return pause.Covers(at) })
+func (p livePlan) pausedAt(at ledger.Millis) bool {
+	return slices.ContainsFunc(p.pauses, func(pause ledger.Pause) bool { return pause.Covers(at) })
 }
 
 // runs yields a plan's runs in the grid, but of each bar only the first few.
-func (o outlook) runs(p livePlan, perBar int) iter.Seq[store.Millis] {
-	return func(yield func(store.Millis) bool) {
+func (o outlook) runs(p livePlan, perBar int) iter.Seq[ledger.Millis] {
+	return func(yield func(ledger.Millis) bool) {
 		for after, more := max(o.now, o.grid.From-1), true; more; {
 			more = false
 			taken := 0
 			for t := range p.RunsBetween(after.Time(), p.last.Time()) {
-				at := store.At(t.At)
+				at := ledger.At(t.At)
 				if !yield(at) {
 					return
 				}
@@ -81,7 +82,7 @@ func (o outlook) marks(p livePlan) []Mark {
 		for from, end := first, min(o.grid.BarEnd(first), p.last+1); from < end; {
 			to := min(end, p.nextPauseEdge(from))
 			runs := p.CountRuns((from - 1).Time(), (to - 1).Time())
-			mark := Mark{Kind: MarkPlanned, First: store.At(runs.First), Last: store.At(runs.Last), Count: runs.Count}
+			mark := Mark{Kind: MarkPlanned, First: ledger.At(runs.First), Last: ledger.At(runs.Last), Count: runs.Count}
 			if p.pausedAt(from) {
 				mark.Kind = MarkPaused
 			}
@@ -95,10 +96,10 @@ func (o outlook) marks(p livePlan) []Mark {
 }
 
 // nextPauseEdge is the first start or end of a pause after an instant.
-func (p livePlan) nextPauseEdge(after store.Millis) store.Millis {
-	next := store.Forever
+func (p livePlan) nextPauseEdge(after ledger.Millis) ledger.Millis {
+	next := ledger.Forever
 	for _, pause := range p.pauses {
-		for _, edge := range []store.Millis{pause.At, pause.Until} {
+		for _, edge := range []ledger.Millis{pause.At, pause.Until} {
 			if edge > after {
 				next = min(next, edge)
 			}

@@ -5,15 +5,16 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
 // Metrics are the figures for a monitor. But for Commits, every replica gives the same.
 type Metrics struct {
-	Totals     map[store.Source]*store.Tally
-	Unfinished map[store.Status]int64
+	Totals     map[ledger.Source]*ledger.Tally
+	Unfinished map[ledger.Status]int64
 	// NextFire is 0 if nothing is to fire.
-	NextFire store.Millis
+	NextFire ledger.Millis
 	Paused   bool
 	Commits  int64
 }
@@ -42,6 +43,6 @@ func (s *Service) Metrics(ctx context.Context, who auth.Actor) (m Metrics, err e
 }
 
 // Tallier is the engine.Observer behind charts, figures and metrics.
-type Tallier struct{ Now func() store.Millis }
+type Tallier struct{ Now func() ledger.Millis }
 
 func (t Tallier) Observe(tx *store.Tx, ended []*store.Run) error { return tx.Tally(ended, t.Now()) }

@@ -3,6 +3,7 @@ package history
 import (
 	"fmt"
 
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -12,8 +13,8 @@ type Row struct {
 	// Version is the number of the version that VersionID names, or 0 for a run of a draft.
 	VersionID, Version int64
 	TriggerName        string
-	Source             store.Source
-	Status             store.Status
+	Source             ledger.Source
+	Status             ledger.Status
 	Reason             string
 	// DayOff says that the schedule itself left the times out.
 	DayOff bool
@@ -31,10 +32,10 @@ type Row struct {
 	AtLeast bool
 
 	// PlannedAt is, for a manual run, the moment of asking. DueAt is what delay counts from.
-	PlannedAt, LastPlannedAt, DueAt store.Millis
-	StartedAt, FinishedAt           store.Millis
+	PlannedAt, LastPlannedAt, DueAt ledger.Millis
+	StartedAt, FinishedAt           ledger.Millis
 	// ScheduledAt, PreviousAt and LastSuccessAt are the run's $.fire.
-	ScheduledAt, PreviousAt, LastSuccessAt store.Millis
+	ScheduledAt, PreviousAt, LastSuccessAt ledger.Millis
 	// Actor asked for the run, ResumedBy last resumed it, and RanOn is the server that last worked on it.
 	Actor, ResumedBy, RanOn string
 
@@ -62,7 +63,7 @@ func (r Row) Ran() bool { return r.Status.Ran() }
 func (r Row) Finished() bool { return !r.Status.Unfinished() }
 
 // Unmet reports whether the row has ended without a success of its own.
-func (r Row) Unmet() bool { return r.Finished() && r.Status != store.Succeeded }
+func (r Row) Unmet() bool { return r.Finished() && r.Status != ledger.Succeeded }
 
 // MadeGood reports whether all the row's times were made good.
 func (r Row) MadeGood() bool { return r.Fate.MadeGood >= max(r.Count, 1) && !r.AtLeast }
@@ -87,15 +88,15 @@ func (r Row) Afterwards() string {
 		return share(fate.UnderWay) + " being run after all"
 	case fate.UnderWay > 0:
 		return fmt.Sprintf("Being run again as #%d", fate.UnderWayID)
-	case fate.MadeGood > 0 && r.Count > 1 && fate.RunSource == store.Backfill:
+	case fate.MadeGood > 0 && r.Count > 1 && fate.RunSource == ledger.Backfill:
 		return fmt.Sprintf("%s made good by a backfill (%s)", share(fate.MadeGood), fate.Actor)
 	case fate.MadeGood > 0 && r.Count > 1:
 		return fmt.Sprintf("%s made good, most recently by #%d (%s)", share(fate.MadeGood), fate.RunID, fate.Actor)
-	case fate.MadeGood > 0 && fate.RunSource == store.Backfill:
+	case fate.MadeGood > 0 && fate.RunSource == ledger.Backfill:
 		return fmt.Sprintf("Made good by #%d, a backfill (%s)", fate.RunID, fate.Actor)
 	case fate.MadeGood > 0:
 		return fmt.Sprintf("Made good by #%d (%s)", fate.RunID, fate.Actor)
-	case r.ResumedBy != "" && r.Status == store.Succeeded:
+	case r.ResumedBy != "" && r.Status == ledger.Succeeded:
 		return fmt.Sprintf("Made good by a resume (%s)", r.ResumedBy)
 	case r.ResumedBy != "":
 		return "Resumed by " + r.ResumedBy

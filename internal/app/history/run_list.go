@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 )
@@ -82,7 +83,7 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 }
 
 // rows returns up to limit rows that have a time in the range.
-func (s runSelection) rows(r *store.Reader, now store.Millis, limit int) ([]*store.Run, error) {
+func (s runSelection) rows(r *store.Reader, now ledger.Millis, limit int) ([]*store.Run, error) {
 	var rows []*store.Run
 	// A stretch may pass over the whole range between two of its times, so a page may take several reads.
 	for size := limit; ; size = usecase.MaxPageSize {
@@ -99,7 +100,7 @@ func (s runSelection) rows(r *store.Reader, now store.Millis, limit int) ([]*sto
 	}
 }
 
-func (s runSelection) end() store.Millis { return cmp.Or(s.filter.To, store.Forever) }
+func (s runSelection) end() ledger.Millis { return cmp.Or(s.filter.To, ledger.Forever) }
 
 func (s runSelection) part(row *store.Run) *store.Run { return row.Within(s.filter.From, s.end()) }
 
@@ -131,7 +132,7 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 	}
 }
 
-func (s runSelection) list(r *store.Reader, runs []*store.Run, now store.Millis, withZones bool) ([]ListedRun, error) {
+func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis, withZones bool) ([]ListedRun, error) {
 	var owners, versions []int64
 	for _, run := range runs {
 		owners = append(owners, run.FlowID)

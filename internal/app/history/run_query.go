@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/app/usecase"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -48,11 +49,11 @@ type runSelection struct {
 	limit  int
 }
 
-func (q RunQuery) check(r *store.Reader, now store.Millis) (runSelection, error) {
+func (q RunQuery) check(r *store.Reader, now ledger.Millis) (runSelection, error) {
 	var problems problem.List
 	s := runSelection{limit: usecase.PageLimit(q.Limit, &problems), before: runCursor(q.Cursor, &problems), filter: store.RunFilter{
-		Status: usecase.OneOf("status", q.Status, store.Statuses, &problems),
-		Source: usecase.OneOf("source", q.Source, store.Sources, &problems), WithCatchUp: q.Loose,
+		Status: usecase.OneOf("status", q.Status, ledger.Statuses, &problems),
+		Source: usecase.OneOf("source", q.Source, ledger.Sources, &problems), WithCatchUp: q.Loose,
 	}}
 	s.filter.From, s.filter.To = q.span(now, &problems)
 	var err error
@@ -68,7 +69,7 @@ func (q RunQuery) check(r *store.Reader, now store.Millis) (runSelection, error)
 	return s, problems.Err()
 }
 
-func untilNow(filter store.RunFilter, now store.Millis) store.RunFilter {
+func untilNow(filter store.RunFilter, now ledger.Millis) store.RunFilter {
 	filter.To = cmp.Or(filter.To, now+1)
 	return filter
 }
@@ -84,7 +85,7 @@ func runCursor(cursor string, problems *problem.List) store.RunPosition {
 	if err != nil || at <= 0 || id <= 0 {
 		problems.Add("cursor", "%q is not a cursor that this list gave. Leave it out to start from the newest run.", cursor)
 	}
-	return store.RunPosition{PlannedAt: store.Millis(at), ID: id}
+	return store.RunPosition{PlannedAt: ledger.Millis(at), ID: id}
 }
 
 func (q RunQuery) rangeName() string { return strings.ToLower(strings.TrimSpace(q.Range)) }
@@ -93,7 +94,7 @@ func (q RunQuery) isRecent() bool {
 	return !slices.Contains([]string{"", AllTime, CustomRange}, q.rangeName())
 }
 
-func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store.Millis) {
+func (q RunQuery) span(now ledger.Millis, problems *problem.List) (from, to ledger.Millis) {
 	if q.rangeName() == AllTime {
 		return 0, 0
 	}
@@ -104,7 +105,7 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 		}
 		return max(now.Add(-length), 0), 0
 	}
-	bound := func(path, text string, parse func(string, *time.Location) (time.Time, error)) store.Millis {
+	bound := func(path, text string, parse func(string, *time.Location) (time.Time, error)) ledger.Millis {
 		text = strings.TrimSpace(text)
 		if text == "" || strings.EqualFold(text, "now") {
 			return 0
@@ -114,7 +115,7 @@ func (q RunQuery) span(now store.Millis, problems *problem.List) (from, to store
 			problems.Add(path, "%v", err)
 			return 0
 		}
-		return max(store.At(at), 1)
+		return max(ledger.At(at), 1)
 	}
 	from = bound("from", q.From, schedule.ParseTime)
 	to = bound("to", q.To, parseExcludedEnd)
@@ -142,7 +143,7 @@ func ParseRangeEnd(text string, zone *time.Location) (time.Time, error) {
 	return schedule.ParseTime(text, zone)
 }
 
-func (q RunQuery) flowIDs(r *store.Reader, now store.Millis, problems *problem.List) ([]int64, error) {
+func (q RunQuery) flowIDs(r *store.Reader, now ledger.Millis, problems *problem.List) ([]int64, error) {
 	text := strings.TrimSpace(q.Flow)
 	if text == "" {
 		return nil, nil

@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -49,8 +50,8 @@ type TimelineQuery struct {
 // A Timeline is what some flows did and will do.
 type Timeline struct {
 	Span TimelineSpan
-	Grid store.Grid
-	Now  store.Millis
+	Grid ledger.Grid
+	Now  ledger.Millis
 	// Earlier and Later are where the spans on either side begin.
 	Earlier, Later time.Time
 	Rows           []TimelineRow
@@ -74,7 +75,7 @@ const (
 // A Mark is the runs or planned times of one kind in one bar of the grid.
 type Mark struct {
 	Kind        string
-	First, Last store.Millis
+	First, Last ledger.Millis
 	Count       int64
 	// AtLeast says that there are more than were counted.
 	AtLeast bool
@@ -107,7 +108,7 @@ func (s *Service) Timeline(ctx context.Context, who auth.Actor, query TimelineQu
 func (q TimelineQuery) frame(now time.Time) (*Timeline, error) {
 	var problems problem.List
 	loc := cmp.Or(q.Zone, time.UTC)
-	t := &Timeline{Now: store.At(now), Span: cmp.Or(usecase.OneOf("span", q.Span, []TimelineSpan{SpanDay, SpanWeek, SpanMonth}, &problems), SpanDay)}
+	t := &Timeline{Now: ledger.At(now), Span: cmp.Or(usecase.OneOf("span", q.Span, []TimelineSpan{SpanDay, SpanWeek, SpanMonth}, &problems), SpanDay)}
 	span := timelineSpans[t.Span]
 	wall := zone.Wall(now, loc).Add(-span.past).Truncate(time.Hour)
 	if t.Span != SpanDay {
@@ -123,7 +124,7 @@ func (q TimelineQuery) frame(now time.Time) (*Timeline, error) {
 	from, _ := zone.Resolve(wall, loc)
 	t.Earlier, _ = zone.Resolve(wall.AddDate(0, 0, -span.days), loc)
 	t.Later, _ = zone.Resolve(wall.AddDate(0, 0, span.days), loc)
-	t.Grid = store.Grid{From: store.At(from), To: store.At(t.Later), Width: store.Millis(span.bar.Milliseconds())}
+	t.Grid = ledger.Grid{From: ledger.At(from), To: ledger.At(t.Later), Width: ledger.Millis(span.bar.Milliseconds())}
 	if problems == nil && (t.Grid.From <= 0 || t.Grid.To <= t.Grid.From) {
 		problems.Add("from", "Choose a later day.")
 	}

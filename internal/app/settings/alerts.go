@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -74,7 +75,7 @@ func (s *Service) AlertsWithoutChannel(ctx context.Context, who auth.Actor) (int
 // A HeartbeatFailure says that a server's heartbeats have failed since a time, the latest At another.
 type HeartbeatFailure struct {
 	Server    string
-	Since, At store.Millis
+	Since, At ledger.Millis
 	Reason    string
 }
 

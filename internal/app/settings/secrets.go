@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
 )
@@ -21,7 +22,7 @@ var secretName = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_-]{0,63}$`)
 // A Secret is all that can be read of one.
 type Secret struct {
 	Name    string
-	SavedAt store.Millis
+	SavedAt ledger.Millis
 	SavedBy string
 	// Editors says that editors may use it.
 	Editors bool

@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -23,4 +24,4 @@ func NewBase(s *store.Store) Base { return Base{store: s} }
 func (b Base) Now() time.Time { return b.store.Now() }
 
 // Instant is Now as the ledger keeps it.
-func (b Base) Instant() store.Millis { return store.At(b.store.Now()) }
+func (b Base) Instant() ledger.Millis { return ledger.At(b.store.Now()) }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"belfry/internal/engine"
+	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
@@ -15,7 +16,7 @@ type Change struct {
 }
 
 // Now is the instant at which the change takes effect.
-func (c *Change) Now() store.Millis { return c.Engine.Now() }
+func (c *Change) Now() ledger.Millis { return c.Engine.Now() }
 
 // Transact runs apply in one transaction. Like store.Write, it may run it more than once.
 func Transact(ctx context.Context, e *engine.Engine, apply func(*Change) error) error {

@@ -4,25 +4,25 @@ import (
 	"slices"
 	"testing"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
 func TestEachKindHasASourceOfItsOwnThatChartsCount(t *testing.T) {
-	seen := map[store.Source]bool{}
+	seen := map[ledger.Source]bool{}
 	for _, kind := range All {
-		if seen[kind.Source] || !slices.Contains(store.Sources, kind.Source) {
-			t.Errorf("the source %q is used twice, or is not in store.Sources", kind.Source)
+		if seen[kind.Source] || !slices.Contains(ledger.Sources, kind.Source) {
+			t.Errorf("the source %q is used twice, or is not in ledger.Sources", kind.Source)
 		}
 		seen[kind.Source] = true
 	}
 }
 
 func TestNoKindTakesAnotherKindsTrigger(t *testing.T) {
-	for want, definition := range map[store.Source]trigger.Definition{
-		store.Scheduled: {Rules: []schedule.Rule{{Kind: "minutes"}}},
-		store.Manual:    {},
+	for want, definition := range map[ledger.Source]trigger.Definition{
+		ledger.Scheduled: {Rules: []schedule.Rule{{Kind: "minutes"}}},
+		ledger.Manual:    {},
 	} {
 		kind, err := All.Of(definition)
 		if err != nil || kind.Source != want {

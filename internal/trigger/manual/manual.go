@@ -4,6 +4,7 @@ package manual
 import (
 	"cmp"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -16,7 +17,7 @@ var policy = trigger.Policy{Overlap: schedule.OverlapAllow, QueuesWhilePaused: t
 
 // Kind owns the triggers that nothing else starts. Any other trigger can be started by hand too.
 var Kind = trigger.Kind{
-	Source:  store.Manual,
+	Source:  ledger.Manual,
 	Owns:    func(trigger.Definition) bool { return true },
 	Compile: func(trigger.Definition, trigger.Env) (trigger.Plan, error) { return policy, nil },
 }
@@ -28,7 +29,7 @@ type Start struct {
 	Trigger string
 	Actor   string
 	// At is the time that the run takes itself to be planned for; 0 is now.
-	At store.Millis
+	At ledger.Millis
 	// Repeats is the ledger row whose time and input the run keeps, or nil.
 	Repeats *store.Run
 	// StandsFor is the row whose time the run makes good if it succeeds, or 0.
@@ -41,7 +42,7 @@ func (s Start) Batch(past scheduled.Past) (trigger.Batch, error) {
 	return trigger.Batch{
 		FlowID:   s.Version.FlowID,
 		Trigger:  s.Trigger,
-		Source:   store.Manual,
+		Source:   ledger.Manual,
 		ByHand:   &trigger.ByHand{Actor: s.Actor, Policy: policy, Version: s.Version},
 		Requests: []trigger.Request{request},
 	}, err

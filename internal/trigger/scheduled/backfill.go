@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -19,11 +20,11 @@ func Backfill(flowID int64, name string, gaps []Gap, actor string) trigger.Batch
 	batch := trigger.Batch{
 		FlowID:  flowID,
 		Trigger: name,
-		Source:  store.Backfill,
+		Source:  ledger.Backfill,
 		Lane:    store.Backfills,
 		ByHand:  &trigger.ByHand{Actor: actor, Policy: policy},
 	}
-	atInstant := map[store.Millis]int{}
+	atInstant := map[ledger.Millis]int{}
 	for _, gap := range slices.SortedStableFunc(slices.Values(gaps), compareGaps) {
 		links := &trigger.Links{PreviousAt: gap.previous(atInstant[gap.At])}
 		atInstant[gap.At]++

@@ -1,8 +1,8 @@
 package scheduled
 
 import (
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
@@ -14,7 +14,7 @@ func (t *timetable) Begin(s *trigger.Situation) (trigger.Answer, error) {
 		request := t.bareRequest(schedule.Time{At: overdue.At, Rule: overdue.Rule}, s.Now)
 		request.Overdue = true
 		if overdue.Missed {
-			request.Cause = store.CauseMissed
+			request.Cause = ledger.CauseMissed
 			request.Reason = "Missed: it was published after its time"
 		}
 		requests = append(requests, request)
@@ -51,6 +51,6 @@ func (t *timetable) Recalendar(s *trigger.Situation) (trigger.Answer, error) {
 	return trigger.Answer{Requests: inOrder(requests), Successor: successor}, nil
 }
 
-func (t *timetable) Withdraw(at store.Millis, successors []trigger.Definition) (string, error) {
+func (t *timetable) Withdraw(at ledger.Millis, successors []trigger.Definition) (string, error) {
 	return encodeStates(t.plan.Withdraw(at.Time(), successors))
 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -14,12 +15,12 @@ import (
 // countLimit is how many times in a row are counted before the count becomes a lower bound.
 const countLimit = 100_000
 
-func (t *timetable) Next(after store.Millis) (trigger.Next, bool) {
+func (t *timetable) Next(after ledger.Millis) (trigger.Next, bool) {
 	first, found := firstTime(t.plan, after)
 	if !found {
 		return trigger.Next{}, false
 	}
-	at := store.At(first.At)
+	at := ledger.At(first.At)
 	next := trigger.Next{At: at, DueAt: t.dueAt(at), RunAt: at, Punctual: t.fromStart != nil}
 	if first.Skip != "" {
 		next.RunAt = t.firstRun(after)
@@ -27,16 +28,16 @@ func (t *timetable) Next(after store.Millis) (trigger.Next, bool) {
 	return next, true
 }
 
-func firstTime(plan *schedule.Plan, after store.Millis) (schedule.Time, bool) {
+func firstTime(plan *schedule.Plan, after ledger.Millis) (schedule.Time, bool) {
 	for planned := range plan.Times(after.Time()) {
 		return planned, true
 	}
 	return schedule.Time{}, false
 }
 
-func (t *timetable) firstRun(after store.Millis) store.Millis {
+func (t *timetable) firstRun(after ledger.Millis) ledger.Millis {
 	for planned := range t.plan.Runs(after.Time()) {
-		return store.At(planned.At)
+		return ledger.At(planned.At)
 	}
 	return 0
 }
@@ -65,7 +66,7 @@ func (t *timetable) restartPeriods(s *trigger.Situation) ([]trigger.Request, sch
 	states := t.plan.States()
 	for _, rule := range slices.Sorted(maps.Keys(t.fromStart)) {
 		first, found := firstTime(t.fromStart[rule], s.After)
-		if !found || store.At(first.At) > s.Until {
+		if !found || ledger.At(first.At) > s.Until {
 			continue
 		}
 		first.Rule = rule
@@ -107,12 +108,12 @@ type dueList struct {
 
 // addBetween adds the times in (from, end]. Past countLimit it leaps to the last of them,
 // which are the only ones that can still run.
-func (l *dueList) addBetween(from, end store.Millis) {
+func (l *dueList) addBetween(from, end ledger.Millis) {
 	counted := 0
 	// The times of one instant wait here for the next instant, which bounds their jitter.
 	together := make([]schedule.Time, 0, 2)
 	for planned := range l.plan.Times(from.Time()) {
-		at := store.At(planned.At)
+		at := ledger.At(planned.At)
 		if len(together) > 0 && planned.At.After(together[0].At) {
 			l.addInstant(together, at)
 			counted += len(together)
@@ -132,13 +133,13 @@ func (l *dueList) addBetween(from, end store.Millis) {
 		}
 		together = append(together, planned)
 	}
-	l.addInstant(together, store.Forever)
+	l.addInstant(together, ledger.Forever)
 }
 
 // addInstant adds the times of one instant, given the instant that follows it.
-func (l *dueList) addInstant(together []schedule.Time, next store.Millis) {
+func (l *dueList) addInstant(together []schedule.Time, next ledger.Millis) {
 	for _, planned := range together {
-		request := l.bareRequest(planned, l.dueBefore(store.At(planned.At), next))
+		request := l.bareRequest(planned, l.dueBefore(ledger.At(planned.At), next))
 		if request.DueAt > l.situation.Now && !l.situation.Final {
 			continue
 		}
@@ -153,7 +154,7 @@ func (l *dueList) addInstant(together []schedule.Time, next store.Millis) {
 }
 
 // addUncounted stands for the times from first to last. Those that would have run get a row, even if days off came before them.
-func (l *dueList) addUncounted(first schedule.Time, last store.Millis) {
+func (l *dueList) addUncounted(first schedule.Time, last ledger.Millis) {
 	times := []schedule.Time{first}
 	if first.Skip != "" {
 		for planned := range l.plan.RunsBetween(first.At, last.Time()) {
@@ -170,12 +171,12 @@ func (l *dueList) addUncounted(first schedule.Time, last store.Millis) {
 
 // landing is where a leap ends: an instant, no earlier than from, with enough times
 // between it and end to fill both the catch-up queue and the overlap queue.
-func (t *timetable) landing(from, end store.Millis) store.Millis {
+func (t *timetable) landing(from, end ledger.Millis) ledger.Millis {
 	const enough = 2 * trigger.QueueLimit
 	for span := enough * time.Second; end.Add(-span) > from; span *= 2 {
 		found := 0
 		for planned := range t.plan.Times(end.Add(-span).Time()) {
-			if store.At(planned.At) > end {
+			if ledger.At(planned.At) > end {
 				break
 			}
 			found++
@@ -189,13 +190,13 @@ func (t *timetable) landing(from, end store.Millis) store.Millis {
 
 // requestFor asks for one planned time.
 func (t *timetable) requestFor(planned schedule.Time) trigger.Request {
-	request := t.bareRequest(planned, t.dueAt(store.At(planned.At)))
+	request := t.bareRequest(planned, t.dueAt(ledger.At(planned.At)))
 	request.Reason = t.reasonFor(planned)
 	return request
 }
 
-func (t *timetable) bareRequest(planned schedule.Time, due store.Millis) trigger.Request {
-	return trigger.Request{At: store.At(planned.At), DueAt: due, Rule: t.ruleHashes[planned.Rule], Cause: store.Cause(planned.Skip)}
+func (t *timetable) bareRequest(planned schedule.Time, due ledger.Millis) trigger.Request {
+	return trigger.Request{At: ledger.At(planned.At), DueAt: due, Rule: t.ruleHashes[planned.Rule], Cause: ledger.Cause(planned.Skip)}
 }
 
 func (t *timetable) reasonFor(planned schedule.Time) string {
@@ -206,22 +207,22 @@ func (t *timetable) reasonFor(planned schedule.Time) string {
 }
 
 // dueAt is a planned time plus its jitter.
-func (t *timetable) dueAt(at store.Millis) store.Millis {
+func (t *timetable) dueAt(at ledger.Millis) ledger.Millis {
 	if t.plan.Policy().Jitter == 0 {
 		return at
 	}
 	next, found := firstTime(t.plan, at)
 	if !found {
-		return t.dueBefore(at, store.Forever)
+		return t.dueBefore(at, ledger.Forever)
 	}
-	return t.dueBefore(at, store.At(next.At))
+	return t.dueBefore(at, ledger.At(next.At))
 }
 
 // dueBefore is dueAt for a caller that knows the trigger's next time. Jitter stays short of that, so starts keep their order.
-func (t *timetable) dueBefore(at, next store.Millis) store.Millis {
+func (t *timetable) dueBefore(at, next ledger.Millis) ledger.Millis {
 	spread := min(t.plan.Policy().Jitter.Milliseconds(), int64(next-at))
 	if spread < 1 {
 		return at
 	}
-	return at + store.Millis(store.Hash(t.jitterSeed^int64(at), "jitter")%spread)
+	return at + ledger.Millis(store.Hash(t.jitterSeed^int64(at), "jitter")%spread)
 }

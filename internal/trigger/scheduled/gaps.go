@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
@@ -30,7 +31,7 @@ type Gaps map[GapKind][]Gap
 
 // A Gap is one such time.
 type Gap struct {
-	At store.Millis
+	At ledger.Millis
 	// row is its record, or nil if it has none.
 	row *store.Run
 	// timetable is the one that named it, or nil if that cannot be read.
@@ -39,7 +40,7 @@ type Gap struct {
 
 // Gaps looks for the gaps of a flow's live trigger in [from, to]. It goes by the ledger, and so by what was
 // planned at the time. It returns store.ErrNotFound if there is no such trigger.
-func (p Past) Gaps(flowID int64, name string, from, to store.Millis) (Gaps, error) {
+func (p Past) Gaps(flowID int64, name string, from, to ledger.Millis) (Gaps, error) {
 	row, err := p.Reader.Trigger(flowID, name)
 	if err != nil {
 		return nil, err
@@ -62,7 +63,7 @@ func (p Past) Gaps(flowID int64, name string, from, to store.Millis) (Gaps, erro
 
 type gapFinder struct {
 	*history
-	from, to store.Millis
+	from, to ledger.Millis
 	found    Gaps
 }
 
@@ -70,17 +71,17 @@ func (g *gapFinder) full(kind GapKind) bool { return len(g.found[kind]) > Backfi
 
 // eachPage visits the trigger's rows that have a status, or any, and reach into [from, to].
 // A manual run is not at its planned time in the ledger, and is left out.
-func (g *gapFinder) eachPage(status store.Status, to store.Millis, visit func([]*store.Run) error) error {
+func (g *gapFinder) eachPage(status ledger.Status, to ledger.Millis, visit func([]*store.Run) error) error {
 	filter := store.RunFilter{FlowIDs: []int64{g.trigger.FlowID}, Status: status, From: g.from, To: to + 1}
-	return g.Reader.EachPage(filter, store.Forever, func(rows []*store.Run) (bool, error) {
-		rows = slices.DeleteFunc(rows, func(row *store.Run) bool { return row.TriggerID != g.trigger.ID || row.Source == store.Manual })
+	return g.Reader.EachPage(filter, ledger.Forever, func(rows []*store.Run) (bool, error) {
+		rows = slices.DeleteFunc(rows, func(row *store.Run) bool { return row.TriggerID != g.trigger.ID || row.Source == ledger.Manual })
 		err := visit(rows)
 		return !g.full(Unmet), err
 	})
 }
 
 func (g *gapFinder) findRecorded() error {
-	for _, status := range []store.Status{store.Failed, store.Interrupted, store.Canceled, store.Missed, store.Skipped} {
+	for _, status := range []ledger.Status{ledger.Failed, ledger.Interrupted, ledger.Canceled, ledger.Missed, ledger.Skipped} {
 		if err := g.eachPage(status, g.to, g.addRows); err != nil {
 			return err
 		}
@@ -124,14 +125,14 @@ func kindOf(row *store.Run) GapKind {
 
 // timesOf yields a row's times in the range. Where the row only estimates them, its timetable knows better,
 // unless an interval has begun to count afresh since.
-func (g *gapFinder) timesOf(row *store.Run, t *timetable) func(func(store.Millis) bool) {
+func (g *gapFinder) timesOf(row *store.Run, t *timetable) func(func(ledger.Millis) bool) {
 	times, exact := row.Times()
 	if exact || t == nil || !row.AtLeast && !t.names(row.PlannedAt) {
 		return times.Between(g.from, g.to+1).All()
 	}
-	return func(yield func(store.Millis) bool) {
+	return func(yield func(ledger.Millis) bool) {
 		for planned := range t.plan.Times((max(g.from, row.PlannedAt) - 1).Time()) {
-			at := store.At(planned.At)
+			at := ledger.At(planned.At)
 			if at > min(g.to, row.LastPlannedAt) {
 				return
 			}
@@ -187,7 +188,7 @@ func (g *gapFinder) findUnrecorded() error {
 	return nil
 }
 
-func (g *gapFinder) firstPublish(activations []*store.Activation) (store.Millis, error) {
+func (g *gapFinder) firstPublish(activations []*store.Activation) (ledger.Millis, error) {
 	for _, activation := range activations {
 		t, err := g.timetableOf(activation.VersionID, activation.At)
 		if err != nil || t != nil {
@@ -200,12 +201,12 @@ func (g *gapFinder) firstPublish(activations []*store.Activation) (store.Millis,
 // recordedTimes is the instants that have a row, as spans in order.
 type recordedTimes []schedule.Span
 
-func (r recordedTimes) include(at store.Millis) bool {
+func (r recordedTimes) include(at ledger.Millis) bool {
 	i, _ := slices.BinarySearchFunc(r, int64(at), func(span schedule.Span, at int64) int { return cmp.Compare(span.Last, at) })
 	return i < len(r) && r[i].First <= int64(at)
 }
 
-func (g *gapFinder) recordedUpTo(end store.Millis) (recordedTimes, error) {
+func (g *gapFinder) recordedUpTo(end ledger.Millis) (recordedTimes, error) {
 	var spans []schedule.Span
 	err := g.eachPage("", end, func(rows []*store.Run) error {
 		for _, row := range rows {
@@ -218,7 +219,7 @@ func (g *gapFinder) recordedUpTo(end store.Millis) (recordedTimes, error) {
 	return mergeSpans(spans), err
 }
 
-func (g *gapFinder) addPlanned(kind GapKind, t *timetable, after, until store.Millis, recorded recordedTimes) {
+func (g *gapFinder) addPlanned(kind GapKind, t *timetable, after, until ledger.Millis, recorded recordedTimes) {
 	if t == nil {
 		return
 	}
@@ -229,14 +230,14 @@ func (g *gapFinder) addPlanned(kind GapKind, t *timetable, after, until store.Mi
 		if g.full(kind) {
 			return
 		}
-		if at := store.At(planned.At); !recorded.include(at) {
+		if at := ledger.At(planned.At); !recorded.include(at) {
 			g.found[kind] = append(g.found[kind], Gap{At: at, timetable: t})
 		}
 	}
 }
 
 // previous is the time before the gap's, by the rule that named it, or 0. twin counts the gaps at its instant before it.
-func (g Gap) previous(twin int) store.Millis {
+func (g Gap) previous(twin int) ledger.Millis {
 	if g.row != nil && g.row.Ran() {
 		return g.row.PreviousAt
 	}
@@ -258,8 +259,8 @@ func (g Gap) previous(twin int) store.Millis {
 }
 
 // rulesAt lists the rules that name an instant.
-func (t *timetable) rulesAt(at store.Millis) []int {
+func (t *timetable) rulesAt(at ledger.Millis) []int {
 	return slices.DeleteFunc(t.enabledRules(), func(rule int) bool { return t.previous(rule, at+1) != at })
 }
 
-func (t *timetable) names(at store.Millis) bool { return len(t.rulesAt(at)) > 0 }
+func (t *timetable) names(at ledger.Millis) bool { return len(t.rulesAt(at)) > 0 }

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -15,11 +16,11 @@ import (
 type Past struct {
 	Reader    *store.Reader
 	Calendars trigger.Calendars
-	Now       store.Millis
+	Now       ledger.Millis
 }
 
 // TimeBefore is the latest time before an instant of any rule of a version's trigger, or 0.
-func (p Past) TimeBefore(instant store.Millis, version *store.Version, name string) (store.Millis, error) {
+func (p Past) TimeBefore(instant ledger.Millis, version *store.Version, name string) (ledger.Millis, error) {
 	row, err := p.Reader.Trigger(version.FlowID, name)
 	if errors.Is(err, store.ErrNotFound) {
 		row = &store.Trigger{Name: name}
@@ -30,7 +31,7 @@ func (p Past) TimeBefore(instant store.Millis, version *store.Version, name stri
 	if t == nil {
 		return 0, nil
 	}
-	var latest store.Millis
+	var latest ledger.Millis
 	for _, rule := range t.enabledRules() {
 		latest = max(latest, t.previous(rule, instant))
 	}
@@ -38,7 +39,7 @@ func (p Past) TimeBefore(instant store.Millis, version *store.Version, name stri
 }
 
 // TimeBeforeRow is the planned time before that of a row which is to run again on a version, or 0.
-func (p Past) TimeBeforeRow(row *store.Run, version *store.Version) (store.Millis, error) {
+func (p Past) TimeBeforeRow(row *store.Run, version *store.Version) (ledger.Millis, error) {
 	if row.Ran() {
 		return row.PreviousAt, nil
 	}
@@ -55,7 +56,7 @@ func (p Past) TimeBeforeRow(row *store.Run, version *store.Version) (store.Milli
 
 // compileVersion is nil if the version has no such schedule, or cannot be read.
 // The trigger's anchors outlast their rules, so those still apply. A rule that has lost its anchor counts from since.
-func (p Past) compileVersion(row *store.Trigger, version *store.Version, since store.Millis) *timetable {
+func (p Past) compileVersion(row *store.Trigger, version *store.Version, since ledger.Millis) *timetable {
 	document, err := flow.Decode([]byte(version.Document))
 	if err != nil {
 		return nil
@@ -81,7 +82,7 @@ func (p Past) historyOf(row *store.Trigger) *history {
 }
 
 // timetableOf is compileVersion for a version's ID.
-func (h *history) timetableOf(versionID int64, since store.Millis) (*timetable, error) {
+func (h *history) timetableOf(versionID int64, since ledger.Millis) (*timetable, error) {
 	if t, known := h.timetables[versionID]; known {
 		return t, nil
 	}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -60,7 +61,7 @@ func mergeSpans(spans []schedule.Span) []schedule.Span {
 	return merged
 }
 
-func (t *timetable) Trim(stretch *store.Run, later []*store.Run, now store.Millis) *store.Run {
+func (t *timetable) Trim(stretch *store.Run, later []*store.Run, now ledger.Millis) *store.Run {
 	cut := *stretch
 	var future int64
 	for _, other := range later {
@@ -69,7 +70,7 @@ func (t *timetable) Trim(stretch *store.Run, later []*store.Run, now store.Milli
 		}
 	}
 	for planned := range t.plan.Times(now.Time()) {
-		if store.At(planned.At) > stretch.LastPlannedAt || future == countLimit {
+		if ledger.At(planned.At) > stretch.LastPlannedAt || future == countLimit {
 			break
 		}
 		future++
@@ -86,14 +87,14 @@ func (t *timetable) Trim(stretch *store.Run, later []*store.Run, now store.Milli
 }
 
 // latestBy is the last time of any rule up to an instant, leaving out those that are spent, or 0.
-func (t *timetable) latestBy(instant store.Millis) store.Millis {
-	var latest store.Millis
+func (t *timetable) latestBy(instant ledger.Millis) ledger.Millis {
+	var latest ledger.Millis
 	states := t.plan.States()
 	for _, rule := range t.enabledRules() {
 		at := t.previous(rule, instant+1)
 		for _, span := range slices.Backward(states[t.plan.RuleKey(rule)].Spent) {
 			if span.First <= int64(at) && int64(at) <= span.Last {
-				at = t.previous(rule, store.Millis(span.First))
+				at = t.previous(rule, ledger.Millis(span.First))
 			}
 		}
 		latest = max(latest, at)

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"slices"
 
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -15,7 +16,7 @@ import (
 
 // Kind owns the triggers that have rules.
 var Kind = trigger.Kind{
-	Source:  store.Scheduled,
+	Source:  ledger.Scheduled,
 	Owns:    func(definition trigger.Definition) bool { return len(definition.Rules) > 0 },
 	Compile: compileStored,
 }
@@ -124,14 +125,14 @@ func (t *timetable) Policy() trigger.Policy {
 
 func (t *timetable) State() (string, error) { return encodeStates(t.plan.States()) }
 
-func (t *timetable) Previous(ruleHash int64, at store.Millis) store.Millis {
+func (t *timetable) Previous(ruleHash int64, at ledger.Millis) ledger.Millis {
 	return t.previous(slices.Index(t.ruleHashes, ruleHash), at)
 }
 
 // previous is the time of the rule with this index before at, or 0.
-func (t *timetable) previous(rule int, at store.Millis) store.Millis {
+func (t *timetable) previous(rule int, at ledger.Millis) ledger.Millis {
 	before, _ := t.plan.Previous(rule, at.Time())
-	return store.At(before)
+	return ledger.At(before)
 }
 
 // enabledRules lists the indexes of the rules that are not disabled.

@@ -1,7 +1,6 @@
-package store
+package ledger
 
 import (
-	"encoding/binary"
 	"maps"
 	"math"
 	"slices"
@@ -12,13 +11,13 @@ import (
 type facet int
 
 const (
-	allRows facet = iota
-	// madeGoodLater counts the times that did not succeed and were made good.
-	madeGoodLater
-	// standIns counts the runs for the time of another row.
-	standIns
-	// superseded counts the stand-ins that did not succeed, and whose time was made good afterwards.
-	superseded
+	AllRows facet = iota
+	// MadeGoodLater counts the times that did not succeed and were made good.
+	MadeGoodLater
+	// StandIns counts the runs for the time of another row.
+	StandIns
+	// Superseded counts the stand-ins that did not succeed, and whose time was made good afterwards.
+	Superseded
 	facets
 )
 
@@ -53,20 +52,20 @@ func (d *Durations) add(other Durations) {
 }
 
 // Count returns how many runs and planned times have one of these statuses.
-func (t *Tally) Count(statuses ...Status) int64 { return t.sum(allRows, statuses) }
+func (t *Tally) Count(statuses ...Status) int64 { return t.sum(AllRows, statuses) }
 
 // MadeGood returns how many planned times with one of these statuses were made good later.
 func (t *Tally) MadeGood(statuses ...Status) int64 {
-	return min(t.sum(madeGoodLater, statuses), t.Count(statuses...))
+	return min(t.sum(MadeGoodLater, statuses), t.Count(statuses...))
 }
 
 // Unmet returns how many of Count are for a time that was not made good.
 func (t *Tally) Unmet(statuses ...Status) int64 {
-	return max(t.Count(statuses...)-t.MadeGood(statuses...)-t.sum(superseded, statuses), 0)
+	return max(t.Count(statuses...)-t.MadeGood(statuses...)-t.sum(Superseded, statuses), 0)
 }
 
 // StandIns returns how many of Count are runs for the time of another row.
-func (t *Tally) StandIns(statuses ...Status) int64 { return t.sum(standIns, statuses) }
+func (t *Tally) StandIns(statuses ...Status) int64 { return t.sum(StandIns, statuses) }
 
 func (t *Tally) sum(f facet, statuses []Status) (n int64) {
 	for _, status := range statuses {
@@ -116,27 +115,27 @@ func (t *Tally) Add(other *Tally) {
 	}
 }
 
-// note counts some of an outcome's times.
-func (t *Tally) note(o *outcome, times int64) {
-	n := o.sign * times
+// Note counts some of an outcome's times.
+func (t *Tally) Note(o *Outcome, times int64) {
+	n := o.Sign * times
 	for f := range facets {
 		if o.countsAs(f) {
 			t.count(counter{f, o.status}, n)
 		}
 	}
-	if !o.countsAs(allRows) {
+	if !o.countsAs(AllRows) {
 		return
 	}
-	if o.took >= 0 {
-		t.Took.add(Durations{n, n * o.took, o.took})
+	if o.Took >= 0 {
+		t.Took.add(Durations{n, n * o.Took, o.Took})
 	}
-	if o.delay >= 0 {
-		t.Delay.add(Durations{n, n * o.delay, o.delay})
+	if o.Delay >= 0 {
+		t.Delay.add(Durations{n, n * o.Delay, o.Delay})
 		unit := int64(1)
-		for o.delay > 100*unit {
+		for o.Delay > 100*unit {
 			unit *= 10
 		}
-		t.countDelay((o.delay+unit-1)/unit*unit, n)
+		t.countDelay((o.Delay+unit-1)/unit*unit, n)
 	}
 }
 
@@ -150,7 +149,8 @@ func (t *Tally) countDelay(delay, n int64) {
 // tallyFormat begins a stored Tally. One in the first format begins with its count of queued runs, which is 0.
 const tallyFormat = 2
 
-func (t *Tally) encode() []byte {
+// Encode gives the tally as it is stored.
+func (t *Tally) Encode() []byte {
 	data := appendNumbers(nil, tallyFormat, int64(len(t.counts)))
 	for c, count := range t.counts {
 		data = appendNumbers(data, int64(c.facet), c.status, count)
@@ -162,7 +162,8 @@ func (t *Tally) encode() []byte {
 	return data
 }
 
-func (t *Tally) addEncoded(data numbers) {
+// AddEncoded adds a stored tally to this one.
+func (t *Tally) AddEncoded(data Encoded) {
 	if data.next() == tallyFormat {
 		for left := data.next(); left > 0 && len(data) > 0; left-- {
 			t.count(counter{facet(data.next()), data.next()}, data.next())
@@ -170,7 +171,7 @@ func (t *Tally) addEncoded(data numbers) {
 	} else {
 		const statusesOfFirstFormat = 9
 		for status := int64(1); status < statusesOfFirstFormat; status++ {
-			t.count(counter{allRows, status}, data.next())
+			t.count(counter{AllRows, status}, data.next())
 		}
 	}
 	t.Delay.add(Durations{data.next(), data.next(), data.next()})
@@ -178,24 +179,4 @@ func (t *Tally) addEncoded(data numbers) {
 	for len(data) > 0 {
 		t.countDelay(data.next(), data.next())
 	}
-}
-
-// numbers is a string of varints.
-type numbers []byte
-
-func appendNumbers(data []byte, values ...int64) []byte {
-	for _, value := range values {
-		data = binary.AppendVarint(data, value)
-	}
-	return data
-}
-
-// next takes the first number. Past the end, or past damage, every number is 0.
-func (n *numbers) next() int64 {
-	value, size := binary.Varint(*n)
-	if size <= 0 {
-		size = len(*n)
-	}
-	*n = (*n)[size:]
-	return value
 }

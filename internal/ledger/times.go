@@ -1,4 +1,4 @@
-package store
+package ledger
 
 import (
 	"fmt"
@@ -35,9 +35,10 @@ func (s Series) between(from, to Millis) Series {
 }
 
 // Add appends a time that is no earlier than the last.
-func (t Times) Add(at Millis) Times { return t.addSeries(Series{First: at, Count: 1}) }
+func (t Times) Add(at Millis) Times { return t.AddSeries(Series{First: at, Count: 1}) }
 
-func (t Times) addSeries(next Series) Times {
+// AddSeries appends times that are no earlier than the last.
+func (t Times) AddSeries(next Series) Times {
 	if len(t) == 0 {
 		return append(t, next)
 	}
@@ -83,13 +84,13 @@ func (t Times) All() iter.Seq[Millis] {
 	}
 }
 
-// inBars yields the times in [grid.From, grid.To) as series that each lie in one bar, with the start of that bar.
-func (t Times) inBars(grid Grid) iter.Seq2[Millis, Series] {
+// InBars yields the times in [grid.From, grid.To) as series that each lie in one bar, with the start of that bar.
+func (t Times) InBars(grid Grid) iter.Seq2[Millis, Series] {
 	return func(yield func(Millis, Series) bool) {
 		for _, series := range t {
 			rest := series.between(grid.From, grid.To)
 			for rest.Count > 0 {
-				start := grid.barStart(rest.First)
+				start := grid.BarStart(rest.First)
 				if !yield(start, rest.between(start, start+grid.Width)) {
 					return
 				}
@@ -99,8 +100,8 @@ func (t Times) inBars(grid Grid) iter.Seq2[Millis, Series] {
 	}
 }
 
-// spacing writes each series as "wait,gap,count", where wait is the time since the series before it.
-func (t Times) spacing() string {
+// Spacing writes each series as "wait,gap,count", where wait is the time since the series before it.
+func (t Times) Spacing() string {
 	var text []byte
 	previous := t[0].First
 	for _, series := range t {
@@ -110,8 +111,8 @@ func (t Times) spacing() string {
 	return string(text[:len(text)-1])
 }
 
-// readSpacing returns nil for text that spacing did not write.
-func readSpacing(first Millis, text string) Times {
+// ReadSpacing returns nil for text that spacing did not write.
+func ReadSpacing(first Millis, text string) Times {
 	var times Times
 	previous := first
 	for series := range strings.FieldsSeq(text) {
@@ -137,8 +138,8 @@ func readSpacing(first Millis, text string) Times {
 	return times
 }
 
-// evenlySpaced estimates times of which only the ends and the number are known.
-func evenlySpaced(first, last Millis, count int64) Times {
+// EvenlySpaced estimates times of which only the ends and the number are known.
+func EvenlySpaced(first, last Millis, count int64) Times {
 	if count < 2 {
 		return Times{{First: first, Count: 1}}
 	}
