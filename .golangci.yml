@@ -7,6 +7,7 @@ linters:
     - depguard
     - durationcheck
     - errorlint
+    - forbidigo
     - godox
     - misspell
     - modernize
@@ -16,12 +17,15 @@ linters:
     - unconvert
     - usestdlibvars
   settings:
+    forbidigo:
+      forbid:
+        - {pattern: '\.WriteAsEngine$|^store\.EngineTx$', msg: 'only the engine writes runs, triggers, holds, pauses and leases: ask an engine.Change'}
     revive:
       enable-default-rules: true
       rules:
         - {name: exported, disabled: true}
         - {name: error-strings, disabled: true}
-    # Imports point down: web, templates, app, services, engine, runner, store, flow, step, pure packages, leaves.
+    # Imports point down: web, templates, app, services, engine, trigger, runner, store, flow, step, pure packages, leaves.
     depguard:
       rules:
         echo:
@@ -69,6 +73,20 @@ linters:
             - pkg: belfry/internal/upkeep
             - pkg: belfry/internal/starter
             - pkg: belfry/internal/triggerform
+            - {pkg: belfry/internal/trigger/, desc: the engine knows no kind of trigger}
+        trigger:
+          files: ["**/internal/trigger/**", "!$test"]
+          deny:
+            - pkg: belfry/web
+            - pkg: belfry/templates
+            - pkg: belfry/internal/app
+            - pkg: belfry/internal/importer
+            - pkg: belfry/internal/alert
+            - pkg: belfry/internal/backup
+            - pkg: belfry/internal/upkeep
+            - pkg: belfry/internal/starter
+            - pkg: belfry/internal/triggerform
+            - pkg: belfry/internal/engine
         runner:
           files: ["**/internal/runner/**", "!$test"]
           deny:
@@ -82,6 +100,7 @@ linters:
             - pkg: belfry/internal/starter
             - pkg: belfry/internal/triggerform
             - pkg: belfry/internal/engine
+            - pkg: belfry/internal/trigger
         step:
           files: ["**/internal/step/**", "**/internal/stepform/**", "!$test"]
           list-mode: lax
@@ -112,6 +131,7 @@ linters:
             - pkg: belfry/internal/engine
             - pkg: belfry/internal/runner
             - pkg: belfry/internal/step
+            - pkg: belfry/internal/trigger
         flow:
           files: ["**/internal/flow/**", "!$test"]
           list-mode: lax
@@ -169,6 +189,8 @@ linters:
             - belfry/internal/zone
   exclusions:
     presets: [comments, std-error-handling]
+    rules:
+      - {linters: [forbidigo], path: 'internal/(engine|store)/|internal/backup/restore\.go|_test\.go'}
 
 formatters:
   enable: [gofmt]

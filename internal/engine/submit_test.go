@@ -329,3 +329,15 @@ func TestAKindCanFollowAnotherFlowsSuccessInTheSameCommit(t *testing.T) {
 		r.expectStarts(hms, "09:00:00", "09:00:10")
 	})
 }
+
+func TestARequestThatIsNotDueWaitsWhenItsLaneIsOpened(t *testing.T) {
+	eachDoorbell(t, "name: doorbell, overlap: queue", func(r *rig) {
+		r.ring(1)
+		r.work()
+		r.submit(r.rings(trigger.Request{DueAt: r.now().Add(time.Hour)}))
+		r.publish("name: doorbell, overlap: allow")
+		r.ring(1)
+		r.runFor(time.Minute)
+		r.expectRows("succeeded queued succeeded")
+	})
+}

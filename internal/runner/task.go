@@ -13,7 +13,7 @@ type taskState uint8
 
 const (
 	// pending means that steps which may name it are not yet done.
-	pending taskState = iota
+	pending taskState = iota //nolint:unused // A task begins in it, as the zero value.
 	// active means that it makes attempts, or waits for the next.
 	active
 	// done means that it will name no more steps, whether it ran or not.

@@ -106,10 +106,11 @@ func (tx *EngineTx) PassTurn(lanes []int64, now ledger.Millis) (bool, error) {
 	return len(idle) > 0, nil
 }
 
-// OpenLanes gives every run in these lanes its turn.
+// OpenLanes gives every run in these lanes its turn. One that is not due yet still waits until it is.
 func (tx *EngineTx) OpenLanes(lanes []int64, now ledger.Millis) error {
 	if len(lanes) == 0 {
 		return nil
 	}
-	return tx.db.Exec("UPDATE runs SET blocked = 0, wake_at = ? WHERE finished_at = 0 AND blocked = 1 AND ?", now, tx.among("lane", lanes)).Error
+	return tx.db.Exec(`UPDATE runs SET blocked = 0, wake_at = CASE WHEN due_at > ? THEN due_at ELSE ? END
+		WHERE finished_at = 0 AND blocked = 1 AND ?`, now, now, tx.among("lane", lanes)).Error
 }

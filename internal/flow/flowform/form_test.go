@@ -98,7 +98,9 @@ func TestSettingsTellDefaultAlertsFromNone(t *testing.T) {
 func TestTheFormKeepsTheNumberOfAttempts(t *testing.T) {
 	step := flow.Step{ID: "a", Spec: &httpstep.HTTP{}, Retry: &flow.Retry{}}
 	form := flowform.Step(step)
-	flowform.ReadStep(form, "", &step)
+	if err := flowform.ReadStep(form, "", &step); err != nil {
+		t.Fatal(err)
+	}
 	if attempts, _, _ := step.Retry.Policy(); attempts != 3 {
 		t.Errorf("an untouched form leaves %d attempts", attempts)
 	}

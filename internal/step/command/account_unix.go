@@ -25,6 +25,7 @@ func namedAccount(name string) (account, error) {
 		return a, nil
 	}
 	if os.Geteuid() != 0 {
+		//nolint:staticcheck // It begins with a name.
 		return account{}, fmt.Errorf("Belfry cannot become %s, as it does not run as root; leave user empty to use Belfry's own account, or use sudo in the command", name)
 	}
 	var ids []uint32
@@ -85,6 +86,7 @@ func (a account) try() error {
 	cmd.Env = []string{}
 	a.assume(cmd)
 	if err := cmd.Run(); err != nil {
+		//nolint:staticcheck // It begins with a name.
 		return fmt.Errorf("Belfry cannot become %s, although it runs as root: %w", a.name, err)
 	}
 	assumable.Store(a.uid, true)
