@@ -34,19 +34,7 @@ var (
 
 // spellNumbers replaces each fraction by its digits, in place.
 func spellNumbers(value any) any {
-	switch v := value.(type) {
-	case float64:
-		return json.Number(digits(v))
-	case []any:
-		for i, item := range v {
-			v[i] = spellNumbers(item)
-		}
-	case map[string]any:
-		for name, field := range v {
-			v[name] = spellNumbers(field)
-		}
-	}
-	return value
+	return replaceEach(value, func(v float64) any { return json.Number(digits(v)) })
 }
 
 func indexOf(_ *evaluation, args []any) (any, error) {

@@ -35,16 +35,21 @@ func FromJSON(source []byte) (any, error) {
 
 // numbers replaces each json.Number in place.
 func numbers(value any) any {
+	return replaceEach(value, func(v json.Number) any { return number(v) })
+}
+
+// replaceEach replaces every T in a value, at any depth. Lists and objects are changed in place.
+func replaceEach[T any](value any, replace func(T) any) any {
 	switch v := value.(type) {
-	case json.Number:
-		return number(v)
+	case T:
+		return replace(v)
 	case []any:
 		for i, item := range v {
-			v[i] = numbers(item)
+			v[i] = replaceEach(item, replace)
 		}
 	case map[string]any:
 		for name, field := range v {
-			v[name] = numbers(field)
+			v[name] = replaceEach(field, replace)
 		}
 	}
 	return value

@@ -133,11 +133,7 @@ func (s *Service) ReplacedDrafts(ctx context.Context, who auth.Actor, slug strin
 		return nil, refusal.IfMissing(err, "flow %q", slug)
 	}
 	rows, err := r.ReplacedDrafts(owner.ID)
-	drafts := make([]*ReplacedDraft, len(rows))
-	for i := range rows {
-		drafts[i] = replacedDraftOf(&rows[i])
-	}
-	return drafts, err
+	return usecase.Views(rows, func(row store.ReplacedDraft) *ReplacedDraft { return replacedDraftOf(&row) }), err
 }
 
 // ReplacedDraft returns one of them with its document, which ReplaceDraft can bring back.
