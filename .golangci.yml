@@ -149,6 +149,18 @@ linters:
             - belfry/internal/problem
             - belfry/internal/version
             - belfry/internal/zone
+        typed:
+          files: ["**/internal/typed/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/typed/
+            - belfry/internal/schedule
+            - belfry/internal/calendar
+            - belfry/internal/cron
+            - belfry/internal/format
+            - belfry/internal/problem
+            - belfry/internal/zone
         pure:
           files:
             - "**/internal/auth/**"
