@@ -34,9 +34,10 @@ function buildStyles() {
   });
 }
 
-// Each kind of step names its icon in its own folder.
+// Each kind of step or trigger names its icon where it is declared.
 function iconsOfKinds() {
-  return goSources("internal/step").flatMap((path) => read(path).match(/(?<=\bIcon: +")[^"]+/g) ?? []);
+  const sources = ["internal/step", "internal/trigger", "internal/flow"].flatMap(goSources);
+  return sources.flatMap((path) => read(path).match(/(?<=\bIcon: +")[^"]+/g) ?? []);
 }
 
 // As Tailwind does with classes, any quoted word in the pages' sources that names a Lucide icon is kept.

@@ -10,7 +10,6 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
-	"belfry/internal/schedule"
 )
 
 // A FlowsView is the flows list.
@@ -72,8 +71,8 @@ var flowStateOptions = []Option{
 func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 	var lines []string
 	for _, trigger := range f.Document.Triggers {
-		line := schedule.Summary(trigger)
-		if zone := history.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
+		line := trigger.Summary()
+		if zone := history.TriggerZone(f.Document, trigger.ID); trigger.IsSchedule() && zone != nil && zone.String() != viewer.Zone.String() {
 			line += " (" + zone.String() + ")"
 		}
 		lines = append(lines, line)

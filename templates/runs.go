@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
+	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
@@ -80,8 +81,17 @@ func (v RunsView) shownIDs() string {
 	return strings.Join(ids, ",")
 }
 
-// sourceLabels are what people call the sources.
-var sourceLabels = map[ledger.Source]string{
+// sourceLabel is what people call a source.
+func sourceLabel(source ledger.Source) string {
+	for _, kind := range flow.TriggerKinds() {
+		if kind.Name == string(source) {
+			return kind.Label
+		}
+	}
+	return commonSourceLabels[source]
+}
+
+var commonSourceLabels = map[ledger.Source]string{
 	ledger.Scheduled: "Schedule", ledger.CatchUp: "Catch-up", ledger.Manual: "Manual", ledger.Backfill: "Backfill", ledger.Trial: "Trial",
 }
 
@@ -96,7 +106,7 @@ func runStatusOptions() []Option {
 func runSourceOptions() []Option {
 	options := []Option{{"", "Any trigger"}}
 	for _, source := range ledger.Sources {
-		options = append(options, Option{string(source), sourceLabels[source]})
+		options = append(options, Option{string(source), sourceLabel(source)})
 	}
 	return options
 }

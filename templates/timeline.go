@@ -65,8 +65,8 @@ func (v TimelineView) when(at ledger.Millis) string {
 func (v TimelineView) scheduleWords(row history.TimelineRow) string {
 	var parts []string
 	for _, trigger := range row.Document.Triggers[:min(len(row.Document.Triggers), 3)] {
-		words := schedule.Summary(trigger)
-		if zone.Canonical(trigger.Timezone) != zone.Canonical(v.Query.Zone.String()) {
+		words := trigger.Summary()
+		if trigger.IsSchedule() && zone.Canonical(trigger.Timezone) != zone.Canonical(v.Query.Zone.String()) {
 			words += " (" + zone.City(trigger.Timezone) + ")"
 		}
 		parts = append(parts, words)

@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/triggerform"
@@ -17,9 +18,8 @@ import (
 
 // A TriggerView is everything shown while a trigger is selected.
 type TriggerView struct {
-	Trigger schedule.Trigger
-	// Title stands in for a name that is empty.
-	Title    string
+	Trigger  schedule.Trigger
+	Kind     flow.TriggerKind
 	Form     TriggerForm
 	ReadOnly bool
 	Status   TriggerStatus

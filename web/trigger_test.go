@@ -50,7 +50,7 @@ func (d *triggerDesk) flow() authoring.Flow {
 	return f
 }
 
-func (d *triggerDesk) draft() schedule.Trigger { return d.flow().Draft.Triggers[0] }
+func (d *triggerDesk) draft() schedule.Trigger { return d.flow().Draft.Triggers[0].Schedule }
 
 func (d *triggerDesk) postAs(client *webtest.Client, pairs ...string) *webtest.Response {
 	revision := strconv.FormatInt(d.flow().Revision, 10)

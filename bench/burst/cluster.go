@@ -70,7 +70,7 @@ func seed(ctx context.Context, config app.Config, flows int, expr, target, keep 
 			request.Files = append(request.Files, authoring.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
 				Name:     fmt.Sprint("Flow ", i),
 				Keep:     keep,
-				Triggers: []schedule.Trigger{{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}},
+				Triggers: flow.Schedules(schedule.Trigger{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}),
 				Steps:    []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
 			}})
 		}

@@ -67,7 +67,7 @@ func addFlow(tx *store.EngineTx, i int) error {
 	trigger := schedule.Trigger{ID: "main", Timezone: zones[i%len(zones)], Rules: []schedule.Rule{{Kind: "cron", Expr: rules[i%len(rules)]}}}
 	document := flow.Document{
 		Name: fmt.Sprint(teams[i%len(teams)], " ", tasks[i%len(tasks)], " ", i), Tags: []string{teams[i%len(teams)], fmt.Sprint("group-", i%100)},
-		Triggers: []schedule.Trigger{trigger}, Steps: []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: "https://example.com/" + slug}}},
+		Triggers: flow.Schedules(trigger), Steps: []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: "https://example.com/" + slug}}},
 	}
 	plan, problems := schedule.Compile(trigger, schedule.Env{Now: now.Add(-history)})
 	if problems != nil {

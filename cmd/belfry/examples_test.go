@@ -266,7 +266,7 @@ func evaluate(t *testing.T, source string) (string, error) {
 		return "", err
 	}
 	planned, _ := time.Parse(time.RFC3339, exampleTime)
-	doc := flow.Document{Triggers: []schedule.Trigger{{ID: "t", Timezone: exampleZone}}}
+	doc := flow.Document{Triggers: flow.Schedules(schedule.Trigger{ID: "t", Timezone: exampleZone})}
 	root := runner.Values(doc, runner.Fire{Trigger: "t", ScheduledAt: planned}, nil)
 	for _, ref := range template.Refs() {
 		if len(ref.Path) > 0 && slices.Contains([]string{"steps", "secrets", "trigger", "item"}, ref.Path[0]) {

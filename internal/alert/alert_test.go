@@ -126,7 +126,7 @@ func TestAnIncidentGoesWithItsTrigger(t *testing.T) {
 		w.end(f, failed)
 		for open, trigger := range slices.Backward([]string{"renamed", "t"}) {
 			w.write(func(tx *store.EngineTx) error {
-				return Watch(tx.Tx, f, flow.Document{Triggers: []schedule.Trigger{{ID: trigger}}}, 0)
+				return Watch(tx.Tx, f, flow.Document{Triggers: flow.Schedules(schedule.Trigger{ID: trigger})}, 0)
 			})
 			if incidents, err := w.store.Read(w.Context()).ToldIncidents(9); len(incidents) != open || err != nil {
 				w.Errorf("with the trigger %s: %v, %v", trigger, incidents, err)

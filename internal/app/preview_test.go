@@ -26,7 +26,7 @@ func TestPreviewKeepsTheAnchorsOfALiveFlow(t *testing.T) {
 		want    string
 	}{
 		"new":        {authoring.PreviewRequest{Trigger: unnamed}, "2027-01-15"},
-		"live":       {authoring.PreviewRequest{Trigger: live.Triggers[0], Flow: "report"}, "2027-01-22"},
+		"live":       {authoring.PreviewRequest{Trigger: live.Triggers[0].Schedule, Flow: "report"}, "2027-01-22"},
 		"without id": {authoring.PreviewRequest{Trigger: unnamed, Flow: "report"}, "2027-01-22"},
 	} {
 		c.request.After = after

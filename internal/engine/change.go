@@ -25,9 +25,8 @@ type Change struct {
 	lanes        map[int64][]*store.Run
 	outage       outage
 
-	unsaved   unsaved
-	overdue   []Overdue
-	succeeded []*store.Run
+	unsaved unsaved
+	overdue []Overdue
 	// wakesEngines says that some engine has something new to do.
 	wakesEngines bool
 }
@@ -61,9 +60,6 @@ func (e *Engine) transact(ctx context.Context, begin func(*store.EngineTx) error
 		}
 		c = &Change{tx: tx, engine: e, now: e.now(), versions: map[int64]*version{}, calendars: e.Calendars(&tx.Reader)}
 		if err := change(c); err != nil {
-			return err
-		}
-		if err := c.submitAfterSuccesses(); err != nil {
 			return err
 		}
 		if !c.wakesEngines {

@@ -50,7 +50,6 @@ func (c *Change) noteSuccesses(ended []*store.Run) error {
 		if run.Status != ledger.Succeeded {
 			continue
 		}
-		c.succeeded = append(c.succeeded, run)
 		if movesLastSuccess(run) {
 			ofTriggers = append(ofTriggers, run)
 		}

@@ -63,5 +63,5 @@ func (c *Change) compile(t *store.Trigger, v *version, now ledger.Millis, goingL
 	if err != nil {
 		return nil, err
 	}
-	return newPlan(compiled, kind.Source, v), nil
+	return newPlan(compiled, kind.Source(), v), nil
 }

@@ -252,6 +252,11 @@ func (r *rig) change(slug string, change func(*Change, *store.Flow) error) {
 
 func (r *rig) publishTriggers(slug string, triggers ...schedule.Trigger) {
 	r.t.Helper()
+	r.publishOfAnyKind(slug, flow.Schedules(triggers...))
+}
+
+func (r *rig) publishOfAnyKind(slug string, triggers []flow.Trigger) {
+	r.t.Helper()
 	document := flow.Document{Name: slug, Triggers: triggers, Steps: []flow.Step{{ID: "hit", Spec: &httpstep.HTTP{URL: "http://127.0.0.1/"}}}}
 	document.Steps = append(document.Steps, r.laterSteps...)
 	r.change(slug, func(c *Change, row *store.Flow) error {
@@ -271,7 +276,7 @@ func (r *rig) publishAs(slug, trigger string) {
 	r.t.Helper()
 	document, err := flow.Parse([]byte("triggers: [{id: t, " + trigger + "}]"))
 	r.must(err)
-	r.publishTriggers(slug, document.Triggers...)
+	r.publishOfAnyKind(slug, document.Triggers)
 }
 
 func (r *rig) pause(until ledger.Millis) {

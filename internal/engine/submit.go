@@ -227,33 +227,3 @@ func (b *submitter) giveReceipts(s *submission, rows []*newRow) {
 		}
 	}
 }
-
-// submitAfterSuccesses lets each kind of trigger answer the runs that have succeeded in this change.
-func (c *Change) submitAfterSuccesses() error {
-	if len(c.succeeded) == 0 {
-		return nil
-	}
-	var submissions []*submission
-	for _, kind := range c.engine.config.Kinds {
-		if kind.AfterSuccess == nil {
-			continue
-		}
-		batches, err := kind.AfterSuccess(c.tx.Tx, c.succeeded)
-		if err != nil {
-			return err
-		}
-		for _, batch := range batches {
-			submissions = append(submissions, &submission{batch: batch})
-		}
-	}
-	if len(submissions) == 0 {
-		return nil
-	}
-	err := c.submit(submissions)
-	for _, s := range submissions {
-		if s.refusal != nil {
-			c.engine.log.Error("a trigger could not follow a run", "flow_id", s.batch.FlowID, "trigger", s.batch.Trigger, "error", s.refusal)
-		}
-	}
-	return err
-}

@@ -12,25 +12,24 @@ import (
 	"time"
 
 	"belfry/internal/ledger"
-	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 	"belfry/internal/trigger/kinds"
 	"belfry/internal/trigger/manual"
+	"belfry/internal/trigger/triggertest"
 )
 
-// doorbell is a whole kind of trigger. All else that these tests see of it comes from the engine.
-var doorbell = trigger.Kind{
-	Source: "doorbell",
-	Owns:   func(definition trigger.Definition) bool { return strings.HasSuffix(definition.Name, "doorbell") },
+// doorbell is the toy kind with more of a policy. All else that these tests see of it comes from the engine.
+var doorbell = trigger.Register(trigger.Kind{
+	TriggerKind: triggertest.Kind.TriggerKind,
 	Compile: func(definition trigger.Definition, _ trigger.Env) (trigger.Plan, error) {
 		return trigger.Policy{
-			Overlap:           schedule.OverlapPolicy(definition.Overlap),
+			Overlap:           definition.OverlapPolicy(),
 			MaxRuns:           definition.MaxRuns,
-			QueuesWhilePaused: definition.Name == "patient doorbell",
+			QueuesWhilePaused: definition.Name == "patient",
 		}, nil
 	},
-}
+})[0]
 
 func eachDoorbell(t *testing.T, fields string, test func(*rig)) {
 	t.Helper()
@@ -44,7 +43,7 @@ func eachDoorbell(t *testing.T, fields string, test func(*rig)) {
 }
 
 func (r *rig) rings(requests ...trigger.Request) trigger.Batch {
-	return trigger.Batch{FlowID: r.flows[0], Trigger: "t", Source: doorbell.Source, Requests: requests}
+	return triggertest.Ring(r.flows[0], "t", requests...)
 }
 
 func (r *rig) submit(batch trigger.Batch) []trigger.Receipt {
@@ -90,7 +89,7 @@ func TestANewKindGetsEachOverlapPolicy(t *testing.T) {
 	} {
 		for name, batches := range map[string][]int{"together": {3}, "apart": {1, 1, 1}} {
 			t.Run(overlap+" "+name, func(t *testing.T) {
-				eachDoorbell(t, "name: doorbell, overlap: "+overlap, func(r *rig) {
+				eachDoorbell(t, "doorbell: {}, overlap: "+overlap, func(r *rig) {
 					for _, size := range batches {
 						r.ring(size)
 					}
@@ -104,7 +103,7 @@ func TestANewKindGetsEachOverlapPolicy(t *testing.T) {
 }
 
 func TestANewKindsRowsAreCountedAndObservedAndNameWhatWasInTheWay(t *testing.T) {
-	eachDoorbell(t, "name: doorbell", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}", func(r *rig) {
 		observed := 0
 		r.engine.config.Observers = []Observer{observerFunc(func(rows []*store.Run) error {
 			observed += len(rows)
@@ -114,7 +113,7 @@ func TestANewKindsRowsAreCountedAndObservedAndNameWhatWasInTheWay(t *testing.T) 
 		r.ring(2)
 		r.runFor(time.Minute)
 		rows := r.expectRows("succeeded overlap")
-		if rows[1].RelatedID != rows[0].ID || rows[0].Source != doorbell.Source || observed != 2 {
+		if rows[1].RelatedID != rows[0].ID || rows[0].Source != doorbell.Source() || observed != 2 {
 			r.t.Errorf("%d were observed of %+v and %+v", observed, rows[0], rows[1])
 		}
 		if t := r.triggers()[0]; t.Started != 1 || t.OverlapSkips != 1 || t.LastFireAt != rung || t.LastSuccessAt != rung {
@@ -124,7 +123,7 @@ func TestANewKindsRowsAreCountedAndObservedAndNameWhatWasInTheWay(t *testing.T) 
 }
 
 func TestANewKindStopsAtMaxRuns(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: allow, max_runs: 2", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: allow, max_runs: 2", func(r *rig) {
 		r.ring(1)
 		if receipts := r.ring(2); receipts[0].Row == nil || receipts[1].Row != nil {
 			r.t.Errorf("the receipts are %+v", receipts)
@@ -139,7 +138,7 @@ func TestANewKindObeysEachPause(t *testing.T) {
 	}
 	for name, pause := range map[string]func(*rig, ledger.Millis){"flow": (*rig).pause, "trigger": pauseTrigger, "everything": (*rig).pauseAll} {
 		t.Run(name+" skips", func(t *testing.T) {
-			eachDoorbell(t, "name: doorbell", func(r *rig) {
+			eachDoorbell(t, "doorbell: {}", func(r *rig) {
 				pause(r, r.now().Add(time.Minute))
 				r.ring(1)
 				r.runFor(2 * time.Minute)
@@ -149,7 +148,7 @@ func TestANewKindObeysEachPause(t *testing.T) {
 			})
 		})
 		t.Run(name+" queues", func(t *testing.T) {
-			eachDoorbell(t, "name: patient doorbell", func(r *rig) {
+			eachDoorbell(t, "name: patient, doorbell: {}", func(r *rig) {
 				pause(r, ledger.Forever)
 				r.ring(1)
 				r.runFor(time.Minute)
@@ -163,7 +162,7 @@ func TestANewKindObeysEachPause(t *testing.T) {
 }
 
 func TestRunsOverlapOnlyWithinALaneAndEndWithTheirFlow(t *testing.T) {
-	eachDoorbell(t, "name: doorbell", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}", func(r *rig) {
 		for _, door := range []string{"front", "back", "front"} {
 			batch := r.rings(trigger.Request{})
 			batch.Lane = store.NamedLane(door)
@@ -176,12 +175,12 @@ func TestRunsOverlapOnlyWithinALaneAndEndWithTheirFlow(t *testing.T) {
 }
 
 func TestARepeatedKeyAddsNothing(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: allow", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: allow", func(r *rig) {
 		odd := trigger.Request{Key: strings.Repeat("\x00\xff", 5000)}
 		first := r.submit(r.rings(odd, trigger.Request{Key: "b"}, odd))
 		r.runFor(time.Minute)
 		r.down(time.Second)
-		r.publish("name: doorbell, overlap: queue")
+		r.publish("doorbell: {}, overlap: queue")
 		again := r.submit(r.rings(odd, trigger.Request{Key: "c"}))
 		for _, repeat := range []trigger.Receipt{first[2], again[0]} {
 			if !repeat.Duplicate || repeat.Row.ID != first[0].Row.ID {
@@ -193,7 +192,7 @@ func TestARepeatedKeyAddsNothing(t *testing.T) {
 			r.t.Errorf("a new key got %+v", again[1])
 		}
 
-		r.publishAs("other", "name: doorbell")
+		r.publishAs("other", "doorbell: {}")
 		elsewhere := r.rings(odd)
 		elsewhere.FlowID = r.flows[1]
 		if r.submit(elsewhere)[0].Duplicate {
@@ -208,7 +207,7 @@ func TestARepeatedKeyAddsNothing(t *testing.T) {
 }
 
 func TestAKeyMakesItSafeToTryAgainAfterALostAnswer(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: allow", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: allow", func(r *rig) {
 		batch := r.rings(trigger.Request{Key: "a"})
 		r.write = func(ctx context.Context, change func(*store.EngineTx) error) error {
 			return errors.Join(r.store.WriteAsEngine(ctx, change), errInjected)
@@ -225,7 +224,7 @@ func TestAKeyMakesItSafeToTryAgainAfterALostAnswer(t *testing.T) {
 func TestInputOutlastsARestartAndARerunKeepsIt(t *testing.T) {
 	const ada = `{"who": "Ada {{ 1 }}", "n": 9007199254740993}`
 	const bob = `"Bob"`
-	eachDoorbell(t, "name: doorbell", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}", func(r *rig) {
 		r.submit(r.rings(trigger.Request{Input: ada}, trigger.Request{Input: bob}))
 		r.down(time.Second)
 		r.runFor(time.Minute)
@@ -279,7 +278,7 @@ func (r *rig) countWaitingSubmissions() (n int) {
 }
 
 func TestSubmissionsShareCommitsAndStillSeeOneAnother(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: wait", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: wait", func(r *rig) {
 		batches := []trigger.Batch{r.rings(trigger.Request{})}
 		for i := range 100 {
 			batches = append(batches, r.rings(trigger.Request{Key: fmt.Sprint(i % 3)}))
@@ -294,7 +293,7 @@ func TestSubmissionsShareCommitsAndStillSeeOneAnother(t *testing.T) {
 }
 
 func TestARefusedBatchConcernsNoOtherInItsCommit(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: allow", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: allow", func(r *rig) {
 		r.publishAs("scheduled", minutely)
 		good := r.rings(trigger.Request{})
 		unknown := good
@@ -310,32 +309,12 @@ func TestARefusedBatchConcernsNoOtherInItsCommit(t *testing.T) {
 	})
 }
 
-func TestAKindCanFollowAnotherFlowsSuccessInTheSameCommit(t *testing.T) {
-	eachDoorbell(t, "name: doorbell", func(r *rig) {
-		r.publishAs("first", `rules: [{kind: days, time: "09:00"}]`)
-		r.kinds[0].AfterSuccess = func(_ *store.Tx, succeeded []*store.Run) ([]trigger.Batch, error) {
-			if succeeded[0].FlowID != r.flows[1] {
-				return nil, nil
-			}
-			return []trigger.Batch{r.rings(trigger.Request{})}, nil
-		}
-		r.runTo(at("2027-03-01T09:00:09Z"))
-		r.clock.Add(1000)
-		r.quiet()
-		r.flush()
-		r.down(0)
-		r.runFor(time.Minute)
-		r.expectRows("succeeded")
-		r.expectStarts(hms, "09:00:00", "09:00:10")
-	})
-}
-
 func TestARequestThatIsNotDueWaitsWhenItsLaneIsOpened(t *testing.T) {
-	eachDoorbell(t, "name: doorbell, overlap: queue", func(r *rig) {
+	eachDoorbell(t, "doorbell: {}, overlap: queue", func(r *rig) {
 		r.ring(1)
 		r.work()
 		r.submit(r.rings(trigger.Request{DueAt: r.now().Add(time.Hour)}))
-		r.publish("name: doorbell, overlap: allow")
+		r.publish("doorbell: {}, overlap: allow")
 		r.ring(1)
 		r.runFor(time.Minute)
 		r.expectRows("succeeded queued succeeded")

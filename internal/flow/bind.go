@@ -97,10 +97,19 @@ func (b *binder) bind(node *yaml.Node, into reflect.Value, path string, depth in
 }
 
 func (b *binder) bindStruct(node *yaml.Node, into reflect.Value, path string, depth int) {
-	if into.Type() == stepType {
-		stored := reflect.New(StoredStep).Elem()
-		b.bindStruct(node, stored, path, depth)
-		into.Addr().Interface().(*Step).load(stored)
+	switch part := into.Addr().Interface().(type) {
+	case *Step:
+		written := reflect.New(stepForm.written).Elem()
+		b.bindStruct(node, written, path, depth)
+		part.load(written)
+		return
+	case *Trigger:
+		written := reflect.New(triggerForm.written).Elem()
+		b.bindStruct(node, written, path, depth)
+		if len(readForm[TriggerSpec](triggerForm, written, part)) > 1 {
+			b.fail(node, path, "is of several kinds; give each its own trigger")
+		}
+		part.load(written)
 		return
 	}
 	names := fieldNames(into.Type())

@@ -1,8 +1,6 @@
 // Package flow is the flow document: its types, how it is read and written, and what makes it valid.
 package flow
 
-import "belfry/internal/schedule"
-
 // Outcomes that end a run instead of naming a step.
 const (
 	ResolveSuccess = "RESOLVE_SUCCESS"
@@ -11,11 +9,11 @@ const (
 
 // A Document is a flow as the editor, the API, files and stored versions all hold it.
 type Document struct {
-	Name        string             `json:"name"`
-	Description string             `json:"description,omitempty"`
-	Tags        []string           `json:"tags,omitempty"`
-	Keep        string             `json:"keep,omitempty"`
-	Alerts      []Alert            `json:"alerts,omitzero"`
-	Triggers    []schedule.Trigger `json:"triggers,omitempty"`
-	Steps       []Step             `json:"steps,omitempty"`
+	Name        string    `json:"name"`
+	Description string    `json:"description,omitempty"`
+	Tags        []string  `json:"tags,omitempty"`
+	Keep        string    `json:"keep,omitempty"`
+	Alerts      []Alert   `json:"alerts,omitzero"`
+	Triggers    []Trigger `json:"triggers,omitempty"`
+	Steps       []Step    `json:"steps,omitempty"`
 }

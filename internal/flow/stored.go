@@ -5,123 +5,68 @@ import (
 	"encoding/json"
 	"fmt"
 	"reflect"
-	"slices"
 
 	"belfry/internal/step"
 )
 
-// StoredStep is a step as it is written down: a struct like Step that has, in the place of Spec, an optional
-// field for each of Kinds. It is made from that list, so JSON, YAML and the schema need no code for a kind.
-var StoredStep = storedStepType()
-
 var (
-	stepType = reflect.TypeFor[Step]()
-	// specTypes has the type of each kind's Spec, in the order of Kinds.
-	specTypes = specTypesOfKinds()
-	// kindFields has the position in StoredStep of each kind's field, in that order too.
-	kindFields = positionsOfKinds()
-	// sharedFields pairs the fields that Step and StoredStep both have.
-	sharedFields = positionsOfSharedFields()
+	stepType    = reflect.TypeFor[Step]()
+	triggerType = reflect.TypeFor[Trigger]()
+	stepForm    = newStoredForm(stepType, stepSpecFields())
 )
 
-type sharedField struct{ inStep, inStored int }
+// StoredStep is the type of a step as it is written down, with an optional field for each kind.
+func StoredStep() reflect.Type { return stepForm.written }
 
-func specTypesOfKinds() []reflect.Type {
-	var types []reflect.Type
+// StoredTrigger is that of a trigger.
+func StoredTrigger() reflect.Type { return triggerForm.written }
+
+func stepSpecFields() []specField {
+	var fields []specField
 	for _, kind := range Kinds {
-		types = append(types, reflect.TypeOf(kind.New()))
+		fields = append(fields, specField{name: kind.Name, doc: kind.Doc, holds: reflect.TypeOf(kind.New())})
 	}
-	return types
+	return fields
 }
 
-func kindFieldName(kind *step.Kind) string { return "Kind_" + kind.Name }
-
-func storedStepType() reflect.Type {
-	var fields []reflect.StructField
-	for field := range stepType.Fields() {
-		switch {
-		case field.Name == "Spec":
-			for i, kind := range Kinds {
-				tag := fmt.Sprintf(`json:"%s,omitempty" doc:%q`, kind.Name, kind.Doc)
-				fields = append(fields, reflect.StructField{Name: kindFieldName(kind), Type: specTypes[i], Tag: reflect.StructTag(tag)})
-			}
-		case field.IsExported():
-			fields = append(fields, field)
-		}
-	}
-	return reflect.StructOf(fields)
-}
-
-func positionsOfKinds() []int {
-	var positions []int
-	for _, kind := range Kinds {
-		field, _ := StoredStep.FieldByName(kindFieldName(kind))
-		positions = append(positions, field.Index[0])
-	}
-	return positions
-}
-
-func positionsOfSharedFields() []sharedField {
-	var shared []sharedField
-	for field := range stepType.Fields() {
-		if stored, found := StoredStep.FieldByName(field.Name); found {
-			shared = append(shared, sharedField{inStep: field.Index[0], inStored: stored.Index[0]})
-		}
-	}
-	return shared
-}
-
-func kindIndex(spec step.Spec) int {
-	i := slices.Index(specTypes, reflect.TypeOf(spec))
-	if i < 0 {
-		panic(fmt.Sprintf("the kind of %T is not listed in flow.Kinds", spec))
-	}
-	return i
-}
-
-func kindOf(spec step.Spec) *step.Kind { return Kinds[kindIndex(spec)] }
+func kindOf(spec step.Spec) *step.Kind { return Kinds[stepForm.indexOf(spec)] }
 
 // load makes s the step that a StoredStep holds.
-func (s *Step) load(stored reflect.Value) {
+func (s *Step) load(written reflect.Value) {
 	*s = Step{}
-	own := reflect.ValueOf(s).Elem()
-	for _, field := range sharedFields {
-		own.Field(field.inStep).Set(stored.Field(field.inStored))
+	specs := readForm[step.Spec](stepForm, written, s)
+	if len(specs) > 0 {
+		s.Spec = specs[0]
 	}
-	for _, position := range kindFields {
-		field := stored.Field(position)
-		if field.IsNil() {
-			continue
-		}
-		spec := field.Interface().(step.Spec)
-		if s.Spec == nil {
-			s.Spec = spec
-		} else {
-			s.surplus = append(s.surplus, spec)
-		}
+	if len(specs) > 1 {
+		s.surplus = specs[1:]
 	}
 }
 
 // MarshalJSON implements json.Marshaler.
-func (s Step) MarshalJSON() ([]byte, error) {
-	stored := reflect.New(StoredStep)
-	own := reflect.ValueOf(s)
-	for _, field := range sharedFields {
-		stored.Elem().Field(field.inStored).Set(own.Field(field.inStep))
+func (s Step) MarshalJSON() ([]byte, error) { return encodeForm(stepForm, s, s.specs()) }
+
+// UnmarshalJSON implements json.Unmarshaler.
+func (s *Step) UnmarshalJSON(data []byte) error { return stepForm.decode(data, s.load) }
+
+// load makes t the trigger that a StoredTrigger holds.
+func (t *Trigger) load(written reflect.Value) {
+	*t = Trigger{}
+	if specs := readForm[TriggerSpec](triggerForm, written, t); len(specs) > 0 {
+		t.Spec = specs[0]
 	}
-	for _, spec := range s.specs() {
-		stored.Elem().Field(kindFields[kindIndex(spec)]).Set(reflect.ValueOf(spec))
+}
+
+// MarshalJSON implements json.Marshaler.
+func (t Trigger) MarshalJSON() ([]byte, error) {
+	if t.IsSchedule() {
+		return encodeJSON(t.Schedule)
 	}
-	return encodeJSON(stored.Interface())
+	return encodeForm(triggerForm, t, []TriggerSpec{t.Spec})
 }
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (s *Step) UnmarshalJSON(data []byte) error {
-	stored := reflect.New(StoredStep)
-	err := decodeJSON(data, stored.Interface())
-	s.load(stored.Elem())
-	return err
-}
+func (t *Trigger) UnmarshalJSON(data []byte) error { return triggerForm.decode(data, t.load) }
 
 // Clone returns a copy that shares nothing with s.
 func (s Step) Clone() Step {
@@ -136,28 +81,36 @@ func (s Step) Clone() Step {
 	return clone
 }
 
-var storedSteps = reflect.SliceOf(StoredStep)
-
-// Decode reads what Document.JSON wrote. It reads the steps in the same pass as the rest, where
+// Decode reads what Document.JSON wrote. It reads triggers and steps in the same pass as the rest, where
 // UnmarshalJSON would take two more, because the engine decodes every flow of a burst.
 func Decode(data []byte) (Document, error) {
 	var stored struct {
 		Document
-		Steps any `json:"steps"`
+		Triggers any `json:"triggers"`
+		Steps    any `json:"steps"`
 	}
-	list := reflect.New(storedSteps)
-	stored.Steps = list.Interface()
+	triggers := reflect.New(reflect.SliceOf(triggerForm.written))
+	steps := reflect.New(reflect.SliceOf(stepForm.written))
+	stored.Triggers = triggers.Interface()
+	stored.Steps = steps.Interface()
 	if err := decodeJSON(data, &stored); err != nil {
 		return Document{}, fmt.Errorf("read the stored flow: %w", err)
 	}
 	doc := stored.Document
-	if steps := list.Elem(); !steps.IsNil() {
-		doc.Steps = make([]Step, steps.Len())
-		for i := range doc.Steps {
-			doc.Steps[i].load(steps.Index(i))
-		}
-	}
+	doc.Triggers = loadAll(triggers.Elem(), (*Trigger).load)
+	doc.Steps = loadAll(steps.Elem(), (*Step).load)
 	return doc, nil
+}
+
+func loadAll[Part any](written reflect.Value, load func(*Part, reflect.Value)) []Part {
+	if written.IsNil() {
+		return nil
+	}
+	parts := make([]Part, written.Len())
+	for i := range parts {
+		load(&parts[i], written.Index(i))
+	}
+	return parts
 }
 
 // JSON returns the canonical form, which is what is stored: equal documents give equal bytes.
@@ -189,9 +142,11 @@ func encodeJSON(value any) ([]byte, error) {
 	return bytes.TrimSuffix(out.Bytes(), []byte("\n")), err
 }
 
-// decodeJSON keeps numbers as they were written.
+// decodeJSON keeps numbers as they were written. It refuses a field that this Belfry does not know,
+// such as a newer replica may have stored: to run or save the flow without it would change its meaning.
 func decodeJSON(data []byte, into any) error {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
+	decoder.DisallowUnknownFields()
 	return decoder.Decode(into)
 }

@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"strings"
 	"testing"
 
 	"belfry/internal/flow"
@@ -50,6 +51,20 @@ func BenchmarkDecode(b *testing.B) {
 	for b.Loop() {
 		if _, err := flow.Decode(stored); err != nil {
 			b.Fatal(err)
+		}
+	}
+}
+
+func TestAStoredFieldThatIsNotKnownIsNeverDropped(t *testing.T) {
+	for _, stored := range []string{
+		`{"name":"F","newer":1}`,
+		`{"name":"F","steps":[{"id":"a","newer":{}}]}`,
+		`{"name":"F","steps":[{"id":"a","command":{"run":"true","newer":"host"}}]}`,
+		`{"name":"F","triggers":[{"id":"t","newer":{}}]}`,
+		`{"name":"F","triggers":[{"id":"t","rules":[{"kind":"days","newer":[1]}]}]}`,
+	} {
+		if _, err := flow.Decode([]byte(stored)); err == nil || !strings.Contains(err.Error(), `"newer"`) {
+			t.Errorf("%s gives %v", stored, err)
 		}
 	}
 }

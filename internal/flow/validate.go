@@ -139,8 +139,17 @@ func (v *validator) triggers() {
 		seen[t.ID] = true
 		v.length(path+".name", t.Name, maxName)
 		v.outcome(path+".next", t.Next)
-		v.problems = append(v.problems, v.schedule(t).Under(path)...)
+		v.problems = append(v.problems, v.kindOfTrigger(t).Under(path)...)
 	}
+}
+
+func (v *validator) kindOfTrigger(t Trigger) problem.List {
+	if t.IsSchedule() {
+		return v.schedule(t.Schedule)
+	}
+	check := step.Checker{Env: v.env.forSteps(), Problems: t.CheckWithoutRules(t.Kind().Name)}
+	t.Spec.Check(&check)
+	return check.Problems
 }
 
 func (v *validator) schedule(t schedule.Trigger) problem.List {

@@ -119,7 +119,8 @@ func (c *pathChecker) checkInput(ref expression.Ref) error {
 	err := within(ref.Path, 1, nil)
 	for _, t := range c.doc.Triggers {
 		value, invalid := InputValue(t.Input)
-		if invalid != nil {
+		// Other kinds than schedules may bring any input.
+		if invalid != nil || !t.IsSchedule() {
 			return nil
 		}
 		for depth := 1; depth < len(ref.Path); depth++ {

@@ -200,7 +200,7 @@ func (t *crontab) document(comment []string, rule schedule.Rule, command *comman
 	}
 	doc := flow.Document{
 		Name:     command.Run,
-		Triggers: []schedule.Trigger{trigger},
+		Triggers: flow.Schedules(trigger),
 		Steps:    []flow.Step{{ID: "command", Spec: command, Timeout: "none"}},
 	}
 	if len(comment) > 0 {

@@ -84,7 +84,7 @@ func (t *translation) translate() {
 			if trigger.Next == nil && doc.Steps != nil {
 				trigger.Next = []string{flow.ResolveSuccess}
 			}
-			doc.Triggers = append(doc.Triggers, trigger)
+			doc.Triggers = append(doc.Triggers, flow.Trigger{Schedule: trigger})
 		}
 	}
 	if len(doc.Triggers) == 0 {

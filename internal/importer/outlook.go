@@ -23,7 +23,7 @@ type Outlook struct {
 func (f Flow) Outlook(env flow.Env) Outlook {
 	const runs = 3
 	outlook := Outlook{Problems: flow.Validate(f.Document, env)}
-	for _, trigger := range f.Document.Triggers {
+	for _, trigger := range flow.SchedulesIn(f.Document.Triggers) {
 		plan, _ := schedule.CompileDraft(trigger, schedule.Env{Now: env.Now})
 		if plan == nil {
 			continue

@@ -37,7 +37,7 @@ const (
 	Trial     Source = "trial"
 )
 
-// Sources lists every Source. Roll-ups store positions in it, so a new one goes last.
+// Sources lists every Source: these, and then one for each further kind of trigger. Roll-ups store positions in it.
 var Sources = []Source{Scheduled, CatchUp, Manual, Backfill, Trial}
 
 // Cause is why planned times did not run: one of these, or a schedule.Cause.

@@ -26,7 +26,7 @@ func TestCountRunsAgreesWithGoingThroughEachRun(t *testing.T) {
 				if err != nil {
 					t.Fatal(err)
 				}
-				plan, _ := schedule.Compile(document.Triggers[0], schedule.Env{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)})
+				plan, _ := schedule.Compile(document.Triggers[0].Schedule, schedule.Env{Now: time.Date(2027, 1, 1, 0, 0, 0, 0, time.UTC)})
 				if plan == nil {
 					// Only a rule that fires at most daily may be moved.
 					if narrowing != `non_business_day: next,` {

@@ -9,34 +9,43 @@ import (
 	"time"
 
 	"belfry/internal/calendar"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
-	"belfry/internal/store"
 )
 
 // A Definition is a trigger as a flow's document has it.
-type Definition = schedule.Trigger
+type Definition = flow.Trigger
 
 // A Kind is one way in which runs come to be asked for.
 type Kind struct {
-	// Source marks the kind's rows in the ledger.
-	Source ledger.Source
-	// Owns reports whether a trigger is of this kind.
-	Owns func(Definition) bool
+	flow.TriggerKind
 	// Compile readies a trigger. It writes nothing, and its result may be kept and shared.
 	Compile func(Definition, Env) (Plan, error)
-	// AfterSuccess, if set, is shown the runs of all flows that have just succeeded.
-	// What it asks for is stored in the same transaction as their results.
-	AfterSuccess func(tx *store.Tx, succeeded []*store.Run) ([]Batch, error)
 }
 
-// Kinds is a list in which the first kind that owns a trigger has it.
+// Source marks the kind's rows in the ledger.
+func (k Kind) Source() ledger.Source { return ledger.Source(k.Name) }
+
+// Kinds is a list of kinds that documents and the ledger know of.
 type Kinds []Kind
+
+// Register makes kinds known to documents and the ledger. Call it only while the program initializes.
+func Register(kinds ...Kind) Kinds {
+	for _, kind := range kinds {
+		if kind.Name != flow.ScheduleKind.Name {
+			flow.AddTriggerKind(kind.TriggerKind)
+			ledger.Sources = append(ledger.Sources, kind.Source())
+		}
+	}
+	return kinds
+}
 
 // Of returns a trigger's kind.
 func (kinds Kinds) Of(definition Definition) (Kind, error) {
+	name := definition.Kind().Name
 	for _, kind := range kinds {
-		if kind.Owns(definition) {
+		if kind.Name == name {
 			return kind, nil
 		}
 	}

@@ -15,7 +15,6 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
-	"belfry/internal/schedule"
 )
 
 // A Flow is a flow with its documents and the state of its live triggers.
@@ -66,10 +65,10 @@ type flowReply struct {
 
 func flowAnswer(f authoring.Flow, err error) (*flowReply, error) {
 	body := Flow{FlowHead: headOf(f.Head, f.State), Draft: f.Draft, Live: f.Live, TrialUntil: at(f.TrialUntil)}
-	body.Triggers = each(orZero(f.Live).Triggers, func(written schedule.Trigger) Trigger {
+	body.Triggers = each(orZero(f.Live).Triggers, func(written flow.Trigger) Trigger {
 		t := f.Triggers[written.ID]
 		return Trigger{
-			ID: written.ID, Summary: schedule.Summary(written), NextAt: at(t.NextAt), LastFireAt: at(t.LastFireAt),
+			ID: written.ID, Summary: written.Summary(), NextAt: at(t.NextAt), LastFireAt: at(t.LastFireAt),
 			LastSuccessAt: at(t.LastSuccessAt), Pause: pauseOf(t.Pause), Fault: t.Fault,
 		}
 	})

@@ -6,8 +6,8 @@ import (
 
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
-	"belfry/internal/schedule"
 )
 
 // A ListedFlow is a flow at a glance.
@@ -72,7 +72,7 @@ func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	}
 	return ok(FlowPage{NextCursor: Cursor(page.NextCursor), Flows: each(page.Flows, func(f history.ListedFlow) ListedFlow {
 		listed := ListedFlow{
-			FlowHead: headOf(f.Head, f.State), Tags: append([]string{}, f.Tags...), Schedule: each(f.Document.Triggers, schedule.Summary),
+			FlowHead: headOf(f.Head, f.State), Tags: append([]string{}, f.Tags...), Schedule: each(f.Document.Triggers, flow.Trigger.Summary),
 			NextAt: at(f.NextAt), LastFireAt: at(f.LastFireAt), Troubled: f.Troubled,
 			Trouble: cmp.Or(f.Fault, f.Trouble), PausedTriggers: f.PausedTriggers,
 		}

@@ -49,7 +49,7 @@ func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body P
 		return nil, renamePath(withoutLines(err), "triggers[0]", "trigger")
 	}
 	preview, err := s.App.Flows.Preview(ctx, who, authoring.PreviewRequest{
-		Trigger: append(document.Triggers, schedule.Trigger{})[0], Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
+		Trigger: append(document.Triggers, flow.Trigger{})[0].Schedule, Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
 	})
 	return ok(PreviewOf(preview.Summaries, preview.Next), err)
 }

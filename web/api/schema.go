@@ -60,11 +60,14 @@ func schemaName(t reflect.Type, hint string) string {
 	for t.Kind() == reflect.Pointer {
 		t = t.Elem()
 	}
-	if t == flow.StoredStep {
+	switch t {
+	case flow.StoredStep():
 		return "FlowStep"
+	case flow.StoredTrigger():
+		return "FlowTrigger"
 	}
 	name := huma.DefaultSchemaNamer(t, hint)
-	if strings.HasPrefix(t.PkgPath(), "belfry/internal/step/") {
+	if strings.HasPrefix(t.PkgPath(), "belfry/internal/step/") || strings.HasPrefix(t.PkgPath(), "belfry/internal/trigger/") {
 		return "Flow" + name
 	}
 	switch t.PkgPath() {
@@ -80,7 +83,9 @@ func schemaName(t reflect.Type, hint string) string {
 
 // describeDocument adds the flow document to a registry, with documentFields, and returns a reference to it.
 func describeDocument(registry huma.Registry) *huma.Schema {
-	registry.RegisterTypeAlias(reflect.TypeFor[flow.Step](), flow.StoredStep)
+	registry.RegisterTypeAlias(reflect.TypeFor[flow.Step](), flow.StoredStep())
+	registry.RegisterTypeAlias(reflect.TypeFor[flow.Trigger](), flow.StoredTrigger())
+	registry.RegisterTypeAlias(reflect.TypeFor[flow.Schedule](), flow.StoredTrigger())
 	reference := registry.Schema(reflect.TypeFor[flow.Document](), true, "")
 	for path, about := range documentFields {
 		owner, name, _ := strings.Cut(path, ".")

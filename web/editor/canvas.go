@@ -13,7 +13,6 @@ import (
 	"belfry/internal/format"
 	"belfry/internal/problem"
 	"belfry/internal/runner"
-	"belfry/internal/schedule"
 	"belfry/internal/zone"
 	"belfry/templates"
 )
@@ -36,7 +35,7 @@ func castOf(doc *flow.Document) canvasCast {
 	for i, node := range edit.Triggers(doc) {
 		trigger := doc.Triggers[i]
 		cast.nodes[fmt.Sprintf("triggers[%d]", i)] = node
-		cast.boxes[node] = templates.CanvasBox{ID: fmt.Sprint("node-t", i), Icon: "calendar-clock", Title: triggerTitle(trigger), Detail: triggerDetail(trigger)}
+		cast.boxes[node] = templates.CanvasBox{ID: fmt.Sprint("node-t", i), Icon: trigger.Kind().Icon, Title: trigger.Title(), Detail: triggerDetail(trigger)}
 	}
 	for i, node := range edit.Steps(doc) {
 		step := &doc.Steps[i]
@@ -153,14 +152,13 @@ func (c canvasCast) place(arrow edit.Arrow) string {
 	return place
 }
 
-func triggerTitle(trigger schedule.Trigger) string {
-	return cmp.Or(trigger.Name, trigger.ID, "Schedule")
-}
-
-func triggerDetail(trigger schedule.Trigger) string {
+func triggerDetail(trigger flow.Trigger) string {
+	if !trigger.IsSchedule() {
+		return format.Excerpt(trigger.Summary(), 80)
+	}
 	rules := format.Plural(len(trigger.Rules), "rule")
 	if len(trigger.Rules) == 1 {
-		rules = schedule.Summary(trigger)
+		rules = trigger.Summary()
 	}
 	return rules + " · " + zone.City(cmp.Or(trigger.Timezone, "UTC"))
 }

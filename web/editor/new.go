@@ -8,7 +8,6 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/problem"
-	"belfry/internal/schedule"
 	"belfry/internal/starter"
 	"belfry/templates"
 	"belfry/web/site"
@@ -23,7 +22,7 @@ func (s *pages) newFlowForm(c echo.Context, problems problem.List) (templates.Ne
 			return form, err
 		}
 		if rights.Create(doc) == nil {
-			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: schedule.Summary(doc.Triggers[0])})
+			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: doc.Triggers[0].Summary()})
 		}
 	}
 	return form, nil

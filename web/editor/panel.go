@@ -85,8 +85,8 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 	p := r.completePanel()
 	p.Doc = *r.base
 	if p.ReadOnly || r.subject(&p.Doc) == nil {
-		// Disabled fields are not posted. Only a trigger's panel has others, for its preview.
-		if r.node.Trigger(&p.Doc) < 0 {
+		// Disabled fields are not posted. Only a schedule's panel has others, for its preview.
+		if i := r.node.Trigger(&p.Doc); i < 0 || !p.Doc.Triggers[i].IsSchedule() {
 			p.Form = nil
 		}
 		return p.Doc, nil
@@ -96,7 +96,11 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 	}
 	doc := p.Doc.Clone()
 	if i := r.node.Trigger(&doc); i >= 0 {
-		return doc, r.editTrigger(p, &doc.Triggers[i])
+		if !doc.Triggers[i].IsSchedule() {
+			editSpecTrigger(p, &doc.Triggers[i])
+			return doc, nil
+		}
+		return doc, r.editTrigger(p, &doc.Triggers[i].Schedule)
 	}
 	if i := r.node.Step(&doc); i >= 0 {
 		p.Unsaved = flowform.ReadStep(p.Form, action, &doc.Steps[i])
@@ -115,6 +119,9 @@ func (r *flowRequest) nodePanel(problems problem.List, run *history.Run) (templ.
 	p := r.completePanel()
 	if i := r.node.Trigger(&p.Doc); i >= 0 {
 		p.Problems = slices.Concat(p.Unsaved, problems.Within(fmt.Sprintf("triggers[%d]", i)))
+		if !p.Doc.Triggers[i].IsSchedule() {
+			return r.specTriggerPanel(p, p.Doc.Triggers[i])
+		}
 		return r.triggerPanel(p, i)
 	}
 	if i := r.node.Step(&p.Doc); i >= 0 {

@@ -130,7 +130,7 @@ func (r *flowRequest) duplicateFlow() error {
 	doc := r.flow.Draft.Clone()
 	doc.Name = r.title() + " copy"
 	for i, trigger := range doc.Triggers {
-		doc.Triggers[i] = r.copyOf(trigger)
+		doc.Triggers[i].Schedule = r.copyOf(trigger.Schedule)
 	}
 	created, err := r.App.Flows.CreateFlow(r.ctx, r.who, doc)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/app/refusal"
+	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/zone"
@@ -108,7 +109,7 @@ func (r *flowRequest) askRunAs() error {
 	if triggers := r.flow.Draft.Triggers; len(triggers) > 0 {
 		trigger := triggers[max(0, r.node.Trigger(&r.flow.Draft))]
 		input.Values.Set("trigger", trigger.ID)
-		if plan, _ := schedule.CompileDraft(trigger, r.App.Flows.ScheduleEnv(r.ctx, r.flow, trigger.ID)); plan != nil {
+		if plan, _ := schedule.CompileDraft(trigger.Schedule, r.App.Flows.ScheduleEnv(r.ctx, r.flow, trigger.ID)); plan != nil {
 			at = at.In(plan.Location())
 			for next := range plan.Runs(at) {
 				at = next.At.In(plan.Location())
@@ -124,7 +125,7 @@ func (r *flowRequest) askRunAs() error {
 func (r *flowRequest) showRunAs(input templates.DialogInput) {
 	var triggers []templates.Option
 	for _, trigger := range r.flow.Draft.Triggers {
-		triggers = append(triggers, templates.Option{Value: trigger.ID, Label: triggerTitle(trigger) + " · " + cmp.Or(trigger.Timezone, "UTC")})
+		triggers = append(triggers, templates.Option{Value: trigger.ID, Label: trigger.Title() + " · " + cmp.Or(trigger.Timezone, "UTC")})
 	}
 	r.dialog = templates.RunAsDialog(triggers, input)
 }
@@ -132,7 +133,7 @@ func (r *flowRequest) showRunAs(input templates.DialogInput) {
 func (r *flowRequest) runAs() error {
 	request := control.RunRequest{Trigger: r.argument("trigger"), Draft: true}
 	loc := time.UTC
-	if i := slices.IndexFunc(r.flow.Draft.Triggers, func(t schedule.Trigger) bool { return t.ID == request.Trigger }); i >= 0 {
+	if i := slices.IndexFunc(r.flow.Draft.Triggers, func(t flow.Trigger) bool { return t.ID == request.Trigger }); i >= 0 {
 		if known, err := zone.Load(r.flow.Draft.Triggers[i].Timezone); err == nil {
 			loc = known
 		}

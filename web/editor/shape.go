@@ -101,7 +101,7 @@ func (r *flowRequest) duplicate() error {
 		original := r.target().Trigger(doc)
 		r.node, err = edit.Duplicate(doc, r.target())
 		if err == nil && original >= 0 {
-			doc.Triggers[r.node.Trigger(doc)].Rules = r.copyOf(doc.Triggers[original]).Rules
+			doc.Triggers[r.node.Trigger(doc)].Rules = r.copyOf(doc.Triggers[original].Schedule).Rules
 		}
 		return err
 	})
@@ -126,14 +126,25 @@ func (r *flowRequest) deleteNode() error {
 
 func (r *flowRequest) addTrigger() error {
 	return r.answerChange(func(doc *flow.Document) error {
-		timezone, err := r.newTriggerZone(r.c)
-		trigger := schedule.Trigger{ID: "schedule", Name: "Schedule", Timezone: timezone, Rules: []schedule.Rule{{Kind: "days", Time: "09:00"}}}
+		trigger, err := r.newTrigger(r.argument("kind"))
 		if len(doc.Triggers) > 0 {
 			trigger.Name += fmt.Sprint(" ", len(doc.Triggers)+1)
 		}
 		r.node = edit.AddTrigger(doc, trigger)
 		return err
 	})
+}
+
+// newTrigger is a schedule, unless another kind is named.
+func (r *flowRequest) newTrigger(kindName string) (flow.Trigger, error) {
+	for _, kind := range flow.TriggerKinds() {
+		if kind.Name == kindName {
+			return flow.Trigger{Schedule: flow.Schedule{ID: kind.Name, Name: kind.Label}, Spec: kind.New()}, nil
+		}
+	}
+	timezone, err := r.newTriggerZone(r.c)
+	daily := []schedule.Rule{{Kind: "days", Time: "09:00"}}
+	return flow.Trigger{Schedule: flow.Schedule{ID: "schedule", Name: "Schedule", Timezone: timezone, Rules: daily}}, err
 }
 
 func (r *flowRequest) askRename() error {

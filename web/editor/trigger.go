@@ -7,6 +7,7 @@ import (
 	"github.com/a-h/templ"
 
 	"belfry/internal/calendar"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/triggerform"
@@ -42,13 +43,13 @@ func (r *flowRequest) copyOf(t schedule.Trigger) schedule.Trigger {
 // triggerPanel renders a trigger of the draft beside its preview.
 func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 	ctx := p.C.Request().Context()
-	t := p.Doc.Triggers[index]
+	t := p.Doc.Triggers[index].Schedule
 	plan, _, err := s.App.Flows.PlanDraft(ctx, site.Actor(p.C), p.Flow.Slug, t)
 	if err != nil {
 		return nil, err
 	}
 	v := templates.TriggerView{
-		Trigger: t, Title: triggerTitle(schedule.Trigger{ID: t.ID}), ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: site.BrowserZone(p.C),
+		Trigger: t, Kind: flow.ScheduleKind, ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: site.BrowserZone(p.C),
 		Form: templates.TriggerForm{Values: triggerform.Values(t, p.Form), Problems: p.Problems, Focus: p.Form.Get(focusKey)},
 	}
 	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {

@@ -33,10 +33,10 @@ func (r *flowRequest) readYAML(p *panel) flow.Document {
 			continue
 		}
 		// The text does not gain the from while it is typed, so each save is an edit of what is live.
-		doc.Triggers[i] = schedule.KeepPhase(r.flow.Live.Triggers[live], typed, r.flow.Triggers[typed.ID].Rules)
+		doc.Triggers[i].Schedule = schedule.KeepPhase(r.flow.Live.Triggers[live].Schedule, typed.Schedule, r.flow.Triggers[typed.ID].Rules)
 		for j, rule := range doc.Triggers[i].Rules {
 			if rule.From != "" && typed.Rules[j].From == "" {
-				p.Pinned = append(p.Pinned, templates.PinnedRule{Trigger: triggerTitle(typed), Index: j, From: rule.From})
+				p.Pinned = append(p.Pinned, templates.PinnedRule{Trigger: typed.Title(), Index: j, From: rule.From})
 			}
 		}
 	}

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
+	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
@@ -36,7 +37,7 @@ func (s *pages) backfill(c echo.Context) error {
 	for _, kind := range c.Request().Form["include"] {
 		form.Include = append(form.Include, control.GapKind(kind))
 	}
-	if f.Live == nil || len(f.Live.Triggers) == 0 {
+	if f.Live == nil || len(flow.SchedulesIn(f.Live.Triggers)) == 0 {
 		return editor.RenderFlowTab(s.Site, c, "runs", templates.BackfillPage(form))
 	}
 	if len(c.Request().Form) == 0 {

@@ -36,19 +36,21 @@ const (
 type rule struct {
 	// role is the least that may take the action.
 	role auth.Role
-	// verb words the action for a refusal, if it depends on what is in a flow.
+	// onAnyFlow says that the role is enough even for a flow whose steps or secrets need an admin.
+	onAnyFlow bool
+	// verb words the action for the refusal that such a flow otherwise causes.
 	verb string
 }
 
 var rules = map[Action]rule{
 	Enter:            {role: auth.Anyone},
-	Read:             {role: auth.Viewer},
+	Read:             {role: auth.Viewer, onAnyFlow: true},
 	ManageOwnAccount: {role: auth.Viewer},
 
 	EditFlow:        {role: auth.Editor, verb: "change a flow"},
-	RunFlow:         {role: auth.Editor},
+	RunFlow:         {role: auth.Editor, onAnyFlow: true},
 	RunOtherVersion: {role: auth.Editor, verb: "run a draft or an earlier version"},
-	Pause:           {role: auth.Editor},
+	Pause:           {role: auth.Editor, onAnyFlow: true},
 	EditCalendars:   {role: auth.Editor},
 
 	Approve:        {role: auth.Admin},

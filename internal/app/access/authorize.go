@@ -3,6 +3,7 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 
@@ -39,14 +40,14 @@ func Authorize(who auth.Actor, action Action, on Resource) error {
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role.", rule.role)
 	case !who.Role.Includes(rule.role):
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role, and yours is %s.", rule.role, who.Role)
-	case rule.verb == "" || Allowed(who, Approve):
+	case rule.onAnyFlow || who.Role.Includes(Approve.Role()):
 		return nil
 	}
 	reason, err := on.needsAdmin()
 	if err != nil || reason == "" {
 		return err
 	}
-	return refusal.New(refusal.ErrForbidden, "Only an admin can %s that %s.", rule.verb, reason)
+	return refusal.New(refusal.ErrForbidden, "Only an admin can %s that %s.", cmp.Or(rule.verb, "do this with a flow"), reason)
 }
 
 // Allowed reports whether someone's role lets them take an action at all.

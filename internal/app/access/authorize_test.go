@@ -31,7 +31,8 @@ func TestWhatIsInAFlowBarsOnlyEditors(t *testing.T) {
 			t.Fatal(err)
 		}
 		on := access.Resource{Documents: []flow.Document{document}, ClosedSecrets: closed}
-		for _, action := range []access.Action{access.EditFlow, access.RunOtherVersion} {
+		// The last has a rule that says nothing of flows.
+		for _, action := range []access.Action{access.EditFlow, access.RunOtherVersion, access.EditCalendars} {
 			for role, want := range map[auth.Role]bool{"": false, auth.Viewer: false, auth.Editor: openToEditors, auth.Admin: true} {
 				if err := access.Authorize(auth.Actor{Role: role}, action, on); (err == nil) != want {
 					t.Errorf("%s of %s as %q gives %v", action, step, role, err)

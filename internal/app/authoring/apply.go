@@ -221,7 +221,7 @@ func (s *Service) Export(ctx context.Context, who auth.Actor, slug string, live 
 func (f Flow) pinned(document flow.Document) flow.Document {
 	document.Triggers = slices.Clone(document.Triggers)
 	for i, trigger := range document.Triggers {
-		document.Triggers[i] = schedule.Pin(trigger, f.Triggers[trigger.ID].Rules)
+		document.Triggers[i].Schedule = schedule.Pin(trigger.Schedule, f.Triggers[trigger.ID].Rules)
 	}
 	return document
 }

@@ -166,7 +166,7 @@ func (s *Service) flowEnv(r *store.Reader) flow.Env {
 func (s *Service) ScheduleEnv(ctx context.Context, f Flow, trigger string) schedule.Env {
 	return schedule.Env{
 		Now: s.Now(), States: f.Triggers[trigger].Rules, Calendar: s.engine.Calendars(s.store.Read(ctx)),
-		Replaces: func() []schedule.Trigger { return cmp.Or(f.Live, &flow.Document{}).Triggers },
+		Replaces: func() []schedule.Trigger { return flow.SchedulesIn(cmp.Or(f.Live, &flow.Document{}).Triggers) },
 	}
 }
 

@@ -12,7 +12,6 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
-	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 )
@@ -134,7 +133,7 @@ func (i *Import) place(r *store.Reader, index int) error {
 
 // sameJob reports whether two documents do the same things on the same rules, whatever their settings.
 func sameJob(a, b flow.Document) bool {
-	sameRules := func(x, y schedule.Trigger) bool { return reflect.DeepEqual(x.Rules, y.Rules) }
+	sameRules := func(x, y flow.Trigger) bool { return reflect.DeepEqual(x.Rules, y.Rules) }
 	sameWork := func(x, y flow.Step) bool { return x.Kind() == y.Kind() && x.Summary() == y.Summary() }
 	return slices.EqualFunc(a.Triggers, b.Triggers, sameRules) && slices.EqualFunc(a.Steps, b.Steps, sameWork)
 }

@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -119,7 +120,7 @@ func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
 		return nil
 	}
 	live, _ := DecodeVersion(stored) // one that cannot be read fires nothing
-	return live.Flow.Triggers
+	return flow.SchedulesIn(live.Flow.Triggers)
 }
 
 // WithState adds what a stored trigger remembers. State that cannot be read starts afresh, as on publishing.

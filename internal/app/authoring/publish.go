@@ -15,7 +15,6 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
-	"belfry/internal/schedule"
 	"belfry/internal/store"
 )
 
@@ -212,7 +211,7 @@ func ChooseTrigger(document flow.Document, id string) (string, error) {
 	if id == "" && len(document.Triggers) > 0 {
 		return document.Triggers[0].ID, nil
 	}
-	if id != "" && !slices.ContainsFunc(document.Triggers, func(t schedule.Trigger) bool { return t.ID == id }) {
+	if id != "" && !slices.ContainsFunc(document.Triggers, func(t flow.Trigger) bool { return t.ID == id }) {
 		return "", problem.New("trigger", "This version has no trigger %q.", id)
 	}
 	return id, nil

@@ -94,15 +94,15 @@ func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, docum
 	return review, nil
 }
 
-func triggerIn(document *flow.Document, id string) *schedule.Trigger {
-	if i := slices.IndexFunc(document.Triggers, func(t schedule.Trigger) bool { return t.ID == id }); i >= 0 {
+func triggerIn(document *flow.Document, id string) *flow.Trigger {
+	if i := slices.IndexFunc(document.Triggers, func(t flow.Trigger) bool { return t.ID == id }); i >= 0 {
 		return &document.Triggers[i]
 	}
 	return nil
 }
 
 // reviewTrigger compares two forms of a trigger, either of which may be nil.
-func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.Trigger) TriggerReview {
+func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigger) TriggerReview {
 	trigger := cmp.Or(is, was)
 	env := s.ScheduleEnv(ctx, f, trigger.ID)
 	env.Started = int(f.Triggers[trigger.ID].Started)
@@ -110,19 +110,19 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.T
 	var before, after *schedule.Plan
 	loc := time.UTC
 	if was != nil {
-		review.Was = schedule.Summary(*was)
+		review.Was = was.Summary()
 		// A live trigger that no longer compiles fires nothing.
-		before, _ = schedule.Compile(*was, env)
+		before, _ = schedule.Compile(was.Schedule, env)
 		if before != nil {
 			loc = before.Location()
 		}
 	}
 	if is != nil {
-		review.Is = schedule.Summary(*is)
-		after, _ = schedule.Compile(*is, env)
+		review.Is = is.Summary()
+		after, _ = schedule.Compile(is.Schedule, env)
 		if after != nil {
 			loc = after.Location()
-			words := schedule.Summaries(*is)
+			words := schedule.Summaries(is.Schedule)
 			for _, start := range after.StartsOnPublish() {
 				review.AtOnce = append(review.AtOnce, words[start.Rule])
 			}
@@ -132,6 +132,9 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *schedule.T
 				}
 			}
 		}
+	}
+	if !trigger.IsSchedule() && before == nil {
+		return review
 	}
 	changes := schedule.Compare(before, after, env.Now)
 	single := func(t schedule.Time) ReviewedRun { return ReviewedRun{At: t.At.In(loc)} }

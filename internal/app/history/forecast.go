@@ -33,13 +33,13 @@ type livePlan struct {
 	last   ledger.Millis
 }
 
-// plan is false for a trigger that fires nothing: removed, on trial or set aside.
+// plan is false for a trigger that fires nothing: removed, on trial or set aside. Only a schedule has one.
 func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
-	i := slices.IndexFunc(live.Triggers, func(written schedule.Trigger) bool { return written.ID == t.Name })
+	i := slices.IndexFunc(live.Triggers, func(written flow.Trigger) bool { return written.ID == t.Name })
 	if i < 0 || t.VersionID == 0 || t.Trial || t.Fault != "" {
 		return livePlan{}, false
 	}
-	plan, _ := schedule.Compile(live.Triggers[i], authoring.WithState(o.env, t))
+	plan, _ := schedule.Compile(live.Triggers[i].Schedule, authoring.WithState(o.env, t))
 	if plan == nil {
 		return livePlan{}, false
 	}

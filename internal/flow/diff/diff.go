@@ -11,7 +11,6 @@ import (
 	"strings"
 
 	"belfry/internal/flow"
-	"belfry/internal/schedule"
 )
 
 // A Kind is what happened to a part.
@@ -47,7 +46,7 @@ func Between(old, edited flow.Document) []Change {
 	if fields := compare(settings(old), settings(edited)); len(fields) > 0 {
 		changes = append(changes, Change{Kind: Changed, Part: "flow", Fields: fields})
 	}
-	triggers, triggerOrder := parts("trigger", old.Triggers, edited.Triggers, func(t schedule.Trigger) (string, string) { return t.ID, t.Name })
+	triggers, triggerOrder := parts("trigger", old.Triggers, edited.Triggers, func(t flow.Trigger) (string, string) { return t.ID, t.Name })
 	steps, stepOrder := parts("step", old.Steps, edited.Steps, func(s flow.Step) (string, string) { return s.ID, s.Name })
 	changes = slices.Concat(changes, triggers, steps)
 	// Order matters only in what comes first, which is where a run begins by default.

@@ -163,7 +163,7 @@ func TestInsertingFirstLeavesTheTriggerAsItWasWritten(t *testing.T) {
 
 func TestNoSequenceOfEditsMakesACycleOrADanglingArrow(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
-		doc := &flow.Document{Triggers: []schedule.Trigger{{ID: "t"}}}
+		doc := &flow.Document{Triggers: flow.Schedules(schedule.Trigger{ID: "t"})}
 		for range 25 {
 			arrow := rapid.SampledFrom(edit.Arrows(doc)).Draw(t, "arrow")
 			node := rapid.SampledFrom(slices.Concat(edit.Steps(doc), edit.Triggers(doc), []edit.Node{edit.Start})).Draw(t, "node")

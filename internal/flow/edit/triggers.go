@@ -4,12 +4,11 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
-	"belfry/internal/schedule"
 )
 
 // AddTrigger appends a trigger and makes its id unique. Unless it names its own first steps, it
 // begins where the flow's first trigger does.
-func AddTrigger(doc *flow.Document, trigger schedule.Trigger) Node {
+func AddTrigger(doc *flow.Document, trigger flow.Trigger) Node {
 	trigger.ID = freeID(trigger.ID, func(id string) bool { return TriggerNode(id).Trigger(doc) >= 0 })
 	if len(trigger.Next) == 0 && len(doc.Triggers) > 0 {
 		trigger.Next = doc.Triggers[0].Next

@@ -3,12 +3,10 @@ package kinds
 
 import (
 	"belfry/internal/trigger"
-	"belfry/internal/trigger/manual"
 	"belfry/internal/trigger/scheduled"
 )
 
-// All has the first kind that owns a trigger take it, so a new kind goes at the top.
-var All = trigger.Kinds{
+// All only ever grows at its end, because stored figures name a kind by its place here.
+var All = trigger.Register(
 	scheduled.Kind,
-	manual.Kind,
-}
+)

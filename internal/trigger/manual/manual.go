@@ -1,4 +1,4 @@
-// Package manual is starting a run by hand, afresh or as a rerun.
+// Package manual is starting a run by hand, afresh or as a rerun. It borrows a trigger of any kind, or none.
 package manual
 
 import (
@@ -14,13 +14,6 @@ import (
 // No overlap or pause stops a run that a person asks for, though it is in the way of planned times like any other.
 // The queue lets runs of this source out during a pause.
 var policy = trigger.Policy{Overlap: schedule.OverlapAllow, QueuesWhilePaused: true}
-
-// Kind owns the triggers that nothing else starts. Any other trigger can be started by hand too.
-var Kind = trigger.Kind{
-	Source:  ledger.Manual,
-	Owns:    func(trigger.Definition) bool { return true },
-	Compile: func(trigger.Definition, trigger.Env) (trigger.Plan, error) { return policy, nil },
-}
 
 // A Start is a run that a person asks for.
 type Start struct {

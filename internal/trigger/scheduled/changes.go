@@ -1,6 +1,7 @@
 package scheduled
 
 import (
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/trigger"
@@ -52,5 +53,5 @@ func (t *timetable) Recalendar(s *trigger.Situation) (trigger.Answer, error) {
 }
 
 func (t *timetable) Withdraw(at ledger.Millis, successors []trigger.Definition) (string, error) {
-	return encodeStates(t.plan.Withdraw(at.Time(), successors))
+	return encodeStates(t.plan.Withdraw(at.Time(), flow.SchedulesIn(successors)))
 }

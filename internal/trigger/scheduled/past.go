@@ -66,7 +66,7 @@ func (p Past) compileVersion(row *store.Trigger, version *store.Version, since l
 		return nil
 	}
 	env := schedule.Env{Now: since.Time(), States: salvagedStates(row.States), Calendar: p.Calendars}
-	t, _ := compile(document.Triggers[i], row.ID, env)
+	t, _ := compile(document.Triggers[i].Schedule, row.ID, env)
 	return t
 }
 

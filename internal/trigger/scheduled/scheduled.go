@@ -8,23 +8,20 @@ import (
 	"maps"
 	"slices"
 
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
-// Kind owns the triggers that have rules.
-var Kind = trigger.Kind{
-	Source:  ledger.Scheduled,
-	Owns:    func(definition trigger.Definition) bool { return len(definition.Rules) > 0 },
-	Compile: compileStored,
-}
+// Kind is that of the triggers which have rules.
+var Kind = trigger.Kind{TriggerKind: flow.ScheduleKind, Compile: compileStored}
 
 // A timetable is a compiled schedule, with what the ledger needs beside it.
 type timetable struct {
 	plan       *schedule.Plan
-	definition trigger.Definition
+	definition schedule.Trigger
 	triggerID  int64
 	// ruleHashes is each rule's store.Run.RuleHash, or 0 for one that is disabled.
 	ruleHashes []int64
@@ -74,12 +71,14 @@ func compileStored(definition trigger.Definition, env trigger.Env) (trigger.Plan
 		// A trial goes by the live anchors, so that it fires what the editor previews.
 		scheduleEnv.States = salvagedStates(env.State)
 		maps.Copy(scheduleEnv.States, salvagedStates(env.GoingLive.State))
-		scheduleEnv.Replaces = env.GoingLive.Replaces
+		if replaces := env.GoingLive.Replaces; replaces != nil {
+			scheduleEnv.Replaces = func() []schedule.Trigger { return flow.SchedulesIn(replaces()) }
+		}
 	}
-	return compile(definition, env.TriggerID, scheduleEnv)
+	return compile(definition.Schedule, env.TriggerID, scheduleEnv)
 }
 
-func compile(definition trigger.Definition, triggerID int64, env schedule.Env) (*timetable, error) {
+func compile(definition schedule.Trigger, triggerID int64, env schedule.Env) (*timetable, error) {
 	plan, problems := schedule.Compile(definition, env)
 	if plan == nil {
 		return nil, fmt.Errorf("its schedule is not valid: %w", problems)

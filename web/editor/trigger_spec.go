@@ -1,0 +1,40 @@
+package editor
+
+import (
+	"slices"
+
+	"github.com/a-h/templ"
+
+	"belfry/internal/flow"
+	"belfry/internal/stepform"
+	"belfry/internal/triggerform"
+	"belfry/templates"
+)
+
+// editSpecTrigger applies the posted panel to a trigger that is no schedule.
+func editSpecTrigger(p *panel, t *flow.Trigger) {
+	posted := &stepform.Posted{Form: p.Form, Action: p.Action}
+	for _, control := range t.Spec.Form() {
+		control.Read(posted)
+	}
+	common := triggerform.Edit{Form: p.Form}.Apply(&t.Schedule)
+	p.Unsaved = slices.Concat(posted.Unsaved, common.Unsaved)
+}
+
+// specTriggerPanel renders a trigger that is no schedule, from the form that its kind describes.
+func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Component, error) {
+	saved := triggerform.Values(t.Schedule, nil)
+	for _, control := range t.Spec.Form() {
+		control.Write(saved)
+	}
+	form, err := r.panelForm(p, saved, []string{"", "id", t.Kind().Name}, true)
+	if err != nil {
+		return nil, err
+	}
+	status, err := r.triggerStatus(p, t.ID)
+	common := templates.TriggerView{
+		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status,
+		Form: templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
+	}
+	return templates.SpecTriggerPanel(common, form, t.Spec.Form()), err
+}
