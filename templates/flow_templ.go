@@ -912,6 +912,10 @@ func flowControls(page FlowPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+			templ_7745c5c3_Err = feedMenuItem(page.Slug).Render(ctx, templ_7745c5c3_Buffer)
+			if templ_7745c5c3_Err != nil {
+				return templ_7745c5c3_Err
+			}
 			if !page.ReadOnly {
 				templ_7745c5c3_Err = opButton("", "copy", "Duplicate flow", "duplicate-flow").Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {

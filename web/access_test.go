@@ -17,10 +17,10 @@ import (
 
 // The policy of docs/security.md, kept apart from the routes so that a slip in one of them shows.
 var (
-	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/|api/v1/(openapi|flow\.schema)\.json$)`)
+	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/|feeds/|api/v1/(openapi|flow\.schema)\.json$)`)
 	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|channels)`)
 	// These change only what is the caller's own, or let a viewer look and leave refusing a change to app.
-	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/tokens.*|/api/v1/preview|/flows/:slug/edit)$`)
+	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/(tokens|feeds).*|/api/v1/preview|/flows/:slug/edit)$`)
 )
 
 func leastRole(route site.Route) auth.Role {

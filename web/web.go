@@ -9,6 +9,7 @@ import (
 	"belfry/web/account"
 	"belfry/web/calendars"
 	"belfry/web/editor"
+	"belfry/web/feeds"
 	"belfry/web/flows"
 	"belfry/web/monitor"
 	"belfry/web/reference"
@@ -18,7 +19,7 @@ import (
 )
 
 var subjects = []func(*site.Site){
-	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, account.Mount, monitor.Mount, reference.Mount,
+	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, account.Mount, feeds.Mount, monitor.Mount, reference.Mount,
 }
 
 // New returns the HTTP handler for pages, assets and the API.

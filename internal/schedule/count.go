@@ -1,32 +1,44 @@
 package schedule
 
-import "time"
+import (
+	"math"
+	"time"
+)
 
 // A RunCount sums up some runs. First and Last are zero if there are none.
 type RunCount struct {
 	First, Last time.Time
 	Count       int64
+	// AtLeast says that counting stopped early, so there are more runs, and later ones.
+	AtLeast bool
 }
 
 // CountRuns sums up what RunsBetween yields, without going through each time of a frequent rule.
 func (p *Plan) CountRuns(after, until time.Time) RunCount {
+	return p.CountRunsWithin(after, until, math.MaxInt)
+}
+
+// CountRunsWithin is CountRuns with at most so many steps for each rule. A step counts one run or more.
+func (p *Plan) CountRunsWithin(after, until time.Time, steps int) RunCount {
 	var count int64
+	stopped := false
 	first := endOfTime
 	last := int64(0)
 	for _, r := range p.active {
 		t, more := p.search(r, millis(after), millis(until), running)
-		for more {
+		for step := 0; more && step < steps; step++ {
 			first = min(first, t.at)
 			further, latest := p.leap(r, t.occurrence, millis(until))
 			count += 1 + further
 			last = max(last, latest)
 			t, more = p.search(r, latest, millis(until), running)
 		}
+		stopped = stopped || more
 	}
 	if count == 0 {
 		return RunCount{}
 	}
-	return RunCount{First: p.time(first), Last: p.time(last), Count: count}
+	return RunCount{First: p.time(first), Last: p.time(last), Count: count, AtLeast: stopped}
 }
 
 // A countable pattern can count its occurrences within one day that has one offset.

@@ -18,6 +18,8 @@ type FlowFilter struct {
 	Troubled, Untroubled bool
 	// Live, Paused and Unpublished keep the flows in that state. One with only some of its triggers paused is both live and paused.
 	Live, Paused, Unpublished bool
+	// Published keeps the flows that have a live version, paused or not.
+	Published bool
 }
 
 const (
@@ -48,6 +50,8 @@ func (r *Reader) Flows(filter FlowFilter, after string, now ledger.Millis, limit
 	switch {
 	case filter.Live:
 		query = query.Where(asOf(isLive, now))
+	case filter.Published:
+		query = query.Where("live_version_id > 0")
 	case filter.Unpublished:
 		query, table = query.Where("live_version_id = 0"), r.indexed("flows", "flows_unpublished")
 	}

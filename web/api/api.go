@@ -33,6 +33,8 @@ type Config struct {
 	Log *slog.Logger
 	// Allow is told each route's Echo path, its action and the most that it reads.
 	Allow func(method, path string, action access.Action, bodyLimit int64)
+	// Origin is the address by which a request reached Belfry.
+	Origin func(echo.Context) string
 	// Explain gives the status for an error and a message that is safe to show, and logs what is not.
 	Explain func(route string, err error) (status int, message string)
 }

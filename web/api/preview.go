@@ -68,5 +68,6 @@ func (s *server) scheduleRoutes() {
 		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422.",
 	}, s.preview)
 	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)
+	s.feedRoutes()
 	s.calendarRoutes()
 }

@@ -13,7 +13,7 @@ import (
 
 func (s *pages) apiRoutes() {
 	spec := api.Mount(s.Echo, api.Config{
-		App: s.App, Log: s.Config.Log,
+		App: s.App, Log: s.Config.Log, Origin: s.Origin,
 		Allow: func(method, path string, action access.Action, bodyLimit int64) {
 			s.Allow(method, path, action).BodyLimit = bodyLimit
 		},

@@ -210,7 +210,7 @@ func (s *Service) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, err
 	return manageable(all, who), err
 }
 
-// RevokeToken ends a token at once, and with it the tokens and unused invitations that came from it.
+// RevokeToken ends a token at once, and with it the tokens, feeds and unused invitations that came from it.
 func (s *Service) RevokeToken(ctx context.Context, who auth.Actor, id int64) error {
 	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return err
@@ -238,6 +238,9 @@ func (s *Service) RevokeToken(ctx context.Context, who auth.Actor, id int64) err
 			if err := s.Audit(tx, who, "revoked token", token.Name, detail); err != nil {
 				return err
 			}
+		}
+		if err := s.endFeeds(tx, who, ", with the token that made it", func(feed *store.Feed) bool { return ended[feed.TokenID] }); err != nil {
+			return err
 		}
 		return s.withdrawInvitations(tx, who, "made with a token that was revoked", func(i *store.Invitation) bool { return ended[i.TokenID] })
 	})

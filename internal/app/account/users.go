@@ -124,10 +124,13 @@ func (s *Service) SetRole(ctx context.Context, who auth.Actor, id int64, roleNam
 	})
 }
 
-// RemoveUser deletes an account with its sessions, its tokens and the invitations that it made.
+// RemoveUser deletes an account with its sessions, its tokens, its feeds and the invitations that it made.
 func (s *Service) RemoveUser(ctx context.Context, who auth.Actor, id int64) error {
 	return s.changeUser(ctx, who, id, func(tx *store.Tx, user *store.User) error {
 		if err := s.stepDown(tx, who, user); err != nil {
+			return err
+		}
+		if err := s.endFeeds(tx, who, ", with the account of "+user.Email, func(feed *store.Feed) bool { return feed.UserID == id }); err != nil {
 			return err
 		}
 		if err := tx.DeleteUser(id); err != nil {

@@ -28,9 +28,10 @@ func (s *Service) lookAhead(r *store.Reader, grid ledger.Grid, now ledger.Millis
 // A livePlan is the plan of a published trigger, as far as the grid and max_runs reach.
 type livePlan struct {
 	*schedule.Plan
-	flowID int64
-	pauses []ledger.Pause
-	last   ledger.Millis
+	written schedule.Trigger
+	flowID  int64
+	pauses  []ledger.Pause
+	last    ledger.Millis
 }
 
 // plan is false for a trigger that fires nothing: removed, on trial or set aside. Only a schedule has one.
@@ -43,8 +44,12 @@ func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
 	if plan == nil {
 		return livePlan{}, false
 	}
-	pauses := append([]ledger.Pause{t.Pause, t.FlowPause()}, o.pauses...)
-	return livePlan{plan, t.FlowID, pauses, ledger.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
+	return livePlan{plan, live.Triggers[i].Schedule, t.FlowID, o.pausesOf(t), ledger.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
+}
+
+// pausesOf lists a trigger's own pause, its flow's, and those of everything.
+func (o outlook) pausesOf(t *store.Trigger) []ledger.Pause {
+	return append([]ledger.Pause{t.Pause, t.FlowPause()}, o.pauses...)
 }
 
 func (p livePlan) pausedAt(at ledger.Millis) bool {
