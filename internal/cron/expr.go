@@ -93,8 +93,16 @@ func (e *Expr) Key() string {
 
 // ShortestGap returns the least time on the clock between two fires.
 func (e *Expr) ShortestGap() time.Duration {
-	gap := 1 << 62
-	spread := 0
+	gap, spread := e.gapWithinDay()
+	if gap > secondsPerDay-spread {
+		gap = min(gap, e.fewestDaysApart()*secondsPerDay-spread)
+	}
+	return time.Duration(gap) * time.Second
+}
+
+// gapWithinDay returns the fewest seconds between two fires of one day, and those from its first to its last.
+func (e *Expr) gapWithinDay() (gap, spread int) {
+	gap = 1 << 62
 	for _, f := range [...]struct {
 		values set
 		unit   int
@@ -108,10 +116,7 @@ func (e *Expr) ShortestGap() time.Duration {
 		}
 		spread += (f.values.last() - f.values.first()) * f.unit
 	}
-	if gap > secondsPerDay-spread {
-		gap = min(gap, e.fewestDaysApart()*secondsPerDay-spread)
-	}
-	return time.Duration(gap) * time.Second
+	return gap, spread
 }
 
 func (e *Expr) fewestDaysApart() int {

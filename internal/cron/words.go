@@ -5,6 +5,8 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/dustin/go-humanize"
+
 	"belfry/internal/format"
 )
 
@@ -15,7 +17,7 @@ func (e *Expr) Words() string {
 	}
 	words := e.timeWords() + e.days.words()
 	if e.months != everyMonth {
-		words += clause("only in ", slices.Collect(e.months.all()), monthName)
+		words += clause("only in ", e.monthOrder(), monthName)
 	}
 	var years []int
 	for year := firstYear; e.years != nil && year <= lastYear; year++ {
@@ -27,81 +29,6 @@ func (e *Expr) Words() string {
 		words += ", only in " + list(years, strconv.Itoa)
 	}
 	return words
-}
-
-// timesListed is the most times of day that are named one by one.
-const timesListed = 6
-
-func (e *Expr) timeWords() string {
-	perHour := e.minutes.count() * e.seconds.count()
-	if perHour*e.hours.count() <= timesListed {
-		var times []string
-		for hour := range e.hours.all() {
-			for minute := range e.minutes.all() {
-				for second := range e.seconds.all() {
-					times = append(times, e.clock(hour, minute, second))
-				}
-			}
-		}
-		return "At " + format.Joined(times, "and")
-	}
-	hours := slices.Collect(e.hours.all())
-	if step := stepOf(hours); perHour == 1 && step > 1 {
-		return fmt.Sprintf("Every %d hours, %s", step, e.window(hours[0], e.hours.last()))
-	}
-	words := e.rhythmWords()
-	switch windows := runs(hours); {
-	case len(hours) == 24:
-		return words
-	case len(windows) > 3:
-		return words + ", during hours " + list(hours, strconv.Itoa)
-	default:
-		var parts []string
-		for _, w := range windows {
-			parts = append(parts, e.window(w[0], w[len(w)-1]))
-		}
-		return words + ", " + format.Joined(parts, "and")
-	}
-}
-
-// rhythmWords describes the times within one hour.
-func (e *Expr) rhythmWords() string {
-	minutes := list(slices.Collect(e.minutes.all()), func(n int) string { return fmt.Sprintf(":%02d", n) })
-	if e.seconds == 1 {
-		if step := evenStep(e.minutes, 60); step == 60 {
-			return "Every hour"
-		} else if step > 0 {
-			return every(step, "minute")
-		}
-		return "Every hour at " + minutes
-	}
-	words := "Every minute at " + numbered("second", e.seconds)
-	if step := evenStep(e.seconds, 60); step > 0 {
-		words = every(step, "second")
-	} else if e.minutes.count() < 60 {
-		words = "At " + numbered("second", e.seconds)
-	}
-	if e.minutes.count() < 60 {
-		words += " of " + plural("minute", e.minutes.count()) + " " + minutes
-	}
-	return words
-}
-
-// window names the first and last fire in a run of hours.
-func (e *Expr) window(firstHour, lastHour int) string {
-	first := e.clock(firstHour, e.minutes.first(), e.seconds.first())
-	last := e.clock(lastHour, e.minutes.last(), e.seconds.last())
-	if first == last {
-		return "at " + first
-	}
-	return "from " + first + " to " + last
-}
-
-func (e *Expr) clock(hour, minute, second int) string {
-	if e.seconds == 1 {
-		return fmt.Sprintf("%02d:%02d", hour, minute)
-	}
-	return fmt.Sprintf("%02d:%02d:%02d", hour, minute, second)
 }
 
 func (d *dayRule) words() string {
@@ -121,7 +48,11 @@ func (d *dayRule) words() string {
 }
 
 func (d *dayRule) dateWords() string {
-	parts := items(slices.Collect(d.dates.all()), strconv.Itoa)
+	dates := slices.Collect(d.dates.all())
+	if step := stepOf(dates); step > 1 && len(dates) > timesListed && d.nearest|d.fromEnd == 0 {
+		return fmt.Sprintf("every %s day from day %d through %d of the month", humanize.Ordinal(step), dates[0], d.dates.last())
+	}
+	parts := shortened(dates, strconv.Itoa, " through ")
 	if len(parts) > 0 {
 		parts[0] = plural("day", d.dates.count()) + " " + parts[0]
 	}
@@ -129,7 +60,7 @@ func (d *dayRule) dateWords() string {
 		parts = append(parts, fmt.Sprintf("the weekday nearest day %d", day))
 	}
 	for back := range d.fromEnd.from(1).all() {
-		parts = append(parts, "the day "+format.Plural(back, "day")+" before the last day")
+		parts = append(parts, "the "+humanize.Ordinal(back+1)+"-last day")
 	}
 	if d.nearest.has(0) {
 		parts = append(parts, "the last weekday")
@@ -165,8 +96,18 @@ func (d *dayRule) weekdayOrder() []int {
 	return slices.Collect(days.all())
 }
 
+// monthOrder lists the months so that a single run across New Year stays whole; January is then 13.
+func (e *Expr) monthOrder() []int {
+	leading := between(1, (^e.months).from(1).first()-1)
+	wrapped := slices.Collect((e.months&^leading | leading<<12).all())
+	if len(wrapped) > 2 && stepOf(wrapped) == 1 {
+		return wrapped
+	}
+	return slices.Collect(e.months.all())
+}
+
 func weekdayName(n int) string { return weekdayField.names[n%7] }
-func monthName(n int) string   { return monthField.names[n-1] }
+func monthName(n int) string   { return monthField.names[(n-1)%12] }
 
 // clause reads ", Monday through Friday" for one range and ", only on Monday" for anything else.
 func clause(lead string, values []int, name func(int) string) string {

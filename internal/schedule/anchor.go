@@ -35,6 +35,8 @@ func (p *Plan) AnchorWords(rule int) string {
 	wall := p.wall(r.anchor())
 	var period string
 	switch noun {
+	case "year":
+		period = dateOf(day).Format("2006")
 	case "month":
 		period = dateOf(day).Format("January 2006")
 	case "week":

@@ -31,8 +31,7 @@ func Convert(t Trigger, index int, kind string, env Env) (converted Rule, change
 	after := rulesAt(t, env)
 
 	// No other kind knows a calendar's holidays, whichever it has today.
-	m, isMonthly := old.pattern.(*monthly)
-	needsCalendar := isMonthly && m.business && t.CalendarName() != ""
+	needsCalendar := countsBusinessDays(old.pattern) && t.CalendarName() != ""
 	changed = needsCalendar || !sameTimes(before, after, index)
 	if changed && converted.Kind == cronKind.name {
 		converted.Expr = ""

@@ -3,6 +3,7 @@ package schedule
 import (
 	"fmt"
 	"math/bits"
+	"slices"
 	"time"
 
 	"belfry/internal/format"
@@ -116,24 +117,47 @@ func (p *Plan) hasRuns(r *rule) bool {
 }
 
 func (p *Plan) shortMonthWords(r *rule) string {
+	thisMonth := monthOf(max(p.day(p.now), p.day(r.anchor())))
 	switch pattern := r.pattern.(type) {
 	case *cronPattern:
 		if date, ok := pattern.expr.SkipsShortMonths(); ok {
 			return fmt.Sprintf("Months without a %s are skipped. L is the last day of every month.", positionWords(date))
 		}
 	case *monthly:
-		return pattern.shortMonthWords(max(p.day(p.now), p.day(r.anchor())))
+		return pattern.shortMonthWords(thisMonth, pattern.months, pattern.monthFrom)
+	case *yearly:
+		return pattern.shortMonthWords(thisMonth, pattern.months, pattern.monthFrom)
+	case *recurrence:
+		return pattern.shortMonthWords()
 	}
 	return ""
 }
 
-func (m *monthly) shortMonthWords(today int64) string {
+func (c *recurrence) shortMonthWords() string {
+	r := c.rule()
+	if len(r.MonthDays) == 0 || len(r.Positions) > 0 || slices.Contains(r.MonthDays, -1) {
+		return ""
+	}
+	const commonYear = 2001
+	latest := slices.Max(r.MonthDays)
+	for _, n := range monthsNumbered(r.Months).numbers() {
+		month := commonYear*12 + int64(n) - 1
+		if int64(latest) > firstDayOf(month+1)-firstDayOf(month) {
+			return fmt.Sprintf("Months without a %s skip that run. BYMONTHDAY=-1 is the last day of every month.", positionWords(latest))
+		}
+	}
+	return ""
+}
+
+func (m *monthDays) shortMonthWords(from int64, chosen months, monthFrom func(month int64) int64) string {
 	latest := bits.Len32(m.dates|m.datesFromEnd) - 1
-	for i := range int64(48) {
-		month := roundUp(monthOf(today), m.origin, m.every) + i*m.every
+	month := from - 1
+	for range 48 {
+		month = monthFrom(month + 1)
 		first := firstDayOf(month)
 		name := func() string { return dateOf(first).Format("January 2006") }
 		switch {
+		case !chosen.has(month):
 		case m.nth != 0 && m.daysIn(month) == 0:
 			return fmt.Sprintf("Months without a %s are skipped, next %s.", m.dayWords(), name())
 		case int64(latest) > firstDayOf(month+1)-first && m.datesFromEnd&2 == 0:
@@ -158,6 +182,12 @@ func unevenWords(r *rule) string {
 	return ""
 }
 
+// A dailyCounter is a pattern whose times need not be evenly spread over the day.
+type dailyCounter interface {
+	// runsPerDay counts the times within a window, which may be nil, of a day on which it fires.
+	runsPerDay(w *window) int64
+}
+
 func (p *Plan) frequentWords(index int) string {
 	r := &p.rules[index]
 	if r.shortestGap() >= frequentGap {
@@ -170,7 +200,7 @@ func (p *Plan) frequentWords(index int) string {
 	step := r.shortestGap().Milliseconds()
 	count := (open + step - 1) / step
 	about := ""
-	if c, ok := r.pattern.(*cronPattern); ok {
+	if c, ok := r.pattern.(dailyCounter); ok {
 		count = c.runsPerDay(p.window)
 	} else if open%step != 0 {
 		about = "about "

@@ -24,7 +24,7 @@ func TestSummaries(t *testing.T) {
 		`kind: months, nth: -1, day: business`:                       "Every month on the last business day at 00:00",
 		`kind: months, nth: 2, day: tue`:                             "Every month on the 2nd Tuesday at 00:00",
 		`kind: interval, period: 45m`:                                "Every 45 minutes",
-		`kind: interval, period: 1M`:                                 "Every 30 days",
+		`kind: interval, period: 1M`:                                 "Every 30 days, counted from publishing",
 		`kind: once, at: "2027-03-01T09:00"`:                         "Once, on 1 March 2027 at 09:00",
 		`kind: once, in: 10m`:                                        "Once, 10 minutes after it is published",
 		`kind: cron, expr: "0 9 * * 1-5"`:                            "At 09:00, Monday through Friday",

@@ -24,7 +24,7 @@ func Recalendar(old, edited *Plan, now time.Time) (States, []Time) {
 			continue
 		}
 		e := calendarEdit{old: old, edited: edited, index: index, now: millis(now)}
-		if m, ok := r.pattern.(*monthly); ok && m.business {
+		if countsBusinessDays(r.pattern) {
 			e.compareMonth()
 		} else if edited.moves() {
 			e.compareDays()

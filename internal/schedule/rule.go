@@ -39,7 +39,7 @@ type kind struct {
 }
 
 var kinds = []kind{
-	secondsKind, minutesKind, hoursKind, daysKind, weeksKind, monthsKind, intervalKind, onceKind, cronKind,
+	secondsKind, minutesKind, hoursKind, daysKind, weeksKind, monthsKind, yearsKind, rruleKind, intervalKind, onceKind, cronKind,
 }
 
 // Kinds names the kinds of rule, in the order in which the editor offers them.
@@ -131,6 +131,8 @@ var ruleFields = []struct {
 	{"nth", func(r Rule) bool { return r.Nth != 0 }, func(to *Rule, r Rule) { to.Nth = r.Nth }},
 	{"day", func(r Rule) bool { return !blank(r.Day) }, func(to *Rule, r Rule) { to.Day = r.Day }},
 	{"time", func(r Rule) bool { return !blank(r.Time) }, func(to *Rule, r Rule) { to.Time = r.Time }},
+	{"times", func(r Rule) bool { return len(r.Times) > 0 }, func(to *Rule, r Rule) { to.Times = r.Times }},
+	{"months", func(r Rule) bool { return len(r.Months) > 0 }, func(to *Rule, r Rule) { to.Months = r.Months }},
 	{"from", func(r Rule) bool { return !blank(r.From) }, func(to *Rule, r Rule) { to.From = r.From }},
 	{"period", func(r Rule) bool { return !blank(r.Period) }, func(to *Rule, r Rule) { to.Period = r.Period }},
 	{"start", func(r Rule) bool { return !blank(r.Start) }, func(to *Rule, r Rule) { to.Start = r.Start }},

@@ -57,7 +57,7 @@ func (c *cronPattern) runsPerDay(w *window) int64 {
 		seconds++
 	}
 	for wall, ok := first, true; ok && dayOf(wall) == dayOf(first); wall, ok = c.nextReading(wall + minuteMs) {
-		if w == nil || timeOfDay(wall-w.opens) < w.length {
+		if w.spans(wall) {
 			minutes++
 		}
 	}

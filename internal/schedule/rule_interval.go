@@ -70,13 +70,29 @@ func (i *interval) words() string {
 	if i.noun == "month" || i.noun == "year" {
 		text = everyWords(i.period/dayMs, "day")
 	}
-	if i.start != nil {
+	switch {
+	case i.start != nil && i.soundsLikeClock() && i.period > hourMs:
+		text += " of elapsed time, starting on " + momentWords(i.start.wall)
+	case i.start != nil:
 		text += ", starting on " + momentWords(i.start.wall)
+	case i.soundsLikeClock() && !i.fromStarted:
+		text += ", counted from publishing"
 	}
 	if i.fromStarted {
 		text += ", counted from when the last run started"
 	}
 	return text
+}
+
+// soundsLikeClock is true of periods such as 15 minutes and 2 days, whose bare words name times on the clock.
+func (i *interval) soundsLikeClock() bool {
+	switch {
+	case i.period%hourMs == 0:
+		return i.period%dayMs == 0 || dayMs%i.period == 0
+	case i.period%minuteMs == 0:
+		return hourMs%i.period == 0
+	}
+	return minuteMs%i.period == 0
 }
 
 // A PeriodError refuses the period of an interval.

@@ -63,12 +63,27 @@ func limitWords(t Trigger) []string {
 		limits = append(limits, "at most "+format.Plural(t.MaxRuns, "run"))
 	}
 	if len(t.SkipDates) > 0 {
-		limits = append(limits, "skipping "+format.Plural(len(t.SkipDates), "date"))
+		limits = append(limits, "skipping "+skipWords(in, t.SkipDates))
 	}
 	if in.choice("", t.DSTGap, "shift", "skip") == "skip" {
 		limits = append(limits, "not at a time that the clocks jump over")
 	}
 	return limits
+}
+
+// skipsListed is the most dates to skip that a summary names.
+const skipsListed = 6
+
+func skipWords(in *reader, dates []string) string {
+	var names []string
+	for _, text := range dates {
+		s, ok := in.stamp("", text)
+		if !ok || len(dates) > skipsListed {
+			return format.Plural(len(dates), "date")
+		}
+		names = append(names, s.words())
+	}
+	return listed(names)
 }
 
 // IsValid reports whether a rule, taken by itself, has no problems.

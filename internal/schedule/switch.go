@@ -61,6 +61,7 @@ func translated(r Rule, to string) Rule {
 	case *weekly:
 		r.Period = fmt.Sprintf("%dw", p.every)
 	}
+	r.Expr = ""
 	if to == cronKind.name {
 		r.Expr = expression(read.pattern)
 	}
@@ -103,17 +104,17 @@ func expression(p pattern) string {
 		return cron.Builder{Period: cron.Hourly, Step: int(p.every), Minute: int(p.minute)}.Expr()
 	case *daily:
 		b.Period = cron.Daily
-		sinceMidnight = p.sinceMidnight
+		sinceMidnight = p.times[0]
 	case *weekly:
 		b.Period = cron.Weekly
-		sinceMidnight = p.sinceMidnight
+		sinceMidnight = p.times[0]
 		for day := range 7 {
 			if p.on.has(time.Weekday(day)) {
 				b.Weekdays = append(b.Weekdays, day)
 			}
 		}
 	case *monthly:
-		return withSeconds(p.sinceMidnight, fmt.Sprintf("%d %d %s", p.sinceMidnight/minuteMs%60, p.sinceMidnight/hourMs, p.cronDays()))
+		return withSeconds(p.times[0], fmt.Sprintf("%d %d %s", p.times[0]/minuteMs%60, p.times[0]/hourMs, p.cronDays()))
 	default:
 		return ""
 	}

@@ -36,10 +36,12 @@ type Rule struct {
 	Every    *int     `json:"every,omitempty"`
 	Minute   int      `json:"minute,omitempty"`
 	Weekdays []string `json:"weekdays,omitempty"`
+	Months   []string `json:"months,omitempty"`
 	Days     []int    `json:"days,omitempty"`
 	Nth      int      `json:"nth,omitempty"`
 	Day      string   `json:"day,omitempty"`
 	Time     string   `json:"time,omitempty"`
+	Times    []string `json:"times,omitempty"`
 	From     string   `json:"from,omitempty"`
 	Period   string   `json:"period,omitempty"`
 	Start    string   `json:"start,omitempty"`

@@ -13,7 +13,10 @@ const everyWeekday weekdays = 1<<7 - 1
 func (w weekdays) has(day time.Weekday) bool { return w&(1<<day) != 0 }
 
 // words reads as "Monday and Wednesday" or "Monday to Friday".
-func (w weekdays) words() string {
+func (w weekdays) words() string { return listed(w.names()) }
+
+// names gives a run of four or more as one name.
+func (w weekdays) names() []string {
 	var names []string
 	var positions uint8
 	for i := range 7 {
@@ -23,7 +26,7 @@ func (w weekdays) words() string {
 		}
 	}
 	if len(names) > 3 && bits.Len8(positions)-bits.TrailingZeros8(positions) == len(names) {
-		return names[0] + " to " + names[len(names)-1]
+		return []string{names[0] + " to " + names[len(names)-1]}
 	}
-	return listed(names)
+	return names
 }

@@ -35,6 +35,9 @@ func (w *window) holds(wall int64) bool {
 	return timeOfDay(since) < w.length && w.on.has(weekdayOf(dayOf(since)))
 }
 
+// spans reports whether a time of day lies in the window, whatever the weekday. A nil window spans all.
+func (w *window) spans(wall int64) bool { return w == nil || timeOfDay(wall-w.opens) < w.length }
+
 // closedUntil returns a later instant before which the window, closed at at, stays closed.
 func (w *window) closedUntil(c clock, at int64) int64 {
 	s := c.stretchAt(at)

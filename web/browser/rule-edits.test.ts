@@ -11,11 +11,11 @@ scenario("a slip in a period keeps its unit, and is quoted as typed", async (sce
   await saved();
   assert.match(await page.locator("#t-rules-0-period-error").innerText(), /^"q" is not a unit/);
   await page.keyboard.press("Backspace");
-  await expectRule("Every 3 days", { kind: "interval", period: "3d" });
+  await expectRule("Every 3 days, counted from publishing", { kind: "interval", period: "3d" });
   await page.keyboard.type("w");
-  await expectRule("Every 3 weeks", { kind: "interval", period: "3w" });
+  await expectRule("Every 3 weeks, counted from publishing", { kind: "interval", period: "3w" });
   await page.keyboard.press("Backspace");
-  await expectRule("Every 3 days", { kind: "interval", period: "3d" });
+  await expectRule("Every 3 days, counted from publishing", { kind: "interval", period: "3d" });
 });
 
 scenario("one skipped time of a day follows its rule as the time is retyped", async (scene) => {
