@@ -71,10 +71,8 @@ func calendarCountries() []Option {
 }
 
 func calendarCountryName(code string) string {
-	for _, country := range calendar.Countries() {
-		if country.Code == code {
-			return country.Name
-		}
+	if country, ok := calendar.FindCountry(code); ok {
+		return country.Name
 	}
 	return cmp.Or(code, format.None)
 }
@@ -83,7 +81,7 @@ func calendarWeekendWords(definition calendar.Definition) string {
 	c, err := calendar.New(calendar.Definition{Weekend: definition.Weekend})
 	var names []string
 	for _, day := range calendarWeek {
-		if err == nil && c.IsWeekend(day) {
+		if err == nil && c.WeekendOn(time.Time{})[day] {
 			names = append(names, day.String()[:3])
 		}
 	}

@@ -9,20 +9,15 @@ import (
 	"sync"
 	"time"
 
-	"github.com/rickar/cal/v2"
-
 	"belfry/internal/problem"
 )
 
 // MaxDates is the most dates and ranges that a calendar holds.
 const MaxDates = 5000
 
-// The library would otherwise count days in the host's zone, where a midnight may be missing.
-func init() { cal.DefaultLoc = time.UTC }
-
 // A Definition is a calendar as it is stored.
 type Definition struct {
-	// Weekend holds "mon" to "sun". Nil is Saturday and Sunday; empty is no weekend.
+	// Weekend holds "mon" to "sun". Nil is the country's, or else Saturday and Sunday; empty is no weekend.
 	Weekend []string `json:"weekend"`
 	// Country is a code from Countries, or empty.
 	Country string  `json:"country,omitempty"`
@@ -36,56 +31,87 @@ type Entry struct {
 	Name string `json:"name,omitempty"`
 	// Yearly repeats the entry in every later year.
 	Yearly bool `json:"yearly,omitempty"`
+	// Open makes them business days instead, whatever the weekend and the holidays say.
+	Open bool `json:"open,omitempty"`
 }
+
+// A Weekend holds, by time.Weekday, the days on which nobody works.
+type Weekend [7]bool
+
+var usualWeekend = Weekend{time.Saturday: true, time.Sunday: true}
 
 // A Calendar is safe for concurrent use. Its methods take a day as any time on it, in that time's own zone.
 type Calendar struct {
-	weekend  [7]bool
-	holidays []*cal.Holiday
-	closures []closure
-	years    sync.Map // year → *closedDays
+	// weekend is nil if the calendar has none of its own, and public if it has no country.
+	weekend *Weekend
+	public  *table
+	// spans has the longest first, so that a day within a range overrules it.
+	spans []span
+	years sync.Map // year → *yearDays
 }
 
-type closure struct {
-	from, to time.Time
-	name     string
-	yearly   bool
+// A span is an Entry that has been checked.
+type span struct {
+	from, to     time.Time
+	name         string
+	yearly, open bool
 }
 
-// closedDays holds a year's holiday names by day of the year.
-type closedDays [367]string
+func (s span) days() dayNumber { return numberOf(s.to) - numberOf(s.from) + 1 }
 
 // New checks a definition. Its error is a problem.List.
-func New(def Definition) (*Calendar, error) {
+func New(def Definition) (*Calendar, error) { return CurrentEdition().New(def) }
+
+// New makes a calendar that goes by the edition's holidays.
+func (e Edition) New(def Definition) (*Calendar, error) {
 	c := &Calendar{}
 	problems := c.setWeekend(def.Weekend)
-	if strings.TrimSpace(def.Country) != "" {
-		country, ok := findCountry(def.Country)
-		if !ok {
-			problems.Add("country", "%.40q is not built in; use a code such as us, gb or de-by", def.Country)
-		}
-		c.holidays = country.holidays
+	if country, ok := FindCountry(def.Country); ok {
+		c.public = e.table(country)
+	} else if strings.TrimSpace(def.Country) != "" {
+		problems.Add("country", "%.40q is not built in; %s", def.Country, cmp.Or(Suggestion(def.Country), "use a code such as us, gb or de-by"))
 	}
 	if len(def.Dates) > MaxDates {
 		return nil, problem.New("dates", "a calendar holds at most %d dates and ranges", MaxDates)
 	}
-	for i, entry := range def.Dates {
-		closed, err := entry.closure()
-		if err != nil {
-			problems.Add(fmt.Sprintf("dates[%d]", i), "%v", err)
-		}
-		c.closures = append(c.closures, closed)
-	}
+	problems = append(problems, c.setSpans(def.Dates)...)
 	if len(problems) > 0 {
 		return nil, problems
 	}
 	return c, nil
 }
 
+func (c *Calendar) setSpans(entries []Entry) (problems problem.List) {
+	opens := map[span]bool{}
+	for i, entry := range entries {
+		s, err := entry.span()
+		days := span{from: s.from, to: s.to, yearly: s.yearly}
+		if open, listed := opens[days]; err == nil && listed && open != s.open {
+			err = fmt.Errorf("%s is listed both as open and as a day off", entry.From)
+		}
+		if err != nil {
+			problems.Add(fmt.Sprintf("dates[%d]", i), "%v", err)
+		}
+		opens[days] = s.open
+		c.spans = append(c.spans, s)
+	}
+	// Among spans of one length, a single year overrules every year, and the first line a later one.
+	slices.Reverse(c.spans)
+	weight := func(s span) dayNumber {
+		if s.yearly {
+			return 2*s.days() + 1
+		}
+		return 2 * s.days()
+	}
+	slices.SortStableFunc(c.spans, func(a, b span) int { return cmp.Compare(weight(b), weight(a)) })
+	return problems
+}
+
 func (c *Calendar) setWeekend(names []string) (problems problem.List) {
 	if names == nil {
-		names = []string{"sat", "sun"}
+		return nil
 	}
+	c.weekend = &Weekend{}
 	for _, name := range names {
 		if day, ok := Weekday(name); ok {
 			c.weekend[day] = true
@@ -110,124 +136,26 @@ func Weekday(name string) (time.Weekday, bool) {
 	return 0, false
 }
 
-func (e Entry) closure() (closure, error) {
+func (e Entry) span() (span, error) {
 	var days [2]time.Time
 	for i, text := range []string{e.From, cmp.Or(e.To, e.From)} {
-		var err error
-		if days[i], err = time.Parse(time.DateOnly, text); err != nil {
-			return closure{}, fmt.Errorf("%.20q is not a date; write it as 2027-12-25", text)
+		day, err := time.Parse(time.DateOnly, text)
+		if err != nil {
+			return span{}, fmt.Errorf("%.20q is not a date; write it as 2027-12-25", text)
 		}
+		days[i] = day
 	}
-	c := closure{from: days[0], to: days[1], name: cmp.Or(e.Name, "Day off"), yearly: e.Yearly}
+	s := span{from: days[0], to: days[1], name: e.Name, yearly: e.Yearly, open: e.Open}
 	switch {
-	case c.to.Before(c.from):
-		return c, fmt.Errorf("the range ends on %s, before it begins on %s", e.To, e.From)
-	case c.yearly && !c.to.Before(c.from.AddDate(1, 0, -1)):
-		return c, fmt.Errorf("the range from %s repeats every year, so it must be shorter than a year", e.From)
+	case s.to.Before(s.from):
+		return s, fmt.Errorf("the range ends on %s, before it begins on %s", e.To, e.From)
+	case s.yearly && !s.to.Before(s.from.AddDate(1, 0, -1)):
+		return s, fmt.Errorf("the range from %s repeats every year, so it must be shorter than a year", e.From)
 	}
-	return c, nil
+	return s, nil
 }
 
-func findCountry(code string) (Country, bool) {
-	code = strings.ToLower(strings.TrimSpace(code))
-	if code == "uk" {
-		code = "gb"
-	}
-	i := slices.IndexFunc(countries, func(c Country) bool { return c.Code == code })
-	if i < 0 {
-		return Country{}, false
-	}
-	return countries[i], true
-}
-
-var (
-	usualWeekend = [7]bool{time.Saturday: true, time.Sunday: true}
-	weekdaysOnly = &Calendar{weekend: usualWeekend}
-	builtins     sync.Map // code → *Calendar
-)
+var weekdaysOnly = &Calendar{}
 
 // Default returns the calendar whose business days are Monday to Friday.
 func Default() *Calendar { return weekdaysOnly }
-
-// Builtin returns a country's calendar by its code, in any case.
-func Builtin(name string) (*Calendar, bool) {
-	country, ok := findCountry(name)
-	if !ok {
-		return nil, false
-	}
-	c, ok := builtins.Load(country.Code)
-	if !ok {
-		c, _ = builtins.LoadOrStore(country.Code, &Calendar{weekend: usualWeekend, holidays: country.holidays})
-	}
-	return c.(*Calendar), true
-}
-
-// IsWeekend reports whether that day of the week is never a business day.
-func (c *Calendar) IsWeekend(day time.Weekday) bool { return c.weekend[day] }
-
-// IsBusinessDay reports whether the day is neither weekend nor holiday.
-func (c *Calendar) IsBusinessDay(day time.Time) bool {
-	if c.weekend[day.Weekday()] {
-		return false
-	}
-	_, closed := c.Holiday(day)
-	return !closed
-}
-
-// Holiday names the holiday or own date on a day. A holiday that is observed on another day closes both.
-func (c *Calendar) Holiday(day time.Time) (name string, ok bool) {
-	if len(c.holidays)+len(c.closures) == 0 {
-		return "", false
-	}
-	year := day.Year()
-	days, ok := c.years.Load(year)
-	if !ok {
-		days, _ = c.years.LoadOrStore(year, c.closedIn(year))
-	}
-	name = days.(*closedDays)[day.YearDay()]
-	return name, name != ""
-}
-
-func (c *Calendar) closedIn(year int) *closedDays {
-	var days closedDays
-	mark := func(from, to time.Time, name string) {
-		if from.Year() > year || to.Year() < year {
-			return
-		}
-		first := 1
-		last := 366
-		if from.Year() == year {
-			first = from.YearDay()
-		}
-		if to.Year() == year {
-			last = to.YearDay()
-		}
-		for day := first; day <= last; day++ {
-			days[day] = cmp.Or(days[day], name)
-		}
-	}
-	for _, own := range c.closures {
-		mark(own.from, own.to, own.name)
-		for later := max(1, year-own.to.Year()); own.yearly && later <= year-own.from.Year(); later++ {
-			from := own.from.AddDate(later, 0, 0)
-			to := own.to.AddDate(later, 0, 0)
-			// 29 February has rolled over into March.
-			if to.Day() != own.to.Day() {
-				to = to.AddDate(0, 0, -1)
-			}
-			mark(from, to, own.name)
-		}
-	}
-	for _, holiday := range c.holidays {
-		actual, _ := holiday.Calc(year)
-		mark(actual, actual, holiday.Name)
-	}
-	// New Year's Day can be observed in the year before.
-	for near := year - 1; near <= year+1; near++ {
-		for _, holiday := range c.holidays {
-			_, observed := holiday.Calc(near)
-			mark(observed, observed, holiday.Name+" (observed)")
-		}
-	}
-	return &days
-}

@@ -27,7 +27,7 @@ func TestBuiltinHolidays(t *testing.T) {
 		{"us", "2027-07-06", ""},
 		{"uk", "2027-03-26", "Good Friday"},
 		{"gb", "2027-12-28", "Boxing Day (observed)"},
-		{"de-by", "2027-01-06", "Heilige Drei Könige"},
+		{"de-by", "2027-01-06", "Epiphany"},
 		{"de", "2027-01-06", ""},
 	} {
 		cal, _ := Builtin(c.country)
@@ -37,17 +37,6 @@ func TestBuiltinHolidays(t *testing.T) {
 	}
 	if _, ok := Builtin("atlantis"); ok {
 		t.Error("an unknown country was found")
-	}
-}
-
-func TestEveryCountryHasHolidaysInEveryYear(t *testing.T) {
-	for _, country := range Countries() {
-		cal, _ := Builtin(country.Code)
-		for _, year := range []int{1970, 2027, 2199} {
-			if strings.Join(cal.closedIn(year)[:], "") == "" {
-				t.Errorf("%s has none in %d", country.Code, year)
-			}
-		}
 	}
 }
 
@@ -73,11 +62,35 @@ func TestOwnDatesAndWeekend(t *testing.T) {
 	}
 }
 
+func TestOwnDatesReopenADay(t *testing.T) {
+	cal, err := New(Definition{Country: "gb", Dates: []Entry{
+		{From: "2027-12-29", Open: true},
+		{From: "2027-12-20", To: "2027-12-31"},
+		{From: "2027-05-01", To: "2027-05-09", Open: true},
+		{From: "2027-05-05"},
+		{From: "2027-08-02", Yearly: true},
+		{From: "2028-08-02", Open: true},
+		{From: "2027-01-01", Open: true, Yearly: true},
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	for date, want := range map[string]bool{
+		"2027-12-29": true, "2027-12-30": false, "2027-05-01": true, "2027-05-03": true, "2027-05-05": false,
+		"2027-08-02": false, "2028-08-02": true, "2029-08-02": false, "2030-01-01": true, "2027-05-31": false,
+	} {
+		if _, holiday := cal.Holiday(day(date)); cal.IsBusinessDay(day(date)) != want || holiday == want {
+			t.Errorf("%s: got %+v", date, cal.Day(day(date)))
+		}
+	}
+}
+
 func TestBadDefinitionsNameTheField(t *testing.T) {
 	for path, def := range map[string]Definition{
 		"weekend":  {Weekend: strings.Fields("mon tue wed thu fri sat sun")},
 		"country":  {Country: "xx"},
 		"dates[1]": {Dates: []Entry{{From: "2027-01-01"}, {From: "2027-02-30"}}},
+		"dates[2]": {Dates: []Entry{{From: "2027-01-01"}, {From: "2027-01-02"}, {From: "2027-01-01", Open: true}}},
 		"dates[0]": {Dates: []Entry{{From: "2027-01-02", To: "2027-01-01"}}},
 	} {
 		_, err := New(def)

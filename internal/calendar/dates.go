@@ -136,7 +136,7 @@ func readLine(line string, order Order) ([]Entry, error) {
 		default:
 			entries = append(entries, Entry{From: date, Name: name, Yearly: yearly})
 		}
-		if _, err := entries[len(entries)-1].closure(); err != nil {
+		if _, err := entries[len(entries)-1].span(); err != nil {
 			return nil, err
 		}
 	}

@@ -5,11 +5,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
-	"unicode"
 
-	"golang.org/x/text/runes"
-	"golang.org/x/text/transform"
-	"golang.org/x/text/unicode/norm"
+	"belfry/internal/format"
 )
 
 // A place is a zone that the picker offers, with the words that find it.
@@ -68,7 +65,7 @@ func (db *database) readPlaces() []place {
 
 func (p *place) add(weight int, texts ...string) {
 	for _, text := range texts {
-		p.terms = append(p.terms, term{shown: text, folded: foldWords(text), weight: weight})
+		p.terms = append(p.terms, term{shown: text, folded: format.SearchWords(text), weight: weight})
 	}
 }
 
@@ -82,14 +79,4 @@ func (db *database) table(name string, columns int) [][]string {
 		}
 	}
 	return rows
-}
-
-// foldWords keeps lower-case words without accents, so that "São Paulo" finds Sao_Paulo.
-func foldWords(text string) string {
-	plain, _, _ := transform.String(transform.Chain(norm.NFD, runes.Remove(runes.In(unicode.Mn))), text)
-	// The dots of "L.A." do not part words.
-	plain = strings.ReplaceAll(plain, ".", "")
-	return strings.Join(strings.FieldsFunc(strings.ToLower(plain), func(r rune) bool {
-		return !unicode.IsLetter(r) && !unicode.IsDigit(r)
-	}), " ")
 }

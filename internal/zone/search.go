@@ -7,6 +7,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"belfry/internal/format"
 )
 
 // An Entry is a zone as a picker lists it.
@@ -29,6 +31,9 @@ func Search(query string, now time.Time) []Entry {
 	wanted, byOffset := parseOffset(query)
 	if byOffset {
 		query = ""
+	}
+	if meant, ok := FromWindows(query); ok {
+		query = meant
 	}
 	var entries []Entry
 	for _, m := range db.matches(query) {
@@ -68,10 +73,10 @@ var additions = []*regexp.Regexp{
 
 // matches leaves out one kind of addition after another until something is found.
 func (db *database) matches(query string) []match {
-	found := db.matchWords(foldWords(query))
+	found := db.matchWords(format.SearchWords(query))
 	for _, addition := range additions {
 		query = addition.ReplaceAllString(query, "")
-		if words := foldWords(query); found == nil && words != "" {
+		if words := format.SearchWords(query); found == nil && words != "" {
 			found = db.matchWords(words)
 		}
 	}
@@ -94,10 +99,8 @@ func (db *database) matchWords(query string) []match {
 			found = append(found, best)
 		}
 	}
-	// A zone with nicknames is one that many people live in.
-	obscurity := func(m match) int { return 1 - min(1, len(nicknames[m.place.name])) }
 	slices.SortStableFunc(found, func(a, b match) int {
-		return cmp.Or(a.rank-b.rank, obscurity(a)-obscurity(b))
+		return cmp.Or(a.rank-b.rank, obscurity(a.place.name)-obscurity(b.place.name))
 	})
 	return found
 }
@@ -119,9 +122,14 @@ func compare(text, query string) (closeness int, ok bool) {
 
 var offsetPattern = regexp.MustCompile(`^(?:utc|gmt)?([+\-−]?)(\d{1,2}?)(?::?(\d\d)|:)?$`)
 
+// offsetParts returns the whole, the sign, the hours and the minutes, or nil.
+func offsetParts(text string) []string {
+	return offsetPattern.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(text), "")))
+}
+
 // parseOffset reads an offset. With no sign it matches both; with no minutes, the whole hour.
 func parseOffset(query string) (matches func(offset int) bool, ok bool) {
-	parts := offsetPattern.FindStringSubmatch(strings.ToLower(strings.Join(strings.Fields(query), "")))
+	parts := offsetParts(query)
 	if parts == nil {
 		return nil, false
 	}
@@ -139,7 +147,7 @@ func parseOffset(query string) (matches func(offset int) bool, ok bool) {
 // suggest returns the zone that a wrong name most likely means, or "".
 func (db *database) suggest(name string) string {
 	city := lastPart(name)
-	if _, isOffset := parseOffset(city); isOffset || len(foldWords(city)) < 3 {
+	if _, isOffset := parseOffset(city); isOffset || len(format.SearchWords(city)) < 3 {
 		return ""
 	}
 	if found := db.matches(city); len(found) > 0 {

@@ -29,6 +29,8 @@ type database struct {
 	links  map[string]string
 	loaded sync.Map // name → *time.Location
 	places func() []place
+	// byWords leads from folded words to the zones that they name.
+	byWords func() map[string][]string
 }
 
 var supplied atomic.Pointer[database]
@@ -59,6 +61,7 @@ func open(files fs.FS) (*database, error) {
 	}
 	db := &database{files: files, names: map[string]string{}, links: map[string]string{}}
 	db.places = sync.OnceValue(db.readPlaces)
+	db.byWords = sync.OnceValue(db.indexPlaces)
 	for line := range strings.Lines(string(index)) {
 		switch words := strings.Fields(line); {
 		case len(words) == 3 && words[0] == "#" && words[1] == "version":
@@ -163,6 +166,12 @@ func (db *database) location(name string) (*time.Location, error) {
 }
 
 func (db *database) unknown(name string) error {
+	if offset, ok := signedOffset(lastPart(name)); ok && offsetAdvice(offset) != "" {
+		return fmt.Errorf("%.60q is an offset, not an IANA name; %s", name, offsetAdvice(offset))
+	}
+	if meant, ok := FromWindows(name); ok {
+		return fmt.Errorf("unknown timezone %.60q; did you mean %s?", name, meant)
+	}
 	if guess := db.suggest(name); guess != "" {
 		return fmt.Errorf("unknown timezone %.60q; did you mean %s?", name, guess)
 	}

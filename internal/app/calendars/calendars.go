@@ -8,6 +8,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -84,7 +85,8 @@ func (s *Service) Calendars(ctx context.Context, who auth.Actor) ([]Calendar, er
 		calendars = append(calendars, storedCalendar(row))
 	}
 	for _, name := range uses.names() {
-		if c, ok := builtInCalendar(name); ok {
+		hidden := slices.ContainsFunc(rows, func(row *store.Calendar) bool { return row.Name == name })
+		if c, ok := builtInCalendar(name); ok && !hidden {
 			calendars = append(calendars, c)
 		}
 	}
@@ -104,14 +106,14 @@ func (s *Service) Calendar(ctx context.Context, who auth.Actor, name string) (Ca
 	return findCalendar(s.store.Read(ctx), calendarKey(name))
 }
 
+// findCalendar prefers a stored calendar, as triggers do: it may be older than the built-in one of its name.
 func findCalendar(r *store.Reader, name string) (Calendar, error) {
 	c, builtIn := builtInCalendar(name)
-	if !builtIn {
-		row, err := r.Calendar(name)
-		if err != nil {
-			return Calendar{}, refusal.IfMissing(err, "calendar %.64q", name)
-		}
+	row, err := r.Calendar(name)
+	if err == nil {
 		c = storedCalendar(row)
+	} else if !builtIn || !errors.Is(err, store.ErrNotFound) {
+		return Calendar{}, refusal.IfMissing(err, "calendar %.64q", name)
 	}
 	uses, err := readCalendarUses(r)
 	if err == nil {
@@ -127,7 +129,11 @@ func (s *Service) SaveCalendar(ctx context.Context, who auth.Actor, name string,
 		return Calendar{}, err
 	}
 	row := &store.Calendar{Name: calendarKey(name)}
-	if err := checkCalendar(row.Name, definition); err != nil {
+	names, err := s.store.Read(ctx).CalendarNames()
+	if err != nil {
+		return Calendar{}, err
+	}
+	if err := checkCalendar(row.Name, definition, slices.Contains(names, row.Name)); err != nil {
 		return Calendar{}, err
 	}
 	encoded, err := json.Marshal(definition)
@@ -157,12 +163,12 @@ func (s *Service) SaveCalendar(ctx context.Context, who auth.Actor, name string,
 	return storedCalendar(row), err
 }
 
-func checkCalendar(name string, definition calendar.Definition) error {
+func checkCalendar(name string, definition calendar.Definition, exists bool) error {
 	var problems problem.List
 	switch _, builtIn := calendar.Builtin(name); {
 	case name == "":
 		problems.Add("name", "Give the calendar a name.")
-	case builtIn:
+	case builtIn && !exists:
 		problems.Add("name", "%q is a built-in calendar. Choose another name, such as %s-office.", name, name)
 	case !calendarName.MatchString(name) || utf8.RuneCountInString(name) > 64:
 		problems.Add("name", "A name has up to 64 letters, digits, spaces, - and _, and starts with a letter or digit.")
