@@ -51,7 +51,8 @@ func (a *App) takeUp(ctx context.Context, hash string, lifetime time.Duration) (
 	defer stop()
 	for {
 		var first bool
-		err := a.store.Write(ctx, func(tx *store.Tx) (err error) {
+		// The receipt reaches the disk with the first thing that the request stores.
+		err := a.store.Write(store.Unsynced(ctx), func(tx *store.Tx) (err error) {
 			now := a.Instant()
 			first, err = tx.AddReceipt(store.Receipt{Hash: hash, ExpiresAt: now.Add(lifetime)}, now)
 			return err

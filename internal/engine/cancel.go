@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/json"
 	"slices"
 
 	"belfry/internal/ledger"
@@ -77,7 +76,7 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 	var closed []*store.StepRecord
 	for _, row := range stored {
 		var record runner.Record
-		if err := json.Unmarshal(row.Data, &record); err != nil {
+		if err := decodeRecord(row, &record); err != nil {
 			continue // a damaged record must not keep its run from ending
 		}
 		if record.Status == runner.Running || record.Status == runner.Waiting {

@@ -142,14 +142,22 @@ func encodeRecords(runID int64, records []runner.Record) []*store.StepRecord {
 }
 
 func encodeRecord(runID int64, record runner.Record) *store.StepRecord {
-	return &store.StepRecord{RunID: runID, Seq: int64(record.Seq), Data: record.AppendJSON(make([]byte, 0, 512))}
+	return store.NewStepRecord(runID, int64(record.Seq), record.AppendJSON(make([]byte, 0, 512)))
+}
+
+func decodeRecord(row *store.StepRecord, into *runner.Record) error {
+	encoded, err := row.JSON()
+	if err != nil {
+		return err
+	}
+	return json.Unmarshal(encoded, into)
 }
 
 // DecodeRecords reads one run's stored step records.
 func DecodeRecords(rows []*store.StepRecord) ([]runner.Record, error) {
 	records := make([]runner.Record, len(rows))
 	for i, row := range rows {
-		if err := json.Unmarshal(row.Data, &records[i]); err != nil {
+		if err := decodeRecord(row, &records[i]); err != nil {
 			return nil, fmt.Errorf("its stored steps cannot be read: %w", err)
 		}
 	}

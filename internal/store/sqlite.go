@@ -30,12 +30,15 @@ func (s *Store) openSQLite(dir string) error {
 	}
 	_ = file.Close()
 
+	s.path = path
 	s.turn = make(chan struct{}, 1)
+	s.syncs = newSharedSync(s.syncLog)
 	if s.now == nil {
 		s.now = time.Now
 	}
+	// Write syncs each commit itself, once the writer is free again.
 	s.writes, err = s.sqlitePool(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {
-		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(FULL)", "fullfsync(ON)", "cache_size(-16000)",
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", "fullfsync(ON)", "cache_size(-16000)",
 		"wal_autocheckpoint(8000)", "journal_size_limit(67108864)", "temp_store(MEMORY)",
 	}})
 	if err != nil {

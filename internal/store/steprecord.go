@@ -1,11 +1,21 @@
 package store
 
-// A StepRecord is one runner.Record of a run, as JSON.
+import "belfry/internal/packed"
+
+// A StepRecord is one runner.Record of a run. NewStepRecord writes its Data, and JSON reads it.
 type StepRecord struct {
 	RunID int64 `gorm:"primaryKey;autoIncrement:false"`
 	Seq   int64 `gorm:"primaryKey;autoIncrement:false"`
 	Data  []byte
 }
+
+// NewStepRecord compresses a long record, so it is best called outside a transaction.
+func NewStepRecord(runID, seq int64, json []byte) *StepRecord {
+	return &StepRecord{RunID: runID, Seq: seq, Data: packed.Pack(json)}
+}
+
+// JSON returns the record as it was given.
+func (s *StepRecord) JSON() ([]byte, error) { return packed.Unpack(s.Data) }
 
 // StepRecords returns the records of these runs, in order of run and Seq.
 func (r *Reader) StepRecords(runIDs ...int64) ([]*StepRecord, error) {

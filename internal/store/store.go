@@ -6,7 +6,6 @@ import (
 	"context"
 	"database/sql"
 	"errors"
-	"fmt"
 	"sync/atomic"
 	"time"
 
@@ -34,11 +33,15 @@ type Store struct {
 	reads, writes *gorm.DB
 	pools         []*sql.DB
 	url           string
-	// turn lines up SQLite's writers, first come first served.
-	turn    chan struct{}
-	now     func() time.Time
-	clock   databaseClock
-	commits atomic.Int64
+	now           func() time.Time
+
+	// path is SQLite's file, and turn lines up its writers, first come first served.
+	path  string
+	turn  chan struct{}
+	syncs *sharedSync
+
+	clock           databaseClock
+	postgresCommits atomic.Int64
 }
 
 // Open connects to the database, creating and migrating it as needed.
@@ -90,9 +93,6 @@ func (s *Store) Shared() bool { return s.url != "" }
 // Now is the time that every server on this database goes by.
 func (s *Store) Now() time.Time { return s.now() }
 
-// Commits counts this server's write transactions, each of which costs a sync of the disk.
-func (s *Store) Commits() int64 { return s.commits.Load() }
-
 // A Reader makes queries outside a transaction, or inside the Tx that embeds it.
 type Reader struct {
 	db       *gorm.DB
@@ -106,39 +106,7 @@ func (r *Reader) Fail(err error) { r.failure = cmp.Or(r.failure, err) }
 // Failure returns the first error that Fail was given.
 func (r *Reader) Failure() error { return r.failure }
 
-// A Tx is one write transaction.
-type Tx struct{ Reader }
-
 // Read returns a Reader that sees what is committed and never waits for a writer.
 func (s *Store) Read(ctx context.Context) *Reader {
 	return &Reader{db: s.reads.WithContext(ctx), postgres: s.Shared()}
-}
-
-// Write runs change in one transaction and returns once it is on disk.
-// After a deadlock it runs change again, so change must have no effect outside tx.
-func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
-	if !s.Shared() {
-		select {
-		case s.turn <- struct{}{}:
-			defer func() { <-s.turn }()
-		case <-ctx.Done():
-			return fmt.Errorf("waiting for the database: %w", context.Cause(ctx))
-		}
-		// The driver watches a cancelable context with a goroutine per statement.
-		ctx = context.WithoutCancel(ctx)
-	}
-	const attempts = 5
-	for attempt := 1; ; attempt++ {
-		err := s.writes.WithContext(ctx).Transaction(func(db *gorm.DB) error {
-			tx := &Tx{Reader{db: db, postgres: s.Shared()}}
-			err := change(tx)
-			return cmp.Or(tx.failure, err)
-		})
-		if err == nil {
-			s.commits.Add(1)
-		}
-		if attempt == attempts || !isDeadlock(err) {
-			return err
-		}
-	}
 }

@@ -139,10 +139,17 @@ func (s *Service) TokenActor(ctx context.Context, secret string) (auth.Actor, er
 		return auth.Actor{}, unlessMissing(err)
 	}
 	if now.Sub(token.UsedAt) > tokenUseResolution {
-		// A full disk must not lock out the programs that would report it.
-		_ = s.store.Write(ctx, func(tx *store.Tx) error { return tx.MarkTokenUsed(token.ID, now) })
+		s.markUsed(ctx, token, now)
 	}
 	return actingAs(token, owner), nil
+}
+
+// markUsed gives up rather than keep a request waiting for the writer, or fail it on a full disk. The next request tries again.
+func (s *Service) markUsed(ctx context.Context, token *store.Token, now ledger.Millis) {
+	const patience = 250 * time.Millisecond
+	ctx, cancel := context.WithTimeout(store.Unsynced(ctx), patience)
+	defer cancel()
+	_ = s.store.Write(ctx, func(tx *store.Tx) error { return tx.MarkTokenUsed(token.ID, now) })
 }
 
 // ownedTokens returns every token, newest first.
