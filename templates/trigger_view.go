@@ -10,6 +10,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"belfry/internal/app/history"
 	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -71,7 +72,8 @@ type TriggerPreview struct {
 	Days    []schedule.Day
 	// Chosen is the day whose times are listed, if any.
 	Chosen *schedule.Day
-	Answer *schedule.Answer
+	// Answer is to "Would it run at…?", or nil while nothing is asked.
+	Answer history.Explanation
 }
 
 // A TriggerForm gives the controls below one path their values, problems and ids.

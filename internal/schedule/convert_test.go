@@ -110,7 +110,9 @@ func TestAskingAboutATimeThatClocksSkipOrRepeat(t *testing.T) {
 		{`kind: once, at: "2027-11-07T01:30:00-05:00"`, "2027-11-07 01:30", true, "the second time"},
 		{`kind: once, at: "2027-11-07T01:30:00-05:00"`, "2027-11-07 00:30", false, "No rule names"},
 	} {
-		answer, err := published(t, "timezone: America/New_York, rules: [{"+c.rule+"}]", "2027-03-01 00:00").WouldRunAt(c.asked)
+		plan := published(t, "timezone: America/New_York, rules: [{"+c.rule+"}]", "2027-03-01 00:00")
+		question, err := schedule.ParseQuestion(c.asked, plan.Location())
+		answer := plan.Ask(question)
 		if err != nil || answer.Yes != c.yes || !strings.Contains(answer.Reason, c.reason) {
 			t.Errorf("%s at %s: got %+v, %v", c.rule, c.asked, answer, err)
 		}

@@ -8,68 +8,90 @@ import (
 	"belfry/internal/format"
 )
 
+// daySteps bounds the work of counting one day's runs.
+const daySteps = 2000
+
 // An Answer says whether a trigger runs at some time, and why.
 type Answer struct {
-	Yes    bool
-	Reason string
-	// At is the run that was found, if Yes.
+	Yes bool
+	// LeftOut says that a rule names the time, and the schedule skips or moves it.
+	LeftOut bool
+	Reason  string
+	// At is the first run that was found, if Yes.
 	At time.Time
 }
 
-// WouldRunAt answers for a date and time as someone types it, which the trigger's clocks may
-// show twice or not at all.
-func (p *Plan) WouldRunAt(text string) (Answer, error) {
-	asked, err := p.parseStamp(text)
-	if err != nil {
-		return Answer{}, err
-	}
-	if asked.gap {
-		return Answer{Reason: p.gapWords(asked.occurrence)}, nil
-	}
-	answer := p.WouldRun(p.time(asked.at))
-	change := p.stretchAt(asked.at).end
-	secondPass := asked.wall - p.stretchAt(change).offset
-	if !answer.Yes && !asked.zoned && secondPass >= change {
-		if again := p.WouldRun(p.time(secondPass)); again.Yes {
+// Ask answers for a day, or for a time that clocks may show twice or not at all.
+func (p *Plan) Ask(q Question) Answer {
+	answer := p.ask(q)
+	switch {
+	case q.Gap != "" && answer.Yes:
+		return Answer{Reason: fmt.Sprintf("%s It runs at %s, right after the gap.", q.Gap, clockWords(p.wall(millis(q.From))))}
+	case q.Gap != "":
+		return Answer{Reason: q.Gap}
+	case q.Repeat != 0 && !answer.Yes:
+		if again := p.ask(q.SecondPass()); again.Yes {
 			again.Reason += " Clocks go back that day, and this is the second time that they show it."
-			return again, nil
+			return again
 		}
 	}
-	return answer, nil
-}
-
-func (p *Plan) gapWords(asked occurrence) string {
-	text := fmt.Sprintf("Clocks go forward on %s, so there is no %s that day.", dateWords(asked.wall), clockWords(asked.wall))
-	if p.WouldRun(p.time(asked.at)).Yes {
-		text += fmt.Sprintf(" It runs at %s, right after the gap.", clockWords(p.wall(asked.at)))
-	}
-	return text
+	return answer
 }
 
 // WouldRun answers for an instant. One on a whole minute stands for that minute, since few pickers
 // offer seconds.
-func (p *Plan) WouldRun(at time.Time) Answer {
-	from := millis(at)
-	until := from
-	if p.wall(from)%minuteMs == 0 {
-		until += minuteMs - 1
-	}
+func (p *Plan) WouldRun(at time.Time) Answer { return p.ask(p.question(millis(at))) }
+
+// Unlimited is the plan without max_runs, for a past in which only the ledger knows how many runs had started.
+func (p *Plan) Unlimited() *Plan {
+	unlimited := *p
+	unlimited.policy.MaxRuns = 0
+	return &unlimited
+}
+
+func (p *Plan) ask(q Question) Answer {
+	from := millis(q.From)
+	until := millis(q.Until)
 	if until <= p.now {
 		return Answer{Reason: "That time has passed. The Runs list shows what happened."}
 	}
 	after := max(from-1, p.now)
 	for t := range p.merge(after, until, running) {
-		return p.confirm(t)
+		answer := p.confirm(t)
+		if answer.Yes && q.Day {
+			answer.Reason += p.restOfDayWords(t.At, q.Until)
+		}
+		return answer
 	}
 	for t := range p.merge(after, until, planned) {
-		return Answer{Reason: p.Why(t)}
+		return Answer{LeftOut: true, Reason: p.Why(t)}
 	}
 	for index, r := range p.active {
 		if o, ok := r.next(after); ok && o.at <= until {
-			return Answer{Reason: p.whyNot(index, o)}
+			return Answer{LeftOut: true, Reason: p.whyNot(index, o)}
 		}
 	}
-	return Answer{Reason: strings.TrimSpace("No rule names this time. " + p.nearestWords(from))}
+	reason := "No rule names this time. "
+	if q.Day && after < millis(DayOf(q.Until, p.loc).From) && until == millis(DayOf(q.Until, p.loc).Until) {
+		reason = "No rule names a time on that day. "
+	} else if q.Day {
+		reason = fmt.Sprintf("No rule names a time from %s to %s. ", p.time(after+1).Format("15:04"), p.time(until).Format("15:04"))
+	}
+	return Answer{Reason: strings.TrimSpace(reason + p.nearestWords(from))}
+}
+
+// restOfDayWords sums up the runs that follow a day's first.
+func (p *Plan) restOfDayWords(first, until time.Time) string {
+	rest := p.CountRunsWithin(first, p.AllowedUntil(until), daySteps)
+	switch {
+	case rest.Count == 0:
+		return ""
+	case rest.AtLeast:
+		return fmt.Sprintf(" At least %s more follow that day.", format.Count(rest.Count))
+	case rest.Count == 1:
+		return fmt.Sprintf(" One more follows that day, at %s.", format.Clock(rest.Last))
+	}
+	return fmt.Sprintf(" %s more follow that day, the last at %s.", format.Count(rest.Count), format.Clock(rest.Last))
 }
 
 func (p *Plan) confirm(t Time) Answer {

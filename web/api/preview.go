@@ -68,6 +68,10 @@ func (s *server) scheduleRoutes() {
 		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422.",
 	}, s.preview)
 	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)
+	handle(s, op{
+		id: "why", route: "GET /flows/{slug}/why", action: access.Read, summary: "Ask whether a flow ran or will run at a time, and why",
+		about: "The past goes by the ledger and the version that was live then, and the future by the live version.",
+	}, s.why)
 	s.feedRoutes()
 	s.calendarRoutes()
 }

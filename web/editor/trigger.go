@@ -61,6 +61,9 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 	if plan != nil {
 		v.Preview = previewOf(plan, &v.Form, p.Action, s.Now())
 		v.Preview.Caveats = caveatsOf(v, plan, len(p.Unsaved) > 0)
+		if err := s.answerAsked(p, &v, plan); err != nil {
+			return nil, err
+		}
 		v.SkipEffects = map[string]schedule.SkipEffect{}
 		for _, date := range t.SkipDates {
 			v.SkipEffects[date] = plan.SkipEffect(date)

@@ -7,10 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"belfry/internal/problem"
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
-	"belfry/internal/triggerform"
 	"belfry/templates"
 )
 
@@ -43,9 +41,6 @@ func previewOf(plan *schedule.Plan, form *templates.TriggerForm, action string, 
 		if day.Date.Format(time.DateOnly) == values.Get("view.day") && len(day.Times) > 0 {
 			p.Chosen = &p.Days[i]
 		}
-	}
-	if err := answer(p, plan, values["view.ask"]); err != nil {
-		form.Problems = slices.Concat(form.Problems, problem.New("view.ask", "%v", err))
 	}
 	return p
 }
@@ -86,19 +81,6 @@ func monthToShow(chosen string, next []schedule.Entry, now time.Time) time.Time 
 		month = now
 	}
 	return time.Date(month.Year(), month.Month(), 1, 0, 0, 0, 0, time.UTC)
-}
-
-// answer fills in "Would it run at…?" once both a date and a time are given.
-func answer(p *templates.TriggerPreview, plan *schedule.Plan, asked []string) error {
-	text, err := triggerform.Moment(asked)
-	if err != nil || strings.TrimSpace(triggerform.Part(asked, 1)) == "" {
-		return err
-	}
-	found, err := plan.WouldRunAt(text)
-	if err == nil {
-		p.Answer = &found
-	}
-	return err
 }
 
 // sampleOf shows $ as the next run would find it, before any step.
