@@ -41,7 +41,9 @@ func (r *run) begin(t *task, now time.Time) {
 	if t.LiveLog {
 		t.call.Progress = func(log string) { r.noteProgress(t, log) }
 	}
+	r.standing.beginAttempt()
 	r.joinQueue(t)
+	r.dropUnneeded()
 	r.journal.Note(t.record)
 }
 
@@ -91,17 +93,4 @@ func (r *run) nextSeq() int {
 	seq := r.seq
 	r.seq++
 	return seq
-}
-
-// joinQueue takes a slot of the task's queue, if that has a limit, or else a place in its line.
-func (r *run) joinQueue(t *task) {
-	slots := r.queues[t.Queue]
-	if slots == nil {
-		return
-	}
-	t.turn = slots.take()
-	if t.turn != nil {
-		t.record.Status = Waiting
-		t.startIsOnDisk = false
-	}
 }

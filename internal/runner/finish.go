@@ -18,6 +18,9 @@ var errOutputsTooLarge = errors.New("the outputs that later steps read are toget
 // finish records how an attempt ended, and moves the run on.
 func (r *run) finish(t *task) {
 	neverPerformed := t.inFlight && t.record.Status == Waiting
+	if t.inFlight {
+		r.standing.finishAttempt(!neverPerformed)
+	}
 	t.inFlight = false
 	t.startIsOnDisk = false
 	now := r.config.Now()
@@ -50,7 +53,10 @@ func (r *run) finish(t *task) {
 	}
 	r.limitStored(t)
 	r.journal.Note(t.record)
+	r.countOutput(t)
 	r.advance(t, output)
+	r.dropUnneeded()
+	r.awaitStored(t)
 }
 
 // recordStatus puts a finished attempt's status, error and outcome in its record.

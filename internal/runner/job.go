@@ -12,6 +12,10 @@ type Job struct {
 	// Key is unique to the run across installations; idempotency keys derive from it.
 	Key  string
 	Fire Fire
+	// Flow identifies the flow, as slots are shared among flows.
+	Flow int64
+	// Seat, if set, is told when the run waits.
+	Seat Seat
 	// Version identifies the stored document, on which it depends what secrets the run may have.
 	Version int64
 	// Records is what the run has done so far, in Seq order. It is empty for a new run.

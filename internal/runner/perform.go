@@ -4,8 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-
-	"belfry/internal/format"
 )
 
 var (
@@ -17,16 +15,9 @@ var (
 // never got that far is left Waiting. It may be on a goroutine of its own, and so changes nothing but t.
 func (r *run) perform(ctx context.Context, t *task) {
 	defer recoverAsError(&t.result.Err)
-	if slots := r.queues[t.Queue]; slots != nil {
-		if !slots.wait(ctx, r.job.Stop, t.turn) {
-			return
-		}
-		defer slots.release()
-		if t.record.Status == Waiting {
-			t.record.Status = Running
-			t.record.StartedAt = r.config.Now()
-			r.journal.Note(t.record)
-		}
+	defer r.releaseSlot(t)
+	if !r.awaitTurn(ctx, t) {
+		return
 	}
 	if !t.startIsOnDisk {
 		err := r.journal.Sync(ctx)
@@ -40,26 +31,7 @@ func (r *run) perform(ctx context.Context, t *task) {
 		r.journal.Note(t.record)
 		return
 	}
-	t.doWithTimeout(ctx)
-}
-
-func (t *task) doWithTimeout(ctx context.Context) {
-	limited := ctx
-	if t.timeout > 0 {
-		var cancel context.CancelFunc
-		limited, cancel = context.WithTimeoutCause(ctx, t.timeout, errTimedOut)
-		defer cancel()
-	}
-	t.result = t.attempt.Do(limited, &t.call)
-	if t.result.Err == nil {
-		return
-	}
-	if ctx.Err() != nil {
-		t.stoppedBy = context.Cause(ctx)
-	} else if limited.Err() != nil {
-		t.result.Err = fmt.Errorf("%w (%s)", errTimedOut, format.Duration(t.timeout))
-		t.result.Retryable = true
-	}
+	r.do(ctx, t)
 }
 
 // noteProgress stores the log of an attempt that is still being performed.

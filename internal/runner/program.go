@@ -56,6 +56,8 @@ type compiledStep struct {
 	needsScope bool
 	// outputRead is set if a later step reads its output.
 	outputRead bool
+	// readers are the positions of those steps.
+	readers []int
 
 	sensitive bool
 	// confidential is from confidentialPaths.
@@ -78,8 +80,10 @@ func Compile(doc flow.Document) (*Program, error) {
 		triggers: triggersOf(doc),
 		first:    flow.Document{Steps: doc.Steps}.Entry(""),
 	}
+	refsOf := make([][]expression.Ref, len(doc.Steps))
 	for i := range doc.Steps {
-		p.refs = append(p.refs, doc.Steps[i].Refs()...)
+		refsOf[i] = doc.Steps[i].Refs()
+		p.refs = append(p.refs, refsOf[i]...)
 	}
 	p.secrets = flow.SecretsIn(p.refs)
 	credentialRefs := doc.CredentialRefs()
@@ -93,6 +97,11 @@ func Compile(doc flow.Document) (*Program, error) {
 		compiled.predecessors = len(graph.Previous[i])
 		for _, next := range graph.Next[i] {
 			compiled.successors = append(compiled.successors, slices.Index(order, next))
+		}
+		for reader, j := range order {
+			if touches(refsOf[j], "steps", source.ID) {
+				compiled.readers = append(compiled.readers, reader)
+			}
 		}
 		p.steps[position] = compiled
 	}
@@ -146,8 +155,10 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 }
 
 // reads reports whether any expression reads a path below $, or something within or around it.
-func (p *Program) reads(path ...string) bool {
-	return slices.ContainsFunc(p.refs, func(ref expression.Ref) bool { return ref.Touches(path...) })
+func (p *Program) reads(path ...string) bool { return touches(p.refs, path...) }
+
+func touches(refs []expression.Ref, path ...string) bool {
+	return slices.ContainsFunc(refs, func(ref expression.Ref) bool { return ref.Touches(path...) })
 }
 
 // index returns the position of the step with that id, or -1.

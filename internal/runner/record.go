@@ -29,6 +29,9 @@ type Record struct {
 	FinishedAt time.Time `json:"finished_at,omitzero"`
 	// WakeAt is when a wait ends or the next attempt is due.
 	WakeAt time.Time `json:"wake_at,omitzero"`
+	// QueuedFor is what the attempt last waited for, and QueuedMs how long it has waited in all.
+	QueuedFor string `json:"queued_for,omitempty"`
+	QueuedMs  int    `json:"queued_ms,omitempty"`
 
 	// Input, Output, Error and Log have secrets and credentials masked.
 	Input  json.RawMessage `json:"input,omitempty"`
@@ -60,6 +63,10 @@ func (r Record) AppendJSON(out []byte) []byte {
 	out = appendTime(out, `,"started_at":"`, r.StartedAt)
 	out = appendTime(out, `,"finished_at":"`, r.FinishedAt)
 	out = appendTime(out, `,"wake_at":"`, r.WakeAt)
+	if r.QueuedFor != "" {
+		out = appendText(out, `,"queued_for":`, r.QueuedFor)
+		out = appendInt(out, `,"queued_ms":`, r.QueuedMs)
+	}
 	out = appendData(out, `,"input":`, r.Input, r.input)
 	out = appendData(out, `,"output":`, r.Output, r.output)
 	if r.Error != "" {

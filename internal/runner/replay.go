@@ -120,7 +120,11 @@ func (r *run) storedOutput(t *task) any {
 	if !t.outputRead {
 		return nil
 	}
-	r.outputBytes += max(len(t.record.Output), len(t.record.Sealed))
+	size := max(len(t.record.Output), len(t.record.Sealed))
+	r.outputBytes += size
+	if size > tinyOutput {
+		r.keep(t, parsedSize*size)
+	}
 	return r.fromStorage(t.record.Sealed, t.record.Output, t.record.output)
 }
 

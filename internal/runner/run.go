@@ -5,6 +5,7 @@ import (
 	"errors"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/expression"
 	"belfry/internal/secret"
 )
@@ -26,6 +27,11 @@ type run struct {
 	seq int
 
 	background background
+	standing   standing
+
+	// memory is the run's account. On it, kept is for outputs that later steps read, and unstored for those that the journal has.
+	memory         *capacity.Account
+	kept, unstored int
 
 	// succeeding is set by RESOLVE_SUCCESS.
 	succeeding bool
@@ -154,6 +160,7 @@ func (r *run) release() {
 	for range r.background.count {
 		<-r.background.performed
 	}
+	r.closeAccount()
 }
 
 func (r *run) cancelBackground() {

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
@@ -17,11 +19,15 @@ import (
 // DefaultCommandLimit is how many commands run at once unless a setting says otherwise.
 const DefaultCommandLimit = 64
 
+const defaultMemory = 1 << 30
+
 // Config is what a Runner needs of the server. Every field may be left out.
 type Config struct {
 	Now        func() time.Time
 	Guard      outbound.Guard
 	NoCommands bool
+	// Memory is how many bytes the outputs that runs hold may take.
+	Memory int
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, version int64, names []string) (map[string]string, error)
 	Box     *secret.Box
@@ -35,7 +41,8 @@ type Runner struct {
 	config   Config
 	services step.Services
 	// queues has the slots of each queue that has a limit.
-	queues map[step.Queue]*slots
+	queues map[step.Queue]*queue
+	budget *capacity.Memory
 }
 
 // New returns a Runner.
@@ -48,33 +55,40 @@ func New(config Config) *Runner {
 	}
 	return &Runner{
 		config:   config,
-		queues:   map[step.Queue]*slots{step.CommandQueue: {limit: DefaultCommandLimit}},
+		queues:   map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
+		budget:   capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
 		services: step.Services{Now: config.Now, Client: config.Guard.Client(), Notify: config.Notify, NoCommands: config.NoCommands},
 	}
 }
 
 // CommandLimit is how many commands may run at once.
-func (r *Runner) CommandLimit() int { return r.queues[step.CommandQueue].size() }
+func (r *Runner) CommandLimit() int { return r.queues[step.CommandQueue].Size() }
 
 // QueueSizes says, for each queue that has a limit, how many of its steps may run at once.
 func (r *Runner) QueueSizes() map[string]func() int {
 	sizes := map[string]func() int{}
 	for queue, slots := range r.queues {
-		sizes[string(queue)] = slots.size
+		sizes[string(queue)] = slots.Size
 	}
 	return sizes
 }
 
 // SetCommandLimit changes CommandLimit, also for commands that are already waiting.
-func (r *Runner) SetCommandLimit(limit int) { r.queues[step.CommandQueue].resize(limit) }
+func (r *Runner) SetCommandLimit(limit int) { r.queues[step.CommandQueue].Resize(limit) }
+
+// MemoryUsed is how much of Config.Memory runs hold.
+func (r *Runner) MemoryUsed() int { return r.budget.Used() }
 
 // Close drops idle connections.
 func (r *Runner) Close() { r.services.Client.Close() }
 
 // Run takes a run as far as it can go now. It returns Waiting once only waits and retry delays
 // remain, or after job.Stop, and never while a step is in flight. Cancelling ctx cancels the run.
+// The caller ends ctx once the result is stored, as the run's records count against Config.Memory until then.
 func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Journal) Result {
 	current := &run{Runner: r, ctx: ctx, program: program, job: job, journal: journal}
+	current.standing.seat = job.Seat
+	current.memory = &capacity.Account{Memory: r.budget}
 	if r.config.Strays != nil {
 		current.secretMask = r.config.Strays()
 		current.mask = current.secretMask

@@ -2,80 +2,68 @@ package runner
 
 import (
 	"context"
-	"slices"
-	"sync"
+
+	"belfry/internal/capacity"
 )
 
-// slots bounds how many steps of one queue are performed at once. First come is first served, and the limit may change meanwhile.
-type slots struct {
-	mu          sync.Mutex
-	used, limit int
-	line        []chan struct{}
+// A queue bounds how many steps of its kinds are performed at once, and shares that among flows.
+type queue struct {
+	*capacity.Slots[int64]
+	// slot is what those in its line are queued for.
+	slot string
 }
 
-func (s *slots) size() int {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.limit
-}
-
-func (s *slots) resize(limit int) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.limit = limit
-	s.admit()
-}
-
-// take claims a slot. If none is free it returns a place in the line, to be passed to wait.
-func (s *slots) take() chan struct{} {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if s.used < s.limit {
-		s.used++
-		return nil
+// joinQueue takes a slot of the task's queue, if that has a limit, or else a place in its line.
+// Memory comes first: a run that held a slot while it waited for that could block the runs that would free some.
+func (r *run) joinQueue(t *task) {
+	t.gate = r.memory.Gate()
+	if t.gate != nil {
+		t.markQueued(capacity.ForMemory)
+		return
 	}
-	place := make(chan struct{})
-	s.line = append(s.line, place)
-	return place
+	r.takeSlot(t)
+	if t.place != nil {
+		t.markQueued(r.queues[t.Queue].slot)
+	}
 }
 
-// wait reports whether the caller now holds a slot. It gives up when ctx ends or stop is closed.
-func (s *slots) wait(ctx context.Context, stop <-chan struct{}, place chan struct{}) bool {
-	if place == nil {
+func (r *run) takeSlot(t *task) {
+	t.place = nil
+	if q := r.queues[t.Queue]; q != nil {
+		t.place = q.Take(r.job.Flow)
+		t.hasSlot = t.place == nil
+	}
+}
+
+// markQueued has the record say that the attempt has not begun.
+func (t *task) markQueued(what string) {
+	t.record.Status = Waiting
+	t.record.QueuedFor = what
+	t.startIsOnDisk = false
+}
+
+// awaitTurn waits for what joinQueue could not give the task, and reports whether it may go on.
+func (r *run) awaitTurn(ctx context.Context, t *task) bool {
+	if t.gate == nil && t.place == nil {
 		return true
 	}
-	select {
-	case <-place:
-		select {
-		case <-stop:
-		default:
-			return true
+	p := r.newPerformance(ctx, t)
+	if t.gate != nil {
+		if p.Wait(capacity.ForMemory, t.gate) != nil {
+			return false
 		}
-	case <-ctx.Done():
-	case <-stop:
+		r.takeSlot(t)
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if i := slices.Index(s.line, place); i >= 0 {
-		s.line = slices.Delete(s.line, i, i+1)
-	} else {
-		s.used--
-		s.admit()
+	if q := r.queues[t.Queue]; q != nil {
+		t.hasSlot = q.Await(p, q.slot, t.place) == nil
+		return t.hasSlot
 	}
-	return false
+	return true
 }
 
-func (s *slots) release() {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.used--
-	s.admit()
-}
-
-func (s *slots) admit() {
-	for s.used < s.limit && len(s.line) > 0 {
-		s.used++
-		close(s.line[0])
-		s.line = s.line[1:]
+func (r *run) releaseSlot(t *task) {
+	if t.hasSlot {
+		t.hasSlot = false
+		r.queues[t.Queue].Release(r.job.Flow)
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/step"
@@ -41,15 +42,21 @@ type task struct {
 	failures int
 	// due is when the next attempt may begin; zero is at once.
 	due time.Time
+	// kept is the memory that its output takes until the last step has read it.
+	kept int
 
 	// inFlight is set from the beginning of an attempt with side effects until it is finished.
 	// Meanwhile record and the fields below belong to whoever performs it.
 	inFlight bool
 	attempt  step.Attempt
 	call     step.Call
-	// turn is closed when the task gets a slot of its queue. It is nil if the task did not have to wait.
-	turn   chan struct{}
-	result step.Result
+	// gate and place are what it must wait on for memory and for a slot of its queue. Each is nil if it need not.
+	gate    <-chan struct{}
+	place   *capacity.Place[int64]
+	hasSlot bool
+	// reserved is the memory for a large output, or nil.
+	reserved *capacity.Reservation
+	result   step.Result
 	// stoppedBy is why the attempt was stopped from outside, if it was.
 	stoppedBy error
 }
