@@ -156,6 +156,7 @@ linters:
           deny: [{pkg: belfry, desc: this is a lower layer}]
           allow:
             - belfry/internal/typed/
+            - belfry/internal/recur
             - belfry/internal/schedule
             - belfry/internal/calendar
             - belfry/internal/cron

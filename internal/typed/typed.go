@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/schedule"
 	"belfry/internal/typed/english"
+	"belfry/internal/typed/notation"
 	"belfry/internal/typed/reading"
 	"belfry/internal/zone"
 )
@@ -37,6 +38,9 @@ func Read(text string, setting reading.Setting) (reading.Reading, error) {
 }
 
 func readAnyNotation(text string, setting reading.Setting) (reading.Reading, error) {
+	if read, claimed, err := notation.Read(text, setting); claimed {
+		return read, err
+	}
 	return english.Read(text, setting)
 }
 
