@@ -20,6 +20,8 @@ type options struct {
 	period, latency         time.Duration
 	idle, soak              time.Duration
 	browse                  bool
+	answer, writers         int
+	crontab                 bool
 	// client is the receiver's URL in the process that makes the baseline's requests.
 	client string
 }
@@ -39,6 +41,9 @@ func main() {
 	flag.DurationVar(&o.idle, "idle", 0, "measure a server with nothing due for this long, in place of bursts")
 	flag.DurationVar(&o.soak, "soak", 0, "fire for this long, keeping runs for two minutes, and report what the server holds")
 	flag.BoolVar(&o.browse, "browse", false, "time pages and API routes during the first half second of each burst")
+	flag.IntVar(&o.answer, "answer", 0, "how many bytes of JSON the receiver answers with")
+	flag.IntVar(&o.writers, "writers", 0, "time this many clients creating and publishing the flows, in place of bursts")
+	flag.BoolVar(&o.crontab, "crontab", false, "measure the memory of a 10 MiB crontab's dry run, in place of bursts")
 	flag.StringVar(&o.client, "client", "", "internal")
 	flag.Parse()
 	log.SetFlags(0)
@@ -51,6 +56,10 @@ func run(ctx context.Context, o options) error {
 	switch {
 	case o.client != "":
 		return makeRequests(ctx, o)
+	case o.writers > 0:
+		return measureWrites(ctx, o)
+	case o.crontab:
+		return measureCrontab(ctx, o)
 	case o.idle > 0:
 		return measureIdle(ctx, o)
 	case o.soak > 0:

@@ -16,6 +16,7 @@ import (
 type receiver struct {
 	*httptest.Server
 	options
+	body []byte
 
 	mu         sync.Mutex
 	first      time.Time
@@ -27,6 +28,9 @@ type receiver struct {
 
 func newReceiver(o options) *receiver {
 	r := &receiver{options: o, delays: make([][]time.Duration, o.bursts), seen: make(map[[2]int]bool, o.flows*o.bursts), complete: make(chan struct{})}
+	if o.answer > 0 {
+		r.body = answerOf(o.answer)
+	}
 	r.Server = httptest.NewServer(r)
 	return r
 }
@@ -37,10 +41,14 @@ func (r *receiver) expect(first time.Time) {
 	r.first = first
 }
 
-func (r *receiver) ServeHTTP(_ http.ResponseWriter, request *http.Request) {
+func (r *receiver) ServeHTTP(w http.ResponseWriter, request *http.Request) {
 	flow, _ := strconv.Atoi(request.URL.Query().Get("flow"))
 	r.note(flow, time.Now())
 	time.Sleep(r.latency)
+	if r.body != nil {
+		w.Header().Set("Content-Type", "application/json")
+		_, _ = w.Write(r.body)
+	}
 }
 
 func (r *receiver) note(flow int, now time.Time) {

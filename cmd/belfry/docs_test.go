@@ -133,7 +133,7 @@ func TestCrontabsInTheDocsBecomeTheFlowShownNext(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		if got := string(result.Flows[0].Document.YAML()); got != all[i+1].text {
+		if got := string(result.Flows[0].Document().YAML()); got != all[i+1].text {
 			t.Errorf("%s: the crontab becomes\n%s", e.page, got)
 		}
 	}

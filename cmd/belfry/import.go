@@ -167,15 +167,9 @@ func printTokens(w io.Writer, result *importer.Result, choice importer.TokenChoi
 }
 
 func printImportJSON(w io.Writer, result *importer.Result) error {
-	documents := []flow.Document{}
-	notes := []string{}
-	for _, f := range result.Flows {
-		documents = append(documents, f.Document)
-	}
-	for _, note := range result.Notes {
-		notes = append(notes, note.String())
-	}
-	return writeJSON(w, map[string]any{"flows": documents, "notes": notes}, "  ")
+	return format.WriteJSONLists(w, "  ", struct{}{},
+		format.JSONList{Name: "flows", Length: len(result.Flows), Item: func(i int) any { return result.Flows[i].Document() }},
+		format.JSONList{Name: "notes", Length: len(result.Notes), Item: func(i int) any { return result.Notes[i].String() }})
 }
 
 func printImport(out io.Writer, result *importer.Result, now time.Time) {
@@ -183,7 +177,7 @@ func printImport(out io.Writer, result *importer.Result, now time.Time) {
 	defer w.Flush()
 	for _, f := range result.Flows {
 		outlook := f.Outlook(flow.Env{Now: now})
-		fmt.Fprintf(w, "%s  (%s)\n", plain(f.Document.Name), f.Slug)
+		fmt.Fprintf(w, "%s  (%s)\n", plain(outlook.Document.Name), f.Slug)
 		for _, words := range outlook.Words {
 			fmt.Fprintf(w, "  %s\n", words)
 		}
@@ -226,7 +220,7 @@ func (c importCommand) write(w io.Writer, result *importer.Result) error {
 		}
 	}
 	for _, f := range result.Flows {
-		if err := writeFlowFile(c.Dir, f.Slug, f.Document); err != nil {
+		if err := writeFlowFile(c.Dir, f.Slug, f.Document()); err != nil {
 			return err
 		}
 	}

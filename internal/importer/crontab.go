@@ -46,7 +46,7 @@ func (c *conversion) readCrontab(text string) error {
 		}
 	}
 	tab := crontab{conversion: c, env: map[string]string{}}
-	for _, l := range lines {
+	for l := range lines {
 		where := fmt.Sprintf("line %d", l.number)
 		if l.name != "" {
 			tab.assign(where, l.name, l.value)

@@ -1,6 +1,7 @@
 package importer
 
 import (
+	"iter"
 	"regexp"
 	"slices"
 	"strings"
@@ -26,24 +27,28 @@ var (
 	accountName  = regexp.MustCompile(`^[A-Za-z_][\w-]*$`)
 )
 
-func splitLines(text string) []line {
-	var lines []line
-	var comment []string
-	for i, raw := range strings.Split(text, "\n") {
-		raw = strings.TrimSpace(raw)
-		if strings.HasPrefix(raw, "#") {
-			comment = extendComment(comment, raw)
-			continue
+func splitLines(text string) iter.Seq[line] {
+	return func(yield func(line) bool) {
+		var comment []string
+		number := 0
+		for raw := range strings.SplitSeq(text, "\n") {
+			number++
+			raw = strings.TrimSpace(raw)
+			if strings.HasPrefix(raw, "#") {
+				comment = extendComment(comment, raw)
+				continue
+			}
+			if raw != "" {
+				l := parseLine(raw)
+				l.number = number
+				l.comment = comment
+				if !yield(l) {
+					return
+				}
+			}
+			comment = nil
 		}
-		if raw != "" {
-			l := parseLine(raw)
-			l.number = i + 1
-			l.comment = comment
-			lines = append(lines, l)
-		}
-		comment = nil
 	}
-	return lines
 }
 
 func parseLine(text string) line {
@@ -99,10 +104,10 @@ var (
 
 // detectFormat tells a system crontab from a user's by the word after each job's times. Where the
 // jobs disagree or none settles it, the format is empty and open is a job to show in the question.
-func detectFormat(text string, lines []line) (format Format, open line) {
+func detectFormat(text string, lines iter.Seq[line]) (format Format, open line) {
 	system := systemLegend.MatchString(text)
 	user := false
-	for _, l := range lines {
+	for l := range lines {
 		if l.times == "" {
 			continue
 		}

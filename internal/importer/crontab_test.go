@@ -17,13 +17,13 @@ func TestCrontabKeepsCronsBehaviour(t *testing.T) {
 	if len(result.Flows) != 3 || !result.NeedsZone {
 		t.Fatalf("got %+v", result)
 	}
-	sameJSON(t, []any{result.Flows[0].Slug, result.Flows[0].Document}, `["nightly-backup", {"name": "Nightly backup",
+	sameJSON(t, []any{result.Flows[0].Slug, result.Flows[0].Document()}, `["nightly-backup", {"name": "Nightly backup",
 		"triggers": [{"id": "schedule", "timezone": "Asia/Tokyo", "overlap": "allow", "rules": [{"kind": "cron", "expr": "30 2 * * MON-FRI"}]}],
 		"steps": [{"id": "command", "timeout": "none", "command": {"run": "/usr/local/bin/backup --to /srv/backup/$(date +%F)",
 			"shell": "/bin/bash", "env": {"SHELL": "/bin/bash", "REGION": "eu west"}, "leave_running": true}}]}]`)
-	sameJSON(t, result.Flows[1].Document.Triggers, `[{"id": "schedule", "timezone": "Europe/Berlin", "overlap": "allow",
+	sameJSON(t, result.Flows[1].Document().Triggers, `[{"id": "schedule", "timezone": "Europe/Berlin", "overlap": "allow",
 		"rules": [{"kind": "cron", "expr": "0 * * * *"}]}]`)
-	if got := result.Flows[2].Document; got.Name != "mail -s Reminder ops" || got.Steps[0].Spec.(*commandstep.Command).Stdin != "Water the plants.\nThanks\n" {
+	if got := result.Flows[2].Document(); got.Name != "mail -s Reminder ops" || got.Steps[0].Spec.(*commandstep.Command).Stdin != "Water the plants.\nThanks\n" {
 		t.Errorf("got %s", got.JSON())
 	}
 	wantNote(t, result, "line 2", "ops@example.com")
@@ -82,7 +82,7 @@ func TestFormatIsAskedOnlyWhereTheFileLeavesItOpen(t *testing.T) {
 	}
 	for format, want := range map[Format]string{UserCrontab: "deploy job", SystemCrontab: "job"} {
 		result := read(t, "@daily deploy job", Options{Format: format})
-		if got := result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command).Run; got != want {
+		if got := result.Flows[0].Document().Steps[0].Spec.(*commandstep.Command).Run; got != want {
 			t.Errorf("%s: runs %q, want %q", format, got, want)
 		}
 	}
@@ -108,7 +108,7 @@ func TestNames(t *testing.T) {
 		"# Removes the exports that nobody has asked for in the last seven\n# days. See the wiki.\n": "Removes the exports that nobody has asked for in the last seven days",
 		"# The old one\n# 0 1 * * * /bin/old\n":                                                      "/bin/job",
 	} {
-		if got := read(t, above+"0 0 * * * /bin/job", Options{}).Flows[0].Document.Name; got != want {
+		if got := read(t, above+"0 0 * * * /bin/job", Options{}).Flows[0].Document().Name; got != want {
 			t.Errorf("below %q: got %q, want %q", above, got, want)
 		}
 	}
@@ -118,9 +118,9 @@ func TestNames(t *testing.T) {
 
 func TestVariablesApplyFromTheirLineDown(t *testing.T) {
 	result := read(t, "CRON_TZ=UTC\nA=1\n@daily one\nA='{{ 2 }}'\nHOME=/srv\nRANDOM_DELAY=5\n@daily two", Options{})
-	sameJSON(t, result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command), `{"run": "one", "leave_running": true, "env": {"A": "1"}}`)
-	sameJSON(t, result.Flows[1].Document.Steps[0].Spec.(*commandstep.Command), `{"run": "two", "leave_running": true, "dir": "/srv", "env": {"A": "{{ \"{{\" }} 2 }}", "HOME": "/srv"}}`)
-	if jitter := result.Flows[1].Document.Triggers[0].Jitter; jitter != "5m" || result.NeedsZone || result.Notes != nil {
+	sameJSON(t, result.Flows[0].Document().Steps[0].Spec.(*commandstep.Command), `{"run": "one", "leave_running": true, "env": {"A": "1"}}`)
+	sameJSON(t, result.Flows[1].Document().Steps[0].Spec.(*commandstep.Command), `{"run": "two", "leave_running": true, "dir": "/srv", "env": {"A": "{{ \"{{\" }} 2 }}", "HOME": "/srv"}}`)
+	if jitter := result.Flows[1].Document().Triggers[0].Jitter; jitter != "5m" || result.NeedsZone || result.Notes != nil {
 		t.Errorf("got jitter %q in %+v", jitter, result)
 	}
 }
@@ -143,7 +143,7 @@ func FuzzCrontab(f *testing.F) {
 		}
 		jobs := 1
 		text, _ = Text([]byte("\n" + text))
-		for _, l := range splitLines(text) {
+		for l := range splitLines(text) {
 			if l.name == "" {
 				jobs++
 			}
@@ -153,10 +153,10 @@ func FuzzCrontab(f *testing.F) {
 		}
 		slugs := map[string]bool{}
 		for _, imported := range result.Flows {
-			_, cronErr := cron.Parse(imported.Document.Triggers[0].Rules[0].Expr)
-			_, parseErr := flow.Parse(imported.Document.JSON())
+			_, cronErr := cron.Parse(imported.Document().Triggers[0].Rules[0].Expr)
+			_, parseErr := flow.Parse(imported.Document().JSON())
 			if err := errors.Join(cronErr, parseErr, flow.CheckSlug(imported.Slug)); err != nil || slugs[imported.Slug] {
-				t.Fatalf("%s %s: %v", imported.Slug, imported.Document.JSON(), err)
+				t.Fatalf("%s %s: %v", imported.Slug, imported.Document().JSON(), err)
 			}
 			slugs[imported.Slug] = true
 		}
@@ -182,7 +182,7 @@ func TestAJobKeepsItsAccount(t *testing.T) {
 		"www-data": read(t, "@daily www-data job", Options{User: "alice"}),
 		"alice":    read(t, "@daily /bin/job", Options{User: " alice "}),
 	} {
-		if got := result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command).User; got != want {
+		if got := result.Flows[0].Document().Steps[0].Spec.(*commandstep.Command).User; got != want {
 			t.Errorf("runs as %q, want %q", got, want)
 		}
 	}
@@ -209,7 +209,7 @@ func TestAZoneIsAskedForAndNeverAssumed(t *testing.T) {
 		for _, question := range result.Questions {
 			asks += question.Path
 		}
-		if got := result.Flows[0].Document.Triggers[0].Timezone; got != c.zone || asks != c.asks {
+		if got := result.Flows[0].Document().Triggers[0].Timezone; got != c.zone || asks != c.asks {
 			t.Errorf("%q with %+v: in %s asking %q, want %s asking %q", c.file, c.opts, got, asks, c.zone, c.asks)
 		}
 	}
@@ -220,13 +220,13 @@ func TestARandomRangeBecomesOneValueWithinIt(t *testing.T) {
 	for job := range 200 {
 		line := fmt.Sprintf("~ 2~4 ~ * mon~fri ~/bin/job %d", job)
 		result := read(t, line, Options{})
-		expr := result.Flows[0].Document.Triggers[0].Rules[0].Expr
+		expr := result.Flows[0].Document().Triggers[0].Rules[0].Expr
 		var minute, hour, date, weekday int
 		_, err := fmt.Sscanf(expr, "%d %d %d * %d", &minute, &hour, &date, &weekday)
 		if err != nil || minute > 59 || hour < 2 || hour > 4 || date < 1 || date > 28 || weekday < 1 || weekday > 5 {
 			t.Fatalf("got %s, %v", expr, err)
 		}
-		if again := read(t, line, Options{}).Flows[0].Document.Triggers[0].Rules[0].Expr; again != expr {
+		if again := read(t, line, Options{}).Flows[0].Document().Triggers[0].Rules[0].Expr; again != expr {
 			t.Fatalf("%s, then %s", expr, again)
 		}
 		wantNote(t, result, "line 1", expr)

@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode/utf8"
+	"unique"
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
@@ -73,11 +75,14 @@ type Result struct {
 
 // A Flow is one converted job or workflow. Its slug is unique in its Result.
 type Flow struct {
-	Slug     string
-	Document flow.Document
+	Slug string
 	// Source is a digest of what the job does and when, which is the same whenever it is imported and
 	// whichever tokens move. It is unique in its Result. Passwords go into it, so it is not for showing or storing.
 	Source [sha256.Size]byte
+
+	// Its Document is at this position on the shelf.
+	shelf    *shelf
+	position int
 }
 
 // A Note is one difference between the file and the flows.
@@ -119,16 +124,23 @@ func Read(file []byte, opts Options) (*Result, error) {
 	if c.NeedsZone && !c.zoneGiven {
 		c.Questions.Add("timezone", "the file does not say which time zone it ran in; this machine's is %s", c.zone)
 	}
-	c.Tokens = c.scanTokens(nil)
-	c.hideTokens()
-	// Names are cut short only now, when no part of a credential can be left in them.
+	return c.finish(), nil
+}
+
+// finish names the flows, and returns the Result apart from all that went into it.
+func (c *conversion) finish() *Result {
+	result := c.Result
+	result.Tokens = c.scan.tokens
+	hide := newHider(result.Tokens)
+	hide.inReport(&result)
 	slugs := names{}
-	for i := range c.Flows {
-		f := &c.Flows[i]
-		f.Document.Name = title(f.Document.Name)
-		f.Slug = slugs.claim(flow.Slug(f.Document.Name), "-")
-	}
-	return &c.Result, nil
+	result.rewrite(func(i int, doc *flow.Document) {
+		hide.inDocument(doc)
+		// Names are cut short only now, when no part of a credential can be left in them.
+		doc.Name = title(doc.Name)
+		result.Flows[i].Slug = slugs.claim(flow.Slug(doc.Name), "-")
+	})
+	return &result
 }
 
 var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd")
@@ -138,11 +150,22 @@ func Text(file []byte) (string, error) {
 	if len(file) > MaxBytes {
 		return "", problem.New("file", "the file is larger than the limit of 10 MiB; import it in parts")
 	}
+	if utf8.Valid(file) {
+		return tidied(strings.TrimPrefix(string(file), "\ufeff")), nil
+	}
 	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file))
 	if err != nil {
 		return "", problem.New("file", "the file is not text: %v", err)
 	}
-	return tidy.Replace(text), nil
+	return tidied(text), nil
+}
+
+// tidied spares a clean text the copying.
+func tidied(text string) string {
+	if !strings.ContainsAny(text, "\r\x00") {
+		return text
+	}
+	return tidy.Replace(text)
 }
 
 // A conversion is a Result in the making.
@@ -156,13 +179,15 @@ type conversion struct {
 	now          time.Time
 	// repeats counts the jobs with each digest.
 	repeats map[[sha256.Size]byte]int
+	shelf   *shelf
+	scan    *tokenScan
 }
 
 func newConversion(opts Options) (*conversion, error) {
 	given := strings.TrimSpace(opts.Zone)
 	c := &conversion{
 		format: opts.Format, zoneGiven: given != "", cronTZ: opts.CronTZ, user: strings.TrimSpace(opts.User),
-		now: opts.Now, repeats: map[[sha256.Size]byte]int{},
+		now: opts.Now, repeats: map[[sha256.Size]byte]int{}, shelf: &shelf{}, scan: newTokenScan(nil),
 	}
 	var problems problem.List
 	var err error
@@ -184,7 +209,9 @@ func newConversion(opts Options) (*conversion, error) {
 }
 
 func (c *conversion) note(where, format string, args ...any) {
-	c.Notes = append(c.Notes, Note{Where: where, Message: fmt.Sprintf(format, args...)})
+	// The same remark may be made of every line.
+	message := unique.Make(fmt.Sprintf(format, args...)).Value()
+	c.Notes = append(c.Notes, Note{Where: where, Message: message})
 }
 
 // add keeps a flow. Source is all in the file that makes it this job and no other.
@@ -199,7 +226,8 @@ func (c *conversion) add(where string, doc flow.Document, source ...any) {
 	digest := sha256.Sum256(encoded)
 	// A job that is written twice ran twice.
 	c.repeats[digest]++
-	c.Flows = append(c.Flows, Flow{Document: doc, Source: sha256.Sum256(fmt.Append(digest[:], c.repeats[digest]))})
+	c.scan.document(len(c.Flows), &doc)
+	c.Flows = append(c.Flows, Flow{Source: sha256.Sum256(fmt.Append(digest[:], c.repeats[digest])), shelf: c.shelf, position: c.shelf.add(doc)})
 }
 
 // defaultZone is the zone of a schedule whose file names none.
@@ -213,13 +241,13 @@ func (c *conversion) defaultZone() *time.Location {
 type names map[string]int
 
 func (n names) claim(name, separator string) string {
-	unique := name
-	for n[unique] > 0 {
+	free := name
+	for n[free] > 0 {
 		n[name]++
-		unique = name + separator + strconv.Itoa(n[name])
+		free = name + separator + strconv.Itoa(n[name])
 	}
-	n[unique] = 1
-	return unique
+	n[free] = 1
+	return free
 }
 
 // title makes one short line of text.

@@ -124,7 +124,7 @@ func TestTokensMoveIntoSecrets(t *testing.T) {
 		"headerParameters": {"parameters": [{"name": "Authorization", "value": "Bearer three"}, {"name": "X-Api-Key", "value": "one+two"},
 			{"name": "X-Token", "value": "={{ $json.Year }}"}]},
 		"bodyParameters": {"parameters": [{"name": "max_tokens", "value": "4096"}, {"name": "password", "value": "four"}]}}`), Options{})
-	doc := result.Flows[0].Document
+	doc := result.Flows[0].Document()
 	before := string(doc.JSON())
 	if !strings.Contains(before, "Bearer three") {
 		t.Error("looking for tokens changed the flow")
@@ -134,6 +134,7 @@ func TestTokensMoveIntoSecrets(t *testing.T) {
 		{"Number": 1, "Secret": "AUTHORIZATION", "Value": "three", "Flows": [0], "Step": "It", "Field": "Authorization"},
 		{"Number": 2, "Secret": "X_API_KEY", "Value": "one+two", "Flows": [0], "Step": "It", "Field": "X-Api-Key"},
 		{"Number": 3, "Secret": "PASSWORD", "Value": "four", "Flows": [0], "Step": "It", "Field": "password"}]`)
+	doc = result.Flows[0].Document()
 	delete(doc.Steps[0].Spec.(*httpstep.HTTP).Headers, "Accept")
 	sameJSON(t, doc.Steps[0].Spec.(*httpstep.HTTP), `{"method": "GET", "url": "http://a.example/?page=2&api_key={{ $.secrets.X_API_KEY }}",
 		"headers": {"Authorization": "Bearer {{ $.secrets.AUTHORIZATION }}", "X-Api-Key": "{{ $.secrets.X_API_KEY }}", "X-Token": "{{ $.planned.Year }}"},

@@ -62,7 +62,7 @@ func between(t *testing.T, node, report string) flow.Document {
 	return read(t, `{"nodes": [{"name": "T", "type": "n8n-nodes-base.scheduleTrigger"}, {"name": "It", `+node+`},
 		{"name": "Report", "type": "n8n-nodes-base.set", "typeVersion": 3.4, "parameters": {"assignments": {"assignments": [{"name": "a", "value": "`+report+`"}]}}},
 		{"name": "Page", "type": "n8n-nodes-base.wait"}],
-		"connections": {"T": {"main": [[{"node": "It"}]]}, "It": {"main": [[{"node": "Report"}], [{"node": "Page"}]]}}}`, Options{Zone: "UTC"}).Flows[0].Document
+		"connections": {"T": {"main": [[{"node": "It"}]]}, "It": {"main": [[{"node": "Report"}], [{"node": "Page"}]]}}}`, Options{Zone: "UTC"}).Flows[0].Document()
 }
 
 func TestRequestsAskForJSONAndDataIsATextAnswer(t *testing.T) {
@@ -108,7 +108,7 @@ func TestBranchesStayApartWhereANodeHasNoEquivalent(t *testing.T) {
 func TestJavaScriptMarksItsFieldAndTheRequestIsKept(t *testing.T) {
 	for _, js := range []string{"$now.toISO()", "$json.a.toUpperCase()", "$('It').item.json.a"} {
 		doc := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {"url": "http://a.example", "method": "POST",
-			"sendQuery": true, "queryParameters": {"parameters": [{"name": "since", "value": "={{ `+js+` }}"}, {"name": "limit", "value": "5"}]}}`), Options{}).Flows[0].Document
+			"sendQuery": true, "queryParameters": {"parameters": [{"name": "since", "value": "={{ `+js+` }}"}, {"name": "limit", "value": "5"}]}}`), Options{}).Flows[0].Document()
 		if request := doc.Steps[0].Spec.(*httpstep.HTTP); request.URL != "http://a.example" || request.Method != http.MethodPost || request.Query["limit"] != "5" {
 			t.Errorf("got %s", doc.JSON())
 		}

@@ -22,7 +22,7 @@ func workflowWith(node string) string {
 func stepsOf(t *testing.T, kind string, version float64, parameters string) []flow.Step {
 	t.Helper()
 	node := fmt.Sprintf(`"type": "n8n-nodes-base.%s", "typeVersion": %v, "parameters": %s`, kind, version, parameters)
-	return read(t, workflowWith(node), Options{Zone: "Asia/Tokyo"}).Flows[0].Document.Steps
+	return read(t, workflowWith(node), Options{Zone: "Asia/Tokyo"}).Flows[0].Document().Steps
 }
 
 func scheduleOf(t *testing.T, kind, parameters string, opts Options) *Result {
@@ -58,7 +58,7 @@ func TestScheduleRules(t *testing.T) {
 	} {
 		t.Run(c.rule, func(t *testing.T) {
 			result := scheduleOf(t, "scheduleTrigger", `{"rule": {"interval": [`+c.rule+`]}}`, Options{Zone: "UTC", From: c.from})
-			sameJSON(t, result.Flows[0].Document.Triggers[0].Rules, "["+c.want+"]")
+			sameJSON(t, result.Flows[0].Document().Triggers[0].Rules, "["+c.want+"]")
 			if c.note != "" {
 				wantNote(t, result, "", c.note)
 			} else if result.Notes != nil {
@@ -71,7 +71,7 @@ func TestScheduleRules(t *testing.T) {
 func TestOlderScheduleNodes(t *testing.T) {
 	result := scheduleOf(t, "cron", `{"triggerTimes": {"item": [{}, {"mode": "everyMinute"}, {"mode": "everyX"},
 		{"mode": "everyWeek", "hour": 7}, {"mode": "custom", "cronExpression": "*/5 * * * *"}]}}`, Options{})
-	sameJSON(t, result.Flows[0].Document.Triggers[0].Rules, `[{"kind": "days", "every": 1, "time": "14:00"}, {"kind": "minutes", "every": 1},
+	sameJSON(t, result.Flows[0].Document().Triggers[0].Rules, `[{"kind": "days", "every": 1, "time": "14:00"}, {"kind": "minutes", "every": 1},
 		{"kind": "hours", "every": 2}, {"kind": "weeks", "every": 1, "weekdays": ["mon"], "time": "07:00"}, {"kind": "cron", "expr": "*/5 * * * *"}]`)
 	if result.Questions.At("timezone") == "" {
 		t.Error("the zone is not asked for")
@@ -82,7 +82,7 @@ func TestMissedRunSetting(t *testing.T) {
 	for policy, want := range map[string]string{"skip": "[:2]", "coalesce_owner": "[latest:2]", "coalesce": "[latest:1 latest:1]"} {
 		var got []string
 		result := scheduleOf(t, "scheduleTrigger", `{"rule": {"interval": [{}, {"field": "hours"}]}, "misfirePolicy": "`+policy+`"}`, Options{})
-		for _, trigger := range result.Flows[0].Document.Triggers {
+		for _, trigger := range result.Flows[0].Document().Triggers {
 			got = append(got, fmt.Sprintf("%s:%d", trigger.Missed, len(trigger.Rules)))
 		}
 		if fmt.Sprint(got) != want {
@@ -151,7 +151,7 @@ func TestConnections(t *testing.T) {
 		"connections": {"Hook": {"main": [[{"node": "Only after the hook"}]]}, "Gone": {"main": [[{"node": "Log"}]]},
 			"T": {"main": [[{"node": "Off"}]]}, "Off": {"main": [[{"node": "Page"}]]},
 			"Page": {"main": [[{"node": "Page"}], [{"node": "Log"}]]}}}, {"nodes": []}]`, Options{})
-	doc := result.Flows[0].Document
+	doc := result.Flows[0].Document()
 	sameJSON(t, doc.Triggers[0].Next, `["page"]`)
 	sameJSON(t, doc.Steps[0], `{"id": "page", "name": "Page", "command": {"run": "a", "leave_running": true}, "timeout": "none",
 		"retry": {"attempts": 5, "delay": "1s"}, "next": ["back_to_page"], "on_error": ["log"]}`)
@@ -205,8 +205,8 @@ func FuzzN8N(f *testing.F) {
 			return
 		}
 		for _, imported := range result.Flows {
-			if order := imported.Document.Graph().Order(); len(order) != len(imported.Document.Steps) {
-				t.Fatalf("a cycle in %s", imported.Document.JSON())
+			if order := imported.Document().Graph().Order(); len(order) != len(imported.Document().Steps) {
+				t.Fatalf("a cycle in %s", imported.Document().JSON())
 			}
 		}
 	})

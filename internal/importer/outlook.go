@@ -11,6 +11,7 @@ import (
 
 // An Outlook is what someone should see of a flow before storing it.
 type Outlook struct {
+	Document flow.Document
 	// Words has a line for each trigger.
 	Words []string
 	// Next holds the first few runs, were it published now, each in its trigger's zone.
@@ -22,8 +23,9 @@ type Outlook struct {
 // Outlook describes the flow as of env.Now.
 func (f Flow) Outlook(env flow.Env) Outlook {
 	const runs = 3
-	outlook := Outlook{Problems: flow.Validate(f.Document, env)}
-	for _, trigger := range flow.SchedulesIn(f.Document.Triggers) {
+	doc := f.Document()
+	outlook := Outlook{Document: doc, Problems: flow.Validate(doc, env)}
+	for _, trigger := range flow.SchedulesIn(doc.Triggers) {
 		plan, _ := schedule.CompileDraft(trigger, schedule.Env{Now: env.Now})
 		if plan == nil {
 			continue

@@ -13,7 +13,6 @@ import (
 	"belfry/internal/secret"
 	commandstep "belfry/internal/step/command"
 	httpstep "belfry/internal/step/http"
-	placeholderstep "belfry/internal/step/placeholder"
 	setstep "belfry/internal/step/set"
 )
 
@@ -43,7 +42,7 @@ func (t Token) Label() string {
 // MoveTokens rewrites the flows to read tokens from secrets. It takes the secret's name for each value to move.
 func (r *Result) MoveTokens(secrets map[string]string) {
 	if len(secrets) > 0 {
-		r.scanTokens(secrets)
+		r.rewrite(newTokenScan(secrets).document)
 	}
 }
 
@@ -63,16 +62,17 @@ type tokenScan struct {
 	seen map[[2]string][]find
 }
 
-func (r *Result) scanTokens(secrets map[string]string) []Token {
-	scan := tokenScan{secrets: secrets, byValue: map[string]int{}, names: names{}, seen: map[[2]string][]find{}}
-	for i, f := range r.Flows {
-		scan.flow = i
-		scan.lent = lentFields(f.Document)
-		for _, step := range f.Document.Steps {
-			scan.step(step)
-		}
+func newTokenScan(secrets map[string]string) *tokenScan {
+	return &tokenScan{secrets: secrets, byValue: map[string]int{}, names: names{}, seen: map[[2]string][]find{}}
+}
+
+// document reads the flow at an index of Result.Flows.
+func (s *tokenScan) document(index int, doc *flow.Document) {
+	s.flow = index
+	s.lent = lentFields(*doc)
+	for _, step := range doc.Steps {
+		s.step(step)
 	}
-	return scan.tokens
 }
 
 // lentFields finds the paths that are the whole value of a header or parameter named as a credential.
@@ -246,38 +246,6 @@ func (s *tokenScan) record(field, value string) string {
 		token.Flows = append(token.Flows, s.flow)
 	}
 	return s.secrets[value]
-}
-
-// hideTokens takes credentials out of all that only people read, whether or not they move: a name
-// travels into addresses, alerts and the audit log.
-func (r *Result) hideTokens() {
-	var pairs []string
-	longestFirst := slices.SortedFunc(slices.Values(r.Tokens), func(a, b Token) int { return len(b.Value) - len(a.Value) })
-	for _, token := range longestFirst {
-		// A very short one would match within other words, and is hidden only where it stands as a password.
-		if len(token.Value) >= shortestCredential {
-			pairs = append(pairs, token.Value, hidden)
-		}
-	}
-	hide := strings.NewReplacer(pairs...).Replace
-	for i := range r.Flows {
-		doc := &r.Flows[i].Document
-		doc.Name = hide(withoutCredentials(doc.Name))
-		doc.Description = hide(withoutCredentials(doc.Description))
-		for j := range doc.Steps {
-			step := &doc.Steps[j]
-			step.Name = hide(step.Name)
-			if placeholder, ok := step.Spec.(*placeholderstep.Placeholder); ok {
-				placeholder.Note = hide(placeholder.Note)
-			}
-		}
-	}
-	for i, token := range r.Tokens {
-		r.Tokens[i].Step = hide(token.Step)
-	}
-	for i, note := range r.Notes {
-		r.Notes[i] = Note{Where: hide(note.Where), Message: hide(note.Message)}
-	}
 }
 
 func secretName(name string) string { return strings.ToUpper(identifier(name, "secret")) }

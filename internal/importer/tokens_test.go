@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode/utf8"
 
 	"belfry/internal/flow"
 	commandstep "belfry/internal/step/command"
@@ -63,11 +64,11 @@ func TestCredentialsInCommandsAreFoundAndNeverNameAFlow(t *testing.T) {
 			t.Errorf("%s: found %q, want %q", command, got, want)
 		}
 		f := result.Flows[0]
-		if shown := fmt.Sprint(f.Slug, f.Document.Name, result.Notes); strings.Contains(strings.ToLower(shown), "hunter") {
+		if shown := fmt.Sprint(f.Slug, f.Document().Name, result.Notes); strings.Contains(strings.ToLower(shown), "hunter") {
 			t.Errorf("%s: shown as %s", command, shown)
 		}
 		moveAll(result)
-		if stored := string(f.Document.JSON()); strings.Contains(stored, "Hunter") {
+		if stored := string(result.Flows[0].Document().JSON()); strings.Contains(stored, "Hunter") {
 			t.Errorf("%s: stored as %s", command, stored)
 		}
 	}
@@ -78,7 +79,7 @@ func TestAShortPasswordIsHiddenOnlyWhereItIsOne(t *testing.T) {
 	if got := tokenValues(result); !slices.Equal(got, []string{"op"}) {
 		t.Errorf("found %q", got)
 	}
-	if got := result.Flows[0].Document.Name; got != "mysqldump -p… shop" {
+	if got := result.Flows[0].Document().Name; got != "mysqldump -p… shop" {
 		t.Errorf("named %q", got)
 	}
 }
@@ -100,7 +101,7 @@ func TestAMovedCredentialReachesTheProgramAsTheSameArgument(t *testing.T) {
 	for command := range commandsWithCredentials {
 		result := jobOf(t, "@daily "+command)
 		moveAll(result)
-		token, moved := result.Tokens[0], result.Flows[0].Document.Steps[0].Spec.(*commandstep.Command)
+		token, moved := result.Tokens[0], result.Flows[0].Document().Steps[0].Spec.(*commandstep.Command)
 		sameJSON(t, moved.Env, fmt.Sprintf(`{"SECRET_%s": "{{ $.secrets.%[1]s }}"}`, token.Secret))
 		if got, want := arguments(moved.Run, "SECRET_"+token.Secret+"="+token.Value), arguments(command); got != want {
 			t.Errorf("%s\n got %s\nwant %s", moved.Run, got, want)
@@ -135,7 +136,7 @@ func TestACredentialInACommentOrCutShortIsNotShown(t *testing.T) {
 	long := strings.Repeat("x", 62)
 	result := jobOf(t, "# Log in with Hunter26\n# The password is Hunter27\n@daily mysql -pHunter26\n@daily mysql "+long+" -pHunter28Hunter28\n@daily mysql -pHunter$29")
 	for _, f := range result.Flows {
-		if shown := f.Slug + f.Document.Name + f.Document.Description; strings.Contains(strings.ToLower(shown), "hun") {
+		if shown := f.Slug + f.Document().Name + f.Document().Description; strings.Contains(strings.ToLower(shown), "hun") {
 			t.Errorf("shown as %s", shown)
 		}
 	}
@@ -154,7 +155,7 @@ func TestCredentialsInRequestsMoveInTheirOwnEncoding(t *testing.T) {
 	} {
 		result := read(t, workflowWith(`"type": "n8n-nodes-base.httpRequest", "typeVersion": 4, "parameters": {`+c.parameters+`}`), Options{})
 		moveAll(result)
-		request := result.Flows[0].Document.Steps[0].Spec.(*httpstep.HTTP)
+		request := result.Flows[0].Document().Steps[0].Spec.(*httpstep.HTTP)
 		if got := request.URL + request.Body; got != c.want || !slices.Equal(tokenValues(result), []string{c.value}) {
 			t.Errorf("got %s with %q, want %s with %q", got, tokenValues(result), c.want, c.value)
 		}
@@ -173,7 +174,7 @@ func TestAKeyInASetNodeIsKnownByItsNameOrItsUse(t *testing.T) {
 	if got := result.Tokens[0].Label(); got != `shop of "Config"` {
 		t.Errorf("labelled %s", got)
 	}
-	sameJSON(t, result.Flows[0].Document.Steps[0].Spec, `{"shop": "{{ $.secrets.SHOP }}", "weatherAPI": "0a1b2c3d4e5f", "city": "Berlin"}`)
+	sameJSON(t, result.Flows[0].Document().Steps[0].Spec, `{"shop": "{{ $.secrets.SHOP }}", "weatherAPI": "0a1b2c3d4e5f", "city": "Berlin"}`)
 }
 
 func FuzzMovingTokensOutOfCommands(f *testing.F) {
@@ -181,11 +182,14 @@ func FuzzMovingTokensOutOfCommands(f *testing.F) {
 		f.Add(command)
 	}
 	f.Fuzz(func(t *testing.T, text string) {
-		command := &commandstep.Command{Run: text}
-		result := &Result{Flows: []Flow{{Document: flow.Document{Name: text, Steps: []flow.Step{{Spec: command}}}}}}
-		result.Tokens = result.scanTokens(nil)
-		result.hideTokens()
+		c, _ := newConversion(Options{})
+		c.add("", flow.Document{Name: text, Steps: []flow.Step{{ID: "command", Spec: &commandstep.Command{Run: text}}}})
+		result := c.finish()
+		if result.Flows == nil || !utf8.ValidString(text) {
+			return
+		}
 		moveAll(result)
+		command := result.Flows[0].Document().Steps[0].Spec.(*commandstep.Command)
 		if len(command.Env) != len(result.Tokens) {
 			t.Fatalf("%d tokens, %d variables", len(result.Tokens), len(command.Env))
 		}

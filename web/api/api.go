@@ -31,8 +31,8 @@ const Prefix = "/api/v1"
 type Config struct {
 	App *app.App
 	Log *slog.Logger
-	// Allow is told each route's Echo path, its action and the most that it reads.
-	Allow func(method, path string, action access.Action, bodyLimit int64)
+	// Allow is told each route's Echo path, its action, the most that it reads, and which requests to it change nothing.
+	Allow func(method, path string, action access.Action, bodyLimit int64, onlyReads func(echo.Context) bool)
 	// Origin is the address by which a request reached Belfry.
 	Origin func(echo.Context) string
 	// Explain gives the status for an error and a message that is safe to show, and logs what is not.
@@ -97,6 +97,8 @@ type op struct {
 	about   string
 	// bodyLimit defaults to the size of a flow document.
 	bodyLimit int64
+	// onlyReads is for a POST that may change nothing, and tells whether this request is such a one.
+	onlyReads func(echo.Context) bool
 }
 
 // RoleExtension is the field of an operation that names the least role that may call it.
@@ -114,7 +116,7 @@ func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Act
 	if o.bodyLimit == 0 {
 		o.bodyLimit = flow.MaxBytes
 	}
-	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.action, o.bodyLimit)
+	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.action, o.bodyLimit, o.onlyReads)
 	operation := huma.Operation{
 		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
 		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
@@ -180,6 +182,9 @@ func assumeJSON(ctx huma.Context, next func(huma.Context)) {
 
 var jsonFormat = huma.Format{
 	Marshal: func(w io.Writer, value any) error {
+		if large, ok := value.(interface{ writeJSON(io.Writer) error }); ok {
+			return large.writeJSON(w)
+		}
 		encoder := json.NewEncoder(w)
 		encoder.SetEscapeHTML(false)
 		return encoder.Encode(value)

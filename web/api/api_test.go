@@ -141,6 +141,6 @@ func TestABodyThatBreaksOffIsTheCallersFault(t *testing.T) {
 func BenchmarkMount(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		api.Mount(echo.New(), api.Config{Allow: func(string, string, access.Action, int64) {}})
+		api.Mount(echo.New(), api.Config{Allow: func(string, string, access.Action, int64, func(echo.Context) bool) {}})
 	}
 }

@@ -36,7 +36,7 @@ type BackfillProgress struct {
 
 func (s *server) backfillRoutes() {
 	handle(s, op{
-		id: "backfill", route: "POST /flows/{slug}/backfill", action: access.RunFlow, summary: "Run the planned times that have no success",
+		id: "backfill", route: "POST /flows/{slug}/backfill", onlyReads: dryRunInBody, action: access.RunFlow, summary: "Run the planned times that have no success",
 		about: "They run oldest first and one at a time, on the live version. At most 10,000.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow

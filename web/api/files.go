@@ -89,15 +89,15 @@ func (s *server) fileRoutes() {
 		about: "The anchors of every-N rules are written out, so it fires at the same times wherever it is applied.",
 	}, s.export), "application/yaml", s.documentSchema())
 	handle(s, op{
-		id: "check", route: "POST /check", action: access.EditFlow, summary: "Validate flows against this server", bodyLimit: MaxFilesBytes,
+		id: "check", route: "POST /check", onlyReads: always, action: access.EditFlow, summary: "Validate flows against this server", bodyLimit: MaxFilesBytes,
 		about: "Unlike a check on files alone, it knows which secrets, channels and calendars exist.",
 	}, s.check)
 	handle(s, op{
-		id: "apply", route: "POST /apply", action: access.EditFlow, summary: "Save, and publish, many flows", bodyLimit: MaxFilesBytes,
+		id: "apply", route: "POST /apply", onlyReads: dryRunInBody, action: access.EditFlow, summary: "Save, and publish, many flows", bodyLimit: MaxFilesBytes,
 		about: "Applying twice changes nothing. With publish, nothing is stored if any flow has errors.",
 	}, s.apply)
 	review := handle(s, op{
-		id: "reviewFlow", route: "POST /flows/{slug}/review", action: access.EditFlow, summary: "See what publishing would change",
+		id: "reviewFlow", route: "POST /flows/{slug}/review", onlyReads: always, action: access.EditFlow, summary: "See what publishing would change",
 		about: "Reviews the document that is sent or, without one, the draft. Nothing is stored.",
 	}, s.review)
 	s.takesDocument(review)

@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"io"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -9,6 +10,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/format"
 	"belfry/internal/importer"
 	"belfry/internal/problem"
 )
@@ -21,6 +23,19 @@ type Import struct {
 	Flows     []ImportedFlow  `json:"flows"`
 	Notes     []string        `json:"notes" doc:"What was not carried over, or not exactly, by line or node."`
 	Tokens    []FoundToken    `json:"tokens" doc:"The passwords and keys that the file holds as plain text."`
+
+	// lists stand in for the last three fields, which for a large file would not fit in memory.
+	lists []format.JSONList
+}
+
+func (i Import) writeJSON(w io.Writer) error {
+	head := struct {
+		Import
+		Flows  any `json:"flows,omitempty"`
+		Notes  any `json:"notes,omitempty"`
+		Tokens any `json:"tokens,omitempty"`
+	}{Import: i}
+	return format.WriteJSONLists(w, "", head, i.lists...)
 }
 
 // An ImportedFlow is one job or workflow.
@@ -46,6 +61,7 @@ func (s *server) importRoutes() {
 	takes(handle(s, op{
 		id: "import", route: "POST /import", action: access.EditFlow, summary: "Import a crontab or an n8n export",
 		about: "The body is the file. Its flows are stored as drafts, and no flow that exists is changed.", bodyLimit: importer.MaxBytes,
+		onlyReads: dryRunInQuery,
 	}, s.importFile), &huma.Schema{Type: huma.TypeString}, "text/plain")
 }
 
@@ -68,24 +84,26 @@ func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	answer := Import{
-		Format: imported.Format, Notes: each(imported.Notes, importer.Note.String),
-		Questions: imported.Questions, Tokens: []FoundToken{},
-	}
+	answer := Import{Format: imported.Format, Questions: imported.Questions, lists: []format.JSONList{
+		{Name: "flows", Length: len(imported.Flows), Item: func(i int) any { return importedFlowOf(imported, i) }},
+		{Name: "notes", Length: len(imported.Notes), Item: func(i int) any { return imported.Notes[i].String() }},
+		{Name: "tokens", Length: len(imported.Tokens), Item: func(i int) any { return foundTokenOf(imported, i) }},
+	}}
 	if !in.DryRun && imported.Fresh() > 0 {
 		answer.Review = "/import/" + imported.ID
 	}
-	for i, token := range imported.Tokens {
-		answer.Tokens = append(answer.Tokens, FoundToken{
-			Number: token.Number, Flow: imported.Flows[token.Flows[0]].Slug, Field: token.Field, Secret: token.Secret, Moved: imported.Moved[i],
-		})
-	}
-	for i, f := range imported.Flows {
-		outlook := imported.Outlooks[i]
-		answer.Flows = append(answer.Flows, ImportedFlow{
-			Slug: f.Slug, Present: imported.Present[i], Words: append([]string{}, outlook.Words...),
-			Next: each(outlook.Next, timeOf), Problems: outlook.Problems, Document: f.Document,
-		})
-	}
 	return ok(answer, nil)
+}
+
+func importedFlowOf(imported *authoring.Import, i int) ImportedFlow {
+	outlook := imported.Outlook(i)
+	return ImportedFlow{
+		Slug: imported.Flows[i].Slug, Present: imported.Present[i], Words: append([]string{}, outlook.Words...),
+		Next: each(outlook.Next, timeOf), Problems: outlook.Problems, Document: outlook.Document,
+	}
+}
+
+func foundTokenOf(imported *authoring.Import, i int) FoundToken {
+	token := imported.Tokens[i]
+	return FoundToken{Number: token.Number, Flow: imported.Flows[token.Flows[0]].Slug, Field: token.Field, Secret: token.Secret, Moved: imported.Moved[i]}
 }

@@ -25,8 +25,8 @@ func (s *pages) calendarRoutes() {
 	s.Post("/calendars/:name/delete", access.EditCalendars, s.deleteCalendar)
 	s.Get("/new-calendar", access.EditCalendars, s.newCalendar)
 	s.Post("/calendars", access.EditCalendars, s.saveCalendar)
-	s.Post("/calendar-check", access.EditCalendars, s.checkCalendar)
-	s.Post("/calendar-upload", access.EditCalendars, s.addCalendarFile)
+	s.Post("/calendar-check", access.EditCalendars, s.checkCalendar).OnlyReads = site.Always
+	s.Post("/calendar-upload", access.EditCalendars, s.addCalendarFile).OnlyReads = site.Always
 }
 
 func (s *pages) listCalendars(c echo.Context) error {

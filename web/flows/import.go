@@ -23,7 +23,9 @@ import (
 func (s *pages) importRoutes() {
 	s.Get("/import", access.EditFlow, s.showImport)
 	// A file may come with the text that it replaces, and a browser doubles each line end.
-	s.Post("/import", access.EditFlow, s.postImport).BodyLimit = 3 * importer.MaxBytes
+	rule := s.Post("/import", access.EditFlow, s.postImport)
+	rule.BodyLimit = 3 * importer.MaxBytes
+	rule.OnlyReads = func(c echo.Context) bool { return site.Field(c, "store") == "" }
 	s.publishSeveralRoutes()
 }
 
@@ -72,7 +74,12 @@ func (s *pages) postImport(c echo.Context) error {
 }
 
 func digestOf(texts ...string) string {
-	return fmt.Sprintf("%x", sha256.Sum256(fmt.Appendf(nil, "%q", texts)))
+	digest := sha256.New()
+	for _, text := range texts {
+		_, _ = fmt.Fprint(digest, len(text), " ")
+		_, _ = io.WriteString(digest, text)
+	}
+	return fmt.Sprintf("%x", digest.Sum(nil))
 }
 
 // tickedTokens reads the ticks, if they were made for this file. Those of a new file all begin ticked.
@@ -80,7 +87,7 @@ func tickedTokens(c echo.Context, tokensOf string) importer.TokenChoice {
 	if !access.Allowed(site.Actor(c), access.ManageSecrets) {
 		return importer.TokenChoice{}
 	}
-	if site.Field(c, "tokens_of") != tokensOf {
+	if site.Field(c, "tokens_of") != tokensOf || site.Field(c, "move_tokens") != "" {
 		return importer.TokenChoice{All: true}
 	}
 	var choice importer.TokenChoice

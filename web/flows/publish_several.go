@@ -19,7 +19,7 @@ import (
 )
 
 func (s *pages) publishSeveralRoutes() {
-	s.Post("/publish/review", access.EditFlow, s.reviewSelected)
+	s.Post("/publish/review", access.EditFlow, s.reviewSelected).OnlyReads = site.Always
 	s.Get("/publish", access.EditFlow, s.showDrafts)
 	s.Post("/publish", access.EditFlow, s.publishDrafts)
 	s.Get("/import/:id", access.EditFlow, s.showImported)

@@ -14,8 +14,10 @@ import (
 func (s *pages) apiRoutes() {
 	spec := api.Mount(s.Echo, api.Config{
 		App: s.App, Log: s.Config.Log, Origin: s.Origin,
-		Allow: func(method, path string, action access.Action, bodyLimit int64) {
-			s.Allow(method, path, action).BodyLimit = bodyLimit
+		Allow: func(method, path string, action access.Action, bodyLimit int64, onlyReads func(echo.Context) bool) {
+			rule := s.Allow(method, path, action)
+			rule.BodyLimit = bodyLimit
+			rule.OnlyReads = onlyReads
 		},
 		Explain: func(route string, err error) (int, string) {
 			status, message := site.Explain(err)

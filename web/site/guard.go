@@ -21,7 +21,12 @@ const (
 type Rule struct {
 	action    access.Action
 	BodyLimit int64
+	// OnlyReads, if set, tells the POSTs that change nothing, such as previews. They get no receipt, so they never need the writer.
+	OnlyReads func(echo.Context) bool
 }
+
+// Always is the OnlyReads of a route that never changes anything.
+func Always(echo.Context) bool { return true }
 
 // Allow states the rule of a route, given by its Echo path. A route without one is refused to everyone.
 func (s *Site) Allow(method, path string, action access.Action) *Rule {

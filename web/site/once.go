@@ -39,6 +39,9 @@ func (s *Site) actOnce(next echo.HandlerFunc) echo.HandlerFunc {
 		if key == "" || Actor(c).Role == "" {
 			return next(c)
 		}
+		if rule := s.rules[c.Request().Method+" "+c.Path()]; rule.OnlyReads != nil && rule.OnlyReads(c) {
+			return next(c)
+		}
 		request, err := requestDigest(c)
 		if err != nil {
 			return err

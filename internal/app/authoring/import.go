@@ -2,6 +2,7 @@ package authoring
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"reflect"
@@ -12,6 +13,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/importer"
+	"belfry/internal/secret"
 	"belfry/internal/store"
 	"belfry/internal/zone"
 )
@@ -30,16 +32,16 @@ type Import struct {
 	*importer.Result
 	// ID finds the flows that it created, with ImportedSlugs. It is the same for the same jobs.
 	ID string
-	// Outlooks and Present go with Flows. A flow is present if its job was imported before, even if it has been edited since.
-	Outlooks []importer.Outlook
-	Present  []bool
+	// Present goes with Flows. A flow is present if its job was imported before, even if it has been edited since.
+	Present []bool
 	// Moved goes with Tokens.
 	Moved []bool
 	// Refusal says why the caller may look but not store, or is nil.
 	Refusal error
 
-	// sources goes with Flows, and holds each one's store.Flow.ImportSource.
-	sources []string
+	box *secret.Box
+	// env is the server as it is once the moved tokens are stored.
+	env flow.Env
 	// slugs holds those that are spoken for.
 	slugs map[string]bool
 }
@@ -80,12 +82,11 @@ func (s *Service) readImport(ctx context.Context, request ImportRequest) (*Impor
 	}
 	imported := &Import{
 		Result: result, Present: make([]bool, len(result.Flows)), Moved: make([]bool, len(result.Tokens)), slugs: map[string]bool{},
+		box: s.vault.Box(),
 	}
-	var whole []byte
+	whole := make([]byte, 0, len(result.Flows)*sha256.Size)
 	for _, f := range result.Flows {
 		imported.slugs[f.Slug] = true
-		// With the key in it, what is stored is of no use for guessing a password in the job.
-		imported.sources = append(imported.sources, s.vault.Box().Digest(f.Source[:]))
 		whole = append(whole, f.Source[:]...)
 	}
 	imported.ID = s.vault.Box().Digest(whole)
@@ -98,10 +99,16 @@ func (s *Service) readImport(ctx context.Context, request ImportRequest) (*Impor
 	return imported, nil
 }
 
+// source is a flow's store.Flow.ImportSource. With the key in it, that is of no use for guessing a password in the job.
+func (i *Import) source(index int) string { return i.box.Digest(i.Flows[index].Source[:]) }
+
+// Outlook describes one of Flows. It is worked out when asked for, as a file may have 200,000.
+func (i *Import) Outlook(index int) importer.Outlook { return i.Flows[index].Outlook(i.env) }
+
 // place finds the flow that a job became before, or else numbers its slug until that is free.
 func (i *Import) place(r *store.Reader, index int) error {
 	f := &i.Flows[index]
-	earlier, err := r.FlowImportedFrom(i.sources[index])
+	earlier, err := r.FlowImportedFrom(i.source(index))
 	if err == nil {
 		f.Slug = earlier.Slug
 		i.Present[index] = true
@@ -119,7 +126,7 @@ func (i *Import) place(r *store.Reader, index int) error {
 		}
 		// It may have come by way of a flow file, before imports left their mark, or from another import this very moment.
 		draft, err := DraftOf(r, row)
-		if err != nil || row.ImportSource == i.sources[index] || row.ImportSource == "" && sameJob(draft, f.Document) {
+		if err != nil || row.ImportSource == i.source(index) || row.ImportSource == "" && sameJob(draft, f.Document()) {
 			i.Present[index] = true
 			return err
 		}
@@ -138,7 +145,7 @@ func sameJob(a, b flow.Document) bool {
 	return slices.EqualFunc(a.Triggers, b.Triggers, sameRules) && slices.EqualFunc(a.Steps, b.Steps, sameWork)
 }
 
-// judgeImport fills in Outlooks and Refusal, and returns the positions of the flows that are not present.
+// judgeImport fills in env and Refusal, and returns the positions of the flows that are not present.
 func (s *Service) judgeImport(r *store.Reader, who auth.Actor, imported *Import) (fresh []int) {
 	env := s.flowEnv(r)
 	stored := env.Secrets
@@ -147,15 +154,19 @@ func (s *Service) judgeImport(r *store.Reader, who auth.Actor, imported *Import)
 		planned[token.Secret] = planned[token.Secret] || imported.Moved[i]
 	}
 	env.Secrets = func(name string) bool { return planned[name] || stored(name) }
-	var documents []flow.Document
+	imported.env = env
+	rights := RightsIn(r, who)
+	imported.Refusal = rights.Change(Flow{})
+	mayStoreAnything := access.Allowed(who, access.Approve)
 	for i, f := range imported.Flows {
-		imported.Outlooks = append(imported.Outlooks, f.Outlook(env))
-		if !imported.Present[i] {
-			fresh = append(fresh, i)
-			documents = append(documents, f.Document)
+		if imported.Present[i] {
+			continue
+		}
+		fresh = append(fresh, i)
+		if imported.Refusal == nil && !mayStoreAnything {
+			imported.Refusal = rights.Change(Flow{}, f.Document())
 		}
 	}
-	imported.Refusal = RightsIn(r, who).Change(Flow{}, documents...)
 	return fresh
 }
 
@@ -168,11 +179,11 @@ func (s *Service) storeImported(c *usecase.Change, who auth.Actor, imported *Imp
 		return err
 	}
 	f := imported.Flows[index]
-	row, err := s.saveDraft(c, who, f.Slug, f.Document, NewFlow)
+	row, err := s.saveDraft(c, who, f.Slug, f.Document(), NewFlow)
 	if err != nil {
 		return err
 	}
-	row.ImportSource = imported.sources[index]
+	row.ImportSource = imported.source(index)
 	row.ImportID = imported.ID
 	return c.SaveFlow(row)
 }
