@@ -111,7 +111,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.vault = vault.New(a.store, config.Guard)
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
 	a.runner = runner.New(runner.Config{
-		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands,
+		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
@@ -219,4 +219,10 @@ func (a *App) prepareSteps(ctx context.Context) error {
 		return err
 	}
 	return a.Settings.LoadStepSettings(ctx)
+}
+
+// connections keeps requests in flight from taking all the room for runs, however many hosts hang.
+func (c Config) connections() int {
+	const forParallelSteps = 64
+	return max(cmp.Or(c.MaxRuns, engine.DefaultCapacity)*3/4, forParallelSteps)
 }

@@ -48,6 +48,8 @@ const (
 // Runner walks a run's steps.
 type Runner interface {
 	Run(context.Context, *runner.Program, runner.Job, runner.Journal) runner.Result
+	// Expect is told ahead of a run that a trigger will start at a time on the machine's own clock.
+	Expect(program *runner.Program, trigger string, at time.Time)
 }
 
 // An Observer is shown rows as they reach their outcome, inside the transaction that stores them.

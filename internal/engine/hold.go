@@ -26,6 +26,7 @@ func (e *Engine) writeNextHold(ctx context.Context) (ledger.Millis, error) {
 		}
 		e.ahead.noteSurvey(found, now, time.Since(began))
 	}
+	e.ahead.calm = e.active.countRunning() < calmBelow
 	b, next := e.ahead.burstToWrite(now)
 	if b == nil {
 		return next, nil
@@ -54,11 +55,19 @@ func (e *Engine) writeHold(ctx context.Context, b *burst) error {
 	if written == nil {
 		return nil
 	}
-	for _, x := range written.executions {
-		_, _ = x.version.program() // compiled now, while there is time; a fault is the run's to report
-	}
+	e.getReady(written)
 	e.ahead.addHold(written)
 	return nil
+}
+
+// getReady does what it can for a hold's runs while there is time. A fault is left for the run to report.
+func (e *Engine) getReady(h *hold) {
+	at := time.Now().Add(h.due.Sub(e.now()))
+	for _, x := range h.executions {
+		if program, err := x.version.program(); err == nil {
+			e.config.Runner.Expect(program, x.run.TriggerName, at)
+		}
+	}
 }
 
 // hold writes the runs of those triggers that will plainly start one at due. The others are decided when the time comes.

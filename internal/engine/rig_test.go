@@ -93,6 +93,8 @@ func (r *rig) must(err error) {
 	}
 }
 
+func (r *rig) Expect(*runner.Program, string, time.Time) {}
+
 func (r *rig) Run(ctx context.Context, _ *runner.Program, job runner.Job, journal runner.Journal) runner.Result {
 	switch {
 	case job.Entry == runner.Recovered && !r.repeatRecovered:

@@ -13,10 +13,14 @@ import (
 const (
 	holdSize = 500
 	// The lead is leadBase plus leadPerRun for each run, up to longestLead.
-	leadBase    = 300 * time.Millisecond
-	leadPerRun  = 120 * time.Microsecond
-	longestLead = 15 * time.Second
-	surveyEvery = 200 * time.Millisecond
+	leadBase   = 300 * time.Millisecond
+	leadPerRun = 120 * time.Microsecond
+	// calmLeadPerRun also leaves time to open a TLS connection for each run. It applies while fewer than calmBelow runs
+	// are going, as a trigger whose last run has not ended cannot be written ahead.
+	calmLeadPerRun = 600 * time.Microsecond
+	calmBelow      = 16
+	longestLead    = 15 * time.Second
+	surveyEvery    = 200 * time.Millisecond
 )
 
 // A writeAhead decides when the runs of a coming instant are written under holds, and keeps those until they are due.
@@ -31,6 +35,7 @@ type writeAhead struct {
 	nextSurvey ledger.Millis
 	// otherWorkAt is when a trigger or a queued run is next due.
 	otherWorkAt ledger.Millis
+	calm        bool
 }
 
 // A hold is a store.Hold with its runs ready to start.
@@ -50,8 +55,12 @@ type burst struct {
 }
 
 // writeFrom is early enough to have written the whole burst by its time.
-func (b *burst) writeFrom() ledger.Millis {
-	lead := min(leadBase+time.Duration(b.Size)*leadPerRun, longestLead)
+func (w *writeAhead) writeFrom(b *burst) ledger.Millis {
+	perRun := leadPerRun
+	if w.calm {
+		perRun = calmLeadPerRun
+	}
+	lead := min(leadBase+time.Duration(b.Size)*perRun, longestLead)
 	return b.At.Add(-lead)
 }
 
@@ -91,8 +100,8 @@ func (w *writeAhead) burstToWrite(now ledger.Millis) (*burst, ledger.Millis) {
 	for _, b := range w.bursts {
 		switch {
 		case b.written || b.At <= now:
-		case now < b.writeFrom():
-			next = min(next, b.writeFrom())
+		case now < w.writeFrom(b):
+			next = min(next, w.writeFrom(b))
 		case !w.wouldDelay(b, now):
 			return b, now
 		}

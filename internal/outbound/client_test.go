@@ -59,18 +59,26 @@ func relay(to, from net.Conn) {
 }
 
 func startFarServer(t *testing.T, keepAlive time.Duration, handle func()) (*farServer, *Client) {
+	return serveFar(t, &http.Server{IdleTimeout: keepAlive}, handle)
+}
+
+// startImpatientServer closes a new connection that brings no request in time.
+func startImpatientServer(t *testing.T, patience time.Duration) (*farServer, *Client) {
+	return serveFar(t, &http.Server{ReadHeaderTimeout: patience}, nil)
+}
+
+func serveFar(t *testing.T, server *http.Server, handle func()) (*farServer, *Client) {
 	far := &farServer{accepted: make(chan net.Conn)}
-	server := &http.Server{IdleTimeout: keepAlive, Handler: http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
+	server.Handler = http.HandlerFunc(func(_ http.ResponseWriter, request *http.Request) {
 		_, _ = io.Copy(io.Discard, request.Body)
 		far.requests.Add(1)
 		if request.URL.Path == "/special" {
 			handle()
 		}
-	})}
+	})
 	go func() { _ = server.Serve(far) }()
 	client := Guard{}.Client()
-	client.brief.DialContext = far.dial
-	client.lasting.DialContext = far.dial
+	client.pool.connect = far.dial
 	t.Cleanup(func() {
 		client.Close()
 		_ = server.Close()

@@ -13,8 +13,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-
-	"golang.org/x/net/http/httpproxy"
 )
 
 // UserAgent is what Belfry's requests say of themselves.
@@ -23,7 +21,7 @@ const UserAgent = "Belfry"
 // Dial connects unless the guard refuses. It checks each address just before connecting to it,
 // so neither a redirect nor a name that changes its answer gets past.
 func (g Guard) Dial(ctx context.Context, network, address string) (net.Conn, error) {
-	dialer := net.Dialer{Timeout: 30 * time.Second, Control: func(_, resolved string, _ syscall.RawConn) error {
+	dialer := net.Dialer{Timeout: dialTimeout, Control: func(_, resolved string, _ syscall.RawConn) error {
 		target, err := netip.ParseAddrPort(resolved)
 		if err != nil {
 			return Refusal(fmt.Sprintf("%q is not an address", resolved))
@@ -31,21 +29,6 @@ func (g Guard) Dial(ctx context.Context, network, address string) (net.Conn, err
 		return g.Check(target.Addr())
 	}}
 	return dialer.DialContext(ctx, network, address)
-}
-
-// transport returns a guarded pool of connections, sized for thousands of runs that call one host at once.
-func (g Guard) transport(idle time.Duration) *http.Transport {
-	return &http.Transport{
-		Proxy:                  g.proxy(httpproxy.FromEnvironment().ProxyFunc()),
-		DialContext:            g.Dial,
-		ForceAttemptHTTP2:      true,
-		MaxIdleConns:           2048,
-		MaxIdleConnsPerHost:    512,
-		IdleConnTimeout:        idle,
-		TLSHandshakeTimeout:    30 * time.Second,
-		MaxResponseHeaderBytes: 1 << 20,
-		HTTP2:                  &http.HTTP2Config{SendPingTimeout: 30 * time.Second},
-	}
 }
 
 // proxy honours HTTP_PROXY and its kin. Dial then sees only the proxy, so the target is checked

@@ -36,11 +36,7 @@ func (r *run) makeTasks() {
 		r.tasks[i].compiledStep = &steps[i]
 		r.tasks[i].predecessorsLeft = steps[i].predecessors
 	}
-	first := r.program.trigger(r.job.Fire.Trigger).next
-	if len(first) == 0 {
-		first = r.program.first
-	}
-	r.takeOutcome("The trigger", first)
+	r.takeOutcome("The trigger", r.program.entry(r.job.Fire.Trigger))
 	for i := range r.tasks {
 		if steps[i].predecessors == 0 {
 			r.activateOrSkip(&r.tasks[i])

@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"fmt"
 	"log/slog"
+	"math"
 	"runtime/debug"
 	"time"
 
@@ -28,6 +29,8 @@ type Config struct {
 	NoCommands bool
 	// Memory is how many bytes the outputs that runs hold may take.
 	Memory int
+	// Connections is how many its requests may have open, if that is fewer than the machine allows.
+	Connections int
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, version int64, names []string) (map[string]string, error)
 	Box     *secret.Box
@@ -57,7 +60,7 @@ func New(config Config) *Runner {
 		config:   config,
 		queues:   map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
 		budget:   capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
-		services: step.Services{Now: config.Now, Client: config.Guard.Client(), Notify: config.Notify, NoCommands: config.NoCommands},
+		services: step.Services{Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Connections, math.MaxInt)), Notify: config.Notify, NoCommands: config.NoCommands},
 	}
 }
 

@@ -19,6 +19,12 @@ type Action interface {
 	Prepare(scope *expression.Scope, call *Call) (Attempt, error)
 }
 
+// An Expecter is an Action that can get ready for a run which will begin with it at a time, as by opening a connection.
+// That must have no effect on anyone's data, as the run may yet be taken back.
+type Expecter interface {
+	Expect(services *Services, at time.Time)
+}
+
 // An Attempt is a step ready to be done, once. Its Data is the step's input, as the run shows it.
 type Attempt interface {
 	Data

@@ -50,6 +50,7 @@ func (h *HTTP) Compile(compile *step.Compiler) step.Action {
 		json:    compile.Structure(h.JSON),
 	}
 	if compile.NeedsScope || compile.Err() != nil {
+		template.fixed.url = fixedPart(h.URL)
 		return new(template)
 	}
 	constant, err := template.fill(nil)
