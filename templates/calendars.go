@@ -28,6 +28,10 @@ type CalendarForm struct {
 	// Overtaken says that someone else saved first, and Uploaded what a file added.
 	Overtaken bool
 	Uploaded  string
+	// UploadNotes says what was left out of that file.
+	UploadNotes []string
+	// CountryChanged says that the weekend was ticked for another country than Country.
+	CountryChanged bool
 }
 
 // Unanswered reports whether a date cannot be read until the order of day and month is chosen.
@@ -62,59 +66,85 @@ func CalendarURL(name string) string { return "/calendars/" + url.PathEscape(nam
 
 var calendarWeek = []time.Weekday{time.Monday, time.Tuesday, time.Wednesday, time.Thursday, time.Friday, time.Saturday, time.Sunday}
 
-func calendarCountries() []Option {
-	options := []Option{{"", "None"}}
-	for _, country := range calendar.Countries() {
-		options = append(options, Option{country.Code, country.Name})
+// What the pickers call the empty choice.
+const (
+	NoCalendar = "Monday to Friday"
+	NoCountry  = "None"
+)
+
+func calendarChoicesURL(withStored bool) string {
+	if withStored {
+		return "/calendar-choices"
 	}
-	return options
+	return "/country-choices"
+}
+
+// chosenCalendar names a trigger's calendar, or is "".
+func chosenCalendar(v TriggerView) string {
+	typed := v.Form.value("calendar")
+	if typed == "" || slices.Contains(v.Calendars, Option{v.Trigger.CalendarName(), v.Trigger.CalendarName()}) {
+		return typed
+	}
+	return calendarCountryName(typed)
 }
 
 func calendarCountryName(code string) string {
 	if country, ok := calendar.FindCountry(code); ok {
 		return country.Name
 	}
-	return cmp.Or(code, format.None)
+	return cmp.Or(code, NoCountry)
 }
 
-func calendarWeekendWords(definition calendar.Definition) string {
-	c, err := calendar.New(calendar.Definition{Weekend: definition.Weekend})
+func calendarWeekendWords(definition calendar.Definition, now time.Time) string {
 	var names []string
-	for _, day := range calendarWeek {
-		if err == nil && c.WeekendOn(time.Time{})[day] {
-			names = append(names, day.String()[:3])
-		}
+	for _, name := range definition.WeekendOn(now) {
+		names = append(names, capitalised(name))
 	}
 	return cmp.Or(strings.Join(names, ", "), "None")
 }
 
-// A calendarClosure is consecutive days off with one name.
-type calendarClosure struct {
-	first, last time.Time
-	name        string
-}
-
-// calendarClosures lists the holidays and own dates of the year that begins today.
-func calendarClosures(c *calendar.Calendar, viewer Viewer) []calendarClosure {
+// calendarYear is the first and last day of the year that begins today.
+func calendarYear(viewer Viewer) (first, last time.Time) {
 	year, month, date := viewer.Now.In(viewer.Zone).Date()
 	today := time.Date(year, month, date, 0, 0, 0, 0, time.UTC)
-	var closures []calendarClosure
-	for day := today; day.Before(today.AddDate(1, 0, 0)); day = day.AddDate(0, 0, 1) {
-		name, closed := c.Holiday(day)
-		switch last := len(closures) - 1; {
-		case !closed:
-		case last >= 0 && closures[last].name == name && closures[last].last.AddDate(0, 0, 1).Equal(day):
-			closures[last].last = day
-		default:
-			closures = append(closures, calendarClosure{day, day, name})
-		}
-	}
-	return closures
+	return today, today.AddDate(1, 0, -1)
 }
 
-func (c calendarClosure) words(now time.Time) string {
-	if c.first.Equal(c.last) {
-		return format.Date(c.first, now)
+// calendarCaveats is for the year that begins today. One that says that the data ends comes first.
+func calendarCaveats(definition calendar.Definition, viewer Viewer) []calendar.Caveat {
+	c, err := calendar.New(definition)
+	if err != nil {
+		return nil
 	}
-	return format.Date(c.first, now) + " – " + format.Date(c.last, now)
+	return c.Caveats(calendarYear(viewer))
+}
+
+// A calendarStretch is consecutive days with one name.
+type calendarStretch struct {
+	first, last time.Time
+	calendar.Day
+}
+
+// calendarStretches lists the holidays, own dates and extra working days of the year that begins today.
+func calendarStretches(c *calendar.Calendar, viewer Viewer) []calendarStretch {
+	first, last := calendarYear(viewer)
+	var stretches []calendarStretch
+	for date := first; !date.After(last); date = date.AddDate(0, 0, 1) {
+		day := c.Day(date)
+		switch latest := len(stretches) - 1; {
+		case day.Name == "":
+		case latest >= 0 && stretches[latest].Day == day && stretches[latest].last.AddDate(0, 0, 1).Equal(date):
+			stretches[latest].last = date
+		default:
+			stretches = append(stretches, calendarStretch{date, date, day})
+		}
+	}
+	return stretches
+}
+
+func (s calendarStretch) words(now time.Time) string {
+	if s.first.Equal(s.last) {
+		return format.Date(s.first, now)
+	}
+	return format.Date(s.first, now) + " – " + format.Date(s.last, now)
 }

@@ -36,6 +36,9 @@ func printReview(w io.Writer, review authoring.Review) {
 		for _, rule := range t.AtOnce {
 			line(2, "Fires at once: "+rule)
 		}
+		for _, notice := range t.Notices {
+			line(2, "Note: "+notice)
+		}
 		for _, rule := range t.Missed {
 			line(2, "Has passed, and would be recorded as missed: "+rule)
 		}

@@ -185,6 +185,10 @@ func Start(ctx context.Context, config Config) (*App, error) {
 			return nil, err
 		}
 	}
+	if err := a.engine.AdoptHolidayData(ctx); err != nil {
+		_ = a.Close()
+		return nil, err
+	}
 	ctx, a.stop = context.WithCancel(context.WithoutCancel(ctx))
 	for _, service := range a.background() {
 		a.running.Go(func() { service(ctx) })

@@ -159,3 +159,18 @@ var weekdaysOnly = &Calendar{}
 
 // Default returns the calendar whose business days are Monday to Friday.
 func Default() *Calendar { return weekdaysOnly }
+
+// WeekendOn names, from Monday, the weekend days that hold on a day: the definition's own, or else its country's.
+func (d Definition) WeekendOn(day time.Time) []string {
+	names := []string{}
+	c, err := New(Definition{Weekend: d.Weekend, Country: d.Country})
+	if err != nil {
+		return names
+	}
+	for i := range time.Weekday(7) {
+		if weekday := (i + 1) % 7; c.WeekendOn(day)[weekday] {
+			names = append(names, strings.ToLower(weekday.String()[:3]))
+		}
+	}
+	return names
+}

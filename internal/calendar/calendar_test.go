@@ -2,7 +2,6 @@ package calendar
 
 import (
 	"errors"
-	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -97,106 +96,5 @@ func TestBadDefinitionsNameTheField(t *testing.T) {
 		if problems, _ := errors.AsType[problem.List](err); problems.At(path) == "" {
 			t.Errorf("%s: got %v", path, err)
 		}
-	}
-}
-
-func TestReadDatesAsPeopleWriteThem(t *testing.T) {
-	want := []Entry{{From: "2027-12-25", Name: "Christmas Day"}}
-	for _, text := range []string{
-		"2027-12-25 Christmas Day", "\ufeff 2027/12/25\tChristmas\u00a0Day \r\n\r\n", "Christmas Day: 25.12.2027",
-		"Holidays 2027\nDate;Name\n25/12/2027;Christmas Day\n;\n", `"12/25/2027","Christmas Day"`, "20271225,Christmas Day",
-		"Saturday, 25th December 2027 – Christmas Day", "DEC 25, 2027 Christmas Day", "25-Dec-2027 | Christmas Day",
-		"2027-12-25 00:00:00,2027-12-25T00:00:00Z,Christmas Day", "# own\n- 2027-12-25 # Christmas Day",
-	} {
-		if got, err := ReadDates(text, Unknown); err != nil || !reflect.DeepEqual(got, want) {
-			t.Errorf("%q: got %v, %v", text, got, err)
-		}
-	}
-	for text, want := range map[string]string{
-		"2027-12-24..2027-12-31":                     "2027-12-24 to 2027-12-31\n",
-		"24 Dec 2027 - 2 Jan 2028 yearly, Shutdown":  "2027-12-24 to 2028-01-02 every year, Shutdown\n",
-		"2027-01-01, 2027-05-01":                     "2027-01-01\n2027-05-01\n",
-		"2027-01-01 and 2027-05-01 Stocktaking 2027": "2027-01-01 Stocktaking 2027\n2027-05-01 Stocktaking 2027\n",
-		"04/04/2027": "2027-04-04\n",
-		"":           "",
-	} {
-		if got, err := ReadDates(text, Unknown); err != nil || FormatDates(got) != want {
-			t.Errorf("%q: got %v, %v", text, got, err)
-		}
-	}
-}
-
-func TestDoubtfulDatesAreNeverGuessed(t *testing.T) {
-	const text = "25/12/2027\n03/04/2027"
-	_, err := ReadDates(text, Unknown)
-	if asked, ok := errors.AsType[*AmbiguousError](err); !ok || asked.Error() != "line 2: 03/04/2027 could be 3 April 2027 or 4 March 2027" {
-		t.Errorf("got %v", err)
-	}
-	if got, _ := ReadDates(text, DayFirst); FormatDates(got) != "2027-12-25\n2027-04-03\n" {
-		t.Errorf("day first: %v", got)
-	}
-	if _, err := ReadDates(text, MonthFirst); err == nil || !strings.Contains(err.Error(), "line 1") {
-		t.Errorf("month first: %v", err)
-	}
-	for text, says := range map[string]string{
-		"25/12/27": "with its year", "25 December\n2027-01-01": "line 1", "2027-01-01\nEaster": "line 2", "Easter": "line 1",
-		"2027-02-30": "not a date that exists", "2027-12-31 to 2027-12-24": "before it begins", "46381": "cannot read",
-		"24-26 Dec 2027": "cannot read", "24 Dec to 2 Jan 2028": "cannot read", "Dec 24 - Dec 31, 2027": "cannot read",
-		"2027-12-24\t2027-12-31\tShutdown": "two days or a range", "2027-12-24 to 2027-12-3x": "cannot read",
-	} {
-		if got, err := ReadDates(text, Unknown); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%q: got %v, %v; want %q", text, got, err, says)
-		}
-	}
-}
-
-func TestAnyNameSurvivesFormatting(t *testing.T) {
-	for _, name := range []string{"25 de Abril", "May 1", "moved from 2027-01-01", "every year", "- x -", "a # b", "to"} {
-		for _, yearly := range []bool{false, true} {
-			want := []Entry{{From: "2027-04-25", Name: name, Yearly: yearly}}
-			if got, err := ReadDates(FormatDates(want), Unknown); err != nil || !reflect.DeepEqual(got, want) {
-				t.Errorf("%q: got %v, %v", FormatDates(want), got, err)
-			}
-		}
-	}
-}
-
-func icsFile(events ...string) string {
-	return "BEGIN:VCALENDAR\nVERSION:2.0\nBEGIN:VEVENT\n" + strings.Join(events, "\nEND:VEVENT\nBEGIN:VEVENT\n") + "\nEND:VEVENT\nEND:VCALENDAR\n"
-}
-
-func TestReadICS(t *testing.T) {
-	file := icsFile(
-		"DTSTART;VALUE=DATE:20271224\nDTEND;VALUE=DATE:20271227\nSUMMARY:Shut\\, all\n  sites",
-		"DTSTART;VALUE=DATE:20270101\nDTEND;VALUE=DATE:20270102\nRRULE:FREQ=YEARLY\nSUMMARY:New Year",
-		"UID:t\nDTSTART;VALUE=DATE:20271125\nRRULE:FREQ=YEARLY;BYMONTH=11;BYDAY=4TH;COUNT=4\nEXDATE;VALUE=DATE:20291122\nSUMMARY:Thanks",
-		"UID:t\nRECURRENCE-ID;VALUE=DATE:20301128\nDTSTART;VALUE=DATE:20301129\nSUMMARY:Thanks",
-		"DTSTART;TZID=Tokyo Standard Time:20270301T090000\nDTEND;TZID=Tokyo Standard Time:20270302T120000",
-		"DTSTART:20270601\nDURATION:P1W",
-		"DTSTART:20270701\nSTATUS:CANCELLED",
-	)
-	const want = "2027-01-01 every year, New Year\n2027-03-01 to 2027-03-02\n2027-06-01 to 2027-06-07\n2027-11-25 Thanks\n" +
-		"2027-12-24 to 2027-12-26 Shut, all sites\n2028-11-23 Thanks\n2030-11-29 Thanks\n"
-	for _, text := range []string{file, "\ufeff" + strings.ReplaceAll(file, "\n", "\r\n") + "\r\n", strings.ReplaceAll(file, "T\n", "T \n") + "  \n"} {
-		if got, err := ReadICS(strings.NewReader(text)); err != nil || FormatDates(got) != want {
-			t.Errorf("got %v\n%s", err, FormatDates(got))
-		}
-	}
-	for text, says := range map[string]string{
-		"Date,Name": "not an iCalendar", "": "no events", icsFile("SUMMARY:Lost"): `"Lost" has "" where a date`,
-		icsFile("DTSTART:20270101\nRRULE:FREQ=WEEKLY"):                         "never ends",
-		icsFile("DTSTART:20270101\nRRULE:FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30"): "names no day",
-	} {
-		if _, err := ReadICS(strings.NewReader(text)); err == nil || !strings.Contains(err.Error(), says) {
-			t.Errorf("%q: got %v, want %q", text, err, says)
-		}
-	}
-}
-
-func TestRepeatsThatBeginPastTheLastYearAreNotSearched(t *testing.T) {
-	late := "BEGIN:VEVENT\nDTSTART:20700101\nRRULE:FREQ=DAILY;COUNT=2;BYMONTH=2;BYMONTHDAY=30\nEND:VEVENT\n"
-	file := "BEGIN:VCALENDAR\n" + strings.Repeat(late, maxExpandedRules+1) + "BEGIN:VEVENT\nDTSTART:20270101\nEND:VEVENT\nEND:VCALENDAR\n"
-	if entries, err := ReadICS(strings.NewReader(file)); err != nil || len(entries) != 1 {
-		t.Errorf("got %v, %v", entries, err)
 	}
 }

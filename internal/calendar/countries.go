@@ -106,22 +106,22 @@ func Find(name string) (code string, ok bool) {
 // Search finds built-in calendars by the beginnings of the words in their codes and names, best first.
 // An empty query lists them all by name.
 func Search(query string) []Country {
-	type match struct {
+	type ranked struct {
 		country Country
 		name    string
 		rank    int
 	}
 	words := format.SearchWords(query)
-	var matches []match
+	var matches []ranked
 	for i, country := range byCode() {
 		if rank, ok := rankOf(terms()[i], words); ok {
 			if country.isPart() {
 				rank++
 			}
-			matches = append(matches, match{country, terms()[i][1], rank})
+			matches = append(matches, ranked{country, terms()[i][1], rank})
 		}
 	}
-	slices.SortFunc(matches, func(a, b match) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.name, b.name)) })
+	slices.SortFunc(matches, func(a, b ranked) int { return cmp.Or(a.rank-b.rank, strings.Compare(a.name, b.name)) })
 	found := make([]Country, len(matches))
 	for i, m := range matches {
 		found[i] = m.country
@@ -148,9 +148,10 @@ func rankOf(terms []string, query string) (rank int, ok bool) {
 
 // Suggestion says which built-in calendar a wrong name may mean, or is "".
 func Suggestion(name string) string {
-	found := Search(name)
-	if len(format.SearchWords(name)) < 3 || len(found) == 0 {
+	code, _ := Find(name)
+	country, ok := FindCountry(code)
+	if !ok {
 		return ""
 	}
-	return "did you mean " + found[0].Code + " (" + found[0].Name + ")?"
+	return "did you mean " + country.Code + " (" + country.Name + ")?"
 }

@@ -120,7 +120,7 @@ func TestCodesOfTheFirstEditionStillWork(t *testing.T) {
 			}
 		}
 	}
-	first, _ := FirstEdition.Builtin("nz")
+	first, _ := FirstEdition.New(Definition{Country: "nz"})
 	if !first.IsBusinessDay(day("2027-06-25")) || first.IsBusinessDay(day("2027-06-07")) {
 		t.Errorf("the first edition closes %s", closedWeekdays(first, 2027))
 	}

@@ -42,15 +42,6 @@ func CurrentEdition() Edition { return Edition(editions[len(editions)-1]) }
 // Known is false for the edition of a later release.
 func (e Edition) Known() bool { return slices.Contains(editions, string(e)) }
 
-// Builtin returns a built-in calendar as the edition had it. One that it lacked is as it is now.
-func (e Edition) Builtin(code string) (*Calendar, bool) {
-	country, ok := FindCountry(code)
-	if !ok {
-		return nil, false
-	}
-	return &Calendar{public: e.table(country)}, true
-}
-
 type tableKey struct {
 	edition Edition
 	code    string

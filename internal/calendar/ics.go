@@ -2,66 +2,63 @@ package calendar
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
 	"io"
-	"regexp"
+	"maps"
 	"slices"
-	"strconv"
 	"strings"
 	"time"
 
 	ics "github.com/arran4/golang-ical"
-	"github.com/teambition/rrule-go"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
 
 	"belfry/internal/problem"
 )
 
+// A File is what an iCalendar file holds.
+type File struct {
+	// Entries is in order of date.
+	Entries []Entry
+	// Notes says what was left out, cut short or needs a look.
+	Notes []string
+}
+
+// What a file's notes say of some of its events, whose names follow.
 const (
-	icsDate = "20060102"
-	// lastExpandedYear ends the dates listed for a rule such as "the fourth Thursday of November".
-	lastExpandedYear = 2060
-	// maxExpandedRules bounds the time that one file can take.
-	maxExpandedRules = 200
+	noteObservance = "Left out, as observances are not days off"
+	noteWorkday    = `Left out, as they name working days (to open one, write "open" after its date)`
+	noteFrequent   = "Left out, as they repeat daily without end, or more often"
+	noteRegional   = "Holidays of some regions only, so remove those that are not yours"
 )
 
-// ReadICS returns the days that an iCalendar file's events cover, in order. An event with a time of
-// day counts for the date written in the file. The error is a problem.List.
-func ReadICS(r io.Reader) ([]Entry, error) {
+// ReadICS returns the days that an iCalendar file's events cover. An event with a time of day counts
+// for its whole date. Repeats without end are listed for some years from now. The error is a problem.List.
+func ReadICS(r io.Reader, now time.Time) (File, error) {
 	text := transform.NewReader(r, unicode.BOMOverride(unicode.UTF8.NewDecoder()))
 	file, err := ics.ParseCalendarWithOptions(text, ics.WithPropertyParser(parseTrimmed))
 	if err != nil {
-		return nil, problem.New("ics", "this is not an iCalendar (.ics) file: %.200v", err)
+		return File{}, problem.New("ics", "this is not an iCalendar (.ics) file: %.200v", err)
 	}
-	events := file.Events()
-	reader := icsReader{replaced: map[string][]string{}}
-	for _, event := range events {
-		if id := value(event, ics.ComponentPropertyRecurrenceId); id != "" {
-			reader.replaced[event.Id()] = append(reader.replaced[event.Id()], id)
-		}
-	}
+	reader := newICSReader(file, now)
 	var entries []Entry
-	for _, event := range events {
-		if strings.EqualFold(value(event, ics.ComponentPropertyStatus), "CANCELLED") {
-			continue
-		}
+	for _, event := range file.Events() {
 		name := strings.Join(strings.Fields(value(event, ics.ComponentPropertySummary)), " ")
 		found, err := reader.entries(event, name)
 		if err != nil {
-			return nil, problem.New("ics", "the event %.60q %v", name, err)
+			return File{}, problem.New("ics", "the event %.60q %v", name, err)
 		}
 		entries = append(entries, found...)
 		if len(entries) > MaxDates {
-			return nil, problem.New("ics", "a calendar holds at most %d dates and ranges", MaxDates)
+			return File{}, problem.New("ics", "with the event %.60q there are more than the %d dates and ranges that a calendar holds", name, MaxDates)
 		}
 	}
+	notes := reader.notes.sentences()
 	if len(entries) == 0 {
-		return nil, problem.New("ics", "the file has no events")
+		return File{}, problem.New("ics", "%s", strings.Join(append([]string{"the file has no events that close a day"}, notes...), ". "))
 	}
 	slices.SortStableFunc(entries, func(a, b Entry) int { return cmp.Compare(a.From, b.From) })
-	return slices.Compact(entries), nil
+	return File{Entries: slices.Compact(entries), Notes: notes}, nil
 }
 
 // parseTrimmed forgives the stray spaces of a file that was edited by hand.
@@ -74,9 +71,53 @@ func parseTrimmed(line ics.ContentLine) (*ics.BaseProperty, error) {
 }
 
 type icsReader struct {
+	now time.Time
+	// home is the zone that the file says it is for, or UTC.
+	home *time.Location
 	// replaced holds, by UID, the occurrences that another event stands in for.
 	replaced map[string][]string
 	expanded int
+	notes    notes
+}
+
+func newICSReader(file *ics.Calendar, now time.Time) *icsReader {
+	r := &icsReader{now: now, home: time.UTC, replaced: map[string][]string{}, notes: notes{}}
+	for _, property := range file.CalendarProperties {
+		if strings.EqualFold(property.IANAToken, string(ics.PropertyXWRTimezone)) {
+			r.home = cmp.Or(locationOf(property.Value), time.UTC)
+		}
+	}
+	for _, event := range file.Events() {
+		if id := value(event, ics.ComponentPropertyRecurrenceId); id != "" {
+			r.replaced[event.Id()] = append(r.replaced[event.Id()], id)
+		}
+	}
+	return r
+}
+
+// notes holds the names of events by what there is to say of them.
+type notes map[string]map[string]bool
+
+func (n notes) add(note, name string) {
+	if n[note] == nil {
+		n[note] = map[string]bool{}
+	}
+	n[note][fmt.Sprintf("%.60s", cmp.Or(name, "an event without a name"))] = true
+}
+
+func (n notes) sentences() []string {
+	const named = 5
+	var sentences []string
+	for note, events := range n {
+		names := slices.Sorted(maps.Keys(events))
+		list := strings.Join(names[:min(len(names), named)], ", ")
+		if len(names) > named {
+			list += fmt.Sprintf(" and %d more", len(names)-named)
+		}
+		sentences = append(sentences, note+": "+list+".")
+	}
+	slices.Sort(sentences)
+	return sentences
 }
 
 func value(event *ics.VEvent, property ics.ComponentProperty) string {
@@ -93,122 +134,76 @@ func values(event *ics.VEvent, property ics.ComponentProperty) (all []string) {
 	return all
 }
 
-func dayOf(stamp string) (time.Time, error) {
-	day, err := time.Parse(icsDate, stamp[:min(len(stamp), len(icsDate))])
-	if err != nil {
-		return day, fmt.Errorf("has %.20q where a date should be", stamp)
-	}
-	return day, nil
+var (
+	observance = pattern(`^(?:observances?|gedenktag|journée d.observance|celebración|ricorrenza|data comemorativa)[ .]*(?:$|\n|to hide)`)
+	// In every language, Google's observances go on to say where in its settings to hide them.
+	hidingHint = pattern(`\n.*google.*>`)
+	regional   = pattern(`^(?:public holiday|feiertag) in ([^\n]+)`)
+)
+
+func isObservance(event *ics.VEvent) bool {
+	description := value(event, ics.ComponentPropertyDescription)
+	// The events of Google's holiday calendars have their date before an underscore in their UID.
+	fromGoogle := strings.HasSuffix(event.Id(), "@google.com") && strings.Index(event.Id(), "_") == len(icsDate)
+	return observance().MatchString(description) || fromGoogle && hidingHint().MatchString(description) ||
+		observance().MatchString(value(event, ics.ComponentPropertyCategories))
+}
+
+// isWorkday finds the events by which holiday calendars mark a day that makes up for a day off.
+func isWorkday(name string) bool {
+	mention := strings.ToLower(mentionOfOpen(name))
+	return strings.Contains(mention, "work") || strings.Contains(name, "补班")
 }
 
 func (r *icsReader) entries(event *ics.VEvent, name string) ([]Entry, error) {
-	first, err := dayOf(value(event, ics.ComponentPropertyDtStart))
+	switch {
+	case strings.EqualFold(value(event, ics.ComponentPropertyStatus), "CANCELLED"):
+		return nil, nil
+	case isObservance(event):
+		r.notes.add(noteObservance, name)
+		return nil, nil
+	case isWorkday(name):
+		r.notes.add(noteWorkday, name)
+		return nil, nil
+	}
+	if m := regional().FindStringSubmatch(value(event, ics.ComponentPropertyDescription)); m != nil {
+		r.notes.add(noteRegional, name)
+		name += " (" + strings.Join(strings.Fields(m[1]), " ") + ")"
+	}
+	when, err := readTiming(event, r.home)
 	if err != nil {
 		return nil, err
 	}
-	extra, err := extraDays(event, first)
+	added, err := when.daysOf(values(event, ics.ComponentPropertyRdate))
 	if err != nil {
 		return nil, err
 	}
 	rule := strings.ToUpper(value(event, ics.ComponentPropertyRrule))
-	excluded := values(event, ics.ComponentPropertyExdate)
-	starts := []time.Time{first}
-	yearly := false
-	if rule != "" {
-		excluded = append(excluded, r.replaced[event.Id()]...)
-		yearly = rule == "FREQ=YEARLY" && len(excluded) == 0 && extra < 364
-		if !yearly {
-			if starts, err = r.expand(rule, first); err != nil {
-				return nil, err
-			}
-		}
+	exclusions := values(event, ics.ComponentPropertyExdate)
+	if value(event, ics.ComponentPropertyRecurrenceId) == "" && (rule != "" || added != nil) {
+		exclusions = append(exclusions, r.replaced[event.Id()]...)
 	}
-	for _, stamp := range values(event, ics.ComponentPropertyRdate) {
-		day, err := dayOf(stamp)
+	excluded, err := when.daysOf(exclusions)
+	if err != nil {
+		return nil, err
+	}
+	starts := []time.Time{when.first}
+	yearly := rule != "" && added == nil && excluded == nil && when.isPlainYearly(rule)
+	if rule != "" && !yearly {
+		starts, err = r.expand(rule, when, name)
 		if err != nil {
 			return nil, err
 		}
-		starts = append(starts, day)
 	}
-	gone := map[time.Time]bool{}
-	for _, stamp := range excluded {
-		day, err := dayOf(stamp)
-		if err != nil {
-			return nil, err
-		}
-		gone[day] = true
+	gone := map[dayNumber]bool{}
+	for _, day := range excluded {
+		gone[numberOf(day)] = true
 	}
 	var entries []Entry
-	for _, start := range starts {
-		if gone[start.UTC()] {
-			continue
+	for _, start := range append(starts, added...) {
+		if !gone[numberOf(start)] {
+			entries = append(entries, when.entry(start, name, yearly))
 		}
-		entry := Entry{From: start.Format(time.DateOnly), Name: name, Yearly: yearly}
-		if extra > 0 {
-			entry.To = start.AddDate(0, 0, extra).Format(time.DateOnly)
-		}
-		entries = append(entries, entry)
 	}
 	return entries, nil
-}
-
-var wholeDays = regexp.MustCompile(`^\+?P(\d{1,4})([DW])`)
-
-// extraDays counts the days that an event covers after its first. Its end is excluded.
-func extraDays(event *ics.VEvent, first time.Time) (int, error) {
-	if m := wholeDays.FindStringSubmatch(value(event, ics.ComponentPropertyDuration)); m != nil {
-		days, _ := strconv.Atoi(m[1])
-		if m[2] == "W" {
-			days *= 7
-		}
-		return max(days-1, 0), nil
-	}
-	end := value(event, ics.ComponentPropertyDtEnd)
-	if end == "" {
-		return 0, nil
-	}
-	last, err := dayOf(end)
-	if err != nil {
-		return 0, err
-	}
-	days := int(last.Sub(first).Hours() / 24)
-	if strings.Trim(end[len(icsDate):], "T0Z") == "" {
-		days--
-	}
-	return max(days, 0), nil
-}
-
-func (r *icsReader) expand(rule string, first time.Time) ([]time.Time, error) {
-	options, err := rrule.StrToROption(rule)
-	if err != nil {
-		return nil, fmt.Errorf("has a repeat rule that cannot be read: %w", err)
-	}
-	// The search for a day that never comes would run on for thousands of years.
-	if first.Year() > lastExpandedYear {
-		return nil, nil
-	}
-	r.expanded++
-	if r.expanded > maxExpandedRules {
-		return nil, fmt.Errorf("is past the limit of %d repeating events", maxExpandedRules)
-	}
-	if options.Freq != rrule.YEARLY && (options.Freq > rrule.DAILY || options.Count == 0 && options.Until.IsZero()) {
-		return nil, errors.New("repeats more often than yearly and never ends; remove it, or set weekend days instead")
-	}
-	options.Dtstart = first
-	options.Byhour = nil
-	options.Byminute = nil
-	options.Bysecond = nil
-	repeats, err := rrule.NewRRule(*options)
-	if err != nil {
-		return nil, fmt.Errorf("has a repeat rule that cannot be read: %w", err)
-	}
-	var starts []time.Time
-	next := repeats.Iterator()
-	for day, ok := next(); ok && day.Year() <= lastExpandedYear && len(starts) <= MaxDates; day, ok = next() {
-		starts = append(starts, day)
-	}
-	if len(starts) == 0 {
-		return nil, errors.New("has a repeat rule that names no day")
-	}
-	return starts, nil
 }

@@ -90,7 +90,8 @@ func findCalendar(in *reader, t Trigger, env Env) *calendar.Calendar {
 	if builtin, ok := calendar.Builtin(name); ok {
 		return builtin
 	}
-	in.problems.Add("calendar", "there is no calendar named %.64q; add it on the Calendars page, or name a country such as us or gb", squeeze(t.Calendar))
+	advice := cmp.Or(calendar.Suggestion(name), "add it on the Calendars page, or name a country such as us or gb")
+	in.problems.Add("calendar", "there is no calendar named %.64q; %s", squeeze(t.Calendar), advice)
 	return calendar.Default()
 }
 

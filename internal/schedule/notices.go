@@ -94,7 +94,7 @@ func (p *Plan) Notices() []Notice {
 		add(NoticeUneven, index, unevenWords(&p.rules[index]))
 		add(NoticeFrequent, index, p.frequentWords(index))
 	}
-	return append(notices, p.coincidences(running)...)
+	return slices.Concat(p.SettingNotices(), notices, p.coincidences(running))
 }
 
 // wasLiveAt reports whether a rule was published in time to run at an instant.

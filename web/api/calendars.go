@@ -18,9 +18,9 @@ import (
 
 // A CalendarRequest says which days are not business days.
 type CalendarRequest struct {
-	Weekend []string         `json:"weekend,omitzero" doc:"mon to sun; by default sat and sun."`
+	Weekend []string         `json:"weekend,omitzero" doc:"mon to sun; by default the country's, or else sat and sun."`
 	Country string           `json:"country,omitempty" doc:"The code of a country whose holidays apply."`
-	Dates   []calendar.Entry `json:"dates,omitempty" doc:"Further days off, as dates from and to."`
+	Dates   []calendar.Entry `json:"dates,omitempty" doc:"Further days off, as dates from and to. With open, they are business days instead."`
 }
 
 // A Calendar is a shared calendar, or a country's built-in one.
@@ -40,6 +40,7 @@ type CalendarList struct {
 // A DateList is what a file of dates holds.
 type DateList struct {
 	Dates []calendar.Entry `json:"dates"`
+	Notes []string         `json:"notes,omitempty" doc:"What was left out of an ICS file, or cut short."`
 }
 
 // OneName is the path of an operation on something that has a name.
@@ -75,7 +76,7 @@ func (s *server) calendarRoutes() {
 	takes(handle(s, op{
 		id: "readDates", route: "POST /calendar-dates", action: access.EditCalendars, summary: "Read an ICS file or a list of dates",
 		about: "Gives the dates for a calendar, and stores nothing.",
-	}, readDates), &huma.Schema{Type: huma.TypeString}, "text/calendar", "text/plain")
+	}, s.readDates), &huma.Schema{Type: huma.TypeString}, "text/calendar", "text/plain")
 }
 
 // byName adapts a use case that takes only a name and returns nothing.
@@ -102,7 +103,7 @@ func (s *server) saveCalendar(ctx context.Context, who auth.Actor, in *struct {
 	return s.calendar(ctx, who, &in.OneName)
 }
 
-func readDates(_ context.Context, _ auth.Actor, in *struct {
+func (s *server) readDates(_ context.Context, _ auth.Actor, in *struct {
 	Order   string `query:"order" enum:"dmy,mdy" doc:"How to read dates such as 01/02/2027."`
 	RawBody []byte
 },
@@ -111,14 +112,14 @@ func readDates(_ context.Context, _ auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	var dates []calendar.Entry
+	var read calendar.File
 	if strings.Contains(strings.ToUpper(text), "BEGIN:VCALENDAR") {
-		dates, err = calendar.ReadICS(strings.NewReader(text))
+		read, err = calendar.ReadICS(strings.NewReader(text), s.App.Now())
 	} else {
-		dates, err = calendar.ReadDates(text, calendar.Order(in.Order))
+		read.Entries, err = calendar.ReadDates(text, calendar.Order(in.Order))
 	}
 	if ambiguous, ok := errors.AsType[*calendar.AmbiguousError](err); ok {
 		err = problem.New("order", "%v; give dmy or mdy", ambiguous)
 	}
-	return ok(DateList{append([]calendar.Entry{}, dates...)}, err)
+	return ok(DateList{append([]calendar.Entry{}, read.Entries...), read.Notes}, err)
 }

@@ -10,8 +10,18 @@ scenario("a calendar is typed, uploaded, used and deleted", async ({ page, belfr
   await page.getByRole("link", { name: "New calendar" }).click();
   await page.locator("[name=name]:focus").waitFor();
   await page.keyboard.type("Head office");
-  await page.getByLabel("Public holidays").selectOption("gb");
-  await see("Good Friday");
+  const pick = async (typed: string, name: RegExp) => {
+    await page.getByLabel("Public holidays").click();
+    await page.keyboard.type(typed);
+    await page.getByRole("option", { name }).first().click();
+  };
+  await pick("saudi", /Saudi Arabia/);
+  await see("are estimates until they are announced");
+  await page.getByRole("checkbox", { name: "Friday", checked: true }).waitFor({ state: "attached" });
+  await inspect("calendar-estimates");
+  await pick("scot", /Scotland/);
+  await see("Saint Andrew's Day");
+  await page.getByRole("checkbox", { name: "Friday", checked: false }).waitFor({ state: "attached" });
 
   const dates = page.getByLabel("Own dates");
   await dates.fill(`${year}-02-30`);
@@ -51,6 +61,8 @@ scenario("a calendar is typed, uploaded, used and deleted", async ({ page, belfr
   await page.getByRole("link", { name: "All calendars" }).click();
   await see("Payroll");
   await page.getByText("Built-in calendars").click();
+  await page.getByLabel("Search built-in calendars").fill("canada");
+  await see("Canada: Quebec");
   await inspect("calendars");
 
   await belfry.api("DELETE", "/flows/payroll");

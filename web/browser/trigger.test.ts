@@ -88,7 +88,11 @@ scenario("a live trigger keeps its fortnight, and is paused and run from its pan
   for (const fold of await page.locator("#panel summary").all()) await fold.click();
   await choose("Run them all");
   await choose("Queue them all");
-  await field("Business days").selectOption("gb");
+  await field("Business days").click();
+  await page.keyboard.type("uk");
+  await page.getByRole("option", { name: /United Kingdom/, selected: true }).waitFor();
+  await scene.inspect("calendar-picker");
+  await page.keyboard.press("Enter");
   await field("On any other day").selectOption("previous");
   await field("Window opens at").fill("08:00");
   await field("Stop after this many runs").fill("12");

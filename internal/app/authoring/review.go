@@ -42,7 +42,9 @@ type TriggerReview struct {
 	AtOnce []string `json:"at_once,omitempty"`
 	// Missed words the once rules whose time and grace have passed, which are recorded as missed.
 	Missed []string `json:"missed,omitempty"`
-	Paused bool     `json:"paused,omitempty"`
+	// Notices says that the zone's name misleads, or that coming holidays are estimated or missing.
+	Notices []string `json:"notices,omitempty"`
+	Paused  bool     `json:"paused,omitempty"`
 
 	Added     ReviewedRuns `json:"added"`
 	Dropped   ReviewedRuns `json:"dropped"`
@@ -125,6 +127,9 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigg
 			words := schedule.Summaries(is.Schedule)
 			for _, start := range after.StartsOnPublish() {
 				review.AtOnce = append(review.AtOnce, words[start.Rule])
+			}
+			for _, notice := range after.SettingNotices() {
+				review.Notices = append(review.Notices, notice.Text)
 			}
 			for _, overdue := range after.Overdue() {
 				if overdue.Missed {

@@ -3,7 +3,7 @@ type Field = HTMLInputElement | HTMLTextAreaElement | HTMLSelectElement;
 
 function typed(): string {
   const fields = document.querySelectorAll<Field>(
-    "[data-warn-unsaved] :is(input:not([type=hidden], [type=file]), textarea, select)",
+    "[data-warn-unsaved] :is(input:not([type=hidden], [type=file], [role=combobox]), [data-picker] > input, textarea, select)",
   );
   return JSON.stringify([...fields].map((field) => [field.value, field.matches(":checked")]));
 }
