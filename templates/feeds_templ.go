@@ -97,7 +97,7 @@ func FeedsPage(feeds []account.Feed) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p class=\"text-muted\">A feed shows planned runs in your own calendar. Whoever has its address can read the flows' names and schedules, and nothing else.</p>")
+			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 4, "<p class=\"text-muted\">A feed shows planned runs in your own calendar. Whoever has its address can read the flows’ names and schedules, and nothing else.</p>")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
@@ -540,7 +540,7 @@ func FeedFields(form FeedForm) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			templ_7745c5c3_Err = Segmented(Field{Label: "Show the planned runs of", Name: "shows", Value: form.Shows}, feedScopes).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Segmented(Field{Label: "Show the planned runs of", Name: "shows", Value: form.Shows, Class: "justify-self-start"}, feedScopes).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -28,6 +28,10 @@ type TriggerView struct {
 	Zone, Browser *time.Location
 	Rules         []RuleView
 	Calendars     []Option
+	Box           ScheduleBox
+	// Filled is the text that has just filled the trigger, and Kept words the settings that it left as they were.
+	Filled string
+	Kept   []string
 	// Sample is what a run receives, as JSON.
 	Sample string
 	// SkipEffects says what each of the dates to skip does. It is nil when Preview is.
@@ -54,6 +58,8 @@ type RuleView struct {
 	Form            TriggerForm
 	Summary, Anchor string
 	Notices         []schedule.Notice
+	// Offers are the readings of a cron field that does not hold cron.
+	Offers []BoxReading
 	// AskFrom shows the start date although the rule has none.
 	AskFrom bool
 	// ChangedFrom words the rule as it was, if a switch of kind has changed its times.

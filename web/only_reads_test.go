@@ -67,7 +67,7 @@ func TestWhatOnlyReadsNeverNeedsTheWriter(t *testing.T) {
 	}
 	admin.Get("/flows/1/backfill?from=2020-01-01").Want(http.StatusOK)
 	admin.Post("/import", "text", "@daily /bin/job", "timezone", "UTC").Want(http.StatusOK, "Create 1 draft")
-	for _, path := range []string{"/publish/review", "/calendar-check", "/calendar-upload"} {
+	for _, path := range []string{"/publish/review", "/calendar-check", "/calendar-upload", "/flows/1/reading", "/new-flow/reading"} {
 		if got := admin.HTMX().Post(path, "flow", slug); got.Status >= http.StatusInternalServerError {
 			t.Errorf("POST %s: %d", path, got.Status)
 		}

@@ -15,7 +15,7 @@ import (
 
 // commands has one field for each subcommand. A Run method may take a context.Context and a *console.
 type commands struct {
-	Next  nextCommand  `cmd:"" help:"Print a cron expression in words, and its next times."`
+	Next  nextCommand  `cmd:"" help:"Print a schedule in words, and its next times."`
 	Serve serveCommand `cmd:"" help:"Run the web app and fire schedules."`
 	Token tokenCommand `cmd:"" help:"Make API tokens on the server's machine."`
 	User  userCommand  `cmd:"" help:"Recover accounts on the server's machine."`

@@ -4,17 +4,21 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"time"
 
 	"belfry/internal/schedule"
+	"belfry/internal/typed"
+	"belfry/internal/typed/reading"
 	"belfry/internal/zone"
 	"belfry/web/api"
 )
 
 type nextCommand struct {
-	Expr  []string `arg:"" help:"A cron expression, in quotes."`
-	TZ    string   `name:"tz" default:"UTC" placeholder:"ZONE" help:"The timezone in which to read it."`
+	Text  []string `arg:"" help:"A schedule in quotes: English, cron, an RRULE, OnCalendar and more. With -, it is read from standard input."`
+	TZ    string   `name:"tz" default:"UTC" placeholder:"ZONE" help:"The timezone of a text that names none."`
+	Flow  string   `placeholder:"SLUG" help:"The flow that it is for, which fixes a Jenkins H."`
 	After string   `placeholder:"TIME" help:"List times later than this local date and time, or RFC 3339 time, instead of now."`
 	Count int      `short:"n" default:"5" help:"How many times to list."`
 	JSON  bool     `name:"json" help:"Print JSON, shaped like the API's preview."`
@@ -34,27 +38,69 @@ func (c *nextCommand) Run(terminal *console) error {
 			return fmt.Errorf("--after: %w", err)
 		}
 	}
-	trigger := schedule.Trigger{Timezone: c.TZ, Rules: []schedule.Rule{{Kind: "cron", Expr: strings.Join(c.Expr, " ")}}}
-	plan, problems := schedule.Compile(trigger, schedule.Env{Now: after})
-	switch {
-	case problems != nil && len(c.Expr) > 1:
-		return errors.New(problems[0].Message + ". Put the expression in quotes, or the shell replaces * with file names")
-	case problems != nil:
-		return errors.New(problems[0].Message)
-	case c.JSON:
-		return writeJSON(terminal.out, api.PreviewOf(schedule.Summaries(trigger), plan.Preview(c.Count).Entries), "")
+	text, err := c.text(terminal.in)
+	if err != nil {
+		return err
 	}
-	return writeNext(terminal.out, schedule.Summary(trigger), plan, c.Count)
+	setting := reading.Setting{Timezone: c.TZ, Now: after, Seed: c.Flow}
+	read, err := readSchedule(text, setting)
+	if err != nil {
+		return c.explain(err)
+	}
+	plan, problems := schedule.Compile(read.Trigger, setting.Env())
+	switch {
+	case problems != nil:
+		return problems
+	case c.JSON:
+		return writeJSON(terminal.out, api.PreviewOf(schedule.Summaries(read.Trigger), plan.Preview(c.Count).Entries).Of(read), "")
+	}
+	return writeNext(terminal.out, read, plan, c.Count)
 }
 
-func writeNext(out io.Writer, words string, plan *schedule.Plan, count int) error {
-	lines := []string{fmt.Sprintf("%s (%s)", words, plan.Location())}
+func (c *nextCommand) text(stdin io.Reader) (string, error) {
+	if !slices.Equal(c.Text, []string{"-"}) {
+		return strings.Join(c.Text, " "), nil
+	}
+	// One byte more than can be read is enough for the text to be refused.
+	text, err := io.ReadAll(io.LimitReader(stdin, typed.MaxBytes+1))
+	return string(text), err
+}
+
+// readSchedule takes what a cron rule accepts as that rule does, even if all its times have passed.
+func readSchedule(text string, setting reading.Setting) (reading.Reading, error) {
+	asCron := schedule.Rule{Kind: "cron", Expr: text}
+	if !asCron.IsValid() {
+		return typed.Read(text, setting)
+	}
+	trigger := schedule.Trigger{Timezone: setting.Timezone, Rules: []schedule.Rule{asCron}}
+	return reading.Reading{Trigger: trigger, Words: schedule.Summary(trigger)}, nil
+}
+
+// explain adds the readings to choose from, or what the shell may have done to the text.
+func (c *nextCommand) explain(err error) error {
+	message := err.Error()
+	refusal, refused := errors.AsType[*reading.Refusal](err)
+	if refused && len(refusal.Readings) > 0 {
+		for _, choice := range refusal.Readings {
+			message += fmt.Sprintf("\n  %s (%s)", choice.Words, choice.Trigger.Timezone)
+		}
+	} else if len(c.Text) > 1 {
+		message = strings.TrimSuffix(message, ".") + ". Put the schedule in quotes, or the shell replaces * with file names"
+	}
+	return errors.New(message)
+}
+
+func writeNext(out io.Writer, read reading.Reading, plan *schedule.Plan, count int) error {
+	lines := []string{fmt.Sprintf("%s (%s)", read.Words, plan.Location())}
 	preview := plan.Preview(count)
 	for _, e := range preview.Entries {
 		lines = append(lines, strings.TrimSpace(e.At.In(plan.Location()).Format("Mon "+time.RFC3339)+"  "+e.Note))
 	}
 	if preview.End != "" {
 		lines = append(lines, preview.End)
+	}
+	for _, assumed := range read.Assumed {
+		lines = append(lines, "Note: "+assumed)
 	}
 	for _, notice := range plan.Notices() {
 		if !preview.Explains(notice) {

@@ -25,6 +25,11 @@ func Summary(t Trigger) string {
 	return strings.Join(slices.Concat(withBusinessDays(lines, t), limitWords(t)), "; ")
 }
 
+// LimitSummary is what Summary says after the rules.
+func LimitSummary(t Trigger) string {
+	return strings.Join(slices.Concat(withBusinessDays([]string{""}, t)[1:], limitWords(t)), "; ")
+}
+
 // withBusinessDays adds to the words of a trigger's rules what it does on days off.
 func withBusinessDays(lines []string, t Trigger) []string {
 	calendar := ""

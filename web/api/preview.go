@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/problem"
 	"belfry/internal/schedule"
 )
 
@@ -24,16 +25,20 @@ func (RawTrigger) Schema(huma.Registry) *huma.Schema {
 
 // A PreviewRequest asks what would fire were a trigger first published at some time.
 type PreviewRequest struct {
-	Trigger RawTrigger `json:"trigger"`
-	After   Time       `json:"after,omitzero" doc:"The moment of publishing; by default now."`
-	Count   int        `json:"count,omitempty" minimum:"1" doc:"At most 1,000; by default 5."`
-	Flow    string     `json:"flow,omitempty" doc:"A flow whose live rules keep their anchors."`
+	Trigger  RawTrigger `json:"trigger,omitzero"`
+	Text     *string    `json:"text,omitempty" doc:"In place of a trigger: a schedule in English or in another tool's notation, of up to 4 KiB."`
+	Timezone string     `json:"timezone,omitempty" doc:"The zone of a text that names none; by default UTC."`
+	After    Time       `json:"after,omitzero" doc:"The moment of publishing; by default now."`
+	Count    int        `json:"count,omitempty" minimum:"1" doc:"At most 1,000; by default 5."`
+	Flow     string     `json:"flow,omitempty" doc:"A flow whose live rules keep their anchors, and whose slug fixes a Jenkins H."`
 }
 
 // A Preview words each rule and lists the next runs.
 type Preview struct {
 	Summaries []string      `json:"summaries"`
 	Next      []PlannedTime `json:"next"`
+	Trigger   RawTrigger    `json:"trigger,omitzero" doc:"For a text: what it means."`
+	Assumed   []string      `json:"assumed,omitzero" doc:"For a text: a sentence for each thing that it left unsaid."`
 }
 
 // A PlannedTime is one run to come.
@@ -44,6 +49,14 @@ type PlannedTime struct {
 }
 
 func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body PreviewRequest }) (*reply[Preview], error) {
+	switch {
+	case (in.Body.Text == nil) == (in.Body.Trigger.RawMessage == nil):
+		return nil, problem.New("trigger", "give either a trigger or a text")
+	case in.Body.Text != nil:
+		return ok(s.previewText(ctx, who, in.Body))
+	case in.Body.Timezone != "":
+		return nil, problem.New("timezone", "goes with a text; a trigger has its own")
+	}
 	document, err := flow.Parse(fmt.Appendf(nil, `{"triggers": [%s]}`, in.Body.Trigger.RawMessage))
 	if err != nil {
 		return nil, renamePath(withoutLines(err), "triggers[0]", "trigger")
@@ -65,7 +78,7 @@ func (s *server) scheduleRoutes() {
 	s.group("Schedules and calendars")
 	handle(s, op{
 		id: "preview", route: "POST /preview", action: access.Read, summary: "See when a trigger would fire",
-		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422.",
+		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422. So is a text that is ambiguous or cannot be read.",
 	}, s.preview)
 	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)
 	handle(s, op{

@@ -7,6 +7,8 @@ import (
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/authoring"
+	"belfry/internal/flow"
 	"belfry/internal/problem"
 	"belfry/internal/starter"
 	"belfry/templates"
@@ -15,6 +17,7 @@ import (
 
 func (s *pages) newFlowForm(c echo.Context, problems problem.List) (templates.NewFlow, error) {
 	form := templates.NewFlow{Name: site.Field(c, "name"), Starter: cmp.Or(site.Field(c, "starter"), starter.Keys[0]), Problems: problems}
+	form.Schedule = c.FormValue("schedule")
 	rights := s.App.Flows.Rights(c.Request().Context(), site.Actor(c))
 	for _, key := range starter.Keys {
 		doc, err := starter.Load(key, "")
@@ -51,23 +54,50 @@ func (s *pages) createFlow(c echo.Context) error {
 	return site.Redirect(c, "/flows/"+slug)
 }
 
-func (s *pages) createFromStarter(c echo.Context) (string, error) {
-	ctx := c.Request().Context()
+// chosenStarter is the document that the form describes, less what is in its box.
+func (s *pages) chosenStarter(c echo.Context) (flow.Document, error) {
 	key := cmp.Or(site.Field(c, "starter"), starter.Keys[0])
 	if !slices.Contains(starter.Keys, key) {
-		return "", problem.New("starter", "choose what to start from")
+		return flow.Document{}, problem.New("starter", "choose what to start from")
 	}
 	timezone, err := s.newTriggerZone(c)
 	if err != nil {
-		return "", err
+		return flow.Document{}, err
 	}
 	doc, err := starter.Load(key, timezone)
+	doc.Name = cmp.Or(site.Field(c, "name"), doc.Name)
+	return doc, err
+}
+
+func typingForNew(c echo.Context, doc flow.Document) typing {
+	t := typingOf(c, "", doc.Triggers[0].Schedule, authoring.Flow{})
+	t.Flow = flow.Slug(doc.Name)
+	return t
+}
+
+func (s *pages) readForNewFlow(c echo.Context) error {
+	doc, err := s.chosenStarter(c)
+	if err != nil {
+		return err
+	}
+	return s.answerBox(c, typingForNew(c, doc), nil)
+}
+
+func (s *pages) createFromStarter(c echo.Context) (string, error) {
+	ctx := c.Request().Context()
+	doc, err := s.chosenStarter(c)
 	if err != nil {
 		return "", err
 	}
-	doc.Name = cmp.Or(site.Field(c, "name"), doc.Name)
 	if message := s.App.Flows.Validate(ctx, doc).At("name"); message != "" {
 		return "", problem.New("name", "%s", message)
+	}
+	if site.Field(c, "schedule") != "" {
+		box, err := s.filled(ctx, site.Actor(c), typingForNew(c, doc))
+		if err != nil {
+			return "", err
+		}
+		doc.Triggers[0].Schedule = box.Trigger
 	}
 	created, err := s.App.Flows.CreateFlow(ctx, site.Actor(c), doc)
 	return created.Slug, err

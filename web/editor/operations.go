@@ -50,6 +50,7 @@ var operations = map[string]operation{
 	"add-trigger":         editing((*flowRequest).addTrigger),
 	"ask-rename":          editing((*flowRequest).askRename),
 	"rename":              editing((*flowRequest).rename),
+	"fill-schedule":       editing((*flowRequest).fillSchedule),
 	"disable-rule":        editing((*flowRequest).disableRule),
 	"review":              editing((*flowRequest).review),
 	"publish":             editing((*flowRequest).publish),

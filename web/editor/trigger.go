@@ -70,7 +70,16 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 		}
 		v.Sample = sampleOf(p, t, plan, v.Preview.Entries)
 	}
+	v.Box = templates.ScheduleBox{URL: "/flows/" + p.Flow.Slug + "/reading"}
+	v.Filled = p.Form.Get(filledKey)
+	v.Kept = p.Form[keptKey]
 	v.Rules = ruleViews(v, plan)
+	for i := range v.Rules {
+		v.Rules[i].Offers, err = s.offersFor(p, t, i)
+		if err != nil {
+			return nil, err
+		}
+	}
 	return templates.TriggerPanel(v), nil
 }
 

@@ -16,6 +16,8 @@ const zonesListed = 60
 
 func (s *pages) triggerRoutes() {
 	s.Get("/zones", access.Read, s.searchZones)
+	s.Post("/flows/:slug/reading", access.EditFlow, s.readForTrigger).OnlyReads = site.Always
+	s.Post("/new-flow/reading", access.EditFlow, s.readForNewFlow).OnlyReads = site.Always
 }
 
 // searchZones answers the timezone picker. Before anything is typed, the browser's zone and UTC come first.

@@ -61,9 +61,7 @@ func (s *Service) Preview(ctx context.Context, who auth.Actor, request PreviewRe
 	if request.Count < 0 || request.Count > schedule.MaxPreview {
 		problems.Add("count", "must be from 1 to 1,000, the limit of previewed times")
 	}
-	if year := env.Now.UTC().Year(); year < 1970 || year > 2199 {
-		problems.Add("after", "must be in the years 1970 to 2199")
-	}
+	checkAfter(env.Now, &problems)
 	if problems != nil {
 		return Preview{}, problems
 	}

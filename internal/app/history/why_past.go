@@ -2,7 +2,6 @@ package history
 
 import (
 	"fmt"
-	"slices"
 
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
@@ -36,7 +35,7 @@ func (in *inquiry) past(q schedule.Question) (Explanation, error) {
 	}
 	found = telling(found)
 	if born := activations[0].At; ledger.At(q.From) <= born && (q.Day || len(found) == 0) {
-		found = slices.Insert(found, 0, Finding{Verdict: NotPlanned, Text: "The flow was first published on " + in.when(born) + ", and nothing was planned before that."})
+		found = append(found, Finding{Verdict: NotPlanned, Text: "The flow was first published on " + in.when(born) + ", and nothing was planned before that."})
 	}
 	if len(found) == 0 {
 		found = Explanation{{Verdict: NotPlanned, Text: "The version that was live then did not have this schedule."}}
