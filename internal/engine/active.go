@@ -14,52 +14,102 @@ type activeRuns struct {
 	mu   sync.Mutex
 	byID map[int64]*execution
 	// using counts, by queue, the runs that are in a step which needs that queue's room, or may begin with one.
-	using map[string]int
-	// running counts those that have not returned.
+	using  map[string]int
+	byFlow map[int64]flowUse
+	// suspects counts the runs that must not run beside one another.
+	suspects int
+	// rejoining is the runs that have waited, and now lack only room.
+	rejoining []*execution
+	// running counts those that use room. It changes only under the lock.
 	running atomic.Int64
 }
 
+// A flowUse counts one flow's executions that have not returned.
+type flowUse struct {
+	// working use room, and waiting do not. Of those, queued have waited long enough to show it.
+	working, waiting, queued int
+	// inQueue is those that activeRuns.using counts.
+	inQueue int
+	// queuedFor is what the latest to be queued waits for.
+	queuedFor string
+}
+
 func newActiveRuns() *activeRuns {
-	return &activeRuns{byID: map[int64]*execution{}, using: map[string]int{}}
+	return &activeRuns{byID: map[int64]*execution{}, using: map[string]int{}, byFlow: map[int64]flowUse{}}
 }
 
 func (a *activeRuns) add(executions []*execution) {
 	a.mu.Lock()
+	defer a.mu.Unlock()
 	for _, x := range executions {
 		a.byID[x.run.ID] = x
+		x.seat = seat{flow: x.run.FlowID, state: working, using: x.version.queue, suspect: isSuspect(&x.run)}
+		a.count(&x.seat, 1)
 	}
-	a.mu.Unlock()
-	for _, x := range executions {
-		a.setUsing(x, x.version.queue)
-	}
-	a.running.Add(int64(len(executions)))
 }
 
-func (a *activeRuns) returned(x *execution) {
-	a.running.Add(-1)
-	a.setUsing(x, "")
+// count adds a seat to the counts, or with -1 takes it off them.
+func (a *activeRuns) count(s *seat, n int) {
+	if s.state == vacant {
+		return
+	}
+	use := a.byFlow[s.flow]
+	switch s.state {
+	case working:
+		use.working += n
+		a.running.Add(int64(n))
+	case queued:
+		use.waiting += n
+		use.queued += n
+		use.queuedFor = s.queuedFor
+	default:
+		use.waiting += n
+	}
+	if s.using != "" {
+		use.inQueue += n
+		a.using[s.using] += n
+	}
+	if s.suspect {
+		a.suspects += n
+	}
+	if use.working+use.waiting == 0 {
+		delete(a.byFlow, s.flow)
+	} else {
+		a.byFlow[s.flow] = use
+	}
+}
+
+func (a *activeRuns) setState(s *seat, state seatState) {
+	a.count(s, -1)
+	s.state = state
+	a.count(s, 1)
 }
 
 // setUsing notes whose room a run is using now, or "" for none.
 func (a *activeRuns) setUsing(x *execution, queue string) {
-	if x.version.queue == "" {
-		return
-	}
 	a.mu.Lock()
 	defer a.mu.Unlock()
-	if x.using != "" {
-		a.using[x.using]--
-	}
-	if queue != "" {
-		a.using[queue]++
-	}
-	x.using = queue
+	a.count(&x.seat, -1)
+	x.seat.using = queue
+	a.count(&x.seat, 1)
 }
 
 func (a *activeRuns) countUsing(queue string) int {
 	a.mu.Lock()
 	defer a.mu.Unlock()
 	return a.using[queue]
+}
+
+func (a *activeRuns) countSuspects() int {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.suspects
+}
+
+func (a *activeRuns) useOf(flow int64) flowUse {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	return a.byFlow[flow]
 }
 
 func (a *activeRuns) countRunning() int { return int(a.running.Load()) }

@@ -13,6 +13,7 @@ func finish(run *store.Run, status ledger.Status, reason string, now ledger.Mill
 	run.FinishedAt = now
 	run.Owner = 0
 	run.WakeAt = 0
+	run.QueuedAt = 0
 	run.Turn = store.HasTurn
 	run.Cancel = ""
 	if reason != "" {

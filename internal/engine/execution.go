@@ -28,8 +28,8 @@ type execution struct {
 	ctx     context.Context
 	cancel  context.CancelCauseFunc
 
-	// using is the queue whose room it is using, or "". The lock of activeRuns guards it.
-	using string
+	// The lock of activeRuns guards seat.
+	seat seat
 
 	// The committer's lock guards the rest. noted and syncs are what has come since the last commit.
 	run   store.Run
@@ -39,12 +39,15 @@ type execution struct {
 	enqueued bool
 	// progressed says that some step has been noted.
 	progressed bool
+	// fresh says that the run had not started before this execution, and unbegun that it waits to do its first work.
+	fresh, unbegun bool
 	// done says that run holds the result, and abandoned that nothing more is to be stored.
 	done, abandoned bool
 }
 
 func (e *Engine) newExecution(run *store.Run, v *version) *execution {
 	x := &execution{engine: e, run: *run, version: v}
+	x.fresh = run.StartedAt == 0
 	x.ctx, x.cancel = context.WithCancelCause(context.Background())
 	return x
 }
@@ -56,7 +59,7 @@ func (e *Engine) execute(x *execution) {
 	job := x.job(e.stopping)
 	e.committer.begin(x, began)
 	result := x.walk(job, x)
-	e.active.returned(x)
+	e.active.leave(x, vacant, e.config.Capacity)
 	e.committer.end(x, result, e.now())
 }
 
@@ -66,6 +69,7 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		// The planned time tells apart runs that got one ID before and after a restore.
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
+		Flow: run.FlowID, Seat: x,
 		Fire: runner.Fire{
 			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
@@ -94,11 +98,18 @@ func (x *execution) tryWalk(job runner.Job, journal runner.Journal) (_ runner.Re
 // conclude writes a result into the run: it ends, or is put down for any server to pick up.
 func (x *execution) conclude(result runner.Result, now ledger.Millis) {
 	run := &x.run
+	run.QueuedAt = 0
+	if x.unbegun {
+		run.StartedAt = 0
+	}
 	if result.Status != runner.Waiting {
 		finish(run, ledger.Status(result.Status), result.Reason, now)
 		return
 	}
 	run.Status = ledger.Waiting
+	if x.unbegun {
+		run.Status = ledger.Queued
+	}
 	run.Owner = 0
 	run.Entry = int64(x.entry)
 	run.WakeAt = max(ledger.At(result.WakeAt), now)

@@ -65,7 +65,7 @@ func (c *Change) advanceDue(triggers []*store.Trigger) int {
 			continue
 		}
 		for _, row := range u.rows {
-			if row.WakeAt > 0 && row.WakeAt <= c.now && room.use(row.Queue) {
+			if row.WakeAt > 0 && row.WakeAt <= c.now && room.use(&row.Run) == "" {
 				c.engine.claim(&row.Run)
 			}
 		}
@@ -79,6 +79,7 @@ func (e *Engine) claim(run *store.Run) {
 	run.Owner = e.lease.id()
 	run.RanOn = e.config.Name
 	run.WakeAt = 0
+	run.QueuedAt = 0
 }
 
 // executionsOf readies those of some new runs that are claimed.

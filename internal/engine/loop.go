@@ -26,6 +26,7 @@ type loopState struct {
 	// doubt says that a transaction failed, and may have been committed all the same.
 	doubt       bool
 	nextRecover ledger.Millis
+	lines       lineState
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
@@ -95,20 +96,20 @@ func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 	if err != nil || !e.pool.wantsMore() {
 		return ledger.Forever, err
 	}
-	next, err := doIfDue(work.Trigger, now, func() (int, error) { return e.fire(ctx, work.Trigger) })
+	next, err := e.workOffBacklogs(ctx, work.Backlogs)
 	if err != nil {
 		return 0, err
 	}
-	for _, head := range work.Queues {
-		if e.roomIn(head.Queue) <= 0 {
-			continue // the run that makes room wakes the loop
-		}
-		again, err := doIfDue(head.At, now, func() (int, error) { return e.pickUp(ctx, head.Queue) })
-		if err != nil {
-			return 0, err
-		}
-		next = min(next, again)
+	again, err := doIfDue(work.Trigger, now, func() (int, error) { return e.fire(ctx, work.Trigger) })
+	if err != nil {
+		return 0, err
 	}
+	next = min(next, again)
+	again, err = e.workOffQueues(ctx, work, now)
+	if err != nil {
+		return 0, err
+	}
+	next = min(next, again)
 	e.ahead.otherWorkAt = next
 	return next, nil
 }

@@ -52,7 +52,7 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	if err != nil {
 		return err
 	}
-	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != ledger.Queued })
+	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != ledger.Queued || run.StartedAt > 0 })
 	return c.cancel(queued, "The trial ended")
 }
 

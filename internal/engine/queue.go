@@ -9,77 +9,59 @@ import (
 	"belfry/internal/store"
 )
 
-// A room is how many more runs this server accepts: in all, and from each queue that has a size.
-type room struct {
-	total  int
-	queues map[string]int
-}
-
-func (e *Engine) room() room {
-	r := room{total: e.config.Capacity - e.active.countRunning()}
-	if !e.store.Shared() {
-		return r // no other server could do better
-	}
-	r.queues = make(map[string]int, len(e.config.QueueSizes))
-	for queue, size := range e.config.QueueSizes {
-		r.queues[queue] = size() - e.active.countUsing(queue)
-	}
-	return r
-}
-
-func (r *room) in(queue string) int {
-	if left, sized := r.queues[queue]; sized {
-		return min(left, r.total)
-	}
-	return r.total
-}
-
-// use reports whether there is room for a run from a queue, and if so counts it.
-func (r *room) use(queue string) bool {
-	if r.in(queue) <= 0 {
-		return false
-	}
-	r.total--
-	if _, sized := r.queues[queue]; sized {
-		r.queues[queue]--
-	}
-	return true
-}
-
-func (e *Engine) roomIn(queue string) int {
-	r := e.room()
-	return r.in(queue)
-}
-
-// pickUp claims and starts the queued and waiting runs of a queue whose time has come, and counts them.
-func (e *Engine) pickUp(ctx context.Context, queue string) (int, error) {
+// pickUp claims and starts the queued and waiting runs of some queues whose time has come, and counts those that it dealt with.
+func (e *Engine) pickUp(ctx context.Context, queues ...string) (handled int, err error) {
 	var claimed []*execution
-	err := e.underLease(ctx, func(c *Change) (err error) {
-		claimed, err = c.claimReady(queue)
+	err = e.underLease(ctx, func(c *Change) error {
+		runs, err := c.lockReady(queues)
+		if err != nil {
+			return err
+		}
+		handled = len(runs)
+		claimed, err = c.claimReady(runs)
 		return err
 	})
 	if err != nil {
 		return 0, err
 	}
 	e.start(claimed)
-	return len(claimed), nil
+	return handled, nil
 }
 
-func (c *Change) claimReady(queue string) ([]*execution, error) {
-	e := c.engine
-	limit := min(e.roomIn(queue), batchSize)
-	if limit <= 0 {
-		return nil, nil
-	}
-	runs, err := c.tx.LockReadyRuns(c.now, queue, limit)
-	if err != nil {
-		return nil, err
+// lockReady locks as many runs as there may be room for, up to a batch.
+func (c *Change) lockReady(queues []string) ([]*store.Run, error) {
+	room := c.engine.room()
+	var runs []*store.Run
+	for _, queue := range queues {
+		limit := min(room.in(queue), batchSize-len(runs), room.total-len(runs))
+		if limit <= 0 {
+			continue
+		}
+		ready, err := c.tx.LockReadyRuns(c.now, queue, limit)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, ready...)
 	}
 	// The committer may not yet know that it has put a run down.
-	runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return e.active.has(run.ID) })
+	return slices.DeleteFunc(runs, func(run *store.Run) bool { return c.engine.active.has(run.ID) }), nil
+}
+
+// claimReady claims those of the runs whose flows have not had their share. The others go to their flows' backlogs.
+func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
+	room := c.engine.room()
+	var runs []*store.Run
+	for _, run := range ready {
+		_, run.Queue = store.ParseBacklog(run.Queue)
+		if lack := room.use(run); lack != "" {
+			putInBacklog(run, lack)
+		} else {
+			runs = append(runs, run)
+		}
+	}
 	var fresh []*store.Run
 	for _, run := range runs {
-		e.claim(run)
+		c.engine.claim(run)
 		if run.StartedAt == 0 && !run.ByHand() {
 			fresh = append(fresh, run)
 		}
@@ -91,7 +73,7 @@ func (c *Change) claimReady(queue string) ([]*execution, error) {
 	if err != nil {
 		return nil, err
 	}
-	return executions, c.tx.SaveRuns(runs)
+	return executions, c.tx.SaveRuns(ready)
 }
 
 // loadExecutions readies stored runs to go on from their records.

@@ -35,6 +35,7 @@ func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
 	run.FinishedAt = 0
 	run.Turn = store.HasTurn
 	run.HoldID = 0
+	clearSuspicion(run)
 	run.WakeAt = c.now
 	run.Entry = int64(runner.Resumed)
 	run.ResumedBy = actor

@@ -2,17 +2,25 @@ package store
 
 import (
 	"fmt"
+	"strings"
 
 	"belfry/internal/ledger"
 )
 
 // mayStart leaves out the queued runs that a pause keeps back, which it never does to what a person starts by hand.
 // The pause of a restore also keeps back the runs that had begun, which may have gone on elsewhere since the backup.
+// Any pause of everything keeps back those recovered from a crash, which one of them may have caused.
 const mayStart = `wake_at > 0 AND planned_at > COALESCE(
 	(SELECT MAX(paused_at) FROM pauses WHERE paused_until > @now AND paused_by = '` + ByRestore + `'), 0)
-	AND (status <> 'queued' OR source = 'manual' OR (
+	AND (entry <> ` + recoveredEntry + ` AND crashes = 0 OR NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now))
+	AND (status <> 'queued' OR ` + notPaused + `)`
+
+const notPaused = `(source = 'manual' OR (
 	NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) AND
 	NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = runs.trigger_id AND (t.paused_until > @now OR t.flow_paused_until > @now))))`
+
+// recoveredEntry is runner.Recovered.
+const recoveredEntry = "1"
 
 // NextWork is when the engine next has something to do.
 type NextWork struct {
@@ -20,6 +28,8 @@ type NextWork struct {
 	Trigger ledger.Millis
 	// Queues is those that have a run which may start, by name.
 	Queues []QueueHead
+	// Backlogs says that some flow has a backlog. Those are not among Queues.
+	Backlogs bool
 	// Cancels says that some run of this server is to be canceled.
 	Cancels bool
 }
@@ -30,15 +40,17 @@ type QueueHead struct {
 	At    ledger.Millis
 }
 
-// The recursion steps from one queue's name to the next along the index. It ends on a NULL, so there is always a row.
+const headOfQueue = `COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND ` + mayStart + ` ORDER BY wake_at LIMIT 1), 0)`
+
+// The recursion steps from one queue's name to the next along the index. It ends on a NULL or the first backlog, so there is always a row.
 const nextWork = `WITH RECURSIVE queues (name) AS (
 		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0)
 		UNION ALL
-		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0 AND queue > queues.name) FROM queues WHERE name IS NOT NULL)
+		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0 AND queue > queues.name) FROM queues WHERE name < '` + backlogPrefix + `')
 	SELECT COALESCE((SELECT MIN(wake_at) FROM triggers WHERE wake_at > 0 AND wake_at <= @forever), 0),
 		EXISTS (SELECT 1 FROM runs WHERE cancel <> '' AND owner = @owner),
 		COALESCE(name, ''),
-		COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND ` + mayStart + ` ORDER BY wake_at LIMIT 1), 0)
+		CASE WHEN name < '` + backlogPrefix + `' THEN ` + headOfQueue + ` ELSE 0 END
 	FROM queues`
 
 // NextWork is all that an idle engine asks, in one query.
@@ -53,6 +65,9 @@ func (r *Reader) NextWork(owner int64, now ledger.Millis) (NextWork, error) {
 		var head QueueHead
 		if err := rows.Scan(&next.Trigger, &next.Cancels, &head.Queue, &head.At); err != nil {
 			return next, fmt.Errorf("looking for work: %w", err)
+		}
+		if strings.HasPrefix(head.Queue, backlogPrefix) {
+			next.Backlogs = true
 		}
 		if head.At > 0 {
 			next.Queues = append(next.Queues, head)

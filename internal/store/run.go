@@ -59,6 +59,11 @@ type Run struct {
 
 	// Queue names the kind of room that a server needs for the run, such as "commands". Most need none, and have "".
 	Queue string
+	// QueuedFor is what the run last had to wait for, such as "a command slot", and QueuedAt since when, or 0 once it has that.
+	QueuedFor string
+	QueuedAt  ledger.Millis
+	// Crashes counts the crashes of a server at which the run was in flight.
+	Crashes int64
 	// LaneID is from Lane.Of, or is NoLane.
 	LaneID int64 `gorm:"column:lane"`
 	Turn   Turn  `gorm:"column:blocked"`
@@ -155,13 +160,24 @@ func (r *Reader) storedAmong(runs []*Run) ([]*Run, error) {
 
 // SaveRuns writes the columns that change as runs go on.
 func (tx *EngineTx) SaveRuns(runs []*Run) error {
-	return updateAll(tx.Tx, runs, "status", "reason", "started_at", "finished_at", "last_success_at", "ran_on",
+	err := updateAll(tx.Tx, runs, "status", "reason", "started_at", "finished_at", "last_success_at", "ran_on",
 		"blocked", "wake_at", "owner", "hold_id", "entry", "cancel")
+	if err != nil {
+		return err
+	}
+	// Few runs are ever held up, so a burst does not pay for these columns.
+	var heldUp []*Run
+	for _, run := range runs {
+		if run.QueuedFor != "" || run.Crashes > 0 {
+			heldUp = append(heldUp, run)
+		}
+	}
+	return updateAll(tx.Tx, heldUp, "queue", "queued_for", "queued_at", "crashes")
 }
 
 // SaveResumed is SaveRuns for a run that a person has resumed.
 func (tx *EngineTx) SaveResumed(run *Run) error {
-	if err := updateAll(tx.Tx, []*Run{run}, "resumed_by"); err != nil {
+	if err := updateAll(tx.Tx, []*Run{run}, "resumed_by", "crashes"); err != nil {
 		return err
 	}
 	return tx.SaveRuns([]*Run{run})

@@ -1,0 +1,44 @@
+package engine
+
+import (
+	"fmt"
+
+	"belfry/internal/ledger"
+	"belfry/internal/store"
+)
+
+// A run may be what crashes its server, as by using up the memory. All that were in flight at a crash look alike,
+// so those that were at several become suspects, which go on one at a time. The innocent then end, and the guilty crash alone.
+const (
+	suspectAfter = 2
+	// A suspect is set aside after one more crash with nothing else in flight, or after mostCrashes in any case.
+	mostCrashes = 5
+
+	suspectsQueue = "suspects"
+	forTurnAlone  = "its turn among the runs that were in flight at repeated crashes"
+)
+
+func isSuspect(run *store.Run) bool { return run.Queue == suspectsQueue }
+
+// countCrash is for the recovered runs that were in flight at a crash, before they are saved.
+// others is how many more were, beside these.
+func countCrash(inFlight []*execution, others int, now ledger.Millis) {
+	alone := len(inFlight)+others == 1
+	for _, x := range inFlight {
+		run := &x.run
+		if run.Finished() {
+			continue
+		}
+		run.Crashes++
+		switch {
+		case isSuspect(run) && alone, run.Crashes >= mostCrashes:
+			const reason = "Set aside: the server crashed %d times while this run was in flight, and it may be the cause. Resume it to try again"
+			finish(run, ledger.Interrupted, fmt.Sprintf(reason, run.Crashes), now)
+		case run.Crashes >= suspectAfter:
+			run.Queue = suspectsQueue
+		}
+	}
+}
+
+// clearSuspicion gives a run that a person resumes a fresh start. A suspect still goes on apart from the others.
+func clearSuspicion(run *store.Run) { run.Crashes = 0 }
