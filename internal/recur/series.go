@@ -77,6 +77,9 @@ func (r Rule) chosenOf(count int) []int {
 	return slices.Compact(indexes)
 }
 
+// Last returns the reading with which COUNT runs out, if it does.
+func (s *Series) Last() (int64, bool) { return s.last, s.last != math.MaxInt64 }
+
 // Next returns the first reading that is not below from.
 func (s *Series) Next(from int64) (int64, bool) {
 	for reading := range s.From(from) {

@@ -74,8 +74,39 @@ func (p *Plan) effect(r *rule, c clockChange) (NoticeKind, string) {
 		return NoticeGap, fmt.Sprintf(", so there is no %s that day. That run is skipped.", clockWords(t.wall))
 	case ok && t.gap && t.skip == "":
 		return NoticeGap, fmt.Sprintf(", so there is no %s that day. It runs at %s.", clockWords(t.wall), clockWords(c.high))
+	case ok && t.skip == "":
+		if wall, named := readingInGap(r.pattern, c); named {
+			return NoticeClockChange, fmt.Sprintf(", so there is no %s that day. The run at %s stands for it.", clockWords(wall), clockWords(c.high))
+		}
 	}
 	return "", ""
+}
+
+// A gapped pattern has several fixed times, of which a gap may swallow one just before another.
+type gapped interface {
+	// readingBefore returns its first reading from low on, given that it names high.
+	readingBefore(low, high int64) int64
+}
+
+func readingInGap(p pattern, c clockChange) (wall int64, ok bool) {
+	switch p := p.(type) {
+	case follower:
+		wall, ok = p.nextReading(c.low)
+	case gapped:
+		wall = p.readingBefore(c.low, c.high)
+		ok = true
+	}
+	return wall, ok && wall < c.high
+}
+
+func (f *fixedTime) readingBefore(low, high int64) int64 {
+	midnight := dayOf(high) * dayMs
+	for _, sinceMidnight := range f.times {
+		if midnight+sinceMidnight >= low {
+			return midnight + sinceMidnight
+		}
+	}
+	return high
 }
 
 func (p *Plan) effectOnFollower(r *rule, f follower, c clockChange) string {

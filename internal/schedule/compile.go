@@ -54,6 +54,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 	}
 	in.calendar = findCalendar(in, t, env)
 	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now), started: env.Started}
+	p.namesCalendar = t.CalendarName() != ""
 	if len(t.Rules) > MaxRules {
 		in.problems.Add("rules", "a trigger can have at most %d rules, and this one has %d", MaxRules, len(t.Rules))
 		return nil, in.problems
@@ -102,6 +103,7 @@ func (p *Plan) readRules(in *reader, rules []Rule, env Env) {
 	p.rules = make([]rule, len(rules))
 	twins := map[string]int{}
 	for i, written := range rules {
+		p.rules[i].disabled = written.Disabled
 		r, problems := readRule(written, in.setting)
 		if problems != nil {
 			if !written.Disabled {

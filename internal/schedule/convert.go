@@ -2,6 +2,7 @@ package schedule
 
 import (
 	"slices"
+	"strings"
 	"time"
 )
 
@@ -11,20 +12,21 @@ const (
 	comparedTimes = 100
 	probes        = 1500
 	probeStep     = 25*hourMs + 7*minuteMs + 11*secondMs
+	farProbeStep  = 1000 * dayMs
 )
 
 // Convert gives one of a trigger's rules another kind, and reports whether that changes its times.
 // Where cron cannot say the same the expression is left empty, as a near miss would pass for a translation.
 func Convert(t Trigger, index int, kind string, env Env) (converted Rule, changed bool) {
-	converted = Switch(t.Rules[index], kind)
 	before := rulesAt(t, env)
 	if index >= len(before.rules) || before.rules[index].pattern == nil {
-		return converted, false
+		return Switch(t.Rules[index], kind), false
 	}
 	old := &before.rules[index]
-	if converted.Kind == cronKind.name {
-		// Only the plan knows the anchor, which decides the months of a quarterly rule.
-		converted.Expr = expression(old.pattern)
+	// Only the plan knows the anchor, which decides the months of a quarterly rule.
+	converted = switchFrom(old.pattern, t.Rules[index], kind)
+	if _, already := old.pattern.(*recurrence); converted.Kind == rruleKind.name && !already {
+		converted = exporter{before, old}.asRecurrence(converted)
 	}
 	t.Rules = slices.Clone(t.Rules)
 	t.Rules[index] = converted
@@ -37,6 +39,24 @@ func Convert(t Trigger, index int, kind string, env Env) (converted Rule, change
 		converted.Expr = ""
 	}
 	return converted, changed
+}
+
+// asRecurrence fills in a rule of the kind rrule, with the first event if it takes several.
+func (e exporter) asRecurrence(r Rule) Rule {
+	if !e.hasRuns(e.rule) {
+		return r
+	}
+	events, err := e.events()
+	if err != nil || len(events) == 0 {
+		return r
+	}
+	start := events[0].start
+	if events[0].elapsed {
+		start = e.wall(start)
+	}
+	r.Expr = events[0].rule.String()
+	r.Start = strings.TrimSuffix(wallTime(start).Format(time.DateTime), ":00")
+	return r
 }
 
 func sameTimes(a, b *Plan, index int) bool {
@@ -58,6 +78,12 @@ func sameTimes(a, b *Plan, index int) bool {
 	}
 	for probe := range int64(probes) {
 		if _, same := following(a.now + probe*probeStep); !same {
+			return false
+		}
+	}
+	// One of them may have an end that lies further off.
+	for far := a.now; far < endOfTime; far += farProbeStep {
+		if _, same := following(far); !same {
 			return false
 		}
 	}

@@ -48,6 +48,8 @@ type Notice struct {
 
 const (
 	frequentGap = 5 * time.Minute
+	// fewRuns a day are no surprise, however close together.
+	fewRuns = 12
 	// All pairs of rules share coincidenceSteps, and at most maxCoincidences pairs are reported.
 	coincidenceSteps = 800
 	maxCoincidences  = 3
@@ -204,6 +206,9 @@ func (p *Plan) frequentWords(index int) string {
 		count = c.runsPerDay(p.window)
 	} else if open%step != 0 {
 		about = "about "
+	}
+	if count <= fewRuns {
+		return ""
 	}
 	return fmt.Sprintf("%s runs %s%s a day.", p.ruleName(index), about, format.Plural(count, "time"))
 }

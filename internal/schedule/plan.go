@@ -11,6 +11,8 @@ type Plan struct {
 	setting
 	narrowing
 	policy Policy
+	// namesCalendar is false if business days are simply Monday to Friday.
+	namesCalendar bool
 	// rules has one entry for each of the trigger's.
 	rules []rule
 	// dormant holds the states of rules that are disabled or have left the trigger.

@@ -30,6 +30,8 @@ func (p *Plan) last(r *rule, until int64, s scope) (int64, bool) {
 	}
 	var found placed
 	for ok := false; !ok; reach *= 4 {
+		// A search that began further back could give up before it came to until.
+		reach = min(reach, searchSpan)
 		if until < p.notBefore {
 			return 0, false
 		}

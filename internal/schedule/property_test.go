@@ -32,6 +32,27 @@ func (d dice) clock() string {
 	return fmt.Sprintf("%02d:%02d", pick(d, 0, 1, 2, 23, d.IntN(24)), pick(d, 0, 30, d.IntN(60)))
 }
 
+func (d dice) clocks() []string {
+	return []string{d.clock(), d.clock(), pick(d, "02:00", "03:00", d.clock())}
+}
+
+// months has at least so many.
+func (d dice) months(least int) (names []string) {
+	for range pick(d, least, 3, 8) {
+		names = append(names, schedule.MonthValue(time.Month(1+d.IntN(12))))
+	}
+	return names
+}
+
+func (d dice) recurrence() schedule.Rule {
+	return schedule.Rule{Kind: "rrule", Start: pick(d, "1997-09-02 ", "2025-12-31 ", "2027-03-13 ") + d.clock(), Expr: pick(d,
+		"FREQ=MINUTELY;INTERVAL=20", "FREQ=MINUTELY;INTERVAL=90", "FREQ=MINUTELY;INTERVAL=30;BYHOUR=1,2,3;BYDAY=SA,SU", "FREQ=HOURLY;INTERVAL=3",
+		"FREQ=HOURLY;INTERVAL=5;COUNT=90000", "FREQ=DAILY;BYHOUR=1,2,3;BYMINUTE=0,30", "FREQ=DAILY;INTERVAL=10;UNTIL=20290101T000000Z",
+		"FREQ=WEEKLY;INTERVAL=2;BYDAY=TU,SU;WKST=SU", "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1", "FREQ=MONTHLY;INTERVAL=3;BYDAY=1MO,-2FR",
+		"FREQ=MONTHLY;BYDAY=FR;BYMONTHDAY=13", "FREQ=YEARLY;BYWEEKNO=1,-1;BYDAY=MO", "FREQ=YEARLY;BYMONTH=3,10;BYDAY=-1SU", "FREQ=YEARLY;BYYEARDAY=100,-1",
+	)}
+}
+
 // moment is often just before a clock change.
 func (d dice) moment(name string) time.Time {
 	at := utc("2026-01-01 00:00").Add(time.Duration(d.Int64N(4*365*86400)) * time.Second)
@@ -45,6 +66,13 @@ func (d dice) moment(name string) time.Time {
 func (d dice) rule() schedule.Rule {
 	every := func(limit int) *int { return new(1 + d.IntN(pick(d, 2, limit))) }
 	return pick(d,
+		schedule.Rule{Kind: "days", Every: every(400), Times: d.clocks(), Months: d.months(0)},
+		schedule.Rule{Kind: "weeks", Every: every(5), Times: d.clocks(), Months: d.months(0), Weekdays: []string{pick(d, dayNames...)}},
+		schedule.Rule{Kind: "months", Times: d.clocks(), Months: d.months(1), Nth: pick(d, 1, 3, -1), Day: pick(d, "business", "tue")},
+		schedule.Rule{Kind: "years", Every: every(4), Times: d.clocks(), Months: d.months(1), Days: []int{1 + d.IntN(29), -1 - d.IntN(3)}},
+		schedule.Rule{Kind: "years", Every: every(4), Time: d.clock(), Months: d.months(1), Nth: pick(d, 1, 4, -1), Day: pick(d, "business", "sun")},
+		d.recurrence(),
+		d.recurrence(),
 		schedule.Rule{Kind: "seconds", Every: every(59)},
 		schedule.Rule{Kind: "minutes", Every: every(59)},
 		schedule.Rule{Kind: "hours", Every: every(23), Minute: d.IntN(60)},
@@ -161,7 +189,7 @@ func TestMovesAgreeWithMovingEachTime(t *testing.T) {
 // RRULE is asked in wall time, where it knows no clock changes, and for uneven steps in UTC.
 func TestEveryNAgreesWithRRULE(t *testing.T) {
 	d, compared := newDice(), 0
-	for range 2000 {
+	for range 2400 {
 		r := d.rule()
 		written := schedule.Trigger{Timezone: d.zone(), Rules: []schedule.Rule{r}}
 		now := d.moment(written.Timezone)
@@ -191,7 +219,7 @@ func TestEveryNAgreesWithRRULE(t *testing.T) {
 			got = append(got, show(next.At))
 		}
 		if compared++; !slices.Equal(got, want) {
-			t.Fatalf("%+v every %d at %s: got %q, want %q", written, *r.Every, now, got, want)
+			t.Fatalf("%s at %s: got %q, want %q", schedule.Summary(written), now, got, want)
 		}
 	}
 	if compared < 1000 {
@@ -199,7 +227,46 @@ func TestEveryNAgreesWithRRULE(t *testing.T) {
 	}
 }
 
+func TestSeveralTimesAreTheTimesOfSeveralRules(t *testing.T) {
+	d := newDice()
+	for range 1500 {
+		together, now := d.trigger()
+		if len(together.Rules[0].Times) == 0 {
+			continue
+		}
+		together.NonBusinessDay = "run"
+		together.DSTGap = "shift"
+		apart := together
+		apart.Rules = nil
+		for _, clock := range together.Rules[0].Times {
+			single := together.Rules[0]
+			single.Times = nil
+			single.Time = clock
+			apart.Rules = append(apart.Rules, single)
+		}
+		env := schedule.Env{Now: now}
+		got := instants(take(compile(t, together, env).Runs(now), 8))
+		want := slices.Compact(instants(take(compile(t, apart, env).Runs(now), 24)))
+		if !slices.Equal(got, want[:min(len(want), 8)]) {
+			t.Fatalf("%s at %s: got %q, want %q", schedule.Summary(together), now, got, want)
+		}
+	}
+}
+
+func instants(times []schedule.Time) (shown []string) {
+	for _, next := range times {
+		shown = append(shown, show(next.At))
+	}
+	return shown
+}
+
 func asRRULE(r schedule.Rule, anchor time.Time, loc *time.Location) (o rrule.ROption, inWallTime, ok bool) {
+	if r.Kind == "rrule" {
+		// Sub-daily rules may follow the clock, and the oracle would walk them from their start.
+		parsed, _ := rrule.StrToROption(r.Expr)
+		parsed.Dtstart = utc(r.Start)
+		return *parsed, true, parsed.Freq < rrule.DAILY
+	}
 	if r.Every == nil {
 		return o, false, false
 	}
@@ -216,8 +283,15 @@ func asRRULE(r schedule.Rule, anchor time.Time, loc *time.Location) (o rrule.ROp
 		o.Freq, o.Dtstart = rrule.HOURLY, anchor.UTC().Truncate(time.Minute).Add(time.Duration(r.Minute-wall.Minute())*time.Minute)
 		return o, false, 24%o.Interval != 0
 	}
+	if len(r.Times) > 0 || (r.Kind == "years" && r.Day == "business") {
+		return o, false, false
+	}
+	for _, name := range r.Months {
+		month, _ := schedule.Month(name)
+		o.Bymonth = append(o.Bymonth, int(month))
+	}
 	clock, _ := time.Parse("15:04", r.Time)
-	o.Freq = map[string]rrule.Frequency{"days": rrule.DAILY, "weeks": rrule.WEEKLY, "months": rrule.MONTHLY}[r.Kind]
+	o.Freq = map[string]rrule.Frequency{"days": rrule.DAILY, "weeks": rrule.WEEKLY, "months": rrule.MONTHLY, "years": rrule.YEARLY}[r.Kind]
 	o.Dtstart, o.Wkst = wall.Truncate(24*time.Hour), rrule.MO
 	o.Byhour, o.Byminute, o.Bymonthday = []int{clock.Hour()}, []int{clock.Minute()}, r.Days
 	weekdays := []rrule.Weekday{rrule.MO, rrule.TU, rrule.WE, rrule.TH, rrule.FR, rrule.SA, rrule.SU}

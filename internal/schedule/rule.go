@@ -71,7 +71,8 @@ type rule struct {
 	key   string
 	state RuleState
 	// isNew is set if compiling activated the rule.
-	isNew bool
+	isNew    bool
+	disabled bool
 }
 
 func readRule(written Rule, s setting) (rule, problem.List) {

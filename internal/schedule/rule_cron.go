@@ -13,7 +13,7 @@ var cronKind = kind{
 	read: func(in *reader, r Rule) pattern {
 		expr, err := cron.Parse(r.Expr)
 		in.check("expr", err)
-		return &cronPattern{in.clock, expr}
+		return &cronPattern{in.clock, expr, squeeze(r.Expr)}
 	},
 	fill: func(r *Rule) { r.Expr = cmp.Or(r.Expr, "0 9 * * *") },
 }
@@ -21,6 +21,7 @@ var cronKind = kind{
 type cronPattern struct {
 	clock
 	expr *cron.Expr
+	text string
 }
 
 func (c *cronPattern) identity() string { return "cron " + c.expr.Key() }

@@ -104,9 +104,21 @@ func (c *recurrence) next(after int64) (occurrence, bool) {
 	return o, ok && o.at <= c.until
 }
 
-func (c *recurrence) seriesReading(from int64) (int64, bool) {
-	second, ok := c.series.Next(floorDiv(from+secondMs-1, secondMs))
-	return second * secondMs, ok
+func (c *recurrence) seriesReading(from int64) (int64, bool) { return seriesReadings(c.series)(from) }
+
+func seriesReadings(series *recur.Series) readings {
+	return func(from int64) (int64, bool) {
+		second, ok := series.Next(floorDiv(from+secondMs-1, secondMs))
+		return second * secondMs, ok
+	}
+}
+
+// lastTime is an instant after which COUNT or UNTIL allows nothing.
+func (c *recurrence) lastTime() int64 {
+	if last, ends := c.series.Last(); ends {
+		return c.resolve(last * secondMs).at
+	}
+	return c.until
 }
 
 func (c *recurrence) nextReading(from int64) (int64, bool) {
