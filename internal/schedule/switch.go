@@ -44,6 +44,7 @@ var utcSetting = setting{clock: clock{time.UTC}}
 
 // translated returns a rule with its meaning also written in the fields of another kind.
 func translated(from pattern, r Rule, to string) Rule {
+	inExpression := r.Expr != ""
 	// Cron and RRULE share the field, but not its language.
 	r.Expr = ""
 	if from == nil {
@@ -77,6 +78,9 @@ func translated(from pattern, r Rule, to string) Rule {
 		r.Period = fmt.Sprintf("%dw", p.every)
 	}
 	if o, err := outlineOf(from); err == nil {
+		if inExpression {
+			r = withTimes(r, o)
+		}
 		r = withOutline(r, o, to)
 	}
 	if to == cronKind.name {

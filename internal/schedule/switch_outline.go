@@ -7,7 +7,7 @@ import (
 	"belfry/internal/recur"
 )
 
-// withOutline also writes a rule's days and times in the fields that another kind reads, as far as they go.
+// withOutline also writes a rule's months and days in the fields that another kind reads, as far as they go.
 func withOutline(r Rule, o outline, to string) Rule {
 	monthly := o.period == recur.Monthly || (o.period == recur.Daily && len(o.dates) > 0)
 	switch plain, err := o.uncounted(); {
@@ -23,9 +23,6 @@ func withOutline(r Rule, o outline, to string) Rule {
 	}
 	for _, month := range o.months {
 		r.Months = append(r.Months, MonthValue(time.Month(month)))
-	}
-	if r.Time == "" && len(r.Times) == 0 && !o.rhythm && o.timesPerDay() <= timesCarried {
-		r = withTimes(r, o.times())
 	}
 	return withOutlineDays(r, o)
 }
@@ -54,7 +51,11 @@ func withOutlineDays(r Rule, o outline) Rule {
 	return r
 }
 
-func withTimes(r Rule, times []int64) Rule {
+func withTimes(r Rule, o outline) Rule {
+	if r.Time != "" || o.rhythm || o.timesPerDay() > timesCarried {
+		return r
+	}
+	times := o.times()
 	if len(times) == 1 {
 		r.Time = clockWords(times[0])
 		return r

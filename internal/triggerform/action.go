@@ -85,6 +85,21 @@ func (e Edit) actOnRule(t *schedule.Trigger, i int, verb, argument string, resul
 	case "ask-from":
 		result.Kept.Set(path+AskFrom, "on")
 		result.Focus = path + "from"
+	case "add-time":
+		addTime(r, path, result)
+	case "remove-time":
+		removeTime(r, path, argument, result)
+	case "ask-months":
+		result.Kept.Set(path+AskMonths, "on")
+		result.Focus = path + "clear-months"
+	case "clear-months":
+		r.Months = nil
+		result.Focus = path + "menu"
+		result.forget(path + "months")
+	case "as-rrule":
+		result.Focus = path + "expr"
+	case "example":
+		useExample(r, path, argument, result)
 	case "now":
 		*r = schedule.Rule{Kind: "once", In: rightAway, Disabled: r.Disabled}
 		result.Focus = path + "when"

@@ -76,6 +76,7 @@ func (e Edit) Apply(t *schedule.Trigger) Result {
 		e.applyTypedUnit(RulePath(i), before.Rules[i].Period, &t.Rules[i], &result)
 		e.applyKind(t, i, &result)
 		e.applyStart(t, i, before.Rules[i].From, &result)
+		e.keepMonthsOnShow(RulePath(i), before.Rules[i], t.Rules[i], &result)
 	}
 	e.act(t, &result)
 	e.followSkips(before, t, &result)

@@ -3,6 +3,7 @@ package triggerform
 import (
 	"bytes"
 	"encoding/json"
+	"fmt"
 	"slices"
 
 	"belfry/internal/schedule"
@@ -35,6 +36,10 @@ func (e Edit) applyKind(t *schedule.Trigger, i int, result *Result) {
 		remembered = false
 	}
 	kind := e.Form.Get(path + "kind")
+	// The rarest kind is offered in the rule's menu.
+	if e.Action == fmt.Sprint("as-rrule:", i) {
+		kind = "rrule"
+	}
 	if kind != Kind(t.Rules[i]) && slices.Contains(schedule.Kinds(), kind) {
 		if remembered {
 			t.Rules[i] = last.Origin

@@ -2,6 +2,7 @@ package triggerform
 
 import (
 	"errors"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -28,18 +29,21 @@ func Kind(r schedule.Rule) string {
 func ruleControls(path string, r *schedule.Rule, now time.Time) []control {
 	loc := now.Location()
 	counted := []control{every(path+"every", r), moment(path+"from", &r.From, loc)}
+	timesAndMonths := []control{timesOfDay(path+"time", r), months(path+"months", &r.Months)}
 	switch Kind(*r) {
 	case "seconds", "minutes":
 		return counted
 	case "hours":
 		return append(counted, number(path+"minute", &r.Minute, "0"))
 	case "days":
-		return append(counted, text(path+"time", &r.Time))
+		return append(counted, timesAndMonths...)
 	case "weeks":
-		return append(counted, text(path+"time", &r.Time), weekdays(path+"weekdays", &r.Weekdays))
-	case "months":
-		return append(counted, text(path+"time", &r.Time), monthDays(path+"days", &r.Days),
+		return append(slices.Concat(counted, timesAndMonths), weekdays(path+"weekdays", &r.Weekdays))
+	case "months", "years":
+		return append(slices.Concat(counted, timesAndMonths), monthDays(path+"days", &r.Days),
 			number(path+"nth", &r.Nth, "0"), nthDay(path+"day", r), monthsForm(path+"by", r))
+	case "rrule":
+		return recurrenceControls(path, r, now)
 	case "interval":
 		return []control{period(path+"period", r), moment(path+"start", &r.Start, loc), choice(path+"measure", &r.Measure, "planned")}
 	case "once":
