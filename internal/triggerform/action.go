@@ -42,6 +42,12 @@ func (e Edit) act(t *schedule.Trigger, result *Result) {
 	case "drop-skip":
 		t.SkipDates = slices.DeleteFunc(slices.Clone(t.SkipDates), func(date string) bool { return date == argument })
 		result.Focus = "new_skip"
+	case "remove-time":
+		// The time's position comes first, where the page looks for the row that goes.
+		position, rule, _ := strings.Cut(argument, ":")
+		if i, err := strconv.Atoi(rule); err == nil && i >= 0 && i < len(t.Rules) {
+			removeTime(&t.Rules[i], RulePath(i), position, result)
+		}
 	default:
 		position, argument, _ := strings.Cut(argument, ":")
 		if i, err := strconv.Atoi(position); err == nil && i >= 0 && i < len(t.Rules) {
@@ -87,8 +93,6 @@ func (e Edit) actOnRule(t *schedule.Trigger, i int, verb, argument string, resul
 		result.Focus = path + "from"
 	case "add-time":
 		addTime(r, path, result)
-	case "remove-time":
-		removeTime(r, path, argument, result)
 	case "ask-months":
 		result.Kept.Set(path+AskMonths, "on")
 		result.Focus = path + "clear-months"

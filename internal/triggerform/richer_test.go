@@ -5,7 +5,7 @@ import "testing"
 func TestTimesAreAddedAndRemoved(t *testing.T) {
 	p := openRule(t, `{"kind":"days","time":"7am"}`).press("add-time:0").wantRule(`{"kind":"days","times":["7am","08:00"]}`)
 	p.set("rules[0].time", "7am", " 6am ").press("add-time:0").wantRule(`{"kind":"days","times":["7am","6am","07:15"]}`)
-	p.press("remove-time:0:7").press("remove-time:0:0").press("remove-time:0:1").wantRule(`{"kind":"days","time":"6am"}`)
+	p.press("remove-time:7:0").press("remove-time:0:0").press("remove-time:1:0").wantRule(`{"kind":"days","time":"6am"}`)
 	p.press("remove-time:0:0").wantRule(`{"kind":"days","time":"6am"}`)
 	openRule(t, `{"kind":"days"}`).press("add-time:0").wantRule(`{"kind":"days","times":["00:00","01:00"]}`)
 	openRule(t, `{"kind":"hours"}`).press("add-time:0").wantRule(`{"kind":"hours"}`)

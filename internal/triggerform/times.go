@@ -40,12 +40,12 @@ func setTimes(r *schedule.Rule, times []string) {
 	}
 }
 
-// TimeName names the input of one of a rule's times, for its id and the focus.
-func TimeName(index int) string {
-	if index == 0 {
+// TimeName names the input of one of a rule's times, for its id and the focus, by its path in the document.
+func TimeName(index, count int) string {
+	if count == 1 {
 		return "time"
 	}
-	return "time-" + strconv.Itoa(index+1)
+	return "times[" + strconv.Itoa(index) + "]"
 }
 
 func addTime(r *schedule.Rule, path string, result *Result) {
@@ -57,7 +57,7 @@ func addTime(r *schedule.Rule, path string, result *Result) {
 		times[0] = "00:00"
 	}
 	setTimes(r, append(times, freeTime(times)))
-	result.Focus = path + TimeName(len(times))
+	result.Focus = path + TimeName(len(times), len(times)+1)
 }
 
 // freeTime is an hour after the last of the times, or the first quarter of an hour from then that none of them has.
