@@ -180,6 +180,7 @@ linters:
             - belfry/internal/format
             - belfry/internal/outbound
             - belfry/internal/problem
+            - belfry/internal/recur
             - belfry/internal/schedule
             - belfry/internal/secret
             - belfry/internal/version
@@ -192,6 +193,7 @@ linters:
             - "**/internal/ledger/**"
             - "**/internal/outbound/**"
             - "**/internal/problem/**"
+            - "**/internal/recur/**"
             - "**/internal/version/**"
             - "**/internal/zone/**"
             - "!$test"
