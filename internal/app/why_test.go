@@ -119,3 +119,11 @@ steps: [{id: a, set: {x: 1}, next: [RESOLVE_ERROR]}]`)
 		wantWhy(t, a, "2027-11-07 01:30", history.NotRun, true, "Trigger late", "second time")
 	})
 }
+
+func TestWhyDoesNotCallARunMissingWhileItsJitterLasts(t *testing.T) {
+	eachAt(t, "2027-03-03T08:00:00Z", func(t *testing.T, a *app.App, clock *apptest.Clock) {
+		apptest.Publish(t, a, "f", flowWith(`jitter: 12h, rules: [{kind: days, time: "09:00"}]`))
+		clock.Advance(time.Hour + time.Millisecond)
+		wantWhy(t, a, "2027-03-03 09:00", history.Runs, false, "due by Wed 3 Mar, 21:00")
+	})
+}

@@ -15,3 +15,8 @@ func DayOf(at time.Time, loc *time.Location) Period {
 
 // Note explains whatever is unusual about a time, as a preview does.
 func (p *Plan) Note(t Time) string { return p.entry(t).Note }
+
+// RunsLeft is what remains of max_runs, if there is such a limit.
+func (p *Plan) RunsLeft() (left int64, limited bool) {
+	return int64(p.remaining()), p.policy.MaxRuns > 0
+}

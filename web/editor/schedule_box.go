@@ -73,8 +73,9 @@ func (s *pages) read(ctx context.Context, who auth.Actor, t typing) (templates.B
 	}
 
 	t.fill.Read = read.Trigger
-	box.Trigger, box.Leftovers = t.fill.Apply(t.onto)
-	box.Trigger = schedule.KeepPhase(t.onto, box.Trigger, t.stored.Triggers[t.onto.ID].Rules)
+	asTyped, leftovers := t.fill.Apply(t.onto)
+	box.Leftovers = leftovers
+	box.Trigger = schedule.KeepPhase(t.onto, asTyped, t.stored.Triggers[t.onto.ID].Rules)
 	box.Notation = read.Notation
 	box.Assumed = slices.Clone(read.Assumed)
 	if zone := triggerform.Location(box.Trigger); zone.String() != box.Zone.String() {
@@ -92,7 +93,7 @@ func (s *pages) read(ctx context.Context, who auth.Actor, t typing) (templates.B
 	box.Next = plan.Preview(boxRuns)
 	box.Notices = slices.DeleteFunc(plan.Notices(), box.Next.Explains)
 	for rule := range plan.Rules() {
-		if words := plan.AnchorWords(rule); words != "" && box.Trigger.Rules[rule].From != ruleFrom(read.Trigger, rule) {
+		if words := plan.AnchorWords(rule); words != "" && box.Trigger.Rules[rule].From != asTyped.Rules[rule].From {
 			box.Assumed = append(box.Assumed, "It stays in step with the live rule. "+words)
 		}
 	}
@@ -100,13 +101,6 @@ func (s *pages) read(ctx context.Context, who auth.Actor, t typing) (templates.B
 		box.Refusal = box.Next.End
 	}
 	return box, nil
-}
-
-func ruleFrom(t schedule.Trigger, rule int) string {
-	if rule >= len(t.Rules) {
-		return ""
-	}
-	return t.Rules[rule].From
 }
 
 // labelsOf words each reading, with its zone unless that is the trigger's.
@@ -224,8 +218,12 @@ func (s *pages) offersFor(p *panel, onto schedule.Trigger, rule int) ([]template
 	if err != nil {
 		return nil, err
 	}
+	if first.Refusal == "" {
+		first.Use = t.operation().Encode()
+		return []templates.BoxReading{first}, nil
+	}
 	var offers []templates.BoxReading
-	for _, choice := range append(first.Choices, "") {
+	for _, choice := range first.Choices {
 		t.choice = choice
 		offer, err := s.read(ctx, site.Actor(p.C), t)
 		if err != nil {

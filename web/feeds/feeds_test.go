@@ -138,6 +138,16 @@ func TestFrequentRulesAreOneEventADayThatKeepsItsUID(t *testing.T) {
 	}
 }
 
+func TestAFrequentRuleEndsAtItsLimit(t *testing.T) {
+	r := newRig(t)
+	r.publish("sync", "name: Sync", `rules: [{kind: seconds, every: 1}], max_runs: 130000`)
+	events := r.events(r.feed("{}"))
+	// The first two days have 43,199 and 86,400 runs.
+	if len(events) != 3 || events[2].title != "Sync: 401 runs, 00:00 to 00:06:40" {
+		t.Errorf("got %v", events)
+	}
+}
+
 func TestAFeedLeavesOutPausesDraftsAndOtherTags(t *testing.T) {
 	r := newRig(t)
 	r.publish("pay", "name: Pay\ntags: [Finance]", daily+", max_runs: 2")

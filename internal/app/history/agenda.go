@@ -126,7 +126,7 @@ func (o outlook) agendaSources(r *store.Reader, flows []*store.Flow) ([]iter.Seq
 		if !within {
 			continue
 		}
-		if plan, fires := resumed.plan(t, document); fires {
+		if plan, fires := resumed.compile(t, document); fires {
 			sources = append(sources, resumed.items(plan, agendaTriggerOf(t, slugs[t.FlowID], document, plan)))
 		}
 	}

@@ -32,13 +32,20 @@ func (o outlook) afterPauses(t *store.Trigger) (outlook, bool) {
 func (o outlook) items(p livePlan, about *AgendaTrigger) iter.Seq[AgendaItem] {
 	return func(yield func(AgendaItem) bool) {
 		after := o.now.Time()
-		for {
+		left, limited := p.RunsLeft()
+		for !limited || left > 0 {
 			first, found := firstRun(p.RunsBetween(after, p.last.Time()))
 			if !found {
 				return
 			}
 			day := schedule.DayOf(first.At, p.Location())
-			for _, item := range p.itemsOf(day, after) {
+			until := min(ledger.At(day.Until), p.last).Time()
+			if limited {
+				var taken int64
+				until, taken = p.take(left, after, until)
+				left -= taken
+			}
+			for _, item := range p.itemsOf(day, after, until) {
 				item.AgendaTrigger = about
 				if !yield(item) {
 					return
@@ -49,6 +56,20 @@ func (o outlook) items(p livePlan, about *AgendaTrigger) iter.Seq[AgendaItem] {
 	}
 }
 
+// take returns how far at most so many runs reach within a span, and how many they are.
+func (p livePlan) take(most int64, after, until time.Time) (reach time.Time, taken int64) {
+	if all := p.CountRunsWithin(after, until, int(most)); all.Count <= most && !all.AtLeast {
+		return until, all.Count
+	}
+	for run := range p.RunsBetween(after, until) {
+		taken++
+		if taken == most {
+			return run.At, taken
+		}
+	}
+	return until, taken
+}
+
 func firstRun(runs iter.Seq[schedule.Time]) (schedule.Time, bool) {
 	for run := range runs {
 		return run, true
@@ -56,9 +77,8 @@ func firstRun(runs iter.Seq[schedule.Time]) (schedule.Time, bool) {
 	return schedule.Time{}, false
 }
 
-// itemsOf returns the items for a day's runs after an instant.
-func (p livePlan) itemsOf(day schedule.Period, after time.Time) []AgendaItem {
-	until := min(ledger.At(day.Until), p.last).Time()
+// itemsOf returns the items for a day's runs in (after, until].
+func (p livePlan) itemsOf(day schedule.Period, after, until time.Time) []AgendaItem {
 	// The whole day decides, so that today's item stays the same one as its runs pass.
 	if p.CountRunsWithin(day.From.Add(-time.Millisecond), day.Until, mostListedADay+1).Count > mostListedADay {
 		return []AgendaItem{{RunCount: p.CountRunsWithin(after, until, countingSteps), WholeDay: true}}

@@ -36,6 +36,15 @@ type livePlan struct {
 
 // plan is false for a trigger that fires nothing: removed, on trial or set aside. Only a schedule has one.
 func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
+	p, fires := o.compile(t, live)
+	if fires {
+		p.last = ledger.At(p.AllowedUntil(p.last.Time()))
+	}
+	return p, fires
+}
+
+// compile is plan for a caller that sees to max_runs itself.
+func (o outlook) compile(t *store.Trigger, live flow.Document) (livePlan, bool) {
 	i := slices.IndexFunc(live.Triggers, func(written flow.Trigger) bool { return written.ID == t.Name })
 	if i < 0 || t.VersionID == 0 || t.Trial || t.Fault != "" {
 		return livePlan{}, false
@@ -44,7 +53,7 @@ func (o outlook) plan(t *store.Trigger, live flow.Document) (livePlan, bool) {
 	if plan == nil {
 		return livePlan{}, false
 	}
-	return livePlan{plan, live.Triggers[i].Schedule, t.FlowID, o.pausesOf(t), ledger.At(plan.AllowedUntil((o.grid.To - 1).Time()))}, true
+	return livePlan{plan, live.Triggers[i].Schedule, t.FlowID, o.pausesOf(t), o.grid.To - 1}, true
 }
 
 // pausesOf lists a trigger's own pause, its flow's, and those of everything.

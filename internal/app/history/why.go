@@ -214,7 +214,7 @@ func (in *inquiry) future(q schedule.Question) Explanation {
 		if resumed, _ := ahead.afterPauses(t); resumed.now < ledger.At(q.From) {
 			ahead = resumed
 		}
-		if plan, fires := ahead.plan(t, in.live); fires {
+		if plan, fires := ahead.compile(t, in.live); fires {
 			found = append(found, in.named(t, in.coming(plan.Plan, t, q))...)
 		} else if t.Live() && t.Fault != "" {
 			found = append(found, in.named(t, Finding{Verdict: NotPlanned, Text: setAsideWords(t)})...)

@@ -101,17 +101,23 @@ func (in *inquiry) pending(t *store.Trigger, q schedule.Question) (Finding, bool
 	}
 	then := in.outlook
 	then.env.Now = t.RecordedUpTo.Time()
-	plan, fires := then.plan(t, in.live)
+	plan, fires := then.compile(t, in.live)
 	if !fires {
 		return Finding{}, false
 	}
 	answer := plan.Ask(unrecorded)
 	at := ledger.At(answer.At)
-	text := in.when(at) + " is due and has no record yet. If that lasts, no server is firing schedules."
-	if pause, paused := in.pauseAt(t, at); paused {
-		text = in.when(at) + " did not run. Skipped while paused" + noteWords(pause) + "."
+	pause, paused := in.pauseAt(t, at)
+	jitter := plan.Policy().Jitter
+	switch {
+	case !answer.Yes:
+		return Finding{}, false
+	case paused:
+		return Finding{Verdict: NotRun, Text: in.when(at) + " did not run. Skipped while paused" + noteWords(pause) + "."}, true
+	case in.now <= at.Add(jitter):
+		return Finding{Verdict: Runs, Text: "The run for " + in.when(at) + " has yet to start. It is due by " + in.when(at.Add(jitter)) + "."}, true
 	}
-	return Finding{Verdict: NotRun, Text: text}, answer.Yes
+	return Finding{Verdict: NotRun, Text: in.when(at) + " is due and has no record yet. If that lasts, no server is firing schedules."}, true
 }
 
 // unrecorded explains, from its rules, a part of the past for which the ledger has nothing.
