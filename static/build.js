@@ -58,6 +58,7 @@ function buildIcons() {
 function copyLicenses() {
   const bundled = ["@fontsource-variable/inter", "htmx.org", "lucide-static", "tailwindcss"];
   const texts = bundled.map((name) => `${name}\n\n${read(`node_modules/${name}/LICENSE`)}`);
+  texts.push(`holidays, the source of the built-in calendars\n\n${read("internal/calendar/data/LICENSE")}`);
   writeFileSync(`${dist}/licenses.txt`, texts.join("\n\n"));
 }
 

@@ -82,7 +82,7 @@ func calendarChoicesURL(withStored bool) string {
 // chosenCalendar names a trigger's calendar, or is "".
 func chosenCalendar(v TriggerView) string {
 	typed := v.Form.value("calendar")
-	if typed == "" || slices.Contains(v.Calendars, Option{v.Trigger.CalendarName(), v.Trigger.CalendarName()}) {
+	if typed == "" || slices.Contains(v.Calendars, v.Trigger.CalendarName()) {
 		return typed
 	}
 	return calendarCountryName(typed)

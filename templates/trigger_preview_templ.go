@@ -702,6 +702,11 @@ func scheduleNotice(v TriggerView, n schedule.Notice) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
+			} else if n.Kind == schedule.NoticeZone && !v.ReadOnly {
+				templ_7745c5c3_Err = zoneRemedies(v).Render(ctx, templ_7745c5c3_Buffer)
+				if templ_7745c5c3_Err != nil {
+					return templ_7745c5c3_Err
+				}
 			}
 			return nil
 		})

@@ -27,8 +27,9 @@ type TriggerView struct {
 	// Zone is the trigger's, or UTC while that is unknown; Browser is the one that the viewer's browser is set to.
 	Zone, Browser *time.Location
 	Rules         []RuleView
-	Calendars     []Option
-	Box           ScheduleBox
+	// Calendars names the stored ones.
+	Calendars []string
+	Box       ScheduleBox
 	// Filled is the text that has just filled the trigger, and Kept words the settings that it left as they were.
 	Filled string
 	Kept   []string

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/app/authoring"
 	"belfry/internal/schedule"
 	"belfry/internal/typed"
 	"belfry/internal/typed/reading"
@@ -52,7 +53,7 @@ func (c *nextCommand) Run(terminal *console) error {
 	case problems != nil:
 		return problems
 	case c.JSON:
-		return writeJSON(terminal.out, api.PreviewOf(schedule.Summaries(read.Trigger), plan.Preview(c.Count).Entries).Of(read), "")
+		return writeJSON(terminal.out, api.PreviewOf(authoring.PreviewOf(read.Trigger, plan, c.Count)).Of(read), "")
 	}
 	return writeNext(terminal.out, read, plan, c.Count)
 }

@@ -144,6 +144,7 @@ func TestCaveatsSayWhatIsUncertain(t *testing.T) {
 		{"lk", "2027-01-04", "ends with 2026"},
 		{"in", "2035-06-01", "India ends with 2035"},
 		{"in", "2027-01-04", "Id-ul-Fitr (estimated) on 10 March 2027"},
+		{"sa", "2027-01-04", "Eid al-Fitr Holiday (estimated) on 9 March 2027"},
 		{"cn", "2025-01-04", ""},
 		{"cn", "2027-01-04", "Belfry has those up to 2026"},
 	} {

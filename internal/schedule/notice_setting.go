@@ -21,7 +21,8 @@ const (
 const runsAhead = 5
 
 // SettingNotices lists the doubts about the trigger's zone and its calendar's data.
-func (p *Plan) SettingNotices() []Notice {
+// It looks at least as far as the last of the entries that are shown.
+func (p *Plan) SettingNotices(shown ...Entry) []Notice {
 	var notices []Notice
 	if doubt, doubted := zone.DoubtAbout(p.loc.String()); doubted {
 		notices = append(notices, Notice{Kind: NoticeZone, Rule: -1, Text: doubt.Text})
@@ -32,6 +33,9 @@ func (p *Plan) SettingNotices() []Notice {
 	from, to, runs := p.comingSpan()
 	if !runs {
 		return notices
+	}
+	if len(shown) > 0 {
+		to = p.time(max(millis(to), millis(shown[len(shown)-1].At)))
 	}
 	for _, caveat := range p.calendar.Caveats(from, to) {
 		kind := NoticeEstimate

@@ -37,6 +37,7 @@ type PreviewRequest struct {
 type Preview struct {
 	Summaries []string      `json:"summaries"`
 	Next      []PlannedTime `json:"next"`
+	Notices   []string      `json:"notices,omitempty" doc:"That the zone's name misleads, or that holidays are estimated or their data ends."`
 	Trigger   RawTrigger    `json:"trigger,omitzero" doc:"For a text: what it means."`
 	Assumed   []string      `json:"assumed,omitzero" doc:"For a text: a sentence for each thing that it left unsaid."`
 }
@@ -64,14 +65,16 @@ func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body P
 	preview, err := s.App.Flows.Preview(ctx, who, authoring.PreviewRequest{
 		Trigger: append(document.Triggers, flow.Trigger{})[0].Schedule, Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
 	})
-	return ok(PreviewOf(preview.Summaries, preview.Next), err)
+	return ok(PreviewOf(preview), err)
 }
 
 // PreviewOf puts words and times into the API's shape.
-func PreviewOf(summaries []string, next []schedule.Entry) Preview {
-	return Preview{Summaries: summaries, Next: each(next, func(e schedule.Entry) PlannedTime {
-		return PlannedTime{At: Time{e.At}, Rule: e.Rule, Note: e.Note}
-	})}
+func PreviewOf(preview authoring.Preview) Preview {
+	return Preview{
+		Summaries: preview.Summaries,
+		Next:      each(preview.Next, func(e schedule.Entry) PlannedTime { return PlannedTime{At: Time{e.At}, Rule: e.Rule, Note: e.Note} }),
+		Notices:   each(preview.Notices, func(n schedule.Notice) string { return n.Text }),
+	}
 }
 
 func (s *server) scheduleRoutes() {

@@ -45,7 +45,7 @@ func (s *server) previewText(ctx context.Context, who auth.Actor, request Previe
 	preview, err := s.App.Flows.Preview(ctx, who, authoring.PreviewRequest{
 		Trigger: read.Trigger, Flow: request.Flow, After: request.After.Time, Count: request.Count,
 	})
-	return PreviewOf(preview.Summaries, preview.Next).Of(read), err
+	return PreviewOf(preview).Of(read), err
 }
 
 func errorOfRefusal(refusal *reading.Refusal) *Error {

@@ -156,3 +156,15 @@ scenario("rules come and go, and dates are typed, without losing the focus", asy
     { kind: "days", time: "09:00", disabled: true },
   ]);
 });
+
+scenario("a zone that misleads is corrected with one click", async (scene) => {
+  const { press, draft } = await openTrigger(scene, {
+    timezone: "Etc/GMT+2",
+    rules: [{ kind: "days", time: "09:00" }],
+  });
+  await scene.see("the sign in such names is reversed");
+  await scene.inspect("zone-notice");
+  await press("Use Europe/Athens");
+  await scene.see("Athens time");
+  assert.equal((await draft()).timezone, "Europe/Athens");
+});

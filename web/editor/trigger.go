@@ -6,7 +6,6 @@ import (
 
 	"github.com/a-h/templ"
 
-	"belfry/internal/calendar"
 	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
@@ -55,7 +54,7 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {
 		return nil, err
 	}
-	if v.Calendars, err = s.calendarOptions(p); err != nil {
+	if v.Calendars, err = s.App.Calendars.CalendarNames(ctx, site.Actor(p.C)); err != nil {
 		return nil, err
 	}
 	if plan != nil {
@@ -138,19 +137,4 @@ func (s *pages) triggerStatus(p *panel, id string) (templates.TriggerStatus, err
 		status.Until = held.Until.Time()
 	}
 	return status, err
-}
-
-// calendarOptions lists no calendar, the stored ones, then the countries that those do not hide.
-func (s *pages) calendarOptions(p *panel) ([]templates.Option, error) {
-	names, err := s.App.Calendars.CalendarNames(p.C.Request().Context(), site.Actor(p.C))
-	options := []templates.Option{{Label: "Monday to Friday"}}
-	for _, name := range names {
-		options = append(options, templates.Option{Value: name, Label: name})
-	}
-	for _, country := range calendar.Countries() {
-		if !slices.Contains(names, country.Code) {
-			options = append(options, templates.Option{Value: country.Code, Label: country.Name})
-		}
-	}
-	return options, err
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/labstack/echo/v4"
 
 	"belfry/internal/app/access"
+	"belfry/internal/calendar"
 	"belfry/internal/version"
 	"belfry/internal/zone"
 	"belfry/templates"
@@ -23,7 +24,9 @@ func (s *pages) showSettings(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.GeneralSettings{DefaultZone: defaultZone, Version: version.String(), ZoneData: zone.Version(), Address: s.Origin(c)}
+	view := templates.GeneralSettings{
+		DefaultZone: defaultZone, Version: version.String(), ZoneData: zone.Version(), HolidayData: string(calendar.CurrentEdition()), Address: s.Origin(c),
+	}
 	return s.Render(c, http.StatusOK, templates.GeneralSettingsPage(view))
 }
 

@@ -34,6 +34,8 @@ type PreviewRequest struct {
 type Preview struct {
 	Summaries []string
 	Next      []schedule.Entry
+	// Notices holds the doubts about its zone and its calendar.
+	Notices []schedule.Notice
 }
 
 // Preview stores nothing. Problems with the trigger have paths below "trigger".
@@ -65,11 +67,13 @@ func (s *Service) Preview(ctx context.Context, who auth.Actor, request PreviewRe
 	if problems != nil {
 		return Preview{}, problems
 	}
-	entries := plan.Preview(cmp.Or(request.Count, defaultPreviewCount)).Entries
-	return Preview{
-		Summaries: schedule.Summaries(request.Trigger),
-		Next:      slices.DeleteFunc(entries, func(e schedule.Entry) bool { return e.Skip != "" }),
-	}, nil
+	return PreviewOf(request.Trigger, plan, cmp.Or(request.Count, defaultPreviewCount)), nil
+}
+
+// PreviewOf describes a trigger that has been compiled.
+func PreviewOf(trigger schedule.Trigger, plan *schedule.Plan, count int) Preview {
+	next := slices.DeleteFunc(plan.Preview(count).Entries, func(e schedule.Entry) bool { return e.Skip != "" })
+	return Preview{Summaries: schedule.Summaries(trigger), Next: next, Notices: plan.SettingNotices(next...)}
 }
 
 // PlanDraft compiles a trigger as schedule.CompileDraft does, as if a flow published it now.

@@ -1,5 +1,6 @@
 """Reads each of Belfry's built-in calendars from the holidays package."""
 
+import inspect
 import re
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -50,6 +51,9 @@ def read(source, code, name, other_names=(), **options):
     language = source.default_language
     if not (language or "").startswith("en"):
         language = "en_US"
+    # Saudi Arabia's are not marked by default, though they too wait for the moon to be sighted.
+    if "islamic_show_estimated" in inspect.signature(source.__init__).parameters:
+        options["islamic_show_estimated"] = True
     table = source(years=range(first, last + 1), expand=False, language=language, **options)
     days_off = {
         (day, title)
