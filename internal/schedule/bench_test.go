@@ -71,3 +71,24 @@ func BenchmarkFiring(b *testing.B) {
 		})
 	}
 }
+
+// BenchmarkRecurrencePanel is all that one keystroke asks of a rule that a library would walk from its start.
+func BenchmarkRecurrencePanel(b *testing.B) {
+	env := schedule.Env{Now: utc("2027-03-01 10:00")}
+	for _, expr := range []string{
+		"FREQ=SECONDLY", "FREQ=SECONDLY;COUNT=100000", "FREQ=SECONDLY;INTERVAL=2;BYSECOND=1", "FREQ=YEARLY;BYMONTH=2;BYMONTHDAY=30",
+		"FREQ=MINUTELY;BYMONTH=2;BYMONTHDAY=29;BYDAY=MO", "FREQ=MONTHLY;BYDAY=MO,TU,WE,TH,FR;BYSETPOS=-1",
+	} {
+		written := trigger(b, inNewYork(rruleFrom("1997-09-02 09:00", expr)))
+		b.Run(expr, func(b *testing.B) {
+			for b.Loop() {
+				p, _ := schedule.CompileDraft(written, env)
+				schedule.Summaries(written)
+				p.Preview(5)
+				p.Notices()
+				p.Month(2027, 3)
+				p.Exports()
+			}
+		})
+	}
+}

@@ -53,6 +53,8 @@ func FuzzDraft(f *testing.F) {
 		`timezone: America/Nuuk, non_business_day: previous, max_runs: 9, rules: [{kind: days, every: 2, time: "23:30"}, {kind: weeks}]`,
 		`window: {from: "22:00", to: "02:00"}, skip_dates: [2027-03-02], rules: [{kind: cron, expr: "*/7 2 * * *"}, {kind: once, in: 0m}]`,
 		`calendar: gb, rules: [{kind: months, nth: -1, day: business}, {kind: interval, period: 1d, start: 2027-01-01}, {kind: hours, every: 5}]`,
+		`window: {weekdays: [mon]}, rules: [{kind: years, every: 2, months: [feb], days: [29], times: [1am, 2am]}, {kind: days, months: [mar]}]`,
+		`timezone: Europe/Berlin, rules: [{kind: rrule, start: "1997-09-02 09:00", expr: "FREQ=SECONDLY;INTERVAL=7;BYDAY=MO;BYHOUR=2"}]`,
 	} {
 		data, _ := json.Marshal(trigger(f, seed))
 		f.Add(data)
@@ -72,6 +74,7 @@ func FuzzDraft(f *testing.F) {
 			return
 		}
 		p.Notices()
+		p.Exports()
 		p.Month(2027, 3)
 		schedule.KeepPhase(written, schedule.Pin(written, p.States()), p.States())
 		for _, e := range p.Preview(3).Entries {

@@ -55,22 +55,42 @@ func (e *calendarEdit) activation() int64 {
 	return e.old.rules[e.index].state.Anchor
 }
 
-// compareMonth handles "the nth business day", which has one occurrence a month wherever it falls.
+// compareMonth handles "the nth business day", which has each of its times once a month wherever it falls.
 func (e *calendarEdit) compareMonth() {
 	month := monthOf(e.old.day(e.now))
-	first := firstDayOf(month)
-	end := firstDayOf(month + 1)
-	find := func(p *Plan) (occurrence, bool) {
-		o, ok := p.occurrence(&p.rules[e.index], p.dayStart(first)-1, planned)
-		return o, ok && dayOf(o.wall) < end
+	moved := e.occurrencesIn(e.edited, month)
+	before := e.occurrencesIn(e.old, month)
+	var passed []int64
+	for _, was := range before {
+		twin := slices.IndexFunc(moved, func(is occurrence) bool { return timeOfDay(is.wall) == timeOfDay(was.wall) })
+		switch {
+		case was.at <= e.now && was.at > e.activation():
+			passed = append(passed, timeOfDay(was.wall))
+		case was.at > e.now && twin >= 0 && moved[twin].at <= e.now:
+			e.miss(placed{occurrence: moved[twin], nominal: moved[twin]})
+		}
 	}
-	was, existed := find(e.old)
-	is, exists := find(e.edited)
-	switch {
-	case existed && was.at <= e.now && was.at > e.activation():
-		e.settled = append(e.settled, Span{first * dayMs, end*dayMs - 1})
-	case existed && was.at > e.now && exists && is.at <= e.now:
-		e.miss(placed{occurrence: is, nominal: is})
+	if len(passed) == 0 {
+		return
+	}
+	// Where all have passed, the days join into one span.
+	hours := Span{0, dayMs - 1}
+	if len(passed) < len(before) {
+		hours = Span{slices.Min(passed), slices.Max(passed)}
+	}
+	for day := firstDayOf(month); day < firstDayOf(month+1); day++ {
+		e.settled = append(e.settled, Span{day*dayMs + hours.First, day*dayMs + hours.Last})
+	}
+}
+
+func (e *calendarEdit) occurrencesIn(p *Plan, month int64) (found []occurrence) {
+	for after := p.dayStart(firstDayOf(month)) - 1; ; {
+		o, ok := p.occurrence(&p.rules[e.index], after, planned)
+		if !ok || dayOf(o.wall) >= firstDayOf(month+1) {
+			return found
+		}
+		found = append(found, o)
+		after = o.at
 	}
 }
 

@@ -135,6 +135,7 @@ func TestAnEditedRuleKeepsItsPhaseWhileOthersComeAndGo(t *testing.T) {
 func TestRecalendar(t *testing.T) {
 	const (
 		payroll  = `calendar: own, rules: [{kind: months, nth: -1, day: business, time: "16:00"}]`
+		twice    = `calendar: own, rules: [{kind: years, months: [may], nth: -1, day: business, times: ["09:00", "16:00"]}]`
 		previous = `calendar: own, non_business_day: previous, rules: [{kind: months, days: [31], time: "16:00"}]`
 		next     = `calendar: own, non_business_day: next, rules: [{kind: months, days: [31], time: "16:00"}]`
 		daily    = `calendar: own, non_business_day: previous, rules: [{kind: days, time: "16:00"}]`
@@ -151,6 +152,10 @@ func TestRecalendar(t *testing.T) {
 		{"unless it never ran", payroll, "2027-05-28 17:00", "2027-05-29 00:00", [][]string{closed, open}, "2027-05-31 16:00", nil},
 		{"payroll moved into the past", payroll, "2027-01-01 00:00", "2027-05-29 00:00", [][]string{open, closed}, "2027-06-30 16:00", []string{"2027-05-28 16:00"}},
 		{"payroll moved in good time", payroll, "2027-01-01 00:00", "2027-05-28 15:00", [][]string{open, closed}, "2027-05-28 16:00", nil},
+		{"the second of two times moves on alone", twice, "2027-01-01 00:00", "2027-05-28 12:00", [][]string{closed, open}, "2027-05-31 16:00", nil},
+		{"and back", twice, "2027-01-01 00:00", "2027-05-28 12:00", [][]string{closed, open, closed}, "2027-05-28 16:00", nil},
+		{"the first of two times is overtaken", twice, "2027-01-01 00:00", "2027-05-28 12:00", [][]string{open, closed}, "2027-05-28 16:00", []string{"2027-05-28 09:00"}},
+		{"both are overtaken", twice, "2027-01-01 00:00", "2027-05-29 00:00", [][]string{open, closed}, "2028-05-31 09:00", []string{"2027-05-28 09:00", "2027-05-28 16:00"}},
 		{"a moved run does not move back", previous, "2027-01-01 00:00", "2027-05-29 00:00", [][]string{closed, open}, "2027-07-30 16:00 moved:holiday", nil},
 		{"moved into the past", previous, "2027-01-01 00:00", "2027-05-29 00:00", [][]string{open, closed}, "2027-07-30 16:00 moved:holiday", []string{"2027-05-28 16:00 moved:holiday"}},
 		{"a run is not moved on afterwards", next, "2027-01-01 00:00", "2027-05-31 17:00", [][]string{open, closed}, "2027-08-02 16:00 moved:holiday", nil},
