@@ -14,6 +14,8 @@ func TestCountRunsAgreesWithGoingThroughEachRun(t *testing.T) {
 	rules := []string{
 		`{kind: minutes}`, `{kind: minutes, every: 7}`, `{kind: hours, every: 2, minute: 30}`, `{kind: interval, period: 95s}`,
 		`{kind: cron, expr: "5,20 */3 1-3,22 * * *"}`, `{kind: cron, expr: "15,45 1,2 * * *"}`, `{kind: days, time: "02:10"}, {kind: minutes, every: 30}`,
+		`{kind: rrule, start: 1997-09-02, expr: "FREQ=MINUTELY;INTERVAL=5;BYHOUR=1,2,22;UNTIL=20271107T063000Z"}`,
+		`{kind: rrule, start: 1997-09-02, expr: "FREQ=MINUTELY;INTERVAL=7"}`,
 	}
 	narrowings := []string{
 		``, `window: {from: "22:10", to: "02:40", weekdays: [sat, sun]},`, `non_business_day: skip,`, `non_business_day: next,`, `dst_gap: skip,`,

@@ -170,6 +170,13 @@ func TestKeepingMineKeepsTheirOtherEditsOfAList(t *testing.T) {
 		"two forms of one rule": {
 			rules("{kind: once, in: 1h}"), rules("{kind: once, in: 2h}"), rules("{kind: once, at: '2100-01-01'}"), rules("{kind: once, in: 2h}"),
 		},
+		"a time and a list of times": {
+			rules("{kind: days, time: 7am}"), rules("{kind: days, time: 8am}"), rules("{kind: days, times: [7am, 1pm]}"), rules("{kind: days, time: 8am}"),
+		},
+		"times and months": {
+			rules("{kind: days, time: 7am}"), rules("{kind: days, times: [7am, 1pm]}"), rules("{kind: days, time: 7am, months: [may]}"),
+			rules("{kind: days, times: [7am, 1pm], months: [may]}"),
+		},
 		"we each skip a date": {
 			"skip_dates: ['2100-01-01']", "skip_dates: ['2100-01-01', '2100-01-02']", "skip_dates: ['2100-01-03']", "skip_dates: ['2100-01-02', '2100-01-03']",
 		},
