@@ -1,0 +1,93 @@
+package english
+
+// exceptable lists the phrases that can follow "except".
+var exceptable = []func(*parser) phrase{
+	holidaysPhrase, weekdaysPhrase, positionsPhrase, monthsPhrase, datesPhrase, windowsPhrase, timesPhrase, hoursPhrase, rangePhrase,
+	scopedPositionsPhrase, datedTimePhrase,
+}
+
+// exceptPhrase reads "except Sundays", "but not in August" and "excluding 25 December and UK holidays".
+func exceptPhrase(p *parser) phrase {
+	if !p.accept("but? except for|when|if? it? is|fall? a?", "but? not|never", "but", "other|apart|aside than|from", "unless it is? a?", "with the exception of", "without") {
+		return phrase{}
+	}
+	var left []phrase
+	for {
+		start := p.at
+		if len(left) > 0 && !p.accept(",? and|nor not?", ",|/") {
+			break
+		}
+		found := p.longest(exceptable)
+		// After a comma, a time or a range of dates is the schedule's own: "except Sunday, at 6am".
+		ownPart := len(left) > 0 && found.role.any(saysTimeOfDay|saysLimit) && !left[0].role.any(saysTimeOfDay)
+		ownPart = ownPart || len(left) > 0 && p.tokens[start].word == "," && oneOf(p.peek(start+1-p.at).word, "from|in|every|on") && found.role != left[len(left)-1].role
+		if found.apply == nil || ownPart {
+			p.at = start
+			break
+		}
+		left = append(left, found)
+	}
+	if len(left) == 0 {
+		return phrase{}
+	}
+	last := left[len(left)-1]
+	runsOn := last.role.any(saysTimeOfDay) && p.comesPhrase(weekdaysPhrase, positionsPhrase, datesPhrase, monthsPhrase)
+	runsOn = runsOn || last.role.any(saysDays) && p.comesPhrase(monthsPhrase)
+	found := phrase{role: saysLimit}
+	if left[0].role.any(saysDays | saysTimeOfDay) {
+		found.role = 0
+	}
+	found.apply = func(c *clause) {
+		if runsOn {
+			c.refuse("may or may not take in the words after it; put a comma there, or say it in two clauses")
+		}
+		for _, one := range left {
+			exception := &clause{draft: c.draft}
+			exception.apply(one)
+			c.exceptions = append(c.exceptions, exception)
+		}
+	}
+	return found
+}
+
+func (p *parser) comesPhrase(kinds ...func(*parser) phrase) bool {
+	start := p.at
+	found := p.longest(kinds)
+	p.at = start
+	return found.apply != nil
+}
+
+// scopedPositionsPhrase keeps "of the month" and "of January" with the days that they count.
+func scopedPositionsPhrase(p *parser) phrase {
+	days := positionsPhrase(p)
+	if days.apply == nil || p.accept("of|in the|every|a? month") {
+		return days
+	}
+	if !p.sees("of|in") {
+		return phrase{}
+	}
+	months := monthsPhrase(p)
+	if months.apply == nil {
+		return phrase{}
+	}
+	return phrase{role: saysDate, apply: func(c *clause) {
+		days.apply(c)
+		months.apply(c)
+	}}
+}
+
+// datedTimePhrase reads one planned time, in a trigger's own list of what to skip.
+func datedTimePhrase(p *parser) phrase {
+	inOwnSection := false
+	for back := -1; p.peek(back).kind != endToken && !inOwnSection; back-- {
+		inOwnSection = p.peek(back).word == "except" && p.peek(back-1).word == ";"
+	}
+	m, ok := parseMoment(p)
+	if !inOwnSection || !ok || !m.hasClock || m.date.year == 0 {
+		return phrase{}
+	}
+	return phrase{role: saysDate, apply: func(c *clause) {
+		c.checkClocks(m.clock)
+		c.trigger.SkipDates = append(c.trigger.SkipDates, stampText(c.resolve(m.date, c.today()).first, m.clock.in(unsaid), m.clock.fraction))
+	}}
+}
