@@ -94,20 +94,20 @@ func (p *parser) since(start int) string {
 const rangeMark = "to|through|until|-"
 
 // try parses something, or else leaves the parser where it was.
-func try[T any](p *parser, parse func(*parser) (T, bool)) (T, bool) {
+func try[T any](p *parser, parse func(*parser) (T, bool)) (none T, ok bool) {
 	start := p.at
-	value, ok := parse(p)
-	if !ok {
-		p.at = start
+	if value, ok := parse(p); ok {
+		return value, true
 	}
-	return value, ok
+	p.at = start
+	return none, false
 }
 
 // tryAfter is try for something that follows a pattern.
 func tryAfter[T any](p *parser, pattern string, parse func(*parser) (T, bool)) (value T, ok bool) {
 	start := p.at
 	if p.accept(pattern) {
-		value, ok = parse(p)
+		value, ok = try(p, parse)
 	}
 	if !ok {
 		p.at = start
