@@ -75,6 +75,7 @@ type TriggerPreview struct {
 	// Caveats say where the list stops, and what it does not take into account.
 	Caveats []string
 	Notices []schedule.Notice
+	Exports []schedule.Export
 	Month   time.Time
 	Days    []schedule.Day
 	// Chosen is the day whose times are listed, if any.

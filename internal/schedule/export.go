@@ -69,12 +69,12 @@ func (p *Plan) expressions(n notation) ([]string, error) {
 			return nil, fmt.Errorf("this, because %w", err)
 		}
 		all = append(all, written...)
+		if len(all) > maxExpressions {
+			return nil, fmt.Errorf("this in %d expressions or fewer", maxExpressions)
+		}
 	}
-	switch {
-	case len(all) == 0:
+	if len(all) == 0 {
 		return nil, fmt.Errorf("this, because %w", errNoRun)
-	case len(all) > maxExpressions:
-		return nil, fmt.Errorf("this in fewer than %d expressions", len(all))
 	}
 	return all, nil
 }

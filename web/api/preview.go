@@ -35,11 +35,12 @@ type PreviewRequest struct {
 
 // A Preview words each rule and lists the next runs.
 type Preview struct {
-	Summaries []string      `json:"summaries"`
-	Next      []PlannedTime `json:"next"`
-	Notices   []string      `json:"notices,omitempty" doc:"That the zone's name misleads, or that holidays are estimated or their data ends."`
-	Trigger   RawTrigger    `json:"trigger,omitzero" doc:"For a text: what it means."`
-	Assumed   []string      `json:"assumed,omitzero" doc:"For a text: a sentence for each thing that it left unsaid."`
+	Summaries []string        `json:"summaries"`
+	Next      []PlannedTime   `json:"next"`
+	Notices   []string        `json:"notices,omitempty" doc:"That the zone's name misleads, or that holidays are estimated or their data ends."`
+	CopyAs    map[string]Copy `json:"copy_as" doc:"The same times under cron, rrule and oncalendar, or why not."`
+	Trigger   RawTrigger      `json:"trigger,omitzero" doc:"For a text: what it means."`
+	Assumed   []string        `json:"assumed,omitzero" doc:"For a text: a sentence for each thing that it left unsaid."`
 }
 
 // A PlannedTime is one run to come.
@@ -74,6 +75,7 @@ func PreviewOf(preview authoring.Preview) Preview {
 		Summaries: preview.Summaries,
 		Next:      each(preview.Next, func(e schedule.Entry) PlannedTime { return PlannedTime{At: Time{e.At}, Rule: e.Rule, Note: e.Note} }),
 		Notices:   each(preview.Notices, func(n schedule.Notice) string { return n.Text }),
+		CopyAs:    copiesOf(preview.Exports),
 	}
 }
 

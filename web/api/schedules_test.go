@@ -31,6 +31,14 @@ func TestPreview(t *testing.T) {
 	}
 }
 
+func TestPreviewGivesOtherNotations(t *testing.T) {
+	newCaller(t).call("POST /preview", `{"after": "2027-03-01T00:00:00Z",
+		"trigger": {"rules": [{"kind": "years", "every": 2, "months": ["dec"], "days": [24], "times": ["07:00", "13:00"]}]}}`).Want(http.StatusOK,
+		`"cron":{"expressions":[],"why_not":"Cron cannot say this, because it counts 2 years from a start."}`,
+		`"oncalendar":{"expressions":["OnCalendar=2027/2-12-24 07,13:00:00 UTC"]}`,
+		`"rrule":{"expressions":["DTSTART:20271224T070000Z\nRRULE:FREQ=YEARLY;INTERVAL=2;BYMONTH=12;BYMONTHDAY=24;BYHOUR=7,13"]}`)
+}
+
 func TestPreviewOfALiveRuleKeepsItsAnchor(t *testing.T) {
 	c := newCaller(t)
 	c.publish("payroll", fortnightly)

@@ -49,3 +49,16 @@ scenario("an RRULE is typed or built", async (scene) => {
   await scene.see("but only if it is Friday");
   await scene.inspect("rrule");
 });
+
+scenario("Copy as follows the rule, and says why not", async (scene) => {
+  const { page } = scene;
+  const { field, saved } = await openTrigger(scene, daily);
+  await page.getByText("Copy as", { exact: true }).click();
+  await scene.see("0 7 * * *");
+  await scene.see("OnCalendar=*-*-* 07:00:00 Europe/Berlin");
+  await field("Every how many days").fill("45");
+  await saved();
+  await scene.see("Cron cannot say this, because it counts 45 days from a start.");
+  assert.match(await page.locator("#t-copy-rrule-0").innerText(), /T070000\nRRULE:FREQ=DAILY;INTERVAL=45$/);
+  await scene.inspect("copy-as");
+});

@@ -34,6 +34,7 @@ func previewOf(plan *schedule.Plan, form *templates.TriggerForm, action string, 
 		p.More = previewCounts[size+1]
 	}
 	p.Notices = slices.DeleteFunc(plan.Notices(), p.Explains)
+	p.Exports = plan.Exports()
 
 	p.Month = monthToShow(values.Get("view.month"), p.Entries, now.In(plan.Location()))
 	p.Days = plan.Month(p.Month.Year(), p.Month.Month())

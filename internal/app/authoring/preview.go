@@ -36,6 +36,7 @@ type Preview struct {
 	Next      []schedule.Entry
 	// Notices holds the doubts about its zone and its calendar.
 	Notices []schedule.Notice
+	Exports []schedule.Export
 }
 
 // Preview stores nothing. Problems with the trigger have paths below "trigger".
@@ -73,7 +74,7 @@ func (s *Service) Preview(ctx context.Context, who auth.Actor, request PreviewRe
 // PreviewOf describes a trigger that has been compiled.
 func PreviewOf(trigger schedule.Trigger, plan *schedule.Plan, count int) Preview {
 	next := slices.DeleteFunc(plan.Preview(count).Entries, func(e schedule.Entry) bool { return e.Skip != "" })
-	return Preview{Summaries: schedule.Summaries(trigger), Next: next, Notices: plan.SettingNotices(next...)}
+	return Preview{Summaries: schedule.Summaries(trigger), Next: next, Notices: plan.SettingNotices(next...), Exports: plan.Exports()}
 }
 
 // PlanDraft compiles a trigger as schedule.CompileDraft does, as if a flow published it now.
