@@ -23,10 +23,10 @@ import (
 )
 
 type importCommand struct {
-	File       string `arg:"" help:"A crontab or an n8n export, or - for standard input."`
+	File       string `arg:"" help:"A crontab, systemd timers, Kubernetes CronJobs, a GitHub Actions workflow or an n8n export, or - for standard input."`
 	TZ         string `name:"tz" placeholder:"ZONE" help:"The zone that it ran in, where the file names none."`
 	CronTZ     *bool  `name:"cron-tz" negatable:"" help:"Whether its cron followed CRON_TZ, as cronie does and Debian's does not."`
-	User       string `placeholder:"NAME" help:"The account that a user's crontab runs as (default: the server's own)."`
+	User       string `placeholder:"NAME" help:"The account that a user's crontab or systemd service runs as (default: the server's own)."`
 	System     *bool  `negatable:"" help:"Whether the crontab has a user name before each command, where the file leaves that open."`
 	From       string `placeholder:"DATE" help:"The date of one run of n8n's every-N rules, to keep them in step."`
 	MoveTokens bool   `xor:"json,dir,tokens" help:"Store the passwords and keys that it holds as secrets."`

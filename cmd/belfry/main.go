@@ -20,7 +20,7 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Make API tokens on the server's machine."`
 	User  userCommand  `cmd:"" help:"Recover accounts on the server's machine."`
 
-	Import importCommand `cmd:"" help:"Turn a crontab or an n8n export into drafts."`
+	Import importCommand `cmd:"" help:"Turn a crontab or another scheduler's file into drafts."`
 	Check  checkCommand  `cmd:"" help:"Validate flow files, with no server."`
 	Apply  applyCommand  `cmd:"" help:"Save flow files as drafts, and publish them if asked."`
 	Export exportCommand `cmd:"" help:"Write flows as files."`

@@ -62,7 +62,7 @@ func (c *conversion) readCrontab(text string) error {
 		return problem.New("file", "the file looks like an n8n export with other text before its first {; leave only the JSON")
 	}
 	if len(c.Flows) == 0 {
-		return c.nothingFound("the file holds no crontab job that can be imported, and is not an n8n export.")
+		return c.nothingFound("the file holds no crontab job that can be imported, and is not an n8n export, a systemd timer, a CronJob or a workflow.")
 	}
 	return nil
 }

@@ -1,4 +1,5 @@
-// Package importer turns crontabs and n8n exports into flow documents. It stores and runs nothing.
+// Package importer turns crontabs, systemd timers, Kubernetes CronJobs, GitHub Actions workflows and n8n exports
+// into flow documents. It stores and runs nothing.
 package importer
 
 import (
@@ -32,7 +33,13 @@ const (
 	UserCrontab   Format = "user"
 	SystemCrontab Format = "system"
 	N8N           Format = "n8n"
+	Kubernetes    Format = "kubernetes"
+	Systemd       Format = "systemd"
+	GitHubActions Format = "github"
 )
+
+// IsCrontab reports whether it is one of the two kinds that Options.Format chooses between.
+func (f Format) IsCrontab() bool { return f == UserCrontab || f == SystemCrontab }
 
 // The answers to whether a cron followed CRON_TZ, as cronie does, or ignored it, as Debian's does.
 const (
@@ -42,13 +49,13 @@ const (
 
 // Options answer what a file may leave open.
 type Options struct {
-	// Zone is that of the cron host or the n8n instance. Where a flow needs it, empty leaves a question open.
+	// Zone is that of the host, the cluster or the n8n instance. Where a flow needs it, empty leaves a question open.
 	Zone string
 	// SuggestedZone stands in for an empty Zone, so that there is something to show. Empty means UTC.
 	SuggestedZone string
 	// CronTZ is CronTZFollowed or CronTZIgnored. Where that makes a difference, empty leaves a question open.
 	CronTZ string
-	// User is the account that a user's crontab belongs to. Empty means the server's own.
+	// User is the account that a user's crontab or systemd service belongs to. Empty means the server's own.
 	User string
 	// Format says which kind a crontab is. Empty means that the file must show it.
 	Format Format
@@ -67,6 +74,8 @@ type Result struct {
 	Tokens []Token
 	// NeedsZone, NeedsCronTZ and NeedsFrom report that the flows depend on that option.
 	NeedsZone, NeedsCronTZ, NeedsFrom bool
+	// NeedsUser reports a systemd service that does not show its account.
+	NeedsUser bool
 	// HasCronTZ reports that the file sets CRON_TZ. Even if that is the suggested zone, the host's may have been another.
 	HasCronTZ bool
 	// Questions are at "timezone" or "cron_tz". While there are any, the flows rest on a guess, and are only to be shown.
@@ -87,7 +96,7 @@ type Flow struct {
 
 // A Note is one difference between the file and the flows.
 type Note struct {
-	// Where is a crontab's line or an n8n node, or empty for the whole file.
+	// Where is a line, a unit, a CronJob, a workflow or an n8n node, or empty for the whole file.
 	Where   string
 	Message string
 }
@@ -110,15 +119,7 @@ func Read(file []byte, opts Options) (*Result, error) {
 	if err != nil {
 		return nil, err
 	}
-	switch start := strings.TrimSpace(text); {
-	case start == "":
-		err = problem.New("file", "there is nothing to import: the file is empty")
-	case start[0] == '{' || start[0] == '[':
-		err = c.readN8N(text)
-	default:
-		err = c.readCrontab(text)
-	}
-	if err != nil {
+	if err := c.read(text); err != nil {
 		return nil, err
 	}
 	if c.NeedsZone && !c.zoneGiven {
@@ -202,7 +203,7 @@ func newConversion(opts Options) (*conversion, error) {
 			problems.Add("from", "%q is not a date; write it as 2027-03-01", from)
 		}
 	}
-	if c.format != "" && c.format != UserCrontab && c.format != SystemCrontab {
+	if c.format != "" && !c.format.IsCrontab() {
 		problems.Add("format", "%q is not a kind of crontab; use user or system", c.format)
 	}
 	return c, problems.Err()

@@ -19,7 +19,7 @@ import (
 type Import struct {
 	Questions problem.List    `json:"questions,omitempty" doc:"What has to be answered before the flows can be stored. A dry run shows them in the server's zone meanwhile."`
 	Review    string          `json:"review,omitempty" doc:"The path of the page that lists the new drafts, where they can be published together."`
-	Format    importer.Format `json:"format" enum:"user,system,n8n"`
+	Format    importer.Format `json:"format" enum:"user,system,n8n,kubernetes,systemd,github"`
 	Flows     []ImportedFlow  `json:"flows"`
 	Notes     []string        `json:"notes" doc:"What was not carried over, or not exactly, by line or node."`
 	Tokens    []FoundToken    `json:"tokens" doc:"The passwords and keys that the file holds as plain text."`
@@ -59,8 +59,9 @@ type FoundToken struct {
 
 func (s *server) importRoutes() {
 	takes(handle(s, op{
-		id: "import", route: "POST /import", action: access.EditFlow, summary: "Import a crontab or an n8n export",
-		about: "The body is the file. Its flows are stored as drafts, and no flow that exists is changed.", bodyLimit: importer.MaxBytes,
+		id: "import", route: "POST /import", action: access.EditFlow, summary: "Import another scheduler's file",
+		about: "The body is a crontab, systemd timers, Kubernetes CronJobs, a GitHub Actions workflow or an n8n export. " +
+			"Its flows are stored as drafts, and no flow that exists is changed.", bodyLimit: importer.MaxBytes,
 		onlyReads: dryRunInQuery,
 	}, s.importFile), &huma.Schema{Type: huma.TypeString}, "text/plain")
 }
@@ -68,7 +69,7 @@ func (s *server) importRoutes() {
 func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 	Timezone   string `query:"timezone" doc:"The zone that it ran in, which is needed where the file names none."`
 	CronTZ     string `query:"cron_tz" enum:"followed,ignored" doc:"What its cron did with CRON_TZ, which is needed where that is not the host's zone."`
-	User       string `query:"user" doc:"The account that a user's crontab runs as; by default the server's own."`
+	User       string `query:"user" doc:"The account that a user's crontab or systemd service runs as; by default the server's own."`
 	Format     string `query:"format" enum:"user,system" doc:"The kind of crontab, where the file leaves that open."`
 	From       string `query:"from" doc:"The date of one run of n8n's every-N rules."`
 	MoveTokens bool   `query:"move_tokens" doc:"Store all literal tokens as secrets. For admins."`

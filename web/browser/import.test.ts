@@ -68,3 +68,14 @@ scenario("an uploaded workflow opens in the editor", async ({ page, see }) => {
   await page.waitForURL("/flows/order-check");
   await see("Get orders");
 });
+
+scenario("a systemd timer is previewed and opens in the editor", async ({ page, see, inspect }) => {
+  await page.goto("/import");
+  await page.getByLabel("Upload a file").setInputFiles("../../internal/importer/testdata/backup.units");
+  await see("That of the timer's host");
+  await see("Becomes the secret PGPASSWORD");
+  await see("ProtectSystem");
+  await inspect("import-timer");
+  await page.getByRole("button", { name: "Create 1 draft" }).click();
+  await page.waitForURL("/flows/database-backup");
+});

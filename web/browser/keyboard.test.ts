@@ -58,7 +58,7 @@ scenario("an hourly export is built, fails and is resumed by keyboard", async ({
 
 scenario("a crontab is moved, published and frozen by keyboard", async ({ page, see }) => {
   await page.goto("/flows");
-  await press(link(page, "Import a crontab or n8n export"));
+  await press(link(page, "Import from another scheduler"));
   await type(page.getByLabel("Paste a crontab"), "# Tidy\n0 3 29 2 * /bin/true\n# Prune\n0 4 29 2 * /bin/true --all\n");
   await press(button(page, "Preview"));
   await press(button(page, "Create 2 drafts"));
