@@ -146,6 +146,9 @@ type recordPart struct {
 
 // recordParts shows what went into an attempt and what came out.
 func recordParts(s flow.Step, record runner.Record) []recordPart {
+	if record.Input == nil && record.Output == nil {
+		return nil
+	}
 	var parts []recordPart
 	for _, section := range recordSections(s, record) {
 		part := recordPart{Section: section, Cut: len(section.Text) > step.LongestSection}

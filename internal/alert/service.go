@@ -44,6 +44,8 @@ const turnEvery = time.Second
 
 // Run raises the alerts that time makes due, and sends what is stored, until ctx ends.
 func (s *Service) Run(ctx context.Context) {
+	// A full disk is among the things to tell of.
+	ctx = store.WithReserve(ctx)
 	defer s.sending.Wait()
 	ticker := time.NewTicker(turnEvery)
 	defer ticker.Stop()

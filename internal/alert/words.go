@@ -82,6 +82,9 @@ func (s *Service) message(ctx context.Context, notices []*store.Notice) notify.M
 		return notify.Message{Event: "digest", Key: key, Subject: subject, Text: text, Link: s.link("/flows")}
 	}
 	message := notify.Message{Event: "alert", Key: key, Subject: first.Subject, Link: s.link("/flows/" + first.Flow)}
+	if isOfDisk(first) {
+		message.Link = s.link("/settings/storage")
+	}
 	if first.RunID != 0 {
 		message.Link = s.link(fmt.Sprintf("/runs/%d", first.RunID))
 	}
@@ -124,8 +127,13 @@ const digestLines = 20
 func digest(notices []*store.Notice) (subject, text string) {
 	recovered := map[string]bool{}
 	var novel, alerts, recoveries []string
+	var ofDisk string
 	for _, n := range notices {
-		recovered[n.Flow] = n.Recovery
+		if isOfDisk(n) {
+			ofDisk = n.Subject
+		} else {
+			recovered[n.Flow] = n.Recovery
+		}
 		if line := strings.TrimSuffix(fmt.Sprintf("• %s: %.120s", n.Subject, n.Detail), ": "); n.Recovery {
 			recoveries = append(recoveries, line)
 		} else if n.Novel {
@@ -141,6 +149,9 @@ func digest(notices []*store.Notice) (subject, text string) {
 		}
 	}
 	var counts []string
+	if ofDisk != "" {
+		counts = append(counts, ofDisk)
+	}
 	if troubled := len(recovered) - well; troubled > 0 {
 		counts = append(counts, format.Plural(troubled, "flow")+" in trouble")
 	}

@@ -90,6 +90,7 @@ type App struct {
 	engine *engine.Engine
 	vault  *vault.Vault
 	alerts *alert.Service
+	keeper *upkeep.Keeper
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -110,6 +111,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.Base = usecase.NewBase(a.store)
 	a.vault = vault.New(a.store, config.Guard)
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
+	a.keeper = &upkeep.Keeper{Store: a.store, Log: a.log, Tell: a.alerts.TellOfDisk}
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
@@ -144,6 +146,7 @@ func (a *App) observers() []engine.Observer {
 	return []engine.Observer{
 		history.Tallier{Now: a.Instant},
 		a.alerts,
+		a.keeper,
 	}
 }
 
@@ -152,6 +155,7 @@ func (a *App) background() []func(context.Context) {
 	return []func(context.Context){
 		a.engine.Run,
 		a.alerts.Run,
+		a.keeper.Run,
 		a.Settings.KeepHeartbeat,
 		a.Settings.FollowStepSettings,
 		a.Accounts.TrimAuditLog,
@@ -171,7 +175,7 @@ func Start(ctx context.Context, config Config) (*App, error) {
 		return nil, err
 	}
 	a.unlock = unlock
-	if err := a.prepareSteps(ctx); err != nil {
+	if err := a.prepareSteps(store.WithReserve(ctx)); err != nil {
 		_ = a.Close()
 		return nil, err
 	}

@@ -22,6 +22,8 @@ const (
 //
 // A reply may show a new token, so it is stored sealed with the identity, which must hold a secret.
 func (a *App) Once(ctx context.Context, identity string, lifetime time.Duration, act func() (reply []byte)) (earlier []byte, err error) {
+	// A page pauses a flow with a receipt too. On a full disk, a request that may not use the reserve fails, and drops its own.
+	ctx = store.WithReserve(ctx)
 	hash := auth.Digest("receipt " + identity)
 	box := secret.NewBox("reply " + identity)
 	sealed, err := a.takeUp(ctx, hash, lifetime)

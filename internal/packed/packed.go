@@ -21,7 +21,8 @@ var magic = []byte{0x28, 0xb5, 0x2f, 0xfd}
 // Both are made at first use, as they hold tables. They fail only for options that are not valid.
 var (
 	encoder = sync.OnceValue(func() *zstd.Encoder {
-		made, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true))
+		made, _ := zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithWindowSize(1<<20), zstd.WithLowerEncoderMem(true),
+			zstd.WithAllLitEntropyCompression(true))
 		return made
 	})
 	decoder = sync.OnceValue(func() *zstd.Decoder {

@@ -62,7 +62,7 @@ func (tx *Tx) dump(dump *Dump, save func(string, Rows) error) error {
 		return fmt.Errorf("listing migrations: %w", err)
 	}
 	for _, name := range names {
-		if name == migrationsTable {
+		if name == migrationsTable || name == reserveTable {
 			continue
 		}
 		table := Table{Name: name}

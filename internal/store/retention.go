@@ -90,6 +90,9 @@ func (tx *Tx) ForgetRuns(ids []int64, found ledger.Millis) error {
 	if err != nil {
 		return err
 	}
+	if _, err := tx.uncountDetails(RunIDs(gone)); err != nil {
+		return err
+	}
 	if err := tx.db.Where(tx.among("run_id", RunIDs(gone))).Delete(&StepRecord{}).Error; err != nil {
 		return fmt.Errorf("deleting old steps: %w", err)
 	}
@@ -136,7 +139,7 @@ func (tx *Tx) ForgetSnapshots(ids []int64) error {
 
 // ForgetFlow deletes all that is left of a deleted flow that has no runs.
 func (tx *Tx) ForgetFlow(id int64) error {
-	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries"} {
+	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries", "flow_details"} {
 		if err := tx.db.Exec("DELETE FROM "+table+" WHERE flow_id = ?", id).Error; err != nil {
 			return fmt.Errorf("deleting a flow's %s: %w", table, err)
 		}

@@ -35,3 +35,9 @@ func (tx *Tx) SettingOr(name, value string) (string, error) {
 	}
 	return tx.Setting(name)
 }
+
+// ReplaceSetting stores a value only in place of an expected one, and reports whether it did.
+func (tx *Tx) ReplaceSetting(name, expected, value string) (bool, error) {
+	result := tx.db.Model(&setting{}).Where("name = ? AND value = ?", name, expected).Update("value", value)
+	return result.RowsAffected == 1, result.Error
+}

@@ -36,11 +36,17 @@ func (s *Store) openSQLite(dir string) error {
 	if s.now == nil {
 		s.now = time.Now
 	}
+	s.makeRoomToOpen()
 	// Write syncs each commit itself, once the writer is free again.
-	s.writes, err = s.sqlitePool(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": {
-		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", "fullfsync(ON)", "cache_size(-16000)",
-		"wal_autocheckpoint(8000)", "journal_size_limit(67108864)", "temp_store(MEMORY)",
-	}})
+	pragmas := []string{
+		"busy_timeout(5000)", "journal_mode(WAL)", "synchronous(NORMAL)", "fullfsync(ON)", "cache_size(-16000)", "temp_store(MEMORY)",
+		fmt.Sprintf("wal_autocheckpoint(%d)", s.checkpointPages()), fmt.Sprintf("journal_size_limit(%d)", s.reserveSize()),
+	}
+	if fileSize(path) == 0 {
+		// Only a new file can be made one that shrinks.
+		pragmas = append([]string{"auto_vacuum(INCREMENTAL)"}, pragmas...)
+	}
+	s.writes, err = s.sqlitePool(path, 1, url.Values{"_txlock": {"immediate"}, "_pragma": pragmas})
 	if err != nil {
 		return err
 	}

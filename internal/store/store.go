@@ -6,6 +6,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -40,6 +41,12 @@ type Store struct {
 	turn  chan struct{}
 	syncs *sharedSync
 
+	// reserveInUse keeps the reserve from being made up while it is borrowed. Whoever has the turn may use lastBorrowed.
+	reserveInUse sync.Mutex
+	lastBorrowed time.Time
+	// lastRefusal is when a write last failed with ErrFull.
+	lastRefusal atomic.Pointer[time.Time]
+
 	clock           databaseClock
 	postgresCommits atomic.Int64
 }
@@ -54,7 +61,7 @@ func Open(ctx context.Context, options Options) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := s.Write(ctx, func(tx *Tx) error { return tx.migrate(nil) }); err != nil {
+	if err := s.Write(WithReserve(ctx), func(tx *Tx) error { return tx.migrate(nil) }); err != nil {
 		return nil, errors.Join(err, s.Close())
 	}
 	return s, nil

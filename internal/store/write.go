@@ -27,13 +27,18 @@ func isUnsynced(ctx context.Context) bool { return ctx.Value(unsyncedKey{}) != n
 // It may run change again, so change must have no effect outside tx. If the disk fails, an error may hide a success.
 func (s *Store) Write(ctx context.Context, change func(tx *Tx) error) error {
 	if s.Shared() {
-		return s.writePostgres(ctx, change)
+		write := func() error { return s.writePostgres(ctx, change) }
+		err := write()
+		if isFull(err) && mayUseReserve(ctx) {
+			err = s.borrowReserveTable(ctx, err, write)
+		}
+		return s.nameFull(err)
 	}
 	commit, err := s.writeSQLite(ctx, change)
-	if err != nil || isUnsynced(ctx) {
-		return err
+	if err == nil && !isUnsynced(ctx) {
+		err = s.syncs.await(commit)
 	}
-	return s.syncs.await(commit)
+	return s.nameFull(err)
 }
 
 // Commits counts the times that this server has waited for the disk. On SQLite, one may serve several transactions.
@@ -84,14 +89,20 @@ func (s *Store) writeSQLite(ctx context.Context, change func(tx *Tx) error) (com
 		return 0, fmt.Errorf("the disk has failed to store a change: %w", err)
 	}
 	var changed bool
-	err = s.transact(ctx, func(tx *Tx) error {
-		before := tx.rowsChanged()
-		if err := change(tx); err != nil {
-			return err
-		}
-		changed = tx.rowsChanged() != before
-		return nil
-	})
+	write := func() error {
+		return s.transact(ctx, func(tx *Tx) error {
+			before := tx.rowsChanged()
+			if err := change(tx); err != nil {
+				return err
+			}
+			changed = tx.rowsChanged() != before
+			return nil
+		})
+	}
+	err = write()
+	if isFull(err) {
+		err = s.retryFull(ctx, err, write)
+	}
 	if err != nil {
 		return 0, err
 	}

@@ -1,5 +1,5 @@
-// Package upkeep rolls up outcomes for charts and deletes what is past keeping, in batches that give way to firing.
-// Every replica may run it at once.
+// Package upkeep rolls up outcomes for charts, deletes what is past keeping and holds storage within its limits,
+// in batches that give way to firing. Every replica may run it at once.
 package upkeep
 
 import (
@@ -24,6 +24,8 @@ const (
 
 // Run does all upkeep until ctx ends.
 func Run(ctx context.Context, s *store.Store, log *slog.Logger) {
+	// Rolling up and deleting both free more space than they take.
+	ctx = store.WithReserve(ctx)
 	attempt := func(what string, work func(context.Context, *pacer) error, p *pacer) {
 		if err := work(ctx, p); err != nil && ctx.Err() == nil {
 			log.Error(what+" failed, and will be tried again", "error", err)

@@ -41,8 +41,9 @@ type ListedRun struct {
 // A Run is a row of the ledger with its steps.
 type Run struct {
 	ListedRun
-	RanOn string    `json:"ran_on,omitempty" doc:"The server that last worked on it."`
-	Steps []Attempt `json:"steps"`
+	RanOn   string          `json:"ran_on,omitempty" doc:"The server that last worked on it."`
+	Dropped *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
+	Steps   []Attempt       `json:"steps"`
 }
 
 // An Attempt is one attempt at a step, or at one item of its for_each. Secrets are masked.
@@ -82,7 +83,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Steps: steps}, err)
+	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Steps: steps}, err)
 }
 
 // A RunRequest says what to run by hand.

@@ -63,6 +63,7 @@ type Fault struct {
 type Health struct {
 	Turning bool    `json:"turning" doc:"This server's engine is running."`
 	Trouble string  `json:"trouble,omitempty" doc:"Why it cannot work at present."`
+	Disk    string  `json:"disk,omitempty" doc:"Says that the database's disk is full, or nearly."`
 	Faults  []Fault `json:"faults" doc:"The first few triggers that are set aside."`
 }
 
@@ -72,6 +73,7 @@ func (s *server) serverRoutes() {
 	handle(s, op{
 		id: "saveSettings", route: "PUT /settings", action: access.ChangeSettings, summary: "Change settings", about: "Those left out stay as they are.",
 	}, s.saveSettings)
+	s.storageRoutes()
 	handle(s, op{id: "listAudit", route: "GET /audit", action: access.ReadAuditLog, summary: "Read the audit log"}, s.listAudit)
 	handle(s, op{id: "listReplicas", route: "GET /replicas", action: access.Read, summary: "List the running servers"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[ReplicaList], error) {
@@ -84,7 +86,7 @@ func (s *server) serverRoutes() {
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Health], error) {
 			health := s.App.Health()
 			faults, err := s.App.Faults(ctx, who)
-			return ok(Health{health.Turning, health.Trouble, each(faults, func(f app.Fault) Fault { return Fault(f) })}, err)
+			return ok(Health{health.Turning, health.Trouble, s.App.DiskWarning(), each(faults, func(f app.Fault) Fault { return Fault(f) })}, err)
 		})
 }
 

@@ -18,11 +18,15 @@ func (s *pages) healthRoutes() {
 }
 
 func (s *pages) healthz(c echo.Context) error {
+	disk := ""
+	if s.App.DiskWarning() != "" {
+		disk = "the disk is full, or nearly\n"
+	}
 	switch health := s.App.Health(); {
 	case health.Trouble != "":
-		return c.String(http.StatusServiceUnavailable, "the engine "+site.Inability(health.Trouble)+"\n")
+		return c.String(http.StatusServiceUnavailable, "the engine "+site.Inability(health.Trouble)+"\n"+disk)
 	case !health.Turning:
 		return c.String(http.StatusServiceUnavailable, "the engine is starting or stopping\n")
 	}
-	return c.String(http.StatusOK, "ok\n")
+	return c.String(http.StatusOK, "ok\n"+disk)
 }

@@ -29,11 +29,16 @@ func (s *pages) showMetrics(c echo.Context) error {
 	if err != nil {
 		return err
 	}
+	storage, err := s.App.Settings.Storage(c.Request().Context(), site.Actor(c))
+	if err != nil {
+		return err
+	}
 	registry := prometheus.NewRegistry()
 	registry.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}),
 		prometheus.CollectorFunc(func(metrics chan<- prometheus.Metric) {
 			collectOutcomes(metrics, figures)
 			s.collectState(metrics, figures)
+			collectStorage(metrics, storage)
 		}))
 	promhttp.HandlerFor(registry, promhttp.HandlerOpts{DisableCompression: true}).ServeHTTP(c.Response(), c.Request())
 	return nil
@@ -71,7 +76,7 @@ func (s *pages) collectState(metrics chan<- prometheus.Metric, figures history.M
 	if figures.NextFire != 0 {
 		gauge("belfry_next_fire_timestamp_seconds", "When a trigger is next to fire.", float64(figures.NextFire)/1000, nil)
 	}
-	commits := prometheus.NewDesc("belfry_commits_total", "This server's write transactions.", nil, nil)
+	commits := prometheus.NewDesc("belfry_commits_total", "The times that this server has waited for the disk to store changes.", nil, nil)
 	metrics <- prometheus.MustNewConstMetric(commits, prometheus.CounterValue, float64(figures.Commits))
 	health := s.App.Health()
 	flag := map[bool]float64{true: 1}

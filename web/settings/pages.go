@@ -13,4 +13,5 @@ func Mount(s *site.Site) {
 	p.settingsRoutes()
 	p.secretRoutes()
 	p.stepSettingsRoutes()
+	p.storageRoutes()
 }

@@ -41,6 +41,9 @@ func (s *Site) Banners(c echo.Context) templates.Banners {
 	} else if err := errors.Join(pauseErr, faultsErr, replicasErr); err != nil {
 		report("", "Belfry cannot read its database: %v", err)
 	}
+	if warning := s.App.DiskWarning(); warning != "" {
+		report(templates.StoragePath, "%s", warning)
+	}
 	for _, fault := range faults {
 		report("/flows/"+fault.Flow, "The trigger %s of %s is not firing: %s", fault.Trigger, fault.Flow, fault.Message)
 	}

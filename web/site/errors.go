@@ -33,6 +33,7 @@ var errorHeadings = map[int]string{
 	http.StatusRequestEntityTooLarge: "That is too large",
 	http.StatusUnprocessableEntity:   "Something needs correcting",
 	http.StatusServiceUnavailable:    "Belfry is not available",
+	http.StatusInsufficientStorage:   "The disk is full",
 }
 
 // ProblemsIn returns the problems with someone's input that err holds, if that is what it is about.
@@ -53,6 +54,9 @@ func Explain(err error) (int, string) {
 		return http.StatusForbidden, err.Error()
 	case errors.Is(err, refusal.ErrConflict):
 		return http.StatusConflict, err.Error()
+	case errors.Is(err, refusal.ErrFull):
+		return http.StatusInsufficientStorage, "The database's disk is full, so this was not stored. " +
+			"Free some space there, or pause or delete the flow that fills it: Settings, under Storage, shows which."
 	}
 	return http.StatusInternalServerError, "Belfry could not finish this request. Its log has the cause."
 }

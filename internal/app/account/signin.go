@@ -41,7 +41,7 @@ func (s *Service) SignIn(ctx context.Context, offered Credentials) (session stri
 func (s *Service) withPassword(ctx context.Context, offered Credentials, change func(*store.Tx, *store.User) error) error {
 	email := auth.NormalEmail(offered.Email)
 	limits := limitsFor(email, offered.Network)
-	if err := s.store.Write(ctx, func(tx *store.Tx) error { return s.countAttempt(tx, limits) }); err != nil {
+	if err := s.store.Write(store.WithReserve(ctx), func(tx *store.Tx) error { return s.countAttempt(tx, limits) }); err != nil {
 		return err
 	}
 	checked, err := s.store.Read(ctx).UserByEmail(email)
@@ -148,5 +148,5 @@ func unlessMissing(err error) error {
 
 // SignOut ends a session.
 func (s *Service) SignOut(ctx context.Context, session string) error {
-	return s.store.Write(ctx, func(tx *store.Tx) error { return tx.EndSession(auth.Digest(session)) })
+	return s.store.Write(store.WithReserve(ctx), func(tx *store.Tx) error { return tx.EndSession(auth.Digest(session)) })
 }

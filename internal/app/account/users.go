@@ -15,7 +15,8 @@ import (
 )
 
 func (s *Service) changeAccounts(ctx context.Context, change func(*store.Tx) error) error {
-	return s.store.Write(ctx, func(tx *store.Tx) error {
+	// A full disk must not keep out those who can see to it.
+	return s.store.Write(store.WithReserve(ctx), func(tx *store.Tx) error {
 		if err := tx.LockAccounts(); err != nil {
 			return err
 		}

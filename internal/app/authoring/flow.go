@@ -172,7 +172,7 @@ func (s *Service) ScheduleEnv(ctx context.Context, f Flow, trigger string) sched
 
 // DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
 func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
-	return s.ChangeFlow(ctx, who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) error {
+	return s.ChangeFlow(store.WithReserve(ctx), who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) error {
 		if err := s.MayChange(&c.Reader, who, row); err != nil {
 			return err
 		}

@@ -81,7 +81,7 @@ func (s *Service) ResumeWithTriggers(ctx context.Context, who auth.Actor, slug s
 }
 
 func (s *Service) setPause(ctx context.Context, who auth.Actor, slug, trigger string, pause ledger.Pause, verb string) error {
-	return s.flows.ChangeFlow(ctx, who, access.Pause, slug, func(c *usecase.Change, row *store.Flow) error {
+	return s.flows.ChangeFlow(store.WithReserve(ctx), who, access.Pause, slug, func(c *usecase.Change, row *store.Flow) error {
 		return s.applyPause(c, who, row, trigger, pause, verb)
 	})
 }
@@ -117,7 +117,7 @@ func (s *Service) setGlobalPause(ctx context.Context, who auth.Actor, pause ledg
 	if err := access.Authorize(who, access.Pause, access.Any); err != nil {
 		return err
 	}
-	return usecase.TransactAll(ctx, s.engine, func(c *usecase.Change) error {
+	return usecase.TransactAll(store.WithReserve(ctx), s.engine, func(c *usecase.Change) error {
 		if err := c.Engine.PauseEverything(pause); err != nil {
 			return err
 		}

@@ -32,6 +32,13 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 		if fate.UnderWay > 0 || fate.MadeGood > 0 && !row.Ran() {
 			return nil, refuseSecondRun(fate)
 		}
+		dropped, err := c.Dropped(row.ID)
+		if err != nil {
+			return nil, err
+		}
+		if dropped.Input {
+			return nil, refusal.New(refusal.ErrConflict, "Run %d cannot be rerun. %s", id, dropped.Words())
+		}
 		version, err := versionForRerun(&c.Reader, who, owner, row)
 		if err != nil {
 			return nil, err
@@ -93,6 +100,13 @@ func (s *Service) ResumeRun(ctx context.Context, who auth.Actor, id int64) (hist
 		run, err := c.Engine.Resume(row, who.Name)
 		if errors.Is(err, engine.ErrNotResumable) {
 			return nil, refusal.New(refusal.ErrConflict, "Run %d is %s, and %v.", id, row.Status, err)
+		}
+		if err != nil {
+			return nil, err
+		}
+		dropped, err := c.ReopenDetails(id)
+		if err == nil && dropped.At != 0 {
+			return nil, refusal.New(refusal.ErrConflict, "Run %d cannot be resumed. %s", id, dropped.Words())
 		}
 		return run, err
 	})

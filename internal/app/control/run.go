@@ -122,7 +122,7 @@ func (s *Service) changeRun(ctx context.Context, who auth.Actor, id int64, actio
 
 // CancelRun ends an unfinished run. One with a step in flight shows as canceled a moment later.
 func (s *Service) CancelRun(ctx context.Context, who auth.Actor, id int64) (history.Run, error) {
-	return s.changeRun(ctx, who, id, "canceled run", func(c *usecase.Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
+	return s.changeRun(store.WithReserve(ctx), who, id, "canceled run", func(c *usecase.Change, _ *store.Flow, row *store.Run) (*store.Run, error) {
 		if row.Finished() {
 			return nil, refusal.New(refusal.ErrConflict, "Run %d has already ended: it is %s.", id, row.Status)
 		}

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -25,6 +26,8 @@ type Run struct {
 	Records  []runner.Record
 	// Input is JSON that it was given in place of its trigger's input, or "".
 	Input string
+	// Dropped tells if the details are gone from Records.
+	Dropped ledger.Drop
 	// TriggerRemoved is as in ListedRun.
 	TriggerRemoved bool
 }
@@ -68,7 +71,12 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	}
 	run.TriggerRemoved = removed[id]
 	stored, err := r.StepRecords(id)
+	if err != nil {
+		return Run{}, err
+	}
 	run.Records, _ = engine.DecodeRecords(stored)
+	// Read last, so that bare records never show without their reason.
+	run.Dropped, err = r.Dropped(id)
 	return run, err
 }
 

@@ -15,6 +15,8 @@ var (
 	ErrNotFound  = fmt.Errorf("%w", store.ErrNotFound)
 	ErrForbidden = errors.New("not allowed")
 	ErrConflict  = errors.New("conflict")
+	// ErrFull comes from the store as it is, and its own words are for the log.
+	ErrFull = store.ErrFull
 )
 
 type refusal struct {
