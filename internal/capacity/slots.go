@@ -10,7 +10,7 @@ import (
 // Share is how many more of something a holder may take. The last eighth is kept for those
 // that hold none, one each, so that a few who never let go cannot shut out the rest.
 func Share(held, free, limit int) int {
-	kept := min(max(limit/8, 1), limit-1)
+	kept := min(max(limit/8, 1), max(limit-1, 0))
 	if held == 0 {
 		return max(free-kept, min(free, 1), 0)
 	}

@@ -12,11 +12,19 @@ const (
 	ForCommandSlot = "a command slot"
 )
 
+const (
+	// SmallData is the largest output that needs no Reserve.
+	SmallData = 64 << 10
+	// ParsedSize is roughly how many times larger JSON is once it is parsed.
+	ParsedSize = 10
+)
+
 // An Attempt is the runner's side of Wait, Begun and Reserve.
 type Attempt interface {
 	Wait(what string, turn <-chan struct{}) error
 	Begun()
 	Reserve(bytes int) error
+	Spool() *Spool
 }
 
 // AttemptKey is the key under which a context holds its Attempt.
@@ -54,4 +62,13 @@ func Reserve(ctx context.Context, bytes int) error {
 		return attempt.Reserve(bytes)
 	}
 	return nil
+}
+
+// NewSpoolFile returns a file in which large data can wait for its Reserve. The caller must remove it.
+func NewSpoolFile(ctx context.Context) *SpoolFile {
+	var spool *Spool
+	if attempt, ok := ctx.Value(AttemptKey{}).(Attempt); ok {
+		spool = attempt.Spool()
+	}
+	return spool.NewFile()
 }

@@ -3,16 +3,17 @@ package runner
 import (
 	"context"
 	"slices"
+
+	"belfry/internal/capacity"
 )
 
 const (
-	// An output up to tinyOutput is not counted, and one up to smallOutput is counted but waits for no reservation.
-	tinyOutput  = 2 << 10
-	smallOutput = 64 << 10
+	// tinyOutput is the largest that is not worth counting.
+	tinyOutput = 2 << 10
+	// reservedAbove leaves room for what goes with a small body, such as its headers.
+	reservedAbove = 2 * capacity.SmallData
 	// copiesOfOutput is roughly how often text is in memory while it is masked, encoded and stored.
 	copiesOfOutput = 6
-	// parsedSize is roughly how many times larger JSON is once it is parsed.
-	parsedSize = 10
 	// mostUnstored is how much a run hands its journal before it waits for that to be stored.
 	mostUnstored = 1 << 20
 )
@@ -34,7 +35,7 @@ func (r *run) countOutput(t *task) {
 	case reserved != nil:
 		r.keep(t, reserved.Bytes())
 	default:
-		r.keep(t, parsedSize*size)
+		r.keep(t, capacity.ParsedSize*size)
 	}
 	if reserved == nil && size > tinyOutput {
 		r.unstored += size

@@ -1,6 +1,10 @@
 package runner
 
-import "slices"
+import (
+	"slices"
+
+	"belfry/internal/capacity"
+)
 
 // A history is one step's records, in order.
 type history []Record
@@ -119,7 +123,7 @@ func (r *run) storedOutput(t *task) any {
 	size := max(len(t.record.Output), len(t.record.Sealed))
 	r.outputBytes += size
 	if size > tinyOutput {
-		r.keep(t, parsedSize*size)
+		r.keep(t, capacity.ParsedSize*size)
 	}
 	return r.fromStorage(t.record.Sealed, t.record.Output, t.record.output)
 }

@@ -29,6 +29,8 @@ type Config struct {
 	NoCommands bool
 	// Memory is how many bytes the outputs that runs hold may take.
 	Memory int
+	// Spool is where large answers wait for it.
+	Spool *capacity.Spool
 	// Connections is how many its requests may have open, if that is fewer than the machine allows.
 	Connections int
 	// Secrets returns those of the named secrets that exist. Box must be set with it.

@@ -56,7 +56,7 @@ func (r *run) do(ctx context.Context, t *task) {
 		t.result.Err = fmt.Errorf("%w (%s)", errTimedOut, format.Duration(t.timeout))
 		t.result.Retryable = true
 	}
-	if t.reserved == nil && t.result.Size > smallOutput {
+	if t.reserved == nil && t.result.Size > reservedAbove {
 		_ = p.Reserve(copiesOfOutput * t.result.Size) // the result stands even if the wait is cut short
 	}
 }
@@ -76,6 +76,8 @@ func (p *performance) Deadline() (time.Time, bool) {
 }
 
 func (p *performance) Begun() { p.begun = true }
+
+func (p *performance) Spool() *capacity.Spool { return p.run.config.Spool }
 
 func (p *performance) Reserve(bytes int) error {
 	p.begun = true

@@ -3,6 +3,7 @@ package secret
 import (
 	"encoding/base64"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -20,7 +21,7 @@ type Findings struct {
 	Values []string
 }
 
-// Conceal masks, in a copy of a plain value, what is a credential by its name or its form. It looks
+// Conceal masks what is a credential by its name or its form, in a copy of those parts of a plain value. It looks
 // at the names of fields, and within text at headers, parameters, variables and quoted fields.
 func Conceal(value any) (concealed any, findings Findings) {
 	concealed = findings.value(value, "", "")
@@ -55,16 +56,17 @@ func (f *Findings) value(value any, name, parent string) any {
 	case map[string]any:
 		return f.fields(v, name)
 	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
+		items := changeItems(v, func(item any) (any, bool) {
 			// A list of sentences under "password" says what is wrong with one.
-			if text, ok := item.(string); ok && isProse(text) {
-				items[i] = f.text(text)
-			} else {
-				items[i] = f.value(item, name, parent)
+			if text, ok := item.(string); ok && quickKindOf(name) != ordinaryName && isProse(text) {
+				return f.part(item, "", "")
 			}
+			return f.part(item, name, parent)
+		})
+		if items != nil {
+			return items
 		}
-		return items
+		return value
 	case string:
 		isPaging := strings.EqualFold(name, "token") && slices.ContainsFunc(wordsOf(parent), func(word string) bool { return pagingWords[word] })
 		if isPaging {
@@ -73,7 +75,11 @@ func (f *Findings) value(value any, name, parent string) any {
 		if masked, found := f.named(name, v); found {
 			return masked
 		}
-		return f.text(v)
+		if concealed := f.text(v); concealed != v {
+			f.Any = true
+			return concealed
+		}
+		return value
 	}
 	if quickKindOf(name) == passwordName {
 		masked, _ := f.named(name, fmt.Sprint(value))
@@ -82,15 +88,34 @@ func (f *Findings) value(value any, name, parent string) any {
 	return value
 }
 
+// part is value, and also reports whether this part had a credential.
+func (f *Findings) part(value any, name, parent string) (concealed any, found bool) {
+	before := f.Any
+	f.Any = false
+	concealed = f.value(value, name, parent)
+	found = f.Any
+	f.Any = before || found
+	return concealed, found
+}
+
 func (f *Findings) fields(fields map[string]any, name string) map[string]any {
-	concealed := make(map[string]any, len(fields))
+	concealed := fields
+	copied := false
 	for fieldName, field := range fields {
 		meaning := fieldName
 		// Both {"token": {"value": …}} and {"name": "token", "value": …} name their value elsewhere.
 		if strings.EqualFold(fieldName, "value") {
 			meaning = labelOf(fields, name)
 		}
-		concealed[fieldName] = f.value(field, meaning, name)
+		masked, found := f.part(field, meaning, name)
+		if !found {
+			continue
+		}
+		if !copied {
+			concealed = maps.Clone(fields)
+			copied = true
+		}
+		concealed[fieldName] = masked
 	}
 	return concealed
 }

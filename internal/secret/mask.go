@@ -2,6 +2,7 @@ package secret
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -108,7 +109,7 @@ func (m *Masker) Text(text string) string {
 	return out.String() + text[hiddenTo:]
 }
 
-// Value hides secrets throughout a plain value, in a copy, and reports whether there were any.
+// Value hides secrets throughout a plain value, and reports whether there were any. It copies only what it changes.
 func (m *Masker) Value(value any) (masked any, changed bool) {
 	switch v := value.(type) {
 	case nil, bool:
@@ -119,30 +120,56 @@ func (m *Masker) Value(value any) (masked any, changed bool) {
 		if plain := format.WithoutTerminalCodes(masked); plain != masked && m.Text(plain) != plain {
 			masked = m.Text(plain)
 		}
-		return masked, masked != v
+		if masked == v {
+			return value, false
+		}
+		return masked, true
 	case []any:
-		items := make([]any, len(v))
-		for i, item := range v {
-			masked, found := m.Value(item)
-			items[i] = masked
-			changed = changed || found
+		if items := changeItems(v, m.Value); items != nil {
+			return items, true
 		}
-		return items, changed
+		return value, false
 	case map[string]any:
-		fields := make(map[string]any, len(v))
-		for name, field := range v {
-			masked, found := m.Value(field)
-			maskedName := m.Text(name)
-			fields[maskedName] = masked
-			changed = changed || found || maskedName != name
-		}
-		return fields, changed
+		return m.fields(v)
 	}
 	text := fmt.Sprint(value)
 	if masked := m.Text(text); masked != text {
 		return masked, true
 	}
 	return value, false
+}
+
+func (m *Masker) fields(fields map[string]any) (masked map[string]any, changed bool) {
+	masked = fields
+	for name, field := range fields {
+		maskedField, found := m.Value(field)
+		maskedName := m.Text(name)
+		if !found && maskedName == name {
+			continue
+		}
+		if !changed {
+			masked = maps.Clone(fields)
+			changed = true
+		}
+		delete(masked, name)
+		masked[maskedName] = maskedField
+	}
+	return masked, changed
+}
+
+// changeItems returns a changed copy of a list, or nil if no item changes.
+func changeItems(items []any, change func(any) (any, bool)) (changed []any) {
+	for i, item := range items {
+		replacement, differs := change(item)
+		if !differs {
+			continue
+		}
+		if changed == nil {
+			changed = slices.Clone(items)
+		}
+		changed[i] = replacement
+	}
+	return changed
 }
 
 // BeforeCut drops the end of text if it may be the start of a secret whose rest is cut off or yet to come.

@@ -2,10 +2,10 @@ package httpstep
 
 import (
 	"bytes"
+	"context"
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net/http"
 	"slices"
 	"strconv"
@@ -25,18 +25,18 @@ const (
 	maxQuoted = 500
 )
 
-var errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
-
 // A response is an HTTP step's output.
 type response struct {
 	status int
 	header http.Header
 	// body is UTF-8.
 	body []byte
+	// value is nil until Value has made it, which a large body can afford only once.
+	value map[string]any
 }
 
-func (e *exchange) receive(answer *http.Response, call *step.Call) step.Result {
-	body, err := readBody(answer)
+func (e *exchange) receive(ctx context.Context, answer *http.Response, call *step.Call) step.Result {
+	body, err := e.readBody(ctx, answer)
 	if errors.Is(err, errBodyTooLarge) {
 		return step.Result{Err: err}
 	} else if err != nil {
@@ -48,9 +48,9 @@ func (e *exchange) receive(answer *http.Response, call *step.Call) step.Result {
 		body = fmt.Appendf(nil, "… %s left out, as the body %v …", format.Plural(size, "byte"), notText)
 	}
 	if !e.bodyRead && len(body) > maxUnread {
-		body = []byte(step.Excerpt(string(body), call.Mask))
+		body = []byte(step.Cut(string(body[:step.LogEdge]), string(body[len(body)-step.LogEdge:]), int64(len(body)), call.Mask))
 	}
-	e.answer = response{answer.StatusCode, answer.Header, body}
+	e.answer = response{status: answer.StatusCode, header: answer.Header, body: body}
 	result := step.Result{Output: &e.answer, Size: len(body) + 64*len(answer.Header)}
 	if status := answer.StatusCode; status >= 400 {
 		summary := strings.TrimSpace(fmt.Sprint(status, " ", http.StatusText(status)))
@@ -69,25 +69,6 @@ func (e *exchange) receive(answer *http.Response, call *step.Call) step.Result {
 		result.Err = fmt.Errorf("a later step reads the response body, which %w; fetch it with a command instead", notText)
 	}
 	return result
-}
-
-func readBody(answer *http.Response) ([]byte, error) {
-	defer func() { _ = answer.Body.Close() }()
-	switch length := answer.ContentLength; {
-	case answer.Body == http.NoBody || answer.Request.Method == http.MethodHead || answer.StatusCode < 200:
-		return nil, nil
-	case length > step.MaxData:
-		return nil, errBodyTooLarge
-	case length >= 0 && length <= maxUnread:
-		body := make([]byte, length)
-		_, err := io.ReadFull(answer.Body, body)
-		return body, err
-	}
-	body, err := io.ReadAll(io.LimitReader(answer.Body, step.MaxData+1))
-	if len(body) > step.MaxData {
-		return nil, errBodyTooLarge
-	}
-	return body, err
 }
 
 // json returns the body if it is JSON. Many servers mislabel it, so an object or a list counts
@@ -114,6 +95,9 @@ func (r *response) MayHoldCredentials() bool {
 }
 
 func (r *response) Value() any {
+	if r.value != nil {
+		return r.value
+	}
 	headers := make(map[string]any, len(r.header))
 	for name, values := range r.header {
 		headers[strings.ToLower(name)] = headerText(values)
@@ -122,7 +106,8 @@ func (r *response) Value() any {
 	if err != nil {
 		body = string(r.body)
 	}
-	return map[string]any{"status": r.status, "headers": headers, "body": body}
+	r.value = map[string]any{"status": r.status, "headers": headers, "body": body}
+	return r.value
 }
 
 func (r *response) AppendJSON(out []byte) []byte {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/capacity"
 	"belfry/internal/outbound"
 	"belfry/internal/step"
 )
@@ -38,12 +39,13 @@ func (e *exchange) follow(ctx context.Context, call *step.Call, log *strings.Bui
 		if err != nil {
 			return networkFailure(err)
 		}
+		capacity.Begun(ctx)
 		redirect, err := outbound.RedirectOf(hop.url, answer)
 		if redirect != nil && redirect.Loses(hop.method) {
 			err = fmt.Errorf("%s; following that would turn the POST into a GET without its body, so give the step the right address", redirect)
 		}
 		if redirect == nil || err != nil {
-			result := e.receive(answer, call)
+			result := e.receive(ctx, answer, call)
 			if err != nil {
 				result.Err = err
 				result.Retryable = false
