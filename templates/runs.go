@@ -190,6 +190,9 @@ func runWhy(run history.ListedRun) string {
 	if afterwards := run.Afterwards(); afterwards != "" {
 		notes = append(notes, afterwards)
 	}
+	if words := run.QueueWords(); words != "" && (run.Queued || run.Reason == "") {
+		notes = append(notes, words)
+	}
 	if run.Version == 0 {
 		notes = append(notes, "Draft run")
 	}

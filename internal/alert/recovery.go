@@ -66,7 +66,7 @@ func (f *subject) heirOf(ended *store.Incident) *store.Incident {
 	switch ended.Kind {
 	case flow.WhenNoSuccess:
 		return nil
-	case flow.WhenRunningOver:
+	case flow.WhenRunningOver, flow.WhenQueuedOver:
 		for _, incident := range f.incidents {
 			if slices.Contains(failures, incident.Kind) && incident.RunID >= ended.RunID {
 				return incident

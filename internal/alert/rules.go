@@ -28,6 +28,7 @@ func LoadDefaults(r *store.Reader) (Defaults, error) {
 	}
 	return Defaults{Alerts: []flow.Alert{
 		{When: flow.WhenFailed}, {When: flow.WhenMissed}, {When: flow.WhenInterrupted}, {When: flow.WhenSkipped, After: "3"},
+		{When: flow.WhenQueuedOver, After: "1m"},
 	}}, nil
 }
 
@@ -74,7 +75,7 @@ func Watch(tx *store.Tx, flowID int64, live flow.Document, now ledger.Millis) er
 	for i, t := range live.Triggers {
 		triggers[i] = t.ID
 	}
-	if err := tx.DropIncidentsBeside(flowID, triggers, []string{flow.WhenNoSuccess, flow.WhenRunningOver}); err != nil {
+	if err := tx.DropIncidentsBeside(flowID, triggers, []string{flow.WhenNoSuccess, flow.WhenRunningOver, flow.WhenQueuedOver}); err != nil {
 		return err
 	}
 	alerts := live.Alerts
@@ -93,6 +94,7 @@ func Watch(tx *store.Tx, flowID int64, live flow.Document, now ledger.Millis) er
 	watch := &store.Watch{
 		FlowID: flowID, Alerts: string(encoded), QuietSince: now,
 		QuietFor: shortest(rules, flow.WhenNoSuccess), RunsFor: shortest(rules, flow.WhenRunningOver),
+		QueuedFor: shortest(rules, flow.WhenQueuedOver),
 	}
 	// Publishing again is not a success.
 	if slices.ContainsFunc(was, func(w *store.Watch) bool { return w.QuietFor > 0 }) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -23,7 +24,8 @@ func (s *Service) sweep(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	due, err := r.FlowsDueForAlerts(now, now.Add(-pauseStep), shortest(rulesOf(defaults.Alerts, ""), flow.WhenRunningOver))
+	defaultRules := rulesOf(defaults.Alerts, "")
+	due, err := r.FlowsDueForAlerts(now, now.Add(-pauseStep), shortest(defaultRules, flow.WhenRunningOver), shortest(defaultRules, flow.WhenQueuedOver))
 	if err != nil || len(due) == 0 {
 		return err
 	}
@@ -43,7 +45,8 @@ func (b *book) sweep(r *store.Reader) error {
 	pauses, pausesErr := r.GlobalPauses()
 	started, startedErr := r.StartedRuns()
 	triggers, triggersErr := b.quietTriggers(r)
-	if err := errors.Join(pausesErr, startedErr, triggersErr); err != nil {
+	queued, queuedErr := r.LongestQueued(slices.Collect(maps.Keys(b.flows)), b.now)
+	if err := errors.Join(pausesErr, startedErr, triggersErr, queuedErr); err != nil {
 		return fmt.Errorf("reading runs for alerts: %w", err)
 	}
 	allPaused := slices.ContainsFunc(pauses, func(p ledger.Pause) bool { return p.InForce(b.now) })
@@ -54,6 +57,7 @@ func (b *book) sweep(r *store.Reader) error {
 	for _, f := range b.flows {
 		b.checkQuiet(f, allPaused || f.Pause.InForce(b.now) || b.silencedByPauses(f, triggers[f.ID]))
 		b.checkRunning(f, oldest[f.ID])
+		b.checkQueued(f, queued[f.ID])
 		for _, incident := range f.incidents {
 			if incident.DueAt > 0 && incident.DueAt <= b.now {
 				b.raise(f, incident)
@@ -114,17 +118,38 @@ func (b *book) checkQuiet(f *subject, paused bool) {
 	}
 }
 
-// checkRunning keeps one incident open for as long as any run of the flow is over the limit.
 func (b *book) checkRunning(f *subject, oldest *store.Run) {
-	limit := shortest(f.rules, flow.WhenRunningOver)
-	if limit == 0 || oldest == nil || oldest.StartedAt+ledger.Millis(limit) > b.now {
-		if incident := f.find(flow.WhenRunningOver, ""); incident != nil {
-			b.close(f, incident.RunID, incident)
-		}
+	if oldest == nil {
+		b.endOverlong(f, flow.WhenRunningOver)
 		return
 	}
-	incident := f.open(flow.WhenRunningOver, "", 0)
-	incident.Since = oldest.StartedAt
-	incident.RunID = oldest.ID
+	b.checkOverlong(f, flow.WhenRunningOver, oldest.ID, oldest.StartedAt, "")
+}
+
+func (b *book) checkQueued(f *subject, longest *store.Run) {
+	if longest == nil {
+		b.endOverlong(f, flow.WhenQueuedOver)
+		return
+	}
+	b.checkOverlong(f, flow.WhenQueuedOver, longest.ID, longest.QueuedAt, "It is waiting for "+longest.QueuedFor+".")
+}
+
+// checkOverlong keeps one incident open for as long as any run of the flow is over the limit of that kind.
+func (b *book) checkOverlong(f *subject, kind string, runID int64, since ledger.Millis, reason string) {
+	limit := shortest(f.rules, kind)
+	if limit == 0 || since+ledger.Millis(limit) > b.now {
+		b.endOverlong(f, kind)
+		return
+	}
+	incident := f.open(kind, "", 0)
+	incident.Since = since
+	incident.RunID = runID
+	incident.Reason = reason
 	b.raise(f, incident)
+}
+
+func (b *book) endOverlong(f *subject, kind string) {
+	if incident := f.find(kind, ""); incident != nil {
+		b.close(f, incident.RunID, incident)
+	}
 }

@@ -25,6 +25,7 @@ const (
 	WhenSkipped     = "skipped"
 	WhenInterrupted = "interrupted"
 	WhenRunningOver = "running_over"
+	WhenQueuedOver  = "queued_over"
 	WhenNoSuccess   = "no_success"
 )
 
@@ -45,10 +46,10 @@ func (a Alert) Threshold() (Threshold, problem.List) {
 		mayBeCount = true
 	case WhenNoSuccess:
 		mayBeCount = after != ""
-	case WhenRunningOver:
+	case WhenRunningOver, WhenQueuedOver:
 		mayBeCount = false
 	default:
-		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over or no_success", a.When)
+		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over, queued_over or no_success", a.When)
 	}
 	count, err := strconv.ParseInt(cmp.Or(after, "1"), 10, 64)
 	if mayBeCount && err == nil {

@@ -67,3 +67,6 @@ func (r *run) releaseSlot(t *task) {
 		r.queues[t.Queue].Release(r.job.Flow)
 	}
 }
+
+// Queued reports whether the attempt has yet to begin, for lack of QueuedFor.
+func (r Record) Queued() bool { return r.Status == Waiting && r.QueuedFor != "" }

@@ -14,10 +14,11 @@ type Watch struct {
 	FlowID int64 `gorm:"primaryKey;autoIncrement:false"`
 	// Alerts is a list of flow.Alert as JSON.
 	Alerts string
-	// QuietFor and RunsFor are the shortest durations, in milliseconds, of its no_success and
-	// running_over alerts, or 0.
-	QuietFor int64
-	RunsFor  int64
+	// QuietFor, RunsFor and QueuedFor are the shortest durations, in milliseconds, of its no_success,
+	// running_over and queued_over alerts, or 0.
+	QuietFor  int64
+	RunsFor   int64
+	QueuedFor int64
 	// QuietSince is when the flow last succeeded or was paused, or else when it was given a no_success alert.
 	QuietSince ledger.Millis
 }
@@ -157,10 +158,14 @@ func (tx *Tx) DropIncidentsBeside(flowID int64, triggers, kinds []string) error 
 }
 
 // FlowsDueForAlerts returns the flows for which the passing of time may have made an alert or a recovery due.
-// runsFor is that of the default alerts. A flow with a no_success alert and any pause is due once its QuietSince is before stale.
-func (r *Reader) FlowsDueForAlerts(now, stale ledger.Millis, runsFor int64) (ids []int64, err error) {
+// runsFor and queuedFor are those of the default alerts. A flow with a no_success alert and any pause is due once its QuietSince is before stale.
+func (r *Reader) FlowsDueForAlerts(now, stale ledger.Millis, runsFor, queuedFor int64) (ids []int64, err error) {
 	query := `SELECT flow_id FROM incidents WHERE due_at > 0 AND due_at <= @now
 		UNION ALL SELECT flow_id FROM incidents WHERE kind = 'running_over'
+		UNION ALL SELECT flow_id FROM incidents WHERE kind = 'queued_over'
+		UNION ALL SELECT q.flow_id FROM (SELECT flow_id, MIN(queued_at) AS since FROM runs WHERE queued_at > 0 GROUP BY flow_id) q
+			LEFT JOIN watches w ON w.flow_id = q.flow_id
+			WHERE coalesce(w.queued_for, @queuedFor) > 0 AND q.since + coalesce(w.queued_for, @queuedFor) <= @now
 		UNION ALL SELECT flow_id FROM watches w WHERE quiet_for > 0 AND (quiet_since + quiet_for <= @now OR quiet_since < @stale AND (
 			EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) OR EXISTS (SELECT 1 FROM flows WHERE id = w.flow_id AND paused_until > @now)
 			OR w.flow_id IN (` + flowsWithPausedTriggers + `)))
@@ -174,7 +179,7 @@ func (r *Reader) FlowsDueForAlerts(now, stale ledger.Millis, runsFor int64) (ids
 			WHERE r.finished_at = 0 AND r.started_at > 0 AND r.version > 0
 			AND coalesce(w.runs_for, @runsFor) > 0 AND r.started_at + coalesce(w.runs_for, @runsFor) <= @now`
 	}
-	err = r.db.Raw(query, map[string]any{"now": now, "stale": stale, "runsFor": runsFor}).Scan(&ids).Error
+	err = r.db.Raw(query, map[string]any{"now": now, "stale": stale, "runsFor": runsFor, "queuedFor": queuedFor}).Scan(&ids).Error
 	slices.Sort(ids)
 	return slices.Compact(ids), err
 }
@@ -184,4 +189,16 @@ func (r *Reader) StartedRuns() ([]*Run, error) {
 	runs, err := scanAll[Run](r.db.Select("id, flow_id, started_at").Where("finished_at = 0 AND started_at > 0 AND version > 0"))
 	slices.SortFunc(runs, func(a, b *Run) int { return int(a.StartedAt.Sub(b.StartedAt).Milliseconds()) })
 	return runs, err
+}
+
+// LongestQueued returns, by flow, the run of a published version that has lacked something for longest, unless a pause holds it.
+func (r *Reader) LongestQueued(flowIDs []int64, now ledger.Millis) (map[int64]*Run, error) {
+	runs, err := scanAll[Run](r.db.Select("id, flow_id, queued_for, queued_at").Where(`id IN (SELECT (
+		SELECT id FROM runs WHERE flow_id = flows.id AND queued_at > 0 AND version > 0 AND `+notPaused+` ORDER BY queued_at LIMIT 1)
+		FROM flows WHERE paused_until <= @now AND @flows)`, map[string]any{"now": now, "flows": r.among("id", flowIDs)}))
+	byFlow := make(map[int64]*Run, len(runs))
+	for _, run := range runs {
+		byFlow[run.FlowID] = run
+	}
+	return byFlow, err
 }

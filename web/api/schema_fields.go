@@ -18,8 +18,8 @@ var documentFields = map[string]string{
 	"Document.triggers":    "When the flow runs.",
 	"Document.steps":       "What a run does.",
 
-	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over no_success",
-	"Alert.after":   "A count in a row or, for running_over and no_success, a duration.",
+	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over queued_over no_success",
+	"Alert.after":   "A count in a row or, for running_over, queued_over and no_success, a duration.",
 	"Alert.channel": "The name of a channel in Settings.",
 
 	"Trigger.id":               "Ties the trigger to its schedule and history across versions.",

@@ -20,6 +20,9 @@ type Row struct {
 	DayOff bool
 	// Behind says that the run waits for the one before it to end.
 	Behind bool
+	// QueuedFor is what the run last lacked, such as "a command slot". Queued says that it still does.
+	QueuedFor string
+	Queued    bool
 	// Cancel is the reason of a cancellation that has yet to take effect.
 	Cancel string
 	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
@@ -50,6 +53,7 @@ func rowOf(run *store.Run, fate store.Fate) Row {
 		RelatedID: run.RelatedID, StandsFor: run.StandsFor, Fate: fate, Count: run.Count, AtLeast: run.AtLeast,
 		PlannedAt: run.PlannedAt, LastPlannedAt: run.LastPlannedAt, DueAt: run.DueAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		ScheduledAt: run.ScheduledAt, PreviousAt: run.PreviousAt, LastSuccessAt: run.LastSuccessAt,
+		QueuedFor: run.QueuedFor, Queued: run.QueuedAt > 0,
 		Actor: run.Actor, ResumedBy: run.ResumedBy, RanOn: run.RanOn,
 	}
 	row.delay, row.hasDelay = run.Delay()
@@ -73,6 +77,17 @@ func (r Row) Delay() (milliseconds int64, ok bool) { return r.delay, r.hasDelay 
 
 // Cursor is that of the page of rows that are older than this one.
 func (r Row) Cursor() string { return fmt.Sprintf("%d_%d", r.PlannedAt, r.ID) }
+
+// QueueWords says what the run lacks or had to wait for, or is "".
+func (r Row) QueueWords() string {
+	switch {
+	case r.Queued:
+		return "Queued for " + r.QueuedFor
+	case r.QueuedFor != "":
+		return "Was queued for " + r.QueuedFor
+	}
+	return ""
+}
 
 // Afterwards says what was done about the row's times afterwards, or is "".
 func (r Row) Afterwards() string {
