@@ -28,7 +28,8 @@ func measureBaseline(ctx context.Context, o options) error {
 		return err
 	}
 	receiver.expect(time.Now().Add(time.Second).Truncate(o.period).Add(o.period))
-	fmt.Fprintln(os.Stdout, "baseline ", receiver.await())
+	receiver.await()
+	fmt.Fprintln(os.Stdout, "baseline ", receiver.describe(account{}))
 	stop()
 	_ = client.Wait() // it ends by being killed
 	return nil
@@ -38,13 +39,14 @@ func makeRequests(ctx context.Context, o options) error {
 	const connections = 16
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
 	for {
-		time.Sleep(time.Until(time.Now().Truncate(o.period).Add(o.period)))
+		planned := time.Now().Truncate(o.period).Add(o.period)
+		time.Sleep(time.Until(planned))
 		var workers sync.WaitGroup
 		errs := make([]error, connections)
 		for worker := range connections {
 			workers.Go(func() {
 				for flow := worker; flow < o.flows && errs[worker] == nil; flow += connections {
-					_, errs[worker] = get(ctx, client, fmt.Sprintf("%s/?flow=%d", o.client, flow), "")
+					_, errs[worker] = get(ctx, client, fmt.Sprintf("%s/?flow=%d&at=%d", o.client, flow, planned.UnixMilli()), "")
 				}
 			})
 		}

@@ -15,9 +15,6 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/app/authoring"
 	"belfry/internal/auth"
-	"belfry/internal/flow"
-	"belfry/internal/schedule"
-	httpstep "belfry/internal/step/http"
 )
 
 // A cluster is Belfry servers on one database, with default settings.
@@ -39,11 +36,7 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 	token, err := exec.CommandContext(ctx, o.belfry, append([]string{"token", "create", "bench"}, data...)...).Output()
 	c.token = strings.TrimSpace(string(token))
 	if err == nil {
-		keep := ""
-		if o.soak > 0 {
-			keep = "2m"
-		}
-		err = seed(ctx, app.Config{DataDir: dir, DatabaseURL: o.database}, o.flows, expr, target, keep)
+		err = seed(ctx, app.Config{DataDir: dir, DatabaseURL: o.database}, o, expr, target)
 	}
 	if o.maxRuns > 0 {
 		data = append(data, "--max-runs", fmt.Sprint(o.maxRuns))
@@ -58,21 +51,20 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 	return c, nil
 }
 
-func seed(ctx context.Context, config app.Config, flows int, expr, target, keep string) error {
+func seed(ctx context.Context, config app.Config, o options, expr, target string) error {
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = a.Close() }()
-	for first := 0; first < flows && err == nil; first += 1000 {
+	for first := 0; first < o.flows && err == nil; first += 1000 {
 		request := authoring.ApplyRequest{Publish: true}
-		for i := first; i < min(first+1000, flows); i++ {
-			request.Files = append(request.Files, authoring.FlowFile{Slug: fmt.Sprint("flow-", i), Document: flow.Document{
-				Name:     fmt.Sprint("Flow ", i),
-				Keep:     keep,
-				Triggers: flow.Schedules(schedule.Trigger{ID: "t", Rules: []schedule.Rule{{Kind: "cron", Expr: expr}}}),
-				Steps:    []flow.Step{{ID: "call", Spec: &httpstep.HTTP{URL: fmt.Sprintf("%s/?flow=%d", target, i)}}},
-			}})
+		for i := first; i < min(first+1000, o.flows); i++ {
+			document, err := o.document(i, expr, target)
+			if err != nil {
+				return err
+			}
+			request.Files = append(request.Files, authoring.FlowFile{Slug: fmt.Sprint("flow-", i), Document: document})
 		}
 		_, err = a.Flows.Apply(ctx, auth.Actor{Name: "bench", Role: auth.Admin}, request)
 	}

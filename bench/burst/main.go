@@ -14,7 +14,7 @@ import (
 )
 
 type options struct {
-	belfry, database        string
+	belfry, database, work  string
 	flows, bursts, replicas int
 	maxRuns                 int
 	period, latency         time.Duration
@@ -32,6 +32,7 @@ func main() {
 	var o options
 	flag.StringVar(&o.belfry, "belfry", "", "the Belfry binary; without it, only the baseline is measured")
 	flag.StringVar(&o.database, "db", "", "the URL of an empty PostgreSQL database, in place of SQLite")
+	flag.StringVar(&o.work, "work", "request", "what each flow does: "+workNames())
 	flag.IntVar(&o.flows, "flows", 10_000, "how many flows come due at once")
 	flag.IntVar(&o.bursts, "bursts", 5, "how many times they do")
 	flag.DurationVar(&o.period, "period", 4*time.Second, "the time between bursts, which divides a minute")
@@ -67,7 +68,7 @@ func run(ctx context.Context, o options) error {
 	case o.belfry == "":
 		return measureBaseline(ctx, o)
 	}
-	if o.latency == 0 && !o.browse {
+	if o.latency == 0 && !o.browse && o.work == "request" {
 		if err := measureBaseline(ctx, o); err != nil {
 			return err
 		}
@@ -96,10 +97,14 @@ func measureBelfry(ctx context.Context, o options) error {
 			return err
 		}
 	}
-	delays := receiver.await()
+	receiver.await()
 	time.Sleep(time.Until(first.Add(time.Duration(o.bursts-1)*o.period + o.period/4)))
 	after, err := cluster.usage(ctx)
-	fmt.Fprintf(os.Stdout, "belfry    %s commits_per_burst=%.0f cpu_us_per_run=%.0f peak_mib=%.0f\n", delays,
+	if err != nil {
+		return err
+	}
+	recorded, err := cluster.awaitAccount(ctx, o, first)
+	fmt.Fprintf(os.Stdout, "belfry    %s commits_per_burst=%.0f cpu_us_per_run=%.0f peak_mib=%.0f\n", receiver.describe(recorded),
 		(after.commits-before.commits)/float64(o.bursts), (after.cpuSeconds-before.cpuSeconds)*1e6/float64(o.bursts*o.flows), after.peakMiB)
 	return err
 }

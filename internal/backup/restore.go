@@ -53,6 +53,10 @@ func Restore(ctx context.Context, path string, into store.Options) (*Manifest, e
 		if err := tx.ExpireSessionsAndLinks(a.manifest.At); err != nil {
 			return fmt.Errorf("ending sessions: %w", err)
 		}
+		// Marks speak for the database that they were written beside.
+		if err := tx.ForgetMarkFiles(); err != nil {
+			return fmt.Errorf("forgetting marks: %w", err)
+		}
 		return a.placeKey(into.Dir)
 	}}
 	err = load.Into(ctx, into)

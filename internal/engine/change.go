@@ -44,7 +44,10 @@ func (e *Engine) ChangeAll(ctx context.Context, change func(*store.Tx, *Change) 
 
 // underLease is Change for the engine's own writes, which only a server that has its lease may make.
 func (e *Engine) underLease(ctx context.Context, change func(*Change) error) error {
-	owner := e.lease.id()
+	return e.underLeaseOf(ctx, e.lease.id(), change)
+}
+
+func (e *Engine) underLeaseOf(ctx context.Context, owner int64, change func(*Change) error) error {
 	checkLease := func(tx *store.EngineTx) error { return tx.CheckLease(owner) }
 	return e.transact(ctx, checkLease, func(c *Change) error {
 		c.fillsCatalog = true

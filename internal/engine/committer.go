@@ -15,12 +15,15 @@ const (
 	commitSize = 1000
 	// linger lets a quick run's start and end share one commit.
 	linger = 10 * time.Millisecond
-	// longestDeferral is how long results give way to a burst that is still starting. If the server dies
-	// meanwhile, those runs count as interrupted although they ended.
+	// longestDeferral is how long rows give way to a burst that is still starting.
 	longestDeferral = 3 * time.Second
+	// Once the rows of a crowd of runs are behind, they give way for crowdDeferral to steps that wait for the disk.
+	crowd         = 200
+	crowdDeferral = time.Second
 )
 
 // A committer is the group commit: all that runs do reaches the database through it, many runs to a transaction.
+// Under pressure it puts off their rows, and stores what cannot wait in bundles.
 type committer struct {
 	// store writes a group, and marks the progress of runs that are no longer this server's as lost.
 	store func(context.Context, []*progress) error
@@ -32,25 +35,18 @@ type committer struct {
 	release func([]*execution)
 	// kicked has room for one signal.
 	kicked chan struct{}
+	// bundlesResults says that all which is put off goes into bundles, for other servers to find if this one dies.
+	bundlesResults bool
 
 	// mu guards the rest, and the fields of executions that say so.
 	mu sync.Mutex
 	// urgent is the executions that something is waiting on. The others are lingering, the first of them since lingerStart.
 	urgent, lingering []*execution
 	lingerStart       time.Time
-}
-
-// A progress is what one commit stores for one run.
-type progress struct {
-	of      *execution
-	run     store.Run
-	records []runner.Record
-	// encoded is records as they are stored.
-	encoded []*store.StepRecord
-	syncs   []chan error
-	done    bool
-	// lost says that the run turned out not to be this server's any more.
-	lost bool
+	// unbundled is those that have records in no bundle, if bundlesResults is set. lastBundled is when it was last emptied.
+	unbundled   []*execution
+	lastBundled time.Time
+	lastSync    time.Time
 }
 
 // begin notes that a run has started.
@@ -68,15 +64,31 @@ func (c *committer) begin(x *execution, now ledger.Millis) {
 func (c *committer) note(x *execution, record runner.Record) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
+	c.add(x, record)
+}
+
+func (c *committer) add(x *execution, record runner.Record) {
 	x.progressed = true
 	c.enqueue(x, false)
+	if c.bundlesResults && x.bundled == len(x.noted) {
+		c.unbundled = append(c.unbundled, x)
+	}
 	for i := len(x.noted) - 1; i >= 0; i-- {
 		if x.noted[i].Seq == record.Seq {
 			x.noted[i] = record
+			x.bundled = min(x.bundled, i)
 			return
 		}
 	}
 	x.noted = append(x.noted, record)
+}
+
+// noteBulky is note for a record that is too large for a bundle.
+func (c *committer) noteBulky(x *execution, record runner.Record) {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	x.bulky = true
+	c.add(x, record)
 }
 
 // sync asks for all that a run has done to be stored at once. The channel tells when it is.
@@ -89,6 +101,7 @@ func (c *committer) sync(x *execution) <-chan error {
 		return stored
 	}
 	x.syncs = append(x.syncs, stored)
+	c.lastSync = time.Now()
 	c.enqueue(x, true)
 	return stored
 }
@@ -103,20 +116,22 @@ func (c *committer) end(x *execution, result runner.Result, now ledger.Millis) {
 }
 
 func (c *committer) enqueue(x *execution, urgent bool) {
-	switch {
-	case x.abandoned:
+	if x.abandoned {
 		return
-	case urgent:
+	}
+	if urgent {
 		c.urgent = append(c.urgent, x)
 		signal(c.kicked)
-	case !x.enqueued:
-		if len(c.lingering) == 0 {
-			c.lingerStart = time.Now()
-			signal(c.kicked)
-		}
-		c.lingering = append(c.lingering, x)
+	}
+	if x.enqueued {
+		return
 	}
 	x.enqueued = true
+	if len(c.lingering) == 0 {
+		c.lingerStart = time.Now()
+		signal(c.kicked)
+	}
+	c.lingering = append(c.lingering, x)
 }
 
 // result returns a run that has reached its outcome, or nil.
@@ -150,47 +165,6 @@ func (c *committer) run(ctx context.Context) {
 	}
 }
 
-// nextGroup removes what is to be committed now, or else says how long to wait.
-func (c *committer) nextGroup(now time.Time) (group []*progress, wait time.Duration) {
-	starting := c.burstStarting()
-	patience := linger
-	if starting {
-		patience = longestDeferral
-	}
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	ripe := len(c.lingering) > 0 && now.Sub(c.lingerStart) >= patience
-	switch {
-	case len(c.urgent) > 0 || ripe:
-	case len(c.lingering) > 0:
-		return nil, linger
-	default:
-		return nil, time.Hour
-	}
-	group = gather(group, &c.urgent)
-	if ripe || !starting {
-		group = gather(group, &c.lingering)
-	}
-	return group, 0
-}
-
-// gather moves the progress of executions from the head of a line into a group, until that is full.
-func gather(group []*progress, line *[]*execution) []*progress {
-	for len(*line) > 0 && len(group) < commitSize {
-		x := (*line)[0]
-		(*line)[0] = nil
-		*line = (*line)[1:]
-		if !x.enqueued {
-			continue // it was in both lines
-		}
-		group = append(group, &progress{of: x, run: x.run, records: x.noted, syncs: x.syncs, done: x.done})
-		x.noted = nil
-		x.syncs = nil
-		x.enqueued = false
-	}
-	return group
-}
-
 // commitUntilStored keeps results in memory for as long as the database refuses them.
 func (c *committer) commitUntilStored(ctx context.Context, group []*progress) {
 	var delay time.Duration
@@ -211,7 +185,9 @@ func (c *committer) commit(ctx context.Context, group []*progress) error {
 		return nil
 	}
 	for _, p := range group {
-		p.encoded = encodeRecords(p.run.ID, p.records)
+		if !p.bundled {
+			p.encoded = encodeRecords(p.run.ID, p.records)
+		}
 	}
 	if err := c.store(ctx, group); err != nil {
 		return err

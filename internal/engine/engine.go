@@ -10,6 +10,7 @@ import (
 	"context"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"belfry/internal/ledger"
@@ -37,6 +38,8 @@ type Config struct {
 	QueueSizes map[string]func() int
 	// StopGrace is how long steps in flight may take once the server is stopping.
 	StopGrace time.Duration
+	// MarksDir is the folder for this server's marks. Without one, a crash leaves as much doubt as a power cut.
+	MarksDir string
 }
 
 // Defaults for Config.
@@ -68,6 +71,8 @@ type Engine struct {
 	pool      *pool
 	active    *activeRuns
 	committer *committer
+	bundler   bundler
+	marker    atomic.Pointer[marker]
 	intake    *intake
 	ahead     *writeAhead
 	lease     *lease
@@ -81,7 +86,10 @@ type Engine struct {
 	upSince      ledger.Millis
 	woken        chan struct{}
 	stopping     chan struct{}
-	loop         loopState
+	// notice ends when it is time for steps that clean up to do so.
+	notice     context.Context
+	giveNotice context.CancelCauseFunc
+	loop       loopState
 }
 
 // New returns an Engine that can make changes. It fires nothing until Run.
@@ -101,6 +109,7 @@ func New(config Config) *Engine {
 		woken:    make(chan struct{}, 1),
 		stopping: make(chan struct{}),
 	}
+	e.notice, e.giveNotice = context.WithCancelCause(context.Background())
 	e.pool = &pool{work: e.execute, hungry: e.wake}
 	e.committer = e.newCommitter()
 	e.intake = &intake{store: e.storeSubmissions}

@@ -19,6 +19,9 @@ var errAbandoned = errors.New("this server no longer has the run")
 type execution struct {
 	engine  *Engine
 	version *version
+	// owner is the lease under which it was claimed, and marker that lease's.
+	owner   int64
+	marker  *marker
 	records []runner.Record
 	entry   runner.Entry
 	// fault says why the stored run cannot go on.
@@ -35,6 +38,9 @@ type execution struct {
 	run   store.Run
 	noted []runner.Record
 	syncs []chan error
+	// bundled is how many at the head of noted are in a bundle as they stand, and bulky says that some are too large for one.
+	bundled int
+	bulky   bool
 	// enqueued says that the committer has something to store for it.
 	enqueued bool
 	// progressed says that some step has been noted.
@@ -46,7 +52,7 @@ type execution struct {
 }
 
 func (e *Engine) newExecution(run *store.Run, v *version) *execution {
-	x := &execution{engine: e, run: *run, version: v}
+	x := &execution{engine: e, run: *run, version: v, owner: run.Owner, marker: e.marker.Load()}
 	x.fresh = run.StartedAt == 0
 	x.ctx, x.cancel = context.WithCancelCause(context.Background())
 	return x
@@ -54,9 +60,11 @@ func (e *Engine) newExecution(run *store.Run, v *version) *execution {
 
 // execute runs on one of the pool's workers.
 func (e *Engine) execute(x *execution) {
-	e.lease.await(x.ctx)
+	_ = x.marker.mark(walkedEntry, x.run.ID, 0) // the next mark meets the same error
 	began := e.now()
 	job := x.job(e.stopping)
+	job.Marker = x
+	job.Notice = e.notice
 	e.committer.begin(x, began)
 	result := x.walk(job, x)
 	e.active.leave(x, vacant, e.config.Capacity)
@@ -131,7 +139,27 @@ func (x *execution) Note(record runner.Record) {
 		x.engine.active.setUsing(x, x.version.stepQueues[record.Step])
 		x.engine.wake() // there may be room for another
 	}
-	x.engine.committer.note(x, record)
+	if !record.FinishedAt.IsZero() {
+		x.engine.pool.steps.Add(1)
+	}
+	if x.marker.note(x.run.ID, &record) {
+		x.engine.committer.note(x, record)
+	} else {
+		x.engine.committer.noteBulky(x, record)
+	}
+}
+
+// MarkBegun implements runner.Marker.
+func (x *execution) MarkBegun(ctx context.Context, seq int) error {
+	if err := x.engine.lease.await(ctx, x.owner); err != nil {
+		return err
+	}
+	return x.marker.mark(begunEntry, x.run.ID, seq)
+}
+
+// MarkUnbegun implements runner.Marker.
+func (x *execution) MarkUnbegun(seq int) {
+	_ = x.marker.mark(unbegunEntry, x.run.ID, seq) // without it the attempt is merely in doubt
 }
 
 // Sync implements runner.Journal.

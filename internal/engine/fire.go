@@ -90,6 +90,7 @@ func (c *Change) executionsOf(runs []*store.Run) []*execution {
 			executions = append(executions, c.engine.newExecution(run, c.versions[run.VersionID]))
 		}
 	}
+	markClaimed(executions)
 	return executions
 }
 

@@ -149,6 +149,7 @@ func (e *Engine) releaseHold(ctx context.Context, h *hold) error {
 	for i, x := range h.executions {
 		runs[i] = &x.run
 	}
+	markClaimed(h.executions) // again, as the marks of the time of writing may be gone
 	var released []*store.Run
 	err := e.underLease(ctx, func(c *Change) (err error) {
 		if c.now > h.deadline || e.room().total < len(runs) {

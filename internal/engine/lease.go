@@ -13,6 +13,8 @@ import (
 const (
 	heartbeat = time.Second
 	leaseTerm = 10 * time.Second
+	// effectMargin is how much of its lease a server must have left to begin an effect.
+	effectMargin = 2 * time.Second
 	// judgeAfter is how long a server must have been in touch before it revokes the leases of others:
 	// after the database restarts, every lease looks lapsed.
 	judgeAfter = 3 * time.Second
@@ -51,7 +53,12 @@ func (l *lease) wasLost(id int64) bool { return l.lostID.Load() == id }
 
 func (l *lease) markLost() { l.lostID.Store(l.id()) }
 
-func (l *lease) age() time.Duration { return l.clock().Sub(*l.renewed.Load()) }
+// age goes by the wall clock too, as the monotonic one stands still while a machine is suspended.
+func (l *lease) age() time.Duration {
+	now := l.clock()
+	renewed := *l.renewed.Load()
+	return max(now.Sub(renewed), now.Round(0).Sub(renewed))
+}
 
 // acquire takes a new lease with addReplica, which commits the server's row and returns its ID.
 func (l *lease) acquire(addReplica func() (int64, error)) error {
@@ -103,12 +110,22 @@ func (l *lease) write(ctx context.Context, id int64, running int) error {
 	return err
 }
 
-// mayHaveLapsed reports whether others may by now have been given this server's runs.
-func (l *lease) mayHaveLapsed() bool { return l.store.Shared() && l.age() > leaseTerm }
+// mayHaveLapsed reports whether others may have been given this server's runs by the time an effect takes place.
+func (l *lease) mayHaveLapsed() bool { return l.store.Shared() && l.age() > leaseTerm-effectMargin }
 
-// await keeps a server that was frozen from starting a run until it has renewed its lease, or ctx ends.
-func (l *lease) await(ctx context.Context) {
-	for l.mayHaveLapsed() && ctx.Err() == nil {
-		sleep(ctx, 50*time.Millisecond, nil)
+// await keeps a server that was frozen or cut off from any effect until it has renewed the lease with this ID.
+// It fails if that lease turns out to be lost, or ctx ends.
+func (l *lease) await(ctx context.Context, id int64) error {
+	for {
+		// The age is read first: a later lease is taken only once this one is known to be lost.
+		doubtful := l.mayHaveLapsed()
+		switch {
+		case l.id() != id || l.wasLost(id):
+			return errAbandoned
+		case !doubtful:
+			return nil
+		case !sleep(ctx, 50*time.Millisecond, nil):
+			return context.Cause(ctx)
+		}
 	}
 }

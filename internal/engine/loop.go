@@ -7,6 +7,7 @@ import (
 
 	"belfry/internal/ledger"
 	"belfry/internal/runner"
+	"belfry/internal/step"
 	"belfry/internal/store"
 )
 
@@ -17,6 +18,8 @@ const (
 	contendedSleep = 10 * time.Millisecond
 	// workTimeout gives up on a connection that has gone silent.
 	workTimeout = 30 * time.Second
+	// cleanUpShare gives steps that clean up the last third of the grace to do so.
+	cleanUpShare = 3
 )
 
 // loopState belongs to the goroutine that turns the loop.
@@ -27,6 +30,8 @@ type loopState struct {
 	doubt       bool
 	nextRecover ledger.Millis
 	lines       lineState
+	// untidy says that servers which are gone may have left bundles and marks that nothing needs.
+	untidy bool
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
@@ -140,7 +145,13 @@ func (e *Engine) deliverCancels(reader *store.Reader) error {
 // drain stops cleanly: steps in flight finish and their results are stored. What outlasts the grace
 // is cut off, and ends as it would after a crash.
 func (e *Engine) drain(ctx context.Context) {
-	if e.awaitIdle(ctx, e.config.StopGrace) {
+	notice := step.Notice{Cause: runner.ErrShutdown, Deadline: time.Now().Add(e.config.StopGrace)}
+	cleanUp := e.config.StopGrace / cleanUpShare
+	if e.awaitIdle(ctx, e.config.StopGrace-cleanUp) {
+		return
+	}
+	e.giveNotice(notice)
+	if e.awaitIdle(ctx, cleanUp) {
 		return
 	}
 	e.log.Warn("stopping runs that are still going", "runs", e.active.size())

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"runtime/metrics"
 	"sync"
+	"sync/atomic"
 	"time"
 )
 
@@ -9,9 +11,10 @@ const (
 	firstWorkers = 24
 	// lowWater is the length of line below which the pool wants another batch.
 	lowWater = 500
-	// For each paceInterval in a row in which fewer than briskPace runs end, twice as many workers are added.
+	// For each paceInterval in a row in which fewer than briskSteps steps or briskRuns runs end, twice as many workers are added.
 	paceInterval = 5 * time.Millisecond
-	briskPace    = 50
+	briskSteps   = 50
+	briskRuns    = 5
 )
 
 // A pool starts runs in order. Quick runs share a few goroutines, and so a few connections;
@@ -20,6 +23,8 @@ type pool struct {
 	work func(*execution)
 	// hungry is called when the line falls below lowWater.
 	hungry func()
+	// steps counts the attempts that have ended since the pace was last checked.
+	steps atomic.Int64
 
 	mu sync.Mutex
 	// line is the executions that no worker has begun.
@@ -46,6 +51,7 @@ func (p *pool) add(executions []*execution) {
 	if len(p.line) > 0 && !p.watching {
 		p.watching = true
 		p.finished = 0
+		p.steps.Store(0)
 		p.reinforcement = firstWorkers / 2
 		time.AfterFunc(paceInterval, p.checkPace)
 	}
@@ -89,17 +95,29 @@ func (p *pool) next() *execution {
 func (p *pool) checkPace() {
 	p.mu.Lock()
 	defer p.mu.Unlock()
-	if p.finished < briskPace {
+	steps := p.steps.Swap(0)
+	switch {
+	case steps >= briskSteps && p.finished >= briskRuns:
+		p.reinforcement = firstWorkers / 2
+	case steps > 0 && processorsBusy():
+		// More workers would only slow the others, so just enough are added to keep the line moving.
+		p.hire(briskRuns - p.finished)
+	default:
 		p.hire(p.reinforcement)
 		p.reinforcement = min(2*p.reinforcement, holdSize)
-	} else {
-		p.reinforcement = firstWorkers / 2
 	}
 	p.finished = 0
 	p.watching = len(p.line) > 0
 	if p.watching {
 		time.AfterFunc(paceInterval, p.checkPace)
 	}
+}
+
+// processorsBusy reports whether goroutines are waiting for a processor.
+func processorsBusy() bool {
+	sample := []metrics.Sample{{Name: "/sched/goroutines/runnable:goroutines"}}
+	metrics.Read(sample)
+	return sample[0].Value.Kind() == metrics.KindUint64 && sample[0].Value.Uint64() >= 2
 }
 
 func (p *pool) length() int {

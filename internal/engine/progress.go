@@ -13,6 +13,8 @@ func (e *Engine) newCommitter() *committer {
 		report:        func(err error) { e.report(committing, err) },
 		release:       e.forgetExecutions,
 		kicked:        make(chan struct{}, 1),
+
+		bundlesResults: e.store.Shared(),
 	}
 }
 
@@ -27,11 +29,32 @@ func (e *Engine) forgetExecutions(executions []*execution) {
 func (e *Engine) storeGroup(ctx context.Context, group []*progress) error {
 	ctx, cancel := context.WithTimeout(ctx, workTimeout)
 	defer cancel()
-	return e.underLease(ctx, func(c *Change) error { return c.storeGroup(group) })
+	owner := e.lease.id()
+	var rows []*progress
+	for _, p := range group {
+		p.lost = p.of.owner != owner
+		if !p.lost && !p.bundled {
+			rows = append(rows, p)
+		}
+	}
+	bundle := e.bundler.pack(owner, group)
+	err := e.underLeaseOf(ctx, owner, func(c *Change) error {
+		if err := bundle.store(c.tx); err != nil {
+			return err
+		}
+		return c.storeGroup(rows)
+	})
+	if err == nil {
+		e.bundler.stored(bundle, group)
+	}
+	return err
 }
 
 // storeGroup saves the progress of the runs that this server still owns.
 func (c *Change) storeGroup(group []*progress) error {
+	if len(group) == 0 {
+		return nil
+	}
 	// Copies, as the transaction may be tried again.
 	runs := make([]*store.Run, len(group))
 	for i, p := range group {
@@ -40,7 +63,7 @@ func (c *Change) storeGroup(group []*progress) error {
 	if err := c.tx.LockTriggersUnread(triggerIDs(runs)); err != nil {
 		return err
 	}
-	owned, err := c.tx.LockOwnedRuns(c.engine.lease.id(), store.RunIDs(runs))
+	owned, err := c.tx.LockOwnedRuns(group[0].of.owner, store.RunIDs(runs))
 	if err != nil {
 		return err
 	}

@@ -73,6 +73,7 @@ func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
 	if err != nil {
 		return nil, err
 	}
+	markClaimed(executions)
 	return executions, c.tx.SaveRuns(ready)
 }
 

@@ -1,7 +1,9 @@
 package engine
 
 import (
+	"cmp"
 	"context"
+	"maps"
 	"slices"
 	"time"
 
@@ -18,6 +20,9 @@ const (
 
 // mend puts right what a crash, a failed commit or a clock step left, before anything is decided.
 func (e *Engine) mend(ctx context.Context) error {
+	if e.active.size() == 0 {
+		e.marker.Load().clear()
+	}
 	now := e.now()
 	steppedBack := now < e.loop.latest.Add(-clockSlack)
 	if e.loop.doubt || steppedBack {
@@ -28,6 +33,12 @@ func (e *Engine) mend(ctx context.Context) error {
 	if now >= e.loop.nextRecover || steppedBack {
 		if err := e.recoverOrphans(ctx); err != nil {
 			return err
+		}
+		if e.loop.untidy {
+			if err := e.tidy(ctx); err != nil {
+				return err
+			}
+			e.loop.untidy = false
 		}
 		e.loop.nextRecover = ledger.Forever
 		if e.store.Shared() {
@@ -91,10 +102,11 @@ func (c *Change) lockWithTriggers(runs []*store.Run) ([]*store.Run, error) {
 
 // recoverOrphans deals with all that servers which are gone left behind.
 func (e *Engine) recoverOrphans(ctx context.Context) error {
-	for {
+	left := leftovers{}
+	for others := 0; ; others = batchSize {
 		reader := e.store.Read(ctx)
 		// Orphans are read first: the holds of their servers are then sure to be among those voided.
-		orphans, err := reader.Orphans(batchSize)
+		orphans, err := reader.Orphans(e.lease.id(), batchSize)
 		if err != nil {
 			return err
 		}
@@ -106,11 +118,15 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 		if err != nil || len(holds)+len(orphans) == 0 {
 			return err
 		}
+		e.loop.untidy = true
+		if err := left.read(reader, e.config.MarksDir, orphans); err != nil {
+			return err
+		}
 		err = e.underLease(ctx, func(c *Change) error {
 			if err := c.voidHolds(holds); err != nil {
 				return err
 			}
-			return c.recoverRuns(orphans)
+			return c.recoverRuns(orphans, left, others)
 		})
 		if err != nil || len(orphans) < batchSize {
 			return err
@@ -120,7 +136,8 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 
 // recoverRuns asks the runner what becomes of each run, without letting any step begin:
 // it ends as interrupted, or waits to be picked up. So no leftover is ever in a trigger's way.
-func (c *Change) recoverRuns(orphans []*store.Run) error {
+// others is above 0 if there are more orphans than these.
+func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) error {
 	owners := make(map[int64]int64, len(orphans))
 	for _, run := range orphans {
 		owners[run.ID] = run.Owner
@@ -135,24 +152,76 @@ func (c *Change) recoverRuns(orphans []*store.Run) error {
 	if err != nil {
 		return err
 	}
-	stopped := make(chan struct{})
-	close(stopped)
 	var records []*store.StepRecord
+	var inFlight []*execution
 	for i, x := range executions {
-		x.entry = runner.Recovered
-		noted := notebook{}
-		result := x.walk(x.job(stopped), noted)
-		x.conclude(result, c.now)
-		x.cancel(nil)
-		if !x.run.Finished() {
-			x.run.Status = ledger.Waiting
+		if !left[x.run.Owner].marked[x.run.ID].untouched() {
+			inFlight = append(inFlight, x)
 		}
+		changed := x.recover(left[x.run.Owner], c.now)
 		runs[i] = &x.run
-		for _, record := range noted {
+		for _, record := range changed {
 			records = append(records, encodeRecord(x.run.ID, record))
 		}
 	}
+	countCrash(inFlight, others, c.now)
 	return c.storeProgress(runs, records)
+}
+
+// recover brings a run to where its server left it, and returns the records that differ from its rows.
+func (x *execution) recover(left leftover, now ledger.Millis) notebook {
+	run := &x.run
+	changed := notebook{}
+	x.overlay(left.bundled[run.ID], changed)
+	marked := left.marked[run.ID]
+	certain := marked != nil && marked.claimed && marked.recordsAtClaim <= len(x.records)
+	if !certain {
+		x.entry = runner.Recovered
+		x.fault = cmp.Or(x.fault, left.damage)
+	} else if len(marked.records) > 0 {
+		x.overlay(marked, changed)
+		x.entry = runner.Orderly
+	}
+	stopped := make(chan struct{})
+	close(stopped)
+	job := x.job(stopped)
+	if certain {
+		job.Unbegun = marked.unbegun()
+	}
+
+	noted := notebook{}
+	result := x.walk(job, noted)
+	maps.Copy(changed, noted)
+	x.progressed = len(noted) > 0
+	began, ended := spanOf(x.records, noted)
+	run.StartedAt = cmp.Or(run.StartedAt, began)
+	x.unbegun = certain && began == 0 && result.Status == runner.Waiting
+	x.conclude(result, now)
+	x.cancel(nil)
+	switch {
+	case run.Finished() && len(noted) == 0 && ended > 0:
+		run.FinishedAt = ended // it had ended by itself
+	case !run.Finished() && !certain:
+		run.Status = ledger.Waiting
+	}
+	return changed
+}
+
+// spanOf returns when a run's first attempt began and its last ended, or 0. It goes by the records as recovery has left them.
+func spanOf(records []runner.Record, noted notebook) (began, ended ledger.Millis) {
+	for _, record := range records {
+		if later, found := noted[record.Seq]; found {
+			record = later
+		}
+		yetToBegin := record.Status == runner.Waiting && record.WakeAt.IsZero()
+		if began == 0 && !yetToBegin {
+			began = ledger.At(record.StartedAt)
+		}
+		if !record.FinishedAt.IsZero() {
+			ended = max(ended, ledger.At(record.FinishedAt))
+		}
+	}
+	return began, ended
 }
 
 // A notebook is the journal of a run in which no step can begin.

@@ -10,29 +10,43 @@ import (
 	"belfry/internal/zone"
 )
 
+const signOffTimeout = 5 * time.Second
+
 // join makes this server a replica under a new lease, giving up whatever it had under an earlier one.
 func (e *Engine) join(ctx context.Context) error {
 	e.abandonRuns()
 	e.ahead.forget()
+	e.marker.Swap(nil).close()
+	predecessors, err := e.findPredecessors(ctx)
+	if err != nil {
+		return err
+	}
+	marker := e.newMarker()
 	var installation string
-	err := e.lease.acquire(func() (id int64, err error) {
+	err = e.lease.acquire(func() (id int64, err error) {
 		err = e.Change(ctx, func(tx *store.Tx, c *Change) (err error) {
 			installation, err = tx.SettingOr("installation", rand.Text())
 			if err != nil {
 				return err
 			}
 			id, err = c.addReplica()
-			return err
+			if err != nil {
+				return err
+			}
+			return c.inherit(id, marker, predecessors)
 		})
 		return id, err
 	})
 	if err != nil {
+		marker.discard()
 		return err
 	}
+	e.marker.Store(marker)
 	if e.installation == "" {
 		e.installation = installation
 	}
 	e.loop.nextRecover = 0
+	e.loop.untidy = true
 	return nil
 }
 
@@ -86,11 +100,15 @@ func (e *Engine) handBackHolds(ctx context.Context) {
 }
 
 func (e *Engine) leave(ctx context.Context) {
+	e.marker.Swap(nil).close()
 	e.signOff(ctx, func(c *Change) error { return c.tx.RemoveReplica(e.lease.id()) })
+	ctx, cancel := context.WithTimeout(ctx, signOffTimeout)
+	defer cancel()
+	_ = e.tidy(ctx) // the next server does it too
 }
 
 func (e *Engine) signOff(ctx context.Context, change func(*Change) error) {
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	ctx, cancel := context.WithTimeout(ctx, signOffTimeout)
 	defer cancel()
 	err := e.Change(ctx, func(_ *store.Tx, c *Change) error {
 		c.wakesEngines = true

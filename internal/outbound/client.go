@@ -99,9 +99,13 @@ func (c *Client) Send(ctx context.Context, request *http.Request, idempotent boo
 	if !repeatable {
 		forbidReplay(request.Header)
 	}
+	departure := departureOf(ctx)
+	if departure != nil {
+		departure.Held()
+	}
 	turnedAway := false
 	for broken := 0; ; {
-		s := &sending{client: c, repeatable: repeatable}
+		s := &sending{client: c, repeatable: repeatable, departure: departure}
 		if err := s.awaitTurn(ctx, request.URL, turnedAway); err != nil {
 			return nil, resent, err
 		}

@@ -15,6 +15,7 @@ type conn struct {
 	pool *pool
 	host *host
 
+	gate   gate
 	writes atomic.Int64
 	// closing refuses writes from the moment that the pool gives the connection up.
 	closing   atomic.Bool
@@ -49,6 +50,9 @@ func unwrap(outer net.Conn) *conn {
 }
 
 func (c *conn) Write(data []byte) (int, error) {
+	if err := c.gate.pass(); err != nil {
+		return 0, err
+	}
 	if c.closing.Load() {
 		return 0, net.ErrClosed
 	}

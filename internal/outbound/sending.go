@@ -25,6 +25,7 @@ var errBrokeLater = errors.New("the server closed the connection without answeri
 type sending struct {
 	client     *Client
 	repeatable bool
+	departure  Departure
 	host       *host
 	// connected says that the request needs no dial any more.
 	connected atomic.Bool
@@ -93,6 +94,7 @@ func (s *sending) gotConn(info httptrace.GotConnInfo) {
 	}
 	taken := unwrap(info.Conn)
 	s.client.pool.use(taken, s.conn)
+	taken.gate.add(s.departure)
 	s.conn = taken
 	s.sentAt = time.Now()
 	s.writesBefore = taken.writes.Load()

@@ -27,6 +27,7 @@ func (r *run) begin(t *task, now time.Time) {
 		t.result = step.Result{Err: err, Retryable: errors.Is(err, errSecrets)}
 		return
 	}
+	t.record.onlyShown = !t.outputRead
 	t.record.input, _ = r.forStorage(t, t.attempt, false)
 	t.call.Mask = r.mask
 	if t.sensitive && t.Reports {

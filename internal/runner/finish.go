@@ -45,6 +45,7 @@ func (r *run) finish(t *task) {
 		}
 	}
 	t.record.FinishedAt = now
+	t.record.outputSize = t.result.Size
 	r.recordOutput(t)
 	r.recordStatus(t, now)
 	var output any

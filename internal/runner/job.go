@@ -24,6 +24,12 @@ type Job struct {
 	Entry Entry
 	// Stop is closed when the server is stopping: steps in flight finish, and no more begin.
 	Stop <-chan struct{}
+	// Notice, if set, ends some time after that, with a step.Notice. It cuts off the steps that clean up.
+	Notice context.Context
+	// Marker, if set, has the last word before each side effect.
+	Marker Marker
+	// Unbegun lists, by Seq, records whose attempts a Marker shows to have had no effect, even if they say Running.
+	Unbegun []int
 }
 
 // Fire is the occasion of a run: what $.trigger, $.fire and $.planned are made from.

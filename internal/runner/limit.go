@@ -38,9 +38,16 @@ func (r *run) limitStored(t *task) {
 		if len(record.Output) > smallField && !t.outputRead {
 			record.Output = leftOut
 		}
-		if over := len(record.Log) - smallField; over > 0 {
-			record.Log = "… the start is " + notStored + " …\n" + strings.ToValidUTF8(record.Log[over:], "")
-		}
+		record.Log = logEnd(record.Log, notStored)
 	}
 	r.storedBytes += record.shownSize()
+}
+
+// logEnd cuts a log down to a small field, and says why.
+func logEnd(log, why string) string {
+	over := len(log) - smallField
+	if over <= 0 {
+		return log
+	}
+	return "… the start is " + why + " …\n" + strings.ToValidUTF8(log[over:], "")
 }

@@ -19,19 +19,31 @@ func (r *run) perform(ctx context.Context, t *task) {
 	if !r.awaitTurn(ctx, t) {
 		return
 	}
-	if !t.startIsOnDisk {
-		err := r.journal.Sync(ctx)
-		if err != nil && ctx.Err() == nil {
-			t.stoppedBy = fmt.Errorf("%w: %w", errUnrecorded, err)
-			return
-		}
-	}
-	if ctx.Err() != nil {
+	ctx, release := r.heedNotice(ctx, t)
+	defer release()
+	err := r.announce(ctx, t)
+	switch {
+	case ctx.Err() != nil:
 		t.record.Status = Waiting
 		r.journal.Note(t.record)
-		return
+	case err != nil:
+		t.stoppedBy = fmt.Errorf("%w: %w", errUnrecorded, err)
+	default:
+		r.do(ctx, t)
 	}
-	r.do(ctx, t)
+}
+
+// announce leaves word of an attempt where it is found after a power cut, and then where it is found after a crash.
+func (r *run) announce(ctx context.Context, t *task) error {
+	if !t.startIsOnDisk {
+		if err := r.journal.Sync(ctx); err != nil {
+			return err
+		}
+	}
+	if r.job.Marker == nil {
+		return nil
+	}
+	return r.job.Marker.MarkBegun(ctx, t.record.Seq)
 }
 
 // noteProgress stores the log of an attempt that is still being performed.

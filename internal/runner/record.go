@@ -46,6 +46,9 @@ type Record struct {
 	Learned [][]byte `json:"learned,omitempty"`
 
 	input, output step.Data
+	// outputSize is roughly what output would take, and onlyShown says that the run never reads input or output back.
+	outputSize int
+	onlyShown  bool
 }
 
 // MarshalJSON implements json.Marshaler.

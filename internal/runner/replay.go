@@ -101,6 +101,9 @@ func (r *run) replayTask(t *task, records history) {
 			}
 			t.loop = &loop{record: record, items: items}
 			r.nextItem(t)
+		case record.Status == Running && slices.Contains(r.job.Unbegun, record.Seq):
+			t.record.Status = Waiting
+			r.journal.Note(t.record)
 		case record.Status == Succeeded || record.gaveUp() && last:
 			r.advance(t, r.storedOutput(t))
 		case record.gaveUp():

@@ -9,6 +9,7 @@ import (
 
 	"belfry/internal/capacity"
 	"belfry/internal/format"
+	"belfry/internal/outbound"
 )
 
 // briefWait is how long a wait may last without being stored. Storing one costs its run a commit.
@@ -26,11 +27,15 @@ type performance struct {
 	// begun says that the attempt may have had an effect.
 	begun bool
 	// gaveUp says that a wait was cut short before it had.
-	gaveUp bool
+	gaveUp    bool
+	departure departure
 }
 
 func (r *run) newPerformance(ctx context.Context, t *task) *performance {
-	return &performance{Context: ctx, run: r, task: t}
+	return &performance{
+		Context: ctx, run: r, task: t,
+		departure: departure{ctx: ctx, marker: r.job.Marker, seq: t.record.Seq, onlyRequests: t.OnlyRequests},
+	}
 }
 
 // do does the attempt's work, within its timeout.
@@ -64,6 +69,9 @@ func (r *run) do(ctx context.Context, t *task) {
 func (p *performance) Value(key any) any {
 	if key == (capacity.AttemptKey{}) {
 		return p
+	}
+	if key == (outbound.DepartureKey{}) && p.departure.marker != nil {
+		return &p.departure
 	}
 	return p.Context.Value(key)
 }

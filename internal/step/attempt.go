@@ -32,6 +32,16 @@ type Attempt interface {
 	Do(ctx context.Context, call *Call) Result
 }
 
+// A Notice, as the cause of the end of an attempt's context, gives it until Deadline to clean up.
+type Notice struct {
+	Cause    error
+	Deadline time.Time
+}
+
+func (n Notice) Error() string { return n.Cause.Error() }
+
+func (n Notice) Unwrap() error { return n.Cause }
+
 // Data is an input or an output, which takes the form of a plain value only when someone asks.
 type Data interface {
 	Value() any

@@ -48,6 +48,10 @@ type Traits struct {
 
 	// LiveLog says that an attempt passes its log to Call.Progress as it grows.
 	LiveLog bool
+	// CleansUp says that an attempt needs time to end in good order, so a stopping server cuts it off early, with a Notice.
+	CleansUp bool
+	// OnlyRequests says that it has no effect but through an outbound.Client, so a crash before its first request is written leaves no doubt.
+	OnlyRequests bool
 	// NoOutput says that a success leaves nothing worth suggesting to later steps.
 	NoOutput bool
 	// Waits says that the kind only lets time pass, so a run that is told to succeed need not finish it.

@@ -125,7 +125,9 @@ func (r *Reader) RefreshLastSuccess(runs []*Run) error {
 }
 
 // Orphans returns the ID, TriggerID and Owner of up to limit unfinished runs whose server is gone.
-func (r *Reader) Orphans(limit int) ([]*Run, error) {
+// It leaves out those that have a living heir, unless that is the server which asks.
+func (r *Reader) Orphans(asker int64, limit int) ([]*Run, error) {
 	return scanAll[Run](r.db.Select("id, trigger_id, owner").
-		Where("finished_at = 0 AND owner <> 0 AND owner NOT IN (SELECT id FROM replicas)").Limit(limit))
+		Where("finished_at = 0 AND owner <> 0 AND owner NOT IN (SELECT id FROM replicas)").
+		Where("owner NOT IN (SELECT owner FROM mark_files WHERE heir <> ? AND heir IN (SELECT id FROM replicas))", asker).Limit(limit))
 }

@@ -20,7 +20,7 @@ var Kind = &step.Kind{
 	About:       "Run a script on the server",
 	Doc:         "Run a shell command. Gives exit_code, stdout and stderr.",
 	New:         func() step.Spec { return &Command{} },
-	Traits:      step.Traits{Queue: step.CommandQueue, Timeout: "24h", LiveLog: true},
+	Traits:      step.Traits{Queue: step.CommandQueue, Timeout: "24h", LiveLog: true, CleansUp: true},
 	Unavailable: unavailable,
 }
 

@@ -1,11 +1,10 @@
 package commandstep
 
 import (
+	"context"
 	"io"
 	"os"
 	"os/exec"
-	"sync"
-	"time"
 )
 
 // An outlet is the pipe of a command's standard output or error. Unlike those of os/exec, it can
@@ -16,25 +15,23 @@ type outlet struct {
 	drained chan struct{}
 }
 
-// useOutlets puts outlets between a command and its writers. Call release when it has exited.
-func useOutlets(cmd *exec.Cmd) (release func(), err error) {
+// outlets are those of one command.
+type outlets []*outlet
+
+// useOutlets puts outlets between a command and its writers.
+func useOutlets(cmd *exec.Cmd) (outlets, error) {
 	stdout, err := openOutlet(cmd.Stdout)
 	if err != nil {
 		return nil, err
 	}
 	stderr, err := openOutlet(cmd.Stderr)
 	if err != nil {
-		stdout.release()
+		outlets{stdout}.close()
 		return nil, err
 	}
 	cmd.Stdout = stdout.writer
 	cmd.Stderr = stderr.writer
-	return func() {
-		var both sync.WaitGroup
-		both.Go(stdout.release)
-		both.Go(stderr.release)
-		both.Wait()
-	}, nil
+	return outlets{stdout, stderr}, nil
 }
 
 func openOutlet(into io.Writer) (*outlet, error) {
@@ -50,14 +47,32 @@ func openOutlet(into io.Writer) (*outlet, error) {
 	return o, nil
 }
 
-// release reads on until every process has closed the pipe or leftoverGrace has passed. What is
-// written after that is thrown away.
-func (o *outlet) release() {
-	_ = o.writer.Close()
-	select {
-	case <-o.drained:
+// drain reads on until every process has closed the pipes or leftoverGrace has passed, and returns those still held.
+func (all outlets) drain() (held outlets) {
+	ctx, cancel := context.WithTimeout(context.Background(), leftoverGrace)
+	defer cancel()
+	for _, o := range all {
+		_ = o.writer.Close()
+	}
+	for _, o := range all {
+		select {
+		case <-o.drained:
+		case <-ctx.Done():
+		}
+		select {
+		case <-o.drained:
+			_ = o.reader.Close()
+		default:
+			held = append(held, o)
+		}
+	}
+	return held
+}
+
+func (all outlets) close() {
+	for _, o := range all {
+		_ = o.writer.Close()
 		_ = o.reader.Close()
-	case <-time.After(leftoverGrace):
-		o.discardRest()
+		<-o.drained
 	}
 }

@@ -19,7 +19,7 @@ import (
 
 const (
 	progressEvery = 500 * time.Millisecond
-	// stopGrace is how long a command has to tidy up after it is asked to end.
+	// stopGrace is how long a command has to tidy up after it is asked to end, unless a step.Notice gives it longer.
 	stopGrace = 2 * time.Second
 	// leftoverGrace is how long what a command left running has to finish, or to become a daemon.
 	leftoverGrace = time.Second
@@ -151,31 +151,34 @@ func (p *process) Do(ctx context.Context, call *step.Call) step.Result {
 
 // execute runs the command to its end, and then ends what it left running or lets go of that.
 func (p *process) execute(ctx context.Context, cmd *exec.Cmd, scriptFile string, log *clip, call *step.Call) (endedLeftovers bool, err error) {
-	if p.LeaveRunning {
-		release, err := useOutlets(cmd)
-		if err != nil {
-			return false, err
-		}
-		defer release()
+	pipes, err := useOutlets(cmd)
+	if err != nil {
+		return false, err
 	}
 	group, err := startGroup(cmd, scriptFile)
 	if err != nil {
+		pipes.close()
 		return false, err
 	}
 	defer group.kill()
 	err = watch(ctx, cmd, group, log, call)
-	pipesHeld := errors.Is(err, exec.ErrWaitDelay)
-	if pipesHeld {
+	// Something that it left running may hold its input without reading it.
+	if errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
+	held := pipes.drain()
 	if p.LeaveRunning && ctx.Err() == nil {
+		for _, o := range held {
+			o.discardRest()
+		}
 		group.letGo()
 		return false, err
 	}
-	if pipesHeld {
-		return true, nil
+	held.close()
+	if err != nil {
+		return false, err
 	}
-	return err == nil && outstays(group), err
+	return len(held) > 0 || outstays(group, time.Now().Add(leftoverGrace)), nil
 }
 
 func startError(err error, cmd *exec.Cmd, as account) error {
@@ -199,12 +202,13 @@ func checkRead(read bool, output *clip) error {
 	return nil
 }
 
-// outstays reports whether a command that has exited still has processes after leftoverGrace.
-func outstays(group *processGroup) bool {
-	for deadline := time.Now().Add(leftoverGrace); group.lingers(); time.Sleep(20 * time.Millisecond) {
+// outstays reports whether a command that has exited still has processes at a deadline.
+func outstays(group *processGroup, deadline time.Time) bool {
+	for group.lingers() {
 		if time.Now().After(deadline) {
 			return true
 		}
+		time.Sleep(20 * time.Millisecond)
 	}
 	return false
 }
@@ -237,16 +241,31 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 				call.Progress(call.Mask.BeforeCut(log.readable(call.Mask)))
 			}
 		case <-ctx.Done():
-			group.terminate()
-			select {
-			case <-exited:
-			case <-time.After(stopGrace):
-				group.kill()
-				// On Windows, the command may not have joined the group.
-				_ = cmd.Process.Kill()
-				<-exited
-			}
+			stop(cmd, group, exited, cleanUpDeadline(ctx))
 			return context.Cause(ctx)
 		}
 	}
+}
+
+func cleanUpDeadline(ctx context.Context) time.Time {
+	deadline := time.Now().Add(stopGrace)
+	if notice, ok := errors.AsType[step.Notice](context.Cause(ctx)); ok && notice.Deadline.After(deadline) {
+		return notice.Deadline
+	}
+	return deadline
+}
+
+// stop asks a command to end, and kills what is left of it at a deadline.
+func stop(cmd *exec.Cmd, group *processGroup, exited <-chan struct{}, deadline time.Time) {
+	group.terminate()
+	select {
+	case <-exited:
+		// A shell dies of the signal at once, while the program that it started may still be cleaning up.
+		outstays(group, deadline)
+	case <-time.After(time.Until(deadline)):
+	}
+	group.kill()
+	// On Windows, the command may not have joined the group.
+	_ = cmd.Process.Kill()
+	<-exited
 }

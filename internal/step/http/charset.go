@@ -45,7 +45,10 @@ func decodeBody(body []byte, contentType string) ([]byte, error) {
 		}
 	}
 	isUTF8 := utf8.Valid(body)
-	if label == "" && !isUTF8 {
+	if isUTF8 && (label == "" || strings.EqualFold(label, "utf-8")) {
+		return body, nil // the usual case, which is spared the look-up
+	}
+	if label == "" {
 		label = firstGroup(ownCharset, string(body[:min(len(body), 1024)]))
 	}
 	encoding, name := charset.Lookup(cmp.Or(label, "utf-8"))
