@@ -13,6 +13,9 @@ const (
 	probes        = 1500
 	probeStep     = 25*hourMs + 7*minuteMs + 11*secondMs
 	farProbeStep  = 1000 * dayMs
+	// In 28 years a clock change falls on each date that it can.
+	changesCompared = 28 * 366 * dayMs
+	changeProbeStep = 30 * minuteMs
 )
 
 // Convert gives one of a trigger's rules another kind, and reports whether that changes its times.
@@ -79,6 +82,14 @@ func sameTimes(a, b *Plan, index int) bool {
 	for probe := range int64(probes) {
 		if _, same := following(a.now + probe*probeStep); !same {
 			return false
+		}
+	}
+	// The same readings may meet a clock change in different ways.
+	for s := a.stretchAt(a.now); s.end < min(a.now+changesCompared, endOfTime); s = a.stretchAt(s.end) {
+		for at := s.end - 2*hourMs; at <= s.end+2*hourMs; at += changeProbeStep {
+			if _, same := following(at - 1); !same {
+				return false
+			}
 		}
 	}
 	// One of them may have an end that lies further off.
