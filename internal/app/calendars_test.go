@@ -133,3 +133,25 @@ func TestSavingACalendarOverwritesNothingUnseen(t *testing.T) {
 		}
 	}
 }
+
+func TestACalendarOlderThanTheBuiltInOneOfItsNameIsKept(t *testing.T) {
+	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
+		a := apptest.New(t, func(c *app.Config) {
+			c.DatabaseURL = options.URL
+			options.Dir = c.DataDir
+		})
+		err := storetest.Open(t, options).Write(t.Context(), func(tx *store.Tx) error {
+			return tx.SaveCalendar(&store.Calendar{Name: "qa", Definition: `{}`})
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+		saveHolidays(t, a, "QA", "2027-05-31")
+		if found, err := a.Calendars.Calendar(t.Context(), apptest.Viewer, "qa"); err != nil || found.BuiltIn || len(found.Definition.Dates) != 1 {
+			t.Errorf("got %+v, %v", found, err)
+		}
+		if found, err := a.Calendars.Search(t.Context(), apptest.Viewer, "qatar"); err != nil || len(found.Listed) != 1 || found.Listed[0].Value != "qa-banks" {
+			t.Errorf("the hidden calendar is offered: %+v, %v", found, err)
+		}
+	})
+}

@@ -84,7 +84,7 @@ func TestARangeMayNameItsMonthAndYearOnce(t *testing.T) {
 		"between 24 and 31 December 2027", "Fri 24 Dec - Fri 31 Dec 2027", "Friday 24 to Friday 31 December 2027", "from 2027-12-24 till 2027-12-31",
 	}
 	for _, dates := range ranges {
-		for _, form := range []string{"Shutdown %s", "Shutdown: %s", "%s Shutdown", "%s, Shutdown", "Shutdown\t%s", `"Shutdown","%s"`} {
+		for _, form := range []string{"Shutdown %s", "Shutdown: %s", "Shutdown:%s", "Shutdown (%s)", "%s Shutdown", "%s, Shutdown", "Shutdown\t%s", `"Shutdown","%s"`} {
 			wantDates(t, fmt.Sprintf(form, dates), "2027-12-24 to 2027-12-31 Shutdown")
 		}
 	}
@@ -124,7 +124,9 @@ func TestANameNeverSwallowsWordsAboutTheDays(t *testing.T) {
 		"2027-12-24 Shutdown (back on 3 Jan)", "2027-12-24 and the day after", "2027-12-24 for 3 days", "2027-08-02 Two weeks off", "Week of 2 August 2027",
 		"2027-12-24 to 2027-12-31 except weekends", "2027-01-08 every Friday", "2027-01-29 Stocktaking monthly", "2027-08-02 every 2 years",
 		"2027-08-02 Founders day every year until 2030", "25 Dec 2027-2030", "2027-12-24 Christmas Eve (half day)", "2027-12-27 Office open",
-		"2027-02-06 Special working day", "Shutdown 24/25 December 2027", "Shutdown 28 to 3 January 2028",
+		"2027-02-06 Special working day", "Shutdown 24/25 December 2027", "Shutdown 28 to 3 January 2028", "Ferien 24. bis 31.12.2027",
+		"Shutdown 24 Dez - 31 Dec 2027", "Fermé du 24 déc au 31/12/2027", "24 Dec 2027 Shutdown through January", "2027-12-20 Shutdown to Friday",
+		"Shutdown Mon-Fri 24 Dec 2027", "2027-12-24 Shutdown - 31st", "2027-12-27 not a holiday", "2027-12-27 Boxing Day (cancelled)",
 	} {
 		if got, err := ReadDates(text, DayFirst); err == nil {
 			t.Errorf("%q was read as %q", text, FormatDates(got))
@@ -136,5 +138,14 @@ func TestANameNeverSwallowsWordsAboutTheDays(t *testing.T) {
 	} {
 		wantDates(t, "2027-07-04 "+name, "2027-07-04 "+name)
 		wantDates(t, name+": 4 July 2027", "2027-07-04 "+name)
+	}
+}
+
+func BenchmarkReadingAFullCalendar(b *testing.B) {
+	text := strings.Repeat("2027-12-24 to 2027-12-31 Winter break at the head office\n", MaxDates)
+	for b.Loop() {
+		if _, err := ReadDates(text, Unknown); err != nil {
+			b.Fatal(err)
+		}
 	}
 }

@@ -87,8 +87,9 @@ const joined = `( *(?:` + rangeWord + `|` + listWord + `) *(?:` + aWeekday + `)?
 var (
 	lacksYear       = pattern(`\b` + dayAndMonth + joined + dayAndMonth + `,? +(\d{4})\b`)
 	lacksYearInUS   = pattern(`\b` + monthAndDay + joined + monthAndDay + `,? +(\d{4})\b`)
-	lacksMonth      = pattern(`(^|[^\w./:-])` + aDay + `\.?` + joined + dayAndMonth + `,? +(\d{4})\b`)
+	lacksMonth      = pattern(`(^|[^\w./:-]|\pL:)` + aDay + `\.?` + joined + dayAndMonth + `,? +(\d{4})\b`)
 	lacksMonthInUS  = pattern(`\b` + monthAndDay + joined + aDay + `,? +(\d{4})\b`)
+	namesMonth      = pattern(`\b` + aMonth)
 	isRange         = pattern(`^ *` + rangeWord)
 	weekdayAtTheEnd = pattern(`\b` + aWeekday + `$`)
 	// looseJoin could as well part a name that ends in a number from its date, as in "Plant 2 - 24 Dec 2027".
@@ -102,6 +103,9 @@ const mostShortDates = 31
 // completeDates writes out the dates in "24-31 December 2027", "Dec 24 to Jan 2, 2028" and "3 May and 7 June 2027".
 // What it leaves short is refused later.
 func completeDates(line string) string {
+	if !namesMonth().MatchString(line) {
+		return line
+	}
 	for range mostShortDates {
 		completed := completeOne(line)
 		if completed == line {

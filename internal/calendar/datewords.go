@@ -37,13 +37,17 @@ func readWords(before, after string) words {
 // take removes what an expression finds, and reports whether it found anything.
 func (w *words) take(expression *regexp.Regexp) bool {
 	found := expression.MatchString(w.before) || expression.MatchString(w.after)
-	w.before = expression.ReplaceAllString(w.before, "\t")
-	w.after = expression.ReplaceAllString(w.after, "\t")
+	if found {
+		w.before = expression.ReplaceAllString(w.before, "\t")
+		w.after = expression.ReplaceAllString(w.after, "\t")
+	}
 	return found
 }
 
 func (w words) name() string {
 	text := strings.Join(strings.Fields(w.before+" "+w.after), " ")
+	// The brackets were around the dates.
+	text = strings.Replace(text, "( )", "", 1)
 	return strings.ReplaceAll(strings.Trim(text, " ,;|\":-–—•*"), `""`, `"`)
 }
 
@@ -51,22 +55,25 @@ func (w words) name() string {
 var (
 	danglesBefore = pattern(`(?:\b(?:to|until|till|through|thru|from|since|starting|before|after|and|or|not|week (?:of|commencing|beginning|ending)|w/c)|&) *$|` +
 		`\b\d\d?(?:st|nd|rd|th)?\.? *(?:[-–—/+]|\.\.)+ *$|^\W*\d\d?(?:st|nd|rd|th)?\W*$`)
-	// numberBefore is a day only before a date that begins with its day.
-	numberBefore = pattern(`\b\d\d?(?:st|nd|rd|th)?\.?[ ,]+$`)
+	// numberBefore is a day only before a date that begins with its day. One word may follow it, as in "24. bis 31.12.2027".
+	numberBefore = pattern(`\b\d\d?(?:st|nd|rd|th)?\.?(?:[ ,]+| +\pL+\.?(?: +\pL{1,3})?[ –—-]+)$|\b(?:mon|tue|wed|thu|fri|sat|sun)(?:\w*day)? *[-–—] *$`)
 	danglesAfter = pattern(`^[ ,]*(?:(?:to|until|till|through|thru|and|or|plus|ff)\b|[&+…~→]|\.\.|->)|^[-–—/]\d|^ *[-–—] *$|` +
-		`^ *[-–—/,] *\d\d?(?: |$|,)|^\W*\d\d?(?:st|nd|rd|th)?\W*$|^ *[-–—] *(?:\d{4}|` + aWeekday + `\d\d?\w*)\W*$`)
-	repeats = pattern(`\b(?:every|each|yearly|recurring|recurs|repeats|repeating|jährlich)\b|\b(?:daily|(?:bi-?)?(?:weekly|monthly)|fortnightly|quarterly)` + cellEnd)
-	limits  = pattern(`\b(?:except|excluding|onwards?|until|till)\b|\b(?:through|thru|since|from|to) +\d|\bhalf[ -]day\b|` +
-		`\b(?:afternoon|morning)s? only\b|\d[-/.]\d+[-/.]\d`)
+		`^ *[-–—/,] *\d\d?(?: |$|,)|^\W*\d\d?(?:st|nd|rd|th)?\W*$|[-–—] *\d\d?(?:st|nd|rd|th)\W*$|^ *[-–—] *(?:\d{4}|` + aWeekday + `\d\d?\w*)\W*$`)
+	repeats = pattern(`\b(?:every|each|yearly|recurring|recurs|repeats|repeating|jährlich)\b|\bp\.a\.|\b(?:daily|(?:bi-?)?(?:weekly|monthly)|fortnightly|quarterly)` + cellEnd)
+	limits  = pattern(`\b(?:except|excluding|onwards?|until|till)\b|\b(?:through|thru|since|from|to) +(?:\d|new year|\w{3,6}day\b|` + aMonth + `)|` +
+		`\bhalf[ -]day\b|\b(?:afternoon|morning)s? only\b|\d[-/.]\d+[-/.]\d`)
 	lengths     = pattern(`\b(?:[2-9]|\d\d+|two|three|four|five|six|seven|ten)[ -](?:\w+ )?days?\b|\b(?:\d+|a|one|two|three|four|all|whole|the)[ -](?:weeks?|fortnight|months?)\b`)
-	saysOpen    = pattern(`\b(?:re-?)?open(?:ed|s)?\b(?: +(?:day|house|doors?|evening))?|(?:\b(?:non-?|not an? |no ) ?)?\b` + workday + `\b`)
-	harmless    = pattern(`^(?:no.*|open +\w+)$`)
+	saysOpen    = pattern(`\b(?:re-?)?open(?:ed|s)?\b(?: +(?:day|house|doors?|evening))?|(?:\b(?:non-?|not an? |no ) ?)?\b` + workday + `\b|\b(?:not a|no) holiday\b|\bcancell?ed\b`)
+	harmless    = pattern(`^(?:no.*` + workday + `|open +\w+)$`)
 	partialDate = pattern(`\b(?:` + dayAndMonth + `|` + monthAndDay + `\b|(\d\d?)[-–/.](\d\d?)\b)`)
 )
 
 // check refuses words that say more about the days than Belfry has understood. first is the line's first date as it was written.
 func (w words) check(first string, entries []Entry) error {
 	text := w.before + "\t" + w.after
+	if text == "\t" {
+		return nil
+	}
 	doubt := func(found, advice string) error {
 		return fmt.Errorf("cannot read %.40q; %s, or put # before it if it is only a name", trimCell(found), advice)
 	}

@@ -152,7 +152,7 @@ func isObservance(event *ics.VEvent) bool {
 // isWorkday finds the events by which holiday calendars mark a day that makes up for a day off.
 func isWorkday(name string) bool {
 	mention := strings.ToLower(mentionOfOpen(name))
-	return strings.Contains(mention, "work") || strings.Contains(name, "补班")
+	return strings.Contains(mention, "work") || strings.Contains(mention, "business") || strings.Contains(name, "补班")
 }
 
 func (r *icsReader) entries(event *ics.VEvent, name string) ([]Entry, error) {
