@@ -125,7 +125,7 @@ func TestStatusNamesThePauseThatHolds(t *testing.T) {
 
 func TestTheBrowsersZoneIsOfferedFirst(t *testing.T) {
 	d := newTriggerDesk(t, sketchedTrigger)
-	listed := regexp.MustCompile(`data-zone="([^"]+)"`).FindAllStringSubmatch(d.editor.Get("/zones").Want(200, "more; type").Body, 2)
+	listed := regexp.MustCompile(`data-choice="([^"]+)"`).FindAllStringSubmatch(d.editor.Get("/zones").Want(200, "more; type").Body, 2)
 	if listed[0][1] != "Asia/Kolkata" || listed[1][1] != "UTC" {
 		t.Errorf("the list begins %v", listed)
 	}
