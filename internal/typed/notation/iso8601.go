@@ -1,8 +1,10 @@
 package notation
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
+	"sort"
 	"strings"
 	"time"
 
@@ -238,10 +240,9 @@ func (d *draft) addCounted(r repeat, rule recur.Rule) error {
 	back := func(steps int) time.Time {
 		return r.end.wall.AddDate(0, -steps*r.length.months, -steps*int(r.length.days/day))
 	}
-	steps := 1
-	for steps != r.count && back(steps).After(d.setting.Now.Add(-day)) {
-		steps++
-	}
+	// Only as far back as today matters.
+	most := cmp.Or(r.count, recur.MaxCount)
+	steps := 1 + sort.Search(most-1, func(n int) bool { return back(n + 1).Before(d.setting.Now.Add(-day)) })
 	rule.Count = steps
 	return d.addRecurrence(rule, back(steps), true)
 }

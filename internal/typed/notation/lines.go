@@ -32,6 +32,7 @@ var (
 	keyedLine       = regexp.MustCompile(`^["']?([A-Za-z_][\w.-]*)["']? *([:=]) *(.*)$`)
 	scheduleKey     = regexp.MustCompile(`(?i)cron|schedul|expression|^(spec|pattern|rate|interval|timecycle|repeat)$`)
 	zoneKey         = regexp.MustCompile(`(?i)(^|[_.-])(tz|zone)$|time[_-]?zone$`)
+	zonePrefix      = regexp.MustCompile(`(?i)^(CRON_)?TZ=`)
 	variableName    = regexp.MustCompile(`^[A-Z][A-Z\d_]*$`)
 	// A heading opens or closes a block of YAML, JSON, Markdown or a unit file.
 	heading = regexp.MustCompile("(?i)^((on|schedules?|spec|events|triggers?):|[{}],?|---|```\\w*|\\[(unit|timer|install)\\])$")
@@ -84,18 +85,15 @@ func unwrap(written string) []line {
 	l.text = unquote(keyed[3])
 	isAssignment := keyed[2] == "="
 	switch {
-	case isAssignment && (strings.EqualFold(l.key, "CRON_TZ") || strings.EqualFold(l.key, "TZ")):
-		name, rest, _ := strings.Cut(l.text, " ")
-		l.kind = crontabZone
-		l.text = unquote(name)
-		return append([]line{l}, unwrap(strings.TrimSpace(rest))...)
+	case zonePrefix.MatchString(l.key + keyed[2]):
+		return zoneAndSchedule(l.text, written)
 	case zoneKey.MatchString(l.key):
 		l.kind = namedZone
 	case isTimerKey(l.key):
 	case scheduleKey.MatchString(l.key):
 		// The value may begin with a zone.
-		if inner := unwrap(l.text); len(inner) == 2 {
-			return inner
+		if prefix := zonePrefix.FindString(l.text); prefix != "" {
+			return zoneAndSchedule(l.text[len(prefix):], written)
 		}
 	case isAssignment && variableName.MatchString(l.key) && !strings.Contains(l.text, "*"):
 		l.kind = variable
@@ -103,6 +101,16 @@ func unwrap(written string) []line {
 		l.text = written
 	}
 	return []line{l}
+}
+
+// zoneAndSchedule reads what follows CRON_TZ=.
+func zoneAndSchedule(text, written string) []line {
+	name, rest, hasSchedule := strings.Cut(text, " ")
+	lines := []line{{kind: crontabZone, text: unquote(name), written: written}}
+	if hasSchedule {
+		lines = append(lines, line{text: unquote(rest), written: strings.TrimSpace(rest)})
+	}
+	return lines
 }
 
 // unquote also takes off the comma or semicolon that follows a value in code.

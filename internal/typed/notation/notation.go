@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"slices"
 
+	"belfry/internal/schedule"
 	"belfry/internal/typed/reading"
 )
 
@@ -32,6 +33,9 @@ func Read(text string, setting reading.Setting) (read reading.Reading, claimed b
 	lines := splitLines(text)
 	if !slices.ContainsFunc(lines, isClaimed) {
 		return reading.Reading{}, false, nil
+	}
+	if len(lines) > schedule.MaxRules {
+		return reading.Reading{}, true, reading.Refuse("", "a schedule can have at most %d lines besides comments", schedule.MaxRules)
 	}
 	read, err = interpret(setting, func(d *draft) error { return d.readLines(lines) })
 	return read, true, err

@@ -65,6 +65,7 @@ var pasted = []struct{ text, kind, runs string }{
 	{"triggers { cron('@midnight') }", "days", "27-01-14T00:46 27-01-15T00:46 27-01-16T00:46"},
 	{"cron('0 9 1-7 * 1')", "months", "27-02-01T08:00 27-03-01T08:00 27-04-05T07:00"},
 	{"TZ=Europe/London\n# twice\nH 8 * * *\nH 8,20 * * 1", "days", "27-01-14T08:46 27-01-15T08:46 27-01-16T08:46"},
+	{"R/P1W/2027-03-03T09:00", "weeks", "27-01-20T08:00 27-01-27T08:00 27-02-03T08:00"},
 	{"R/PT1H", "interval", "27-01-13T11:07 27-01-13T12:07 27-01-13T13:07"},
 	{"R3/PT10M", "interval", "27-01-13T10:17 27-01-13T10:27 27-01-13T10:37"},
 	{"R/2027-03-01T09:00/P1D", "days", "27-03-01T08:00 27-03-02T08:00 27-03-03T08:00"},
@@ -140,6 +141,8 @@ var refused = []struct{ text, part string }{
 	{"OnCalendar=*-02-30", "*-02-30"},
 	{"OnCalendar=9:00 UTC\nOnCalendar=9:00 Asia/Tokyo", "Asia/Tokyo"},
 	{"OnBootSec=5min", "OnBootSec"},
+	{strings.Repeat("0 9 * * *\n", 51), ""},
+	{"CRON_TZ=UTC CRON_TZ=Asia/Tokyo 0 9 * * *\n0 10 * * *", "CRON_TZ=Asia/Tokyo 0 9 * * *"},
 	{"0 9 * * * (weekdays only)", "(weekdays only)"},
 	{"0 9 * * * Europe/London /bin/job", "Europe/London /bin/job"},
 }
