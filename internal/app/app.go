@@ -7,6 +7,7 @@ import (
 	"context"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"sync"
 	"time"
 
@@ -120,6 +121,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		Store: a.store, Runner: a.runner, Kinds: kinds.All, Log: a.log, Observers: a.observers(),
 		Name: config.Name, Role: string(config.Role), Version: version.String(), PagesOnly: config.Role == RoleWeb,
 		Capacity: config.MaxRuns, StopGrace: config.StopGrace, QueueSizes: a.runner.QueueSizes(),
+		MarksDir: filepath.Join(config.DataDir, marksFolder),
 	})
 	a.addServices()
 	return a, nil

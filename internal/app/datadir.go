@@ -16,6 +16,9 @@ import (
 // usedMark is the file that shows a folder to have held a database, where no key file does.
 const usedMark = "belfry.used"
 
+// marksFolder holds what tells, after a crash, which steps had begun.
+const marksFolder = "marks"
+
 // openStore opens the database. It makes a new one only where none has been: an empty Belfry looks healthy and fires nothing.
 func openStore(ctx context.Context, config Config) (*store.Store, error) {
 	options := store.Options{Dir: config.DataDir, URL: config.DatabaseURL, Now: config.Now}

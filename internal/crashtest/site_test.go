@@ -13,6 +13,7 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -50,6 +51,8 @@ type site struct {
 	flows   []int64
 	period  time.Duration
 	target  string
+	// connections counts those that the receiver has accepted.
+	connections atomic.Int64
 
 	mu       sync.Mutex
 	arrivals map[occasion][]arrival
@@ -70,7 +73,13 @@ type arrival struct {
 
 func newSite(t *testing.T, options store.Options) *site {
 	s := &site{t: t, options: options, store: storetest.Open(t, options), arrivals: map[occasion][]arrival{}}
-	receiver := httptest.NewServer(http.HandlerFunc(s.receive))
+	receiver := httptest.NewUnstartedServer(http.HandlerFunc(s.receive))
+	receiver.Config.ConnState = func(_ net.Conn, state http.ConnState) {
+		if state == http.StateNew {
+			s.connections.Add(1)
+		}
+	}
+	receiver.Start()
 	t.Cleanup(receiver.Close)
 	var err error
 	if s.admin, err = app.Open(t.Context(), app.Config{DataDir: options.Dir, DatabaseURL: options.URL}); err != nil {
