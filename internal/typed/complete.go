@@ -2,6 +2,7 @@ package typed
 
 import (
 	"slices"
+	"strings"
 
 	"belfry/internal/typed/english"
 	"belfry/internal/typed/reading"
@@ -18,8 +19,12 @@ func Complete(text string, setting reading.Setting) []string {
 	if len(text) > longestCompleted {
 		return nil
 	}
+	begun := clean(text)
+	if begun != "" && strings.HasSuffix(text, " ") {
+		begun += " "
+	}
 	var completions []string
-	for candidate := range english.Continuations(clean(text)) {
+	for candidate := range english.Continuations(begun) {
 		if slices.Contains(completions, candidate) {
 			continue
 		}

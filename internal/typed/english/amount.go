@@ -86,7 +86,7 @@ const hundredths = 100
 // parseQuantity reads "2", "1.5", "a", "half a" or "two and a half", in hundredths.
 func parseQuantity(p *parser) (int, bool) {
 	switch {
-	case p.accept("a? half -? a?"):
+	case p.accept("a? half -? a?", "1 / 2", "½"):
 		return hundredths / 2, true
 	case p.sees("a? quarter -? of? a? hour"):
 		p.accept("a? quarter -? of? a?")
@@ -104,7 +104,7 @@ func parseQuantity(p *parser) (int, bool) {
 		}
 		return quantity + fraction.n, ok && fraction.digits() <= 2
 	}
-	if p.accept("and a half", "½") {
+	if p.accept("and a half", "1 / 2", "½") {
 		quantity += hundredths / 2
 	}
 	p.accept("-")

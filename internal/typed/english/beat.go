@@ -55,6 +55,8 @@ func (c *clause) settleBeat() {
 func (c *clause) beatRule(terms []term, h hours, b bounds) (schedule.Rule, bool) {
 	weekdays, ok := weekdaysOf(terms)
 	elapsed := c.elapsed || c.fromStarted
+	// "Every 7 hours" names no minute, so it counts from the moment itself.
+	unanchored := c.beat.unit == hour && !isEven(c.beat) && c.minutes == 0 && b.from == ""
 	switch {
 	case c.beat.unit == noUnit || !ok || c.period.unit > week || c.period.n > 1 || len(c.weeks)+len(c.years)+len(c.clocks) > 0:
 		return schedule.Rule{}, false
@@ -88,7 +90,8 @@ func (c *clause) beatRule(terms []term, h hours, b bounds) (schedule.Rule, bool)
 	free := len(h.windows) == 0
 	inPhase := (phase-rule.Minute*60)%c.beat.size() == 0
 	switch {
-	case elapsed || c.beat.n >= cycles[c.beat.unit] || !isEven(c.beat) && (phase-rule.Minute*60)%units[c.beat.unit].size != 0:
+	case elapsed || unanchored || c.beat.n >= cycles[c.beat.unit] || !isEven(c.beat) && (phase-rule.Minute*60)%units[c.beat.unit].size != 0,
+		free && !inPhase && isEven(c.beat) && c.beat.size() <= 3600 && c.minutes == 0:
 		if !free && !elapsed || c.minutes != 0 {
 			return schedule.Rule{}, false
 		}

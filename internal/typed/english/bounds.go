@@ -62,7 +62,7 @@ func (c *clause) bounds() bounds {
 	case c.start.excluded && !c.start.hasClock:
 		b.first = c.resolve(c.start.date, c.today()).last.AddDate(0, 0, 1)
 	case c.start.given():
-		b.first = c.resolve(c.start.date, c.today()).first
+		b.first = c.resolve(c.start.date, c.earliestStart()).first
 	}
 	if c.start.given() {
 		b.from = dateText(b.first)
@@ -79,6 +79,20 @@ func (c *clause) bounds() bounds {
 		c.boundEnd(&b)
 	}
 	return b
+}
+
+// earliestStart asks whether "from 8 January", typed within a month after it, is that day or next year's.
+func (c *clause) earliestStart() time.Time {
+	d := c.start.date
+	if !d.yearless() || d.day == 0 {
+		return c.today()
+	}
+	monthAgo := c.today().AddDate(0, -1, 0)
+	justPassed := nextSpan(c.ordered(d), monthAgo).last.Before(c.today())
+	if justPassed && c.chooseOnce(d.text, d.text, 2, "has just passed; give its year") == 0 {
+		return monthAgo
+	}
+	return c.today()
 }
 
 // lendClock makes the time in "monthly starting 1 March at 08:00" the clause's own, if it has no other.

@@ -15,6 +15,8 @@ type clause struct {
 	sharesLimits, ownLimit bool
 	// isWhole is set for the clause that has no times, and only narrows the trigger.
 	isWhole bool
+	// excepts is set for a clause that says what to leave out.
+	excepts bool
 
 	// How often. A beat is shorter than a day, and a period is longer.
 	beat, period  amount

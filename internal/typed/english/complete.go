@@ -115,7 +115,7 @@ func Continuations(text string) iter.Seq[string] {
 			}
 		}
 		for _, piece := range additions {
-			if !yield(text + " " + piece) {
+			if !yield(strings.TrimSpace(text) + " " + piece) {
 				return
 			}
 		}

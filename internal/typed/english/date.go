@@ -1,6 +1,9 @@
 package english
 
-import "time"
+import (
+	"strings"
+	"time"
+)
 
 // A date is a day, a whole month or a whole year as it was written. A field that is 0 was not given.
 type date struct {
@@ -22,6 +25,10 @@ type date struct {
 
 // yearless reports whether the date comes round each year.
 func (d date) yearless() bool { return d.year == 0 && d.month != 0 }
+
+func (d date) isMonthAlone() bool { return d.yearless() && d.day == 0 && d.edge == 0 }
+
+func (d date) isWeekdayAlone() bool { return d.weekday != 0 && !strings.Contains(d.text, " ") }
 
 func parseDate(p *parser) (date, bool) {
 	start := p.at
@@ -84,6 +91,10 @@ func parseDayFirst(p *parser) (date, bool) {
 	n, ok := parseDayOfMonth(p)
 	p.accept("day? of", "-|.|/")
 	name, named := p.take(monthToken)
+	// "The 5th of June to September" is a day of several months.
+	if p.peek(-2).word == "of" && comes(p, parseFurtherMonth) {
+		return date{}, false
+	}
 	d := date{month: name.n, day: n}
 	if p.peek(0).glued {
 		d.year, _ = tryAfter(p, ",|-|/?", parseYear)
@@ -91,6 +102,13 @@ func parseDayFirst(p *parser) (date, bool) {
 		d.year, _ = tryAfter(p, "of?", parseYear)
 	}
 	return d, ok && named && n > 0
+}
+
+func parseFurtherMonth(p *parser) (int, bool) {
+	if !p.accept(",? and", ",|to|through|-") {
+		return 0, false
+	}
+	return parseMonth(p)
 }
 
 // parseMonthFirst reads "March 1" and "March the 1st, 2027".

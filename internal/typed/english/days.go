@@ -12,7 +12,7 @@ func (c *clause) terms(b bounds) []term {
 	if c.scope == week || c.period.unit == week && c.scope == noUnit {
 		c.placeInWeeks()
 	}
-	if c.businessDays && c.daysOff != "skip" {
+	if c.businessDays && (c.daysOff != "skip" || c.trigger.Calendar == "" && slices.ContainsFunc(c.exceptions, (*clause).onlyWeekdays)) {
 		c.selections = append(c.selections, selection{weekdays: mondayToFriday})
 	}
 	terms := []term{{months: cmp.Or(c.months, allMonths)}}
@@ -120,7 +120,7 @@ func (c *clause) usualDays(b bounds) term {
 	switch {
 	case unit == day && c.scope >= month:
 		c.refuse(`may count days within each month or straight through; write "odd days" or leave out "of the month"`)
-	case unit < week || c.everyDay || c.businessDays:
+	case unit < week || c.everyDay || c.businessDays || len(c.weeks) > 0 && unit == year:
 		return t
 	case c.beat.unit != noUnit:
 		c.refuse("does not say on which days")

@@ -104,6 +104,9 @@ func (c *clause) withoutPart(t term, part selection) (left []term) {
 		if !ok {
 			return left
 		}
+		if len(t.all) == 1 && t.all[0].isWeekdays() && c.period.n <= 1 {
+			return append(left, term{t.months, []selection{otherPlaces(part.places[0])}})
+		}
 		for _, n := range sevenDays(part.places[0].n) {
 			dates.add(n)
 		}
@@ -116,6 +119,18 @@ func (c *clause) withoutPart(t term, part selection) (left []term) {
 	}
 	keep(t, selection{dates: others})
 	return left
+}
+
+// otherPlaces is every such weekday of the month but one, counted from the same end.
+func otherPlaces(left place) (s selection) {
+	for n := 5; n >= 1; n-- {
+		if left.n > 0 && n != left.n {
+			s.places = append(s.places, place{n, left.of})
+		} else if left.n < 0 && -n != left.n {
+			s.places = append(s.places, place{-n, left.of})
+		}
+	}
+	return s
 }
 
 // withoutDates leaves dates with no year out of every year, and lists the others as dates to skip.

@@ -11,6 +11,10 @@ import (
 // settleDates decides whether a clause's dates come round each year, bound it, or are single runs, which it reports.
 func (c *clause) settleDates() (single bool) {
 	if c.period.unit == year && len(c.dates) == 0 && c.start.date.yearless() && c.end.date.yearless() {
+		c.lendClock(&c.end)
+		if c.start.hasClock || c.end.hasClock {
+			c.refuse("can run between the same days each year, but not between times on them")
+		}
 		c.dates = []dateRange{{c.start.date, c.end.date}}
 		c.start = moment{}
 		c.end = moment{}

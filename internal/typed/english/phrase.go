@@ -55,7 +55,7 @@ var grammar = []func(*parser) phrase{
 	weekdaysPhrase, positionsPhrase, relativeDayPhrase, oddOrEvenPhrase, weeksPhrase,
 	monthsPhrase, yearsPhrase, datesPhrase, delayPhrase,
 	windowsPhrase, timesPhrase, minutesPhrase, secondsPhrase, hoursPhrase, partOfDayPhrase, officeHoursPhrase,
-	rangePhrase, startPhrase, endPhrase, lengthPhrase, countPhrase, exceptPhrase,
+	rangePhrase, startPhrase, endPhrase, lengthPhrase, nextFewPhrase, countPhrase, skipListPhrase, exceptPhrase,
 	movePhrase, businessDaysPhrase, calendarPhrase, fixedPhrase, positionsTakenPhrase, weekStartPhrase,
 	fillerPhrase, zonePhrase,
 }
@@ -189,7 +189,7 @@ func fixedPhrase(p *parser) phrase {
 		return phrase{apply: func(c *clause) { c.fromStarted = true }}
 	case p.accept("by the clock"):
 		return phrase{apply: func(c *clause) { c.byTheClock = true }}
-	case p.accept("of|in? elapsed time"):
+	case p.accept("of|in? elapsed time", "counted from publishing"):
 		return phrase{apply: func(c *clause) { c.elapsed = true }}
 	}
 	return phrase{}

@@ -13,7 +13,9 @@ func datesPhrase(p *parser) phrase {
 	start := p.at
 	every := p.accept("on? every")
 	led := p.accept("from")
-	p.accept("on|for|during|at")
+	if !p.accept("on|for|during|at") && p.sees("of|in this|next") {
+		p.at++
+	}
 	ranges := slices.Concat(list(p, parseDateRanges)...)
 	if len(ranges) == 0 || led && (len(ranges) > 1 || ranges[0].first == ranges[0].last) {
 		return phrase{}
@@ -81,6 +83,9 @@ func parseDaysOfMonths(p *parser) ([]dateRange, bool) {
 		name, ok := p.take(monthToken)
 		return name, ok && !comes(p, parseDayOfMonth) && !p.sees(rangeMark)
 	})
+	if comes(p, parseFurtherMonth) {
+		return nil, false
+	}
 	y, _ := tryAfter(p, ",?", parseYear)
 	return datesIn(y, months, days, p.since(start))
 }

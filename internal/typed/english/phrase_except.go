@@ -3,7 +3,7 @@ package english
 // exceptable lists the phrases that can follow "except".
 var exceptable = []func(*parser) phrase{
 	holidaysPhrase, weekdaysPhrase, positionsPhrase, monthsPhrase, datesPhrase, windowsPhrase, timesPhrase, hoursPhrase, rangePhrase,
-	scopedPositionsPhrase, datedTimePhrase,
+	scopedPositionsPhrase,
 }
 
 // exceptPhrase reads "except Sundays", "but not in August" and "excluding 25 December and UK holidays".
@@ -42,7 +42,7 @@ func exceptPhrase(p *parser) phrase {
 			c.refuse("may or may not take in the words after it; put a comma there, or say it in two clauses")
 		}
 		for _, one := range left {
-			exception := &clause{draft: c.draft}
+			exception := &clause{draft: c.draft, excepts: true}
 			exception.apply(one)
 			c.exceptions = append(c.exceptions, exception)
 		}
@@ -76,18 +76,28 @@ func scopedPositionsPhrase(p *parser) phrase {
 	}}
 }
 
-// datedTimePhrase reads one planned time, in a trigger's own list of what to skip.
-func datedTimePhrase(p *parser) phrase {
-	inOwnSection := false
-	for back := -1; p.peek(back).kind != endToken && !inOwnSection; back-- {
-		inOwnSection = p.peek(back).word == "except" && p.peek(back-1).word == ";"
-	}
-	m, ok := parseMoment(p)
-	if !inOwnSection || !ok || !m.hasClock || m.date.year == 0 {
+// skipListPhrase reads a trigger's own dates and single times to skip: "; skipping 3 May 2027 and 4 May 2027 at 09:00".
+func skipListPhrase(p *parser) phrase {
+	if p.peek(-1).word != ";" || !p.accept("except") {
 		return phrase{}
 	}
-	return phrase{role: saysDate, apply: func(c *clause) {
-		c.checkClocks(m.clock)
-		c.trigger.SkipDates = append(c.trigger.SkipDates, stampText(c.resolve(m.date, c.today()).first, m.clock.in(unsaid), m.clock.fraction))
+	skipped := list(p, func(p *parser) (m moment, ok bool) {
+		m.date, ok = parseDate(p)
+		m.clock, m.hasClock = tryAfter(p, "at", parseClock)
+		return m, ok && m.date.year != 0 && m.date.day != 0
+	})
+	if len(skipped) == 0 {
+		return phrase{}
+	}
+	return phrase{apply: func(c *clause) {
+		for _, m := range skipped {
+			on := c.resolve(m.date, c.today()).first
+			text := dateText(on)
+			if m.hasClock {
+				c.checkClocks(m.clock)
+				text = stampText(on, c.timeOf(m.clock), m.clock.fraction)
+			}
+			c.trigger.SkipDates = append(c.trigger.SkipDates, text)
+		}
 	}}
 }

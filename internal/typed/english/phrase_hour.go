@@ -65,7 +65,7 @@ func minutesPhrase(p *parser) phrase {
 		}
 	case phase && p.peek(-1).word == "by":
 		n, ok := parseNumber(p)
-		if ok && p.accept("minute") {
+		if ok && p.accept("minute?") {
 			ranges = []numberRange{{n, n, 1}}
 		}
 	default:
@@ -171,6 +171,11 @@ func hoursPhrase(p *parser) phrase {
 		}
 		return hoursOf([]numberRange{hours})
 	}
+	start := p.at
+	if k, ok := tryAfter(p, "during|in the", parseClock); ok && k.minute == 0 && k.meridiem != unsaid && p.accept("hour") {
+		return hoursOf([]numberRange{{k.in(unsaid) / 3600, k.in(unsaid) / 3600, 1}})
+	}
+	p.at = start
 	if !p.accept("during|past|at|in|on|of the? hour") {
 		return phrase{}
 	}

@@ -30,7 +30,7 @@ func parseMoment(p *parser) (m moment, ok bool) {
 		p.accept("from now")
 		return moment{delay: delay, text: p.since(start)}, true
 	}
-	m.date, m.hasDate = tryAfter(p, "on|in?", parseBoundDate)
+	m.date, m.hasDate = tryAfter(p, "on|in|at?", parseBoundDate)
 	if m.hasDate {
 		m.clock, m.hasClock = try(p, parseClockOfDate)
 	} else {
@@ -126,6 +126,14 @@ func rangePhrase(p *parser) phrase {
 	if !ok || !found || !last.hasDate {
 		return phrase{}
 	}
+	// "From Monday to Friday" and "from April to October" come round again.
+	byWeekday := first.date.isWeekdayAlone() && last.date.isWeekdayAlone()
+	if byWeekday && first.hasClock {
+		return phrase{role: saysLimit, apply: func(c *clause) { c.refuse("is a stretch of each week; give the hours of each day") }}
+	}
+	if byWeekday || first.date.isMonthAlone() && last.date.isMonthAlone() {
+		return phrase{}
+	}
 	if first.date == (date{day: first.date.day, text: first.date.text}) && first.hasDate {
 		first.date.month = last.date.month
 		first.date.year = last.date.year
@@ -179,6 +187,21 @@ func lengthPhrase(p *parser) phrase {
 		}
 		c.checkLength(length, c.part)
 		c.length = length
+	}}
+}
+
+// nextFewPhrase reads "the next 3 Fridays".
+func nextFewPhrase(p *parser) phrase {
+	n, ok := tryAfter(p, "on|for? the? next", parseNumber)
+	weekday, found := parseWeekday(p)
+	if !ok || !found || n == 0 {
+		return phrase{}
+	}
+	return phrase{role: saysDays, apply: func(c *clause) {
+		c.repeats = true
+		c.checkLength(amount{n, week}, c.part)
+		c.length = amount{n, week}
+		c.addSelection(selection{weekdays: setOf(int(weekday))})
 	}}
 }
 

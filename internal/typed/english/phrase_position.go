@@ -81,6 +81,8 @@ type positionItem struct {
 	inDigits, cardinal bool
 	// nearest is set for "the weekday nearest the 15th".
 	nearest bool
+	// calendar is that of "the last UK business day".
+	calendar string
 }
 
 func parsePositionItem(p *parser) (positionItem, bool) {
@@ -89,6 +91,9 @@ func parsePositionItem(p *parser) (positionItem, bool) {
 		mark += "|and"
 	}
 	p.accept("on|from? the?")
+	if item, ok := try(p, parseSteppedDays); ok {
+		return item, true
+	}
 	if item, ok := try(p, parseSpecialPosition); ok {
 		return item, true
 	}
@@ -102,7 +107,7 @@ func parsePositionItem(p *parser) (positionItem, bool) {
 	item.numberRange = numberRange{first, first, 1}
 	last, isRange := tryAfter(p, mark+" the?", parsePosition)
 	if !isRange {
-		last, isRange = tryAfter(p, mark, parseDayNumber)
+		last, isRange = tryAfter(p, mark, parseLastDayNumber)
 	}
 	if isRange {
 		item.last = last
@@ -113,6 +118,7 @@ func parsePositionItem(p *parser) (positionItem, bool) {
 		item.last = -1
 	}
 	if !item.cardinal {
+		item.calendar, _ = parseCalendar(p, "workday")
 		item.of, _ = try(p, parseCounted)
 	}
 	if p.accept("from the ending") {
@@ -121,9 +127,31 @@ func parsePositionItem(p *parser) (positionItem, bool) {
 	return item, ok && item.step > 0
 }
 
+// parseSteppedDays reads "every 3rd day from day 1 through 31".
+func parseSteppedDays(p *parser) (positionItem, bool) {
+	p.accept("every")
+	step, ok := parseOrdinal(p)
+	if !ok || !p.accept("day from day") {
+		return positionItem{}, false
+	}
+	days, ok := parseNumberRange(p, parseDayNumber)
+	days.step = step
+	return positionItem{numberRange: days, of: counted{kind: calendarDays}}, ok && step > 0 && days.last > days.first
+}
+
 func parseDayNumber(p *parser) (int, bool) {
 	n, ok := parseNumber(p)
 	return n, ok && p.peek(-1).digits() <= 2 && !p.sees("am|pm|time|run|oclock") && !p.seesGluedNumber(":|.|/") && !comes(p, parseUnit)
+}
+
+// parseLastDayNumber also reads the end of "15-20 day of the month".
+func parseLastDayNumber(p *parser) (int, bool) {
+	if p.peek(0).digits() > 0 && p.peek(1).word == "day" && p.peek(2).word == "of" {
+		n := p.next().n
+		p.at++
+		return n, true
+	}
+	return parseDayNumber(p)
 }
 
 // parseSpecialPosition reads the positions that are not an ordinal and a noun.
@@ -159,7 +187,7 @@ func parseSpecialPosition(p *parser) (positionItem, bool) {
 		return positionItem{}, false
 	}
 	switch {
-	case of.kind == calendarDays && (p.accept("last day") || p.sees("ending of") && p.accept("ending")):
+	case of.kind == calendarDays && (p.accept("last day", "month -? ending") || p.sees("ending of") && p.accept("ending")):
 	case of.kind == businessDays && p.accept("last workday"):
 	default:
 		return positionItem{}, false
@@ -183,6 +211,9 @@ func positionsPhrase(p *parser) phrase {
 	inside := oneOf(p.peek(-1).word, "in|during|of")
 	afterAt := p.peek(-1).word == "at"
 	every := p.accept("every")
+	if every && p.sees("second , on|from|between|the", "second on|from") {
+		return phrase{}
+	}
 	if p.sees("the? day|date") && (p.peek(1).digits() > 0 || p.peek(2).digits() > 0 && p.sees("the")) && !every {
 		announced = p.accept("the? day|date")
 	}
@@ -193,16 +224,24 @@ func positionsPhrase(p *parser) phrase {
 	}
 	scoped := p.sees("of|in", "monthly")
 	switch first := items[0]; {
-	case first.cardinal && (afterAt || inside || !announced && !p.sees("of")):
+	case first.cardinal && (afterAt || inside || !announced && !p.sees("of") && (!every || len(items) < 2)):
+		return phrase{}
+	case items[len(items)-1].of.kind == nothingSaid && (p.sees("weekend|weeknight|night|morning|holiday") || comes(p, parseUnit)):
+		// "The first weekend" is not the 1st.
 		return phrase{}
 	case inside && first.of.kind == nothingSaid && len(items) == 1:
 		return phrase{}
 	}
+	// "Last Friday" is as often the one that has passed.
+	maybePast := !announced && !every && !scoped && len(items) == 1 && items[0].first == -1 && items[0].of.kind == eachWeekday
 	inYear := p.accept("of the year")
 	return phrase{role: saysDays, apply: func(c *clause) {
 		c.repeats = c.repeats || every
 		if every && !scoped && c.isEveryNthWeek(items) {
 			return
+		}
+		if maybePast && c.joiner == adjacent && !c.repeats && c.months == 0 && !c.excepts {
+			c.choose(1, "may be a day that has passed; add “of each month”, or choose this reading")
 		}
 		chosen := c.selectionOf(items)
 		chosen.inYear = inYear
@@ -233,6 +272,10 @@ func (c *clause) isEveryNthWeek(items []positionItem) bool {
 	if len(items) > 1 || item.of.kind != eachWeekday || item.first != item.last || item.first < 2 || c.period.unit >= month {
 		return false
 	}
+	if item.inDigits && item.first > 2 && item.first <= 5 {
+		c.assume("%s is counted within each month.", quoted(c.part))
+		return false
+	}
 	if item.first <= 5 && c.choose(2, "can count weeks, or count within each month") == 1 {
 		return false
 	}
@@ -246,6 +289,7 @@ func (c *clause) isEveryNthWeek(items []positionItem) bool {
 func (c *clause) selectionOf(items []positionItem) (chosen selection) {
 	following := positionItem{of: counted{kind: calendarDays}}
 	for _, item := range slices.Backward(items) {
+		c.setCalendar(item.calendar)
 		isDate := item.cardinal || item.last > 5 && (following.of.kind == eachWeekday || following.first < 0)
 		switch {
 		case item.of.kind != nothingSaid:

@@ -14,7 +14,7 @@ func timesPhrase(p *parser) phrase {
 	}
 	last := clocks[len(clocks)-1]
 	isNumber := last.bare && p.peek(-1).word != "oclock" || p.peek(-1).digits() > 2 && p.peek(-1).word[0] != '0'
-	if isNumber && !announced && !afterDays || every && last.meridiem == unsaid && p.peek(-2).word != ":" {
+	if isNumber && !announced && !afterDays || every && (clocks[0].offset != 0 || last.meridiem == unsaid && p.peek(-2).word != ":") {
 		return phrase{}
 	}
 	return phrase{role: saysTimes, apply: func(c *clause) {
@@ -25,7 +25,7 @@ func timesPhrase(p *parser) phrase {
 
 // parseListedClock leaves alone a time that begins a range.
 func parseListedClock(p *parser) (clock, bool) {
-	if comes(p, parseNumericDate) || p.peek(-1).word != "at" && comes(p, parseWindow) {
+	if comes(p, parseNumericDate) || !oneOf(p.peek(-1).word, "at|t") && comes(p, parseWindow) {
 		return clock{}, false
 	}
 	return parseClock(p)

@@ -9,6 +9,7 @@ var weekdayLetters = map[string]set{"mwf": setOf(1, 3, 5), "tth": setOf(2, 4), "
 func weekdaysPhrase(p *parser) phrase {
 	p.accept("on|at|during|for|over|once")
 	every := p.accept("every|all")
+	p.accept("day - of - week")
 	weeks := 1
 	if p.accept("other") {
 		weeks = 2

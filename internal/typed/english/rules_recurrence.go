@@ -104,7 +104,7 @@ func (c *clause) recurringDays(t term) (recur.Rule, bool) {
 		addRecurringDays(&r, selection{weekdays: allWeekdays}, false)
 	}
 	countsDays := len(r.Positions) > len(c.taken)
-	fits := step.unit >= needed && (step.unit != week || len(r.MonthDays) == 0) && (!countsDays || step.unit == needed)
+	fits := (step.unit >= needed || c.byTheClock) && (step.unit != week || len(r.MonthDays) == 0) && (!countsDays || step.unit == needed)
 	return r, fits && step.unit != noUnit && cmp.Or(c.takenIn, step.unit) == step.unit
 }
 
@@ -135,7 +135,7 @@ func addRecurringDays(r *recur.Rule, s selection, alone bool) (scope unit, ok bo
 		for _, p := range s.places {
 			r.YearDays = append(r.YearDays, p.n)
 		}
-		return noUnit, true
+		return year, true
 	case countsAlike && s.places[0].of.kind == anyOfWeekdays && alone:
 		addRecurringDays(r, selection{weekdays: s.places[0].of.weekdays}, false)
 		for _, p := range s.places {

@@ -1,6 +1,7 @@
 package english
 
 import (
+	"regexp"
 	"strconv"
 	"strings"
 	"unicode"
@@ -68,6 +69,9 @@ func scan(text string) token {
 		return scanNumber(text)
 	case strings.HasPrefix(text, ".."):
 		return token{word: "-", end: 2}
+	case first == '+' && len(text) > 1 && isDigit(rune(text[1])):
+		// The sign of an offset from UTC, where a plus otherwise means "and".
+		return token{word: "+", end: 1}
 	case first == '\n':
 		return token{word: ",", end: 1}
 	case len(text) >= 3 && (strings.EqualFold(text[:3], "a.m") || strings.EqualFold(text[:3], "p.m")) && wordLength(text[2:]) == 1:
@@ -100,12 +104,19 @@ func wordLength(text string) int {
 	return length
 }
 
+// thousandsPattern is the rest of "1,350 days".
+var thousandsPattern = regexp.MustCompile(`^,(\d{3}) [a-z]{3}`)
+
 func scanNumber(text string) token {
 	rest := strings.TrimLeftFunc(text, isDigit)
 	t := token{kind: numberToken, word: text[:len(text)-len(rest)], n: hugeNumber}
 	t.end = len(t.word)
 	if n, err := strconv.Atoi(t.word); err == nil {
 		t.n = min(n, hugeNumber)
+	}
+	if thousands := thousandsPattern.FindStringSubmatch(rest); thousands != nil && t.end <= 3 {
+		units, _ := strconv.Atoi(thousands[1])
+		return token{kind: numberToken, word: t.word + thousands[1], n: t.n*1000 + units, end: t.end + len(",000")}
 	}
 	if oneOf(strings.ToLower(rest[:wordLength(rest)]), "st|nd|rd|th") {
 		t.kind = ordinalToken

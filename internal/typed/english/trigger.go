@@ -153,7 +153,7 @@ func (c *clause) checkSaysWhen() {
 	c.daysWereNamed = c.namesDays() || c.months != 0 || len(c.weeks)+len(c.exceptions) > 0
 	stepped := c.repeats && (c.beat.unit != noUnit || c.period.unit != noUnit || c.everyDay || c.everyMonthNamed || len(c.weeks) > 0)
 	switch {
-	case stepped || c.once || c.hours|c.minutes|c.seconds != 0:
+	case stepped || c.once && (c.namesDays() || c.namesTimeOfDay()) || c.hours|c.minutes|c.seconds != 0:
 	case !c.namesDays() && !c.namesTimeOfDay() && (c.partOfDay == "" || !c.repeats):
 		c.refuse(`does not say when; add something like "every day at 9am"`)
 	case !c.namesDays() && !c.repeats:
