@@ -53,6 +53,14 @@ func (a amount) after(t time.Time) time.Time {
 	return later
 }
 
+// tooLong reports whether the amount passes 100 years.
+func (a amount) tooLong() bool {
+	if a.unit < month {
+		return a.size() > 36500*secondsPerDay
+	}
+	return a.size() > 1200
+}
+
 // inUnits writes size/parts in the largest unit, from largest down, of which it is a whole number.
 func inUnits(size, parts int, largest unit) (amount, bool) {
 	for u := largest; u >= second && (u >= month) == (largest >= month); u-- {
@@ -144,7 +152,8 @@ func withSmallerParts(p *parser, total amount) amount {
 		start := p.at
 		part, ok := tryAfter(p, ",|and?", parseSimpleAmount)
 		// In "every hour, 15 minutes past", the minutes are not part of the step.
-		if !ok || part.unit >= total.unit || (part.unit < month) != (total.unit < month) || p.sees("past|after|before a|the|every? hour|noon|midnight", "past", "before", "a day|week") {
+		isOwnPhrase := p.sees("past|before", "after the|every? hour|noon|midnight", "a day|week")
+		if !ok || isOwnPhrase || part.unit >= total.unit || (part.unit < month) != (total.unit < month) {
 			p.at = start
 			return total
 		}

@@ -28,6 +28,8 @@ func (d date) yearless() bool { return d.year == 0 && d.month != 0 }
 
 func (d date) isMonthAlone() bool { return d.yearless() && d.day == 0 && d.edge == 0 }
 
+func (d date) isDayAlone() bool { return d.day != 0 && d.month == 0 }
+
 func (d date) isWeekdayAlone() bool { return d.weekday != 0 && !strings.Contains(d.text, " ") }
 
 func parseDate(p *parser) (date, bool) {
@@ -38,18 +40,21 @@ func parseDate(p *parser) (date, bool) {
 		p.at = start
 	}
 	forms := []func(*parser) (date, bool){parseNumericDate, parseDayFirst, parseMonthFirst, parseNamedDay, parseRelativeDate}
-	for _, form := range forms {
-		if d, ok := tryAfter(p, ",? the?", form); ok && (named || p.tokens[start].word != ",") && (!named || d.day != 0 || d.whole == week) {
-			if named {
-				d.weekday = setOf(int(weekday))
-			}
-			d.text = p.since(start)
-			return d, true
-		} else if ok {
-			break
-		}
+	if named {
+		p.accept(",")
 	}
-	p.at = start
+	p.accept("the")
+	for _, form := range forms {
+		d, ok := try(p, form)
+		if !ok {
+			continue
+		}
+		if named {
+			d.weekday = setOf(int(weekday))
+		}
+		d.text = p.since(start)
+		return d, !named || d.day != 0 || d.whole == week
+	}
 	return date{}, false
 }
 
@@ -147,7 +152,7 @@ func parseNamedDay(p *parser) (date, bool) {
 func parseRelativeDate(p *parser) (date, bool) {
 	days := func(n int) (date, bool) { return date{relative: true, away: amount{n, day}}, true }
 	switch {
-	case p.accept("today|tonight"), p.sees("this morning|afternoon|evening") && p.accept("this morning|afternoon|evening"):
+	case p.accept("later? today|tonight"), p.sees("this morning|afternoon|evening") && p.accept("this morning|afternoon|evening"):
 		return days(0)
 	case p.accept("tomorrow"):
 		return days(1)
@@ -182,7 +187,7 @@ func parseBoundDate(p *parser) (date, bool) {
 	switch {
 	case p.accept("the? starting of"):
 		edge = 1
-	case p.accept("the? ending of", "the? last day of"):
+	case p.accept("the? ending|rest of", "the? last day of"):
 		edge = -1
 	}
 	d, ok := try(p, parseDate)
@@ -203,8 +208,10 @@ func parseLooseDate(p *parser, afterEdge bool) (d date, ok bool) {
 	if weekday, found := try(p, parseWeekday); found {
 		return date{weekday: setOf(int(weekday)), which: "this"}, !p.peek(-1).plural
 	}
-	if p.accept("the? year|month -? ending") {
-		return date{which: "this", whole: map[bool]unit{true: year, false: month}[p.peek(-2).word == "year" || p.peek(-3).word == "year"]}, true
+	for _, whole := range []unit{month, year} {
+		if p.accept("the? " + units[whole].name + " -? ending") {
+			return date{which: "this", whole: whole}, true
+		}
 	}
 	if afterEdge {
 		if one, found := tryAfter(p, "the?", parseUnit); found {

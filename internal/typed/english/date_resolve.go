@@ -67,7 +67,7 @@ func (c *clause) resolve(d date, earliest time.Time) dateSpan {
 }
 
 func (c *clause) checkLength(a amount, part string) {
-	if a.unit < month && a.size() > 36500*secondsPerDay || a.unit >= month && a.size() > 1200 {
+	if a.tooLong() {
 		c.refusePart(part, "is too long; it can be at most 100 years")
 	}
 }

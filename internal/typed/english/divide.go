@@ -150,7 +150,7 @@ func (d *draft) clauseOf(s section, index int) *clause {
 		leading := slices.IndexFunc(s[0], func(p phrase) bool { return p.role.any(saysWhichDays | saysWhen) })
 		c.applyGroup(s[0][:max(leading, 0)].with(saysLimit | saysMonths))
 	}
-	c.sharesLimits = len(s[0]) > 0 && s[0][0].role.any(saysLimit)
+	c.sharesLimits = s[0][0].role.any(saysLimit)
 	if index == last {
 		return c
 	}
@@ -161,10 +161,9 @@ func (d *draft) clauseOf(s section, index int) *clause {
 	}
 	for _, p := range s[last].with(saysMonths | saysPeriod) {
 		// In "the 1st at 9 and the 15th at 10 of every other month", the end may be about both.
-		isTrailing := p.role.any(saysMonths) && !has.any(saysMonths|saysDate) || strings.HasPrefix(strings.ToLower(p.text), "of ") && !has.any(saysPeriod|saysEvery|saysMonths|saysDate)
-		if isTrailing && (strings.EqualFold(p.text, "of every month") || strings.EqualFold(p.text, "of each month")) {
-			continue
-		}
+		words := strings.ToLower(p.text)
+		isScope := strings.HasPrefix(words, "of ") && !oneOf(words, "of every month|of each month") && !has.any(saysPeriod|saysEvery)
+		isTrailing := (p.role.any(saysMonths) || isScope) && !has.any(saysMonths|saysDate)
 		if isTrailing && c.chooseOnce(p.text, p.text, 2, "may apply to the whole schedule, or only to its last part") == 0 {
 			c.apply(p)
 		}

@@ -41,6 +41,11 @@ func Read(text string, setting reading.Setting) (reading.Reading, error) {
 	if len(readings) == 0 && first.err != nil {
 		return reading.Reading{}, first.err
 	}
+	if first.question.key == twofoldKey && len(readings) == 1 {
+		if settled := build(sections, setting, map[string]int{twofoldKey: 0}); settled.question == nil && settled.err == nil {
+			return settled.reading(), nil
+		}
+	}
 	refusal := reading.Refuse(first.question.part, "%s %s", quoted(first.question.part), first.question.problem)
 	refusal.Readings = readings
 	return reading.Reading{}, refusal

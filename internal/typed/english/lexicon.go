@@ -13,8 +13,8 @@ hour hours hr hrs
 day days
 week weeks wk wks
 fortnight fortnights
-month months mth mths mos
-quarter quarters qtr
+month months month's mth mths mos
+quarter quarters quarter's qtr
 year years yr yrs annum
 weekday weekdays wkday wkdays
 weekend weekends

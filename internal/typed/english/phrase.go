@@ -82,7 +82,10 @@ func (p *parser) phrases() ([]phrase, error) {
 	pending := adjacent
 	for p.at < len(p.tokens) {
 		begins := p.peek(0).word
-		found := p.longest(grammar)
+		var found phrase
+		if !p.sees(",|;|.|(|)|[|]|!|'") {
+			found = p.longest(grammar)
+		}
 		if found.apply == nil {
 			mark, ok := p.joiner()
 			if !ok {
@@ -116,7 +119,7 @@ func (p *parser) joiner() (joiner, bool) {
 	case p.accept(",|."), !p.peek(0).glued && !p.peek(1).glued && p.peek(1).digits() == 0 && p.accept("-"):
 		return comma, true
 	}
-	return adjacent, p.accept("(|)|[|]|:|!|'") || p.peek(1).digits() > 0 && !p.peek(1).glued && p.peek(-1).digits() == 0 && p.accept("-")
+	return adjacent, p.accept("?|(|)|[|]|:|!|'") || p.peek(1).digits() > 0 && !p.peek(1).glued && p.peek(-1).digits() == 0 && p.accept("-")
 }
 
 // wordsBlamed is the most words that a refusal quotes.
@@ -162,6 +165,8 @@ func fillerPhrase(p *parser) phrase {
 	case p.accept("but? only if|when it|that is? a?", "if|when it|that is a?", "but? only if it fall", "if it fall", "that fall", "and is"),
 		p.accept("but? only", "just"):
 		return phrase{role: saysOnly, apply: func(c *clause) { c.narrowedByOnly = true }}
+	case p.sees("every and every") && p.accept("every and"):
+		return phrase{apply: nothing}
 	case p.accept("repeat", "forever", "indefinitely", "with no ending date?"):
 		return phrase{apply: func(c *clause) { c.repeats = true }}
 	case p.accept("once only?", "one -? time|off only?"):

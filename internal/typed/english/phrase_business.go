@@ -104,9 +104,8 @@ func movePhrase(p *parser) phrase {
 		p.accept(",? then?")
 	}
 	led := p.accept("day off move to", "move|moved|moving|shift|shifted|roll|rolled|rolling it? back|forward? to", "or else?", "otherwise")
-	if !led && !before && !p.accept("and") {
-		return phrase{}
-	}
+	// markLists makes an "and" of the "or" that follows "if".
+	afterOr := p.accept("and") && strings.EqualFold(p.since(p.at-1), "or")
 	p.accept("run|use? it? on? the?")
 	var direction string
 	switch {
@@ -121,7 +120,7 @@ func movePhrase(p *parser) phrase {
 	if !before {
 		var after bool
 		condition, after = tryAfter(p, ",?", parseDayOffCondition)
-		if !after && !led {
+		if !after && !led && !afterOr {
 			return phrase{}
 		}
 	}
@@ -139,7 +138,7 @@ type dayOffCondition struct {
 
 // parseDayOffCondition reads "if that is a weekend or a UK holiday".
 func parseDayOffCondition(p *parser) (condition dayOffCondition, ok bool) {
-	if !p.accept("but? if|when it|that|this|the? day|date? is|fall? on?", "on") {
+	if !p.accept("but? if|when it|that|this|the? day|date? is|fall? on?") {
 		return condition, false
 	}
 	if p.accept("not a workday", "isn't a workday") {

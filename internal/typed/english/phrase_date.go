@@ -11,6 +11,9 @@ type dateRange struct{ first, last date }
 // datesPhrase reads "tomorrow", "on 25 December", "Dec 24-26" and "the 1st and 15th of March and September".
 func datesPhrase(p *parser) phrase {
 	start := p.at
+	if p.sees("24 / 7") && !oneOf(p.peek(3).word, "/") {
+		return phrase{}
+	}
 	every := p.accept("on? every")
 	led := p.accept("from")
 	if !p.accept("on|for|during|at") && p.sees("of|in this|next") {

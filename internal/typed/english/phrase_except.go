@@ -8,7 +8,7 @@ var exceptable = []func(*parser) phrase{
 
 // exceptPhrase reads "except Sundays", "but not in August" and "excluding 25 December and UK holidays".
 func exceptPhrase(p *parser) phrase {
-	if !p.accept("but? except for|when|if? it? is|fall? a?", "but? not|never", "but", "other|apart|aside than|from", "unless it is? a?", "with the exception of", "without") {
+	if !p.accept("but? except for|when|if? it? is|fall? a?", "but? not|never", "but", "other|apart|aside than|from", "unless it is? a?", "with the exception of", "without", "outside of?") {
 		return phrase{}
 	}
 	var left []phrase
@@ -33,6 +33,7 @@ func exceptPhrase(p *parser) phrase {
 	last := left[len(left)-1]
 	runsOn := last.role.any(saysTimeOfDay) && p.comesPhrase(weekdaysPhrase, positionsPhrase, datesPhrase, monthsPhrase)
 	runsOn = runsOn || last.role.any(saysDays) && p.comesPhrase(monthsPhrase)
+	mayRunOn := last.role.any(saysDays|saysDate) && p.comesPhrase(windowsPhrase)
 	found := phrase{role: saysLimit}
 	if left[0].role.any(saysDays | saysTimeOfDay) {
 		found.role = 0
@@ -40,6 +41,9 @@ func exceptPhrase(p *parser) phrase {
 	found.apply = func(c *clause) {
 		if runsOn {
 			c.refuse("may or may not take in the words after it; put a comma there, or say it in two clauses")
+		}
+		if mayRunOn {
+			c.choose(1, "may or may not take in the hours after it; if it does not, choose this reading")
 		}
 		for _, one := range left {
 			exception := &clause{draft: c.draft, excepts: true}

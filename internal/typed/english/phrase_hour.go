@@ -106,6 +106,9 @@ func parseMinuteMark(p *parser, seconds *[]numberRange) (int, bool) {
 		}
 		return t.n, ok && t.digits() == 2 && t.glued
 	}
+	if n, marked := tryAfter(p, "the", parseNumber); marked {
+		return n, p.accept("-? minute mark")
+	}
 	n, ok := parseMinutesWord(p)
 	worded := p.peek(-1).kind != numberToken
 	switch {

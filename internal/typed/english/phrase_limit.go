@@ -12,7 +12,7 @@ type moment struct {
 	excluded bool
 	// plain is set for Belfry's own ", from", which only bounds a rule and never sets its phase.
 	plain bool
-	// exact is set for a bound that is as Belfry words it, and needs no comment.
+	// exact is set for an end that is plainly included, as after "through".
 	exact bool
 	// word is the one that led to the moment.
 	word string
@@ -67,7 +67,7 @@ func parseClockOfDate(p *parser) (clock, bool) {
 func startPhrase(p *parser) phrase {
 	afterComma := p.peek(-1).word == ","
 	word := p.peek(0).word
-	if !p.accept("not before", "no|not earlier than", "starting from|with?", "from|since|after", "as of|from", "on or|and after", "first run", "with effect from") {
+	if !(afterComma && p.sees("first on") && p.accept("first")) && !p.accept("not before", "no|not earlier than", "starting from|with?", "from|since|after", "as of|from", "on or|and after", "first run|time", "with effect from") {
 		return phrase{}
 	}
 	m, ok := parseMoment(p)
@@ -87,7 +87,7 @@ func startPhrase(p *parser) phrase {
 // endPhrase reads "until June 30", "before 2028" and "until 5pm".
 func endPhrase(p *parser) phrase {
 	word := p.peek(0).word
-	if !p.accept("not after", "no|not later than", "up? until|through and? including?", "up to and? including?", "to", "and? ending by|after?", "before", "on or|and before", "expires|expiring") {
+	if !(p.sees("for the rest of") && p.accept("for")) && !p.accept("not after", "no|not later than", "up? until|through and? including?", "up to and? including?", "to", "and? ending by|after?", "before", "on or|and before", "expires|expiring") {
 		return phrase{}
 	}
 	m, ok := parseMoment(p)
@@ -131,10 +131,11 @@ func rangePhrase(p *parser) phrase {
 	if byWeekday && first.hasClock {
 		return phrase{role: saysLimit, apply: func(c *clause) { c.refuse("is a stretch of each week; give the hours of each day") }}
 	}
-	if byWeekday || first.date.isMonthAlone() && last.date.isMonthAlone() {
+	byDate := first.date.isDayAlone() && (last.date.isDayAlone() || last.date.edge < 0 && last.date.whole == month)
+	if byWeekday || byDate || first.date.isMonthAlone() && last.date.isMonthAlone() {
 		return phrase{}
 	}
-	if first.date == (date{day: first.date.day, text: first.date.text}) && first.hasDate {
+	if first.date.isDayAlone() {
 		first.date.month = last.date.month
 		first.date.year = last.date.year
 		first.date.text = p.since(start)

@@ -5,7 +5,7 @@ func stepPhrase(p *parser) phrase {
 	var step amount
 	var ok bool
 	switch {
-	case p.accept("everyday", "every day of the week", "7|seven day a|per week", "on? all day of the week"):
+	case p.accept("everyday", "every day of the week", "7|seven day a|per week", "on? all day of the week"), p.peek(1).plural && p.accept("all day"), p.peek(2).plural && p.accept("on all day"):
 		return stepOf(amount{1, day})
 	case p.accept("once|of|in|on|past? every", "once a|per|in", "once /", "1 x|time a|per", "one time a|per", "per"):
 		step, ok = parseStep(p)
@@ -114,8 +114,12 @@ func (c *clause) setHalfYearly() {
 	c.halfYearly = true
 }
 
+// twofoldKey is the one question that the rest of a text can answer, as "biweekly on Fridays" does.
+const twofoldKey = "twofold"
+
 func (c *clause) setTwofold(u unit) {
-	if c.choose(2, "can mean every two "+units[u].name+"s or twice a "+units[u].name) == 0 {
+	if c.chooseOnce(twofoldKey, c.part, 2, "can mean every two "+units[u].name+"s or twice a "+units[u].name) == 0 {
+		c.assume("%s is taken as every two %ss.", quoted(c.part), units[u].name)
 		c.setStep(amount{2, u})
 		return
 	}
@@ -186,7 +190,7 @@ func (c *clause) setStep(step amount) {
 	switch {
 	case step.n == 0:
 		c.refuse("is no step at all; it must be 1 or more")
-	case step.unit < month && step.size() > 36500*secondsPerDay || step.unit >= month && step.size() > 1200:
+	case step.tooLong():
 		c.refuse("is too long a step; it can be at most 100 years")
 	case step.unit < day && c.beat.unit != noUnit && c.beat != step:
 		c.refuse("contradicts every %s", c.beat)

@@ -4,7 +4,7 @@ import "slices"
 
 // timesPhrase reads "at 9", "9:30pm" and "at 8am, noon and 4:30pm".
 func timesPhrase(p *parser) phrase {
-	announced := p.accept("at exactly|precisely?", "t")
+	announced := p.accept("at exactly|precisely|both?", "t")
 	every := !announced && p.accept("every")
 	// A number alone is a time after a day, as in "Mondays 9 and 17", but not before anything.
 	afterDays := p.peek(-1).kind == weekdayToken || oneOf(p.peek(-1).word, "daily|day|weekday|weekend|workday|tomorrow|today|tonight")

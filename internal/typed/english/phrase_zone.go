@@ -14,6 +14,9 @@ var sharedAbbreviations = map[string][]string{
 	"IST": {"Asia/Kolkata", "Asia/Jerusalem", "Europe/Dublin"},
 }
 
+// everydayWords name zones only when written with capitals.
+const everydayWords = "west|east|art|wake|cat|eat|wet|met|center|general|jersey|turkey|christmas|easter"
+
 // zonePhrase reads "UTC", "Europe/Paris", "in Tokyo", "Pacific Time" and "+02:00".
 func zonePhrase(p *parser) phrase {
 	// Many words name some place, so one counts only where a zone is expected.
@@ -37,6 +40,9 @@ func zonePhrase(p *parser) phrase {
 		name := p.since(start)
 		announced := expected || strings.Contains(name, "/") || oneOf(p.peek(-1).word, "time|timezone") || oneOf(first.word, "utc|gmt")
 		if !announced && name != strings.ToUpper(name) && (p.peek(0).kind != endToken || name == strings.ToLower(name)) || strings.ContainsAny(name, ",;()") {
+			continue
+		}
+		if oneOf(name, everydayWords) {
 			continue
 		}
 		zones := zone.Find(name)

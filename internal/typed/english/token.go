@@ -151,8 +151,8 @@ func isShortUnit(t token) bool { return t.end-t.start <= 4 && oneOf(t.word, "sec
 
 func join(first, second token) (token, bool) {
 	if word, ok := compounds[[2]string{first.word, second.word}]; ok && !(first.word == "week" && first.plural) {
-		// "Week end" is the weekend, but "every week ending in June" is not.
-		return token{word: word, plural: second.plural}, second.word != "ending" || second.end-second.start <= len("ends") && second.glued
+		// "Week-end" is the weekend, but "every week ending in June" is not.
+		return token{word: word, plural: second.plural}, second.word != "ending" || second.glued
 	}
 	if first.kind != numberToken || !first.spelled {
 		return token{}, false
