@@ -26,11 +26,11 @@ afternoon afternoons
 evening evenings
 night nights nite
 noon midday noontime
-tomorrow tmrw tmr tomorow tommorow tommorrow
+tomorrow tmrw tmr
 tonight tonite
 yearly annually annual
 through thru
-until till til untill
+until till til
 starting start starts beginning begin begins commencing effective
 ending end ends stopping stop stops finishing
 except excluding exclude skipping skip omitting excl barring

@@ -67,7 +67,11 @@ func parseClockOfDate(p *parser) (clock, bool) {
 func startPhrase(p *parser) phrase {
 	afterComma := p.peek(-1).word == ","
 	word := p.peek(0).word
-	if !(afterComma && p.sees("first on") && p.accept("first")) && !p.accept("not before", "no|not earlier than", "starting from|with?", "from|since|after", "as of|from", "on or|and after", "first run|time", "with effect from") {
+	led := afterComma && p.accept("first on") || p.accept(
+		"not before", "no|not earlier than", "starting from|with?", "from|since|after", "as of|from",
+		"on or|and after", "first run|time", "with effect from",
+	)
+	if !led {
 		return phrase{}
 	}
 	m, ok := parseMoment(p)
@@ -87,7 +91,11 @@ func startPhrase(p *parser) phrase {
 // endPhrase reads "until June 30", "before 2028" and "until 5pm".
 func endPhrase(p *parser) phrase {
 	word := p.peek(0).word
-	if !(p.sees("for the rest of") && p.accept("for")) && !p.accept("not after", "no|not later than", "up? until|through and? including?", "up to and? including?", "to", "and? ending by|after?", "before", "on or|and before", "expires|expiring") {
+	led := p.sees("for the rest of") && p.accept("for") || p.accept(
+		"not after", "no|not later than", "up? until|through and? including?", "up to and? including?", "to",
+		"and? ending by|after?", "before", "on or|and before", "expires|expiring",
+	)
+	if !led {
 		return phrase{}
 	}
 	m, ok := parseMoment(p)

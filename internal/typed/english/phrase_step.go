@@ -143,8 +143,9 @@ func ratePhrase(p *parser) phrase {
 	case p.accept("thrice"):
 		r.times = 3
 	default:
-		r.times = p.peek(0).n
-		if p.next().kind != numberToken || !p.accept("time|x") && !(p.sees("day a|per week") && p.accept("day")) {
+		r.times, _ = parseNumber(p)
+		counted := p.accept("time|x") || p.sees("day a|per week") && p.accept("day")
+		if !counted {
 			return phrase{}
 		}
 	}
