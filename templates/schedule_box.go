@@ -80,6 +80,20 @@ func (b BoxReading) spoken(now time.Time) string {
 	return strings.Join(parts, " ")
 }
 
+// ending shortens a completion to what follows the whole words that are already typed.
+func (b BoxReading) ending(completion string) string {
+	typed := strings.Fields(b.Text)
+	words := strings.Fields(completion)
+	shared := 0
+	for shared < min(len(typed), len(words)-1) && strings.EqualFold(typed[shared], words[shared]) {
+		shared++
+	}
+	if shared == 0 {
+		return completion
+	}
+	return "… " + strings.Join(words[shared:], " ")
+}
+
 // aroundPart splits the text at the piece that was not understood, and is false if that would show nothing new.
 func (b BoxReading) aroundPart() (before, part, after string, found bool) {
 	const reach = 40

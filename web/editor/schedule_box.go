@@ -2,10 +2,8 @@ package editor
 
 import (
 	"context"
-	"errors"
 	"net/http"
 	"net/url"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -17,12 +15,9 @@ import (
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/internal/triggerform"
-	"belfry/internal/typed/reading"
 	"belfry/templates"
 	"belfry/web/site"
 )
-
-const boxRuns = 5
 
 // The panel that answers a fill carries these to its box: the text, and the leftovers that were kept.
 const (
@@ -52,67 +47,6 @@ func typingOf(c echo.Context, prefix string, onto schedule.Trigger, stored autho
 		onto:        onto,
 		stored:      stored,
 	}
-}
-
-// read works out all that the box shows. The box's preview and its Enter both come from here.
-func (s *pages) read(ctx context.Context, who auth.Actor, t typing) (templates.BoxReading, error) {
-	box := templates.BoxReading{Text: t.Text, Zone: triggerform.Location(t.onto)}
-	read, err := s.App.Flows.ReadText(ctx, who, t.TextRequest)
-	if refusal, refused := errors.AsType[*reading.Refusal](err); refused {
-		box.Choices = labelsOf(refusal.Readings, t.Timezone)
-		chosen := slices.Index(box.Choices, t.choice)
-		if chosen < 0 {
-			box.Refusal = refusal.Message
-			box.Part = refusal.Part
-			return box, nil
-		}
-		box.Chosen = t.choice
-		read = refusal.Readings[chosen]
-	} else if err != nil {
-		return box, err
-	}
-
-	t.fill.Read = read.Trigger
-	asTyped, leftovers := t.fill.Apply(t.onto)
-	box.Leftovers = leftovers
-	box.Trigger = schedule.KeepPhase(t.onto, asTyped, t.stored.Triggers[t.onto.ID].Rules)
-	box.Notation = read.Notation
-	box.Assumed = slices.Clone(read.Assumed)
-	if zone := triggerform.Location(box.Trigger); zone.String() != box.Zone.String() {
-		box.Assumed = append(box.Assumed, "The trigger's timezone changes from "+box.Zone.String()+" to "+zone.String()+".")
-		box.Zone = zone
-	}
-	plan, problems, err := s.App.Flows.PlanDraft(ctx, who, t.stored.Slug, box.Trigger)
-	if err != nil {
-		return box, err
-	}
-	if plan == nil {
-		box.Refusal = "another setting of the trigger needs correcting first: " + problems.Error()
-		return box, nil
-	}
-	box.Next = plan.Preview(boxRuns)
-	box.Notices = slices.DeleteFunc(plan.Notices(), box.Next.Explains)
-	for rule := range plan.Rules() {
-		if words := plan.AnchorWords(rule); words != "" && box.Trigger.Rules[rule].From != asTyped.Rules[rule].From {
-			box.Assumed = append(box.Assumed, "It stays in step with the live rule. "+words)
-		}
-	}
-	if !slices.ContainsFunc(box.Next.Entries, func(e schedule.Entry) bool { return e.Skip == "" }) {
-		box.Refusal = box.Next.End
-	}
-	return box, nil
-}
-
-// labelsOf words each reading, with its zone unless that is the trigger's.
-func labelsOf(readings []reading.Reading, zone string) []string {
-	labels := make([]string, len(readings))
-	for i, read := range readings {
-		labels[i] = read.Words
-		if read.Trigger.Timezone != zone {
-			labels[i] += " (" + read.Trigger.Timezone + ")"
-		}
-	}
-	return labels
 }
 
 // filled is read for a text that is to be used now, so one that cannot be is an error.

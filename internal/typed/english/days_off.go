@@ -1,6 +1,10 @@
 package english
 
-import "slices"
+import (
+	"slices"
+
+	"belfry/internal/typed/reading"
+)
 
 // settleDaysOff decides, before any rule is written, which clauses the trigger's calendar narrows.
 func (d *draft) settleDaysOff(clauses []*clause, whole *clause) {
@@ -29,7 +33,7 @@ func (d *draft) settleDaysOff(clauses []*clause, whole *clause) {
 			c.refuse("goes by a calendar, which narrows all of a trigger's rules or none")
 		}
 		if c.businessDays && d.trigger.Calendar == "" && c != whole {
-			c.assume("Business days are Monday to Friday. For holidays too, name a calendar, as in “UK business days”.")
+			c.assume("%s", reading.NoCalendar)
 		}
 	}
 }

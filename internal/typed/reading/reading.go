@@ -35,6 +35,9 @@ type Reading struct {
 	Notation string
 }
 
+// NoCalendar is among the Assumed of a text that speaks of business days and names no calendar.
+const NoCalendar = "Business days are Monday to Friday. For holidays too, name a calendar, as in “UK business days”."
+
 // A Refusal says why a text has no one meaning.
 type Refusal struct {
 	// Message is whole by itself: it quotes Part where that helps.
