@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/flow"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/runner"
 	"belfry/internal/step"
 )
@@ -107,8 +108,18 @@ func recordID(part string, record runner.Record) string {
 	return fmt.Sprint(part, "-", record.Seq)
 }
 
+func attemptStatus(record runner.Record) string {
+	if record.Queued() {
+		return string(ledger.Queued)
+	}
+	return string(record.Status)
+}
+
 func attemptWords(record runner.Record) string {
 	var words []string
+	if record.Queued() {
+		words = append(words, "for "+record.QueuedFor)
+	}
 	if record.Item != nil {
 		words = append(words, "item "+format.Count(*record.Item+1))
 	}

@@ -60,6 +60,9 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 }
 
 func whyWords(row api.ListedRun) string {
+	if row.QueuedFor != "" {
+		return "Queued for " + row.QueuedFor
+	}
 	if row.Afterwards == "" || row.Reason == "" {
 		return row.Afterwards + row.Reason
 	}

@@ -13,6 +13,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize"
+
 	"belfry/internal/app"
 	"belfry/internal/version"
 	"belfry/internal/zone"
@@ -40,6 +42,7 @@ func (c *serveCommand) Run(ctx context.Context, terminal *console) (err error) {
 	if err != nil {
 		return err
 	}
+	config.MaxMemory = limitMemory(c.MaxMemory)
 	a, err := app.Start(ctx, config)
 	if err != nil {
 		return err
@@ -52,7 +55,8 @@ func (c *serveCommand) Run(ctx context.Context, terminal *console) (err error) {
 	if err := greet(ctx, terminal.out, a, config, address); err != nil {
 		return err
 	}
-	log.Info("started", "version", version.String(), "listen", listener.Addr().String(), "role", c.Role, "zone_data", zone.Version())
+	log.Info("started", "version", version.String(), "listen", listener.Addr().String(), "role", c.Role,
+		"max_memory", humanize.IBytes(uint64(config.MaxMemory)), "zone_data", zone.Version())
 	if !listener.Addr().(*net.TCPAddr).IP.IsLoopback() && !strings.HasPrefix(address, "https:") && c.Role != app.RoleWorker {
 		log.Warn("other machines can reach this server without TLS: put a proxy in front and set --base-url")
 	}

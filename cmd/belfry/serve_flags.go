@@ -17,10 +17,11 @@ type serveCommand struct {
 	Listen string `default:"127.0.0.1:7420" help:"Address to serve on."`
 	Paused bool   `help:"Pause everything before anything fires."`
 
-	MinInterval duration `group:"Engine" default:"1s" help:"Refuse to publish rules that fire faster than this."`
-	MaxRuns     uint32   `group:"Engine" default:"10000" help:"Runs that this server works on at once."`
-	StopGrace   duration `group:"Engine" default:"30s" help:"How long running steps may take to finish on SIGTERM."`
-	Tzdata      string   `group:"Engine" type:"path" placeholder:"DIR" help:"Zoneinfo folder to use in place of the built-in zone data."`
+	MinInterval duration   `group:"Engine" default:"1s" help:"Refuse to publish rules that fire faster than this."`
+	MaxRuns     uint32     `group:"Engine" default:"10000" help:"Runs that this server works on at once."`
+	MaxMemory   memorySize `group:"Engine" placeholder:"SIZE" help:"Memory to stay within, such as 2GB. By default GOMEMLIMIT, or three quarters of what the machine or its cgroup has."`
+	StopGrace   duration   `group:"Engine" default:"30s" help:"How long running steps may take to finish on SIGTERM."`
+	Tzdata      string     `group:"Engine" type:"path" placeholder:"DIR" help:"Zoneinfo folder to use in place of the built-in zone data."`
 
 	NoCommands bool           `group:"Steps" help:"Turn command steps off."`
 	AllowNet   []addressRange `group:"Steps" placeholder:"CIDR" help:"Ranges that requests may reach even though they are link-local, cloud metadata or within a wider denied range."`

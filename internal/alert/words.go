@@ -31,6 +31,8 @@ func Trouble(incident *store.Incident, now ledger.Millis) string {
 		return "was interrupted" + times
 	case flow.WhenRunningOver:
 		return "has been running for " + lasted
+	case flow.WhenQueuedOver:
+		return "has had a run queued for " + lasted
 	case flow.WhenNoSuccess:
 		if incident.Count > 1 {
 			return "has gone without a success" + times
@@ -59,6 +61,8 @@ func relief(incident *store.Incident, now ledger.Millis) string {
 		return "Its runs no longer overlap, " + after
 	case flow.WhenRunningOver:
 		return "No run is over its time any more, " + after
+	case flow.WhenQueuedOver:
+		return "No run is queued for that long any more, " + after
 	case flow.WhenInterrupted:
 		return "It has succeeded since it was interrupted."
 	case flow.WhenFailed:

@@ -20,6 +20,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
+	"belfry/internal/capacity"
 	"belfry/internal/engine"
 	"belfry/internal/ledger"
 	"belfry/internal/outbound"
@@ -47,7 +48,9 @@ type Config struct {
 	// Name tells this server from other replicas; by default it is the host's.
 	Name string
 	// MaxRuns is how many runs this server works on at once.
-	MaxRuns   int
+	MaxRuns int
+	// MaxMemory is the bytes that it stays within. Runs may hold half, as garbage takes the rest.
+	MaxMemory int
 	StopGrace time.Duration
 
 	// BaseURL is where people reach Belfry, for links in alerts.
@@ -88,6 +91,7 @@ type App struct {
 	log    *slog.Logger
 	store  *store.Store
 	runner *runner.Runner
+	spool  *capacity.Spool
 	engine *engine.Engine
 	vault  *vault.Vault
 	alerts *alert.Service
@@ -113,8 +117,10 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.vault = vault.New(a.store, config.Guard)
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
 	a.keeper = &upkeep.Keeper{Store: a.store, Log: a.log, Tell: a.alerts.TellOfDisk}
+	a.spool = capacity.NewSpool(filepath.Join(config.DataDir, "spool"))
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
+		Memory: config.MaxMemory / 2, Spool: a.spool,
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
@@ -227,6 +233,11 @@ func (a *App) startPaused(ctx context.Context) error {
 func (a *App) prepareSteps(ctx context.Context) error {
 	if err := a.vault.Unlock(ctx, a.config.SecretKey, a.config.DataDir, a.config.ResetSecretKey); err != nil {
 		return err
+	}
+	if a.store.Shared() {
+		a.spool.Tidy(time.Hour) // another replica may be using the folder
+	} else {
+		a.spool.Tidy(0)
 	}
 	return a.Settings.LoadStepSettings(ctx)
 }

@@ -3,8 +3,12 @@
 package app_test
 
 import (
+	"io"
+	"net/http"
+	"net/http/httptest"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -104,4 +108,28 @@ func TestAPauseHoldsARunThatWaitsForASlotAndItsDelayIsTheWholeWait(t *testing.T)
 	if delay, _ := apptest.Await(t, a, first+1, ledger.Succeeded).Delay(); delay != 34_000 {
 		t.Errorf("its delay is %d ms", delay)
 	}
+}
+
+func TestRunsThatReadLargeAnswersAcrossAWaitAllFinishInLittleMemory(t *testing.T) {
+	t.Parallel()
+	answer := `[` + strings.Repeat(`{"id":1},`, 20_000) + `{"id":7}]`
+	host := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }))
+	defer host.Close()
+	apptest.Each(t, func(t *testing.T, a *app.App) {
+		apptest.Publish(t, a, "f", `name: F
+steps:
+- {id: a, http: {url: "`+host.URL+`"}, next: b}
+- {id: b, http: {url: "`+host.URL+`"}, next: rest}
+- {id: rest, wait: {for: 1s}, next: sum}
+- {id: sum, set: {is: "{{ $.steps.a.body[-1].id + $.steps.b.body[-1].id }}"}}`)
+		var ids []int64
+		for range 5 {
+			ids = append(ids, runNow(t, a, "f"))
+		}
+		for _, id := range ids {
+			if run := apptest.Await(t, a, id); run.Status != ledger.Succeeded || string(run.Records[3].Output) != `{"is":14}` {
+				t.Errorf("the run is %s: %s", run.Status, run.Reason)
+			}
+		}
+	}, func(c *app.Config) { c.MaxMemory = 4 << 20 })
 }

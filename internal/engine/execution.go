@@ -23,7 +23,9 @@ type execution struct {
 	owner   int64
 	marker  *marker
 	records []runner.Record
-	entry   runner.Entry
+	// unread stands for records that are too large to be read before there is memory for them.
+	unread store.RecordsSize
+	entry  runner.Entry
 	// fault says why the stored run cannot go on.
 	fault error
 	// awaited says that a person or a queue is waiting for the result, so it is stored without delay.
@@ -77,7 +79,7 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		// The planned time tells apart runs that got one ID before and after a restore.
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
-		Flow: run.FlowID, Seat: x,
+		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(),
 		Fire: runner.Fire{
 			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
@@ -127,7 +129,7 @@ func (x *execution) conclude(result runner.Result, now ledger.Millis) {
 	switch {
 	case x.progressed:
 		run.Entry = int64(runner.Orderly)
-	case len(x.records) == 0:
+	case x.recordCount() == 0:
 		run.Status = ledger.Queued
 		run.StartedAt = 0
 	}

@@ -45,7 +45,7 @@ func (m *marker) mark(kind entryKind, runID int64, number int) error {
 // markClaimed comes before the claim is committed, so that there is no moment at which a run is claimed without a trail.
 func markClaimed(executions []*execution) {
 	for _, x := range executions {
-		_ = x.marker.mark(claimedEntry, x.run.ID, len(x.records)) // without it the run is merely in doubt
+		_ = x.marker.mark(claimedEntry, x.run.ID, x.recordCount()) // without it the run is merely in doubt
 	}
 }
 

@@ -89,24 +89,15 @@ func (c *Change) loadExecutions(runs []*store.Run) ([]*execution, error) {
 	if err := c.tx.LoadInputs(runs...); err != nil {
 		return nil, err
 	}
-	stored, err := c.tx.StepRecords(store.RunIDs(runs)...)
-	if err != nil {
-		return nil, err
-	}
-	byRun := map[int64][]*store.StepRecord{}
-	for _, row := range stored {
-		byRun[row.RunID] = append(byRun[row.RunID], row)
-	}
 	executions := make([]*execution, len(runs))
 	for i, run := range runs {
 		x := c.engine.newExecution(run, c.versions[run.VersionID])
 		x.entry = runner.Entry(run.Entry)
 		x.awaited = true
-		x.records, x.fault = DecodeRecords(byRun[run.ID])
 		if run.Damaged != "" {
 			x.fault = fmt.Errorf("its stored %s cannot be read", run.Damaged)
 		}
 		executions[i] = x
 	}
-	return executions, nil
+	return executions, loadSmallRecords(&c.tx.Reader, executions)
 }

@@ -119,6 +119,11 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 			return err
 		}
 		e.loop.untidy = true
+		found := len(orphans)
+		orphans, err = asManyAsFit(reader, orphans)
+		if err != nil {
+			return err
+		}
 		if err := left.read(reader, e.config.MarksDir, orphans); err != nil {
 			return err
 		}
@@ -126,9 +131,9 @@ func (e *Engine) recoverOrphans(ctx context.Context) error {
 			if err := c.voidHolds(holds); err != nil {
 				return err
 			}
-			return c.recoverRuns(orphans, left, others)
+			return c.recoverRuns(orphans, left, others+found-len(orphans))
 		})
-		if err != nil || len(orphans) < batchSize {
+		if err != nil || len(orphans) == found && found < batchSize {
 			return err
 		}
 	}
@@ -158,7 +163,11 @@ func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) e
 		if !left[x.run.Owner].marked[x.run.ID].untouched() {
 			inFlight = append(inFlight, x)
 		}
+		if err := x.loadLargeRecords(&c.tx.Reader); err != nil {
+			return err
+		}
 		changed := x.recover(left[x.run.Owner], c.now)
+		x.records = nil
 		runs[i] = &x.run
 		for _, record := range changed {
 			records = append(records, encodeRecord(x.run.ID, record))

@@ -3,6 +3,7 @@ package engine
 import (
 	"fmt"
 
+	"belfry/internal/format"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
@@ -32,8 +33,8 @@ func countCrash(inFlight []*execution, others int, now ledger.Millis) {
 		run.Crashes++
 		switch {
 		case isSuspect(run) && alone, run.Crashes >= mostCrashes:
-			const reason = "Set aside: the server crashed %d times while this run was in flight, and it may be the cause. Resume it to try again"
-			finish(run, ledger.Interrupted, fmt.Sprintf(reason, run.Crashes), now)
+			const reason = "Set aside: the server crashed %s while this run was in flight, and it may be the cause. Resume it to try again"
+			finish(run, ledger.Interrupted, fmt.Sprintf(reason, format.Plural(run.Crashes, "time")), now)
 		case run.Crashes >= suspectAfter:
 			run.Queue = suspectsQueue
 		}

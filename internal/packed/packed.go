@@ -43,6 +43,18 @@ func Pack(plain []byte) []byte {
 	return compressed
 }
 
+// HeadSize is how much of the start of a value Size needs.
+const HeadSize = zstd.HeaderMaxSize
+
+// Size is how long a value is once unpacked, by its start and its own length.
+func Size(head []byte, length int) int {
+	var header zstd.Header
+	if header.Decode(head) != nil || !header.HasFCS {
+		return length
+	}
+	return int(min(header.FrameContentSize, longest))
+}
+
 // Unpack returns the JSON that Pack was given.
 func Unpack(value []byte) ([]byte, error) {
 	if !bytes.HasPrefix(value, magic) {

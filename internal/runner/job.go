@@ -20,6 +20,8 @@ type Job struct {
 	Version int64
 	// Records is what the run has done so far, in Seq order. It is empty for a new run.
 	Records []Record
+	// Unread, if set, stands in for Records that are large.
+	Unread *Unread
 	// Entry says how the run came to be picked up.
 	Entry Entry
 	// Stop is closed when the server is stopping: steps in flight finish, and no more begin.

@@ -26,9 +26,7 @@ func (r *run) countOutput(t *task) {
 	t.result.Output = nil
 	if size > tinyOutput {
 		t.attempt = nil
-		t.record.Output = nil
-		t.record.output = nil
-		t.record.Sealed = nil
+		t.record.dropOutput()
 	}
 	switch {
 	case !t.outputRead || size <= tinyOutput:

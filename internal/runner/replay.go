@@ -120,7 +120,7 @@ func (r *run) replayTask(t *task, records history) {
 
 // storedOutput reads the output of the task's record back, if a later step needs it.
 func (r *run) storedOutput(t *task) any {
-	if !t.outputRead {
+	if !t.outputRead || !r.mayBegin() {
 		return nil
 	}
 	size := max(len(t.record.Output), len(t.record.Sealed))

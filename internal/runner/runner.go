@@ -99,7 +99,11 @@ func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Jou
 		current.mask = current.secretMask
 	}
 	defer current.release()
-	current.replay()
+	if job.Unread == nil {
+		current.replay()
+	} else if result, done := current.replayUnread(); !done {
+		return result
+	}
 	return current.walk()
 }
 

@@ -179,7 +179,9 @@ func (p *performance) show(what string, since time.Time) {
 	if !p.begun {
 		t.markQueued(what)
 	}
-	p.run.journal.Note(t.record)
+	if t.inFlight {
+		p.run.journal.Note(t.record)
+	}
 	p.run.standing.show(what, since)
 }
 

@@ -23,6 +23,8 @@ type ListedRun struct {
 	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
 	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string        `json:"reason"`
+	QueuedFor     string        `json:"queued_for,omitempty" doc:"What the run lacks, such as a command slot, memory or room on the server."`
+	WasQueuedFor  string        `json:"was_queued_for,omitempty" doc:"What it last had to wait for, once it no longer does."`
 	Count         int64         `json:"count" doc:"How many planned times the row stands for. In a list, those within its range."`
 	AtLeast       bool          `json:"at_least,omitempty" doc:"The count is a lower bound."`
 	PlannedAt     Time          `json:"planned_at"`
@@ -55,6 +57,8 @@ type Attempt struct {
 	StartedAt  Time            `json:"started_at"`
 	FinishedAt Time            `json:"finished_at"`
 	WakeAt     Time            `json:"wake_at,omitzero" doc:"When a wait ends or the next attempt is due."`
+	QueuedFor  string          `json:"queued_for,omitempty" doc:"What the attempt is waiting for, or last waited for."`
+	QueuedMs   int             `json:"queued_ms,omitempty" doc:"How long its waits have lasted. They use none of its timeout."`
 	Input      json.RawMessage `json:"input,omitempty"`
 	Output     json.RawMessage `json:"output,omitempty"`
 	Error      string          `json:"error,omitempty"`
@@ -69,6 +73,11 @@ func listedRun(run history.Row, slug string) ListedRun {
 		StartedAt: at(run.StartedAt), FinishedAt: at(run.FinishedAt), Related: run.RelatedID, Actor: run.Actor,
 		ResumedBy: run.ResumedBy, StandsFor: run.StandsFor, MadeGood: run.Fate.MadeGood, MadeGoodBy: run.Fate.RunID, Afterwards: run.Afterwards(),
 	}
+	if run.Queued {
+		listed.QueuedFor = run.QueuedFor
+	} else {
+		listed.WasQueuedFor = run.QueuedFor
+	}
 	if run.Count > 1 {
 		listed.LastPlannedAt = at(run.LastPlannedAt)
 	}
@@ -80,7 +89,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 		return Attempt{
 			Step: r.Step, Item: r.Item, Attempt: r.Attempt, Status: r.Status, StartedAt: Time{r.StartedAt},
 			FinishedAt: Time{r.FinishedAt}, WakeAt: Time{r.WakeAt}, Input: r.Input, Output: r.Output,
-			Error: r.Error, Log: r.Log, Next: r.Next,
+			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
 	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Steps: steps}, err)
