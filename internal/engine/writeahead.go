@@ -57,7 +57,8 @@ type burst struct {
 // writeFrom is early enough to have written the whole burst by its time.
 func (w *writeAhead) writeFrom(b *burst) ledger.Millis {
 	perRun := leadPerRun
-	if w.calm {
+	// Its triggers may be those of an earlier hold, which would be passed over if they were looked at now.
+	if w.calm && w.nextRelease() >= b.At {
 		perRun = calmLeadPerRun
 	}
 	lead := min(leadBase+time.Duration(b.Size)*perRun, longestLead)

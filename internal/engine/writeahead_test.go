@@ -87,3 +87,16 @@ func TestHoldsAreReleasedEarliestFirstAndOutlastAFailure(t *testing.T) {
 		t.Error("a forgotten hold is still to be released")
 	}
 }
+
+func TestTheLongLeadWaitsForEarlierHolds(t *testing.T) {
+	w := &writeAhead{calm: true}
+	w.noteSurvey([]store.Burst{{At: 8000, Size: 10_000}}, 2000, 0)
+	w.addHold(&hold{due: 4000})
+	if b, _ := w.burstToWrite(2000); b != nil {
+		t.Error("it is written while its triggers may be under a hold")
+	}
+	_ = w.releaseFirst(func(*hold) error { return nil })
+	if b, _ := w.burstToWrite(4001); b == nil {
+		t.Error("it is not written once that hold is released")
+	}
+}
