@@ -150,7 +150,7 @@ func add(tokens []token, t token) []token {
 func isShortUnit(t token) bool { return t.end-t.start <= 4 && oneOf(t.word, "second|minute|except") }
 
 func join(first, second token) (token, bool) {
-	if word, ok := compounds[[2]string{first.word, second.word}]; ok && !(first.word == "week" && first.plural) {
+	if word, ok := compounds[[2]string{first.word, second.word}]; ok && (first.word != "week" || !first.plural) {
 		// "Week-end" is the weekend, but "every week ending in June" is not.
 		return token{word: word, plural: second.plural}, second.word != "ending" || second.glued
 	}
