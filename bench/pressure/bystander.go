@@ -29,27 +29,29 @@ func measureStuck(ctx context.Context, o options) error {
 	return watchBystanders(ctx, o, "stuck", []string{stuck}, func() time.Time { return time.Now().Add(2 * time.Second) })
 }
 
-// measureHanging has flows call, at the same instant, a host that never answers.
+// measureHanging has flows call, at the same instant, a host that has stopped answering.
 func measureHanging(ctx context.Context, o options) error {
-	var firstAsked atomic.Pointer[time.Time]
+	const period = 20 * time.Second
+	var hangsFrom atomic.Pointer[time.Time]
 	host := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
-		firstAsked.CompareAndSwap(nil, new(time.Now()))
-		<-r.Context().Done()
+		if from := hangsFrom.Load(); from != nil && !time.Now().Before(*from) {
+			<-r.Context().Done()
+		}
 	}))
 	defer host.Close()
-	hanging := `triggers: [{id: t, grace: 3s, rules: [{kind: cron, expr: "*/15 * * * * *"}]}]
+	hanging := `triggers: [{id: t, rules: [{kind: cron, expr: "*/20 * * * * *"}]}]
 steps: [{id: a, http: {url: "` + host.URL + `"}}]`
 	return watchBystanders(ctx, o, "hanging", slices.Repeat([]string{hanging}, cmp.Or(o.flows, 10_000)), func() time.Time {
-		for firstAsked.Load() == nil {
-			time.Sleep(10 * time.Millisecond)
-		}
-		return *firstAsked.Load()
+		// The times that passed while the flows were being made are answered first.
+		from := time.Now().Add(period + period/2).Truncate(period)
+		hangsFrom.Store(&from)
+		return from
 	})
 }
 
 // watchBystanders runs an HTTP flow and a command flow once a second beside some trouble, and reports how late
-// their work began by the clocks of the receiver and the command. awaitTrouble returns when the trouble begins.
-func watchBystanders(ctx context.Context, o options, name string, trouble []string, awaitTrouble func() time.Time) error {
+// their work began by the clocks of the receiver and the command. troubleFrom says when the trouble begins.
+func watchBystanders(ctx context.Context, o options, name string, trouble []string, troubleFrom func() time.Time) error {
 	var mu sync.Mutex
 	var requests strings.Builder
 	receiver := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) {
@@ -72,7 +74,7 @@ func watchBystanders(ctx context.Context, o options, name string, trouble []stri
 		return err
 	}
 	defer s.stop()
-	from := awaitTrouble().Truncate(time.Second)
+	from := troubleFrom().Truncate(time.Second)
 	time.Sleep(time.Until(from.Add(o.watch + time.Second)))
 	commands, err := os.ReadFile(log.Name())
 	if err != nil {
