@@ -60,6 +60,8 @@ func TestWhatOnlyReadsNeverNeedsTheWriter(t *testing.T) {
 		"/flows/1/backfill":                  `{"from": "2020-01-01T00:00:00Z", "to": "2021-01-01T00:00:00Z", "dry_run": true}`,
 		"/flows/1/review":                    document,
 		"/apply":                             `{` + files + `, "publish": true, "dry_run": true}`,
+		"/preview":                           `{"trigger": {"rules": [{"kind": "cron", "expr": "0 0 * * *"}]}}`,
+		"/calendar-dates":                    "2030-01-01",
 		"/check":                             `{` + files + `}`,
 		"/import?dry_run=1&move_tokens=true": "API_TOKEN=0a1b2c3d4e5f\n@daily /bin/job",
 	} {

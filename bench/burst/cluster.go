@@ -52,6 +52,9 @@ func newCluster(ctx context.Context, o options, expr, target string) (*cluster, 
 }
 
 func seed(ctx context.Context, config app.Config, o options, expr, target string) error {
+	if o.flows == 0 {
+		return nil
+	}
 	a, err := app.Open(ctx, config)
 	if err != nil {
 		return err

@@ -111,11 +111,16 @@ func (n Note) String() string {
 // Read converts a file. Its error is a problem.List whose paths are "file" or the option to set:
 // "timezone", "cron_tz", "format" or "from".
 func Read(file []byte, opts Options) (*Result, error) {
+	return ReadString(string(file), opts)
+}
+
+// ReadString is Read for a caller that keeps the file as a string. It makes no copy of a clean one.
+func ReadString(file string, opts Options) (*Result, error) {
 	c, err := newConversion(opts)
 	if err != nil {
 		return nil, err
 	}
-	text, err := Text(file)
+	text, err := textOf(file)
 	if err != nil {
 		return nil, err
 	}
@@ -147,14 +152,16 @@ func (c *conversion) finish() *Result {
 var tidy = strings.NewReplacer("\r\n", "\n", "\r", "\n", "\x00", "\ufffd")
 
 // Text returns a file as Read sees it: with LF line ends, and U+FFFD for whatever is not text.
-func Text(file []byte) (string, error) {
+func Text(file []byte) (string, error) { return textOf(string(file)) }
+
+func textOf(file string) (string, error) {
 	if len(file) > MaxBytes {
 		return "", problem.New("file", "the file is larger than the limit of 10 MiB; import it in parts")
 	}
-	if utf8.Valid(file) {
-		return tidied(strings.TrimPrefix(string(file), "\ufeff")), nil
+	if utf8.ValidString(file) {
+		return tidied(strings.TrimPrefix(file, "\ufeff")), nil
 	}
-	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), string(file))
+	text, _, err := transform.String(unicode.BOMOverride(unicode.UTF8.NewDecoder()), file)
 	if err != nil {
 		return "", problem.New("file", "the file is not text: %v", err)
 	}

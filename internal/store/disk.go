@@ -39,14 +39,13 @@ func (s *Store) Disk(ctx context.Context) (disk Disk, err error) {
 	return disk, err
 }
 
-// space is that of SQLite's file system, within any limit on the size of a file.
+// space is that of SQLite's file system.
 func (s *Store) space() (size, free int64, err error) {
 	size, free, err = diskSpace(filepath.Dir(s.path))
 	if err != nil {
 		return 0, 0, fmt.Errorf("measuring the disk: %w", err)
 	}
-	limit := fileSizeLimit()
-	return min(size, limit), max(0, min(free, limit-fileSize(s.path))), nil
+	return size, free, nil
 }
 
 // fileSize is 0 for a file that is not there.

@@ -1,10 +1,6 @@
 package store
 
-import (
-	"math"
-
-	"golang.org/x/sys/windows"
-)
+import "golang.org/x/sys/windows"
 
 func diskSpace(dir string) (size, free int64, err error) {
 	name, err := windows.UTF16PtrFromString(dir)
@@ -15,5 +11,3 @@ func diskSpace(dir string) (size, free int64, err error) {
 	err = windows.GetDiskFreeSpaceEx(name, &available, &total, nil)
 	return int64(total), int64(available), err
 }
-
-func fileSizeLimit() int64 { return math.MaxInt64 }

@@ -5,8 +5,8 @@ import (
 	"sync/atomic"
 )
 
-// syncsAtOnce is how many syncs may be under way. With only one, a commit that has just missed it waits for two.
-const syncsAtOnce = 2
+// syncsAtOnce is how many syncs may be under way. With only one, a commit that has just missed it would wait for two.
+const syncsAtOnce = 4
 
 // A sharedSync puts commits on disk, as many as are waiting with one sync.
 type sharedSync struct {

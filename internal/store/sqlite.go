@@ -56,10 +56,13 @@ func (s *Store) openSQLite(dir string) error {
 
 func (s *Store) sqlitePool(path string, size int, settings url.Values) (*gorm.DB, error) {
 	source := url.URL{Scheme: "file", OmitHost: true, Path: filepath.ToSlash(path), RawQuery: settings.Encode()}
-	pool, err := sql.Open(sqlite.DriverName, source.String())
+	// database/sql hands out a registered driver only by way of a pool, which connects to nothing until it is used.
+	unused, err := sql.Open(sqlite.DriverName, source.String())
 	if err != nil {
 		return nil, fmt.Errorf("cannot open the database %s: %w", path, err)
 	}
+	pool := sql.OpenDB(keepingConnector{sqlite: unused.Driver(), source: source.String()})
+	_ = unused.Close()
 	s.pools = append(s.pools, pool)
 	pool.SetMaxOpenConns(size)
 	pool.SetMaxIdleConns(size)

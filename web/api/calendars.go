@@ -74,7 +74,7 @@ func (s *server) calendarRoutes() {
 	handle(s, op{id: "deleteCalendar", route: "DELETE /calendars/{name}", action: access.EditCalendars, summary: "Delete a calendar that no flow uses"},
 		byName(s.App.Calendars.DeleteCalendar))
 	takes(handle(s, op{
-		id: "readDates", route: "POST /calendar-dates", action: access.EditCalendars, summary: "Read an ICS file or a list of dates",
+		id: "readDates", route: "POST /calendar-dates", onlyReads: always, action: access.EditCalendars, summary: "Read an ICS file or a list of dates",
 		about: "Gives the dates for a calendar, and stores nothing.",
 	}, s.readDates), &huma.Schema{Type: huma.TypeString}, "text/calendar", "text/plain")
 }

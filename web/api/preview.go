@@ -82,7 +82,7 @@ func PreviewOf(preview authoring.Preview) Preview {
 func (s *server) scheduleRoutes() {
 	s.group("Schedules and calendars")
 	handle(s, op{
-		id: "preview", route: "POST /preview", action: access.Read, summary: "See when a trigger would fire",
+		id: "preview", route: "POST /preview", onlyReads: always, action: access.Read, summary: "See when a trigger would fire",
 		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422. So is a text that is ambiguous or cannot be read.",
 	}, s.preview)
 	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)

@@ -48,7 +48,7 @@ func (s *pages) postImport(c echo.Context) error {
 	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
 	form.Move = tickedTokens(c, form.TokensOf)
 	request := authoring.ImportRequest{
-		File: []byte(form.Text), Move: form.Move, DryRun: true,
+		Text: form.Text, Move: form.Move, DryRun: true,
 		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From},
 	}
 	if site.Field(c, "store") != "" {
@@ -107,6 +107,8 @@ func uploadedText(c echo.Context) (string, error) {
 		return "", fmt.Errorf("opening the upload: %w", err)
 	}
 	defer file.Close()
+	// The request would hold the upload in memory for as long as the import takes.
+	delete(c.Request().MultipartForm.File, "file")
 	content, err := io.ReadAll(file)
 	if err != nil {
 		return "", fmt.Errorf("reading the upload: %w", err)

@@ -33,8 +33,11 @@ func readInput(c echo.Context, limit int64) error {
 			return echo.NewHTTPError(http.StatusBadRequest, fmt.Sprintf("The field %q has a NUL character or is not UTF-8.", name))
 		}
 	}
-	restoreLineEnds(r.Form)
-	restoreLineEnds(r.PostForm)
+	forms := []url.Values{r.Form, r.PostForm}
+	if r.MultipartForm != nil {
+		forms = append(forms, r.MultipartForm.Value)
+	}
+	restoreLineEnds(forms)
 	return nil
 }
 
@@ -56,10 +59,17 @@ func parseInput(c echo.Context, limit int64) (url.Values, error) {
 func isText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // restoreLineEnds undoes the CRLF that browsers put in place of each line break typed in a form.
-func restoreLineEnds(values url.Values) {
-	for _, texts := range values {
-		for i, text := range texts {
-			texts[i] = strings.ReplaceAll(text, "\r\n", "\n")
+// The forms hold the same texts, and go on sharing them, as one may have 10 MiB.
+func restoreLineEnds(forms []url.Values) {
+	restored := map[string]string{}
+	for _, values := range forms {
+		for _, texts := range values {
+			for i, text := range texts {
+				if restored[text] == "" {
+					restored[text] = strings.ReplaceAll(text, "\r\n", "\n")
+				}
+				texts[i] = restored[text]
+			}
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package authoring
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"errors"
@@ -20,7 +21,9 @@ import (
 
 // An ImportRequest is a crontab or an n8n export, with the answers to what it leaves open.
 type ImportRequest struct {
-	File    []byte
+	File []byte
+	// Text stands in for File where the caller has a string, which is then not copied.
+	Text    string
 	Options importer.Options
 	// Move says which of the file's tokens become secrets, which the flows then read.
 	Move   importer.TokenChoice
@@ -76,7 +79,7 @@ func (s *Service) Import(ctx context.Context, who auth.Actor, request ImportRequ
 func (s *Service) readImport(ctx context.Context, request ImportRequest) (*Import, error) {
 	request.Options.Now = s.Now()
 	request.Options.SuggestedZone = zone.Host()
-	result, err := importer.Read(request.File, request.Options)
+	result, err := importer.ReadString(cmp.Or(request.Text, string(request.File)), request.Options)
 	if err != nil {
 		return nil, err
 	}
