@@ -120,6 +120,11 @@ func TestStatusNamesThePauseThatHolds(t *testing.T) {
 		t.Fatal(err)
 	}
 	d.post().Want(200, "Paused until Wed 10 Mar, 01:30", "Resume trigger")
+	// The flow's pause outlasts the trigger's.
+	d.post("view.ask", "2027-03-11", "view.ask", "02:30").Want(200, "Yes.", "unless the pause (audit)")
+	if err := d.App.Control.Resume(t.Context(), triggerAdmin, "sync", ""); err != nil {
+		t.Fatal(err)
+	}
 	d.post("view.ask", "2027-03-11", "view.ask", "02:30").Want(200, "Yes.").Lacks("unless the pause")
 }
 
