@@ -91,7 +91,8 @@ func (tx *Tx) Shrink() (more bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	for rows.Next() { //nolint:revive // reading a row is what frees a page
+	for rows.Next() {
+		// Reading a row is what frees a page.
 	}
 	return pages.Free > atOnce, errors.Join(rows.Err(), rows.Close())
 }
