@@ -32,6 +32,9 @@ type loopState struct {
 	lines       lineState
 	// untidy says that servers which are gone may have left bundles and marks that nothing needs.
 	untidy bool
+	// hungry says that the pool wanted more as the turn began. Holds and other due work then each get a batch,
+	// so that a lone trigger does not wait for the end of a burst.
+	hungry bool
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
@@ -79,6 +82,7 @@ func (e *Engine) turn(ctx context.Context) (next ledger.Millis, err error) {
 	if err := e.mend(ctx); err != nil {
 		return ledger.Forever, err
 	}
+	e.loop.hungry = e.pool.wantsMore()
 	next = ledger.Forever
 	for _, phase := range []func(context.Context) (ledger.Millis, error){e.releaseNextHold, e.startDue, e.writeNextHold} {
 		again, err := phase(ctx)
@@ -98,7 +102,7 @@ func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 	if err == nil && work.Cancels {
 		err = e.deliverCancels(reader)
 	}
-	if err != nil || !e.pool.wantsMore() {
+	if err != nil || !e.loop.hungry {
 		return ledger.Forever, err
 	}
 	next, err := e.workOffBacklogs(ctx, work.Backlogs)

@@ -88,8 +88,8 @@ func (p *pool) forget(b *burst) {
 	p.bursts = slices.DeleteFunc(p.bursts, func(other *burst) bool { return other == b })
 	for h := range b.demands {
 		h.expected--
+		p.dropSpares(h, b.at.Add(readyBefore))
 		if h.expected == 0 {
-			h.spares = nil
 			h.keepsSpares = 0
 		}
 	}

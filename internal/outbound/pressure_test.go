@@ -249,6 +249,20 @@ func TestABurstFindsItsConnectionsOpenAndLeavesNoneBehind(t *testing.T) {
 	}
 }
 
+func TestUnusedConnectionsGoEvenIfAnotherBurstIsComing(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		_, client := startFarServer(t, time.Hour, nil)
+		expect(client, http.MethodGet, 200, time.Now().Add(time.Second))
+		expect(client, http.MethodGet, 200, time.Now().Add(14*time.Second))
+		time.Sleep(2*time.Second + lateBy)
+		client.pool.mu.Lock()
+		defer client.pool.mu.Unlock()
+		if client.pool.open != 0 {
+			t.Errorf("%d connections are left", client.pool.open)
+		}
+	})
+}
+
 func TestAFewRequestsOpenNothingAhead(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		far, client := startFarServer(t, time.Hour, nil)

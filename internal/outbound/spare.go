@@ -90,3 +90,12 @@ func (p *pool) nextSpare(h *host, repeatable bool) *spare {
 	}
 	return nil
 }
+
+// dropSpares closes those that were opened before an instant. It needs the lock.
+func (p *pool) dropSpares(h *host, before time.Time) {
+	for len(h.spares) > 0 && h.spares[0].opened.Before(before) {
+		p.drop(h.spares[0].conn)
+		h.spares[0] = nil
+		h.spares = h.spares[1:]
+	}
+}
