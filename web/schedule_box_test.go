@@ -71,7 +71,7 @@ func TestWhatTheBoxPreviewsIsWhatItFillsIn(t *testing.T) {
 	}
 	apptest.Save(t, d.App, "sync", triggerFlow(limited))
 	before := d.draft()
-	box := d.typeInBox("every day at 9am")
+	box := d.typeInBox("every 30 minutes")
 	for name := range strings.FieldsSeq(all) {
 		box.Want(200, `data-keep="`+name+`" checked`)
 	}
@@ -86,7 +86,7 @@ func TestTheBoxFillsInNothingThatIsUnreadOrNeverRuns(t *testing.T) {
 	d := newTriggerDesk(t, `rules: [{kind: hours}], window: {from: "09:00", to: "12:00"}`)
 	revision := d.flow().Revision
 	for text, says := range map[string]string{
-		"every day at 6pm":             "Nothing runs",
+		"0 18 1 * 1":                   "Nothing runs",
 		"biweekly":                     "Readings to choose from",
 		"every day at <b>nine</b>":     "<mark>",
 		strings.Repeat("every ", 1000): "4 KiB",

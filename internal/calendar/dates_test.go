@@ -127,6 +127,7 @@ func TestANameNeverSwallowsWordsAboutTheDays(t *testing.T) {
 		"2027-02-06 Special working day", "Shutdown 24/25 December 2027", "Shutdown 28 to 3 January 2028", "Ferien 24. bis 31.12.2027",
 		"Shutdown 24 Dez - 31 Dec 2027", "Fermé du 24 déc au 31/12/2027", "24 Dec 2027 Shutdown through January", "2027-12-20 Shutdown to Friday",
 		"Shutdown Mon-Fri 24 Dec 2027", "2027-12-24 Shutdown - 31st", "2027-12-27 not a holiday", "2027-12-27 Boxing Day (cancelled)",
+		"24 Dec 2027 (pm only)", "2027-12-24 Closed from noon", "2027-12-24 Closes at 1pm", "2027-12-31 closed after 14:00",
 	} {
 		if got, err := ReadDates(text, DayFirst); err == nil {
 			t.Errorf("%q was read as %q", text, FormatDates(got))

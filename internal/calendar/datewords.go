@@ -61,7 +61,7 @@ var (
 		`^ *[-–—/,] *\d\d?(?: |$|,)|^\W*\d\d?(?:st|nd|rd|th)?\W*$|[-–—] *\d\d?(?:st|nd|rd|th)\W*$|^ *[-–—] *(?:\d{4}|` + aWeekday + `\d\d?\w*)\W*$`)
 	repeats = pattern(`\b(?:every|each|yearly|recurring|recurs|repeats|repeating|jährlich)\b|\bp\.a\.|\b(?:daily|(?:bi-?)?(?:weekly|monthly)|fortnightly|quarterly)` + cellEnd)
 	limits  = pattern(`\b(?:except|excluding|onwards?|until|till)\b|\b(?:through|thru|since|from|to) +(?:\d|new year|\w{3,6}day\b|` + aMonth + `)|` +
-		`\bhalf[ -]day\b|\b(?:afternoon|morning)s? only\b|\d[-/.]\d+[-/.]\d`)
+		`\bhalf[ -]day\b|\b(?:afternoons?|mornings?|[ap]\.?m\.?) only\b|\b(?:from|after|at|before) +(?:noon|midday|lunch|\d\d?(?::\d\d| ?[ap]m))\b|\d[-/.]\d+[-/.]\d`)
 	lengths     = pattern(`\b(?:[2-9]|\d\d+|two|three|four|five|six|seven|ten)[ -](?:\w+ )?days?\b|\b(?:\d+|a|one|two|three|four|all|whole|the)[ -](?:weeks?|fortnight|months?)\b`)
 	saysOpen    = pattern(`\b(?:re-?)?open(?:ed|s)?\b(?: +(?:day|house|doors?|evening))?|(?:\b(?:non-?|not an? |no ) ?)?\b` + workday + `\b|\b(?:not a|no) holiday\b|\bcancell?ed\b`)
 	harmless    = pattern(`^(?:no.*` + workday + `|open +\w+)$`)

@@ -168,7 +168,7 @@ func (m *monthDays) dayWords() string {
 	case m.nth != 0:
 		return positionWords(int(m.nth)) + " " + m.weekday.String()
 	}
-	return listed(positionsWords(m.dateList(), " day"))
+	return listed(datesWords(m.dateList()))
 }
 
 // positionWords reads as "15th", "last" or "2nd-last".
@@ -190,4 +190,28 @@ func (m *monthDays) countsBusinessDays() bool { return m.business }
 func countsBusinessDays(p pattern) bool {
 	counter, ok := p.(businessCounter)
 	return ok && counter.countsBusinessDays()
+}
+
+// shortestRange is the fewest dates in a row that read as "2nd to 6th".
+const shortestRange = 5
+
+// datesWords is positionsWords for days of the month, with long runs as ranges.
+func datesWords(sorted []int) (words []string) {
+	var fromEnd []int
+	for len(sorted) > 0 {
+		run := 1
+		for run < len(sorted) && sorted[run] == sorted[0]+run {
+			run++
+		}
+		switch {
+		case sorted[0] < 0:
+			fromEnd = append(fromEnd, sorted[:run]...)
+		case run >= shortestRange:
+			words = append(words, positionWords(sorted[0])+" to "+positionWords(sorted[run-1]))
+		default:
+			words = append(words, positionsWords(sorted[:run], "")...)
+		}
+		sorted = sorted[run:]
+	}
+	return append(words, positionsWords(fromEnd, " day")...)
 }

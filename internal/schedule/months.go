@@ -76,10 +76,19 @@ func (m months) words() string {
 	for _, n := range m.numbers() {
 		names = append(names, time.Month(n).String())
 	}
-	if len(names) > 3 && bits.Len16(uint16(m))-bits.TrailingZeros16(uint16(m)) == len(names) {
+	if len(names) > 3 && m.isOneRun() {
 		return names[0] + " to " + names[len(names)-1]
 	}
+	// A run through New Year leaves out one run.
+	if others := everyMonth &^ m; len(names) > 3 && others.isOneRun() {
+		left := others.numbers()
+		return time.Month(left[len(left)-1]+1).String() + " to " + time.Month(left[0]-1).String()
+	}
 	return listed(names)
+}
+
+func (m months) isOneRun() bool {
+	return bits.Len16(uint16(m))-bits.TrailingZeros16(uint16(m)) == bits.OnesCount16(uint16(m))
 }
 
 // clause ends a rule's words.

@@ -163,7 +163,7 @@ func dayConditions(r recur.Rule) []string {
 		ofMonth = ""
 	}
 	if len(r.MonthDays) > 0 {
-		add("the " + format.Joined(positionsWords(r.MonthDays, " day"), conjunction) + ofMonth)
+		add("the " + format.Joined(datesWords(r.MonthDays), conjunction) + ofMonth)
 		ofMonth = ""
 	}
 	if len(r.Weekdays) > 0 {

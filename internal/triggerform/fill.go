@@ -42,6 +42,14 @@ func (f Fill) Apply(t schedule.Trigger) (schedule.Trigger, []Leftover) {
 	t.CatchUp = cmp.Or(f.Read.CatchUp, t.CatchUp)
 	t.Overlap = cmp.Or(f.Read.Overlap, t.Overlap)
 
+	if f.namesDaysAndTimes() {
+		t.Window = nil
+		// Without a calendar, skipping days off only says Monday to Friday.
+		if t.NonBusinessDay == "skip" && cmp.Or(t.Calendar, f.Read.Calendar) == "" {
+			t.NonBusinessDay = ""
+		}
+	}
+
 	s := &settler{Fill: f, zone: t.Timezone}
 	settle(s, "window", &t, func(t *schedule.Trigger) **schedule.Window { return &t.Window })
 	settle(s, "not_before", &t, func(t *schedule.Trigger) *string { return &t.NotBefore })
@@ -59,6 +67,13 @@ func (f Fill) Apply(t schedule.Trigger) (schedule.Trigger, []Leftover) {
 	}
 	t.SkipDates = slices.Sorted(slices.Values(slices.Concat(others, f.Read.SkipDates)))
 	return t, s.leftovers
+}
+
+// namesDaysAndTimes reports whether every rule will say its own days and times of day, which the earlier ones would only cut into.
+func (f Fill) namesDaysAndTimes() bool {
+	return f.Rule == AllRules && !slices.ContainsFunc(f.Read.Rules, func(rule schedule.Rule) bool {
+		return !slices.Contains([]string{"days", "weeks", "months", "years", "once"}, rule.Kind)
+	})
 }
 
 // A settler decides between a trigger's settings and a reading's, and lists the leftovers.

@@ -24,16 +24,25 @@ func Complete(text string, setting reading.Setting) []string {
 		begun += " "
 	}
 	var completions []string
+	// A suggestion has to say something new, unless it is the first to finish a word.
+	meanings := map[string]bool{}
+	asTyped, _ := Read(begun, setting)
 	for candidate := range english.Continuations(begun) {
 		if slices.Contains(completions, candidate) {
 			continue
 		}
-		if _, err := Read(candidate, setting); err == nil {
-			completions = append(completions, candidate)
+		read, err := Read(candidate, setting)
+		addsWords := strings.HasPrefix(candidate, strings.TrimSpace(begun)+" ")
+		if err != nil || meanings[meaningOf(read)] || addsWords && meaningOf(read) == meaningOf(asTyped) {
+			continue
 		}
+		meanings[meaningOf(read)] = true
+		completions = append(completions, candidate)
 		if len(completions) == maxCompletions {
 			break
 		}
 	}
 	return completions
 }
+
+func meaningOf(read reading.Reading) string { return read.Words + " in " + read.Trigger.Timezone }

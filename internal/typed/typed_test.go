@@ -142,6 +142,50 @@ func TestCompletionsContinueTheTextAndRead(t *testing.T) {
 	}
 }
 
+func TestCompletionsDoNotSayAThingTwice(t *testing.T) {
+	for text, unwanted := range map[string]string{
+		"every other Friday at 5pm from 22 Jan":      "at 9am|on weekdays|9am to 5pm|except weekends",
+		"last business day of each quarter at 16:00": "9am|on business days|from tomorrow",
+		"every Saturday at 3am":                      "of each month|on weekends|on the 1st",
+		"every day at":                               "on the|between",
+	} {
+		completions := typed.Complete(text, onWednesday)
+		if len(completions) == 0 || slices.ContainsFunc(completions, regexp.MustCompile(unwanted).MatchString) {
+			t.Errorf("%q is completed as %q", text, completions)
+		}
+	}
+}
+
+func TestWhatIsAssumedIsSaidAndNoMore(t *testing.T) {
+	for text, want := range map[string][]string{
+		"last business day of each month at 16:00":            {reading.NoCalendar},
+		"on the 25th at 09:00 or the previous business day":   {reading.NoCalendar},
+		"last UK business day of each month at 16:00":         nil,
+		"every 3 hours starting at 1am":                       nil,
+		"every 2 weeks on Monday at 9am starting 20 Jan 2027": {"The weeks count from the one that holds Wednesday 20 January 2027."},
+	} {
+		read, err := typed.Read(text, onWednesday)
+		if err != nil || !slices.Equal(read.Assumed, want) {
+			t.Errorf("%q assumes %q, %v", text, read.Assumed, err)
+		}
+	}
+}
+
+func TestLongRunsAreWordedAsRanges(t *testing.T) {
+	for text, want := range map[string]string{
+		"daily at 9am except in August":             "Every day at 09:00, only in September to July",
+		"daily at 9am from November to February":    "Every day at 09:00, only in November to February",
+		"daily at 5am except the 1st of the month":  "Every month on the 2nd to 31st at 05:00",
+		"on the 1st, 10th-15th and last day at 5am": "Every month on the 1st, 10th to 15th and last day at 05:00",
+	} {
+		for _, said := range []string{text, want} {
+			if read, err := typed.Read(said, onWednesday); err != nil || read.Words != want {
+				t.Errorf("%q reads as %q, %v", said, read.Words, err)
+			}
+		}
+	}
+}
+
 func TestTheManualsEnglishExamplesHold(t *testing.T) {
 	page, err := os.ReadFile("../../docs/typing.md")
 	if err != nil {

@@ -141,11 +141,15 @@ func (c *clause) boundLength(b *bounds, firstRun func() time.Time) {
 	}
 	begins := b.first.Add(time.Duration(b.startsAt) * time.Second)
 	switch {
+	case c.lastsPartOfDay() && !c.start.hasClock && (c.daysWereNamed || c.everyDay || c.period.unit != noUnit || len(c.clocks)+len(c.ranges) > 0):
+		c.refuse("does not say when its %s begin; give the hours, as in “from 9am until 11am”", c.length)
+	case c.lastsPartOfPeriod(begins):
+		c.refuse("does not say which days the %s are; name them, as in “the first 3 days of each month”", c.length)
 	case c.start.given():
 	case c.beat.unit != noUnit && !c.namesDays() && len(c.ranges) == 0 || c.length.unit < day:
 		// The length ends on its last run, as none falls on its first instant.
 		begins = c.today().Add(time.Duration(secondOfDay(c.now)+1) * time.Second)
-		c.assume("The %s count from now.", c.length)
+		c.assume("It lasts %s from now.", c.length)
 	default:
 		begins = dayOf(firstRun())
 		c.assume("It lasts %s from its first run.", c.length)
@@ -155,4 +159,13 @@ func (c *clause) boundLength(b *bounds, firstRun func() time.Time) {
 	if secondOfDay(last) == secondsPerDay-1 {
 		b.notAfter = dateText(last)
 	}
+}
+
+// lastsPartOfPeriod reports whether the length comes round again, as in "daily for 3 days each month".
+func (c *clause) lastsPartOfPeriod(begins time.Time) bool {
+	period := c.period
+	if c.scope != noUnit {
+		period = amount{1, c.scope}
+	}
+	return period.unit != noUnit && c.length.after(begins).Before(period.after(begins))
 }

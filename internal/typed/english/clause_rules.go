@@ -180,7 +180,10 @@ func (c *clause) settlePhase(terms []term, b *bounds) {
 			c.assume("No start was given, so it begins on %s.", dateWords(b.first))
 		}
 	}
-	if b.from == "" {
+	switch {
+	case b.from == "":
 		c.assume("No start was given, so the %ss count from the one in which it is published.", units[c.period.unit].name)
+	case c.daysWereNamed && c.period.unit >= week && !c.startsOnItsDay:
+		c.assume("The %ss count from the one that holds %s.", units[c.period.unit].name, dateWords(b.first))
 	}
 }

@@ -114,10 +114,36 @@ func Continuations(text string) iter.Seq[string] {
 				}
 			}
 		}
+		said := rolesIn(text)
 		for _, piece := range additions {
-			if !yield(strings.TrimSpace(text) + " " + piece) {
+			if follows(text, said, piece) && !yield(strings.TrimSpace(text)+" "+piece) {
 				return
 			}
 		}
 	}
+}
+
+// rolesIn gives all that a text says, or nothing if it cannot be divided into phrases.
+func rolesIn(text string) (said role) {
+	p := &parser{text: text, tokens: tokenize(text), hasCalendar: func(string) bool { return false }}
+	phrases, _ := p.phrases()
+	for _, one := range phrases {
+		said |= one.role
+	}
+	return said
+}
+
+const prepositions = "at|on|of|in|from|for|between|until|except|starting"
+
+// follows reports whether a person might write the piece next. The grammar also takes what nobody would say.
+func follows(text string, said role, piece string) bool {
+	lastWord := text[strings.LastIndex(strings.TrimRight(text, " "), " ")+1:]
+	firstWord, _, _ := strings.Cut(piece, " ")
+	if oneOf(strings.ToLower(strings.TrimSpace(lastWord)), "at|on|of|in") && oneOf(firstWord, prepositions) {
+		return false
+	}
+	adds := rolesIn(piece)
+	repeatsTime := said.any(saysTimes) && adds.any(saysTimeOfDay)
+	repeatsDays := said.any(saysDays|saysDate) && (adds.any(saysWhichDays) || firstWord == "except")
+	return !repeatsTime && !repeatsDays
 }

@@ -3,6 +3,7 @@ package english
 import (
 	"slices"
 
+	"belfry/internal/schedule"
 	"belfry/internal/typed/reading"
 )
 
@@ -69,4 +70,8 @@ func (d *draft) setDaysOffPolicy(clauses []*clause, whole *clause) {
 		}
 	}
 	d.trigger.NonBusinessDay = policy
+	countsBusinessDays := slices.ContainsFunc(d.trigger.Rules, func(r schedule.Rule) bool { return r.Day == "business" })
+	if d.trigger.Calendar == "" && (policy != "" || countsBusinessDays) {
+		d.assume("%s", reading.NoCalendar)
+	}
 }

@@ -56,7 +56,7 @@ var grammar = []func(*parser) phrase{
 	monthsPhrase, yearsPhrase, datesPhrase, delayPhrase,
 	windowsPhrase, timesPhrase, minutesPhrase, secondsPhrase, hoursPhrase, partOfDayPhrase, officeHoursPhrase,
 	rangePhrase, startPhrase, endPhrase, lengthPhrase, nextFewPhrase, countPhrase, skipListPhrase, exceptPhrase,
-	movePhrase, businessDaysPhrase, calendarPhrase, fixedPhrase, positionsTakenPhrase, weekStartPhrase,
+	movePhrase, businessDaysPhrase, whenOpenPhrase, calendarPhrase, fixedPhrase, positionsTakenPhrase, weekStartPhrase,
 	fillerPhrase, zonePhrase,
 }
 

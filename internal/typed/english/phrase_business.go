@@ -55,6 +55,21 @@ func businessDaysPhrase(p *parser) phrase {
 	}}
 }
 
+// whenOpenPhrase reads "when the NYSE is open".
+func whenOpenPhrase(p *parser) phrase {
+	if !p.accept("on day when|that? the?", "when|whenever|if the?") {
+		return phrase{}
+	}
+	name, named := parseCalendar(p, "is|are open")
+	if !named || !p.accept("is|are open") {
+		return phrase{}
+	}
+	return phrase{role: saysOnly, apply: func(c *clause) {
+		c.setCalendar(name)
+		c.businessDays = true
+	}}
+}
+
 const holidayWords = "public|bank|federal|national|statutory|legal|market? holiday"
 
 // holidaysPhrase reads what follows "except" in "except US federal holidays".

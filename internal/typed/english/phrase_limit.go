@@ -148,6 +148,11 @@ func rangePhrase(p *parser) phrase {
 		first.date.year = last.date.year
 		first.date.text = p.since(start)
 	}
+	// Both days of "Monday to Friday next week" are in that week.
+	if first.date.isWeekdayAlone() && last.date.whole == week && last.date.weekday != 0 {
+		first.date.whole = week
+		first.date.which = last.date.which
+	}
 	last.exact = true
 	return phrase{role: saysLimit, apply: func(c *clause) {
 		c.setStart(first)

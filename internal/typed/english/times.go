@@ -60,7 +60,7 @@ func (c *clause) timesOf(clocks []clock) []int {
 	for i, k := range clocks {
 		switch {
 		case times[i] >= 0:
-		case i > 0 && c.partOfDay == "" && (k.bare || clocks[i-1].meridiem != unsaid):
+		case i > 0 && c.partOfDay == "" && (k.bare || k.hour <= 6 || clocks[i-1].meridiem != unsaid):
 			times[i] = k.firstAfter(times[i-1])
 			c.assumeClock(k, times[i])
 		default:
@@ -117,7 +117,7 @@ func (c *clause) windows() (windows []span) {
 		s := c.spanOf(r)
 		switch {
 		case r.excludesEnd:
-			if !c.isWhole {
+			if !c.isWhole && r.to.text != "" {
 				c.assume("It stops before %s. To run then too, write “to” for “until”.", clockText(s.to))
 			}
 		case s.to%3600 == 59*60 && strings.Count(r.to.text, ":") == 1:
@@ -161,10 +161,12 @@ func (c *clause) settleHours() {
 		c.refusePart(c.opens.text, "is no exact time; write “at”")
 	case !rhythmic:
 		c.clocks = []clock{c.opens.clock}
+	case c.lastsPartOfDay() && (c.namesDays() || c.everyDay):
+		c.openForLength(c.timeOf(c.opens.clock))
 	case c.start.hasDate && !c.start.hasClock && !c.namesDays() && !c.everyDay && !c.opens.excluded:
 		c.start.clock = c.opens.clock
 		c.start.hasClock = true
-	case c.opens.word == "starting" && !c.namesDays() && !c.everyDay && c.beat.unit != noUnit:
+	case (c.opens.word == "starting" || c.lastsPartOfDay()) && !c.namesDays() && !c.everyDay && c.beat.unit != noUnit:
 		c.startAtNext(c.timeOf(c.opens.clock))
 	default:
 		c.ranges = []clockRange{{clockAt(c.timeOf(c.opens.clock)), midnight, true}}
@@ -174,13 +176,26 @@ func (c *clause) settleHours() {
 	c.closes = moment{}
 }
 
+// lastsPartOfDay reports whether the clause has a length such as "for 2 hours".
+func (c *clause) lastsPartOfDay() bool {
+	return c.length.unit != noUnit && c.length.unit < day && c.length.size() < secondsPerDay
+}
+
+// openForLength makes "from 9am for 2 hours" the hours of each of the clause's days.
+func (c *clause) openForLength(from int) {
+	to := (from + c.length.size()) % secondsPerDay
+	c.ranges = []clockRange{{clockAt(from), clockAt(to), true}}
+	c.length = amount{}
+	c.assume("On each of its days it runs from %s, and stops before %s.", clockText(from), clockText(to))
+}
+
 func clockAt(at int) clock {
 	return clock{hour: at / 3600, minute: at / 60 % 60, second: at % 60, padded: true}
 }
 
 // startAtNext starts a beat when the clock next shows a time. A time within the day's first step only sets the phase.
 func (c *clause) startAtNext(at int) {
-	if isEven(c.beat) && at < c.beat.size() {
+	if isEven(c.beat) && at < c.beat.size() && !c.lastsPartOfDay() {
 		c.ranges = []clockRange{{clockAt(at), clockAt(0), true}}
 		c.phaseOnly = true
 		return
