@@ -301,6 +301,9 @@ func TestExpressionsInTheDocsRun(t *testing.T) {
 		switch {
 		case e.language != "" || strings.Contains(source, "…"):
 			continue
+		case e.page == "typing.md":
+			// Its calls, such as rate(5 minutes), are other tools' schedules.
+			continue
 		case bareExpression.MatchString(source):
 			source = "{{ " + source + " }}"
 		case !regexp.MustCompile(`\{\{\s*[^\s}].*\}\}`).MatchString(source):
