@@ -118,6 +118,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.alerts = alert.New(alert.Config{Store: a.store, Notify: a.vault.Notify, BaseURL: config.BaseURL, Log: a.log})
 	a.keeper = &upkeep.Keeper{Store: a.store, Log: a.log, Tell: a.alerts.TellOfDisk}
 	a.spool = capacity.NewSpool(filepath.Join(config.DataDir, "spool"))
+	a.spool.DiskIsShort = func() bool { return upkeep.DiskIsShort(config.DataDir) }
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
 		Memory: config.MaxMemory / 2, Spool: a.spool,

@@ -17,12 +17,19 @@ const mostSpooled = 4 << 30
 
 // A Spool is a folder where large data waits for memory. A nil one takes nothing.
 type Spool struct {
+	// DiskIsShort, unless it is nil, reports whether the rest of the disk must be left to others.
+	DiskIsShort func() bool
+
 	dir  string
 	used atomic.Int64
 }
 
 // NewSpool returns a spool in a folder, which is made when it is first needed.
 func NewSpool(dir string) *Spool { return &Spool{dir: dir} }
+
+func (s *Spool) full() bool {
+	return s.used.Load() >= mostSpooled || s.DiskIsShort != nil && s.DiskIsShort()
+}
 
 // Tidy removes what a crash left: the files that have not been written to for some time.
 func (s *Spool) Tidy(age time.Duration) {
@@ -65,7 +72,7 @@ func (f *SpoolFile) newStream() cipher.Stream {
 
 // Append reports whether there was room on the disk. If not, the file is as it was and takes no more.
 func (f *SpoolFile) Append(data []byte) bool {
-	if f.spool == nil || f.spool.used.Load() >= mostSpooled {
+	if f.spool == nil || f.spool.full() {
 		return false
 	}
 	if f.size == 0 && os.MkdirAll(f.spool.dir, 0o700) != nil {

@@ -39,14 +39,17 @@ func (s *Store) Disk(ctx context.Context) (disk Disk, err error) {
 	return disk, err
 }
 
-// space is that of SQLite's file system.
-func (s *Store) space() (size, free int64, err error) {
-	size, free, err = diskSpace(filepath.Dir(s.path))
+// SpaceOf measures the file system that a folder is on.
+func SpaceOf(dir string) (size, free int64, err error) {
+	size, free, err = diskSpace(dir)
 	if err != nil {
 		return 0, 0, fmt.Errorf("measuring the disk: %w", err)
 	}
 	return size, free, nil
 }
+
+// space is that of SQLite's file system.
+func (s *Store) space() (size, free int64, err error) { return SpaceOf(filepath.Dir(s.path)) }
 
 // fileSize is 0 for a file that is not there.
 func fileSize(path string) int64 {

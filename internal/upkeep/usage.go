@@ -77,6 +77,13 @@ func (u Usage) DefaultBudget() int64 {
 func (u Usage) warningRoom() int64 { return min(u.DiskSize/5, 1<<30) }
 func (u Usage) leastRoom() int64   { return min(u.DiskSize/10, 256<<20) }
 
+// DiskIsShort reports whether a folder's disk has no room for passing files.
+// They would otherwise cost runs their details for good, and then stop every flow.
+func DiskIsShort(dir string) bool {
+	size, free, err := store.SpaceOf(dir)
+	return err == nil && free < 2*Usage{DiskSize: size}.leastRoom()
+}
+
 // Low reports whether the disk is full or nearly so.
 func (u Usage) Low() bool { return u.Full || u.Room < u.warningRoom() }
 
