@@ -17,6 +17,8 @@ const (
 	SmallData = 64 << 10
 	// ParsedSize is roughly how many times larger JSON is once it is parsed.
 	ParsedSize = 10
+	// TextCopies is roughly how often text is in memory while it is masked, encoded and stored.
+	TextCopies = 6
 )
 
 // An Attempt is the runner's side of Wait, Begun and Reserve.
@@ -56,7 +58,7 @@ func Begun(ctx context.Context) {
 }
 
 // Reserve waits until there is memory to load, mask and store an output. The runner gives it back.
-// It implies Begun. The step should hold nothing meanwhile that another may wait for, such as a connection.
+// It implies Begun, and ends the step's use of its slot. The step should hold nothing meanwhile that another may wait for, such as a connection.
 func Reserve(ctx context.Context, bytes int) error {
 	if attempt, ok := ctx.Value(AttemptKey{}).(Attempt); ok {
 		return attempt.Reserve(bytes)

@@ -43,6 +43,7 @@ func (r *run) begin(t *task, now time.Time) {
 		t.call.Progress = func(log string) { r.noteProgress(t, log) }
 	}
 	r.standing.beginAttempt()
+	r.countInput(t)
 	r.joinQueue(t)
 	r.dropUnneeded()
 	r.journal.Note(t.record)

@@ -21,6 +21,7 @@ func (r *run) finish(t *task) {
 	if t.inFlight {
 		r.standing.finishAttempt(!neverPerformed)
 	}
+	r.releaseInput(t)
 	t.inFlight = false
 	t.startIsOnDisk = false
 	now := r.config.Now()

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/capacity"
+	"belfry/internal/step"
 )
 
 const (
@@ -12,11 +13,22 @@ const (
 	tinyOutput = 2 << 10
 	// reservedAbove leaves room for what goes with a small body, such as its headers.
 	reservedAbove = 2 * capacity.SmallData
-	// copiesOfOutput is roughly how often text is in memory while it is masked, encoded and stored.
-	copiesOfOutput = 6
 	// mostUnstored is how much a run hands its journal before it waits for that to be stored.
 	mostUnstored = 1 << 20
 )
+
+// countInput puts a large input on the run's account. It outlasts the outputs that it was made from.
+func (r *run) countInput(t *task) {
+	if sizer, ok := t.attempt.(step.Sizer); ok && sizer.InputSize() > capacity.SmallData {
+		t.inputSize = sizer.InputSize()
+		r.memory.Add(t.inputSize)
+	}
+}
+
+func (r *run) releaseInput(t *task) {
+	r.memory.Add(-t.inputSize)
+	t.inputSize = 0
+}
 
 // countOutput puts a finished attempt's output on the run's account: until it is stored, and if a later step reads it, until then.
 func (r *run) countOutput(t *task) {
@@ -24,8 +36,8 @@ func (r *run) countOutput(t *task) {
 	reserved := t.reserved
 	// The journal has what it needs, and the task must not keep the rest alive.
 	t.result.Output = nil
+	t.attempt = nil
 	if size > tinyOutput {
-		t.attempt = nil
 		t.record.dropOutput()
 	}
 	switch {
@@ -90,6 +102,7 @@ func (t *task) mayBePrepared() bool {
 func (r *run) closeAccount() {
 	for i := range r.tasks {
 		r.tasks[i].reserved.Release()
+		r.releaseInput(&r.tasks[i])
 	}
 	r.memory.Add(-r.kept)
 	if unstored := r.unstored; unstored > 0 {

@@ -54,6 +54,8 @@ type task struct {
 	gate    <-chan struct{}
 	place   *capacity.Place[int64]
 	hasSlot bool
+	// inputSize is the memory that is counted for the attempt's input.
+	inputSize int
 	// reserved is the memory for a large output, or nil.
 	reserved *capacity.Reservation
 	result   step.Result

@@ -62,7 +62,7 @@ func (r *run) do(ctx context.Context, t *task) {
 		t.result.Retryable = true
 	}
 	if t.reserved == nil && t.result.Size > reservedAbove {
-		_ = p.Reserve(copiesOfOutput * t.result.Size) // the result stands even if the wait is cut short
+		_ = p.Reserve(capacity.TextCopies * t.result.Size) // the result stands even if the wait is cut short
 	}
 }
 
@@ -90,6 +90,7 @@ func (p *performance) Spool() *capacity.Spool { return p.run.config.Spool }
 func (p *performance) Reserve(bytes int) error {
 	p.begun = true
 	t := p.task
+	p.run.releaseSlot(t) // the runs that could free some memory may need it
 	if t.reserved != nil {
 		return nil // to wait while holding a reservation could deadlock
 	}

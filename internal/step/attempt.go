@@ -32,6 +32,11 @@ type Attempt interface {
 	Do(ctx context.Context, call *Call) Result
 }
 
+// A Sizer is an Attempt whose input may be large. That counts against the memory budget while it is in flight.
+type Sizer interface {
+	InputSize() int
+}
+
 // A Notice, as the cause of the end of an attempt's context, gives it until Deadline to clean up.
 type Notice struct {
 	Cause    error

@@ -12,6 +12,7 @@ import (
 	"syscall"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/expression"
 	"belfry/internal/secret"
 	"belfry/internal/step"
@@ -59,6 +60,9 @@ func (a *action) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt
 	return p, fill.Err()
 }
 
+// InputSize implements step.Sizer.
+func (p *process) InputSize() int { return len(p.input) }
+
 func (p *process) Value() any {
 	input := map[string]any{"run": p.Run}
 	for name, text := range map[string]string{"shell": p.Shell, "dir": p.Dir, "user": p.User, "stdin": step.Excerpt(p.input, p.mask)} {
@@ -90,9 +94,10 @@ func (p *process) configure(cmd *exec.Cmd, as account) (err error) {
 	return nil
 }
 
-func streamClip(read bool) *clip {
+// streamClip keeps a stream that a later step reads on disk, so that commands cannot fill the memory faster than their runs go on.
+func streamClip(ctx context.Context, read bool) *clip {
 	if read {
-		return &clip{limit: step.MaxData}
+		return &clip{limit: step.MaxData, file: capacity.NewSpoolFile(ctx)}
 	}
 	return &clip{limit: 2 * step.LogEdge}
 }
@@ -120,14 +125,17 @@ func (p *process) Do(ctx context.Context, call *step.Call) step.Result {
 	if err := p.configure(cmd, as); err != nil {
 		return step.Result{Err: err}
 	}
-	log := streamClip(false)
-	stdout := streamClip(p.stdoutRead)
-	stderr := streamClip(p.stderrRead)
+	log := streamClip(ctx, false)
+	stdout := streamClip(ctx, p.stdoutRead)
+	stderr := streamClip(ctx, p.stderrRead)
 	cmd.Stdout = io.MultiWriter(stdout, log)
 	cmd.Stderr = io.MultiWriter(stderr, log)
 	endedLeftovers, err := p.execute(ctx, cmd, scriptFile, log, call)
 	if cmd.Process == nil {
 		return step.Result{Err: startError(err, cmd, as)}
+	}
+	if err := loadStreams(ctx, stdout, stderr); err != nil {
+		return step.Result{Err: err, Log: log.readable(call.Mask)}
 	}
 
 	out := streamText(p.stdoutRead, stdout, call.Mask)

@@ -137,6 +137,14 @@ func (r *request) Prepare(_ *expression.Scope, call *step.Call) (step.Attempt, e
 	return &exchange{request: r, key: [1]string{call.Key}, mask: call.Mask}, nil
 }
 
+// InputSize implements step.Sizer.
+func (e *exchange) InputSize() int {
+	if e.encoded == e.body {
+		return len(e.body)
+	}
+	return len(e.body) + len(e.encoded)
+}
+
 func (e *exchange) MayHoldCredentials() bool { return e.mentionsCredentials }
 
 func (e *exchange) Value() any {
