@@ -160,14 +160,20 @@ func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) e
 	var records []*store.StepRecord
 	var inFlight []*execution
 	for i, x := range executions {
-		if !left[x.run.Owner].marked[x.run.ID].untouched() {
-			inFlight = append(inFlight, x)
-		}
+		untouched := left[x.run.Owner].marked[x.run.ID].untouched()
+		wasQueued := x.run.QueuedAt > 0
 		if err := x.loadLargeRecords(&c.tx.Reader); err != nil {
 			return err
 		}
 		changed := x.recover(left[x.run.Owner], c.now)
 		x.records = nil
+		switch {
+		case untouched:
+		case wasQueued && !x.progressed:
+			excuse(&x.run)
+		default:
+			inFlight = append(inFlight, x)
+		}
 		runs[i] = &x.run
 		for _, record := range changed {
 			records = append(records, encodeRecord(x.run.ID, record))

@@ -6,6 +6,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/ledger"
 	"belfry/internal/runner"
 )
@@ -43,6 +44,31 @@ func TestARunThatKeepsCrashingTheServerIsSetAsideAndItsNeighboursAreNot(t *testi
 	}
 }
 
+func TestARunThatWasOnlyQueuedAtCrashesIsNoSuspect(t *testing.T) {
+	eachRig(t, nine, func(r *rig) {
+		r.repeatRecovered = true
+		r.runsTake(time.Hour)
+		r.publish(atNine)
+		r.runTo(at("2027-03-01T09:01:00Z"))
+		id := r.ledger(r.triggers()[0])[0].ID
+		for crashes := range mostCrashes {
+			x := r.engine.active.get(id)
+			if x == nil || isSuspect(&x.run) {
+				r.t.Fatalf("it is held against the run after %d crashes", crashes)
+			}
+			x.Yield(true)
+			x.ShowQueued(capacity.ForCommandSlot, r.now().Time())
+			r.flush()
+			r.down(time.Second)
+			r.runFor(time.Minute)
+		}
+		r.runFor(time.Hour)
+		if run := r.ledger(r.triggers()[0])[0]; run.Status != ledger.Succeeded {
+			r.t.Errorf("it is %s: %s", run.Status, run.Reason)
+		}
+	})
+}
+
 func TestAPauseOfEverythingHoldsRecoveredRuns(t *testing.T) {
 	eachRig(t, nine, func(r *rig) {
 		r.repeatRecovered = true
@@ -52,7 +78,15 @@ func TestAPauseOfEverythingHoldsRecoveredRuns(t *testing.T) {
 		r.down(time.Minute)
 		r.pauseAll(at("2027-03-01T09:30:00Z"))
 		r.runFor(10 * time.Minute)
+		expectHeld := func(want bool) {
+			held, err := r.store.Read(r.t.Context()).HeldAfterCrash(r.ledger(r.triggers()[0])[0].ID, r.now())
+			if err != nil || held != want {
+				r.t.Errorf("at %s, held is %v (%v)", r.now().Time(), held, err)
+			}
+		}
+		expectHeld(true)
 		r.runTo(at("2027-03-01T09:30:00Z"))
+		expectHeld(false)
 		r.expectStarts(hm, "09:00", "09:30")
 	})
 }

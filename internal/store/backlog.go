@@ -52,3 +52,10 @@ func (r *Reader) HeldByPause(id int64, now ledger.Millis) (held bool, err error)
 	err = r.db.Raw("SELECT EXISTS (SELECT 1 FROM runs WHERE id = @id AND NOT "+notPaused+")", map[string]any{"id": id, "now": now}).Scan(&held).Error
 	return held, err
 }
+
+// HeldAfterCrash reports whether a run that was recovered from a crash is kept back by a pause of everything.
+func (r *Reader) HeldAfterCrash(id int64, now ledger.Millis) (held bool, err error) {
+	const query = "SELECT EXISTS (SELECT 1 FROM runs WHERE id = @id AND wake_at > 0 AND " + heldAfterCrash + ")"
+	err = r.db.Raw(query, map[string]any{"id": id, "now": now}).Scan(&held).Error
+	return held, err
+}

@@ -12,8 +12,10 @@ import (
 // Any pause of everything keeps back those recovered from a crash, which one of them may have caused.
 const mayStart = `wake_at > 0 AND planned_at > COALESCE(
 	(SELECT MAX(paused_at) FROM pauses WHERE paused_until > @now AND paused_by = '` + ByRestore + `'), 0)
-	AND (entry <> ` + recoveredEntry + ` AND crashes = 0 OR NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now))
+	AND NOT ` + heldAfterCrash + `
 	AND (status <> 'queued' OR ` + notPaused + `)`
+
+const heldAfterCrash = `((entry = ` + recoveredEntry + ` OR crashes > 0) AND EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now))`
 
 const notPaused = `(source = 'manual' OR (
 	NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) AND

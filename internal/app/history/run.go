@@ -28,6 +28,8 @@ type Run struct {
 	Input string
 	// Dropped tells if the details are gone from Records.
 	Dropped ledger.Drop
+	// HeldAfterCrash says that it was recovered from a crash, and waits for a pause of everything to end.
+	HeldAfterCrash bool
 	// TriggerRemoved is as in ListedRun.
 	TriggerRemoved bool
 }
@@ -70,6 +72,10 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 		return Run{}, err
 	}
 	run.TriggerRemoved = removed[id]
+	run.HeldAfterCrash, err = r.HeldAfterCrash(id, s.Instant())
+	if err != nil {
+		return Run{}, err
+	}
 	stored, err := r.StepRecords(id)
 	if err != nil {
 		return Run{}, err
