@@ -109,6 +109,7 @@ linters:
           allow:
             - belfry/internal/step$
             - belfry/internal/stepform
+            - belfry/internal/capacity
             - belfry/internal/schedule
             - belfry/internal/expression
             - belfry/internal/format
@@ -188,6 +189,9 @@ linters:
         leaves:
           files:
             - "**/internal/calendar/**"
+            - "**/internal/capacity/**"
+            - "**/internal/marks/**"
+            - "**/internal/packed/**"
             - "**/internal/cron/**"
             - "**/internal/format/**"
             - "**/internal/ledger/**"
@@ -200,6 +204,7 @@ linters:
           list-mode: lax
           deny: [{pkg: belfry, desc: this is a lower layer}]
           allow:
+            - belfry/internal/capacity
             - belfry/internal/format
             - belfry/internal/problem
             - belfry/internal/zone

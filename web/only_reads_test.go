@@ -19,9 +19,11 @@ func holdWriter(t *testing.T, dir string) {
 		t.Fatal(err)
 	}
 	held := make(chan struct{})
-	ended := make(chan error)
+	ended := make(chan struct{})
 	go func() {
-		ended <- other.Write(t.Context(), func(*store.Tx) error {
+		defer close(ended)
+		// It ends with the test's context, and so is never committed.
+		_ = other.Write(t.Context(), func(*store.Tx) error {
 			close(held)
 			<-t.Context().Done()
 			return nil

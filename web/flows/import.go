@@ -100,7 +100,7 @@ func tickedTokens(c echo.Context, tokensOf string) importer.TokenChoice {
 
 // uploadedText returns the text of the chosen file, or "" if there is none.
 func uploadedText(c echo.Context) (string, error) {
-	file, _, err := c.Request().FormFile("file")
+	file, header, err := c.Request().FormFile("file")
 	if errors.Is(err, http.ErrMissingFile) || errors.Is(err, http.ErrNotMultipart) {
 		return "", nil
 	} else if err != nil {
@@ -109,8 +109,8 @@ func uploadedText(c echo.Context) (string, error) {
 	defer file.Close()
 	// The request would hold the upload in memory for as long as the import takes.
 	delete(c.Request().MultipartForm.File, "file")
-	content, err := io.ReadAll(file)
-	if err != nil {
+	content := make([]byte, header.Size)
+	if _, err := io.ReadFull(file, content); err != nil {
 		return "", fmt.Errorf("reading the upload: %w", err)
 	}
 	text, err := importer.Text(content)

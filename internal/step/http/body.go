@@ -67,7 +67,7 @@ func fill(buffer []byte, body io.Reader) (filled int, err error) {
 		n, err = body.Read(buffer[filled:])
 		filled += n
 	}
-	if err == io.EOF { //nolint:errorlint // io.Reader promises this very value.
+	if err == io.EOF {
 		return filled, nil
 	}
 	return filled, err
