@@ -545,7 +545,7 @@ func triggerReview(t authoring.TriggerReview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if t.Timezone != "" {
+		if t.Foreseen() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 30, "<span class=\"text-muted\">· times in ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -636,7 +636,7 @@ func triggerReview(t authoring.TriggerReview) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if t.Timezone == "" {
+		if !t.Foreseen() {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 40, "Its runs cannot be foreseen. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -72,7 +72,7 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 	var lines []string
 	for _, trigger := range f.Document.Triggers {
 		line := trigger.Summary()
-		if zone := history.TriggerZone(f.Document, trigger.ID); trigger.IsSchedule() && zone != nil && zone.String() != viewer.Zone.String() {
+		if zone := history.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
 			line += " (" + zone.String() + ")"
 		}
 		lines = append(lines, line)

@@ -28,7 +28,11 @@ func printReview(w io.Writer, review authoring.Review) {
 		line(1, "The flow is paused and would stay so.")
 	}
 	for _, t := range review.Triggers {
-		line(1, fmt.Sprintf("Runs of %s in the next 30 days (%s):", cmp.Or(t.Name, t.ID), t.Timezone))
+		if t.Foreseen() {
+			line(1, fmt.Sprintf("Runs of %s in the next 30 days (%s):", cmp.Or(t.Name, t.ID), t.Timezone))
+		} else {
+			line(1, fmt.Sprintf("Runs of %s cannot be foreseen:", cmp.Or(t.Name, t.ID)))
+		}
 		if t.Was != "" && t.Was != t.Is {
 			line(2, "Was: "+t.Was)
 		}
@@ -45,7 +49,7 @@ func printReview(w io.Writer, review authoring.Review) {
 		printRuns(line, "added", t.Added)
 		printRuns(line, "dropped", t.Dropped)
 		printRuns(line, "moved", t.Moved)
-		if t.Was != "" {
+		if t.Was != "" && t.Foreseen() {
 			line(2, format.Count(t.Unchanged)+" unchanged")
 		}
 		if t.Cut {

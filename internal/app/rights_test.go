@@ -31,11 +31,12 @@ func wantForbidden(t *testing.T, action string, err error) {
 func TestAWithdrawnCommandIsForAdminsWhateverItsRowSays(t *testing.T) {
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
 		a := apptest.New(t, func(c *app.Config) { c.DataDir, c.DatabaseURL = options.Dir, options.URL })
-		withdrawn := apptest.Publish(t, a, "job", "{name: Job, steps: [{id: s, command: {run: 'true'}}]}")
+		apptest.Publish(t, a, "job", "{name: Job, steps: [{id: s, command: {run: 'true'}}]}")
+		withdrawn := sure(a.Flows.Flow(t.Context(), apptest.Admin, "job"))(t)
 		apptest.Publish(t, a, "job", harmless)
 		now := ledger.At(a.Now())
 		unflagged := &store.Run{
-			FlowID: withdrawn.FlowID, VersionID: withdrawn.ID, Source: ledger.Manual, Status: ledger.Failed, Count: 1,
+			FlowID: withdrawn.ID, VersionID: withdrawn.LiveVersionID, Source: ledger.Manual, Status: ledger.Failed, Count: 1,
 			PlannedAt: now, LastPlannedAt: now, ScheduledAt: now, StartedAt: now, FinishedAt: now,
 		}
 		sure(0, storetest.Open(t, options).WriteAsEngine(t.Context(), func(tx *store.EngineTx) error {

@@ -2,7 +2,9 @@ package flow
 
 import (
 	"cmp"
+	"fmt"
 	"reflect"
+	"slices"
 
 	"belfry/internal/schedule"
 	"belfry/internal/step"
@@ -54,6 +56,10 @@ var (
 
 // AddTriggerKind lets documents hold a kind's Spec. Call it only while the program initializes.
 func AddTriggerKind(kind TriggerKind) {
+	// JSON would silently drop both of two fields that have one name.
+	if slices.Contains(fieldNames(triggerForm.written), kind.Name) {
+		panic(fmt.Sprintf("a kind of trigger cannot be named %q, which is already a field of triggers", kind.Name))
+	}
 	triggerKinds = append(triggerKinds, kind)
 	var fields []specField
 	for _, kind := range triggerKinds {

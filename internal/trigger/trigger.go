@@ -6,6 +6,7 @@ package trigger
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"belfry/internal/calendar"
@@ -33,10 +34,14 @@ type Kinds []Kind
 // Register makes kinds known to documents and the ledger. Call it only while the program initializes.
 func Register(kinds ...Kind) Kinds {
 	for _, kind := range kinds {
-		if kind.Name != flow.ScheduleKind.Name {
-			flow.AddTriggerKind(kind.TriggerKind)
-			ledger.Sources = append(ledger.Sources, kind.Source())
+		if kind.New == nil && kind.Name == flow.ScheduleKind.Name {
+			continue
 		}
+		if slices.Contains(ledger.Sources, kind.Source()) {
+			panic(fmt.Sprintf("a kind of trigger cannot be named %q, which is already a source of runs", kind.Name))
+		}
+		flow.AddTriggerKind(kind.TriggerKind)
+		ledger.Sources = append(ledger.Sources, kind.Source())
 	}
 	return kinds
 }

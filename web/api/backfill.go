@@ -11,7 +11,7 @@ import (
 
 // A BackfillRequest is a range of past times, both ends included.
 type BackfillRequest struct {
-	Trigger string            `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
+	Trigger string            `json:"trigger,omitempty" doc:"A schedule's id; by default the first."`
 	From    Time              `json:"from"`
 	To      Time              `json:"to"`
 	Include []control.GapKind `json:"include,omitempty" doc:"Other times to run too: days_off, expired or before_first_publish."`

@@ -63,8 +63,12 @@ func (s *server) preview(ctx context.Context, who auth.Actor, in *struct{ Body P
 	if err != nil {
 		return nil, renamePath(withoutLines(err), "triggers[0]", "trigger")
 	}
+	trigger := append(document.Triggers, flow.Trigger{})[0]
+	if !trigger.IsSchedule() {
+		return nil, problem.New("trigger", "only a schedule has times to preview, and this is a %s trigger", trigger.Kind().Name)
+	}
 	preview, err := s.App.Flows.Preview(ctx, who, authoring.PreviewRequest{
-		Trigger: append(document.Triggers, flow.Trigger{})[0].Schedule, Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
+		Trigger: trigger.Schedule, Flow: in.Body.Flow, After: in.Body.After.Time, Count: in.Body.Count,
 	})
 	return ok(PreviewOf(preview), err)
 }

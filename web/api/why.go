@@ -21,7 +21,7 @@ type Why struct {
 func (s *server) why(ctx context.Context, who auth.Actor, in *struct {
 	OneFlow
 	At       string `query:"at" required:"true" doc:"RFC 3339, a local date and time, or a date for the whole day. A whole minute stands for that minute."`
-	Timezone string `query:"timezone" doc:"The zone of a local time and of the answer; by default that of the first live trigger asked about."`
+	Timezone string `query:"timezone" doc:"The zone of a local time and of the answer; by default that of the first live schedule asked about."`
 	Trigger  string `query:"trigger" doc:"A trigger's id; by default all."`
 },
 ) (*reply[Why], error) {

@@ -58,10 +58,10 @@ func (s *Service) Unapproved(ctx context.Context, who auth.Actor) ([]Unapproved,
 func (s *Service) Approve(ctx context.Context, who auth.Actor, slug string, number int64) error {
 	return s.ChangeFlow(ctx, who, access.Approve, slug, func(c *usecase.Change, row *store.Flow) error {
 		version, err := numberedVersion(&c.Reader, row, number)
-		if err != nil || !version.ByEditor {
+		if err != nil || !version.Row.ByEditor {
 			return err
 		}
-		if err := vouch(c.Tx, who, &version.Version); err != nil {
+		if err := vouch(c.Tx, who, version.Row); err != nil {
 			return err
 		}
 		return s.Audit(c.Tx, who, "approved version", slug, fmt.Sprintf("v%d", number))

@@ -64,9 +64,9 @@ func (s *Service) lockForSaving(c *usecase.Change, who auth.Actor, slug string, 
 	if err := c.CreateFlow(slug); err != nil {
 		return nil, err
 	}
-	row, err := c.LockFlow(slug)
+	row, err := c.FindAndLockFlow(slug)
 	if err != nil {
-		return nil, refusal.IfMissing(err, "flow %q", slug)
+		return nil, err
 	}
 	if err := checkRevision(row, revision); err != nil {
 		return nil, err

@@ -7,7 +7,6 @@ import (
 	"fmt"
 
 	"belfry/internal/app/access"
-	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -52,9 +51,9 @@ func (s *Service) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, 
 		return Flow{}, err
 	}
 	r := s.store.Read(ctx)
-	row, err := r.Flow(slug)
+	row, err := usecase.FindFlow(r, slug)
 	if err != nil {
-		return Flow{}, refusal.IfMissing(err, "flow %q", slug)
+		return Flow{}, err
 	}
 	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
 	return s.flowOf(r, row)
@@ -122,9 +121,9 @@ func (s *Service) ChangeFlow(ctx context.Context, who auth.Actor, action access.
 		return err
 	}
 	return usecase.Transact(ctx, s.engine, func(c *usecase.Change) error {
-		row, err := c.LockFlow(slug)
+		row, err := c.FindAndLockFlow(slug)
 		if err != nil {
-			return refusal.IfMissing(err, "flow %q", slug)
+			return err
 		}
 		before := *row
 		if err := change(c, row); err != nil || *row == before {

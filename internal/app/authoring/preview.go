@@ -10,6 +10,7 @@ import (
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/ledger"
@@ -91,28 +92,31 @@ func (s *Service) PlanDraft(ctx context.Context, who auth.Actor, slug string, tr
 	return plan, problems, r.Failure()
 }
 
-// previewEnv is the environment of a flow's trigger. With no id, that is its first live one.
+// previewEnv is the environment of a flow's trigger. With no id, that is its first live schedule.
 func (s *Service) previewEnv(r *store.Reader, slug, id string) (schedule.Env, error) {
 	fresh := schedule.Env{Now: s.Now(), Calendar: s.engine.Calendars(r), Replaces: func() []schedule.Trigger { return nil }}
 	slug = strings.TrimSpace(slug)
 	if slug == "" {
 		return fresh, nil
 	}
-	row, err := r.Flow(slug)
+	row, err := usecase.FindFlow(r, slug)
 	if err != nil {
-		return fresh, refusal.IfMissing(err, "flow %q", slug)
+		return fresh, err
 	}
 	fresh.Replaces = func() []schedule.Trigger { return liveTriggers(r, row) }
+	if id == "" {
+		id = append(liveTriggers(r, row), schedule.Trigger{})[0].ID
+	}
 	triggers, err := r.Triggers(row.ID)
 	for _, t := range triggers {
-		if !t.Trial && (t.Name == id || (id == "" && t.VersionID != 0)) {
+		if !t.Trial && t.Name == id {
 			return WithState(fresh, t), err
 		}
 	}
 	return fresh, err
 }
 
-// liveTriggers is read only for a once rule that has passed, so it leaves an error with r.
+// liveTriggers returns the live schedules. It may be called while a trigger compiles, so it leaves an error with r.
 func liveTriggers(r *store.Reader, row *store.Flow) []schedule.Trigger {
 	if row.LiveVersionID == 0 {
 		return nil

@@ -3,14 +3,12 @@ package authoring
 import (
 	"context"
 	"fmt"
-	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"belfry/internal/alert"
 	"belfry/internal/app/access"
-	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
@@ -19,12 +17,6 @@ import (
 )
 
 const noteLimit = 500
-
-// A Version is a published document. Note, Author and PublishedAt are of its first publishing.
-type Version struct {
-	store.Version
-	Flow flow.Document
-}
 
 // A Publication is a version that has just gone live.
 type Publication struct {
@@ -83,7 +75,7 @@ func (s *Service) publishDraft(c *usecase.Change, who auth.Actor, row *store.Flo
 	if err := c.Engine.Publish(row, version); err != nil {
 		return Publication{}, err
 	}
-	return Publication{Version: Version{Version: *version, Flow: draft}, Warnings: overdueWarnings(c)}, nil
+	return Publication{Version: StoredVersion{Row: version, Flow: draft}.view(), Warnings: overdueWarnings(c)}, nil
 }
 
 // versionOfDraft returns the live version if it has next's document, and else stores next as the newest.
@@ -117,7 +109,7 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 		if err != nil {
 			return err
 		}
-		live.Version = version
+		live.Version = version.view()
 		if err := s.MayChange(&c.Reader, who, row, live.Flow); err != nil {
 			return err
 		}
@@ -125,85 +117,26 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 		if err := flow.Validate(live.Flow, s.flowEnv(&c.Reader)).Err(); err != nil {
 			return err
 		}
-		if err := vouch(c.Tx, who, &version.Version); err != nil {
+		if err := vouch(c.Tx, who, version.Row); err != nil {
 			return err
 		}
 		draft, err := c.Draft(row.ID)
 		if err != nil {
 			return err
 		}
-		row.LiveVersionID = live.ID
+		row.LiveVersionID = version.Row.ID
 		row.LiveNumber = live.Number
-		row.Differs = string(draft) != live.Document
+		row.Differs = string(draft) != version.Row.Document
 		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err
 		}
-		if err := c.Engine.Publish(row, &version.Version); err != nil {
+		if err := c.Engine.Publish(row, version.Row); err != nil {
 			return err
 		}
 		live.Warnings = overdueWarnings(c)
 		return s.Audit(c.Tx, who, "activated version", slug, fmt.Sprintf("v%d", number))
 	})
 	return live, err
-}
-
-// Version returns one published version of a flow.
-func (s *Service) Version(ctx context.Context, who auth.Actor, slug string, number int64) (Version, error) {
-	if err := access.Authorize(who, access.Read, access.Any); err != nil {
-		return Version{}, err
-	}
-	r := s.store.Read(ctx)
-	row, err := r.Flow(slug)
-	if err != nil {
-		return Version{}, refusal.IfMissing(err, "flow %q", slug)
-	}
-	return numberedVersion(r, row, number)
-}
-
-func numberedVersion(r *store.Reader, row *store.Flow, number int64) (Version, error) {
-	version, err := r.NumberedVersion(row.ID, number)
-	if number < 1 {
-		err = store.ErrNotFound
-	}
-	if err != nil {
-		return Version{}, refusal.IfMissing(err, "version %d of flow %q", number, row.Slug)
-	}
-	return DecodeVersion(version)
-}
-
-// DecodeVersion reads a stored version.
-func DecodeVersion(row *store.Version) (Version, error) {
-	document, err := flow.Decode([]byte(row.Document))
-	return Version{Version: *row, Flow: document}, err
-}
-
-// Versions returns up to limit of a flow's versions numbered below before (0 for the newest), newest first.
-func (s *Service) Versions(ctx context.Context, who auth.Actor, slug string, before int64, limit int) ([]Version, error) {
-	if err := access.Authorize(who, access.Read, access.Any); err != nil {
-		return nil, err
-	}
-	r := s.store.Read(ctx)
-	row, err := r.Flow(slug)
-	if err != nil {
-		return nil, refusal.IfMissing(err, "flow %q", slug)
-	}
-	if before <= 0 {
-		before = math.MaxInt64
-	}
-	rows, err := r.Versions(row.ID, before, limit)
-	versions := make([]Version, len(rows))
-	for i, row := range rows {
-		versions[i], _ = DecodeVersion(row) // one that cannot be read is still listed
-	}
-	return versions, err
-}
-
-// LiveVersion refuses a flow that has none.
-func LiveVersion(r *store.Reader, row *store.Flow) (Version, error) {
-	if row.LiveVersionID == 0 {
-		return Version{}, refusal.New(refusal.ErrConflict, "Flow %q is not published yet. Publish it, or run its draft.", row.Slug)
-	}
-	return numberedVersion(r, row, row.LiveNumber)
 }
 
 // ChooseTrigger returns the id asked for or, by default, the first; "" in a flow that has none.

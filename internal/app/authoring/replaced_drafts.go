@@ -128,9 +128,9 @@ func (s *Service) ReplacedDrafts(ctx context.Context, who auth.Actor, slug strin
 		return nil, err
 	}
 	r := s.store.Read(ctx)
-	owner, err := r.Flow(slug)
+	owner, err := usecase.FindFlow(r, slug)
 	if err != nil {
-		return nil, refusal.IfMissing(err, "flow %q", slug)
+		return nil, err
 	}
 	rows, err := r.ReplacedDrafts(owner.ID)
 	return usecase.Views(rows, func(row store.ReplacedDraft) *ReplacedDraft { return replacedDraftOf(&row) }), err
@@ -142,9 +142,9 @@ func (s *Service) ReplacedDraft(ctx context.Context, who auth.Actor, slug string
 		return nil, err
 	}
 	r := s.store.Read(ctx)
-	owner, err := r.Flow(slug)
+	owner, err := usecase.FindFlow(r, slug)
 	if err != nil {
-		return nil, refusal.IfMissing(err, "flow %q", slug)
+		return nil, err
 	}
 	row, err := r.ReplacedDraft(owner.ID, id)
 	if err != nil {

@@ -34,7 +34,7 @@ type Review struct {
 type TriggerReview struct {
 	ID       string `json:"id"`
 	Name     string `json:"name,omitempty"`
-	Timezone string `json:"timezone"`
+	Timezone string `json:"timezone" doc:"Empty for a trigger that is no schedule, whose runs cannot be foreseen."`
 	// Was and Is are the schedule in words. Was is empty for a new trigger, and Is for a removed one.
 	Was string `json:"was,omitempty"`
 	Is  string `json:"is,omitempty"`
@@ -51,9 +51,12 @@ type TriggerReview struct {
 	Moved     ReviewedRuns `json:"moved"`
 	Unchanged int          `json:"unchanged"`
 	// Until is the end of the comparison. Cut says that there were so many runs that it came early.
-	Until time.Time `json:"until"`
+	Until time.Time `json:"until,omitzero"`
 	Cut   bool      `json:"cut,omitempty"`
 }
+
+// Foreseen reports whether the runs were compared, which takes a schedule before or after.
+func (t TriggerReview) Foreseen() bool { return t.Timezone != "" }
 
 // ReviewedRuns counts runs and lists the first of them.
 type ReviewedRuns struct {

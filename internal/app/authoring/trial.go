@@ -86,18 +86,18 @@ func endTrial(c *usecase.Change, row *store.Flow) error {
 }
 
 // VersionToRun returns a locked flow's live version, or a snapshot of its draft if who may run that.
-func (s *Service) VersionToRun(c *usecase.Change, who auth.Actor, row *store.Flow, draft bool) (Version, error) {
+func (s *Service) VersionToRun(c *usecase.Change, who auth.Actor, row *store.Flow, draft bool) (StoredVersion, error) {
 	if !draft {
 		return LiveVersion(&c.Reader, row)
 	}
 	// Steps can be tried while a rule is still half typed.
 	document, err := s.checkedDraft(c, who, row, flow.ValidateSteps)
 	if err != nil {
-		return Version{}, err
+		return StoredVersion{}, err
 	}
 	version, err := snapshot(c, who, row, document)
 	if err != nil {
-		return Version{}, err
+		return StoredVersion{}, err
 	}
-	return Version{*version, document}, nil
+	return StoredVersion{Row: version, Flow: document}, nil
 }

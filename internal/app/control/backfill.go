@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -64,9 +65,9 @@ func (s *Service) Backfill(ctx context.Context, who auth.Actor, slug string, req
 	}
 	if request.DryRun {
 		err = s.store.Snapshot(ctx, func(r *store.Reader) error {
-			row, err := r.Flow(slug)
+			row, err := usecase.FindFlow(r, slug)
 			if err != nil {
-				return refusal.IfMissing(err, "flow %q", slug)
+				return err
 			}
 			result, _, err = s.findGaps(r, row, request)
 			return err
@@ -89,12 +90,26 @@ func (s *Service) Backfill(ctx context.Context, who auth.Actor, slug string, req
 	return result, err
 }
 
+// chooseSchedule is authoring.ChooseTrigger among schedules, as only they have past times.
+func chooseSchedule(document flow.Document, id string) (string, error) {
+	for _, t := range document.Triggers {
+		if t.ID == id && !t.IsSchedule() {
+			return "", problem.New("trigger", "The trigger %q is not a schedule, so it has no times to backfill.", id)
+		}
+	}
+	document.Triggers = flow.Schedules(flow.SchedulesIn(document.Triggers)...)
+	if id == "" && len(document.Triggers) == 0 {
+		return "", problem.New("trigger", "The live version has no schedule, so it has no times to backfill.")
+	}
+	return authoring.ChooseTrigger(document, id)
+}
+
 func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillRequest) (BackfillResult, []scheduled.Gap, error) {
 	live, err := authoring.LiveVersion(r, row)
 	if err != nil {
 		return BackfillResult{}, nil, err
 	}
-	trigger, err := authoring.ChooseTrigger(live.Flow, request.Trigger)
+	trigger, err := chooseSchedule(live.Flow, request.Trigger)
 	if err != nil {
 		return BackfillResult{}, nil, err
 	}

@@ -74,7 +74,7 @@ func versionForRerun(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 	if _, err := authoring.ChooseTrigger(live.Flow, row.TriggerName); err != nil {
 		return nil, refusal.New(refusal.ErrConflict, "A time runs after all on the live version, which no longer has the trigger %q.", row.TriggerName)
 	}
-	return &live.Version, nil
+	return live.Row, nil
 }
 
 func refuseSecondRun(fate store.Fate) error {
@@ -123,5 +123,5 @@ func versionToRepeat(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 	if err != nil {
 		return nil, refusal.New(refusal.ErrConflict, "The version of run %d cannot be read, so it cannot run again.", row.ID)
 	}
-	return stored, authoring.RightsIn(r, who).Repeat(owner.LiveVersionID, version.ID, version.Flow)
+	return stored, authoring.RightsIn(r, who).Repeat(owner.LiveVersionID, stored.ID, version.Flow)
 }

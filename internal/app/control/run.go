@@ -42,7 +42,7 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 		if err != nil {
 			return err
 		}
-		run, err = s.startByHand(c, manual.Start{Version: &version.Version, Trigger: trigger, At: ledger.At(request.At), Actor: who.Name})
+		run, err = s.startByHand(c, manual.Start{Version: version.Row, Trigger: trigger, At: ledger.At(request.At), Actor: who.Name})
 		if err != nil {
 			return err
 		}

@@ -189,10 +189,10 @@ func versionDocuments(r *store.Reader, ids []int64) (map[int64]flow.Document, er
 	return documents, err
 }
 
-// TriggerZone returns the zone of a document's trigger, or nil if there is no such trigger or zone.
+// TriggerZone returns the zone of a document's schedule, or nil if there is no such schedule or zone.
 func TriggerZone(document flow.Document, id string) *time.Location {
 	for _, trigger := range document.Triggers {
-		if trigger.ID == id {
+		if trigger.ID == id && trigger.IsSchedule() {
 			location, _ := zone.Load(trigger.Timezone)
 			return location
 		}

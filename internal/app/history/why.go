@@ -8,7 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/app/access"
-	"belfry/internal/app/refusal"
+	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/format"
@@ -23,7 +23,7 @@ type WhyQuery struct {
 	Flow string
 	// Trigger is the id of the one to ask about, or "" for all.
 	Trigger string
-	// At is as it was typed. Zone is that of one without an offset; by default the live trigger's, or the first one's.
+	// At is as it was typed. Zone is that of one without an offset; by default the live trigger's, or the first schedule's.
 	At   string
 	Zone *time.Location
 	// Draft answers for the Trigger's times to come, in place of what is live.
@@ -131,9 +131,9 @@ func (s *Service) Why(ctx context.Context, who auth.Actor, query WhyQuery) (Expl
 }
 
 func (s *Service) inquire(r *store.Reader, query WhyQuery) (*inquiry, error) {
-	row, err := r.Flow(query.Flow)
+	row, err := usecase.FindFlow(r, query.Flow)
 	if err != nil {
-		return nil, refusal.IfMissing(err, "flow %q", query.Flow)
+		return nil, err
 	}
 	in := &inquiry{WhyQuery: query, reader: r, flow: row}
 	now := s.Instant()

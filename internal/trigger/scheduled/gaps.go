@@ -69,12 +69,17 @@ type gapFinder struct {
 
 func (g *gapFinder) full(kind GapKind) bool { return len(g.found[kind]) > BackfillLimit }
 
+// plannedSources are those of rows that stand at a schedule's planned time. A manual run does not,
+// nor does a row from when a trigger of another kind had the same id.
+var plannedSources = []ledger.Source{ledger.Scheduled, ledger.CatchUp, ledger.Backfill}
+
 // eachPage visits the trigger's rows that have a status, or any, and reach into [from, to].
-// A manual run is not at its planned time in the ledger, and is left out.
 func (g *gapFinder) eachPage(status ledger.Status, to ledger.Millis, visit func([]*store.Run) error) error {
 	filter := store.RunFilter{FlowIDs: []int64{g.trigger.FlowID}, Status: status, From: g.from, To: to + 1}
 	return g.Reader.EachPage(filter, ledger.Forever, func(rows []*store.Run) (bool, error) {
-		rows = slices.DeleteFunc(rows, func(row *store.Run) bool { return row.TriggerID != g.trigger.ID || row.Source == ledger.Manual })
+		rows = slices.DeleteFunc(rows, func(row *store.Run) bool {
+			return row.TriggerID != g.trigger.ID || !slices.Contains(plannedSources, row.Source)
+		})
 		err := visit(rows)
 		return !g.full(Unmet), err
 	})
