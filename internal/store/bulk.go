@@ -63,7 +63,8 @@ func updateAll[T any](tx *Tx, rows []*T, columns ...string) error {
 func (b bulk[T]) parameters(first, last int) string {
 	var names []string
 	for n := first; n <= last; n++ {
-		if names = append(names, "?"); b.tx.postgres {
+		names = append(names, "?")
+		if b.tx.postgres {
 			names[n-first] = "$" + strconv.Itoa(n)
 		}
 	}
@@ -103,7 +104,8 @@ func (b bulk[T]) execEach(statement string) (int, error) {
 		return 0, err
 	}
 	defer func() { _ = prepared.Close() }()
-	written, args := 0, make([]any, len(b.fields))
+	written := 0
+	args := make([]any, len(b.fields))
 	for _, row := range b.rows {
 		result, err := prepared.ExecContext(ctx, b.values(row, args)...)
 		if err != nil {

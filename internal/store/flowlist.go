@@ -85,11 +85,13 @@ func (r *Reader) applyTerms(query *gorm.DB, terms []flowTerm, after string) (_ *
 			return nil, nil, err
 		}
 		if len(ids) < limit {
-			chosen, few = i, ids
+			chosen = i
+			few = ids
 		}
 	}
 	// SQLite seeks by only one bound on each side, so the database picks the tightest, in its own collation.
-	firsts, lasts := []any{after, after}, []any{}
+	firsts := []any{after, after}
+	lasts := []any{}
 	for i, term := range terms {
 		if i != chosen {
 			query = query.Where(term.holds)
@@ -105,9 +107,11 @@ func (r *Reader) applyTerms(query *gorm.DB, terms []flowTerm, after string) (_ *
 			firsts, lasts = append(firsts, first), append(lasts, last, last)
 		}
 	}
-	greatest, least := "MAX", "MIN"
+	greatest := "MAX"
+	least := "MIN"
 	if r.postgres {
-		greatest, least = "GREATEST", "LEAST"
+		greatest = "GREATEST"
+		least = "LEAST"
 	}
 	if len(lasts) > 0 {
 		query = query.Where("slug <= "+least+"(?)", lasts)

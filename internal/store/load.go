@@ -46,7 +46,8 @@ func (l Load) run(tx *Tx) error {
 	if err := tx.migrate(l.Migrations); err != nil {
 		return err
 	}
-	if names, err = tx.tableNames(); err != nil {
+	names, err = tx.tableNames()
+	if err != nil {
 		return err
 	}
 	for _, table := range l.Tables {
@@ -85,7 +86,8 @@ func (tx *Tx) fill(table Table, rows Rows) error {
 			return err
 		}
 		for i, value := range row {
-			if row[i], err = storable(value, types[i]); err != nil {
+			row[i], err = storable(value, types[i])
+			if err != nil {
 				return fmt.Errorf("%s: %w", table.Columns[i], err)
 			}
 		}
@@ -150,7 +152,8 @@ func (b *rowBatch) add(row []any) (err error) {
 	if !b.tx.postgres {
 		if b.single == nil {
 			// It is closed with the transaction.
-			if b.single, err = b.tx.db.Statement.ConnPool.PrepareContext(ctx, b.statement(len(row))); err != nil {
+			b.single, err = b.tx.db.Statement.ConnPool.PrepareContext(ctx, b.statement(len(row)))
+			if err != nil {
 				return err
 			}
 		}
@@ -162,7 +165,8 @@ func (b *rowBatch) add(row []any) (err error) {
 		blob, _ := value.([]byte)
 		b.bytes += len(text) + len(blob)
 	}
-	if b.values = append(b.values, row...); len(b.values) < mostValues && b.bytes < mostBytes {
+	b.values = append(b.values, row...)
+	if len(b.values) < mostValues && b.bytes < mostBytes {
 		return nil
 	}
 	return b.flush()
@@ -173,14 +177,16 @@ func (b *rowBatch) flush() error {
 		return nil
 	}
 	_, err := b.tx.db.Statement.ConnPool.ExecContext(b.tx.db.Statement.Context, b.statement(len(b.values)), b.values...)
-	b.values, b.bytes = b.values[:0], 0
+	b.values = b.values[:0]
+	b.bytes = 0
 	return err
 }
 
 func (b *rowBatch) statement(values int) string {
 	marks := make([]string, values)
 	for i := range marks {
-		if marks[i] = "?"; b.tx.postgres {
+		marks[i] = "?"
+		if b.tx.postgres {
 			marks[i] = fmt.Sprintf("$%d", i+1)
 		}
 	}

@@ -58,7 +58,8 @@ func (tx *Tx) migrate(only []string) error {
 	if len(steps) < len(only) {
 		return ErrNewerDatabase
 	}
-	if err = tx.onPostgres("SELECT pg_advisory_xact_lock(?)", migrationLock); err == nil {
+	err = tx.onPostgres("SELECT pg_advisory_xact_lock(?)", migrationLock)
+	if err == nil {
 		err = gormigrate.New(tx.db, &gormigrate.Options{ValidateUnknownMigrations: true}, steps).Migrate()
 	}
 	// It uses today's models, so it waits until the tables have today's shape.

@@ -57,14 +57,16 @@ func (s *Store) openPostgres(ctx context.Context) error {
 	s.pools = append(s.pools, pool)
 	pool.SetMaxOpenConns(postgresConnections)
 	pool.SetMaxIdleConns(postgresConnections)
-	if err = checkServer(ctx, config); err == nil {
+	err = checkServer(ctx, config)
+	if err == nil {
 		err = pool.PingContext(ctx)
 	}
 	if err != nil {
 		lines := strings.Split(err.Error(), "\n")
 		return fmt.Errorf("cannot connect to PostgreSQL at %s:%d: %s", config.Host, config.Port, strings.TrimSpace(lines[len(lines)-1]))
 	}
-	if s.writes, err = gorm.Open(postgres.New(postgres.Config{Conn: pool}), gormConfig()); err != nil {
+	s.writes, err = gorm.Open(postgres.New(postgres.Config{Conn: pool}), gormConfig())
+	if err != nil {
 		return fmt.Errorf("cannot use PostgreSQL: %w", err)
 	}
 	s.reads = s.writes

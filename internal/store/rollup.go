@@ -77,7 +77,8 @@ func (tx *Tx) RollUp(now ledger.Millis) (more bool, err error) {
 	change := rollupChange{tallies: map[rollupKey]*ledger.Tally{}}
 	var spent []int64
 	for _, batch := range batches {
-		if batch.Data = change.take(batch.Data, now); len(batch.Data) > 0 {
+		batch.Data = change.take(batch.Data, now)
+		if len(batch.Data) > 0 {
 			if err := updateAll(tx, []*outcomeBatch{batch}, "data"); err != nil {
 				return false, err
 			}

@@ -100,10 +100,12 @@ func (r *Reader) runsBeginningIn(filter RunFilter, before RunPosition, now ledge
 	if before.ID != 0 && (filter.To == 0 || before.PlannedAt < filter.To) {
 		// A burst shares one planned time, and SQLite would scan all of it for a comparison of pairs.
 		tied := filter
-		tied.From, tied.To = 0, 0
+		tied.From = 0
+		tied.To = 0
 		query := r.matchingRuns(tied, now).Where("planned_at = ? AND id < ?", before.PlannedAt, before.ID)
 		var err error
-		if found, err = scanAll[Run](query.Order("id DESC").Limit(limit)); err != nil || before.PlannedAt < filter.From {
+		found, err = scanAll[Run](query.Order("id DESC").Limit(limit))
+		if err != nil || before.PlannedAt < filter.From {
 			return nil, err
 		}
 		filter.To = before.PlannedAt
@@ -130,7 +132,8 @@ func (r *Reader) runsOfEachFlow(filter RunFilter, before RunPosition, now ledger
 		merged = append(merged, runs...)
 		slices.SortFunc(merged, newestFirst)
 		if len(merged) >= limit {
-			merged, filter.From = merged[:limit], merged[limit-1].PlannedAt
+			filter.From = merged[limit-1].PlannedAt
+			merged = merged[:limit]
 		}
 	}
 	return merged, nil
