@@ -121,11 +121,15 @@ func (s *site) publish(flows int, period time.Duration) {
 	s.period = period
 	s.must(s.admin.Control.PauseAll(s.t.Context(), apptest.Admin, control.PauseRequest{}))
 	for i := range flows {
-		s.flows = append(s.flows, apptest.Publish(s.t, s.admin, fmt.Sprint("f", i), fmt.Sprintf(`
+		slug := fmt.Sprint("f", i)
+		apptest.Publish(s.t, s.admin, slug, fmt.Sprintf(`
 name: Flow
 triggers: [{id: t, overlap: allow, grace: 10m, rules: [{kind: seconds, every: %d}]}]
 steps: [{id: call, idempotent: %t, timeout: 5m, http: {url: "%s/?flow=%d&at={{ $.fire.scheduledAt }}"}}]`,
-			int(period.Seconds()), i%2 == 1, s.target, i)).FlowID)
+			int(period.Seconds()), i%2 == 1, s.target, i))
+		published, err := s.admin.Flows.Flow(s.t.Context(), apptest.Admin, slug)
+		s.must(err)
+		s.flows = append(s.flows, published.ID)
 	}
 }
 
