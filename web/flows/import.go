@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"runtime"
 	"strconv"
 
 	"github.com/labstack/echo/v4"
@@ -19,6 +20,8 @@ import (
 	"belfry/templates"
 	"belfry/web/site"
 )
+
+const largeImport = 1 << 20
 
 func (s *pages) importRoutes() {
 	s.Get("/import", access.EditFlow, s.showImport)
@@ -66,6 +69,10 @@ func (s *pages) postImport(c echo.Context) error {
 		return err
 	} else if !request.DryRun {
 		return s.importStored(c, form.Import)
+	}
+	if len(form.Text) > largeImport {
+		// The page holds the file again. That should take the place of what converting it left behind, not add to it.
+		runtime.GC()
 	}
 	if site.IsHTMX(c) {
 		return s.Render(c, status, templates.ImportFields(form))
