@@ -26,8 +26,8 @@ type Keeper struct {
 	Tell func(tx *store.Tx, warning string) error
 
 	last atomic.Pointer[Usage]
-	// unsettled says that details have been dropped since the database last gave space back.
-	unsettled bool
+	// settlesLeft is how often the database is still to be asked for the space of dropped details.
+	settlesLeft int
 }
 
 // Observe accounts for the details of runs as they end.
@@ -105,7 +105,9 @@ func (k *Keeper) makeRoom(ctx context.Context, p *pacer, usage Usage) error {
 	for _, need := range k.needs(usage) {
 		dropped, err := dropDetails(ctx, p, need)
 		freed += dropped
-		k.unsettled = k.unsettled || dropped > 0
+		if dropped > 0 {
+			k.settlesLeft = k.settles(usage)
+		}
 		if err != nil {
 			return err
 		}
@@ -134,7 +136,7 @@ func (k *Keeper) needs(usage Usage) []need {
 
 // giveBack returns freed space to the file system.
 func (k *Keeper) giveBack(ctx context.Context, p *pacer, usage Usage) error {
-	if !k.unsettled && usage.reusable == 0 {
+	if k.settlesLeft == 0 && usage.reusable == 0 {
 		return nil
 	}
 	for more := !k.Store.Shared(); more; {
@@ -147,6 +149,17 @@ func (k *Keeper) giveBack(ctx context.Context, p *pacer, usage Usage) error {
 		}
 	}
 	err := k.Store.Settle(ctx)
-	k.unsettled = err != nil
+	if err == nil && k.settlesLeft > 0 {
+		k.settlesLeft--
+	}
 	return err
+}
+
+// settles is more than 1 where space is short on PostgreSQL. Its VACUUM succeeds without freeing anything
+// while an older transaction is open or the table is locked.
+func (k *Keeper) settles(usage Usage) int {
+	if k.Store.Shared() && usage.Low() {
+		return int(time.Minute / keepEvery)
+	}
+	return 1
 }
