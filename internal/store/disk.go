@@ -103,7 +103,15 @@ func (tx *Tx) Shrink() (more bool, err error) {
 // Settle gives the file system what deleting has freed, as far as the database can.
 func (s *Store) Settle(ctx context.Context) error {
 	if s.Shared() {
-		return s.writes.WithContext(ctx).Exec("VACUUM (SKIP_LOCKED) step_records, run_inputs").Error
+		vacuum := func() error {
+			return s.writes.WithContext(ctx).Exec("VACUUM (SKIP_LOCKED) step_records, run_inputs").Error
+		}
+		err := vacuum()
+		if isFull(err) {
+			// VACUUM needs a few pages of its own, for its maps of the table.
+			return s.borrowReserveTable(ctx, err, vacuum)
+		}
+		return err
 	}
 	if err := s.takeTurn(ctx); err != nil {
 		return err
