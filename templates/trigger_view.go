@@ -24,6 +24,8 @@ type TriggerView struct {
 	Form     TriggerForm
 	ReadOnly bool
 	Status   TriggerStatus
+	// Address is nil for a trigger that has none.
+	Address *TriggerAddress
 	// Zone is the trigger's, or UTC while that is unknown; Browser is the one that the viewer's browser is set to.
 	Zone, Browser *time.Location
 	Rules         []RuleView

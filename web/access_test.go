@@ -17,8 +17,10 @@ import (
 
 // The policy of docs/security.md, kept apart from the routes so that a slip in one of them shows.
 var (
-	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/|feeds/|api/v1/(openapi|flow\.schema)\.json$)`)
+	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/|feeds/|hooks/|ping/|api/v1/(openapi|flow\.schema)\.json$)`)
 	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|channels)`)
+	// These go by the secret in their path, and never by a cookie.
+	triggerAddresses = regexp.MustCompile(`^/(hooks|ping)/`)
 	// These change only what is the caller's own, or let a viewer look and leave refusing a change to app.
 	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/(tokens|feeds).*|/api/v1/preview|/flows/:slug/edit)$`)
 )
@@ -116,7 +118,7 @@ func TestNoRouteTakesAChangeFromAnotherSite(t *testing.T) {
 	site := webtest.New(t)
 	admin := site.As(auth.Admin)
 	for _, route := range site.Server.Routes() {
-		if route.Method == http.MethodGet || route.Method == http.MethodHead {
+		if route.Method == http.MethodGet || route.Method == http.MethodHead || triggerAddresses.MatchString(route.Path) {
 			continue
 		}
 		for _, client := range []*webtest.Client{admin.With("Sec-Fetch-Site", "same-site"), admin.With("Origin", "https://other.example")} {

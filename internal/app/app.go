@@ -14,6 +14,7 @@ import (
 	"belfry/internal/alert"
 	"belfry/internal/app/access"
 	"belfry/internal/app/account"
+	"belfry/internal/app/addresses"
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/calendars"
 	"belfry/internal/app/control"
@@ -82,6 +83,7 @@ type App struct {
 	usecase.Base
 	Accounts  *account.Service
 	Flows     *authoring.Service
+	Addresses *addresses.Service
 	Control   *control.Service
 	History   *history.Service
 	Calendars *calendars.Service
@@ -146,6 +148,7 @@ func (a *App) addServices() {
 	a.Calendars = calendars.New(parts)
 	a.Settings = settings.New(parts)
 	a.Flows = authoring.New(parts)
+	a.Addresses = addresses.New(parts, a.Flows)
 	a.History = history.New(parts, a.Flows)
 	a.Control = control.New(parts, a.Flows, a.History)
 }

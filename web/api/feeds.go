@@ -3,10 +3,6 @@ package api
 import (
 	"context"
 
-	"github.com/danielgtaylor/huma/v2"
-	"github.com/danielgtaylor/huma/v2/adapters/humaecho"
-	"github.com/labstack/echo/v4"
-
 	"belfry/internal/app/access"
 	"belfry/internal/app/account"
 	"belfry/internal/auth"
@@ -56,14 +52,8 @@ func (s *server) feedRoutes() {
 }
 
 type newFeedInput struct {
-	Body    *FeedRequest
-	request echo.Context
-}
-
-// Resolve implements huma.Resolver. It keeps the request, which says where Belfry is reached.
-func (in *newFeedInput) Resolve(ctx huma.Context) []error {
-	in.request = humaecho.UnwrapV4(ctx)
-	return nil
+	Reached
+	Body *FeedRequest
 }
 
 func (s *server) createFeed(ctx context.Context, who auth.Actor, in *newFeedInput) (*reply[Feed], error) {

@@ -65,14 +65,16 @@ type flowReply struct {
 
 func flowAnswer(f authoring.Flow, err error) (*flowReply, error) {
 	body := Flow{FlowHead: headOf(f.Head, f.State), Draft: f.Draft, Live: f.Live, TrialUntil: at(f.TrialUntil)}
-	body.Triggers = each(orZero(f.Live).Triggers, func(written flow.Trigger) Trigger {
-		t := f.Triggers[written.ID]
-		return Trigger{
-			ID: written.ID, Summary: written.Summary(), NextAt: at(t.NextAt), LastFireAt: at(t.LastFireAt),
-			LastSuccessAt: at(t.LastSuccessAt), Pause: pauseOf(t.Pause), Fault: t.Fault,
-		}
-	})
+	body.Triggers = each(orZero(f.Live).Triggers, func(written flow.Trigger) Trigger { return triggerOf(f, written) })
 	return &flowReply{ETag: `"` + strconv.FormatInt(f.Revision, 10) + `"`, Body: body}, err
+}
+
+func triggerOf(f authoring.Flow, written flow.Trigger) Trigger {
+	t := f.Triggers[written.ID]
+	return Trigger{
+		ID: written.ID, Summary: written.Summary(), NextAt: at(t.NextAt), LastFireAt: at(t.LastFireAt),
+		LastSuccessAt: at(t.LastSuccessAt), Pause: pauseOf(t.Pause), Fault: t.Fault,
+	}
 }
 
 // flowAfter answers with a flow as a change left it, unless that failed.
@@ -133,6 +135,7 @@ func (s *server) flowRoutes() {
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*none, error) {
 		return nil, s.App.Flows.DeleteFlow(ctx, who, in.Slug)
 	})
+	s.triggerRoutes()
 	s.versionRoutes()
 	s.replacedDraftRoutes()
 }

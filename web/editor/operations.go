@@ -36,6 +36,9 @@ var operations = map[string]operation{
 	"trial":          {action: access.EditFlow, do: (*flowRequest).setTrial},
 	"duplicate-flow": {action: access.EditFlow, do: (*flowRequest).duplicateFlow},
 
+	"ask-rotate-address": editing((*flowRequest).askRotateAddress),
+	"rotate-address":     editing((*flowRequest).rotateAddress),
+
 	"restore":             editing(ofWholeDraft((*flowRequest).restore)),
 	"ask-insert":          editing((*flowRequest).askInsert),
 	"insert":              editing((*flowRequest).insert),

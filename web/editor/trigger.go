@@ -54,6 +54,10 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {
 		return nil, err
 	}
+	v.Address, err = s.triggerAddress(p, p.Doc.Triggers[index])
+	if err != nil {
+		return nil, err
+	}
 	if v.Calendars, err = s.App.Calendars.CalendarNames(ctx, site.Actor(p.C)); err != nil {
 		return nil, err
 	}

@@ -32,8 +32,12 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 		return nil, err
 	}
 	status, err := r.triggerStatus(p, t.ID)
+	if err != nil {
+		return nil, err
+	}
+	address, err := r.triggerAddress(p, t)
 	common := templates.TriggerView{
-		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status,
+		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address,
 		Form: templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
 	}
 	return templates.SpecTriggerPanel(common, form, t.Spec.Form()), err

@@ -82,7 +82,7 @@ func (s *Site) showError(err error, c echo.Context) {
 		c.Response().Header().Set("WWW-Authenticate", "Bearer")
 	}
 	switch {
-	case isAPI(c):
+	case isAPI(c) || s.receivers[c.Path()]:
 		c.Response().Header().Set(echo.HeaderContentType, "application/problem+json")
 		err = c.JSON(status, apiError{Title: http.StatusText(status), Status: status, Detail: message})
 	case IsHTMX(c) && stranger:

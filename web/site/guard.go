@@ -85,6 +85,9 @@ func (s *Site) guard(next echo.HandlerFunc) echo.HandlerFunc {
 			return cmp.Or(s.Identify(c), error(ErrNoSuchAddress))
 		case s.Config.Worker && c.Path() != "/healthz" && c.Path() != "/metrics":
 			return errWorker
+		case s.receivers[c.Path()]:
+			limitBody(c, r.BodyLimit)
+			return next(c)
 		case s.origins.Check(c.Request()) != nil:
 			return errCrossOrigin
 		}

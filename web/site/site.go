@@ -36,11 +36,14 @@ type Site struct {
 	Config  Config
 	Echo    *echo.Echo
 	rules   map[string]*Rule
+	// receivers is the paths that Receive has added.
+	receivers map[string]bool
 }
 
 // New returns a Site without routes.
 func New(a *app.App, config Config) (*Site, error) {
 	s := &Site{App: a, origins: http.NewCrossOriginProtection(), Config: config, Echo: echo.New(), rules: map[string]*Rule{}}
+	s.receivers = map[string]bool{}
 	// A proxy may rewrite the Host header, which is what older browsers' Origin is compared with.
 	if config.BaseURL != "" {
 		if err := s.origins.AddTrustedOrigin(config.BaseURL); err != nil {

@@ -22,6 +22,8 @@ const (
 	RunOtherVersion Action = "run other version"
 	Pause           Action = "pause"
 	EditCalendars   Action = "edit calendars"
+	// UseAddress covers seeing and replacing a trigger's secret address.
+	UseAddress Action = "use address"
 
 	// Approve makes a version an admin's. Whoever may do that is not barred by what is in a flow.
 	Approve        Action = "approve"
@@ -52,6 +54,7 @@ var rules = map[Action]rule{
 	RunOtherVersion: {role: auth.Editor, verb: "run a draft or an earlier version"},
 	Pause:           {role: auth.Editor, onAnyFlow: true},
 	EditCalendars:   {role: auth.Editor},
+	UseAddress:      {role: auth.Editor, verb: "see or replace an address of a flow"},
 
 	Approve:        {role: auth.Admin},
 	ManageSecrets:  {role: auth.Admin},

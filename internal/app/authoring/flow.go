@@ -56,10 +56,11 @@ func (s *Service) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, 
 		return Flow{}, err
 	}
 	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
-	return s.flowOf(r, row)
+	return s.FlowIn(r, row)
 }
 
-func (s *Service) flowOf(r *store.Reader, row *store.Flow) (Flow, error) {
+// FlowIn is Flow for a row that has been found already.
+func (s *Service) FlowIn(r *store.Reader, row *store.Flow) (Flow, error) {
 	draft, err := DraftOf(r, row)
 	if err != nil {
 		return Flow{}, err
@@ -141,7 +142,7 @@ func (s *Service) MayChange(r *store.Reader, who auth.Actor, row *store.Flow, in
 	var f Flow
 	if row.Revision > 0 {
 		var err error
-		if f, err = s.flowOf(r, row); err != nil {
+		if f, err = s.FlowIn(r, row); err != nil {
 			return err
 		}
 	}
@@ -176,6 +177,9 @@ func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) e
 			return err
 		}
 		if err := c.Engine.Remove(row); err != nil {
+			return err
+		}
+		if err := c.DeleteAddresses(row.ID); err != nil {
 			return err
 		}
 		row.DeletedAt = c.Now()

@@ -70,6 +70,14 @@ func (r Rights) AddStep(kind *step.Kind) error {
 	return r.Create(flow.Document{Steps: []flow.Step{{Spec: kind.New()}}})
 }
 
+// UseAddress returns why the person may not see or replace the secret addresses of a flow's triggers, or nil.
+func (r Rights) UseAddress(f Flow) error {
+	if f.Live == nil {
+		return r.authorize(access.UseAddress, f.Draft)
+	}
+	return r.authorize(access.UseAddress, f.Draft, *f.Live)
+}
+
 // UseSecret reports whether the person may name a secret in a flow.
 func (r Rights) UseSecret(name string) bool {
 	return access.Authorize(r.who, access.EditFlow, access.Resource{Secrets: []string{name}, ClosedSecrets: r.closedSecrets}) == nil

@@ -1,0 +1,23 @@
+package vault
+
+import (
+	"belfry/internal/auth"
+	"belfry/internal/store"
+)
+
+// AddAddress gives a trigger's address a new secret and stores it, unless the trigger has one already.
+func (v *Vault) AddAddress(tx *store.Tx, row store.TriggerAddress) error {
+	if err := v.checkKey(tx); err != nil {
+		return err
+	}
+	token := auth.NewSecret()
+	row.Hash = auth.Digest(token)
+	row.Sealed = v.box.Seal("address "+row.Hash, []byte(token))
+	return tx.AddAddress(&row)
+}
+
+// OpenAddress returns the secret of a stored address.
+func (v *Vault) OpenAddress(row *store.TriggerAddress) (string, error) {
+	token, err := v.box.Open("address "+row.Hash, row.Sealed)
+	return string(token), err
+}
