@@ -123,7 +123,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.spool.DiskIsShort = func() bool { return upkeep.DiskIsShort(config.DataDir) }
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
-		Memory: config.MaxMemory / 2, Spool: a.spool,
+		Memory: config.MaxMemory / 2, Spool: a.spool, BaseURL: config.BaseURL,
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{

@@ -79,6 +79,7 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		// The planned time tells apart runs that got one ID before and after a restore.
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
+		Name: runner.Name{RunID: run.ID, Slug: x.version.slug},
 		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(),
 		Fire: runner.Fire{
 			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input,

@@ -15,6 +15,7 @@ import (
 // A version is a stored document, ready to fire and run.
 type version struct {
 	id, number int64
+	slug       string
 	triggers   []trigger.Definition
 	// queue is the one that its runs wait in. Unless that is "", stepQueues has the one that each step needs.
 	queue      string
@@ -29,7 +30,7 @@ func readVersion(row *store.Version) *version {
 	if err != nil {
 		return unreadableVersion(row.ID, err)
 	}
-	v := &version{id: row.ID, number: row.Number, triggers: document.Triggers, queue: string(document.Queue())}
+	v := &version{id: row.ID, number: row.Number, slug: row.FlowSlug, triggers: document.Triggers, queue: string(document.Queue())}
 	if v.queue != "" {
 		v.stepQueues = map[string]string{}
 		for _, step := range document.Steps {

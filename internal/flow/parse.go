@@ -37,6 +37,9 @@ func Parse(source []byte) (Document, error) {
 	}
 	b := binder{budget: 2 * MaxBytes}
 	b.bind(root, reflect.ValueOf(&doc).Elem(), "", 0)
+	if b.problems == nil && len(doc.Steps) <= MaxSteps {
+		doc.linkInOrder()
+	}
 	if b.problems == nil {
 		b.problems = locate(root, doc.CheckLimits())
 	}

@@ -19,6 +19,8 @@ type Step struct {
 	Spec step.Spec `json:"-"`
 	// surplus keeps the other specs of a draft's step that was given several, until someone removes them.
 	surplus []step.Spec
+	// saysNoNext has an empty next written out; see Document.written.
+	saysNoNext bool
 
 	Timeout    string   `json:"timeout,omitempty"`
 	Retry      *Retry   `json:"retry,omitempty"`

@@ -44,7 +44,13 @@ func (s *Step) load(written reflect.Value) {
 }
 
 // MarshalJSON implements json.Marshaler.
-func (s Step) MarshalJSON() ([]byte, error) { return encodeForm(stepForm, s, s.specs()) }
+func (s Step) MarshalJSON() ([]byte, error) {
+	encoded, err := encodeForm(stepForm, s, s.specs())
+	if err != nil || !s.saysNoNext {
+		return encoded, err
+	}
+	return append(bytes.TrimSuffix(encoded, []byte("}")), `,"next":[]}`...), nil
+}
 
 // UnmarshalJSON implements json.Unmarshaler.
 func (s *Step) UnmarshalJSON(data []byte) error { return stepForm.decode(data, s.load) }
@@ -99,6 +105,7 @@ func Decode(data []byte) (Document, error) {
 	doc := stored.Document
 	doc.Triggers = loadAll(triggers.Elem(), (*Trigger).load)
 	doc.Steps = loadAll(steps.Elem(), (*Step).load)
+	doc.dropEmptyNext()
 	return doc, nil
 }
 
@@ -115,7 +122,7 @@ func loadAll[Part any](written reflect.Value, load func(*Part, reflect.Value)) [
 
 // JSON returns the canonical form, which is what is stored: equal documents give equal bytes.
 func (d Document) JSON() []byte {
-	encoded, err := encodeJSON(d)
+	encoded, err := encodeJSON(d.written())
 	if err != nil {
 		panic(fmt.Errorf("a flow document holds a value that is not JSON: %w", err))
 	}

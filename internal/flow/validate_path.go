@@ -14,7 +14,7 @@ import (
 
 // The fields of $, $.fire and $.planned.
 var (
-	rootFields    = []string{"trigger", "fire", "planned", "steps", "secrets", "item"}
+	rootFields    = []string{"trigger", "fire", "planned", "steps", "secrets", "run", "flow", "item"}
 	FireFields    = []string{"scheduledAt", "timezone", "previousScheduledAt", "lastSuccessAt", "source", "trigger"}
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
@@ -50,6 +50,10 @@ func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 		return within(ref.Path, 1, FireFields)
 	case "planned":
 		return within(ref.Path, 1, PlannedFields)
+	case "run":
+		return within(ref.Path, 1, []string{"id", "url"})
+	case "flow":
+		return within(ref.Path, 1, []string{"slug", "name"})
 	case "steps":
 		return c.checkOutput(ref)
 	case "secrets":

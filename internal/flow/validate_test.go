@@ -53,7 +53,7 @@ func TestEachMistakeIsNamedAtItsField(t *testing.T) {
 		withSteps(`{id: a b, set: {}}`):                                                                   `steps[0].id: "a b" cannot be an id`,
 		withSteps(`{id: a, set: {}}, {id: a, set: {}}`):                                                   "steps[1].id: another step",
 		withSteps(`{id: a, set: {}, wait: {for: 1s}}`):                                                    "steps[0]: a step does one thing, and this one has set and wait",
-		withSteps(`{id: a, set: {}}, {id: b, set: {}}`):                                                   "steps[1]: b is unreachable",
+		withSteps(`{id: a, set: {}, next: []}, {id: b, set: {}}`):                                         "steps[1]: b is unreachable",
 		withSteps(`{id: a, set: {}, next: b}, {id: b, set: {}, on_error: a}`):                             "steps[1].on_error: going from b back to a makes a cycle",
 		withSteps(`{id: a, set: {}, next: a}`):                                                            "steps[0].next: going from a back to a",
 		withSteps(`{id: a, condition: {cases: [{if: "true", next: z}]}}`):                                 `steps[0].condition.cases[0].next: there is no step "z"`,

@@ -59,7 +59,7 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	t.call = step.Call{Services: &r.services, Key: r.job.Key + "/" + t.id, Mask: r.mask}
+	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Mask: r.mask}
 	if t.forEach != nil {
 		if err := r.openLoop(t, scope, now); err != nil {
 			return err

@@ -11,6 +11,7 @@ import (
 type Job struct {
 	// Key is unique to the run across installations; idempotency keys derive from it.
 	Key  string
+	Name Name
 	Fire Fire
 	// Flow identifies the flow, as slots are shared among flows.
 	Flow int64

@@ -14,6 +14,7 @@ import (
 
 // A Program is a flow compiled for running. It is immutable.
 type Program struct {
+	name string
 	// steps are ordered so that each comes after all that name it.
 	steps    []compiledStep
 	triggers []trigger
@@ -76,6 +77,7 @@ func Compile(doc flow.Document) (*Program, error) {
 		return nil, errors.New("its steps form a cycle")
 	}
 	p := &Program{
+		name:     doc.Name,
 		steps:    make([]compiledStep, len(order)),
 		triggers: triggersOf(doc),
 		first:    flow.Document{Steps: doc.Steps}.Entry(""),

@@ -27,6 +27,8 @@ type Config struct {
 	Now        func() time.Time
 	Guard      outbound.Guard
 	NoCommands bool
+	// BaseURL is what $.run.url starts with.
+	BaseURL string
 	// Memory is how many bytes the outputs that runs hold may take.
 	Memory int
 	// Spool is where large answers wait for it.

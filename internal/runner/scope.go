@@ -22,6 +22,9 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 			return nil, err
 		}
 		root["steps"] = r.stepOutputs()
+		if r.program.reads("run") || r.program.reads("flow") {
+			r.job.Name.AddTo(root, r.program.name, r.config.BaseURL)
+		}
 		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent}
 	}
 	r.scope.Now = now.In(r.scope.Now.Location())

@@ -77,11 +77,19 @@ type Services struct {
 	NoCommands bool
 }
 
+// A Run is what a step may ask of its run, on any goroutine.
+type Run interface {
+	// Variables are those by which a command knows its run: BELFRY_RUN_ID, BELFRY_RUN_FLOW and BELFRY_RUN_PLANNED_AT.
+	Variables() []Pair
+}
+
 // A Call is the setting of one attempt.
 type Call struct {
 	*Services
 	// Key is the same for every attempt at one run, step and item.
 	Key string
+	// Run is the run that the attempt belongs to.
+	Run Run
 	// Mask hides the run's secrets. The runner masks all that it stores, so a kind needs it only to cut text or to send it to people.
 	Mask *secret.Masker
 	// Progress takes the log so far. It is set for kinds with the trait LiveLog.

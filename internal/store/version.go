@@ -1,6 +1,10 @@
 package store
 
-import "belfry/internal/ledger"
+import (
+	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
+)
 
 // A Version is a document that never changes: a published one, or a snapshot of a draft that ran.
 type Version struct {
@@ -14,24 +18,35 @@ type Version struct {
 	Document    string
 	// ByEditor is set if an editor published or ran it, until an admin does too or approves it.
 	ByEditor bool
+	// FlowSlug is that of its flow, which never changes. It is filled in for a version that may be about to run.
+	FlowSlug string `gorm:"->"`
 }
 
-// AddVersion stores a version and sets its ID.
-func (tx *Tx) AddVersion(version *Version) error { return tx.db.Create(version).Error }
+func (r *Reader) versionsWithSlug() *gorm.DB {
+	return r.db.Select("versions.*, COALESCE((SELECT slug FROM flows WHERE flows.id = versions.flow_id), '') AS flow_slug")
+}
+
+// AddVersion stores a version and sets its ID and FlowSlug.
+func (tx *Tx) AddVersion(version *Version) error {
+	if err := tx.db.Create(version).Error; err != nil {
+		return err
+	}
+	return tx.db.Model(&Flow{}).Where("id = ?", version.FlowID).Select("slug").Scan(&version.FlowSlug).Error
+}
 
 // Version returns a version by its ID.
 func (r *Reader) Version(id int64) (*Version, error) {
-	return scanOne[Version](r.db.Where("id = ?", id))
+	return scanOne[Version](r.versionsWithSlug().Where("id = ?", id))
 }
 
 // VersionsByID returns those of the versions that exist, in no order.
 func (r *Reader) VersionsByID(ids []int64) ([]*Version, error) {
-	return scanAll[Version](r.db.Where(r.among("id", ids)))
+	return scanAll[Version](r.versionsWithSlug().Where(r.among("id", ids)))
 }
 
 // NumberedVersion returns a flow's version with that number; for 0, its newest snapshot.
 func (r *Reader) NumberedVersion(flowID, number int64) (*Version, error) {
-	return scanOne[Version](r.db.Where("flow_id = ? AND number = ?", flowID, number).Order("id DESC"))
+	return scanOne[Version](r.versionsWithSlug().Where("flow_id = ? AND number = ?", flowID, number).Order("id DESC"))
 }
 
 // Versions returns up to limit of a flow's published versions numbered below before, newest first.

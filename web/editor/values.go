@@ -104,14 +104,18 @@ func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 	doc := r.flow.Draft
 	fire := runner.Fire{Source: string(ledger.Manual), ScheduledAt: r.App.Now()}
 	var records []runner.Record
+	name := runner.Name{RunID: 1, Slug: r.flow.Slug}
 	if run != nil {
+		name.RunID = run.ID
 		fire = run.Fire()
 		records = run.Records
 	}
 	if len(doc.Triggers) > 0 && edit.TriggerNode(fire.Trigger).Trigger(&doc) < 0 {
 		fire.Trigger = doc.Triggers[0].ID
 	}
-	return runner.Values(doc, fire, records)
+	root := runner.Values(doc, fire, records)
+	name.AddTo(root, doc.Name, r.Origin(r.c))
+	return root
 }
 
 // valueGroups lists what a step can read, beginning with the steps nearest to it.
@@ -148,6 +152,7 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
 	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
+	add("This run", slices.Concat(pathsIn("$.run", root["run"])[1:], pathsIn("$.flow", root["flow"])[1:]))
 	var hidden []templates.PathValue
 	for _, secret := range secrets {
 		hidden = append(hidden, templates.PathValue{Path: expression.Path("secrets", secret.Name), Value: "••••••"})

@@ -20,7 +20,7 @@ func TestBetweenNamesEachPartAndField(t *testing.T) {
 			"steps", `{steps: [{id: a, wait: {for: 1s}}]}`, `{steps: [{id: b, name: B, http: {url: u}}]}`,
 			`[{added step b B [{http.url  u} {name  B}]} {removed step a  [{wait.for 1s }]}]`,
 		},
-		{"only the order", `{steps: [{id: a}, {id: b}]}`, `{steps: [{id: b}, {id: a}]}`, `[{changed flow   [{order of steps a, b b, a}]}]`},
+		{"only the order", `{steps: [{id: a, next: []}, {id: b}]}`, `{steps: [{id: b}, {id: a, next: []}]}`, `[{changed flow   [{order of steps a, b b, a}]}]`},
 		{"only the type", `{steps: [{id: a, set: {x: 1}}]}`, `{steps: [{id: a, set: {x: "1"}}]}`, `[{changed step a  [{set.x 1 "1"}]}]`},
 		{"null", `{steps: [{id: a, set: {x: 1}}]}`, `{steps: [{id: a, set: {x: 1, z: null}}]}`, `[{changed step a  [{set.z  null}]}]`},
 		{"alerts switched off", `{name: A}`, `{name: A, alerts: []}`, `[{changed flow   [{alerts  []}]}]`},

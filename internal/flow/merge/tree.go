@@ -35,6 +35,11 @@ func treeOf(doc flow.Document) object {
 	decoder := json.NewDecoder(bytes.NewReader(doc.JSON()))
 	decoder.UseNumber()
 	_ = decoder.Decode(&tree) // It was encoded a line ago.
+	// An empty next is only there for a reader of files, and is nobody's edit.
+	if steps, _ := tree["steps"].([]any); len(steps) > 0 && len(doc.Steps[0].Next) == 0 {
+		first, _ := steps[0].(map[string]any)
+		delete(first, "next")
+	}
 	return tree
 }
 

@@ -49,6 +49,7 @@ type process struct {
 	variables []step.Pair
 	input     string
 	mask      *secret.Masker
+	run       step.Run
 }
 
 func (a *action) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt, error) {
@@ -56,7 +57,7 @@ func (a *action) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt
 		return nil, errors.New(TurnedOff)
 	}
 	fill := step.Filler{Scope: scope}
-	p := &process{action: a, variables: fill.Pairs(a.env), input: fill.Text(a.stdin), mask: call.Mask}
+	p := &process{action: a, variables: fill.Pairs(a.env), input: fill.Text(a.stdin), mask: call.Mask, run: call.Run}
 	return p, fill.Err()
 }
 
@@ -84,7 +85,7 @@ func (p *process) configure(cmd *exec.Cmd, as account) (err error) {
 	}
 	as.assume(cmd)
 	cmd.Env = as.environment(cmd.Environ())
-	for _, v := range p.variables {
+	for _, v := range append(p.run.Variables(), p.variables...) {
 		cmd.Env = append(cmd.Env, strings.TrimSpace(v.Name)+"="+v.Value)
 	}
 	if p.input != "" {
