@@ -21,6 +21,7 @@ var (
 	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|channels)`)
 	// These go by the secret in their path, and never by a cookie.
 	triggerAddresses = regexp.MustCompile(`^/(hooks|ping)/`)
+	operatorsMayPost = regexp.MustCompile(`^(/api/v1)?/(flows/:slug/run|runs/:id/(cancel|rerun|resume))$`)
 	// These change only what is the caller's own, or let a viewer look and leave refusing a change to app.
 	viewersMayPost = regexp.MustCompile(`^(/zone|/settings/account/password|(/settings|/api/v1)/(tokens|feeds).*|/api/v1/preview|/flows/:slug/edit)$`)
 )
@@ -33,6 +34,8 @@ func leastRole(route site.Route) auth.Role {
 		return auth.Admin
 	case route.Method == http.MethodGet || route.Method == http.MethodHead || viewersMayPost.MatchString(route.Path):
 		return auth.Viewer
+	case operatorsMayPost.MatchString(route.Path):
+		return auth.Operator
 	}
 	return auth.Editor
 }
@@ -62,7 +65,7 @@ func TestEveryRouteHasARuleAndKeepsToIt(t *testing.T) {
 		path := pathParameter.ReplaceAllString(route.Path, slug)
 		for _, role := range append([]auth.Role{""}, auth.Roles...) {
 			if _, err := served.App.Flows.Flow(t.Context(), apptest.Admin, slug); err != nil {
-				apptest.Publish(t, served.App, slug, yearlyFlow)
+				apptest.Publish(t, served.App, slug, yearlyFlow+"operators: true")
 			}
 			got := clients[role].HTMX().Do(route.Method, path, "", nil)
 			refusal := 0

@@ -47,7 +47,7 @@ type oidcFlags struct {
 	ClientID     string    `placeholder:"ID" help:"Belfry's client ID there."`
 	ClientSecret string    `placeholder:"SECRET" help:"Its client secret."`
 	Allow        []string  `placeholder:"@DOMAIN" help:"Addresses and domains that may join without an invitation."`
-	Role         auth.Role `default:"viewer" enum:"viewer,editor,admin" help:"Role of those who join that way."`
+	Role         auth.Role `default:"viewer" enum:"viewer,operator,editor,admin" help:"Role of those who join that way."`
 }
 
 // Validate is called by the parser.

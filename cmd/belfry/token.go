@@ -17,7 +17,7 @@ type tokenCreateCommand struct {
 	Name string `arg:"" help:"What the token is for, as the audit log will show it."`
 	storeFlags
 	// BELFRY_ROLE is the server's.
-	Role    string `default:"admin" env:"BELFRY_TOKEN_ROLE" help:"What it may do: viewer, editor or admin."`
+	Role    string `default:"admin" env:"BELFRY_TOKEN_ROLE" help:"What it may do: viewer, operator, editor or admin."`
 	Expires string `placeholder:"90d" help:"How long it lasts. By default, until it is revoked."`
 }
 

@@ -19,9 +19,10 @@ import (
 
 // Actors of each role.
 var (
-	Admin  = auth.Actor{Name: "admin@example.com", Role: auth.Admin}
-	Editor = auth.Actor{Name: "editor@example.com", Role: auth.Editor}
-	Viewer = auth.Actor{Name: "viewer@example.com", Role: auth.Viewer}
+	Admin    = auth.Actor{Name: "admin@example.com", Role: auth.Admin}
+	Editor   = auth.Actor{Name: "editor@example.com", Role: auth.Editor}
+	Operator = auth.Actor{Name: "operator@example.com", Role: auth.Operator}
+	Viewer   = auth.Actor{Name: "viewer@example.com", Role: auth.Viewer}
 )
 
 // New starts an app on SQLite, with whatever adjust changes in its Config. It is closed when the test ends.

@@ -8,12 +8,13 @@ type Role string
 
 // The roles, from least to most.
 const (
-	Viewer Role = "viewer"
-	Editor Role = "editor"
-	Admin  Role = "admin"
+	Viewer   Role = "viewer"
+	Operator Role = "operator"
+	Editor   Role = "editor"
+	Admin    Role = "admin"
 )
 
-var ranks = map[Role]int{Viewer: 1, Editor: 2, Admin: 3}
+var ranks = map[Role]int{Viewer: 1, Operator: 2, Editor: 3, Admin: 4}
 
 // Includes reports whether r may do all that other may.
 func (r Role) Includes(other Role) bool { return ranks[r] > 0 && ranks[r] >= ranks[other] }

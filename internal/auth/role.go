@@ -7,13 +7,13 @@ import (
 )
 
 // Roles lists the roles from least to most.
-var Roles = []Role{Viewer, Editor, Admin}
+var Roles = []Role{Viewer, Operator, Editor, Admin}
 
 // ParseRole reads a role's name in any case.
 func ParseRole(text string) (Role, problem.List) {
 	role := Role(strings.ToLower(strings.TrimSpace(text)))
 	if !role.Includes(Viewer) {
-		return "", problem.New("role", "choose viewer, editor or admin")
+		return "", problem.New("role", "choose viewer, operator, editor or admin")
 	}
 	return role, nil
 }

@@ -139,6 +139,7 @@ func (a *admission) queue(request *trigger.Request, turn store.Turn) {
 	row := a.addRow(request)
 	row.Status = ledger.Queued
 	row.Input = request.Input
+	row.Inputs = request.Inputs
 	row.Turn = turn
 	if turn == store.HasTurn {
 		row.WakeAt = row.DueAt
@@ -195,6 +196,7 @@ func (a *admission) addRow(request *trigger.Request) *newRow {
 		row.ID = a.ids[len(a.rows)]
 		row.RuleHash = store.NoRule(row.ID)
 		row.Input = request.Input
+		row.Inputs = request.Inputs
 		row.KeyHash = store.HashKey(request.Key)
 	case request.Displaced:
 		// Another occurrence of the rule may have run at that very instant.

@@ -82,7 +82,7 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		Name: runner.Name{RunID: run.ID, Slug: x.version.slug},
 		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(),
 		Fire: runner.Fire{
-			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input,
+			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input, Inputs: run.Inputs,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
 		},
 	}

@@ -148,7 +148,7 @@ func TestBackfillRunsTheGapsInOrderBesideLiveRuns(t *testing.T) {
 				if err != nil || len(gaps[scheduled.Unmet]) != want {
 					r.t.Fatalf("%d gaps, want %d: %v", len(gaps[scheduled.Unmet]), want, err)
 				}
-				_, err = c.Submit(scheduled.Backfill(row.ID, "t", gaps[scheduled.Unmet], "admin"))
+				_, err = c.Submit(scheduled.Backfill(row.ID, "t", gaps[scheduled.Unmet], "", "admin"))
 				return err
 			})
 		}

@@ -39,11 +39,15 @@ func (c *Change) submit(submissions []*submission) error {
 	for i, s := range submissions {
 		flowIDs[i] = s.batch.FlowID
 	}
+	live, err := c.liveVersions(submissions)
+	if err != nil {
+		return err
+	}
 	triggers, err := c.open(c.tx.LockFlowTriggers(flowIDs...))
 	if err != nil {
 		return err
 	}
-	submitter := submitter{Change: c, triggers: triggers, keyed: map[requestKey]*store.Run{}}
+	submitter := submitter{Change: c, live: live, triggers: triggers, keyed: map[requestKey]*store.Run{}}
 	for _, s := range submissions {
 		if err := submitter.admit(s); err != nil {
 			return err
@@ -52,13 +56,17 @@ func (c *Change) submit(submissions []*submission) error {
 	if err := c.tx.AdvanceTriggers(submitter.counted); err != nil {
 		return err
 	}
-	_, err = c.save()
-	return err
+	if _, err := c.save(); err != nil {
+		return err
+	}
+	return c.audit(submissions)
 }
 
 // A submitter is what the batches of one transaction share.
 type submitter struct {
 	*Change
+	// live is from liveVersions.
+	live map[int64]int64
 	// triggers is those of the batches' flows, and counted those of them whose counts have changed.
 	triggers, counted []*store.Trigger
 	// keyed is the rows with a key that are not stored yet.
@@ -71,6 +79,9 @@ type requestKey struct {
 }
 
 func keyOf(batch trigger.Batch, request trigger.Request) requestKey {
+	if batch.ByHand != nil {
+		return requestKey{flowID: batch.FlowID, trigger: store.KeysByHand, key: request.Key}
+	}
 	return requestKey{flowID: batch.FlowID, trigger: batch.Trigger, key: request.Key}
 }
 
@@ -126,6 +137,9 @@ func (b *submitter) admissionFor(batch trigger.Batch, t *store.Trigger) (*admiss
 	if slices.ContainsFunc(batch.Requests, hasInvalidInput) {
 		return nil, ErrInvalidInput
 	}
+	if byHand := batch.ByHand; byHand != nil && byHand.IfLive && b.live[batch.FlowID] != byHand.Version.ID {
+		return nil, ErrNotLive
+	}
 	v := b.versionFor(batch, t)
 	if v == nil {
 		return nil, store.ErrNotFound
@@ -166,7 +180,7 @@ func hasInvalidInput(request trigger.Request) bool {
 func (b *submitter) versionFor(batch trigger.Batch, t *store.Trigger) *version {
 	switch {
 	case batch.ByHand != nil && batch.ByHand.Version != nil:
-		return readVersion(batch.ByHand.Version)
+		return b.versionByHand(batch.ByHand.Version)
 	case t != nil && t.Live():
 		return b.versions[t.VersionID]
 	default:

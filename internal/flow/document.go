@@ -13,7 +13,9 @@ type Document struct {
 	Description string    `json:"description,omitempty"`
 	Tags        []string  `json:"tags,omitempty"`
 	Keep        string    `json:"keep,omitempty"`
+	Operators   bool      `json:"operators,omitempty"`
 	Alerts      []Alert   `json:"alerts,omitzero"`
+	Inputs      Inputs    `json:"inputs,omitempty"`
 	Triggers    []Trigger `json:"triggers,omitempty"`
 	Steps       []Step    `json:"steps,omitempty"`
 }

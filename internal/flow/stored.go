@@ -66,7 +66,7 @@ func (t *Trigger) load(written reflect.Value) {
 // MarshalJSON implements json.Marshaler.
 func (t Trigger) MarshalJSON() ([]byte, error) {
 	if t.IsSchedule() {
-		return encodeJSON(t.Schedule)
+		return encodeForm[TriggerSpec](triggerForm, t, nil)
 	}
 	return encodeForm(triggerForm, t, []TriggerSpec{t.Spec})
 }

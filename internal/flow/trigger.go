@@ -19,6 +19,8 @@ type Trigger struct {
 	Schedule
 	// Spec is written under its kind's name. A trigger without one is a schedule.
 	Spec TriggerSpec `json:"-"`
+	// Inputs gives its runs values for the flow's inputs.
+	Inputs InputValues `json:"inputs,omitempty"`
 }
 
 // A TriggerKind is what documents and pages know of a kind of trigger. The engine's part is in trigger.Kind.

@@ -57,6 +57,7 @@ func Validate(doc Document, env Env) problem.List {
 	}
 	v := &validator{doc: doc, env: env, graph: doc.Graph()}
 	v.header()
+	v.inputs()
 	v.triggers()
 	v.steps()
 	return v.problems
@@ -65,6 +66,7 @@ func Validate(doc Document, env Env) problem.List {
 // ValidateSteps is the part of Validate that matters to a run started by hand.
 func ValidateSteps(doc Document, env Env) problem.List {
 	v := &validator{doc: doc, env: env, graph: doc.Graph()}
+	v.inputs()
 	v.steps()
 	return v.problems
 }
@@ -140,6 +142,7 @@ func (v *validator) triggers() {
 		v.length(path+".name", t.Name, maxName)
 		v.outcome(path+".next", t.Next)
 		v.problems = append(v.problems, v.kindOfTrigger(t).Under(path)...)
+		v.problems = append(v.problems, v.inputsOfTrigger(t).Under(path)...)
 	}
 }
 

@@ -14,7 +14,7 @@ import (
 
 // The fields of $, $.fire and $.planned.
 var (
-	rootFields    = []string{"trigger", "fire", "planned", "steps", "secrets", "run", "flow", "item"}
+	rootFields    = []string{"inputs", "trigger", "fire", "planned", "steps", "secrets", "run", "flow", "item"}
 	FireFields    = []string{"scheduledAt", "timezone", "previousScheduledAt", "lastSuccessAt", "source", "trigger"}
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
@@ -44,6 +44,8 @@ func (c *pathChecker) check(source step.Source) error {
 
 func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 	switch ref.Path[0] {
+	case "inputs":
+		return c.checkInputRef(ref)
 	case "trigger":
 		return c.checkInput(ref)
 	case "fire":

@@ -46,6 +46,8 @@ type Fire struct {
 	LastSuccess time.Time
 	// Input is JSON that is $.trigger in place of the trigger's own input, or "".
 	Input string
+	// Inputs is JSON that is $.inputs in place of the trigger's values and the defaults, or "".
+	Inputs string
 }
 
 // Entry says what may have happened to a run since its last record.

@@ -29,6 +29,8 @@ type trigger struct {
 	id, timezone string
 	input        *schedule.Input
 	next         []string
+	// inputs is what $.inputs is for a run that brings none.
+	inputs flow.InputValues
 }
 
 // A compiledStep is all that the runner knows of a step. Its kind shows only in Traits and action.
@@ -113,7 +115,11 @@ func Compile(doc flow.Document) (*Program, error) {
 func triggersOf(doc flow.Document) []trigger {
 	triggers := make([]trigger, len(doc.Triggers))
 	for i, t := range doc.Triggers {
-		triggers[i] = trigger{t.ID, t.Timezone, t.Input, t.Next}
+		triggers[i] = trigger{id: t.ID, timezone: t.Timezone, input: t.Input, next: t.Next, inputs: doc.Inputs.Presets(t.Inputs)}
+	}
+	if len(doc.Inputs) > 0 {
+		// A run without a trigger has the defaults.
+		triggers = append(triggers, trigger{inputs: doc.Inputs.Presets(nil)})
 	}
 	return triggers
 }

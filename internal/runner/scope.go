@@ -40,7 +40,7 @@ func (r *run) stepOutputs() map[string]any {
 	return r.outputs
 }
 
-// values makes those of $.trigger, $.fire and $.planned that are wanted.
+// values makes those of $.inputs, $.trigger, $.fire and $.planned that are wanted.
 func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string]any, *time.Location, error) {
 	root := map[string]any{}
 	loc, err := zone.Load(t.timezone)
@@ -62,6 +62,12 @@ func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string
 	if wanted("planned") {
 		root["planned"] = planned(fire.ScheduledAt.In(loc))
 	}
+	if wanted("inputs") {
+		root["inputs"], err = t.inputsValue(fire)
+		if err != nil {
+			return root, nil, fmt.Errorf("the run's inputs: %w", err)
+		}
+	}
 	if wanted("trigger") {
 		root["trigger"], err = t.inputValue(fire)
 		if err != nil {
@@ -69,6 +75,14 @@ func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string
 		}
 	}
 	return root, loc, nil
+}
+
+func (t trigger) inputsValue(fire Fire) (any, error) {
+	if fire.Inputs != "" {
+		return expression.FromJSON([]byte(fire.Inputs))
+	}
+	values, _, err := expression.Plain(t.inputs)
+	return values, err
 }
 
 func (t trigger) inputValue(fire Fire) (any, error) {

@@ -19,3 +19,9 @@ func (tx *Tx) Audit(entry AuditEntry) error {
 	entry.Subject, entry.Detail = Text(entry.Subject), Text(entry.Detail)
 	return tx.db.Create(&entry).Error
 }
+
+// AuditAll adds many entries, at a fraction of the cost of adding each.
+func (tx *Tx) AuditAll(entries []*AuditEntry) error {
+	_, err := insertColumns(tx, entries, columnsBesideID[AuditEntry](), "")
+	return err
+}

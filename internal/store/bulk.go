@@ -32,7 +32,11 @@ func newBulk[T any](tx *Tx, rows []*T, columns []string) bulk[T] {
 
 // insertAll inserts whole rows, with onConflict as the statement's ending, and counts those written.
 func insertAll[T any](tx *Tx, rows []*T, onConflict string) (int, error) {
-	columns := schemaOf[T]().DBNames
+	return insertColumns(tx, rows, schemaOf[T]().DBNames, onConflict)
+}
+
+// insertColumns is insertAll for rows whose other columns the database fills.
+func insertColumns[T any](tx *Tx, rows []*T, columns []string, onConflict string) (int, error) {
 	b := newBulk(tx, rows, columns)
 	source := "VALUES (" + b.parameters(1, len(columns)) + ")"
 	if b.arrays {

@@ -22,6 +22,8 @@ type Flow struct {
 	LiveNumber    int64
 	// Differs says that the draft is not the live version.
 	Differs bool
+	// Operators says that the live version lets operators run it.
+	Operators bool
 	// TrialUntil is when the trial pauses itself, or 0 if it is switched off.
 	TrialUntil ledger.Millis
 	Pause      ledger.Pause `gorm:"embedded;embeddedPrefix:paused_"`
@@ -66,6 +68,18 @@ func (r *Reader) FlowByID(id int64) (*Flow, error) { return scanOne[Flow](r.db.W
 // LockFlow returns a flow and keeps other writers from it until the transaction ends.
 func (tx *Tx) LockFlow(slug string) (*Flow, error) {
 	return scanOne[Flow](tx.db.Clauses(forUpdate).Where("slug = ? AND deleted_at = 0", Text(slug)))
+}
+
+// ShareLiveVersions returns the live version's ID of each of these flows that is not deleted.
+// Until the transaction ends, nobody changes them.
+func (tx *EngineTx) ShareLiveVersions(flowIDs []int64) (map[int64]int64, error) {
+	shared := tx.db.Clauses(clause.Locking{Strength: clause.LockingStrengthShare})
+	flows, err := scanAll[Flow](shared.Select("id, live_version_id").Where(tx.among("id", flowIDs)).Where("deleted_at = 0").Order("id"))
+	live := make(map[int64]int64, len(flows))
+	for _, flow := range flows {
+		live[flow.ID] = flow.LiveVersionID
+	}
+	return live, err
 }
 
 // CreateFlow adds a flow with no draft yet, unless the slug is taken.

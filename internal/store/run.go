@@ -56,6 +56,8 @@ type Run struct {
 	// AddRuns stores both, and only LoadInputs reads Input back.
 	Input   string `gorm:"-"`
 	KeyHash string `gorm:"-"`
+	// Inputs is JSON that the run sees as $.inputs in place of its trigger's values, or "". It is stored and read with Input.
+	Inputs string `gorm:"-"`
 
 	// Queue names the kind of room that a server needs for the run, such as "commands". Most need none, and have "".
 	Queue string

@@ -6,14 +6,18 @@ import (
 	"fmt"
 )
 
-// A runInput holds the Input and KeyHash of a Run that has either.
+// A runInput holds the Input, Inputs and KeyHash of a Run that has any.
 type runInput struct {
 	RunID       int64 `gorm:"primaryKey;autoIncrement:false"`
 	FlowID      int64
 	TriggerName string
 	KeyHash     string
 	Input       string
+	Inputs      string
 }
+
+// KeysByHand stands in the place of a trigger's name for the keys of runs that people ask for. No trigger has this name.
+const KeysByHand = ""
 
 // HashKey is the Run.KeyHash of a deduplication key, which may have any length and any bytes. No key gives "".
 func HashKey(key string) string {
@@ -27,11 +31,14 @@ func HashKey(key string) string {
 func (tx *EngineTx) addInputs(runs []*Run) error {
 	var inputs []*runInput
 	for _, run := range runs {
-		if run.Input != "" || run.KeyHash != "" {
-			inputs = append(inputs, &runInput{
-				RunID: run.ID, FlowID: run.FlowID, TriggerName: run.TriggerName, KeyHash: run.KeyHash, Input: run.Input,
-			})
+		if run.Input == "" && run.Inputs == "" && run.KeyHash == "" {
+			continue
 		}
+		row := &runInput{RunID: run.ID, FlowID: run.FlowID, TriggerName: run.TriggerName, KeyHash: run.KeyHash, Input: run.Input, Inputs: run.Inputs}
+		if run.ByHand() {
+			row.TriggerName = KeysByHand
+		}
+		inputs = append(inputs, row)
 	}
 	if len(inputs) == 0 {
 		return nil
@@ -40,18 +47,19 @@ func (tx *EngineTx) addInputs(runs []*Run) error {
 	return err
 }
 
-// LoadInputs fills in the Input of runs.
+// LoadInputs fills in the Input and Inputs of runs.
 func (r *Reader) LoadInputs(runs ...*Run) error {
 	if len(runs) == 0 {
 		return nil
 	}
-	stored, err := scanAll[runInput](r.db.Select("run_id, input").Where(r.among("run_id", RunIDs(runs))))
-	inputs := make(map[int64]string, len(stored))
+	stored, err := scanAll[runInput](r.db.Select("run_id, input, inputs").Where(r.among("run_id", RunIDs(runs))))
+	inputs := make(map[int64]runInput, len(stored))
 	for _, row := range stored {
-		inputs[row.RunID] = row.Input
+		inputs[row.RunID] = *row
 	}
 	for _, run := range runs {
-		run.Input = inputs[run.ID]
+		run.Input = inputs[run.ID].Input
+		run.Inputs = inputs[run.ID].Inputs
 	}
 	return err
 }

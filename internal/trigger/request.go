@@ -25,7 +25,14 @@ type ByHand struct {
 	Policy Policy
 	// Version is what runs, and need not be live. By default it is the live trigger's.
 	Version *store.Version
+	// IfLive refuses the batch unless Version is still live. It is for a caller that has not locked the flow.
+	IfLive bool
+	// Audit, if set, is logged for each new run, in the same transaction.
+	Audit Audit
 }
+
+// An Audit is the action and subject of an entry in the audit log.
+type Audit struct{ Action, Subject string }
 
 // A Request asks for one run. Its zero value asks for one now, with the trigger's own input.
 type Request struct {
@@ -33,7 +40,10 @@ type Request struct {
 	At, DueAt ledger.Millis
 	// Input is JSON that the run sees as $.trigger, or "".
 	Input string
+	// Inputs is what flow.Inputs.Check gave, which the run sees as $.inputs. With "" it has its trigger's values and the defaults.
+	Inputs string
 	// Key, in a Batch, makes a repeat harmless: while the trigger has a row with the same key, nothing is added.
+	// The keys of runs by hand belong to the flow, whichever trigger they borrow.
 	Key string
 	// Cause is set if the kind itself rules the run out, and wants that in the ledger.
 	Cause ledger.Cause

@@ -11,14 +11,14 @@ import (
 // An Identity is who a token acts as.
 type Identity struct {
 	Name string    `json:"name"`
-	Role auth.Role `json:"role" enum:"viewer,editor,admin"`
+	Role auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
 }
 
 // A User is someone with an account.
 type User struct {
 	ID         int64     `json:"id"`
 	Email      string    `json:"email"`
-	Role       auth.Role `json:"role" enum:"viewer,editor,admin"`
+	Role       auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
 	AddedAt    Time      `json:"added_at"`
 	SignedInAt Time      `json:"signed_in_at"`
 }
@@ -30,7 +30,7 @@ type UserList struct {
 
 // A RoleRequest gives someone a role.
 type RoleRequest struct {
-	Role string `json:"role" doc:"viewer, editor or admin."`
+	Role string `json:"role" doc:"viewer, operator, editor or admin."`
 }
 
 // A PasswordResetRequest names a user.
@@ -53,7 +53,7 @@ type InvitationRequest struct {
 type Invitation struct {
 	ID        int64     `json:"id"`
 	Email     string    `json:"email"`
-	Role      auth.Role `json:"role" enum:"viewer,editor,admin"`
+	Role      auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
 	ExpiresAt Time      `json:"expires_at"`
 	Path      string    `json:"path,omitempty" doc:"The link to pass on, after Belfry's address. It is given only once."`
 }

@@ -31,12 +31,20 @@ const Prefix = "/api/v1"
 type Config struct {
 	App *app.App
 	Log *slog.Logger
-	// Allow is told each route's Echo path, its action, the most that it reads, and which requests to it change nothing.
-	Allow func(method, path string, action access.Action, bodyLimit int64, onlyReads func(echo.Context) bool)
+	// Allow is told each route's Echo path and its rule.
+	Allow func(method, path string, rule Rule)
 	// Origin is the address by which a request reached Belfry.
 	Origin func(echo.Context) string
 	// Explain gives the status for an error and a message that is safe to show, and logs what is not.
 	Explain func(route string, err error) (status int, message string)
+}
+
+// A Rule is what the server must know of an operation before its handler runs. Its fields are as in op.
+type Rule struct {
+	Action    access.Action
+	BodyLimit int64
+	OnlyReads func(echo.Context) bool
+	OwnKeys   bool
 }
 
 type server struct {
@@ -99,6 +107,8 @@ type op struct {
 	bodyLimit int64
 	// onlyReads is for a POST that may change nothing, and tells whether this request is such a one.
 	onlyReads func(echo.Context) bool
+	// ownKeys says that the handler heeds Idempotency-Key itself.
+	ownKeys bool
 }
 
 // RoleExtension is the field of an operation that names the least role that may call it.
@@ -116,14 +126,15 @@ func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Act
 	if o.bodyLimit == 0 {
 		o.bodyLimit = flow.MaxBytes
 	}
-	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), o.action, o.bodyLimit, o.onlyReads)
+	rule := Rule{Action: o.action, BodyLimit: o.bodyLimit, OnlyReads: o.onlyReads, OwnKeys: o.ownKeys}
+	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), rule)
 	operation := huma.Operation{
 		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
 		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
 	}
 	if o.action == access.Enter {
 		operation.Security = []map[string][]string{{}}
-	} else if method != http.MethodGet {
+	} else if method != http.MethodGet && !o.ownKeys {
 		operation.Parameters = []*huma.Param{repeatKey}
 	}
 	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*Out, error) {

@@ -15,6 +15,7 @@ type BackfillRequest struct {
 	From    Time              `json:"from"`
 	To      Time              `json:"to"`
 	Include []control.GapKind `json:"include,omitempty" doc:"Other times to run too: days_off, expired or before_first_publish."`
+	Inputs  InputValues       `json:"inputs,omitempty" doc:"Values for the flow's inputs, in place of the trigger's."`
 	DryRun  bool              `json:"dry_run,omitempty" doc:"Only list the times."`
 }
 
@@ -45,6 +46,7 @@ func (s *server) backfillRoutes() {
 	) (*reply[Backfill], error) {
 		result, err := s.App.Control.Backfill(ctx, who, in.Slug, control.BackfillRequest{
 			Trigger: in.Body.Trigger, From: in.Body.From.Time, To: in.Body.To.Time, Include: in.Body.Include, DryRun: in.Body.DryRun,
+			Inputs: in.Body.Inputs,
 		})
 		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf), Optional: result.Optional}, err)
 	})

@@ -45,6 +45,7 @@ type Run struct {
 	ListedRun
 	RanOn   string          `json:"ran_on,omitempty" doc:"The server that last worked on it."`
 	Dropped *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
+	Inputs  InputValues     `json:"inputs,omitempty" doc:"The values of the flow's inputs."`
 	Steps   []Attempt       `json:"steps"`
 }
 
@@ -92,14 +93,15 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Steps: steps}, err)
+	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(), Steps: steps}, err)
 }
 
 // A RunRequest says what to run by hand.
 type RunRequest struct {
-	Trigger string `json:"trigger,omitempty" doc:"A trigger's id; by default the first."`
-	Draft   bool   `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
-	At      Time   `json:"at,omitzero" doc:"Start now, but act as if planned for this time. Only a draft takes a time in the future."`
+	Trigger string      `json:"trigger,omitempty" doc:"A trigger's id; by default the first. Only one that is named lends its values to the inputs."`
+	Inputs  InputValues `json:"inputs,omitempty" doc:"Values for the flow's inputs, by name, each of its own JSON type. Up to 256 KiB in all."`
+	Draft   bool        `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
+	At      Time        `json:"at,omitzero" doc:"Start now, but act as if planned for this time. Only a draft takes a time in the future."`
 }
 
 // OneID is the path of an operation on something that has a number.
@@ -121,15 +123,18 @@ func (s *server) runRoutes() {
 		about: "By default for the last 30 days.",
 	}, s.stats)
 	handle(s, op{
-		id: "runFlow", route: "POST /flows/{slug}/run", action: access.RunFlow, summary: "Run a flow now",
-		about: "It starts even while paused. The answer does not wait for it to end.",
+		id: "runFlow", route: "POST /flows/{slug}/run", action: access.OperateFlow, summary: "Run a flow now",
+		ownKeys: true,
+		about:   "It starts even while paused. The answer does not wait for it to end.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
+		Key  string `header:"Idempotency-Key" doc:"While the flow has a run that was started with this key, that run is the answer. With other values it is a 422."`
 		Body *RunRequest
 	},
 	) (*reply[Run], error) {
 		body := orZero(in.Body)
-		return runAnswer(s.App.Control.RunNow(ctx, who, in.Slug, control.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time}))
+		request := control.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time, Inputs: body.Inputs, Key: in.Key}
+		return runAnswer(s.App.Control.RunNow(ctx, who, in.Slug, request))
 	})
 	onRun := func(o op, act func(context.Context, auth.Actor, int64) (history.Run, error)) {
 		handle(s, o, func(ctx context.Context, who auth.Actor, in *OneID) (*reply[Run], error) {
@@ -138,13 +143,13 @@ func (s *server) runRoutes() {
 	}
 	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, summary: "Get a run with its steps"}, s.App.History.Run)
 	onRun(op{
-		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.RunFlow, summary: "Cancel a run",
+		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.OperateFlow, summary: "Cancel a run",
 		about: "A run with a step in flight shows as canceled a moment later.",
 	}, s.App.Control.CancelRun)
 	onRun(op{
-		id: "rerun", route: "POST /runs/{id}/rerun", action: access.RunFlow, summary: "Run again",
+		id: "rerun", route: "POST /runs/{id}/rerun", action: access.OperateFlow, summary: "Run again",
 		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
 	}, s.App.Control.Rerun)
-	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.RunFlow, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
+	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.OperateFlow, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
 	s.backfillRoutes()
 }

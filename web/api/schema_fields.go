@@ -15,7 +15,9 @@ var documentFields = map[string]string{
 	"Document.tags":        "Labels to filter the flows list by.",
 	"Document.keep":        "How long runs are kept, such as 14d. By default 30 days for successes and 90 for the rest.",
 	"Document.alerts":      "When to tell a channel. Left out, the defaults in Settings apply.",
-	"Document.triggers":    "When the flow runs.",
+	"Document.operators":   "Lets operators run the flow, and cancel and resume its runs.",
+	"Document.inputs":      "What a run is given. Steps read each value as $.inputs.NAME.",
+	"Document.triggers":    "When the flow runs. With none, it is only started by hand.",
 	"Document.steps":       "What a run does.",
 
 	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over queued_over no_success",
@@ -27,6 +29,7 @@ var documentFields = map[string]string{
 	"Trigger.timezone":         "The IANA zone in which times of day are read. By default UTC.",
 	"Trigger.rules":            "The trigger fires whenever any rule does.",
 	"Trigger.input":            "What a run receives as $.trigger.",
+	"Trigger.inputs":           "Values for the flow's inputs, by name. They are data, never templates.",
 	"Trigger.missed":           "Which missed times run after all. By default skip. | skip latest all",
 	"Trigger.grace":            "How late a time may be found and still be on time. By default 60s.",
 	"Trigger.catch_up":         "How far back missed times are made up.",

@@ -13,7 +13,7 @@ type Token struct {
 	ID        int64     `json:"id"`
 	Name      string    `json:"name"`
 	Owner     string    `json:"owner,omitempty"`
-	Role      auth.Role `json:"role" enum:"viewer,editor,admin"`
+	Role      auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
 	AddedAt   Time      `json:"added_at"`
 	ExpiresAt Time      `json:"expires_at"`
 	UsedAt    Time      `json:"used_at" doc:"When it was last used, to within ten minutes."`

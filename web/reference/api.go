@@ -14,10 +14,11 @@ import (
 func (s *pages) apiRoutes() {
 	spec := api.Mount(s.Echo, api.Config{
 		App: s.App, Log: s.Config.Log, Origin: s.Origin,
-		Allow: func(method, path string, action access.Action, bodyLimit int64, onlyReads func(echo.Context) bool) {
-			rule := s.Allow(method, path, action)
-			rule.BodyLimit = bodyLimit
-			rule.OnlyReads = onlyReads
+		Allow: func(method, path string, stated api.Rule) {
+			rule := s.Allow(method, path, stated.Action)
+			rule.BodyLimit = stated.BodyLimit
+			rule.OnlyReads = stated.OnlyReads
+			rule.OwnKeys = stated.OwnKeys
 		},
 		Explain: func(route string, err error) (int, string) {
 			status, message := site.Explain(err)

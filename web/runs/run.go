@@ -18,9 +18,9 @@ import (
 func (s *pages) runRoutes() {
 	s.Get("/runs/:id", access.Read, s.withRun(s.showRun))
 	s.Get("/runs/:id/steps/:seq", access.Read, s.withRun(s.showRecord))
-	s.Post("/runs/:id/cancel", access.RunFlow, s.withRun(s.cancelRun))
-	s.Post("/runs/:id/rerun", access.RunFlow, s.withRun(s.rerun))
-	s.Post("/runs/:id/resume", access.RunFlow, s.withRun(s.resumeRun))
+	s.Post("/runs/:id/cancel", access.OperateFlow, s.withRun(s.cancelRun))
+	s.Post("/runs/:id/rerun", access.OperateFlow, s.withRun(s.rerun))
+	s.Post("/runs/:id/resume", access.OperateFlow, s.withRun(s.resumeRun))
 }
 
 func (s *pages) withRun(handle func(echo.Context, history.Run) error) echo.HandlerFunc {

@@ -23,6 +23,8 @@ type Rule struct {
 	BodyLimit int64
 	// OnlyReads, if set, tells the POSTs that change nothing, such as previews. They get no receipt, so they never need the writer.
 	OnlyReads func(echo.Context) bool
+	// OwnKeys says that the handler heeds Idempotency-Key itself, so it needs no receipt either.
+	OwnKeys bool
 }
 
 // Always is the OnlyReads of a route that never changes anything.

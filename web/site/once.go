@@ -39,7 +39,7 @@ func (s *Site) actOnce(next echo.HandlerFunc) echo.HandlerFunc {
 		if key == "" || Actor(c).Role == "" {
 			return next(c)
 		}
-		if rule := s.rules[c.Request().Method+" "+c.Path()]; rule.OnlyReads != nil && rule.OnlyReads(c) {
+		if rule := s.rules[c.Request().Method+" "+c.Path()]; rule.OwnKeys || rule.OnlyReads != nil && rule.OnlyReads(c) {
 			return next(c)
 		}
 		request, err := requestDigest(c)

@@ -16,9 +16,11 @@ const (
 
 	// EditFlow covers creating, changing, trying, publishing and deleting a flow.
 	EditFlow Action = "edit flow"
-	// RunFlow covers starting, backfilling, resuming and canceling runs of what is live.
+	// OperateFlow covers starting, rerunning, resuming and canceling single runs of what is live.
+	OperateFlow Action = "operate flow"
+	// RunFlow covers the other ways to set what is live going, such as backfills. No operator may.
 	RunFlow Action = "run flow"
-	// RunOtherVersion is RunFlow for a draft or an earlier version.
+	// RunOtherVersion is OperateFlow for a draft or an earlier version.
 	RunOtherVersion Action = "run other version"
 	Pause           Action = "pause"
 	EditCalendars   Action = "edit calendars"
@@ -50,6 +52,7 @@ var rules = map[Action]rule{
 	ManageOwnAccount: {role: auth.Viewer},
 
 	EditFlow:        {role: auth.Editor, verb: "change a flow"},
+	OperateFlow:     {role: auth.Operator, onAnyFlow: true},
 	RunFlow:         {role: auth.Editor, onAnyFlow: true},
 	RunOtherVersion: {role: auth.Editor, verb: "run a draft or an earlier version"},
 	Pause:           {role: auth.Editor, onAnyFlow: true},

@@ -19,6 +19,8 @@ var CommandLine = auth.Actor{Name: "command line", Role: auth.Admin}
 type Resource struct {
 	// Documents are those that the action changes or sets going.
 	Documents []flow.Document
+	// NoOperators says that the flow's live version does not let operators run it.
+	NoOperators bool
 	// Secrets names those that the action uses beside the documents' own.
 	Secrets []string
 	// ClosedSecrets lists the secrets that editors may not use. It is called only if any is named.
@@ -40,6 +42,8 @@ func Authorize(who auth.Actor, action Action, on Resource) error {
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role.", rule.role)
 	case !who.Role.Includes(rule.role):
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role, and yours is %s.", rule.role, who.Role)
+	case action == OperateFlow && on.NoOperators && !who.Role.Includes(auth.Editor):
+		return refusal.New(refusal.ErrForbidden, "This flow is not open to operators. An editor can allow that in its settings.")
 	case rule.onAnyFlow || who.Role.Includes(Approve.Role()):
 		return nil
 	}

@@ -126,6 +126,9 @@ func (s *Service) ChangeFlow(ctx context.Context, who auth.Actor, action access.
 		if err != nil {
 			return err
 		}
+		if err := access.Authorize(who, action, resourceOf(row)); err != nil {
+			return err
+		}
 		before := *row
 		if err := change(c, row); err != nil || *row == before {
 			return err

@@ -19,6 +19,8 @@ type Head struct {
 	LiveVersionID, LiveNumber int64
 	// Differs says that the draft is not the live version.
 	Differs bool
+	// Operators says that the live version lets operators run it.
+	Operators bool
 	// TrialUntil is when the trial pauses itself, or 0 if it is switched off.
 	TrialUntil ledger.Millis
 	// Pause is the flow's own, and zero unless that is in force.
@@ -33,7 +35,7 @@ type Head struct {
 func HeadOf(row *store.Flow, now ledger.Millis) Head {
 	return Head{
 		ID: row.ID, Slug: row.Slug, Name: row.Name, Tags: row.TagList(), Revision: row.Revision,
-		LiveVersionID: row.LiveVersionID, LiveNumber: row.LiveNumber, Differs: row.Differs, TrialUntil: row.TrialUntil,
+		LiveVersionID: row.LiveVersionID, LiveNumber: row.LiveNumber, Differs: row.Differs, Operators: row.Operators, TrialUntil: row.TrialUntil,
 		Pause: usecase.InForce(row.Pause, now), SavedAt: row.SavedAt, SavedBy: row.SavedBy, Deleted: row.DeletedAt != 0,
 	}
 }

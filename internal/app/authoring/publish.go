@@ -69,6 +69,7 @@ func (s *Service) publishDraft(c *usecase.Change, who auth.Actor, row *store.Flo
 	row.LiveVersionID = version.ID
 	row.LiveNumber = version.Number
 	row.Differs = false
+	row.Operators = draft.Operators
 	if err := alert.Watch(c.Tx, row.ID, draft, c.Now()); err != nil {
 		return Publication{}, err
 	}
@@ -126,6 +127,7 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 		}
 		row.LiveVersionID = version.Row.ID
 		row.LiveNumber = live.Number
+		row.Operators = live.Flow.Operators
 		row.Differs = string(draft) != version.Row.Document
 		if err := alert.Watch(c.Tx, row.ID, live.Flow, c.Now()); err != nil {
 			return err

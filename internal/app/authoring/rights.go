@@ -43,11 +43,27 @@ func (r Rights) Change(f Flow, incoming ...flow.Document) error {
 	return r.authorize(access.EditFlow, documents...)
 }
 
+// Operate returns why the person may not start or cancel runs of a flow's live version, or nil.
+func (r Rights) Operate(f Head) error {
+	return access.Authorize(r.who, access.OperateFlow, access.Resource{NoOperators: !f.Operators})
+}
+
+// MayOperate is Rights.Operate for a stored flow.
+func MayOperate(who auth.Actor, row *store.Flow) error {
+	return access.Authorize(who, access.OperateFlow, resourceOf(row))
+}
+
+// resourceOf is a flow as far as its row bears on rights.
+func resourceOf(row *store.Flow) access.Resource { return access.Resource{NoOperators: !row.Operators} }
+
 // Repeat returns why the person may not rerun or resume a run of this version of a flow, or nil.
 // What an admin has withdrawn, or never published, is not for editors to set going.
-func (r Rights) Repeat(liveVersionID, versionID int64, document flow.Document) error {
-	if versionID == liveVersionID {
-		return r.authorize(access.RunFlow)
+func (r Rights) Repeat(f Head, versionID int64, document flow.Document) error {
+	if versionID == f.LiveVersionID {
+		return r.Operate(f)
+	}
+	if !access.Allowed(r.who, access.RunOtherVersion) && r.Operate(f) == nil {
+		return refusal.New(refusal.ErrForbidden, "This version is no longer live, so only an editor can run it again.")
 	}
 	return r.authorize(access.RunOtherVersion, document)
 }

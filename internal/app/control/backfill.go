@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/format"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/store"
@@ -40,6 +41,8 @@ type BackfillRequest struct {
 	From, To time.Time
 	// Include is those of OptionalGaps that are to run too.
 	Include []GapKind
+	// Inputs take the place of the trigger's values, for every run.
+	Inputs flow.InputValues
 	// DryRun only counts.
 	DryRun bool
 }
@@ -52,6 +55,9 @@ type BackfillResult struct {
 	Times   []time.Time
 	// Optional counts the range's times of each of OptionalGaps, included or not, as far as one more than BackfillLimit.
 	Optional map[GapKind]int
+
+	// inputs is for each trigger.Request.
+	inputs string
 }
 
 // Backfill queues, oldest first and one at a time, the times in a range that were planned and have no success.
@@ -80,7 +86,7 @@ func (s *Service) Backfill(ctx context.Context, who auth.Actor, slug string, req
 		if err != nil || len(gaps) == 0 {
 			return err
 		}
-		receipts, err := c.Engine.Submit(scheduled.Backfill(row.ID, result.Trigger, gaps, who.Name))
+		receipts, err := c.Engine.Submit(scheduled.Backfill(row.ID, result.Trigger, gaps, result.inputs, who.Name))
 		if err != nil {
 			return err
 		}
@@ -128,11 +134,36 @@ func (s *Service) findGaps(r *store.Reader, row *store.Flow, request BackfillReq
 	if len(gaps) > BackfillLimit {
 		return result, nil, problem.New("to", "This range has more than 10,000 times to run, the limit for one backfill. Choose a shorter one.")
 	}
+	if len(request.Inputs) > 0 {
+		result.inputs, err = request.checkInputs(live.Flow, trigger, len(gaps))
+		if err != nil {
+			return result, nil, err
+		}
+	}
 	for _, gap := range gaps {
 		result.Times = append(result.Times, gap.At.Time())
 	}
 	slices.SortFunc(result.Times, time.Time.Compare)
 	return result, gaps, nil
+}
+
+// backfillInputBytes bounds what one transaction stores, as each run keeps its own copy of the inputs.
+const backfillInputBytes = 32 << 20
+
+// checkInputs gives "" for values that are the trigger's own, which need not be stored.
+func (r BackfillRequest) checkInputs(document flow.Document, trigger string, runs int) (string, error) {
+	inputs, problems := document.Inputs.Check(r.Inputs, document.InputsOf(trigger))
+	own, _ := document.Inputs.Check(nil, document.InputsOf(trigger))
+	switch {
+	case problems != nil:
+		return "", problems
+	case inputs == own:
+		return "", nil
+	case len(inputs)*runs > backfillInputBytes:
+		return "", problem.New("to", "With these inputs, %s would be more than the limit of %s. Choose a shorter range.",
+			format.Plural(runs, "run"), format.Bytes(backfillInputBytes))
+	}
+	return inputs, nil
 }
 
 func (r BackfillRequest) check() error {
@@ -153,6 +184,9 @@ func (r BackfillRequest) check() error {
 
 // CancelBackfill cancels the unfinished runs of the backfill with this ID.
 func (s *Service) CancelBackfill(ctx context.Context, who auth.Actor, id int64) error {
+	if err := access.Authorize(who, access.RunFlow, access.Any); err != nil {
+		return err
+	}
 	_, err := s.changeRun(ctx, who, id, "canceled backfill", func(c *usecase.Change, _ *store.Flow, first *store.Run) (*store.Run, error) {
 		if first.Source != ledger.Backfill {
 			return nil, refusal.New(refusal.ErrNotFound, "There is no backfill %d.", id)

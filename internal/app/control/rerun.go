@@ -11,6 +11,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/auth"
 	"belfry/internal/engine"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger/manual"
@@ -43,7 +44,14 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 		if err != nil {
 			return nil, err
 		}
-		start := manual.Start{Version: version, Trigger: row.TriggerName, Repeats: row, Actor: who.Name}
+		if err := c.LoadInputs(row); err != nil {
+			return nil, err
+		}
+		inputs, err := inputsForRerun(row, version)
+		if err != nil {
+			return nil, err
+		}
+		start := manual.Start{Version: version, Trigger: row.TriggerName, Repeats: row, Inputs: inputs, Actor: who.Name}
 		if row.Unmet() && fate.MadeGood == 0 {
 			if start.StandsFor, err = unmetOriginal(&c.Reader, row); err != nil {
 				return nil, err
@@ -51,6 +59,26 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 		}
 		return s.startByHand(c, start)
 	})
+}
+
+// inputsForRerun returns the row's own inputs. On another version, it keeps those that are still declared, if they still fit.
+func inputsForRerun(row *store.Run, version *store.Version) (string, error) {
+	if row.Inputs == "" || row.VersionID == version.ID {
+		return row.Inputs, nil
+	}
+	now, err := authoring.DecodeVersion(version)
+	if err != nil {
+		return "", err
+	}
+	values, err := flow.DecodeInputs(row.Inputs)
+	if err != nil {
+		return "", fmt.Errorf("reading the inputs of run %d: %w", row.ID, err)
+	}
+	inputs, problems := now.Flow.Inputs.Check(now.Flow.Inputs.Declared(values), now.Flow.InputsOf(row.TriggerName))
+	if problems != nil {
+		return "", refusal.New(refusal.ErrConflict, "Its inputs do not fit the live version (%s). Run the flow with new ones.", problems[0])
+	}
+	return inputs, nil
 }
 
 // unmetOriginal returns the row that a new run for an unmet row's time stands in for: the first one for that time
@@ -123,5 +151,5 @@ func versionToRepeat(r *store.Reader, who auth.Actor, owner *store.Flow, row *st
 	if err != nil {
 		return nil, refusal.New(refusal.ErrConflict, "The version of run %d cannot be read, so it cannot run again.", row.ID)
 	}
-	return stored, authoring.RightsIn(r, who).Repeat(owner.LiveVersionID, stored.ID, version.Flow)
+	return stored, authoring.RightsIn(r, who).Repeat(authoring.HeadOf(owner, 0), stored.ID, version.Flow)
 }

@@ -26,6 +26,8 @@ type Run struct {
 	Records  []runner.Record
 	// Input is JSON that it was given in place of its trigger's input, or "".
 	Input string
+	// Inputs is JSON with the values of its inputs if it was given its own, or "".
+	Inputs string
 	// Dropped tells if the details are gone from Records.
 	Dropped ledger.Drop
 	// HeldAfterCrash says that it was recovered from a crash, and waits for a pause of everything to end.
@@ -34,12 +36,29 @@ type Run struct {
 	TriggerRemoved bool
 }
 
+// NewRun is a run as it has just been stored, before anything has happened to it.
+func NewRun(row *store.Run, owner authoring.Head, document flow.Document) Run {
+	return Run{Row: rowOf(row, store.Fate{}), Flow: owner, Document: document, Input: row.Input, Inputs: row.Inputs}
+}
+
+// InputValues returns $.inputs as it was given, or nil if the flow takes none or they are gone.
+func (r Run) InputValues() flow.InputValues {
+	if r.Dropped.Input {
+		return nil
+	}
+	if r.Inputs == "" {
+		return r.Document.Inputs.Presets(r.Document.InputsOf(r.TriggerName))
+	}
+	values, _ := flow.DecodeInputs(r.Inputs) // If they are damaged, the run's reason says so.
+	return values
+}
+
 // Barred returns why someone may not rerun or resume the run, or nil. A time that did not run is made up on the live version.
 func (r Run) Barred(rights authoring.Rights) error {
 	if !r.Ran() && r.Version > 0 {
-		return rights.Repeat(r.Flow.LiveVersionID, r.Flow.LiveVersionID, flow.Document{})
+		return rights.Repeat(r.Flow, r.Flow.LiveVersionID, flow.Document{})
 	}
-	return rights.Repeat(r.Flow.LiveVersionID, r.VersionID, r.Document)
+	return rights.Repeat(r.Flow, r.VersionID, r.Document)
 }
 
 // Run returns one run, or one record of times that did not run.
@@ -59,7 +78,7 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	if err := r.LoadInputs(row); err != nil {
 		return Run{}, err
 	}
-	run := Run{Row: rowOf(row, fate), Input: row.Input, Flow: authoring.HeadOf(owner, s.Instant())}
+	run := Run{Row: rowOf(row, fate), Input: row.Input, Inputs: row.Inputs, Flow: authoring.HeadOf(owner, s.Instant())}
 	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
 	version, err := r.Version(row.VersionID)
 	if err == nil {
@@ -116,7 +135,7 @@ func (s *Service) LatestRun(ctx context.Context, who auth.Actor, f authoring.Flo
 // Fire is the occasion of the run.
 func (r Run) Fire() runner.Fire {
 	return runner.Fire{
-		Trigger: r.TriggerName, Source: string(r.Source), Input: r.Input,
+		Trigger: r.TriggerName, Source: string(r.Source), Input: r.Input, Inputs: r.Inputs,
 		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
 	}
 }

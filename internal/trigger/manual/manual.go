@@ -4,6 +4,7 @@ package manual
 import (
 	"cmp"
 
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
@@ -18,15 +19,19 @@ var policy = trigger.Policy{Overlap: schedule.OverlapAllow, QueuesWhilePaused: t
 // A Start is a run that a person asks for.
 type Start struct {
 	Version *store.Version
+	// Document is the version's. A start that repeats a row needs none.
+	Document *flow.Document
 	// Trigger is the id of the trigger whose input and first steps the run takes, or "".
 	Trigger string
 	Actor   string
 	// At is the time that the run takes itself to be planned for; 0 is now.
 	At ledger.Millis
-	// Repeats is the ledger row whose time and input the run keeps, or nil.
+	// Repeats is the ledger row whose time and input the run keeps, or nil. Its input must be loaded.
 	Repeats *store.Run
 	// StandsFor is the row whose time the run makes good if it succeeds, or 0.
 	StandsFor int64
+	// Inputs and Key are as in trigger.Request.
+	Inputs, Key string
 }
 
 // Batch is what to submit, with the flow locked.
@@ -43,13 +48,10 @@ func (s Start) Batch(past scheduled.Past) (trigger.Batch, error) {
 
 func (s Start) request(past scheduled.Past) (trigger.Request, error) {
 	links := &trigger.Links{ScheduledAt: cmp.Or(s.At, past.Now), Repeats: s.Repeats, StandsFor: s.StandsFor}
-	request := trigger.Request{Links: links}
+	request := trigger.Request{Links: links, Inputs: s.Inputs, Key: s.Key}
 	var err error
 	if s.Repeats == nil {
-		links.PreviousAt, err = past.TimeBefore(links.ScheduledAt, s.Version, s.Trigger)
-		return request, err
-	}
-	if err := past.Reader.LoadInputs(s.Repeats); err != nil {
+		links.PreviousAt, err = past.TimeBefore(links.ScheduledAt, s.Version.FlowID, *s.Document, s.Trigger)
 		return request, err
 	}
 	request.Input = s.Repeats.Input

@@ -15,7 +15,8 @@ const BackfillLimit = 10_000
 
 // Backfill asks for a run of a flow's live trigger for each gap. They go oldest first and one at a time,
 // beside the trigger's live runs. The flow must stay locked from finding the gaps until the batch is submitted.
-func Backfill(flowID int64, name string, gaps []Gap, actor string) trigger.Batch {
+// Inputs is as in trigger.Request.
+func Backfill(flowID int64, name string, gaps []Gap, inputs, actor string) trigger.Batch {
 	policy := trigger.Policy{Overlap: schedule.OverlapQueue, EndlessQueue: true, QueuesWhilePaused: true}
 	batch := trigger.Batch{
 		FlowID:  flowID,
@@ -31,7 +32,7 @@ func Backfill(flowID int64, name string, gaps []Gap, actor string) trigger.Batch
 		if gap.row != nil {
 			links.StandsFor = gap.row.ID
 		}
-		batch.Requests = append(batch.Requests, trigger.Request{At: gap.At, Links: links})
+		batch.Requests = append(batch.Requests, trigger.Request{At: gap.At, Inputs: inputs, Links: links})
 	}
 	return batch
 }

@@ -19,15 +19,18 @@ type Past struct {
 	Now       ledger.Millis
 }
 
-// TimeBefore is the latest time before an instant of any rule of a version's trigger, or 0.
-func (p Past) TimeBefore(instant ledger.Millis, version *store.Version, name string) (ledger.Millis, error) {
-	row, err := p.Reader.Trigger(version.FlowID, name)
+// TimeBefore is the latest time before an instant of any rule of a document's trigger, or 0.
+func (p Past) TimeBefore(instant ledger.Millis, flowID int64, document flow.Document, name string) (ledger.Millis, error) {
+	if !slices.ContainsFunc(document.Triggers, func(t trigger.Definition) bool { return t.ID == name && t.IsSchedule() }) {
+		return 0, nil
+	}
+	row, err := p.Reader.Trigger(flowID, name)
 	if errors.Is(err, store.ErrNotFound) {
 		row = &store.Trigger{Name: name}
 	} else if err != nil {
 		return 0, err
 	}
-	t := p.compileVersion(row, version, p.Now)
+	t := p.compileIn(document, row, p.Now)
 	if t == nil {
 		return 0, nil
 	}
@@ -44,7 +47,8 @@ func (p Past) TimeBeforeRow(row *store.Run, version *store.Version) (ledger.Mill
 		return row.PreviousAt, nil
 	}
 	if version.Number == 0 {
-		return p.TimeBefore(row.ScheduledAt, version, row.TriggerName)
+		document, _ := flow.Decode([]byte(version.Document)) // one that cannot be read has no times
+		return p.TimeBefore(row.ScheduledAt, version.FlowID, document, row.TriggerName)
 	}
 	live, err := p.Reader.Trigger(row.FlowID, row.TriggerName)
 	if err != nil {
@@ -61,6 +65,10 @@ func (p Past) compileVersion(row *store.Trigger, version *store.Version, since l
 	if err != nil {
 		return nil
 	}
+	return p.compileIn(document, row, since)
+}
+
+func (p Past) compileIn(document flow.Document, row *store.Trigger, since ledger.Millis) *timetable {
 	i := slices.IndexFunc(document.Triggers, func(definition trigger.Definition) bool { return definition.ID == row.Name })
 	if i < 0 {
 		return nil
