@@ -295,7 +295,13 @@ func (r *rig) startByHand(start manual.Start) (run *store.Run) {
 	r.change("f", func(c *Change, row *store.Flow) error {
 		version, err := c.tx.Version(row.LiveVersionID)
 		r.must(err)
+		document, err := flow.Decode([]byte(version.Document))
+		r.must(err)
+		if start.Repeats != nil {
+			r.must(c.tx.LoadInputs(start.Repeats))
+		}
 		start.Version = version
+		start.Document = &document
 		start.Trigger = "t"
 		batch, err := start.Batch(r.past(c))
 		r.must(err)

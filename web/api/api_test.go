@@ -12,7 +12,6 @@ import (
 
 	"github.com/labstack/echo/v4"
 
-	"belfry/internal/app/access"
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
 	"belfry/web/api"
@@ -141,6 +140,6 @@ func TestABodyThatBreaksOffIsTheCallersFault(t *testing.T) {
 func BenchmarkMount(b *testing.B) {
 	b.ReportAllocs()
 	for b.Loop() {
-		api.Mount(echo.New(), api.Config{Allow: func(string, string, access.Action, int64, func(echo.Context) bool) {}})
+		api.Mount(echo.New(), api.Config{Allow: func(string, string, api.Rule) {}})
 	}
 }
