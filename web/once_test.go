@@ -60,10 +60,12 @@ func TestTheAPIRepeatsAnAnswerForADayButNeverARefusal(t *testing.T) {
 	site := webtest.New(t, clock.Use)
 	client := site.As(auth.Editor).With("Idempotency-Key", "k")
 	run := func() *webtest.Response {
-		return client.Do(http.MethodPost, "/api/v1/flows/f/run", "application/json", strings.NewReader("{}"))
+		return client.Do(http.MethodPost, "/api/v1/runs/1/rerun", "", nil)
 	}
 	run().Want(http.StatusNotFound)
 	apptest.Publish(t, site.App, "f", "{name: F, steps: [{id: a, set: {}}]}")
+	client.Do(http.MethodPost, "/api/v1/flows/f/run", "", nil).Want(http.StatusOK)
+	apptest.Await(t, site.App, 1)
 	first := run().Want(http.StatusOK)
 	clock.Advance(23 * time.Hour)
 	run().Want(http.StatusOK, first.Body)
