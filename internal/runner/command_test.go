@@ -10,6 +10,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"runtime"
+	"strconv"
 	"strings"
 	"sync"
 	"syscall"
@@ -142,20 +143,36 @@ func TestASilentLeftoverIsReportedAndADaemonIsLeftAlone(t *testing.T) {
 }
 
 func TestChildrenDoNotOutliveAKilledServer(t *testing.T) {
-	if os.Getenv("PLAY_SERVER") != "" {
-		newRig(t, " [{id: a, "+strings.Replace(family, "END", "wait", 1)+"}]").run(runner.Orderly)
-		return
+	const killWatcher = `siblings=$(sed 's|[0-9][0-9]*|/proc/&/cmdline|g' /proc/$PPID/task/*/children)
+watcher=$(grep -l 'trap .. TERM INT HU[P]' $siblings | cut -d/ -f3)
+kill -s KILL $watcher && until grep -q ') Z ' /proc/$watcher/stat; do :; done`
+	waiting := strings.Replace(family, "END", "wait", 1)
+	for name, steps := range map[string]string{
+		"alone":                  "[{id: a, " + waiting + "}]",
+		"in another shell":       "[{id: a, " + strings.Replace(waiting, "command: {", "command: {shell: sh -e, ", 1) + "}]",
+		"among other commands":   "[{id: before, command: {run: 'true'}, next: [a, b]}, {id: a, " + waiting + "}, {id: b, command: {run: 'true'}}]",
+		"after a killed watcher": "[{id: before, command: {run: " + strconv.Quote(killWatcher) + "}, next: a}, {id: a, " + waiting + "}]",
+	} {
+		t.Run(name, func(t *testing.T) {
+			if os.Getenv("PLAY_SERVER") != "" {
+				newRig(t, " "+steps).run(runner.Orderly)
+				return
+			}
+			if _, err := os.Stat("/proc/thread-self/children"); err != nil && strings.Contains(name, "watcher") {
+				t.Skip("it needs /proc")
+			}
+			started, ended := watchFamily(t)
+			server := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
+			server.Env = append(os.Environ(), "PLAY_SERVER=1")
+			if err := server.Start(); err != nil {
+				t.Fatal(err)
+			}
+			started()
+			_ = server.Process.Kill()
+			_ = server.Wait()
+			ended()
+		})
 	}
-	started, ended := watchFamily(t)
-	server := exec.Command(os.Args[0], "-test.run=^"+t.Name()+"$")
-	server.Env = append(os.Environ(), "PLAY_SERVER=1")
-	if err := server.Start(); err != nil {
-		t.Fatal(err)
-	}
-	started()
-	_ = server.Process.Kill()
-	_ = server.Wait()
-	ended()
 }
 
 func TestCommandsPastTheLimitWaitAndSurviveAStop(t *testing.T) {

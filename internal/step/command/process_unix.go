@@ -15,9 +15,11 @@ import (
 	"golang.org/x/sys/unix"
 )
 
+const posixShell = "/bin/sh"
+
 func shellCommand(shell []string, script string) *exec.Cmd {
 	if len(shell) == 0 {
-		shell = []string{"/bin/sh"}
+		shell = []string{posixShell}
 	}
 	return exec.Command(shell[0], append(shell[1:], "-c", script)...)
 }
@@ -41,70 +43,59 @@ func (o *outlet) discardRest() {
 
 // A processGroup holds a command and all that it starts. It is a session, because timeout(1) and
 // shells with job control leave their process group. A session also has no terminal to hang on.
-//
-// Its watcher is a small shell that reads a pipe from the server and kills the session when that
-// closes, which it does however the server dies. It then also removes the script's file.
 type processGroup struct {
 	session int
-	watcher *exec.Cmd
-	pipe    *os.File
+	// ward is nil once the group is let go.
+	ward *ward
+	// emptied says that its last process has ended, after which none can join it.
+	emptied bool
 }
 
-const (
-	// The command names itself to the watcher before it does anything, so no moment is unwatched.
-	launchScript = `echo $$ >&3 && exec "$@" 3>&-`
-	// This is signal in sh. A process's state, parent, group and session follow the last ") " of its stat.
-	watchScript = `trap '' TERM INT HUP; read -r session || exit; read -r _
-kill -s KILL -- "-$session"
-[ -z "$1" ] || command -p rm -f -- "$1"
-for stat in /proc/[0-9]*/stat; do
-	read -r line <"$stat" && set -- ${line##*) } && [ "$4" = "$session" ] && kill -s KILL -- "-$3"
-done`
-)
-
 func startGroup(cmd *exec.Cmd, scriptFile string) (*processGroup, error) {
-	heard, pipe, err := os.Pipe()
+	watched, err := newWard(scriptFile)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { _ = heard.Close() }()
-	group := &processGroup{watcher: exec.Command("/bin/sh", "-c", watchScript, "sh", scriptFile), pipe: pipe}
-	group.watcher.Env = []string{}
-	group.watcher.Stdin = heard
-	group.watcher.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	if err := group.watcher.Start(); err != nil {
-		_ = pipe.Close()
-		return nil, err
-	}
-	cmd.Args = append([]string{"sh", "-c", launchScript, "sh", cmd.Path}, cmd.Args[1:]...)
-	cmd.Path = "/bin/sh"
-	cmd.ExtraFiles = []*os.File{pipe}
+	watched.introduce(cmd)
 	cmd.SysProcAttr = cmp.Or(cmd.SysProcAttr, &syscall.SysProcAttr{})
 	cmd.SysProcAttr.Setsid = true
 	if err := cmd.Start(); err != nil {
-		group.kill()
+		watched.release()
 		return nil, err
 	}
-	group.session = cmd.Process.Pid
-	return group, nil
+	return &processGroup{session: cmd.Process.Pid, ward: watched}, nil
+}
+
+// processNames lists /proc, unsorted.
+func processNames() []string {
+	folder, err := os.Open("/proc")
+	if err != nil {
+		return nil
+	}
+	defer func() { _ = folder.Close() }()
+	names, _ := folder.Readdirnames(-1)
+	return names
 }
 
 // living lists the process groups of the session that have a live process. Without /proc it finds none.
 func (g *processGroup) living() (groups []int) {
-	processes, _ := os.ReadDir("/proc")
-	for _, process := range processes {
-		pid, err := strconv.Atoi(process.Name())
+	if g.emptied {
+		return nil
+	}
+	for _, name := range processNames() {
+		pid, err := strconv.Atoi(name)
 		if err != nil {
 			continue
 		}
 		if session, _ := unix.Getsid(pid); session != g.session {
 			continue
 		}
-		stat, _ := os.ReadFile("/proc/" + process.Name() + "/stat")
+		stat, _ := os.ReadFile("/proc/" + name + "/stat")
 		if group, _ := unix.Getpgid(pid); group > 1 && !bytes.Contains(stat, []byte(") Z ")) {
 			groups = append(groups, group)
 		}
 	}
+	g.emptied = len(groups) == 0
 	return groups
 }
 
@@ -122,18 +113,15 @@ func (g *processGroup) terminate() { g.signal(syscall.SIGTERM) }
 
 // kill acts only once, as the session's id may afterwards be given to another process.
 func (g *processGroup) kill() {
-	if g.watcher.ProcessState != nil {
+	if g.ward == nil {
 		return
 	}
-	if g.session > 0 {
-		g.signal(syscall.SIGKILL)
-	}
+	g.signal(syscall.SIGKILL)
 	g.letGo()
 }
 
 // letGo ends the watch, after which nothing is killed.
 func (g *processGroup) letGo() {
-	_ = g.watcher.Process.Kill()
-	_ = g.watcher.Wait()
-	_ = g.pipe.Close()
+	g.ward.release()
+	g.ward = nil
 }

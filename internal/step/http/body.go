@@ -2,16 +2,21 @@ package httpstep
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"errors"
 	"io"
 	"net/http"
+	"time"
 
 	"belfry/internal/capacity"
 	"belfry/internal/step"
 )
 
-var errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
+var (
+	errBodyTooLarge = errors.New("the response body is larger than the limit of 10 MiB")
+	errNoRoom       = errors.New("the server had neither disk nor memory for the response body within the step's timeout")
+)
 
 // readBody reads an answer's body and closes it.
 func (e *exchange) readBody(ctx context.Context, answer *http.Response) ([]byte, error) {
@@ -74,8 +79,8 @@ func fill(buffer []byte, body io.Reader) (filled int, err error) {
 }
 
 // readWithoutDisk leaves the rest of a body with its sender until there is memory for the largest.
-func readWithoutDisk(ctx context.Context, file *capacity.SpoolFile, chunk []byte, rest io.Reader) ([]byte, error) {
-	if err := capacity.Reserve(ctx, capacity.ParsedSize*step.MaxData); err != nil {
+func readWithoutDisk(ctx context.Context, file *capacity.SpoolFile, chunk []byte, rest io.ReadCloser) ([]byte, error) {
+	if err := reserveOrHangUp(ctx, rest); err != nil {
 		return nil, err
 	}
 	start, err := file.Bytes()
@@ -87,6 +92,26 @@ func readWithoutDisk(ctx context.Context, file *capacity.SpoolFile, chunk []byte
 		return nil, errBodyTooLarge
 	}
 	return body, err
+}
+
+// reserveOrHangUp gives up the connection at the step's deadline, as the runs that hold the memory may be waiting for it.
+func reserveOrHangUp(ctx context.Context, body io.Closer) error {
+	const largest = capacity.ParsedSize * step.MaxData
+	deadline, limited := ctx.Deadline()
+	if !limited {
+		return capacity.Reserve(ctx, largest)
+	}
+	hungUp := make(chan struct{})
+	timer := time.AfterFunc(time.Until(deadline), func() {
+		defer close(hungUp)
+		_ = body.Close()
+	})
+	err := capacity.Reserve(ctx, largest)
+	if timer.Stop() {
+		return err
+	}
+	<-hungUp
+	return cmp.Or(err, errNoRoom)
 }
 
 // A jsonShape counts what a body's size in memory depends on. Text that is no JSON only seems larger than it is.

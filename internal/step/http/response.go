@@ -37,9 +37,12 @@ type response struct {
 
 func (e *exchange) receive(ctx context.Context, answer *http.Response, call *step.Call) step.Result {
 	body, err := e.readBody(ctx, answer)
-	if errors.Is(err, errBodyTooLarge) {
+	switch {
+	case errors.Is(err, errBodyTooLarge):
 		return step.Result{Err: err}
-	} else if err != nil {
+	case errors.Is(err, errNoRoom):
+		return step.Result{Err: err, Retryable: true}
+	case err != nil:
 		return networkFailure(err)
 	}
 	size := len(body)
