@@ -51,33 +51,36 @@ func (c *Change) cancel(runs []*store.Run, reason string) error {
 			c.wakesEngines = true
 		}
 	}
-	if err := c.closeCanceled(idle); err != nil {
+	ended, err := c.closeCanceled(idle)
+	if err != nil {
 		return err
 	}
 	if err := c.tx.SaveRuns(runs); err != nil {
 		return err
 	}
-	return c.afterEnding(idle)
+	return c.afterEnding(ended)
 }
 
-// closeCanceled ends runs that nobody is working on, with the steps that they were waiting in.
-// The caller saves them.
-func (c *Change) closeCanceled(runs []*store.Run) error {
+// closeCanceled ends runs that nobody is working on, with the steps that they were waiting in, and returns them.
+// It leaves a run whose work goes on elsewhere for a server to pick up, which stops that first. The caller saves them all.
+func (c *Change) closeCanceled(runs []*store.Run) (ended []*store.Run, err error) {
 	if len(runs) == 0 {
-		return nil
-	}
-	for _, run := range runs {
-		finish(run, ledger.Canceled, run.Cancel, c.now)
+		return nil, nil
 	}
 	stored, err := c.tx.StepRecords(store.RunIDs(runs)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	var closed []*store.StepRecord
+	detached := map[int64]bool{}
 	for _, row := range stored {
 		var record runner.Record
 		if err := decodeRecord(row, &record); err != nil {
 			continue // a damaged record must not keep its run from ending
+		}
+		if record.Detached() {
+			detached[row.RunID] = true
+			c.wakesEngines = true
 		}
 		if record.Status == runner.Running || record.Status == runner.Waiting {
 			record.Status = runner.Canceled
@@ -85,5 +88,12 @@ func (c *Change) closeCanceled(runs []*store.Run) error {
 			closed = append(closed, encodeRecord(row.RunID, record))
 		}
 	}
-	return c.tx.SaveStepRecords(closed)
+	for _, run := range runs {
+		if !detached[run.ID] {
+			finish(run, ledger.Canceled, run.Cancel, c.now)
+			ended = append(ended, run)
+		}
+	}
+	closed = slices.DeleteFunc(closed, func(row *store.StepRecord) bool { return detached[row.RunID] })
+	return ended, c.tx.SaveStepRecords(closed)
 }

@@ -12,7 +12,8 @@ import (
 	"belfry/internal/store"
 )
 
-var errAbandoned = errors.New("this server no longer has the run")
+// errAbandoned is a shutdown to the runner, so that work which outlives servers is left for the run's next one.
+var errAbandoned = fmt.Errorf("%w working on the run, which it no longer has", runner.ErrShutdown)
 
 // An execution is one run in this server's hands, from its claim until its result is stored.
 // It is the run's runner.Journal.

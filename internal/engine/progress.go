@@ -97,7 +97,6 @@ func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) e
 			ended = append(ended, run)
 		case run.Owner == 0 && run.Cancel != "":
 			canceled = append(canceled, run)
-			ended = append(ended, run)
 		case run.Owner == 0:
 			c.wakesEngines = true
 		}
@@ -105,13 +104,14 @@ func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) e
 	if err := c.tx.SaveStepRecords(records); err != nil {
 		return err
 	}
-	if err := c.closeCanceled(canceled); err != nil {
+	canceled, err := c.closeCanceled(canceled)
+	if err != nil {
 		return err
 	}
 	if err := c.tx.SaveRuns(runs); err != nil {
 		return err
 	}
-	return c.afterEnding(ended)
+	return c.afterEnding(append(ended, canceled...))
 }
 
 func triggerIDs(runs []*store.Run) []int64 {

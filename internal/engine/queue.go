@@ -2,6 +2,7 @@ package engine
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -72,6 +73,11 @@ func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
 	executions, err := c.loadExecutions(runs)
 	if err != nil {
 		return nil, err
+	}
+	for _, x := range executions {
+		if x.run.Cancel != "" {
+			x.cancel(errors.New(x.run.Cancel))
+		}
 	}
 	markClaimed(executions)
 	return executions, c.tx.SaveRuns(ready)

@@ -166,10 +166,11 @@ func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) e
 			return err
 		}
 		changed := x.recover(left[x.run.Owner], c.now)
+		onlyWatching := wasQueued || slices.ContainsFunc(x.records, func(record runner.Record) bool { return record.Detached() })
 		x.records = nil
 		switch {
 		case untouched:
-		case wasQueued && !x.progressed:
+		case onlyWatching && !x.progressed:
 			excuse(&x.run)
 		default:
 			inFlight = append(inFlight, x)
@@ -200,6 +201,7 @@ func (x *execution) recover(left leftover, now ledger.Millis) notebook {
 	stopped := make(chan struct{})
 	close(stopped)
 	job := x.job(stopped)
+	job.AfterCrash = true
 	if certain {
 		job.Unbegun = marked.unbegun()
 	}

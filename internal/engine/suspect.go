@@ -41,8 +41,8 @@ func countCrash(inFlight []*execution, others int, now ledger.Millis) {
 	}
 }
 
-// excuse is for a run that was only queued at a crash. However often that happens it counts once,
-// so that a pause of everything still holds the run.
+// excuse is for a run that was only queued at a crash, or following work elsewhere. However often that happens
+// it counts once, so that a pause of everything still holds the run.
 func excuse(run *store.Run) { run.Crashes = max(run.Crashes, 1) }
 
 // clearSuspicion gives a run that a person resumes a fresh start. A suspect still goes on apart from the others.

@@ -34,7 +34,7 @@ func readVersion(row *store.Version) *version {
 	if v.queue != "" {
 		v.stepQueues = map[string]string{}
 		for _, step := range document.Steps {
-			v.stepQueues[step.ID] = string(step.Kind().Queue)
+			v.stepQueues[step.ID] = string(step.Traits().Queue)
 		}
 	}
 	v.program = sync.OnceValues(func() (program *runner.Program, err error) {

@@ -66,6 +66,14 @@ func (s Step) Kind() *step.Kind {
 	return kindOf(s.Spec)
 }
 
+// Traits are those of the step's kind, as its fields refine them.
+func (s Step) Traits() step.Traits {
+	if refiner, ok := s.Spec.(step.Refiner); ok {
+		return refiner.Refine(s.Kind().Traits)
+	}
+	return s.Kind().Traits
+}
+
 // specs lists all that the step was given, which in a valid step is one.
 func (s *Step) specs() []step.Spec {
 	if s.Spec == nil {
@@ -150,11 +158,13 @@ func (s *Step) Compile(compiler *step.Compiler) (step.Action, error) {
 	return action, compiler.Err()
 }
 
-// AdminKind returns the first kind in the document that is not open to editors, or nil.
+// AdminKind returns the kind of the first step that is not open to editors, or nil.
 func (d Document) AdminKind() *step.Kind {
-	for _, kind := range d.Kinds() {
-		if !kind.OpenToEditors {
-			return kind
+	for i := range d.Steps {
+		for _, spec := range d.Steps[i].specs() {
+			if alone := (Step{Spec: spec}); !alone.Traits().OpenToEditors {
+				return alone.Kind()
+			}
 		}
 	}
 	return nil
@@ -163,7 +173,7 @@ func (d Document) AdminKind() *step.Kind {
 // Queue is the queue that the document's runs take: that of its first step with one other than the default.
 func (d Document) Queue() step.Queue {
 	for i := range d.Steps {
-		if queue := d.Steps[i].Kind().Queue; queue != step.DefaultQueue {
+		if queue := d.Steps[i].Traits().Queue; queue != step.DefaultQueue {
 			return queue
 		}
 	}

@@ -15,6 +15,11 @@ func (r *run) begin(t *task, now time.Time) {
 	t.due = time.Time{}
 	t.result = step.Result{}
 	t.stoppedBy = nil
+	t.letGo = false
+	if t.record.Detached() {
+		r.rejoin(t)
+		return
+	}
 	if t.record.waitedUntilDue() {
 		return
 	}
@@ -59,7 +64,7 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 	if err != nil {
 		return err
 	}
-	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Mask: r.mask}
+	r.setCall(t)
 	if t.forEach != nil {
 		if err := r.openLoop(t, scope, now); err != nil {
 			return err
@@ -72,6 +77,10 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 	}
 	t.attempt, err = t.action.Prepare(scope, &t.call)
 	return err
+}
+
+func (r *run) setCall(t *task) {
+	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Mask: r.mask}
 }
 
 // newRecord gives the task the record of a new attempt. It takes the place of one that was only waiting to begin.

@@ -29,7 +29,7 @@ func (r *run) finish(t *task) {
 		r.nextItem(t)
 		return
 	}
-	if neverPerformed {
+	if neverPerformed || t.letGo {
 		return
 	}
 	if t.result.WakeAt.After(now) {
@@ -55,6 +55,7 @@ func (r *run) finish(t *task) {
 	}
 	r.limitStored(t)
 	r.journal.Note(t.record)
+	r.releaseHandle(t)
 	r.countOutput(t)
 	r.advance(t, output)
 	r.dropUnneeded()

@@ -3,8 +3,9 @@ package runner
 
 import (
 	"context"
-	"errors"
 	"time"
+
+	"belfry/internal/step"
 )
 
 // A Job is a run to begin or to go on with.
@@ -33,6 +34,8 @@ type Job struct {
 	Marker Marker
 	// Unbegun lists, by Seq, records whose attempts a Marker shows to have had no effect, even if they say Running.
 	Unbegun []int
+	// AfterCrash says that the run is being recovered from a server that died.
+	AfterCrash bool
 }
 
 // Fire is the occasion of a run: what $.trigger, $.fire and $.planned are made from.
@@ -94,4 +97,4 @@ type Result struct {
 
 // ErrShutdown, as the cause of a cancelled context, says that the server cannot wait any longer.
 // Steps in flight are then treated as after a crash, and the run is not counted as canceled.
-var ErrShutdown = errors.New("the server stopped")
+var ErrShutdown = step.ErrShutdown

@@ -6,16 +6,17 @@ import (
 	"fmt"
 )
 
-var (
-	errTimedOut   = errors.New("timed out")
-	errUnrecorded = errors.New("its start could not be stored")
-)
+var errUnrecorded = errors.New("its start could not be stored")
 
 // perform makes an attempt's side effect, once it has its turn and its start is on disk. An attempt that
 // never got that far is left Waiting. It may be on a goroutine of its own, and so changes nothing but t.
 func (r *run) perform(ctx context.Context, t *task) {
 	defer recoverAsError(&t.result.Err)
 	defer r.releaseSlot(t)
+	if t.record.Detached() {
+		r.doDetached(ctx, t)
+		return
+	}
 	if !r.awaitTurn(ctx, t) {
 		return
 	}
@@ -28,6 +29,8 @@ func (r *run) perform(ctx context.Context, t *task) {
 		r.journal.Note(t.record)
 	case err != nil:
 		t.stoppedBy = fmt.Errorf("%w: %w", errUnrecorded, err)
+	case t.Outlives:
+		r.doDetached(ctx, t)
 	default:
 		r.do(ctx, t)
 	}

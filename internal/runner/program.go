@@ -128,7 +128,7 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 	compiled = compiledStep{
 		id:         source.ID,
 		title:      source.Title(),
-		Traits:     source.Kind().Traits,
+		Traits:     source.Traits(),
 		next:       source.Next,
 		onError:    source.OnError,
 		branches:   source.Branches(),

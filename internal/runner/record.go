@@ -40,6 +40,8 @@ type Record struct {
 	Log    string          `json:"log,omitempty"`
 	// Next is the outcome that the step took.
 	Next []string `json:"next,omitempty"`
+	// Handle is how a server finds the work of an attempt that outlives servers.
+	Handle string `json:"handle,omitempty"`
 	// Sealed is, encrypted, what later steps are to see where masking changed it. It is not for showing.
 	Sealed []byte `json:"sealed,omitempty"`
 	// Learned holds, encrypted, lists of the credentials that the run first met in this attempt.
@@ -81,6 +83,9 @@ func (r Record) AppendJSON(out []byte) []byte {
 	if len(r.Next) > 0 {
 		out = append(out, `,"next":`...)
 		out = expression.AppendJSON(out, r.Next)
+	}
+	if r.Handle != "" {
+		out = appendText(out, `,"handle":`, r.Handle)
 	}
 	if len(r.Sealed) > 0 {
 		out = append(out, `,"sealed":"`...)

@@ -16,6 +16,9 @@ func (r *run) replay() {
 		return
 	}
 	r.relearn()
+	if r.job.AfterCrash {
+		r.releaseAfterCrash()
+	}
 	histories := r.histories()
 	if r.job.Entry == Resumed {
 		r.resume(histories)
@@ -101,7 +104,9 @@ func (r *run) replayTask(t *task, records history) {
 			}
 			t.loop = &loop{record: record, items: items}
 			r.nextItem(t)
-		case record.Status == Running && slices.Contains(r.job.Unbegun, record.Seq):
+		case record.Detached():
+			// It is due, and is then rejoined.
+		case record.Status == Running && (t.Outlives || slices.Contains(r.job.Unbegun, record.Seq)):
 			t.record.Status = Waiting
 			r.journal.Note(t.record)
 		case record.Status == Succeeded || record.gaveUp() && last:

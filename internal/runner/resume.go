@@ -23,6 +23,8 @@ func (r *run) resume(histories []history) {
 		switch {
 		case last.holdsList(t.compiledStep):
 			// No item has begun, so only the list is reopened.
+		case last.Detached():
+			// Its work went on, and is rejoined.
 		case last.cutOff() && !last.WakeAt.IsZero():
 			// A wait goes on until the time that it had.
 			last.Status = Waiting

@@ -59,6 +59,9 @@ type run struct {
 type background struct {
 	ctx    context.Context
 	cancel context.CancelCauseFunc
+	// detached is the ctx of attempts that outlive the server, which an interrupted run sees through.
+	detached       context.Context
+	cancelDetached context.CancelCauseFunc
 	// performed gets each task when its side effect is over.
 	performed chan *task
 	count     int
@@ -75,7 +78,7 @@ func (r *run) walk() Result {
 		if r.mayBegin() && r.beginDue() {
 			continue
 		}
-		if r.background.count == 0 {
+		if r.background.count == 0 && !r.rejoinLeftovers() {
 			return r.result()
 		}
 		r.awaitBackground()
@@ -131,10 +134,15 @@ func (r *run) performInBackground(t *task) {
 	if b.performed == nil {
 		b.performed = make(chan *task, len(r.tasks))
 		b.ctx, b.cancel = context.WithCancelCause(r.ctx)
+		b.detached, b.cancelDetached = context.WithCancelCause(r.ctx)
+	}
+	ctx := b.ctx
+	if t.Outlives {
+		ctx = b.detached
 	}
 	b.count++
 	go func() {
-		r.perform(b.ctx, t)
+		r.perform(ctx, t)
 		b.performed <- t
 	}()
 }
@@ -156,16 +164,20 @@ func (r *run) awaitBackground() {
 
 // release leaves nothing in flight, even after a panic.
 func (r *run) release() {
-	r.cancelBackground()
+	r.cancelBackground(true)
 	for range r.background.count {
 		<-r.background.performed
 	}
 	r.closeAccount()
 }
 
-func (r *run) cancelBackground() {
-	if r.background.cancel != nil {
-		r.background.cancel(errOtherBranch)
+func (r *run) cancelBackground(detachedToo bool) {
+	if r.background.cancel == nil {
+		return
+	}
+	r.background.cancel(errOtherBranch)
+	if detachedToo {
+		r.background.cancelDetached(errOtherBranch)
 	}
 }
 
@@ -189,11 +201,14 @@ func (r *run) end(status Status, reason string) {
 	if r.ending.Status == "" {
 		r.ending = Result{Status: status, Reason: reason}
 	}
-	r.cancelBackground()
+	r.cancelBackground(status != Interrupted)
 }
 
 // result says how the run is left once nothing is due or in flight.
 func (r *run) result() Result {
+	if r.hasLeftovers() {
+		return Result{Status: Waiting, WakeAt: r.config.Now()}
+	}
 	due, unfinished := r.nextDue()
 	cause := context.Cause(r.ctx)
 	if unfinished && cause != nil && !errors.Is(cause, ErrShutdown) {

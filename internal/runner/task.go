@@ -61,6 +61,8 @@ type task struct {
 	result   step.Result
 	// stoppedBy is why the attempt was stopped from outside, if it was.
 	stoppedBy error
+	// letGo says that the server gave up following an attempt that outlives it.
+	letGo bool
 }
 
 // label names the task in a reason.

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/capacity"
 	"belfry/internal/format"
 	"belfry/internal/outbound"
+	"belfry/internal/step"
 )
 
 // briefWait is how long a wait may last without being stored. Storing one costs its run a commit.
@@ -46,7 +47,7 @@ func (r *run) do(ctx context.Context, t *task) {
 		defer cancel(nil)
 		p.Context = limited
 		p.deadline.Store(time.Now().Add(t.timeout).UnixNano())
-		p.timer = time.AfterFunc(t.timeout, func() { cancel(errTimedOut) })
+		p.timer = time.AfterFunc(t.timeout, func() { cancel(step.ErrTimedOut) })
 		defer p.timer.Stop()
 	}
 	t.result = t.attempt.Do(p, &t.call)
@@ -58,10 +59,15 @@ func (r *run) do(ctx context.Context, t *task) {
 	case ctx.Err() != nil:
 		t.stoppedBy = context.Cause(ctx)
 	case p.Err() != nil:
-		t.result.Err = fmt.Errorf("%w (%s)", errTimedOut, format.Duration(t.timeout))
+		t.result.Err = fmt.Errorf("%w (%s)", step.ErrTimedOut, format.Duration(t.timeout))
 		t.result.Retryable = true
 	}
-	if t.reserved == nil && t.result.Size > reservedAbove {
+	p.reserveResult()
+}
+
+// reserveResult waits for memory for a large output, unless the attempt has done so itself.
+func (p *performance) reserveResult() {
+	if t := p.task; t.reserved == nil && t.result.Size > reservedAbove {
 		_ = p.Reserve(capacity.TextCopies * t.result.Size) // the result stands even if the wait is cut short
 	}
 }

@@ -50,6 +50,9 @@ type Traits struct {
 	LiveLog bool
 	// CleansUp says that an attempt needs time to end in good order, so a stopping server cuts it off early, with a Notice.
 	CleansUp bool
+	// Outlives says that its work goes on without the server, from the moment when it calls Call.Detach. Until then it has
+	// no effect. It is never interrupted or repeated: whichever server has the run next rejoins it. Its Action is a Rejoiner.
+	Outlives bool
 	// OnlyRequests says that it has no effect but through an outbound.Client, so a crash before its first request is written leaves no doubt.
 	OnlyRequests bool
 	// NoOutput says that a success leaves nothing worth suggesting to later steps.

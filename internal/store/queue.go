@@ -10,10 +10,11 @@ import (
 // mayStart leaves out the queued runs that a pause keeps back, which it never does to what a person starts by hand.
 // The pause of a restore also keeps back the runs that had begun, which may have gone on elsewhere since the backup.
 // Any pause of everything keeps back those recovered from a crash, which one of them may have caused.
-const mayStart = `wake_at > 0 AND planned_at > COALESCE(
+// No pause keeps back a run that is picked up only to be canceled.
+const mayStart = `wake_at > 0 AND (cancel <> '' OR planned_at > COALESCE(
 	(SELECT MAX(paused_at) FROM pauses WHERE paused_until > @now AND paused_by = '` + ByRestore + `'), 0)
 	AND NOT ` + heldAfterCrash + `
-	AND (status <> 'queued' OR ` + notPaused + `)`
+	AND (status <> 'queued' OR ` + notPaused + `))`
 
 const heldAfterCrash = `((entry = ` + recoveredEntry + ` OR crashes > 0) AND EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now))`
 
