@@ -22,7 +22,8 @@ func measureBaseline(ctx context.Context, o options) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	client := exec.CommandContext(ctx, self, "-client", receiver.URL, "-flows", fmt.Sprint(o.flows), "-period", o.period.String())
+	client := exec.CommandContext(ctx, self, "-client", receiver.URL, "-flows", fmt.Sprint(o.flows),
+		"-period", o.period.String(), "-latency", o.latency.String())
 	client.Stderr = os.Stderr
 	if err := client.Start(); err != nil {
 		return err
@@ -36,7 +37,10 @@ func measureBaseline(ctx context.Context, o options) error {
 }
 
 func makeRequests(ctx context.Context, o options) error {
-	const connections = 16
+	connections := 16
+	if o.latency > 0 {
+		connections = o.flows // no request waits for another's answer
+	}
 	client := &http.Client{Transport: &http.Transport{MaxIdleConnsPerHost: connections}}
 	for {
 		planned := time.Now().Truncate(o.period).Add(o.period)
