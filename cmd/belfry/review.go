@@ -27,6 +27,9 @@ func printReview(w io.Writer, review authoring.Review) {
 	if review.Paused {
 		line(1, "The flow is paused and would stay so.")
 	}
+	if lock := review.Lock; lock != nil {
+		line(1, strings.TrimSpace(lock.Words()+" "+lock.Disagreement()))
+	}
 	for _, t := range review.Triggers {
 		if t.Foreseen() {
 			line(1, fmt.Sprintf("Runs of %s in the next 30 days (%s):", cmp.Or(t.Name, t.ID), t.Timezone))

@@ -60,7 +60,7 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 }
 
 func whyWords(row api.ListedRun) string {
-	if row.QueuedFor != "" {
+	if row.QueuedFor != "" && row.QueuedBehind == 0 {
 		return "Queued for " + row.QueuedFor
 	}
 	if row.Afterwards == "" || row.Reason == "" {

@@ -58,6 +58,11 @@ func (e *Engine) workOffBacklogs(ctx context.Context, exist bool) (ledger.Millis
 		return 0, err
 	}
 	e.loop.lines.nextListing = began.Add(listingShare * time.Since(began))
+	heads, lines := splitOffLines(heads)
+	next, err := e.workOffLines(ctx, lines, now)
+	if err != nil {
+		return 0, err
+	}
 	room := e.room()
 	var queues []string
 	var first ledger.Millis
@@ -70,7 +75,8 @@ func (e *Engine) workOffBacklogs(ctx context.Context, exist bool) (ledger.Millis
 		}
 		queues = append(queues, head.Queue)
 	}
-	return doIfDue(first, now, func() (int, error) { return e.pickUp(ctx, queues[:min(len(queues), batchSize)]...) })
+	again, err := doIfDue(first, now, func() (int, error) { return e.pickUp(ctx, queues[:min(len(queues), batchSize)]...) })
+	return min(next, again), err
 }
 
 // workOffQueues picks up runs from each queue that there is room for, and returns when to look next.

@@ -47,9 +47,8 @@ func (c *Change) cancel(runs []*store.Run, reason string) error {
 		run.Cancel = store.Text(reason)
 		if run.Owner == 0 {
 			idle = append(idle, run)
-		} else {
-			c.wakesEngines = true
 		}
+		c.wakesEngines = true // its owner must hear of it, or its lock may be free
 	}
 	ended, err := c.closeCanceled(idle)
 	if err != nil {

@@ -117,7 +117,7 @@ func (c *Change) updateAhead(t *store.Trigger, due ledger.Millis) *update {
 		return nil
 	}
 	run := u.rows[0]
-	if run.WakeAt != due || run.PlannedAt != due {
+	if run.WakeAt != due || run.PlannedAt != due || run.NeedsLock() {
 		return nil
 	}
 	// Which replica has room in a queue is known only when the time comes.

@@ -44,6 +44,9 @@ func (c *Change) save() ([]*store.Run, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := c.lineUpNew(pending.rows); err != nil {
+		return nil, err
+	}
 	runs, records, err := c.addRows(pending.rows)
 	if err != nil {
 		return nil, err

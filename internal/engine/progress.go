@@ -108,6 +108,9 @@ func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) e
 	if err != nil {
 		return err
 	}
+	if err := c.giveLocksBack(runs); err != nil {
+		return err
+	}
 	if err := c.tx.SaveRuns(runs); err != nil {
 		return err
 	}

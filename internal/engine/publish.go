@@ -17,7 +17,11 @@ func (c *Change) Publish(flow *store.Flow, published *store.Version) error {
 	if err := c.tx.AddActivation(store.Activation{FlowID: flow.ID, VersionID: published.ID, At: c.now}); err != nil {
 		return err
 	}
-	return c.swap(flow, readVersion(published), false)
+	v := readVersion(published)
+	if err := c.swap(flow, v, false); err != nil {
+		return err
+	}
+	return c.publishLock(flow.ID, v.lock)
 }
 
 // SetTrial has a snapshot of a locked flow's draft fire until flow.TrialUntil. With nil it stops firing for now.
@@ -62,6 +66,9 @@ func (c *Change) Remove(flow *store.Flow) error {
 		return err
 	}
 	if err := c.SetTrial(flow, nil); err != nil {
+		return err
+	}
+	if err := c.tx.SetFlowLock(store.FlowLock{FlowID: flow.ID}); err != nil {
 		return err
 	}
 	triggers, err := c.tx.Triggers(flow.ID)

@@ -60,6 +60,11 @@ func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
 			runs = append(runs, run)
 		}
 	}
+	return c.claimAll(runs, ready)
+}
+
+// claimAll claims locked runs for which there is room. It saves changed, which includes them.
+func (c *Change) claimAll(runs, changed []*store.Run) ([]*execution, error) {
 	var fresh []*store.Run
 	for _, run := range runs {
 		c.engine.claim(run)
@@ -80,7 +85,7 @@ func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
 		}
 	}
 	markClaimed(executions)
-	return executions, c.tx.SaveRuns(ready)
+	return executions, c.tx.SaveRuns(changed)
 }
 
 // loadExecutions readies stored runs to go on from their records.

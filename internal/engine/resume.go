@@ -40,5 +40,8 @@ func (c *Change) Resume(stopped *store.Run, actor string) (*store.Run, error) {
 	run.Entry = int64(runner.Resumed)
 	run.ResumedBy = actor
 	c.wakesEngines = true
+	if err := c.lineUpAgain(run); err != nil {
+		return nil, err
+	}
 	return run, c.tx.SaveResumed(run)
 }

@@ -75,6 +75,9 @@ func (r *room) judge(flowID int64, queue string) (left int, lack string) {
 
 // use counts a run and returns "", or else returns what it lacks.
 func (r *room) use(run *store.Run) string {
+	if name, isLine := store.ParseLockLine(run.Queue); isLine {
+		return forLock(name)
+	}
 	if left, lack := r.judge(run.FlowID, run.Queue); left <= 0 {
 		return lack
 	}

@@ -20,6 +20,7 @@ type version struct {
 	// queue is the one that its runs wait in. Unless that is "", stepQueues has the one that each step needs.
 	queue      string
 	stepQueues map[string]string
+	lock       lock
 	// err says why the document cannot be read.
 	err     error
 	program func() (*runner.Program, error)
@@ -31,6 +32,9 @@ func readVersion(row *store.Version) *version {
 		return unreadableVersion(row.ID, err)
 	}
 	v := &version{id: row.ID, number: row.Number, slug: row.FlowSlug, triggers: document.Triggers, queue: string(document.Queue())}
+	if document.Lock != nil {
+		v.lock = lock{name: document.Lock.Key(), most: document.Lock.Most()}
+	}
 	if v.queue != "" {
 		v.stepQueues = map[string]string{}
 		for _, step := range document.Steps {
@@ -62,7 +66,7 @@ func (v *version) definition(name string) (trigger.Definition, error) {
 
 // rowTemplate is the beginning of a ledger row of this version.
 func (v *version) rowTemplate(flowID int64, triggerName string, source ledger.Source) store.Run {
-	return store.Run{FlowID: flowID, VersionID: v.id, Version: v.number, Queue: v.queue, TriggerName: triggerName, Source: source}
+	return store.Run{FlowID: flowID, VersionID: v.id, Version: v.number, Queue: v.firstQueue(), TriggerName: triggerName, Source: source}
 }
 
 func (c *Change) loadVersionsOf(triggers []*store.Trigger) error {

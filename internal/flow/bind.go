@@ -98,6 +98,11 @@ func (b *binder) bind(node *yaml.Node, into reflect.Value, path string, depth in
 
 func (b *binder) bindStruct(node *yaml.Node, into reflect.Value, path string, depth int) {
 	switch part := into.Addr().Interface().(type) {
+	case *Lock:
+		if node.Kind != yaml.MappingNode {
+			b.bindScalar(node, reflect.ValueOf(&part.Name).Elem(), path)
+			return
+		}
 	case *Step:
 		written := reflect.New(stepForm.written).Elem()
 		b.bindStruct(node, written, path, depth)

@@ -14,6 +14,7 @@ type Document struct {
 	Tags        []string  `json:"tags,omitempty"`
 	Keep        string    `json:"keep,omitempty"`
 	Operators   bool      `json:"operators,omitempty"`
+	Lock        *Lock     `json:"lock,omitempty"`
 	Alerts      []Alert   `json:"alerts,omitzero"`
 	Inputs      Inputs    `json:"inputs,omitempty"`
 	Triggers    []Trigger `json:"triggers,omitempty"`

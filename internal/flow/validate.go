@@ -67,6 +67,7 @@ func Validate(doc Document, env Env) problem.List {
 func ValidateSteps(doc Document, env Env) problem.List {
 	v := &validator{doc: doc, env: env, graph: doc.Graph()}
 	v.inputs()
+	v.problems = append(v.problems, doc.Lock.check()...)
 	v.steps()
 	return v.problems
 }
@@ -89,6 +90,7 @@ func (v *validator) header() {
 			v.problems.Add("keep", "must be longer than zero")
 		}
 	}
+	v.problems = append(v.problems, v.doc.Lock.check()...)
 	v.problems = append(v.problems, ValidateAlerts(v.doc.Alerts, v.env)...)
 }
 

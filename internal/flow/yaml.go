@@ -34,7 +34,7 @@ var (
 func style(node *yaml.Node, field string) {
 	switch node.Kind {
 	case yaml.MappingNode:
-		if field == "rules" || field == "alerts" || field == "retry" {
+		if field == "rules" || field == "alerts" || field == "retry" || field == "lock" {
 			node.Style = yaml.FlowStyle
 		}
 		for pair := range slices.Chunk(node.Content, 2) {

@@ -25,6 +25,7 @@ const (
 	migrationLock = 0x62656c660001 + iota
 	scheduleLock
 	importLock
+	grantingLock
 )
 
 var (

@@ -4,6 +4,8 @@ import (
 	"fmt"
 	"strings"
 
+	"gorm.io/gorm"
+
 	"belfry/internal/ledger"
 )
 
@@ -81,9 +83,12 @@ func (r *Reader) NextWork(owner int64, now ledger.Millis) (NextWork, error) {
 
 // LockReadyRuns locks up to limit runs of a queue that may be picked up now, longest waiting first.
 func (tx *EngineTx) LockReadyRuns(now ledger.Millis, queue string, limit int) ([]*Run, error) {
-	return scanAll[Run](tx.db.Clauses(skipLocked).
-		Where("queue = @queue AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "queue": queue}).
-		Order("wake_at, id").Limit(limit))
+	return scanAll[Run](tx.readyRuns(now, queue, limit).Clauses(skipLocked))
+}
+
+func (r *Reader) readyRuns(now ledger.Millis, queue string, limit int) *gorm.DB {
+	return r.db.Where("queue = @queue AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "queue": queue}).
+		Order("wake_at, id").Limit(limit)
 }
 
 // RewindQueues lets go now the queued runs that a wrong clock let go in the future.

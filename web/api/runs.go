@@ -24,6 +24,7 @@ type ListedRun struct {
 	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string        `json:"reason"`
 	QueuedFor     string        `json:"queued_for,omitempty" doc:"What the run lacks, such as a command slot, memory or room on the server."`
+	QueuedBehind  int64         `json:"queued_behind,omitempty" doc:"The run that holds the lock which this one waits for."`
 	WasQueuedFor  string        `json:"was_queued_for,omitempty" doc:"What it last had to wait for, once it no longer does."`
 	Count         int64         `json:"count" doc:"How many planned times the row stands for. In a list, those within its range."`
 	AtLeast       bool          `json:"at_least,omitempty" doc:"The count is a lower bound."`
@@ -78,6 +79,10 @@ func listedRun(run history.Row, slug string) ListedRun {
 		listed.QueuedFor = run.QueuedFor
 	} else {
 		listed.WasQueuedFor = run.QueuedFor
+	}
+	if run.QueuedBehind != 0 {
+		listed.QueuedBehind = run.QueuedBehind
+		listed.Reason = run.QueueWords()
 	}
 	if run.Count > 1 {
 		listed.LastPlannedAt = at(run.LastPlannedAt)

@@ -105,6 +105,9 @@ func describeDocument(registry huma.Registry) *huma.Schema {
 		if path == "Alert.after" {
 			acceptScalars(field)
 		}
+		if path == "Document.lock" {
+			*field = huma.Schema{Description: field.Description, AnyOf: []*huma.Schema{{Type: huma.TypeString}, {Ref: field.Ref}}}
+		}
 		field.PrecomputeMessages()
 	}
 	for name, object := range registry.Map() {

@@ -14,6 +14,7 @@ var documentFields = map[string]string{
 	"Document.description": "What the flow is for.",
 	"Document.tags":        "Labels to filter the flows list by.",
 	"Document.keep":        "How long runs are kept, such as 14d. By default 30 days for successes and 90 for the rest.",
+	"Document.lock":        "Flows that name one lock never run together, or at most its limit do. Give the name alone, or name and limit.",
 	"Document.alerts":      "When to tell a channel. Left out, the defaults in Settings apply.",
 	"Document.operators":   "Lets operators run the flow, and cancel and resume its runs.",
 	"Document.inputs":      "What a run is given. Steps read each value as $.inputs.NAME.",

@@ -26,6 +26,7 @@ type Review struct {
 	// Problems would have it refused. While there are any, Triggers is empty.
 	Problems problem.List    `json:"problems,omitempty"`
 	Triggers []TriggerReview `json:"triggers"`
+	Lock     *LockReview     `json:"lock,omitempty"`
 	// Paused says that the flow, or everything, is paused, which publishing does not change.
 	Paused bool `json:"paused,omitempty"`
 }
@@ -87,6 +88,10 @@ func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, docum
 	}
 	if len(review.Problems) > 0 {
 		return review, nil
+	}
+	review.Lock, err = s.reviewLock(ctx, who, slug, document.Lock)
+	if err != nil {
+		return Review{}, err
 	}
 	for i, trigger := range document.Triggers {
 		review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, triggerIn(live, trigger.ID), &document.Triggers[i]))

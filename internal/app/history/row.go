@@ -23,6 +23,8 @@ type Row struct {
 	// QueuedFor is what the run last lacked, such as "a command slot". Queued says that it still does.
 	QueuedFor string
 	Queued    bool
+	// QueuedBehind is the run that holds the lock which it lacks, or 0.
+	QueuedBehind int64
 	// Cancel is the reason of a cancellation that has yet to take effect.
 	Cancel string
 	// RelatedID is the run that was in the way, the row that a manual run repeats, or a backfill's first run.
@@ -81,6 +83,8 @@ func (r Row) Cursor() string { return fmt.Sprintf("%d_%d", r.PlannedAt, r.ID) }
 // QueueWords says what the run lacks or had to wait for, or is "".
 func (r Row) QueueWords() string {
 	switch {
+	case r.QueuedBehind != 0:
+		return fmt.Sprintf("Queued behind run %d for %s", r.QueuedBehind, r.QueuedFor)
 	case r.Queued:
 		return "Queued for " + r.QueuedFor
 	case r.QueuedFor != "":

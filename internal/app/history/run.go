@@ -32,6 +32,8 @@ type Run struct {
 	Dropped ledger.Drop
 	// HeldAfterCrash says that it was recovered from a crash, and waits for a pause of everything to end.
 	HeldAfterCrash bool
+	// AheadInLine counts the runs that get its lock before it does.
+	AheadInLine int64
 	// TriggerRemoved is as in ListedRun.
 	TriggerRemoved bool
 }
@@ -91,6 +93,9 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 		return Run{}, err
 	}
 	run.TriggerRemoved = removed[id]
+	if err := run.addLockWait(r, row, s.Instant()); err != nil {
+		return Run{}, err
+	}
 	run.HeldAfterCrash, err = r.HeldAfterCrash(id, s.Instant())
 	if err != nil {
 		return Run{}, err

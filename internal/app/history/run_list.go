@@ -156,6 +156,10 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis
 	if err != nil {
 		return nil, err
 	}
+	waits, err := lockWaits(r, runs, now)
+	if err != nil {
+		return nil, err
+	}
 	documents, err := versionDocuments(r, versions)
 	listed := make([]ListedRun, 0, len(runs))
 	for _, run := range runs {
@@ -167,7 +171,7 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis
 		// A row that is kept in place for its reader may have left the range.
 		part := cmp.Or(s.part(run), run)
 		listed = append(listed, ListedRun{
-			Row: rowOf(part, fates[run.ID]), Whole: rowOf(run, store.Fate{}),
+			Row: rowOf(part, fates[run.ID]).behind(waits[run.ID]), Whole: rowOf(run, store.Fate{}),
 			Flow: authoring.HeadOf(owner, now), Zone: TriggerZone(documents[run.VersionID], run.TriggerName), TriggerRemoved: removed[run.ID],
 		})
 	}

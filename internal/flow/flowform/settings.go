@@ -17,6 +17,7 @@ func Settings(doc flow.Document) url.Values {
 	form := url.Values{
 		"name": {doc.Name}, "description": {doc.Description}, "tags": {strings.Join(doc.Tags, ", ")}, "keep": {doc.Keep},
 	}
+	writeLock(form, doc.Lock)
 	switch {
 	case doc.Alerts == nil:
 		form.Set("alerts", "default")
@@ -43,6 +44,7 @@ func ReadSettings(form url.Values, action string, doc *flow.Document) {
 	doc.Name = posted.Trimmed("name")
 	doc.Description = form.Get("description")
 	doc.Keep = posted.Trimmed("keep")
+	readLock(posted, doc)
 	if form.Get("tags") != strings.Join(doc.Tags, ", ") {
 		doc.Tags = readTags(form.Get("tags"))
 	}
