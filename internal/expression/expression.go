@@ -16,6 +16,8 @@ import (
 	"github.com/expr-lang/expr/parser"
 	"github.com/expr-lang/expr/vm"
 	lru "github.com/hashicorp/golang-lru/v2"
+
+	"belfry/internal/calendar"
 )
 
 const (
@@ -33,12 +35,19 @@ type Scope struct {
 	Now time.Time
 	// MayBeAbsent, if set, says which paths below $.steps are null where they do not exist.
 	MayBeAbsent func(step, field string) bool
+	// Columns has the order of the columns in the rows that steps have given.
+	Columns []ColumnOrder
+	// Calendar finds one by its name, and the trigger's for "". Without it there are only the built-in ones.
+	Calendar func(name string) (*calendar.Calendar, error)
 }
 
 // An Expression is compiled and safe for concurrent use.
 type Expression struct {
 	program *vm.Program
 	refs    []Ref
+	// spelled and calendars are those of its findings.
+	spelled   [][]string
+	calendars []string
 }
 
 // compiled spares the editor from compiling a whole flow at each keystroke, and lets flows share programs.
@@ -80,7 +89,7 @@ func compile(source string) (*Expression, error) {
 		return nil, found.err
 	}
 	r := rewriter{paths: found.paths}
-	rewritten := r.value(tree.Node)
+	rewritten := r.table(tree.Node)
 	if r.err != nil {
 		return nil, explain(r.err, source)
 	}
@@ -96,7 +105,7 @@ func compile(source string) (*Expression, error) {
 	if err != nil {
 		return nil, explain(err, source)
 	}
-	e := &Expression{program: program, refs: found.refs}
+	e := &Expression{program: program, refs: found.refs, spelled: found.spelled, calendars: found.calendars}
 	compiled.Add(strings.Clone(source), e)
 	return e, nil
 }
@@ -155,21 +164,38 @@ func (e plainError) Error() string { return string(e) }
 // Refs lists the paths that the expression reads.
 func (e *Expression) Refs() []Ref { return e.refs }
 
+// Calendars lists the calendars that the expression names in so many words.
+func (e *Expression) Calendars() []string { return e.calendars }
+
 // An evaluation is one working out of an expression.
 type evaluation struct {
+	*Expression
 	scope *Scope
+	// read has the columns of each file that fromCSV has read.
+	read [][]string
 	meter
 }
 
 // rehearsal stands in for a run while an expression is compiled.
-func rehearsal() *evaluation { return &evaluation{scope: &Scope{Now: time.Unix(0, 0).UTC()}} }
+func rehearsal() *evaluation { return new(Expression).begin(&Scope{Now: time.Unix(0, 0).UTC()}) }
+
+func (e *Expression) begin(scope *Scope) *evaluation { return &evaluation{Expression: e, scope: scope} }
+
+// work gives the expression's value before it is made plain.
+func (e *Expression) work(run *evaluation) (any, error) {
+	machine := vm.VM{MemoryBudget: maxBuilt}
+	value, err := machine.Run(e.program, environment{Root: run.scope.Root, Secrets: run.scope.Secrets, Run: run})
+	if err != nil {
+		return nil, explainTypes(err, e.program.Source().String())
+	}
+	return value, nil
+}
 
 // Eval returns the expression's value in the forms that Plain gives.
 func (e *Expression) Eval(scope *Scope) (any, error) {
-	machine := vm.VM{MemoryBudget: maxBuilt}
-	value, err := machine.Run(e.program, environment{Root: scope.Root, Secrets: scope.Secrets, Run: &evaluation{scope: scope}})
+	value, err := e.work(e.begin(scope))
 	if err != nil {
-		return nil, explainTypes(err, e.program.Source().String())
+		return nil, err
 	}
 	value, _, err = Plain(value)
 	return value, err

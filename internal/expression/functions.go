@@ -18,6 +18,8 @@ type function struct {
 	rewrite func(args []ast.Node) ast.Node
 	// buildsNothing keeps a result that was there before from counting against the limits.
 	buildsNothing bool
+	// readsTable lets its first argument be a Table.
+	readsTable bool
 }
 
 func takes(params ...param) function { return function{params: params} }
@@ -40,6 +42,11 @@ func (f function) does(run operation) function {
 func (f function) picks(run operation) function {
 	f.buildsNothing = true
 	return f.does(run)
+}
+
+func (f function) ofTable() function {
+	f.readsTable = true
+	return f
 }
 
 func (f function) becomes(rewrite func(args []ast.Node) ast.Node) function {
@@ -87,7 +94,7 @@ var functions = map[string]function{
 	"first":  takes(aListOrText.orNull()).picks(itemAt(0)),
 	"last":   takes(aListOrText.orNull()).picks(itemAt(-1)),
 	"get":    takes(anything, anything).picks(func(run *evaluation, args []any) (any, error) { return itemAt(args[1])(run, args) }),
-	"len":    takes(kind("a list, a map or text", is[[]any], is[map[string]any], is[string])),
+	"len":    takes(kind("a list, a map or text", is[[]any], is[map[string]any], is[string], is[Table])).ofTable().does(length),
 	"type":   takes(anything).does(typeName),
 
 	"keys":      takes(aMap).does(eachField(func(name string, _ any) any { return name })),
@@ -136,6 +143,18 @@ var functions = map[string]function{
 	"toBase64":    takes(aText),
 	"fromBase64":  takes(aText).does(fromBase64),
 	"urlEncode":   takes(asText).does(urlEncode),
+	"extract":     takes(aText.orNull(), aRegexp).does(extract),
+	"sha256":      takes(asText, anEncoding).mayOmit(1).does(sha256Of),
+	"hmac":        takes(asText, aText, anHMACChoice).mayOmit(1).repeated().does(hmacOf),
+	"uuid":        takes().does(newUUID),
+
+	"toCSV":   takes(someRows, csvWriting).mayOmit(1).ofTable().does(toCSV),
+	"fromCSV": takes(aText, csvReading).mayOmit(1).does(fromCSV),
+	"fromXML": takes(aText, xmlReading).mayOmit(1).does(fromXML),
+
+	"formatNumber":    takes(anything, aPlacesOrLanguage, aPlacesOrLanguage).mayOmit(2).does(formatNumber),
+	"formatDate":      takes(aMoment.orNull(), aPattern, aZone).mayOmit(2).does(formatDate),
+	"addBusinessDays": takes(aMoment, aWhole, aText).mayOmit(1).does(addBusinessDays),
 
 	"now":      takes(aZone).mayOmit(1).does(now),
 	"date":     takes(anything, anything, anything).mayOmit(2).does(date),

@@ -5,8 +5,10 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"reflect"
 	"slices"
 	"strings"
+	"unicode/utf8"
 
 	"github.com/expr-lang/expr/ast"
 )
@@ -21,6 +23,16 @@ var anOrder = aText.then(func(_ *evaluation, value any) (any, error) {
 	}
 	return nil, errors.New(`the order must be "asc" or "desc"`)
 })
+
+func length(_ *evaluation, args []any) (any, error) {
+	switch whole := args[0].(type) {
+	case Table:
+		return whole.Len, nil
+	case string:
+		return utf8.RuneCountInString(whole), nil
+	}
+	return reflect.ValueOf(args[0]).Len(), nil
+}
 
 func itemAt(key any) operation {
 	return func(_ *evaluation, args []any) (any, error) {

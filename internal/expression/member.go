@@ -15,6 +15,8 @@ type absence struct {
 	forgiven bool
 	// step and field are set for a path through $.steps.STEP.FIELD, about which the Scope is asked.
 	step, field string
+	// keepsTable is set for the last member of a path whose reader takes a Table as it is.
+	keepsTable bool
 }
 
 // along notes the step whose output a member lies in.
@@ -42,6 +44,9 @@ func (a absence) get(path string) operation {
 		}
 		if !found && !a.allowed(run) {
 			return nil, missing(args[0], path)
+		}
+		if table, ok := value.(Table); ok && !a.keepsTable {
+			return table.List(), nil
 		}
 		return value, nil
 	}
@@ -84,6 +89,7 @@ func member(from, key any) (any, bool) {
 
 // position counts a negative index from the end, and drops a fraction, as in list[len(list) / 2].
 func position(index any, length int) (int, bool) {
+	index = bareNumber(index)
 	if f, ok := index.(float64); ok {
 		index = int(f)
 	}

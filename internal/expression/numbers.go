@@ -13,7 +13,7 @@ import (
 	"time"
 )
 
-// A number is an int, a float64, or a json.Number with the digits of a whole number too long for an int.
+// A number is an int, a float64, a Decimal, or a json.Number with the digits of a whole number too long for an int.
 // A month and a weekday count as numbers too.
 
 const (
@@ -27,7 +27,7 @@ const (
 
 func isNumber(value any) bool {
 	switch value.(type) {
-	case int, float64, json.Number, time.Month, time.Weekday:
+	case int, float64, Decimal, json.Number, time.Month, time.Weekday:
 		return true
 	}
 	return false
@@ -39,6 +39,8 @@ func bareNumber(value any) any {
 		return int(v)
 	case time.Weekday:
 		return int(v)
+	case Decimal:
+		return v.bare()
 	}
 	return value
 }
@@ -55,6 +57,8 @@ func exact(value any) (*big.Rat, error) {
 	case float64:
 		text = digits(v)
 	case json.Number:
+		text = string(v)
+	case Decimal:
 		text = string(v)
 	}
 	if len(text) > maxDigits || strings.ContainsAny(text, "eE") {
@@ -93,6 +97,8 @@ func toFloat(value any) float64 {
 	case json.Number:
 		f, _ := v.Float64() // It is infinite past the range, which finite refuses.
 		return f
+	case Decimal:
+		return toFloat(json.Number(v))
 	default:
 		return v.(float64)
 	}
@@ -131,7 +137,11 @@ func (op arithmetic) apply(a, b any) (any, error) {
 	if err := cmp.Or(errX, errY); err != nil {
 		return nil, err
 	}
-	return fromExact(op.ratios(new(big.Rat), x, y))
+	result := op.ratios(new(big.Rat), x, y)
+	if isLong(a) || isLong(b) {
+		return fromLong(result)
+	}
+	return fromExact(result)
 }
 
 // isSmall is true of whole numbers that a float64 multiplies exactly, and much faster.
@@ -145,7 +155,7 @@ func wholePart(ratio *big.Rat) *big.Rat {
 }
 
 func compareNumbers(a, b any) (int, error) {
-	if x, y := toFloat(a), toFloat(b); x != y || math.Abs(x) < 1<<53 {
+	if x, y := toFloat(a), toFloat(b); x != y || math.Abs(x) < 1<<53 && !isLong(a) && !isLong(b) {
 		return cmp.Compare(x, y), nil
 	}
 	x, errX := exact(a)
@@ -195,6 +205,9 @@ func rounding(toWhole func(float64) float64) operation {
 		if f, ok := args[0].(float64); ok {
 			return finite(toWhole(f))
 		}
+		if long, ok := args[0].(Decimal); ok {
+			return roundLong(long, toWhole)
+		}
 		return args[0], nil
 	}
 }
@@ -219,6 +232,9 @@ func round(run *evaluation, args []any) (any, error) {
 		return nil, err
 	}
 	ratio.SetString(ratio.FloatString(places))
+	if isLong(args[0]) {
+		return fromLong(ratio)
+	}
 	return fromExact(ratio)
 }
 

@@ -66,7 +66,30 @@ func (v visitor) Visit(node *ast.Node) { v(*node) }
 type findings struct {
 	refs  []Ref
 	paths map[*ast.MemberNode]string
-	err   error
+	// spelled has the names of each map that is written out, the outermost first.
+	spelled [][]string
+	// calendars has those that are named in so many words.
+	calendars []string
+	err       error
+}
+
+func (f *findings) noteMap(n *ast.MapNode) {
+	var names []string
+	for _, pair := range n.Pairs {
+		if name, ok := pair.(*ast.PairNode).Key.(*ast.StringNode); ok {
+			names = append(names, name.Value)
+		}
+	}
+	f.spelled = slices.Insert(f.spelled, 0, names)
+}
+
+func (f *findings) noteCall(n *ast.CallNode) {
+	if n.Callee.String() != "addBusinessDays" || len(n.Arguments) < 3 {
+		return
+	}
+	if name, ok := n.Arguments[2].(*ast.StringNode); ok {
+		f.calendars = append(f.calendars, name.Value)
+	}
 }
 
 func survey(root ast.Node) findings {
@@ -93,6 +116,10 @@ func survey(root ast.Node) findings {
 			if n.Operator == "??" {
 				markOptional(n.Left, optional)
 			}
+		case *ast.MapNode:
+			found.noteMap(n)
+		case *ast.CallNode:
+			found.noteCall(n)
 		}
 	}))
 	for _, node := range starts {

@@ -15,7 +15,9 @@ type operation func(run *evaluation, args []any) (any, error)
 type rewriter struct {
 	// paths holds each member's spelling.
 	paths map[*ast.MemberNode]string
-	err   error
+	// variables holds the names that let has declared, which may be those of functions that came later.
+	variables []string
+	err       error
 }
 
 func (r *rewriter) fail(err error) ast.Node {
@@ -35,13 +37,21 @@ func (r *rewriter) each(nodes []ast.Node) []ast.Node {
 
 func (r *rewriter) value(node ast.Node) ast.Node { return r.rewrite(node, absence{}) }
 
+// table is value for a reader that takes a Table too.
+func (r *rewriter) table(node ast.Node) ast.Node {
+	if path, ok := node.(*ast.MemberNode); ok {
+		return r.member(path, absence{keepsTable: true})
+	}
+	return r.value(node)
+}
+
 // rewrite leaves the node as it is, because 1 < x < 9 holds x twice.
 func (r *rewriter) rewrite(node ast.Node, absent absence) ast.Node {
 	switch n := node.(type) {
 	case nil:
 		return &ast.NilNode{}
 	case *ast.IdentifierNode:
-		if _, isFunction := functions[n.Value]; isFunction {
+		if _, isFunction := functions[n.Value]; isFunction && !slices.Contains(r.variables, n.Value) {
 			return r.fail(fmt.Errorf("%s is a function; write %[1]s(…)", n.Value))
 		}
 	case *ast.BytesNode:
@@ -70,6 +80,7 @@ func (r *rewriter) rewrite(node ast.Node, absent absence) ast.Node {
 	case *ast.ConditionalNode:
 		return &ast.ConditionalNode{Cond: check("a condition", aTruth, r.value(n.Cond)), Exp1: r.value(n.Exp1), Exp2: r.value(n.Exp2)}
 	case *ast.VariableDeclaratorNode:
+		r.variables = append(r.variables, n.Name)
 		return &ast.VariableDeclaratorNode{Name: n.Name, Value: r.value(n.Value), Expr: r.value(n.Expr)}
 	case *ast.SequenceNode:
 		return &ast.SequenceNode{Nodes: r.each(n.Nodes)}
@@ -89,7 +100,9 @@ func (r *rewriter) member(n *ast.MemberNode, absent absence) ast.Node {
 		return name("$secrets")
 	}
 	absent = absent.along(n)
-	return do(absent.get(r.paths[n]), r.rewrite(n.Node, absent), r.value(n.Property))
+	get := absent.get(r.paths[n])
+	absent.keepsTable = false
+	return do(get, r.rewrite(n.Node, absent), r.value(n.Property))
 }
 
 func (r *rewriter) unary(n *ast.UnaryNode) ast.Node {
@@ -181,7 +194,11 @@ func (r *rewriter) arguments(label string, f function, written []ast.Node) []ast
 				r.fail(err)
 			}
 		}
-		args[i] = check(label, wanted, r.value(node))
+		if i == 0 && f.readsTable {
+			args[i] = check(label, wanted, r.table(node))
+		} else {
+			args[i] = check(label, wanted, r.value(node))
+		}
 	}
 	return args
 }

@@ -95,6 +95,15 @@ func (t Template) Refs() []Ref {
 	return refs
 }
 
+// Calendars lists the calendars that the template names in so many words.
+func (t Template) Calendars() []string {
+	var names []string
+	for _, p := range t.parts {
+		names = append(names, p.value.calendars...)
+	}
+	return names
+}
+
 // Text fills the template in.
 func (t Template) Text(scope *Scope) (string, error) {
 	return t.fill(scope, func(_, value string) (string, error) { return value, nil })

@@ -65,8 +65,12 @@ func fromJSON(run *evaluation, args []any) (any, error) {
 // standardBase64 lets in the alphabet of URLs and tokens, and text with or without padding.
 var standardBase64 = strings.NewReplacer("-", "+", "_", "/", "=", "", " ", "")
 
+func decodeBase64(text string) ([]byte, error) {
+	return base64.RawStdEncoding.DecodeString(standardBase64.Replace(text))
+}
+
 func fromBase64(_ *evaluation, args []any) (any, error) {
-	decoded, err := base64.RawStdEncoding.DecodeString(standardBase64.Replace(args[0].(string)))
+	decoded, err := decodeBase64(args[0].(string))
 	if err != nil {
 		return nil, errors.New("fromBase64() was given text that is not base64")
 	}
@@ -87,7 +91,7 @@ func typeName(_ *evaluation, args []any) (any, error) {
 		return "bool", nil
 	case string:
 		return "string", nil
-	case float64:
+	case float64, Decimal:
 		return "float", nil
 	case []any:
 		return "array", nil

@@ -21,7 +21,7 @@ type environment struct {
 	Now time.Time `expr:"$now"`
 }
 
-var options = []expr.Option{
+var languageOptions = []expr.Option{
 	expr.Env(environment{}),
 	expr.MaxNodes(2000),
 	expr.Function("$do", func(args ...any) (any, error) {
@@ -36,7 +36,7 @@ var options = []expr.Option{
 
 func newConfig() *conf.Config {
 	config := conf.CreateNew()
-	for _, option := range options {
+	for _, option := range languageOptions {
 		option(config)
 	}
 	return config

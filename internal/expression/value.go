@@ -21,6 +21,12 @@ const ErrTooLarge plainError = "the value is larger than the limit of 16 MiB"
 
 // FromJSON reads JSON into the forms that Plain gives.
 func FromJSON(source []byte) (any, error) {
+	value, err := decodeJSON(source)
+	return numbers(value), err
+}
+
+// decodeJSON leaves each number a json.Number.
+func decodeJSON(source []byte) (any, error) {
 	decoder := json.NewDecoder(bytes.NewReader(source))
 	decoder.UseNumber()
 	var value any
@@ -30,7 +36,7 @@ func FromJSON(source []byte) (any, error) {
 	if len(bytes.TrimSpace(source[decoder.InputOffset():])) > 0 {
 		return nil, errors.New("not valid JSON: there is more after the value")
 	}
-	return numbers(value), nil
+	return value, nil
 }
 
 // numbers replaces each json.Number in place.
@@ -113,7 +119,7 @@ func asFields[T any](entries map[any]T) map[string]any {
 }
 
 // Plain copies a value into the forms that come back unchanged from storage: nil, bool, int, float64,
-// json.Number, UTF-8 text, []any and map[string]any. It also gives the value's rough size as JSON.
+// json.Number, Decimal, UTF-8 text, []any and map[string]any. It also gives the value's rough size as JSON.
 func Plain(value any) (plain any, size int, err error) {
 	var c converter
 	plain = c.convert(value, 0)
@@ -141,6 +147,11 @@ func (c *converter) convert(value any, depth int) any {
 	case json.Number:
 		c.size += len(v)
 		return number(v)
+	case Decimal:
+		c.size += len(v)
+		return value
+	case Table:
+		return c.convert(v.List(), depth)
 	case string:
 		c.size += len(v)
 		if c.size > MaxValue {
@@ -201,6 +212,16 @@ func Text(value any) string {
 		return ""
 	case string:
 		return v
+	case int:
+		return strconv.Itoa(v)
+	case bool:
+		return strconv.FormatBool(v)
+	case Decimal:
+		return string(v)
+	case float64:
+		if !math.IsNaN(v) && !math.IsInf(v, 0) {
+			return digits(v)
+		}
 	case time.Time:
 		return FormatTime(v)
 	}
@@ -269,7 +290,7 @@ func describe(value any) string {
 		return strconv.FormatBool(v)
 	case int, json.Number, time.Month, time.Weekday:
 		return "a number"
-	case float64:
+	case float64, Decimal:
 		return "a number with a fraction"
 	case time.Time:
 		return "a time"
@@ -279,6 +300,8 @@ func describe(value any) string {
 		return "a time zone"
 	case []any:
 		return fmt.Sprintf("a list of %d", len(v))
+	case Table:
+		return fmt.Sprintf("a list of %d", v.Len)
 	case map[string]any:
 		return fmt.Sprintf("a map of %d", len(v))
 	}

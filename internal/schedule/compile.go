@@ -71,29 +71,12 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 }
 
 // CalendarName is the name under which the trigger's calendar is stored, or "" if it has none.
-func (t Trigger) CalendarName() string { return fold(squeeze(t.Calendar)) }
+func (t Trigger) CalendarName() string { return calendar.Key(t.Calendar) }
 
 func findCalendar(in *reader, t Trigger, env Env) *calendar.Calendar {
-	name := t.CalendarName()
-	if name == "" {
-		return calendar.Default()
-	}
-	if env.Calendar != nil {
-		stored, ok := env.Calendar(name)
-		if ok && stored == nil {
-			in.problems.Add("calendar", "the calendar %.64q cannot be read; Belfry's log has the cause", name)
-			return calendar.Default()
-		}
-		if ok {
-			return stored
-		}
-	}
-	if builtin, ok := calendar.Builtin(name); ok {
-		return builtin
-	}
-	advice := cmp.Or(calendar.Suggestion(name), "add it on the Calendars page, or name a country such as us or gb")
-	in.problems.Add("calendar", "there is no calendar named %.64q; %s", squeeze(t.Calendar), advice)
-	return calendar.Default()
+	found, err := calendar.Named(t.Calendar, env.Calendar)
+	in.check("calendar", err)
+	return cmp.Or(found, calendar.Default())
 }
 
 func (p *Plan) readRules(in *reader, rules []Rule, env Env) {

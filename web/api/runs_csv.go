@@ -17,6 +17,7 @@ import (
 	"belfry/internal/app"
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
+	"belfry/internal/format"
 	"belfry/internal/ledger"
 )
 
@@ -25,12 +26,12 @@ var csvColumns = []string{
 	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms", "made_good", "made_good_by", "stands_for", "resumed_by",
 }
 
-// spreadsheetValue matches text that a spreadsheet would take for a formula, a number or a date.
-var spreadsheetValue = regexp.MustCompile(`^[\t\r\n]|^[\s\p{Z}]*[-=+@＝＋－＠]|^[\d\s.,:/%-]+([eE][-+]?\d+)?$`)
+// spreadsheetValue matches text that a spreadsheet would take for a number or a date.
+var spreadsheetValue = regexp.MustCompile(`^[\d\s.,:/%-]+([eE][-+]?\d+)?$`)
 
-// spreadsheetText marks such text with the apostrophe that keeps it text.
+// spreadsheetText marks such text, and formulas, with the apostrophe that keeps it text.
 func spreadsheetText(text string) string {
-	if spreadsheetValue.MatchString(text) {
+	if format.LooksLikeFormula(text) || spreadsheetValue.MatchString(text) {
 		return "'" + text
 	}
 	return text

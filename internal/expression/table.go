@@ -1,0 +1,191 @@
+package expression
+
+import (
+	"cmp"
+	"fmt"
+	"iter"
+	"maps"
+	"slices"
+	"sync"
+)
+
+// A Table is a list of objects whose columns have an order. It may stand for such a list in a field of a step's output:
+// len, toCSV and Expression.Table then read it row by row, and only other uses make the objects, which take far more memory.
+type Table struct {
+	Columns []string
+	Len     int
+	// Rows gives each row's plain values, in a slice that the next row overwrites.
+	Rows iter.Seq[[]any]
+
+	list func() []any
+}
+
+// NewTable returns a table of count rows.
+func NewTable(columns []string, count int, rows iter.Seq[[]any]) Table {
+	table := Table{Columns: columns, Len: count, Rows: rows}
+	table.list = sync.OnceValue(func() []any {
+		objects := make([]any, 0, count)
+		for row := range rows {
+			fields := make(map[string]any, len(columns))
+			for i, name := range columns {
+				fields[name] = row[i]
+			}
+			objects = append(objects, fields)
+		}
+		return objects
+	})
+	return table
+}
+
+// List returns the rows as objects.
+func (t Table) List() []any { return t.list() }
+
+// pick returns a table of some of the columns.
+func (t Table) pick(columns []string) (Table, error) {
+	positions := make([]int, len(columns))
+	for i, name := range columns {
+		positions[i] = slices.Index(t.Columns, name)
+		if positions[i] < 0 && t.Len > 0 {
+			return t, fmt.Errorf("no row has the column %s", quote(name))
+		}
+	}
+	return NewTable(columns, t.Len, func(yield func([]any) bool) {
+		picked := make([]any, len(columns))
+		for row := range t.Rows {
+			for i, position := range positions {
+				picked[i] = row[position]
+			}
+			if !yield(picked) {
+				return
+			}
+		}
+	}), nil
+}
+
+// A ColumnOrder is the order of the columns in the rows that a step gave, which the rows' own objects do not keep.
+type ColumnOrder struct {
+	Step  string
+	Names []string
+}
+
+// ColumnsOf returns the columns that an output names beside its rows, or nil. With for_each they are the first item's.
+func ColumnsOf(output any) []string {
+	if outputs, ok := output.([]any); ok && len(outputs) > 0 {
+		output = outputs[0]
+	}
+	fields, _ := output.(map[string]any)
+	listed, _ := fields["columns"].([]any)
+	if fields["rows"] == nil {
+		return nil
+	}
+	var names []string
+	for _, name := range listed {
+		names = append(names, Text(name))
+	}
+	return names
+}
+
+// Table evaluates an expression that must give a list of objects.
+func (e *Expression) Table(scope *Scope) (Table, error) {
+	run := e.begin(scope)
+	value, err := e.work(run)
+	if err != nil {
+		return Table{}, err
+	}
+	table, err := aTable.take(run, "a table", value)
+	if err != nil {
+		return Table{}, err
+	}
+	return table.(Table), nil
+}
+
+var aTable = kind("a list of objects", is[Table], is[[]any]).then(func(run *evaluation, value any) (any, error) {
+	if items, isList := value.([]any); isList {
+		return run.tableOf(items)
+	}
+	return value, nil
+})
+
+// tableOf has a column for each name that any of the objects has.
+func (run *evaluation) tableOf(items []any) (Table, error) {
+	names := map[string]bool{}
+	for i, item := range items {
+		fields, ok := item.(map[string]any)
+		if !ok {
+			return Table{}, fmt.Errorf("the rows of a table must be objects, as in {name: .name}, and row %d is %s", i+1, describe(item))
+		}
+		for name := range fields {
+			names[name] = true
+		}
+		if len(names)*len(items) > maxBuilt {
+			return Table{}, errTooBig
+		}
+	}
+	if err := walk(items); err != nil {
+		return Table{}, err
+	}
+	columns := run.arrange(names)
+	return NewTable(columns, len(items), func(yield func([]any) bool) {
+		row := make([]any, len(columns))
+		for _, item := range items {
+			for i, name := range columns {
+				row[i] = plainCell(item.(map[string]any)[name])
+			}
+			if !yield(row) {
+				return
+			}
+		}
+	}), nil
+}
+
+// plainCell spares the usual values a copy. One that is too large says so in its cell.
+func plainCell(value any) any {
+	switch value.(type) {
+	case nil, bool, int, string, Decimal:
+		return value
+	}
+	plain, _, err := Plain(value)
+	if err != nil {
+		return "… " + err.Error() + " …"
+	}
+	return plain
+}
+
+// arrange puts names in the known order that fits them best, and the rest in that of the alphabet. Known are the maps
+// that the expression spells out, the files that it has read, and the run's queries, first those that it names.
+func (run *evaluation) arrange(names map[string]bool) []string {
+	var named, others [][]string
+	for _, order := range slices.Backward(run.scope.Columns) {
+		if slices.ContainsFunc(run.refs, func(ref Ref) bool { return ref.Touches("steps", order.Step, "rows") }) {
+			named = append(named, order.Names)
+		} else {
+			others = append(others, order.Names)
+		}
+	}
+	if len(names) == 0 {
+		// No row says what the columns are. A map that is written out may reshape the rows, or hold options.
+		if len(run.spelled) > 0 {
+			return nil
+		}
+		return append(slices.Concat(run.read, named), nil)[0]
+	}
+	misfit := func(order []string) int {
+		shared := 0
+		for _, name := range order {
+			if names[name] {
+				shared++
+			}
+		}
+		return len(order) + len(names) - 2*shared
+	}
+	known := slices.Concat(run.spelled, run.read, named, others)
+	slices.SortStableFunc(known, func(a, b []string) int { return cmp.Compare(misfit(a), misfit(b)) })
+	var columns []string
+	for _, name := range slices.Concat(append(known, slices.Sorted(maps.Keys(names)))...) {
+		if names[name] {
+			columns = append(columns, name)
+			names[name] = false
+		}
+	}
+	return columns
+}
