@@ -21,6 +21,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
+	"belfry/internal/calendar"
 	"belfry/internal/capacity"
 	"belfry/internal/engine"
 	"belfry/internal/ledger"
@@ -124,6 +125,9 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
 		Memory: config.MaxMemory / 2, Spool: a.spool, BaseURL: config.BaseURL,
+		Calendars: func(ctx context.Context) func(string) (*calendar.Calendar, bool) {
+			return a.engine.Calendars(a.store.Read(ctx))
+		},
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{

@@ -34,15 +34,16 @@ func fromCSV(run *evaluation, args []any) (any, error) {
 	if file.separator == "" {
 		file.separator = findSeparator(file)
 	}
-	rows, err := readRows(run, &file, option[[]string](args, "columns", nil), option(args, "header", true))
+	names := option[[]string](args, "columns", nil)
+	rows, err := readRows(run, &file, names, option(args, "header", names == nil))
 	if err != nil {
 		return nil, fmt.Errorf("fromCSV(): %w", err)
 	}
 	return rows, nil
 }
 
-// findSeparator takes the one that cuts the most records into as many cells as the first that it cuts at all, which
-// should be the header. So the decimal commas in a file with semicolons do not count.
+// findSeparator takes the one that cuts the most records into the same number of cells. So the decimal commas
+// in a file with semicolons lose, as its header has none.
 func findSeparator(file csvScanner) string {
 	best := ","
 	bestScore := 0
@@ -79,12 +80,14 @@ func (s *csvScanner) evenness() int {
 
 // readRows gives objects, or lists if the columns have no names.
 func readRows(run *evaluation, file *csvScanner, names []string, hasHeader bool) (rows []any, err error) {
-	header := csvRecord{cells: names}
+	var header csvRecord
 	if hasHeader {
 		header, err = readHeader(file)
 	}
-	if err == nil && hasHeader && names != nil {
-		err = plainError("columns is for a file without a header, so give header: false with it")
+	if names != nil {
+		header = csvRecord{cells: names}
+	} else if err == nil {
+		err = header.nameColumns()
 	}
 	if err != nil {
 		return nil, err
@@ -112,22 +115,21 @@ func readRows(run *evaluation, file *csvScanner, names []string, hasHeader bool)
 // rowCost is what an object counts for against maxBuilt, beside its cells.
 const rowCost = 10
 
-// readHeader passes over a title: lines of one cell above a table of several columns.
+// readHeader passes over a title: lines of one cell, and an empty one, above a table of several columns.
 func readHeader(file *csvScanner) (csvRecord, error) {
 	header, err := file.next()
 	ahead := *file
 	for candidate := header; err == nil && candidate.cells != nil && ahead.line < header.line+csvSample; {
 		if _, width := candidate.filled(); width > 1 {
+			if !candidate.afterBlank {
+				break
+			}
 			*file = ahead
-			header = candidate
-			break
+			return candidate, nil
 		}
 		candidate, _ = ahead.next() // reading the rows meets the same error
 	}
-	if err != nil {
-		return header, err
-	}
-	return header, header.nameColumns()
+	return header, err
 }
 
 // nameColumns gives the first column a name if it has none, as pandas and R leave it so.
@@ -139,7 +141,7 @@ func (r csvRecord) nameColumns() error {
 			r.cells[i] = "column1"
 		}
 		if seen[r.cells[i]] && name != "" {
-			return fmt.Errorf("line %d names the column %s twice; name the columns yourself, as in {header: false, skip: %[1]d, columns: […]}", r.line, quote(name))
+			return fmt.Errorf("line %d names the column %s twice; name them yourself, as in {header: true, columns: […]}", r.line, quote(name))
 		}
 		seen[r.cells[i]] = true
 	}

@@ -1,6 +1,7 @@
 package expression
 
 import (
+	"errors"
 	"fmt"
 	"strings"
 	"unicode"
@@ -10,6 +11,8 @@ import (
 type csvRecord struct {
 	line  int
 	cells []string
+	// afterBlank says that an empty row came before it.
+	afterBlank bool
 }
 
 // filled counts the cells that are not empty, and width those up to the last of them.
@@ -32,10 +35,11 @@ type csvScanner struct {
 	line int
 }
 
-// next returns the next record that holds anything. At the end it has no cells.
+// next returns the next record that holds anything, if only "". At the end it has no cells.
 func (s *csvScanner) next() (csvRecord, error) {
-	for s.rest != "" {
-		record := csvRecord{line: s.line + 1}
+	for from := s.line; s.rest != ""; {
+		record := csvRecord{line: s.line + 1, afterBlank: s.line > from}
+		quoted := strings.HasPrefix(s.rest, `"`)
 		for more := true; more; {
 			cell, err := s.cell()
 			if err != nil {
@@ -48,7 +52,7 @@ func (s *csvScanner) next() (csvRecord, error) {
 			s.rest, more = strings.CutPrefix(s.rest, s.separator)
 		}
 		s.skipLine()
-		if count, _ := record.filled(); count > 0 {
+		if count, _ := record.filled(); count > 0 || quoted && len(record.cells) == 1 {
 			return record, nil
 		}
 	}
@@ -91,9 +95,9 @@ func (s *csvScanner) cell() (string, error) {
 	return cell, nil
 }
 
-const (
-	errOpenQuote  plainError = "opens a quote that is never closed"
-	errAfterQuote plainError = `has more after a closing quote; within quotes, a quote is written ""`
+var (
+	errOpenQuote  = errors.New("opens a quote that is never closed")
+	errAfterQuote = errors.New(`has more after a closing quote; within quotes, a quote is written ""`)
 )
 
 func (s *csvScanner) quotedCell() (string, error) {

@@ -148,6 +148,8 @@ func explain(err error, source string) error {
 	switch {
 	case message == "unexpected token EOF":
 		message = "the expression ends too soon"
+	case message == `unexpected token Operator(":")` && strings.Contains(source, "{"):
+		message += "; as the value for each item, a map goes in brackets, as in map(rows, ({name: .name}))"
 	case message == "memory budget exceeded":
 		return errTooBig
 	case strings.HasPrefix(message, "unknown name"):

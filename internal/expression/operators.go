@@ -106,9 +106,9 @@ func multiply(_ *evaluation, a, b any) (any, error) {
 
 func divide(run *evaluation, a, b any) (any, error) {
 	switch {
-	case b == 0:
+	case isNumber(b) && toFloat(b) == 0:
 		return nil, errNotANumber
-	case isNumber(a) && isNumber(b) && toFloat(b) != 0:
+	case isNumber(a) && isNumber(b):
 		return division.apply(a, b)
 	case is[duration](a) && isNumber(b):
 		return a.(duration).times(1 / toFloat(b))

@@ -84,11 +84,19 @@ func (f *findings) noteMap(n *ast.MapNode) {
 }
 
 func (f *findings) noteCall(n *ast.CallNode) {
-	if n.Callee.String() != "addBusinessDays" || len(n.Arguments) < 3 {
+	if len(n.Arguments) < 2 {
 		return
 	}
-	if name, ok := n.Arguments[2].(*ast.StringNode); ok {
-		f.calendars = append(f.calendars, name.Value)
+	switch last := n.Arguments[len(n.Arguments)-1].(type) {
+	case *ast.MapNode:
+		// The map that was noted last holds options, and is no row.
+		if slices.Contains([]string{"toCSV", "fromCSV"}, n.Callee.String()) {
+			f.spelled = f.spelled[1:]
+		}
+	case *ast.StringNode:
+		if n.Callee.String() == "addBusinessDays" && len(n.Arguments) == 3 {
+			f.calendars = append(f.calendars, last.Value)
+		}
 	}
 }
 

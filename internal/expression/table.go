@@ -112,7 +112,7 @@ func (run *evaluation) tableOf(items []any) (Table, error) {
 	for i, item := range items {
 		fields, ok := item.(map[string]any)
 		if !ok {
-			return Table{}, fmt.Errorf("the rows of a table must be objects, as in {name: .name}, and row %d is %s", i+1, describe(item))
+			return Table{}, fmt.Errorf("the rows of a table must be objects, as from map(list, ({name: #})), and row %d is %s", i+1, describe(item))
 		}
 		for name := range fields {
 			names[name] = true
@@ -163,11 +163,7 @@ func (run *evaluation) arrange(names map[string]bool) []string {
 		}
 	}
 	if len(names) == 0 {
-		// No row says what the columns are. A map that is written out may reshape the rows, or hold options.
-		if len(run.spelled) > 0 {
-			return nil
-		}
-		return append(slices.Concat(run.read, named), nil)[0]
+		return append(slices.Concat(run.spelled, run.read, named), nil)[0]
 	}
 	misfit := func(order []string) int {
 		shared := 0

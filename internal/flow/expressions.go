@@ -3,6 +3,7 @@ package flow
 import (
 	"slices"
 
+	"belfry/internal/calendar"
 	"belfry/internal/expression"
 	"belfry/internal/step"
 )
@@ -45,6 +46,19 @@ func (d Document) Secrets() []string {
 		refs = append(refs, d.Steps[i].Refs()...)
 	}
 	return SecretsIn(refs)
+}
+
+// StepCalendars lists the calendars that the document's expressions name, as they are stored.
+func (d Document) StepCalendars() []string {
+	var names []string
+	for i := range d.Steps {
+		for _, source := range d.Steps[i].Sources() {
+			for _, name := range source.Calendars() {
+				names = append(names, calendar.Key(name))
+			}
+		}
+	}
+	return names
 }
 
 // SecretsIn lists the secrets that the paths name, in order.

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"belfry/internal/calendar"
 	"belfry/internal/expression"
 	"belfry/internal/schedule"
 	"belfry/internal/step"
@@ -36,6 +37,11 @@ func (c *pathChecker) check(source step.Source) error {
 			continue
 		}
 		if err := c.checkRef(ref, source); err != nil {
+			return err
+		}
+	}
+	for _, name := range source.Calendars() {
+		if _, err := calendar.Named(name, c.env.Calendar); err != nil {
 			return err
 		}
 	}

@@ -101,7 +101,7 @@ func valueAt(value any, path []string) any {
 // with the flow's secrets, which may be replaced before it is next read.
 func (r *run) forStorage(t *task, data step.Data, needed bool) (masked step.Data, sealed []byte) {
 	suspect := mayHoldCredentials(data)
-	if r.mask == nil && !suspect && !t.sensitive {
+	if !suspect && !t.sensitive && !mayHoldSecrets(data, r.mask) {
 		return data, nil
 	}
 	value := data.Value()

@@ -51,7 +51,7 @@ func (r *run) finish(t *task) {
 	r.recordStatus(t, now)
 	var output any
 	if t.outputRead && t.result.Output != nil {
-		output = t.result.Output.Value()
+		output = valueForSteps(t.result.Output)
 	}
 	r.limitStored(t)
 	r.journal.Note(t.record)
@@ -138,6 +138,7 @@ func (r *run) advance(t *task, output any) {
 func (r *run) complete(t *task, outcome []string, output any) {
 	if t.outputRead {
 		r.stepOutputs()[t.id] = output
+		r.noteColumns(t.id, output)
 	}
 	r.takeOutcome(t.title, outcome)
 	r.markDone(t)

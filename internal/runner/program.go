@@ -29,6 +29,7 @@ type trigger struct {
 	id, timezone string
 	input        *schedule.Input
 	next         []string
+	calendar     string
 	// inputs is what $.inputs is for a run that brings none.
 	inputs flow.InputValues
 }
@@ -115,7 +116,7 @@ func Compile(doc flow.Document) (*Program, error) {
 func triggersOf(doc flow.Document) []trigger {
 	triggers := make([]trigger, len(doc.Triggers))
 	for i, t := range doc.Triggers {
-		triggers[i] = trigger{id: t.ID, timezone: t.Timezone, input: t.Input, next: t.Next, inputs: doc.Inputs.Presets(t.Inputs)}
+		triggers[i] = trigger{id: t.ID, timezone: t.Timezone, calendar: t.Calendar, input: t.Input, next: t.Next, inputs: doc.Inputs.Presets(t.Inputs)}
 	}
 	if len(doc.Inputs) > 0 {
 		// A run without a trigger has the defaults.

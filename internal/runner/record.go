@@ -144,7 +144,7 @@ func plainValue(encoded json.RawMessage, data step.Data) any {
 	if data != nil {
 		return data.Value()
 	}
-	value, _ := expression.FromJSON(encoded)
+	value, _ := expression.FromExactJSON(encoded)
 	return value
 }
 

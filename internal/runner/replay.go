@@ -4,6 +4,7 @@ import (
 	"slices"
 
 	"belfry/internal/capacity"
+	"belfry/internal/expression"
 )
 
 // A history is one step's records, in order.
@@ -132,6 +133,10 @@ func (r *run) storedOutput(t *task) any {
 	r.outputBytes += size
 	if size > tinyOutput {
 		r.keep(t, capacity.ParsedSize*size)
+	}
+	if t.RawJSON && len(t.record.Sealed) == 0 && t.record.output == nil {
+		output, _ := expression.FromJSON(t.record.Output)
+		return output
 	}
 	return r.fromStorage(t.record.Sealed, t.record.Output, t.record.output)
 }

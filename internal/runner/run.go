@@ -44,6 +44,8 @@ type run struct {
 	// outputs is $.steps, and outputBytes roughly its size.
 	outputs     map[string]any
 	outputBytes int
+	// columns outlasts the outputs that it is from, as their rows may have been passed on.
+	columns []expression.ColumnOrder
 	// storedBytes is the size of what its records hold for showing.
 	storedBytes int
 

@@ -10,6 +10,7 @@ import (
 	"runtime/debug"
 	"time"
 
+	"belfry/internal/calendar"
 	"belfry/internal/capacity"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
@@ -40,7 +41,9 @@ type Config struct {
 	Box     *secret.Box
 	// Strays hides the secrets that a flow does not name. Box must be set with it too.
 	Strays func() *secret.Masker
-	Notify func(ctx context.Context, channel string, message notify.Message) error
+	// Calendars returns a lookup of stored calendars, for one run.
+	Calendars func(ctx context.Context) func(name string) (*calendar.Calendar, bool)
+	Notify    func(ctx context.Context, channel string, message notify.Message) error
 }
 
 // A Runner runs any number of runs at once.

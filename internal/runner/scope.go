@@ -25,9 +25,10 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 		if r.program.reads("run") || r.program.reads("flow") {
 			r.job.Name.AddTo(root, r.program.name, r.config.BaseURL)
 		}
-		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent}
+		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent, Calendar: r.calendars()}
 	}
 	r.scope.Now = now.In(r.scope.Now.Location())
+	r.scope.Columns = r.columns
 	delete(r.scope.Root, "item")
 	return r.scope, nil
 }

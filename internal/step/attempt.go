@@ -62,6 +62,14 @@ type Screener interface {
 	MayHoldCredentials() bool
 }
 
+// A Packed is Data that is far smaller than its Value, which the runner then makes only if it must.
+type Packed interface {
+	// MayHoldSecrets reports whether the mask may change its Value.
+	MayHoldSecrets(*secret.Masker) bool
+	// PackedValue is Value for later steps, with an expression.Table in place of a field that is a list of objects.
+	PackedValue() any
+}
+
 // Plain is Data that is already a plain value: nil, a bool, an int, a float64, a string, or an []any
 // or a map[string]any of those. expression.Plain turns other values into one.
 type Plain struct{ Is any }

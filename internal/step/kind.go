@@ -55,6 +55,8 @@ type Traits struct {
 	Outlives bool
 	// OnlyRequests says that it has no effect but through an outbound.Client, so a crash before its first request is written leaves no doubt.
 	OnlyRequests bool
+	// RawJSON says that its output is stored with JSON as others wrote it, so that 1.50 is to be read back as the 1.5 that its Value had.
+	RawJSON bool
 	// NoOutput says that a success leaves nothing worth suggesting to later steps.
 	NoOutput bool
 	// Waits says that the kind only lets time pass, so a run that is told to succeed need not finish it.

@@ -29,6 +29,18 @@ func (s Source) Refs() ([]expression.Ref, error) {
 	return compiled.Refs(), nil
 }
 
+// Calendars lists the calendars that the text names in so many words. Text that cannot be read names none.
+func (s Source) Calendars() []string {
+	if !s.Bare {
+		template, _ := expression.ParseTemplate(s.Text)
+		return template.Calendars()
+	}
+	if compiled, err := expression.Compile(s.Text); err == nil {
+		return compiled.Calendars()
+	}
+	return nil
+}
+
 // A Visitor sees a Source and returns its new text. The field is written only if that differs,
 // so a visit that changes nothing is safe on a document that others are reading.
 type Visitor func(Source) string

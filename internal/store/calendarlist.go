@@ -32,7 +32,7 @@ func (r *Reader) FlowsFiringBy(calendar string, limit int) ([]*Flow, error) {
 func (r *Reader) DraftsWithCalendars(limit int) (map[int64]string, error) {
 	var ids []int64
 	err := r.db.Raw(`SELECT id FROM `+r.indexed("flows", "flows_differing")+` WHERE differs AND deleted_at = 0
-		AND EXISTS (SELECT 1 FROM drafts WHERE flow_id = flows.id AND document LIKE '%"calendar":%') LIMIT ?`, limit).Scan(&ids).Error
+		AND EXISTS (SELECT 1 FROM drafts WHERE flow_id = flows.id AND (document LIKE '%"calendar":%' OR document LIKE '%addBusinessDays%')) LIMIT ?`, limit).Scan(&ids).Error
 	if err != nil {
 		return nil, fmt.Errorf("finding drafts with calendars: %w", err)
 	}

@@ -30,35 +30,49 @@ type CalendarUser struct {
 	Draft bool
 }
 
-// calendarUses holds the calendars that triggers fire by, and the flows whose drafts name each.
+// calendarUses holds the calendars that triggers fire by, and the flows whose live steps or drafts name each.
 type calendarUses struct {
 	firing []string
+	steps  map[string][]int64
 	drafts map[string][]int64
 }
 
 func readCalendarUses(r *store.Reader) (calendarUses, error) {
 	firing, firingErr := r.CalendarsFiredBy()
 	documents, draftsErr := r.DraftsWithCalendars(mostCalendarDrafts)
-	uses := calendarUses{firing, map[string][]int64{}}
+	counting, stepsErr := r.LiveVersionsWith("addBusinessDays")
+	uses := calendarUses{firing: firing, steps: map[string][]int64{}, drafts: map[string][]int64{}}
+	for _, version := range counting {
+		live, _ := flow.Decode([]byte(version.Document)) // one that cannot be read uses nothing
+		for _, name := range live.StepCalendars() {
+			uses.steps[name] = append(uses.steps[name], version.FlowID)
+		}
+	}
 	for id, stored := range documents {
 		draft, _ := flow.Decode([]byte(stored)) // one that cannot be read uses nothing
+		for _, name := range draft.StepCalendars() {
+			uses.drafts[name] = append(uses.drafts[name], id)
+		}
 		for _, trigger := range draft.Triggers {
 			if name := trigger.CalendarName(); name != "" {
 				uses.drafts[name] = append(uses.drafts[name], id)
 			}
 		}
 	}
-	return uses, cmp.Or(firingErr, draftsErr)
+	return uses, cmp.Or(firingErr, stepsErr, draftsErr)
 }
 
 func (u calendarUses) names() []string {
 	names := slices.AppendSeq(slices.Clone(u.firing), maps.Keys(u.drafts))
+	names = slices.AppendSeq(names, maps.Keys(u.steps))
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
 func (u calendarUses) of(r *store.Reader, name string) (CalendarUse, error) {
 	firing, firingErr := r.FlowsFiringBy(name, mostCalendarUsers+1)
+	counting, stepsErr := r.FlowsByID(u.steps[name])
+	firing = append(firing, counting...)
 	drafting, draftsErr := r.FlowsByID(u.drafts[name])
 	var users []CalendarUser
 	for i, f := range slices.Concat(firing, drafting) {
@@ -68,5 +82,5 @@ func (u calendarUses) of(r *store.Reader, name string) (CalendarUse, error) {
 	}
 	use := CalendarUse{Flows: users[:min(len(users), mostCalendarUsers)], More: len(users) > mostCalendarUsers}
 	slices.SortFunc(use.Flows, func(a, b CalendarUser) int { return cmp.Compare(a.Slug, b.Slug) })
-	return use, cmp.Or(firingErr, draftsErr)
+	return use, cmp.Or(firingErr, stepsErr, draftsErr)
 }

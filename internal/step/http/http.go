@@ -25,7 +25,7 @@ var Kind = &step.Kind{
 	About:      "Call an API or a webhook",
 	Doc:        "Send a request. Gives status, headers and body.",
 	New:        func() step.Spec { return &HTTP{} },
-	Traits:     step.Traits{OpenToEditors: true, OnlyRequests: true},
+	Traits:     step.Traits{OpenToEditors: true, OnlyRequests: true, RawJSON: true},
 	MergeWhole: []string{"json"},
 }
 

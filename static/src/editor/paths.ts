@@ -1,4 +1,4 @@
-// Puts $. paths into fields: by a click on a listed value, or from suggestions while typing.
+// Puts $. paths and functions into fields: by a click on a listed value, or from suggestions while typing.
 import { toast } from "../base/toast";
 import { root } from "./page";
 
@@ -7,8 +7,12 @@ type Field = HTMLInputElement | HTMLTextAreaElement;
 const mostSuggestions = 8;
 const typedPath = /\$(?:\.[\w.[\]"-]*)?$/;
 
+const typedName = /(?<![\w.$#"'`\]])[a-zA-Z]\w+$/;
+
 const list = document.getElementById("path-suggestions") as HTMLElement;
 const listed = () => [...root.querySelectorAll<HTMLElement>("#values [data-path]")];
+const functions = () => [...root.querySelectorAll<HTMLElement>("#values [data-function]")];
+const insertable = "[data-path], [data-function]";
 let field: Field | undefined;
 
 const beforeCaret = (field: Field) => field.value.slice(0, field.selectionStart ?? 0);
@@ -24,14 +28,27 @@ function typed(field: Field): string {
   return path === "$" && !inExpression(field) ? "" : path;
 }
 
-function insert(field: Field, path: string): void {
-  const [start, end] = [(field.selectionStart ?? 0) - typed(field).length, field.selectionEnd ?? 0];
+/** The start of a function's name that ends at the caret, within an expression and outside its quotes. */
+function typedFunction(field: Field): string {
+  const expression = beforeCaret(field).split("{{").pop() ?? "";
+  const inQuotes = /["'`]/.test(expression.replace(/"[^"]*"|'[^']*'|`[^`]*`/g, ""));
+  return inExpression(field) && !inQuotes && !typed(field) ? (expression.match(typedName)?.[0] ?? "") : "";
+}
+
+/** Puts in the path or the call that an element stands for. The caret is left within a call's brackets. */
+function insert(field: Field, { dataset }: HTMLElement): void {
+  const path = dataset.path ?? `${dataset.function}()`;
+  const begun = typedFunction(field);
+  const replaced = dataset.function?.toLowerCase().startsWith(begun.toLowerCase()) ? begun : "";
+  const start = (field.selectionStart ?? 0) - (dataset.path ? typed(field) : replaced).length;
+  const end = field.selectionEnd ?? 0;
   const closed = field.dataset.paths === "expression" || /^[^{]*\}\}/.test(field.value.slice(end));
   const text = inExpression(field) ? (closed ? path : `${path} }}`) : `{{ ${path} }}`;
   field.focus();
   field.setSelectionRange(start, end);
   // Unlike setRangeText, this keeps the field's own undo.
   document.execCommand("insertText", false, text);
+  if (dataset.function) field.setSelectionRange(start + text.indexOf(")"), start + text.indexOf(")"));
   close();
 }
 
@@ -64,14 +81,16 @@ function matching(start: string): HTMLElement[] {
 
 function suggest(field: Field): void {
   const start = typed(field).toLowerCase();
-  const matches = start ? matching(start) : [];
+  const name = typedFunction(field).toLowerCase();
+  const named = (value: HTMLElement) => name !== "" && value.dataset.function?.toLowerCase().startsWith(name);
+  const matches = start ? matching(start) : functions().filter(named);
   if (matches.length === 0) {
     close();
     return;
   }
   const options = matches.slice(0, mostSuggestions).map((value, i) => {
     const option = Object.assign(document.createElement("div"), { id: `path-${i}`, role: "option", className: "path" });
-    option.dataset.path = value.dataset.path;
+    Object.assign(option.dataset, value.dataset);
     option.append(...value.cloneNode(true).childNodes);
     return option;
   });
@@ -89,7 +108,7 @@ function onKey(event: KeyboardEvent): void {
   if (!option || !field) return;
   if (event.key === "ArrowDown") highlight(option.nextElementSibling ?? list.firstElementChild);
   else if (event.key === "ArrowUp") highlight(option.previousElementSibling ?? list.lastElementChild);
-  else if (event.key === "Enter") insert(field, option.dataset.path as string);
+  else if (event.key === "Enter") insert(field, option);
   else if (event.key === "Escape") close();
   else return;
   event.preventDefault();
@@ -97,7 +116,8 @@ function onKey(event: KeyboardEvent): void {
 
 function filter(): void {
   const words = (document.getElementById("values-filter") as HTMLInputElement).value.trim().toLowerCase();
-  for (const value of listed()) value.hidden = !value.textContent.toLowerCase().includes(words);
+  for (const value of [...listed(), ...functions()]) value.hidden = !value.textContent.toLowerCase().includes(words);
+  (document.getElementById("functions") as HTMLDetailsElement).open = words !== "";
 }
 
 if (root) {
@@ -114,11 +134,11 @@ if (root) {
   // The field keeps its focus and caret while a value is pressed.
   root.addEventListener(
     "mousedown",
-    (event) => (event.target as Element).closest("[data-path]") && event.preventDefault(),
+    (event) => (event.target as Element).closest(insertable) && event.preventDefault(),
   );
   root.addEventListener("click", ({ target }) => {
-    const path = (target as Element).closest<HTMLElement>("[data-path]")?.dataset.path;
-    if (path && field?.isConnected) insert(field, path);
-    else if (path) toast("Put the cursor in a field first, then pick the value to insert.");
+    const value = (target as Element).closest<HTMLElement>(insertable);
+    if (value && field?.isConnected) insert(field, value);
+    else if (value) toast("Put the cursor in a field first, then pick the value to insert.");
   });
 }
