@@ -109,6 +109,7 @@ linters:
           allow:
             - belfry/internal/step$
             - belfry/internal/stepform
+            - belfry/internal/connection
             - belfry/internal/capacity
             - belfry/internal/schedule
             - belfry/internal/expression
@@ -118,6 +119,19 @@ linters:
             - belfry/internal/problem
             - belfry/internal/secret
             - belfry/internal/zone
+        connection:
+          files: ["**/internal/connection/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow:
+            - belfry/internal/connection
+            - belfry/internal/capacity
+            - belfry/internal/expression
+            - belfry/internal/format
+            - belfry/internal/oauth
+            - belfry/internal/outbound
+            - belfry/internal/problem
+            - belfry/internal/secret
         store:
           files: ["**/internal/store/**", "!$test"]
           deny:
@@ -169,6 +183,7 @@ linters:
             - "**/internal/auth/**"
             - "**/internal/expression/**"
             - "**/internal/notify/**"
+            - "**/internal/oauth/**"
             - "**/internal/schedule/**"
             - "**/internal/secret/**"
             - "!$test"
@@ -179,6 +194,7 @@ linters:
             - belfry/internal/calendar
             - belfry/internal/cron
             - belfry/internal/format
+            - belfry/internal/oauth
             - belfry/internal/outbound
             - belfry/internal/problem
             - belfry/internal/recur

@@ -18,7 +18,7 @@ import (
 // The policy of docs/security.md, kept apart from the routes so that a slip in one of them shows.
 var (
 	openToStrangers = regexp.MustCompile(`^/($|healthz$|static/|sign-in|sign-out$|join/|feeds/|hooks/|ping/|api/v1/(openapi|flow\.schema)\.json$)`)
-	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|channels)`)
+	adminsOnly      = regexp.MustCompile(`^(/settings|/api/v1)/(users|invitations|audit|secrets|connections|channels)`)
 	// These go by the secret in their path, and never by a cookie.
 	triggerAddresses = regexp.MustCompile(`^/(hooks|ping)/`)
 	operatorsMayPost = regexp.MustCompile(`^(/api/v1)?/(flows/:slug/run|runs/:id/(cancel|rerun|resume))$`)

@@ -123,8 +123,8 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.spool = capacity.NewSpool(filepath.Join(config.DataDir, "spool"))
 	a.spool.DiskIsShort = func() bool { return upkeep.DiskIsShort(config.DataDir) }
 	a.runner = runner.New(runner.Config{
-		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Connections: config.connections(),
-		Memory: config.MaxMemory / 2, Spool: a.spool, BaseURL: config.BaseURL,
+		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Sockets: config.connections(),
+		Memory: config.MaxMemory / 2, Spool: a.spool, Connections: a.vault.UseConnection, BaseURL: config.BaseURL,
 		Calendars: func(ctx context.Context) func(string) (*calendar.Calendar, bool) {
 			return a.engine.Calendars(a.store.Read(ctx))
 		},

@@ -20,8 +20,10 @@ type Env struct {
 	Calendar func(name string) (*calendar.Calendar, bool)
 	// Secrets and Channels report whether one of that name exists.
 	Secrets, Channels func(name string) bool
-	MinInterval       time.Duration
-	NoCommands        bool
+	// Connections gives the kind of each, by its name.
+	Connections func() (map[string]string, error)
+	MinInterval time.Duration
+	NoCommands  bool
 	// OnServer is set if this machine is the one that will run the flow.
 	OnServer bool
 }

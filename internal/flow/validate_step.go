@@ -24,6 +24,7 @@ func (v *validator) steps() {
 		}
 		v.length(path+".name", s.Name, maxName)
 		v.spec(path, s)
+		v.connections(path, s)
 		v.limits(path, s)
 		for _, outcome := range s.Outcomes() {
 			v.outcome(path+"."+outcome.Path, *outcome.Targets)

@@ -80,7 +80,7 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 }
 
 func (r *run) setCall(t *task) {
-	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Mask: r.mask}
+	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Version: r.job.Version, Mask: r.mask}
 }
 
 // newRecord gives the task the record of a new attempt. It takes the place of one that was only waiting to begin.

@@ -12,6 +12,7 @@ import (
 
 	"belfry/internal/calendar"
 	"belfry/internal/capacity"
+	"belfry/internal/connection"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
@@ -34,8 +35,8 @@ type Config struct {
 	Memory int
 	// Spool is where large answers wait for it.
 	Spool *capacity.Spool
-	// Connections is how many its requests may have open, if that is fewer than the machine allows.
-	Connections int
+	// Sockets is how many its requests may have open, if that is fewer than the machine allows.
+	Sockets int
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, version int64, names []string) (map[string]string, error)
 	Box     *secret.Box
@@ -44,6 +45,8 @@ type Config struct {
 	// Calendars returns a lookup of stored calendars, for one run.
 	Calendars func(ctx context.Context) func(name string) (*calendar.Calendar, bool)
 	Notify    func(ctx context.Context, channel string, message notify.Message) error
+	// Connections finds those that steps name.
+	Connections connection.Finder
 }
 
 // A Runner runs any number of runs at once.
@@ -67,7 +70,7 @@ func New(config Config) *Runner {
 		config:   config,
 		queues:   map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
 		budget:   capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
-		services: step.Services{Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Connections, math.MaxInt)), Notify: config.Notify, NoCommands: config.NoCommands},
+		services: step.Services{Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Sockets, math.MaxInt)), Notify: config.Notify, Connections: config.Connections, NoCommands: config.NoCommands},
 	}
 }
 

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/connection"
 	"belfry/internal/expression"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
@@ -83,6 +84,8 @@ type Services struct {
 	Client     *outbound.Client
 	Notify     func(ctx context.Context, channel string, message notify.Message) error
 	NoCommands bool
+	// Connections is for Connected.
+	Connections connection.Finder
 }
 
 // A Run is what a step may ask of its run, on any goroutine.
@@ -96,6 +99,8 @@ type Call struct {
 	*Services
 	// Key is the same for every attempt at one run, step and item.
 	Key string
+	// Version identifies the stored document, on which it depends what connections the step may use.
+	Version int64
 	// Run is the run that the attempt belongs to.
 	Run Run
 	// Mask hides the run's secrets. The runner masks all that it stores, so a kind needs it only to cut text or to send it to people.

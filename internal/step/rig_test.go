@@ -19,6 +19,9 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/connection"
+	"belfry/internal/connection/connectiontest"
+	httpconn "belfry/internal/connection/http"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
 	"belfry/internal/runner"
@@ -33,8 +36,9 @@ var start = time.Date(2026, 3, 10, 3, 30, 0, 0, time.UTC)
 // A world is what examples act on: a server at $URL, a folder at $DIR, a channel named ops, and a secret named KEY.
 type world struct {
 	*testing.T
-	url string
-	dir string
+	url         string
+	dir         string
+	connections *connectiontest.Set
 	// effects counts the requests and messages that have arrived.
 	effects atomic.Int64
 	// hangs has both go unanswered.
@@ -42,7 +46,7 @@ type world struct {
 }
 
 func newWorld(t *testing.T) *world {
-	w := &world{T: t, dir: t.TempDir()}
+	w := &world{T: t, dir: t.TempDir(), connections: connectiontest.New(t)}
 	server := httptest.NewServer(http.HandlerFunc(func(answer http.ResponseWriter, request *http.Request) {
 		body, _ := io.ReadAll(request.Body)
 		_ = w.receive(request.Context())
@@ -50,6 +54,7 @@ func newWorld(t *testing.T) *world {
 	}))
 	t.Cleanup(server.Close)
 	w.url = server.URL
+	w.connections.Put("shop", httpconn.Kind, connection.Values{"base_url": w.url, "auth.type": "bearer", "auth.token": secretValue})
 	return w
 }
 
@@ -152,9 +157,10 @@ func (w *world) run(doc flow.Document, from disk, entry runner.Entry) ending {
 	w.must(err)
 	now := start
 	server := runner.New(runner.Config{
-		Now:    func() time.Time { return now },
-		Box:    secret.NewBox("key"),
-		Notify: func(ctx context.Context, _ string, _ notify.Message) error { return w.receive(ctx) },
+		Now:         func() time.Time { return now },
+		Connections: w.connections.Find,
+		Box:         secret.NewBox("key"),
+		Notify:      func(ctx context.Context, _ string, _ notify.Message) error { return w.receive(ctx) },
 		Secrets: func(context.Context, int64, []string) (map[string]string, error) {
 			return map[string]string{"KEY": secretValue}, nil
 		},

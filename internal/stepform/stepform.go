@@ -28,6 +28,8 @@ func Flatten(controls []Control) []Control {
 		switch control := control.(type) {
 		case Row:
 			all = append(all, Flatten(control.Controls)...)
+		case Fold:
+			all = append(all, Flatten(control.Controls)...)
 		case Choice:
 			for _, field := range control.fields() {
 				all = append(all, field)

@@ -59,7 +59,7 @@ func (tx *Tx) deleteNamed(model any, name string) error {
 	return result.Error
 }
 
-// DeleteSealed removes every secret and channel.
+// DeleteSealed removes every secret, channel and connection.
 func (tx *Tx) DeleteSealed() error {
-	return tx.db.Exec("DELETE FROM secrets; DELETE FROM channels").Error
+	return tx.db.Exec("DELETE FROM secrets; DELETE FROM channels; DELETE FROM connections").Error
 }

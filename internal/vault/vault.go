@@ -1,4 +1,4 @@
-// Package vault keeps secrets, channels and the heartbeat address encrypted in the store.
+// Package vault keeps secrets, channels, connections and the heartbeat address encrypted in the store.
 // It reads them afresh for each use, so a change applies on every replica at once.
 package vault
 
@@ -11,6 +11,7 @@ import (
 	"io/fs"
 	"path/filepath"
 
+	"belfry/internal/connection"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
@@ -29,12 +30,21 @@ type Vault struct {
 	store *store.Store
 	box   secret.Box
 
+	guard outbound.Guard
+
 	strays strays
+	open   connection.Shared
 }
 
 // New returns a locked vault.
 func New(s *store.Store, guard outbound.Guard) *Vault {
-	return &Vault{Sender: notify.NewSender(guard), store: s}
+	return &Vault{Sender: notify.NewSender(guard), store: s, guard: guard}
+}
+
+// Close closes the connections that are open.
+func (v *Vault) Close() {
+	v.Sender.Close()
+	v.open.KeepOnly(nil)
 }
 
 // Box is what the vault encrypts with, once it is unlocked.
@@ -47,7 +57,7 @@ func (v *Vault) Unlock(ctx context.Context, given, folder string, reset bool) er
 	if err != nil {
 		return err
 	}
-	const advice = "give the right one as BELFRY_SECRET_KEY or in %s; if it is lost, --reset-secret-key deletes all secrets and channels"
+	const advice = "give the right one as BELFRY_SECRET_KEY or in %s; if it is lost, --reset-secret-key deletes all secrets, channels and connections"
 	path := filepath.Join(folder, secret.KeyFile)
 	key, err := secret.LoadKey(given, folder, check == "" || reset)
 	if errors.Is(err, fs.ErrNotExist) {

@@ -84,6 +84,7 @@ func (s *server) routes() {
 	s.scheduleRoutes()
 	s.fileRoutes()
 	s.secretRoutes()
+	s.connectionRoutes()
 	s.accountRoutes()
 	s.serverRoutes()
 	s.descriptionRoutes()
@@ -105,6 +106,8 @@ type op struct {
 	about   string
 	// bodyLimit defaults to the size of a flow document.
 	bodyLimit int64
+	// unchecked leaves checking the body to the use case, which words its problems better than a schema can.
+	unchecked bool
 	// onlyReads is for a POST that may change nothing, and tells whether this request is such a one.
 	onlyReads func(echo.Context) bool
 	// ownKeys says that the handler heeds Idempotency-Key itself.
@@ -130,7 +133,8 @@ func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Act
 	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), rule)
 	operation := huma.Operation{
 		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
-		MaxBodyBytes: o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
+		SkipValidateBody: o.unchecked,
+		MaxBodyBytes:     o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
 	}
 	if o.action == access.Enter {
 		operation.Security = []map[string][]string{{}}

@@ -8,16 +8,18 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"belfry/internal/connection"
 	"belfry/internal/problem"
 )
 
 // An Error is an RFC 9457 problem.
 type Error struct {
-	Title    string       `json:"title"`
-	Status   int          `json:"status"`
-	Detail   string       `json:"detail" doc:"The cause, worded for a person."`
-	Errors   problem.List `json:"errors,omitempty" doc:"With 422: each mistake, its field and, in a document, its line."`
-	Readings []Reading    `json:"readings,omitempty" doc:"For an ambiguous schedule: the meanings to choose from."`
+	Title    string            `json:"title"`
+	Status   int               `json:"status"`
+	Detail   string            `json:"detail" doc:"The cause, worded for a person."`
+	Errors   problem.List      `json:"errors,omitempty" doc:"With 422: each mistake, its field and, in a document, its line."`
+	Readings []Reading         `json:"readings,omitempty" doc:"For an ambiguous schedule: the meanings to choose from."`
+	Offer    *connection.Offer `json:"offer,omitempty" doc:"For the test of a connection: what it found, for an admin to confirm."`
 }
 
 func errorOf(status int, detail string, problems problem.List) *Error {

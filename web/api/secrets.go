@@ -54,7 +54,7 @@ func (s *server) listSecrets(ctx context.Context, who auth.Actor, _ *none) (*rep
 	}
 	withheld := map[string][]string{}
 	for _, version := range unapproved {
-		withheld[version.Secret] = append(withheld[version.Secret], version.Slug)
+		withheld[version.Name] = append(withheld[version.Name], version.Slug)
 	}
 	secrets, err := s.App.Settings.Secrets(ctx, who)
 	return ok(SecretList{each(secrets, func(row *settings.Secret) Secret {

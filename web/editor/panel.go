@@ -160,6 +160,9 @@ func (r *flowRequest) panelForm(p *panel, saved url.Values, fieldless []string, 
 func (r *flowRequest) stepPanel(p *panel, index int, run *history.Run) (templ.Component, error) {
 	step := p.Doc.Steps[index]
 	form, err := r.panelForm(p, flowform.Step(step), flowform.Fieldless(step), len(step.Channels()) > 0)
+	if err == nil && len(step.ConnectionFields()) > 0 {
+		form.Connections, err = r.App.Settings.ConnectionNames(r.ctx, r.who)
+	}
 	view := templates.StepPanel{PanelForm: form, Step: step, Node: r.node, Titles: targetTitles(&p.Doc), Fresh: r.fresh}
 	view.ValuesURL, view.ValuesKey = r.valuesSource(index, run)
 	return templates.StepForm(view), err

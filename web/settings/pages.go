@@ -10,6 +10,7 @@ func Mount(s *site.Site) {
 	p := &pages{s}
 	p.alertRoutes()
 	p.channelRoutes()
+	p.connectionRoutes()
 	p.settingsRoutes()
 	p.secretRoutes()
 	p.stepSettingsRoutes()

@@ -95,6 +95,9 @@ func (s *pages) approveVersion(c echo.Context) error {
 		return err
 	}
 	site.Toast(c, "Approved v%d of %s", number, c.Param("slug"))
+	if site.Field(c, "from") == "connections" {
+		return site.Redirect(c, connectionsPath)
+	}
 	return site.Redirect(c, secretsPath)
 }
 

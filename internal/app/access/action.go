@@ -28,10 +28,11 @@ const (
 	UseAddress Action = "use address"
 
 	// Approve makes a version an admin's. Whoever may do that is not barred by what is in a flow.
-	Approve        Action = "approve"
-	ManageSecrets  Action = "manage secrets"
-	ManageAlerts   Action = "manage alerts"
-	ChangeSettings Action = "change settings"
+	Approve           Action = "approve"
+	ManageSecrets     Action = "manage secrets"
+	ManageConnections Action = "manage connections"
+	ManageAlerts      Action = "manage alerts"
+	ChangeSettings    Action = "change settings"
 	// ManageUsers covers invitations and other people's tokens too.
 	ManageUsers  Action = "manage users"
 	ReadAuditLog Action = "read audit log"
@@ -59,12 +60,13 @@ var rules = map[Action]rule{
 	EditCalendars:   {role: auth.Editor},
 	UseAddress:      {role: auth.Editor, verb: "see or replace an address of a flow"},
 
-	Approve:        {role: auth.Admin},
-	ManageSecrets:  {role: auth.Admin},
-	ManageAlerts:   {role: auth.Admin},
-	ChangeSettings: {role: auth.Admin},
-	ManageUsers:    {role: auth.Admin},
-	ReadAuditLog:   {role: auth.Admin},
+	Approve:           {role: auth.Admin},
+	ManageSecrets:     {role: auth.Admin},
+	ManageConnections: {role: auth.Admin},
+	ManageAlerts:      {role: auth.Admin},
+	ChangeSettings:    {role: auth.Admin},
+	ManageUsers:       {role: auth.Admin},
+	ReadAuditLog:      {role: auth.Admin},
 }
 
 // Role is the least role that may take the action, or "" if the action is unknown.

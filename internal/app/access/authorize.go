@@ -25,6 +25,9 @@ type Resource struct {
 	Secrets []string
 	// ClosedSecrets lists the secrets that editors may not use. It is called only if any is named.
 	ClosedSecrets func() ([]string, error)
+	// Connections and ClosedConnections are the same for connections.
+	Connections       []string
+	ClosedConnections func() ([]string, error)
 }
 
 // Any stands for no resource in particular, so that only the role counts.
@@ -60,22 +63,33 @@ func Allowed(who auth.Actor, action Action) bool { return Authorize(who, action,
 // needsAdmin says what in the resource only an admin may set going, or "".
 func (r Resource) needsAdmin() (string, error) {
 	secrets := slices.Clone(r.Secrets)
+	connections := slices.Clone(r.Connections)
 	for _, document := range r.Documents {
 		if kind := document.AdminKind(); kind != nil {
 			return "has a " + kind.Name + " step", nil
 		}
 		secrets = append(secrets, document.Secrets()...)
+		connections = append(connections, document.Connections()...)
 	}
-	if len(secrets) == 0 {
+	reason, err := firstClosed("secret", secrets, r.ClosedSecrets)
+	if reason != "" || err != nil {
+		return reason, err
+	}
+	return firstClosed("connection", connections, r.ClosedConnections)
+}
+
+// firstClosed words the first of names that editors may not use, or is "".
+func firstClosed(noun string, names []string, listClosed func() ([]string, error)) (string, error) {
+	if len(names) == 0 {
 		return "", nil
 	}
-	closed, err := r.ClosedSecrets()
+	closed, err := listClosed()
 	if err != nil {
 		return "", err
 	}
-	for _, name := range secrets {
+	for _, name := range names {
 		if slices.Contains(closed, name) {
-			return fmt.Sprintf("uses the secret %s, which is not open to editors", name), nil
+			return fmt.Sprintf("uses the %s %s, which is not open to editors", noun, name), nil
 		}
 	}
 	return "", nil

@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 
 	"belfry/internal/app/access"
 	"belfry/internal/app/usecase"
@@ -161,6 +162,7 @@ func (s *Service) flowEnv(r *store.Reader) flow.Env {
 	return flow.Env{
 		Now: s.Now(), Calendar: s.engine.Calendars(r), MinInterval: s.config.MinInterval, NoCommands: s.config.NoCommands,
 		Secrets: usecase.Among(r.SecretNames), Channels: usecase.Among(r.ChannelNames), OnServer: true,
+		Connections: sync.OnceValues(r.ConnectionKinds),
 	}
 }
 

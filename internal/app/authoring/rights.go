@@ -18,7 +18,9 @@ type Rights struct {
 	who auth.Actor
 	// closedSecrets lists those that editors may not use. It asks the database once at most.
 	closedSecrets func() ([]string, error)
-	server        step.Env
+	// closedConnections is the same for connections.
+	closedConnections func() ([]string, error)
+	server            step.Env
 }
 
 // Rights returns someone's rights as they are now.
@@ -30,7 +32,7 @@ func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
 
 // RightsIn is Service.Rights within a transaction.
 func RightsIn(r *store.Reader, who auth.Actor) Rights {
-	return Rights{who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames)}
+	return Rights{who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames), closedConnections: sync.OnceValues(r.ClosedConnectionNames)}
 }
 
 // Change returns why the person may not edit, publish, try or delete a flow, or nil. Incoming are documents that
@@ -99,6 +101,11 @@ func (r Rights) UseSecret(name string) bool {
 	return access.Authorize(r.who, access.EditFlow, access.Resource{Secrets: []string{name}, ClosedSecrets: r.closedSecrets}) == nil
 }
 
+// UseConnection reports whether the person may name a connection in a flow.
+func (r Rights) UseConnection(name string) bool {
+	return access.Authorize(r.who, access.EditFlow, access.Resource{Connections: []string{name}, ClosedConnections: r.closedConnections}) == nil
+}
+
 func (r Rights) authorize(action access.Action, documents ...flow.Document) error {
-	return access.Authorize(r.who, action, access.Resource{Documents: documents, ClosedSecrets: r.closedSecrets})
+	return access.Authorize(r.who, action, access.Resource{Documents: documents, ClosedSecrets: r.closedSecrets, ClosedConnections: r.closedConnections})
 }

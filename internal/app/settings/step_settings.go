@@ -57,7 +57,7 @@ func (s *Service) checkCommandLimit(who auth.Actor, text string) (settingWrite, 
 
 // LoadStepSettings reads what steps go by from the database.
 func (s *Service) LoadStepSettings(ctx context.Context) error {
-	return errors.Join(s.loadCommandLimit(ctx), s.vault.ReadStrays(ctx))
+	return errors.Join(s.loadCommandLimit(ctx), s.vault.ReadStrays(ctx), s.vault.CloseChangedConnections(ctx))
 }
 
 func (s *Service) loadCommandLimit(ctx context.Context) error {
