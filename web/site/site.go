@@ -25,7 +25,7 @@ type Config struct {
 	TrustedProxies []netip.Prefix
 	// OIDC is nil without single sign-on.
 	OIDC *auth.OIDC
-	// Worker leaves only the routes that monitors use.
+	// Worker leaves only /healthz and /metrics.
 	Worker bool
 }
 

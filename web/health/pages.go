@@ -1,5 +1,5 @@
-// Package monitor is what monitors ask, /healthz and /metrics, and the banners that tell people the same.
-package monitor
+// Package health serves /healthz and /metrics, and the banners that tell people the same.
+package health
 
 import "belfry/web/site"
 
