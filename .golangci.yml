@@ -202,6 +202,11 @@ linters:
             - belfry/internal/secret
             - belfry/internal/version
             - belfry/internal/zone
+        ping:
+          files: ["**/internal/ping/**", "!$test"]
+          list-mode: lax
+          deny: [{pkg: belfry, desc: this is a lower layer}]
+          allow: [belfry/internal/ledger]
         leaves:
           files:
             - "**/internal/calendar/**"

@@ -12,6 +12,7 @@ import (
 	"belfry/web/feeds"
 	"belfry/web/flows"
 	"belfry/web/health"
+	"belfry/web/pings"
 	"belfry/web/reference"
 	"belfry/web/runs"
 	"belfry/web/settings"
@@ -19,7 +20,7 @@ import (
 )
 
 var subjects = []func(*site.Site){
-	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, account.Mount, feeds.Mount, health.Mount, reference.Mount,
+	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, account.Mount, feeds.Mount, health.Mount, pings.Mount, reference.Mount,
 }
 
 // New returns the HTTP handler for pages, assets and the API.

@@ -75,7 +75,7 @@ func (b *book) observe(f *subject, run *store.Run) {
 		b.count(f, flow.WhenNoSuccess, "", run)
 	}
 	misses := f.find(flow.WhenMissed, run.TriggerName)
-	if run.Source == ledger.Scheduled && slices.Contains(failures, string(run.Status)) && answers(run, misses) {
+	if (run.Source == ledger.Scheduled || run.Source == ledger.Monitor) && slices.Contains(failures, string(run.Status)) && answers(run, misses) {
 		// The trigger fires again, and its trouble goes on as this failure.
 		b.close(f, run.ID, misses)
 	}
@@ -137,7 +137,10 @@ func (b *book) count(f *subject, kind, trigger string, run *store.Run) {
 	if incident.Count == 0 || !isRunNow(run) {
 		incident.Latest = max(incident.Latest, timeOf(run))
 	}
-	incident.Count += max(run.Count, 1)
+	// A job that overran its grace and then reported a failure has failed once.
+	if run.Source != ledger.Monitor || incident.RunID != run.ID {
+		incident.Count += max(run.Count, 1)
+	}
 	incident.RunID = run.ID
 	incident.Reason = store.Text(run.Reason)
 	b.raise(f, incident)

@@ -76,7 +76,7 @@ type ServerRole string
 const (
 	RoleAll    ServerRole = "all"
 	RoleWeb    ServerRole = "web"
-	RoleWorker ServerRole = "worker"
+	RoleWorker ServerRole = store.WorkerRole
 )
 
 // An App is one open Belfry.

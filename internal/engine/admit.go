@@ -45,6 +45,8 @@ type newRow struct {
 	// times is those that do not run, and inWay the run that made them skip.
 	times ledger.Times
 	inWay *store.Run
+	// deadline is when a monitor stops waiting for the row's ping, or 0.
+	deadline ledger.Millis
 	// joined says that the times went into a stretch that was already stored.
 	joined bool
 }
@@ -53,7 +55,9 @@ type newRow struct {
 func (a *admission) admit(requests []trigger.Request) {
 	a.lane = slices.Clip(a.lane) // so that appending leaves the caller's alone
 	a.skipPaused(requests)
-	if a.timetable != nil {
+	if a.policy.AwaitsPings {
+		a.skipUnwatched(requests)
+	} else if a.timetable != nil {
 		a.chooseMissed(requests)
 		a.dropSuperseded(requests)
 	}
@@ -107,6 +111,10 @@ func (a *admission) admitTogether(requests []trigger.Request) {
 		request := &requests[i]
 		if request.Cause != "" {
 			a.record(request, nil)
+			continue
+		}
+		if a.policy.AwaitsPings {
+			a.await(request)
 			continue
 		}
 		switch a.judgeOverlap(request, unfinished) {

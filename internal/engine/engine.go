@@ -73,7 +73,8 @@ type Engine struct {
 	committer *committer
 	bundler   bundler
 	marker    atomic.Pointer[marker]
-	intake    *intake
+	intake    *intake[*submission]
+	pings     *intake[*heardPing]
 	ahead     *writeAhead
 	lease     *lease
 	health    health
@@ -84,8 +85,10 @@ type Engine struct {
 	// installation makes run keys differ from those of any other Belfry.
 	installation string
 	upSince      ledger.Millis
-	woken        chan struct{}
-	stopping     chan struct{}
+	// deafAt is the last ledger.Millis at which this server may have lost a ping.
+	deafAt   atomic.Int64
+	woken    chan struct{}
+	stopping chan struct{}
 	// notice ends when it is time for steps that clean up to do so.
 	notice     context.Context
 	giveNotice context.CancelCauseFunc
@@ -112,7 +115,8 @@ func New(config Config) *Engine {
 	e.notice, e.giveNotice = context.WithCancelCause(context.Background())
 	e.pool = &pool{work: e.execute, hungry: e.wake}
 	e.committer = e.newCommitter()
-	e.intake = &intake{store: e.storeSubmissions}
+	e.intake = &intake[*submission]{store: e.storeSubmissions}
+	e.pings = &intake[*heardPing]{store: e.storePings}
 	return e
 }
 

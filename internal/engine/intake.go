@@ -31,23 +31,23 @@ func (e *Engine) storeSubmissions(submissions []*submission) error {
 }
 
 // An intake gathers submissions into groups, and stores one group at a time.
-type intake struct {
-	store func([]*submission) error
+type intake[T any] struct {
+	store func([]T) error
 
 	mu sync.Mutex
 	// waiting is the groups that are not being stored yet. Only the last still grows.
-	waiting []*intakeGroup
+	waiting []*intakeGroup[T]
 	storing bool
 }
 
-type intakeGroup struct {
-	submissions []*submission
+type intakeGroup[T any] struct {
+	submissions []T
 	err         error
 	stored      chan struct{}
 }
 
 // join adds a submission to the next group, and waits until that is stored.
-func (in *intake) join(ctx context.Context, s *submission) error {
+func (in *intake[T]) join(ctx context.Context, s T) error {
 	group := in.add(s)
 	select {
 	case <-group.stored:
@@ -57,11 +57,11 @@ func (in *intake) join(ctx context.Context, s *submission) error {
 	}
 }
 
-func (in *intake) add(s *submission) *intakeGroup {
+func (in *intake[T]) add(s T) *intakeGroup[T] {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if len(in.waiting) == 0 || len(in.waiting[len(in.waiting)-1].submissions) == batchSize {
-		in.waiting = append(in.waiting, &intakeGroup{stored: make(chan struct{})})
+		in.waiting = append(in.waiting, &intakeGroup[T]{stored: make(chan struct{})})
 	}
 	group := in.waiting[len(in.waiting)-1]
 	group.submissions = append(group.submissions, s)
@@ -72,7 +72,7 @@ func (in *intake) add(s *submission) *intakeGroup {
 	return group
 }
 
-func (in *intake) storeAll() {
+func (in *intake[T]) storeAll() {
 	for group := in.next(); group != nil; group = in.next() {
 		group.err = in.store(group.submissions)
 		close(group.stored)
@@ -80,7 +80,7 @@ func (in *intake) storeAll() {
 }
 
 // next removes the first group. If there is none, storing stops.
-func (in *intake) next() *intakeGroup {
+func (in *intake[T]) next() *intakeGroup[T] {
 	in.mu.Lock()
 	defer in.mu.Unlock()
 	if len(in.waiting) == 0 {

@@ -54,6 +54,9 @@ func (c *Change) save() ([]*store.Run, error) {
 	if err := c.saveTriggers(pending.updates); err != nil {
 		return nil, err
 	}
+	if err := c.noteAwaited(pending.updates, runs); err != nil {
+		return nil, err
+	}
 	if err := c.tx.SetTriggersAside(pending.setAside); err != nil {
 		return nil, err
 	}

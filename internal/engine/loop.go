@@ -50,7 +50,9 @@ func (e *Engine) keepTurning(ctx context.Context) {
 		e.setTurning(true)
 		if err == nil {
 			delay = 0
+			began := time.Now()
 			sleep(ctx, min(next.Time().Sub(e.store.Now()), longestSleep), e.woken)
+			e.noteSleep(began)
 		} else {
 			delay = backoff(delay)
 			sleep(ctx, delay, nil)
@@ -110,6 +112,11 @@ func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 		return 0, err
 	}
 	again, err := doIfDue(work.Trigger, now, func() (int, error) { return e.fire(ctx, work.Trigger) })
+	if err != nil {
+		return 0, err
+	}
+	next = min(next, again)
+	again, err = doIfDue(work.Deadline, now, func() (int, error) { return e.closeOverdueJobs(ctx) })
 	if err != nil {
 		return 0, err
 	}

@@ -43,7 +43,7 @@ func (o *outage) isSilent(server int64) bool { return slices.Contains(o.silent, 
 // reason explains a time that came due during the outage, or is "". Instants after now were read from a wrong clock.
 func (o *outage) reason(due, now ledger.Millis) string {
 	switch {
-	case due < o.upSince && o.upSince <= now:
+	case o.startedAfter(due, now):
 		return "Missed: Belfry was not running"
 	case due <= o.lastStall && o.lastStall <= now:
 		return "Missed: the database was full, locked or out of reach"

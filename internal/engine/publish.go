@@ -104,6 +104,9 @@ func (c *Change) swap(flow *store.Flow, v *version, trial bool) error {
 	if err := c.retire(old, v.triggers); err != nil {
 		return err
 	}
+	if err := c.endMonitors(old, replaced, v.triggers); err != nil {
+		return err
+	}
 	for _, definition := range v.triggers {
 		t, err := c.rowFor(flow, definition, old, trial)
 		if err != nil {

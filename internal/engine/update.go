@@ -77,7 +77,8 @@ func (u *update) try(steps func(*update) error) (err error) {
 
 // timetable is nil if the trigger is not live, or has no times of its own.
 func (u *update) timetable() trigger.Timetable {
-	if u.plan == nil {
+	// Pings go to the published monitor, so a trial of one would only miss them all.
+	if u.plan == nil || u.trigger.Trial && u.plan.policy.AwaitsPings {
 		return nil
 	}
 	return u.plan.timetable

@@ -14,6 +14,9 @@ func (t Trigger) AddressRoot() string {
 	if addressed, ok := t.Spec.(AddressedSpec); ok {
 		return addressed.AddressRoot()
 	}
+	if t.Monitor {
+		return PingRoot
+	}
 	return ""
 }
 

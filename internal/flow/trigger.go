@@ -93,11 +93,14 @@ func SchedulesIn(triggers []Trigger) []Schedule {
 	return schedules
 }
 
-// IsSchedule reports whether the trigger fires by its rules.
+// IsSchedule reports whether the trigger goes by its rules, as a monitor does too.
 func (t Trigger) IsSchedule() bool { return t.Spec == nil }
 
 // Kind returns the trigger's kind.
 func (t Trigger) Kind() TriggerKind {
+	if t.IsSchedule() && t.Monitor {
+		return MonitorKind
+	}
 	if t.IsSchedule() {
 		return ScheduleKind
 	}

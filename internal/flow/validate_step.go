@@ -8,7 +8,7 @@ import (
 )
 
 func (v *validator) steps() {
-	if len(v.doc.Steps) == 0 {
+	if len(v.doc.Steps) == 0 && !v.doc.OnlyMonitors() {
 		v.problems.Add("steps", "add a step, so that the flow has something to do")
 	}
 	reachable := v.graph.Reachable()

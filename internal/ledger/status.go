@@ -35,6 +35,8 @@ const (
 	Manual    Source = "manual"
 	Backfill  Source = "backfill"
 	Trial     Source = "trial"
+	// Monitor is for jobs that run elsewhere. It joins Sources with its kind of trigger.
+	Monitor Source = "monitor"
 )
 
 // Sources lists every Source: these, and then one for each further kind of trigger. Roll-ups store positions in it.
@@ -48,4 +50,6 @@ const (
 	CauseMissed  Cause = "missed"
 	CauseOverlap Cause = "overlap"
 	CausePaused  Cause = "paused"
+	// CauseUnwatched is for a monitor's times whose pings Belfry may not have heard.
+	CauseUnwatched Cause = "unwatched"
 )

@@ -121,13 +121,20 @@ func ruleKey(identity string, loc *time.Location, ordinal int) string {
 }
 
 func readPolicy(in *reader, t Trigger) Policy {
+	usualGrace := defaultGrace
+	if t.Monitor {
+		usualGrace = defaultMonitorGrace
+	}
 	policy := Policy{
 		Missed:  MissedPolicy(in.choice("missed", t.Missed, "skip", "latest", "all")),
 		Overlap: OverlapPolicy(in.choice("overlap", t.Overlap, "skip", "allow", "wait", "queue", "replace")),
-		Grace:   cmp.Or(in.duration("grace", t.Grace), defaultGrace),
+		Grace:   cmp.Or(in.duration("grace", t.Grace), usualGrace),
 		CatchUp: in.duration("catch_up", t.CatchUp),
 		Jitter:  in.duration("jitter", t.Jitter),
 		MaxRuns: max(t.MaxRuns, 0),
+	}
+	if t.Monitor {
+		t.checkMonitor(in)
 	}
 	if policy.Missed == MissedAll {
 		policy.CatchUp = cmp.Or(policy.CatchUp, defaultCatchUp)

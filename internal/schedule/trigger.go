@@ -10,6 +10,9 @@ type Trigger struct {
 	Rules    []Rule `json:"rules,omitempty"`
 	Input    *Input `json:"input,omitempty"`
 
+	// Monitor says that the job runs elsewhere, and that the rules say when its ping is expected.
+	Monitor bool `json:"monitor,omitempty"`
+
 	Missed  string `json:"missed,omitempty"`
 	Grace   string `json:"grace,omitempty"`
 	CatchUp string `json:"catch_up,omitempty"`

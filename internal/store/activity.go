@@ -108,7 +108,7 @@ func (c *chart) addRolled(r *Reader) error {
 }
 
 func (c *chart) addRows(r *Reader, part ledger.Grid, now ledger.Millis) error {
-	const columns = "source, status, count, at_least, spacing, stands_for, planned_at, last_planned_at, due_at, started_at, finished_at"
+	const columns = "slot, source, status, count, at_least, spacing, stands_for, planned_at, last_planned_at, due_at, started_at, finished_at"
 	filter := c.filter
 	filter.From = part.From
 	filter.To = part.To

@@ -12,8 +12,14 @@ type outcomeBatch struct {
 
 // Delay returns how late a run that a schedule started was, if the row is such a run.
 func (r *Run) Delay() (milliseconds int64, ok bool) {
-	return max(int64(r.StartedAt-r.DueAt), 0), r.StartedAt > 0 && r.Source != ledger.Manual && r.Source != ledger.Backfill
+	return max(int64(r.StartedAt-r.DueAt), 0), r.StartedAt > 0 && r.Ran() && !r.ByHand() && !r.OffSchedule()
 }
+
+// OffSchedule reports whether the row is for a job that pinged its monitor when no time was planned.
+func (r *Run) OffSchedule() bool { return r.Source == ledger.Monitor && !r.HasRule() }
+
+// OnlyEndKnown reports whether the row is for a job that did not ping its monitor as it started.
+func (r *Run) OnlyEndKnown() bool { return r.Source == ledger.Monitor && r.StartedAt == r.FinishedAt }
 
 func outcomeOf(run *Run) ledger.Outcome {
 	o := ledger.NewOutcome(run.FlowID, run.Status, run.Source)
@@ -25,7 +31,7 @@ func outcomeOf(run *Run) ledger.Outcome {
 	if delay, ok := run.Delay(); ok {
 		o.Delay = delay
 	}
-	if run.StartedAt > 0 && run.Finished() {
+	if run.StartedAt > 0 && run.Finished() && run.Ran() && !run.OnlyEndKnown() {
 		o.Took = max(int64(run.FinishedAt-run.StartedAt), 0)
 	}
 	return o

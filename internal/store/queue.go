@@ -31,6 +31,8 @@ const recoveredEntry = "1"
 type NextWork struct {
 	// Trigger is when the first trigger wakes, or 0 if none does.
 	Trigger ledger.Millis
+	// Deadline is when the first job that a monitor watches runs out of time, or 0.
+	Deadline ledger.Millis
 	// Queues is those that have a run which may start, by name.
 	Queues []QueueHead
 	// Backlogs says that some flow has a backlog. Those are not among Queues.
@@ -53,6 +55,7 @@ const nextWork = `WITH RECURSIVE queues (name) AS (
 		UNION ALL
 		SELECT (SELECT MIN(queue) FROM runs WHERE wake_at > 0 AND queue > queues.name) FROM queues WHERE name < '` + backlogPrefix + `')
 	SELECT COALESCE((SELECT MIN(wake_at) FROM triggers WHERE wake_at > 0 AND wake_at <= @forever), 0),
+		COALESCE((SELECT MIN(deadline) FROM monitors WHERE deadline > 0), 0),
 		EXISTS (SELECT 1 FROM runs WHERE cancel <> '' AND owner = @owner),
 		COALESCE(name, ''),
 		CASE WHEN name < '` + backlogPrefix + `' THEN ` + headOfQueue + ` ELSE 0 END
@@ -68,7 +71,7 @@ func (r *Reader) NextWork(owner int64, now ledger.Millis) (NextWork, error) {
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var head QueueHead
-		if err := rows.Scan(&next.Trigger, &next.Cancels, &head.Queue, &head.At); err != nil {
+		if err := rows.Scan(&next.Trigger, &next.Deadline, &next.Cancels, &head.Queue, &head.At); err != nil {
 			return next, fmt.Errorf("looking for work: %w", err)
 		}
 		if strings.HasPrefix(head.Queue, backlogPrefix) {

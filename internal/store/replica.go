@@ -10,6 +10,9 @@ import (
 // ErrLeaseLost is the error of a server whose runs have been given to others.
 var ErrLeaseLost = errors.New("this server was out of touch for too long, and others took over its runs")
 
+// WorkerRole is the Role of a replica that serves no pages, and so takes no pings.
+const WorkerRole = "worker"
+
 // A Replica is one running server. Its row is its lease: it may write for its runs only while the row exists.
 type Replica struct {
 	ID        int64

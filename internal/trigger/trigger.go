@@ -40,7 +40,9 @@ func Register(kinds ...Kind) Kinds {
 		if slices.Contains(ledger.Sources, kind.Source()) {
 			panic(fmt.Sprintf("a kind of trigger cannot be named %q, which is already a source of runs", kind.Name))
 		}
-		flow.AddTriggerKind(kind.TriggerKind)
+		if kind.New != nil {
+			flow.AddTriggerKind(kind.TriggerKind)
+		}
 		ledger.Sources = append(ledger.Sources, kind.Source())
 	}
 	return kinds
@@ -94,6 +96,8 @@ type Policy struct {
 	QueuesWhilePaused bool
 	// MaxRuns bounds the runs that the trigger ever starts; 0 is no limit.
 	MaxRuns int
+	// AwaitsPings says that the job runs elsewhere: each of a Timetable's times waits for its ping for Grace, and starts nothing.
+	AwaitsPings bool
 
 	// Missed says what becomes of a Timetable's times that are found more than Grace late.
 	// CatchUp is how far back they are made up; 0 is no limit.

@@ -68,6 +68,9 @@ func (s *Service) changeRun(ctx context.Context, who auth.Actor, id int64, actio
 				return err
 			}
 		}
+		if err := checkRunsHere(row); err != nil {
+			return err
+		}
 		if result, err = change(c, locked, row); err != nil {
 			return err
 		}

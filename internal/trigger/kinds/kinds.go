@@ -3,10 +3,12 @@ package kinds
 
 import (
 	"belfry/internal/trigger"
+	"belfry/internal/trigger/monitor"
 	"belfry/internal/trigger/scheduled"
 )
 
 // All only ever grows at its end, because stored figures name a kind by its place here.
 var All = trigger.Register(
 	scheduled.Kind,
+	monitor.Kind,
 )

@@ -119,7 +119,9 @@ func (t *timetable) with(states schedule.States, s *trigger.Situation) (*timetab
 
 func (t *timetable) Policy() trigger.Policy {
 	p := t.plan.Policy()
-	return trigger.Policy{Overlap: p.Overlap, MaxRuns: p.MaxRuns, Missed: p.Missed, Grace: p.Grace, CatchUp: p.CatchUp}
+	return trigger.Policy{
+		Overlap: p.Overlap, MaxRuns: p.MaxRuns, Missed: p.Missed, Grace: p.Grace, CatchUp: p.CatchUp, AwaitsPings: t.definition.Monitor,
+	}
 }
 
 func (t *timetable) State() (string, error) { return encodeStates(t.plan.States()) }

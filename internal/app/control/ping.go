@@ -1,0 +1,33 @@
+package control
+
+import (
+	"context"
+	"errors"
+
+	"belfry/internal/app/refusal"
+	"belfry/internal/engine"
+	"belfry/internal/ledger"
+	"belfry/internal/ping"
+	"belfry/internal/store"
+)
+
+// ErrTooManyJobs refuses a start while the monitor has too many jobs that have not ended.
+var ErrTooManyJobs = engine.ErrTooManyJobs
+
+// Ping tells a monitor of its job, and returns once that is on disk. The caller has found the monitor by its secret address,
+// which is the only right that this takes.
+func (s *Service) Ping(ctx context.Context, flowID int64, monitor string, p ping.Ping) error {
+	err := s.engine.Ping(ctx, flowID, monitor, p)
+	if errors.Is(err, engine.ErrNoMonitor) {
+		return refusal.New(refusal.ErrNotFound, "This monitor is not published, so it takes no pings.")
+	}
+	return err
+}
+
+// checkRunsHere refuses to cancel, rerun or resume a monitor's row.
+func checkRunsHere(row *store.Run) error {
+	if row.Source != ledger.Monitor {
+		return nil
+	}
+	return refusal.New(refusal.ErrConflict, "Run %d is a monitor's. Its job runs elsewhere, so Belfry can neither start nor stop it.", row.ID)
+}

@@ -1,0 +1,42 @@
+package schedule
+
+import (
+	"fmt"
+	"time"
+)
+
+const defaultMonitorGrace = 5 * time.Minute
+
+// AsMonitor returns the trigger as a monitor, without the settings that say how Belfry starts a run.
+func (t Trigger) AsMonitor() Trigger {
+	t.Monitor = true
+	t.Missed = ""
+	t.CatchUp = ""
+	t.Overlap = ""
+	t.Jitter = ""
+	t.Input = nil
+	t.Next = nil
+	return t
+}
+
+// checkMonitor refuses what AsMonitor removes, as a setting that silently did nothing would mislead.
+func (t Trigger) checkMonitor(in *reader) {
+	refuse := func(field string, isSet bool) {
+		if isSet {
+			in.problems.Add(field, "does not apply to a monitor, whose job Belfry does not start; remove it")
+		}
+	}
+	refuse("missed", t.Missed != "")
+	refuse("catch_up", t.CatchUp != "")
+	refuse("overlap", t.Overlap != "")
+	refuse("input", t.Input != nil)
+	refuse("next", len(t.Next) > 0)
+	if t.Jitter != "" {
+		in.problems.Add("jitter", "does not apply to a monitor; lengthen its grace by as much")
+	}
+	for i, rule := range t.Rules {
+		if !rule.Disabled && fold(squeeze(rule.Measure)) == "started" {
+			in.problems.Add(fmt.Sprintf("rules[%d].measure", i), "a monitor counts from its planned times, as Belfry does not start its job")
+		}
+	}
+}
