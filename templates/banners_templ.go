@@ -168,7 +168,7 @@ func BannerStrip(b Banners) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if Can(ctx, access.Pause) {
+			if Can(ctx, access.PauseAll) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 16, "<button type=\"button\" class=\"btn btn-sm\" hx-post=\"/resume\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

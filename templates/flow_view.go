@@ -40,7 +40,11 @@ type FlowPage struct {
 	ReadOnly bool
 	// Barred says why not.
 	Barred error
-	Pause  *FlowPause
+	// MayRun says that they may run the live version.
+	MayRun bool
+	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.
+	DraftByHand, LiveByHand bool
+	Pause                   *FlowPause
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time
 	Run        *WatchedRun
@@ -60,7 +64,8 @@ type WatchedRun struct {
 	Version int64
 	Ended   bool
 	// As is the time that the run takes for its planned one.
-	As time.Time
+	As        time.Time
+	MayCancel bool
 }
 
 // Op makes a control ask the flow page for an operation. Arguments are names and values in turn.

@@ -1,13 +1,16 @@
 package templates
 
 import (
+	"context"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
+	"belfry/internal/app/access"
 	"belfry/internal/app/authoring"
 	"belfry/internal/app/history"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
 )
@@ -65,6 +68,7 @@ func (v FlowsView) tagOptions() []Option {
 var flowStateOptions = []Option{
 	{"", "Any state"}, {string(history.InTrouble), "In trouble"}, {string(authoring.StateLive), "Live"},
 	{string(authoring.StatePaused), "Paused"}, {string(authoring.StateDraft), "Draft"},
+	{string(history.ForOperators), "Open to operators"},
 }
 
 // flowSchedule words each trigger, with its zone where that is not the viewer's.
@@ -78,9 +82,25 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 		lines = append(lines, line)
 	}
 	if len(lines) == 0 {
-		return "Only when started by hand"
+		return onlyByHand
 	}
 	return strings.Join(lines, "; ")
+}
+
+const onlyByHand = "Only when started by hand"
+
+// TriggersInWords says when a document's first trigger fires, or that it has none.
+func TriggersInWords(doc flow.Document) string {
+	if len(doc.Triggers) == 0 {
+		return onlyByHand
+	}
+	return doc.Triggers[0].Summary()
+}
+
+// offersRunForm is true where running is what the viewer comes for: on a flow that is made for it, or for an operator.
+func offersRunForm(ctx context.Context, f history.ListedFlow) bool {
+	madeForIt := len(f.Document.Triggers) == 0 || len(f.Document.Inputs) > 0
+	return f.LiveVersionID != 0 && ViewerOf(ctx).Rights.Operate(f.Head) == nil && (madeForIt || !Can(ctx, access.EditFlow))
 }
 
 // flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.

@@ -536,7 +536,7 @@ func runReason(run history.ListedRun) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if mayRunAfterAll(run) && !run.Flow.Deleted && Can(ctx, actionToMakeUp(run.Row)) {
+		if mayRunAfterAll(run) && !run.Flow.Deleted && Can(ctx, actionToMakeUp(run.Row)) && ViewerOf(ctx).Rights.Operate(run.Flow) == nil {
 			templ_7745c5c3_Err = runAfterAll(run, "btn btn-sm relative xl:-my-1", "max-sm:sr-only").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -824,7 +824,7 @@ func runAfterAll(run history.ListedRun, class, tailClass string) templ.Component
 		}
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
-		if isStretch(run.Whole) {
+		if isStretch(run.Whole) && Can(ctx, access.RunFlow) {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -948,7 +948,7 @@ func runAfterAll(run history.ListedRun, class, tailClass string) templ.Component
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-		} else {
+		} else if !isStretch(run.Whole) {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -1087,7 +1087,7 @@ func actionToMakeUp(run history.Row) access.Action {
 	if run.Version == 0 {
 		return access.Approve
 	}
-	return access.RunFlow
+	return access.OperateFlow
 }
 
 var _ = templruntime.GeneratedTemplate

@@ -82,7 +82,7 @@ func GeneralSettingsPage(view GeneralSettings) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			if Can(ctx, access.Pause) {
+			if Can(ctx, access.PauseAll) {
 				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 5, "<section class=\"card\"><h2 class=\"card-header\">Maintenance</h2><div class=\"card-body flex flex-wrap items-center justify-between gap-3\"><p class=\"text-muted\">Stop every schedule for a while, with a note and an end time. Nothing is unpublished.</p><button type=\"button\" class=\"btn\" hx-get=\"/pause\" hx-target=\"#dialog\">")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err

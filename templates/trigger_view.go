@@ -24,6 +24,10 @@ type TriggerView struct {
 	Form     TriggerForm
 	ReadOnly bool
 	Status   TriggerStatus
+	// MayRun says that the viewer may run the live version.
+	MayRun bool
+	// Inputs has the values that the trigger gives.
+	Inputs InputsForm
 	// Address is nil for a trigger that has none.
 	Address *TriggerAddress
 	// Zone is the trigger's, or UTC while that is unknown; Browser is the one that the viewer's browser is set to.

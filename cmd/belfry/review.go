@@ -30,6 +30,9 @@ func printReview(w io.Writer, review authoring.Review) {
 	if lock := review.Lock; lock != nil {
 		line(1, strings.TrimSpace(lock.Words()+" "+lock.Disagreement()))
 	}
+	if review.ByHand() {
+		line(1, "It has no trigger, so it would run only when it is started by hand.")
+	}
 	for _, t := range review.Triggers {
 		if t.Foreseen() {
 			line(1, fmt.Sprintf("Runs of %s in the next 30 days (%s):", cmp.Or(t.Name, t.ID), t.Timezone))

@@ -8,18 +8,20 @@ import (
 	"strings"
 	"time"
 
+	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/schedule"
 	"belfry/web/api"
 )
 
 type runCommand struct {
-	Flow    string `arg:"" help:"The flow's slug."`
-	Wait    bool   `help:"Follow the run until it ends, and fail unless it succeeds."`
-	Trigger string `placeholder:"ID" help:"The trigger to run as (default: the first)."`
-	Draft   bool   `help:"Run the draft in place of the live version."`
-	At      string `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
-	JSON    bool   `help:"Print the run and its steps as JSON."`
+	Flow    string   `arg:"" help:"The flow's slug."`
+	Wait    bool     `help:"Follow the run until it ends, and fail unless it succeeds."`
+	Trigger string   `placeholder:"ID" help:"The trigger to run as (default: the first)."`
+	Input   []string `placeholder:"NAME=VALUE" sep:"none" env:"-" help:"A value for one of the flow's inputs. Repeat for more."`
+	Draft   bool     `help:"Run the draft in place of the live version."`
+	At      string   `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
+	JSON    bool     `help:"Print the run and its steps as JSON."`
 	client
 }
 
@@ -29,6 +31,9 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 		if request.At.Time, err = schedule.ParseTime(c.At, time.UTC); err != nil {
 			return fmt.Errorf("--at: %w", err)
 		}
+	}
+	if request.Inputs, err = c.inputs(ctx); err != nil {
+		return err
 	}
 	var started api.Run
 	if err := c.call(ctx, http.MethodPost, flowPath(c.Flow)+"/run", request, &started); err != nil {
@@ -52,6 +57,39 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 		return fmt.Errorf("run %d %s", latest.ID, strings.TrimSuffix(string(latest.Status)+": "+plain(latest.Reason), ": "))
 	}
 	return err
+}
+
+// inputs reads each value as the type that the flow declares for it. The server judges the rest.
+func (c runCommand) inputs(ctx context.Context) (flow.InputValues, error) {
+	if len(c.Input) == 0 {
+		return nil, nil
+	}
+	var stored api.Flow
+	if err := c.call(ctx, http.MethodGet, flowPath(c.Flow), nil, &stored); err != nil {
+		return nil, err
+	}
+	declared := stored.Draft.Inputs
+	if !c.Draft && stored.Live != nil {
+		declared = stored.Live.Inputs
+	}
+	values := flow.InputValues{}
+	for _, pair := range c.Input {
+		name, typed, hasValue := strings.Cut(pair, "=")
+		name = strings.TrimSpace(name)
+		if !hasValue || name == "" {
+			return nil, fmt.Errorf("--input %s: write it as NAME=VALUE", pair)
+		}
+		if _, repeated := values[name]; repeated {
+			return nil, fmt.Errorf("--input %s is given twice", name)
+		}
+		field, _ := declared.Find(name)
+		value, err := field.Read(typed)
+		if err != nil {
+			return nil, fmt.Errorf("--input %s: %w", name, err)
+		}
+		values[name] = value
+	}
+	return values, nil
 }
 
 // follow polls until the run ends, telling of each step as it changes. It sits out a restart of the server.

@@ -28,6 +28,8 @@ type Actor struct {
 	Role Role
 	// TokenID is the token in use, or 0.
 	TokenID int64
+	// Reach is set if the token in use is limited to some flows.
+	Reach *Reach
 	// Expires is when the token in use ends, if it does. A token cannot make one that outlasts it.
 	Expires time.Time
 }

@@ -2,6 +2,7 @@ package store
 
 import (
 	"fmt"
+	"slices"
 
 	"gorm.io/gorm"
 	"gorm.io/gorm/clause"
@@ -20,6 +21,10 @@ type FlowFilter struct {
 	Live, Paused, Unpublished bool
 	// Published keeps the flows that have a live version, paused or not.
 	Published bool
+	// Operators keeps the flows that operators may run.
+	Operators bool
+	// Only, unless it is nil, keeps the flows with these IDs.
+	Only []int64
 }
 
 const (
@@ -54,6 +59,9 @@ func (r *Reader) Flows(filter FlowFilter, after string, now ledger.Millis, limit
 		query = query.Where("live_version_id > 0")
 	case filter.Unpublished:
 		query, table = query.Where("live_version_id = 0"), r.indexed("flows", "flows_unpublished")
+	}
+	if filter.Operators {
+		query = query.Where("operators")
 	}
 	if filter.Untroubled {
 		query = query.Where("NOT " + isTroubled)
@@ -127,6 +135,9 @@ type flowTerm struct {
 
 func (f FlowFilter) terms(now ledger.Millis) []flowTerm {
 	var terms []flowTerm
+	if f.Only != nil {
+		terms = append(terms, flowTerm{matches: gorm.Expr("SELECT id FROM flows WHERE id IN ?", f.Only), holds: gorm.Expr("id IN ?", f.Only)})
+	}
 	if f.Troubled {
 		terms = append(terms, flowTerm{matches: gorm.Expr(troubledFlows), holds: gorm.Expr(isTroubled)})
 	}
@@ -153,6 +164,17 @@ func (f FlowFilter) terms(now ledger.Millis) []flowTerm {
 // FlowsByID returns those of the flows that exist, deleted ones included, in no order.
 func (r *Reader) FlowsByID(ids []int64) ([]*Flow, error) {
 	return scanAll[Flow](r.db.Where(r.among("id", ids)))
+}
+
+// SlugsOf returns, in order, the slugs of those of the flows that are not deleted. It is never nil.
+func (r *Reader) SlugsOf(ids []int64) ([]string, error) {
+	flows, err := scanAll[Flow](r.db.Select("slug").Where(r.among("id", ids)).Where("deleted_at = 0"))
+	slugs := make([]string, len(flows))
+	for i, flow := range flows {
+		slugs[i] = flow.Slug
+	}
+	slices.Sort(slugs)
+	return slugs, err
 }
 
 // Drafts returns the draft documents of these flows, by flow.

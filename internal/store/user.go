@@ -25,7 +25,7 @@ func (tx *Tx) LockAccounts() error { return tx.onPostgres("LOCK TABLE users IN E
 func (r *Reader) Users() ([]*User, error) { return findAll[User](r.db.Order("email")) }
 
 // User returns the user with an ID.
-func (r *Reader) User(id int64) (*User, error) { return findOne[User](r.db.Where("id = ?", id)) }
+func (r *Reader) User(id int64) (*User, error) { return scanOne[User](r.db.Where("id = ?", id)) }
 
 // UserByEmail returns the user with an address, which must be normalised.
 func (r *Reader) UserByEmail(email string) (*User, error) {

@@ -2,6 +2,7 @@ package account
 
 import (
 	"net/http"
+	"strings"
 
 	"github.com/labstack/echo/v4"
 
@@ -33,8 +34,12 @@ func (s *pages) askToken(c echo.Context) error {
 }
 
 func (s *pages) createToken(c echo.Context) error {
-	form := templates.TokenForm{Name: site.Field(c, "name"), Role: site.Field(c, "role"), Expires: site.Field(c, "expires")}
-	made, err := s.App.Accounts.CreateToken(c.Request().Context(), site.Actor(c), account.TokenRequest{Name: form.Name, Role: form.Role, ExpiresIn: form.Expires})
+	form := templates.TokenForm{Name: site.Field(c, "name"), Role: site.Field(c, "role"), Expires: site.Field(c, "expires"), Flows: site.Field(c, "flows")}
+	request := account.TokenRequest{Name: form.Name, Role: form.Role, ExpiresIn: form.Expires}
+	if form.Flows != "" {
+		request.Flows = strings.Fields(strings.ReplaceAll(form.Flows, ",", " "))
+	}
+	made, err := s.App.Accounts.CreateToken(c.Request().Context(), site.Actor(c), request)
 	if problems, ok := site.ProblemsIn(err); ok {
 		form.Problems = problems
 		return s.Render(c, http.StatusUnprocessableEntity, templates.TokenFields(form))

@@ -10,8 +10,9 @@ import (
 
 // An Identity is who a token acts as.
 type Identity struct {
-	Name string    `json:"name"`
-	Role auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
+	Name  string    `json:"name"`
+	Role  auth.Role `json:"role" enum:"viewer,operator,editor,admin"`
+	Flows []string  `json:"flows,omitzero" doc:"Present if the token is limited to these flows."`
 }
 
 // A User is someone with an account.
@@ -74,9 +75,9 @@ func byID(act func(context.Context, auth.Actor, int64) error) func(context.Conte
 
 func (s *server) accountRoutes() {
 	s.group("People and tokens")
-	handle(s, op{id: "getIdentity", route: "GET /me", action: access.Read, summary: "See who the token acts as"},
+	handle(s, op{id: "getIdentity", route: "GET /me", action: access.Read, narrow: access.OfNoFlow, summary: "See who the token acts as"},
 		func(_ context.Context, who auth.Actor, _ *none) (*reply[Identity], error) {
-			return ok(Identity{Name: who.Name, Role: who.Role}, nil)
+			return ok(Identity{Name: who.Name, Role: who.Role, Flows: slugsIn(who.Reach)}, nil)
 		})
 	handle(s, op{id: "listUsers", route: "GET /users", action: access.ManageUsers, summary: "List users"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[UserList], error) {

@@ -45,6 +45,7 @@ type Rule struct {
 	BodyLimit int64
 	OnlyReads func(echo.Context) bool
 	OwnKeys   bool
+	Narrowing access.Narrowing
 }
 
 type server struct {
@@ -100,8 +101,10 @@ func (s *server) group(tag string) {
 type op struct {
 	id string
 	// route is the method and path, as in "GET /flows/{slug}".
-	route   string
-	action  access.Action
+	route  string
+	action access.Action
+	// narrow says how it keeps a token that is limited to some flows within them. Without that, such a token is refused.
+	narrow  access.Narrowing
 	summary string
 	about   string
 	// bodyLimit defaults to the size of a flow document.
@@ -117,6 +120,9 @@ type op struct {
 // RoleExtension is the field of an operation that names the least role that may call it.
 const RoleExtension = "x-role"
 
+// NarrowExtension is the field that says whether a token which is limited to some flows may call it.
+const NarrowExtension = "x-narrow-tokens"
+
 // repeatKey describes a header that the server heeds before any handler runs.
 var repeatKey = &huma.Param{
 	Name: "Idempotency-Key", In: "header", Schema: &huma.Schema{Type: huma.TypeString},
@@ -129,12 +135,13 @@ func handle[In, Out any](s *server, o op, handler func(context.Context, auth.Act
 	if o.bodyLimit == 0 {
 		o.bodyLimit = flow.MaxBytes
 	}
-	rule := Rule{Action: o.action, BodyLimit: o.bodyLimit, OnlyReads: o.onlyReads, OwnKeys: o.ownKeys}
+	rule := Rule{Action: o.action, BodyLimit: o.bodyLimit, OnlyReads: o.onlyReads, OwnKeys: o.ownKeys, Narrowing: o.narrow}
 	s.Allow(method, Prefix+strings.NewReplacer("{", ":", "}", "").Replace(path), rule)
 	operation := huma.Operation{
 		OperationID: o.id, Method: method, Path: path, Summary: o.summary, Description: o.about, Tags: []string{s.tag},
 		SkipValidateBody: o.unchecked,
-		MaxBodyBytes:     o.bodyLimit, BodyReadTimeout: time.Minute, Extensions: map[string]any{RoleExtension: o.action.Role()},
+		MaxBodyBytes:     o.bodyLimit, BodyReadTimeout: time.Minute,
+		Extensions: map[string]any{RoleExtension: o.action.Role(), NarrowExtension: o.narrow != access.NotNarrowed || o.action == access.Enter},
 	}
 	if o.action == access.Enter {
 		operation.Security = []map[string][]string{{}}

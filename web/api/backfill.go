@@ -37,7 +37,7 @@ type BackfillProgress struct {
 
 func (s *server) backfillRoutes() {
 	handle(s, op{
-		id: "backfill", route: "POST /flows/{slug}/backfill", onlyReads: dryRunInBody, action: access.RunFlow, summary: "Run the planned times that have no success",
+		id: "backfill", route: "POST /flows/{slug}/backfill", onlyReads: dryRunInBody, action: access.RunFlow, narrow: access.BySlug, summary: "Run the planned times that have no success",
 		about: "They run oldest first and one at a time, on the live version. At most 10,000.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -50,9 +50,9 @@ func (s *server) backfillRoutes() {
 		})
 		return ok(Backfill{ID: result.ID, Trigger: result.Trigger, Count: len(result.Times), Times: each(result.Times, timeOf), Optional: result.Optional}, err)
 	})
-	handle(s, op{id: "cancelBackfill", route: "POST /backfills/{id}/cancel", action: access.RunFlow, summary: "Cancel what is left of a backfill"},
+	handle(s, op{id: "cancelBackfill", route: "POST /backfills/{id}/cancel", action: access.RunFlow, narrow: access.ByUseCase, summary: "Cancel what is left of a backfill"},
 		byID(s.App.Control.CancelBackfill))
-	handle(s, op{id: "getBackfill", route: "GET /flows/{slug}/backfills/{id}", action: access.Read, summary: "See how far a backfill has come"},
+	handle(s, op{id: "getBackfill", route: "GET /flows/{slug}/backfills/{id}", action: access.Read, narrow: access.BySlug, summary: "See how far a backfill has come"},
 		s.backfillProgress)
 }
 

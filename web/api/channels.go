@@ -152,7 +152,7 @@ func (s *server) alertRoutes() {
 				return HeartbeatFailure{Server: f.Server, Since: at(f.Since), Reason: f.Reason}
 			})}, err)
 		})
-	handle(s, op{id: "listIncidents", route: "GET /incidents", action: access.Read, summary: "List the alerts that have not recovered"},
+	handle(s, op{id: "listIncidents", route: "GET /incidents", action: access.Read, narrow: access.ByUseCase, summary: "List the alerts that have not recovered"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[IncidentList], error) {
 			incidents, err := s.App.Settings.Incidents(ctx, who, usecase.MaxPageSize)
 			return ok(IncidentList{each(incidents, func(i settings.Incident) Incident {

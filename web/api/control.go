@@ -64,7 +64,7 @@ func (r PauseAllRequest) request() control.PauseRequest {
 func (s *server) controlRoutes() {
 	s.group("Pausing and trials")
 	handle(s, op{
-		id: "pauseFlow", route: "POST /flows/{slug}/pause", action: access.Pause, summary: "Pause a flow or one trigger",
+		id: "pauseFlow", route: "POST /flows/{slug}/pause", action: access.Pause, narrow: access.BySlug, summary: "Pause a flow or one trigger",
 		about: "Planned times are recorded as skipped, and queued runs are held.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -75,7 +75,7 @@ func (s *server) controlRoutes() {
 		return s.flowAfter(ctx, who, in.Slug, s.App.Control.Pause(ctx, who, in.Slug, body.Trigger, body.request()))
 	})
 	handle(s, op{
-		id: "resumeFlow", route: "POST /flows/{slug}/resume", action: access.Pause, summary: "Resume a flow or one trigger",
+		id: "resumeFlow", route: "POST /flows/{slug}/resume", action: access.Pause, narrow: access.BySlug, summary: "Resume a flow or one trigger",
 		about: "Times that were passed over are not made up.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -85,7 +85,7 @@ func (s *server) controlRoutes() {
 		return s.flowAfter(ctx, who, in.Slug, s.App.Control.Resume(ctx, who, in.Slug, orZero(in.Body).Trigger))
 	})
 	handle(s, op{
-		id: "setTrial", route: "PUT /flows/{slug}/trial", action: access.EditFlow, summary: "Let the draft fire, or stop it",
+		id: "setTrial", route: "PUT /flows/{slug}/trial", action: access.EditFlow, narrow: access.BySlug, summary: "Let the draft fire, or stop it",
 		about: "A trial pauses itself after 15 minutes without a save or a manual run.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -94,16 +94,16 @@ func (s *server) controlRoutes() {
 	) (*flowReply, error) {
 		return s.flowAfter(ctx, who, in.Slug, s.App.Flows.SetTrial(ctx, who, in.Slug, in.Body.On))
 	})
-	handle(s, op{id: "getPause", route: "GET /pause", action: access.Read, summary: "See whether everything is paused"},
+	handle(s, op{id: "getPause", route: "GET /pause", action: access.Read, narrow: access.OfNoFlow, summary: "See whether everything is paused"},
 		func(ctx context.Context, _ auth.Actor, _ *none) (*reply[GlobalPause], error) {
 			return s.globalPauseAfter(ctx, nil)
 		})
-	handle(s, op{id: "pauseAll", route: "POST /pause", action: access.Pause, summary: "Pause everything"},
+	handle(s, op{id: "pauseAll", route: "POST /pause", action: access.PauseAll, summary: "Pause everything"},
 		func(ctx context.Context, who auth.Actor, in *struct{ Body *PauseAllRequest }) (*reply[GlobalPause], error) {
 			return s.globalPauseAfter(ctx, s.App.Control.PauseAll(ctx, who, orZero(in.Body).request()))
 		})
 	handle(s, op{
-		id: "resumeAll", route: "POST /resume", action: access.Pause, summary: "Resume everything",
+		id: "resumeAll", route: "POST /resume", action: access.PauseAll, summary: "Resume everything",
 		about: "Flows and triggers with a pause of their own stay paused.",
 	}, func(ctx context.Context, who auth.Actor, _ *none) (*reply[GlobalPause], error) {
 		return s.globalPauseAfter(ctx, s.App.Control.ResumeAll(ctx, who))

@@ -39,16 +39,16 @@ func feedOf(f account.Feed) Feed {
 }
 
 func (s *server) feedRoutes() {
-	handle(s, op{id: "listFeeds", route: "GET /feeds", action: access.ManageOwnAccount, summary: "List calendar feeds", about: "Your own or, for an admin, everyone's."},
+	handle(s, op{id: "listFeeds", route: "GET /feeds", action: access.ManageOwnAccount, narrow: access.ByUseCase, summary: "List calendar feeds", about: "Your own or, for an admin, everyone's."},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[FeedList], error) {
 			feeds, err := s.App.Accounts.Feeds(ctx, who)
 			return ok(FeedList{each(feeds, feedOf)}, err)
 		})
 	handle(s, op{
-		id: "createFeed", route: "POST /feeds", action: access.ManageOwnAccount, summary: "Make a calendar feed",
+		id: "createFeed", route: "POST /feeds", action: access.ManageOwnAccount, narrow: access.ByUseCase, summary: "Make a calendar feed",
 		about: "An iCalendar address with the planned runs of a flow, of those with a tag, or of all. It ends with the token that makes it.",
 	}, s.createFeed)
-	handle(s, op{id: "revokeFeed", route: "DELETE /feeds/{id}", action: access.ManageOwnAccount, summary: "Revoke a calendar feed"}, byID(s.App.Accounts.RevokeFeed))
+	handle(s, op{id: "revokeFeed", route: "DELETE /feeds/{id}", action: access.ManageOwnAccount, narrow: access.ByUseCase, summary: "Revoke a calendar feed"}, byID(s.App.Accounts.RevokeFeed))
 }
 
 type newFeedInput struct {

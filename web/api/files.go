@@ -85,19 +85,19 @@ func (r CheckRequest) parse() ([]authoring.FlowFile, error) {
 func (s *server) fileRoutes() {
 	s.group("Flows as files")
 	answersWith(handle(s, op{
-		id: "exportFlow", route: "GET /flows/{slug}/export", action: access.Read, summary: "Get a flow as a file",
+		id: "exportFlow", route: "GET /flows/{slug}/export", action: access.Read, narrow: access.BySlug, summary: "Get a flow as a file",
 		about: "The anchors of every-N rules are written out, so it fires at the same times wherever it is applied.",
 	}, s.export), "application/yaml", s.documentSchema())
 	handle(s, op{
-		id: "check", route: "POST /check", onlyReads: always, action: access.EditFlow, summary: "Validate flows against this server", bodyLimit: MaxFilesBytes,
+		id: "check", route: "POST /check", onlyReads: always, action: access.EditFlow, narrow: access.ByUseCase, summary: "Validate flows against this server", bodyLimit: MaxFilesBytes,
 		about: "Unlike a check on files alone, it knows which secrets, channels and calendars exist.",
 	}, s.check)
 	handle(s, op{
-		id: "apply", route: "POST /apply", onlyReads: dryRunInBody, action: access.EditFlow, summary: "Save, and publish, many flows", bodyLimit: MaxFilesBytes,
+		id: "apply", route: "POST /apply", onlyReads: dryRunInBody, action: access.EditFlow, narrow: access.ByUseCase, summary: "Save, and publish, many flows", bodyLimit: MaxFilesBytes,
 		about: "Applying twice changes nothing. With publish, nothing is stored if any flow has errors.",
 	}, s.apply)
 	review := handle(s, op{
-		id: "reviewFlow", route: "POST /flows/{slug}/review", onlyReads: always, action: access.EditFlow, summary: "See what publishing would change",
+		id: "reviewFlow", route: "POST /flows/{slug}/review", onlyReads: always, action: access.EditFlow, narrow: access.BySlug, summary: "See what publishing would change",
 		about: "Reviews the document that is sent or, without one, the draft. Nothing is stored.",
 	}, s.review)
 	s.takesDocument(review)

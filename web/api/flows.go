@@ -119,18 +119,18 @@ func preconditionFailed(err error) error {
 
 func (s *server) flowRoutes() {
 	s.group("Flows")
-	handle(s, op{id: "listFlows", route: "GET /flows", action: access.Read, summary: "List flows"}, s.listFlows)
-	handle(s, op{id: "getFlow", route: "GET /flows/{slug}", action: access.Read, summary: "Get a flow"},
+	handle(s, op{id: "listFlows", route: "GET /flows", action: access.Read, narrow: access.ByUseCase, summary: "List flows"}, s.listFlows)
+	handle(s, op{id: "getFlow", route: "GET /flows/{slug}", action: access.Read, narrow: access.BySlug, summary: "Get a flow"},
 		func(ctx context.Context, who auth.Actor, in *OneFlow) (*flowReply, error) {
 			return flowAnswer(s.App.Flows.Flow(ctx, who, in.Slug))
 		})
 	s.takesDocument(handle(s, op{
-		id: "saveFlow", route: "PUT /flows/{slug}", action: access.EditFlow, summary: "Save a flow's draft",
+		id: "saveFlow", route: "PUT /flows/{slug}", action: access.EditFlow, narrow: access.BySlug, summary: "Save a flow's draft",
 		about: "Creates the flow if need be. Nothing that fires changes, and a draft may hold errors. " +
 			"Only an admin can change a flow that has a command step, or uses a secret that is not open to editors.",
 	}, s.saveFlow))
 	handle(s, op{
-		id: "deleteFlow", route: "DELETE /flows/{slug}", action: access.EditFlow, summary: "Delete a flow",
+		id: "deleteFlow", route: "DELETE /flows/{slug}", action: access.EditFlow, narrow: access.BySlug, summary: "Delete a flow",
 		about: "Removes its schedules and cancels its unfinished runs.",
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*none, error) {
 		return nil, s.App.Flows.DeleteFlow(ctx, who, in.Slug)

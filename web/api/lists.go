@@ -62,7 +62,7 @@ func (s RunSelection) query() history.RunQuery {
 func (s *server) listFlows(ctx context.Context, who auth.Actor, in *struct {
 	Search string `query:"search" doc:"Words of a name or slug."`
 	Tag    string `query:"tag"`
-	State  string `query:"state" doc:"live, paused, draft or trouble. A flow with a paused trigger counts as paused."`
+	State  string `query:"state" doc:"live, paused, draft, trouble, or operators for those that operators may run. A flow with a paused trigger counts as paused."`
 	Page
 },
 ) (*reply[FlowPage], error) {

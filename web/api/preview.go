@@ -86,12 +86,12 @@ func PreviewOf(preview authoring.Preview) Preview {
 func (s *server) scheduleRoutes() {
 	s.group("Schedules and calendars")
 	handle(s, op{
-		id: "preview", route: "POST /preview", onlyReads: always, action: access.Read, summary: "See when a trigger would fire",
+		id: "preview", route: "POST /preview", onlyReads: always, action: access.Read, narrow: access.ByUseCase, summary: "See when a trigger would fire",
 		about: "It asks the function that the engine asks. Nothing is stored, and an invalid rule is a 422. So is a text that is ambiguous or cannot be read.",
 	}, s.preview)
-	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, summary: "See past and planned runs of many flows"}, s.timeline)
+	handle(s, op{id: "getTimeline", route: "GET /timeline", action: access.Read, narrow: access.ByUseCase, summary: "See past and planned runs of many flows"}, s.timeline)
 	handle(s, op{
-		id: "why", route: "GET /flows/{slug}/why", action: access.Read, summary: "Ask whether a flow ran or will run at a time, and why",
+		id: "why", route: "GET /flows/{slug}/why", action: access.Read, narrow: access.BySlug, summary: "Ask whether a flow ran or will run at a time, and why",
 		about: "The past goes by the ledger and the version that was live then, and the future by the live version.",
 	}, s.why)
 	s.feedRoutes()

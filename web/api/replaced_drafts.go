@@ -44,19 +44,19 @@ func replacedDraftOf(d *authoring.ReplacedDraft) *ReplacedDraft {
 
 func (s *server) replacedDraftRoutes() {
 	handle(s, op{
-		id: "listReplacedDrafts", route: "GET /flows/{slug}/replaced-drafts", action: access.Read, summary: "List a flow's replaced drafts",
+		id: "listReplacedDrafts", route: "GET /flows/{slug}/replaced-drafts", action: access.Read, narrow: access.BySlug, summary: "List a flow's replaced drafts",
 		about: fmt.Sprintf("A draft that is in no version is kept when a whole document replaces it: the latest %d from each source.", authoring.KeptDrafts),
 	}, func(ctx context.Context, who auth.Actor, in *OneFlow) (*reply[ReplacedDraftList], error) {
 		drafts, err := s.App.Flows.ReplacedDrafts(ctx, who, in.Slug)
 		return ok(ReplacedDraftList{each(drafts, replacedDraftOf)}, err)
 	})
-	handle(s, op{id: "getReplacedDraft", route: "GET /flows/{slug}/replaced-drafts/{id}", action: access.Read, summary: "Get a replaced draft"},
+	handle(s, op{id: "getReplacedDraft", route: "GET /flows/{slug}/replaced-drafts/{id}", action: access.Read, narrow: access.BySlug, summary: "Get a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*reply[*ReplacedDraft], error) {
 			draft, err := s.App.Flows.ReplacedDraft(ctx, who, in.Slug, in.ID)
 			return ok(replacedDraftOf(draft), err)
 		})
 	handle(s, op{
-		id: "restoreReplacedDraft", route: "POST /flows/{slug}/replaced-drafts/{id}/restore", action: access.EditFlow,
+		id: "restoreReplacedDraft", route: "POST /flows/{slug}/replaced-drafts/{id}/restore", action: access.EditFlow, narrow: access.BySlug,
 		summary: "Make a replaced draft the draft again", about: "Nothing that fires changes, and the present draft is kept in turn.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneReplacedDraft
@@ -69,7 +69,7 @@ func (s *server) replacedDraftRoutes() {
 		}
 		return s.replaceDraft(ctx, who, in.Slug, authoring.Replacement{Document: *draft.Document, Revision: in.revision(), Source: authoring.FromEditor})
 	})
-	handle(s, op{id: "deleteReplacedDraft", route: "DELETE /flows/{slug}/replaced-drafts/{id}", action: access.EditFlow, summary: "Delete a replaced draft"},
+	handle(s, op{id: "deleteReplacedDraft", route: "DELETE /flows/{slug}/replaced-drafts/{id}", action: access.EditFlow, narrow: access.BySlug, summary: "Delete a replaced draft"},
 		func(ctx context.Context, who auth.Actor, in *OneReplacedDraft) (*none, error) {
 			return nil, s.App.Flows.DeleteReplacedDraft(ctx, who, in.Slug, in.ID)
 		})

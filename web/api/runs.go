@@ -117,18 +117,18 @@ type OneID struct {
 func (s *server) runRoutes() {
 	s.group("Runs")
 	handle(s, op{
-		id: "listRuns", route: "GET /runs", action: access.Read, summary: "List runs, and planned times that did not run",
+		id: "listRuns", route: "GET /runs", action: access.Read, narrow: access.ByUseCase, summary: "List runs, and planned times that did not run",
 	}, s.listRuns)
 	answersWith(handle(s, op{
-		id: "exportRuns", route: "GET /runs.csv", action: access.Read, summary: "Get every matching run as CSV",
+		id: "exportRuns", route: "GET /runs.csv", action: access.Read, narrow: access.ByUseCase, summary: "Get every matching run as CSV",
 		about: "The file of the runs page: UTF-8 with a byte order mark, newest first, times in UTC.",
 	}, s.exportRuns), "text/csv", &huma.Schema{Type: huma.TypeString})
 	handle(s, op{
-		id: "getStats", route: "GET /stats", action: access.Read, summary: "Sum up runs and their delays",
+		id: "getStats", route: "GET /stats", action: access.Read, narrow: access.ByUseCase, summary: "Sum up runs and their delays",
 		about: "By default for the last 30 days.",
 	}, s.stats)
 	handle(s, op{
-		id: "runFlow", route: "POST /flows/{slug}/run", action: access.OperateFlow, summary: "Run a flow now",
+		id: "runFlow", route: "POST /flows/{slug}/run", action: access.OperateFlow, narrow: access.BySlug, summary: "Run a flow now",
 		ownKeys: true,
 		about:   "It starts even while paused. The answer does not wait for it to end.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
@@ -146,15 +146,15 @@ func (s *server) runRoutes() {
 			return runAnswer(act(ctx, who, in.ID))
 		})
 	}
-	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, summary: "Get a run with its steps"}, s.App.History.Run)
+	onRun(op{id: "getRun", route: "GET /runs/{id}", action: access.Read, narrow: access.ByUseCase, summary: "Get a run with its steps"}, s.App.History.Run)
 	onRun(op{
-		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.OperateFlow, summary: "Cancel a run",
+		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Cancel a run",
 		about: "A run with a step in flight shows as canceled a moment later.",
 	}, s.App.Control.CancelRun)
 	onRun(op{
-		id: "rerun", route: "POST /runs/{id}/rerun", action: access.OperateFlow, summary: "Run again",
+		id: "rerun", route: "POST /runs/{id}/rerun", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Run again",
 		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
 	}, s.App.Control.Rerun)
-	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.OperateFlow, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
+	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
 	s.backfillRoutes()
 }

@@ -26,11 +26,11 @@ type OneTrigger struct {
 
 func (s *server) triggerRoutes() {
 	handle(s, op{
-		id: "getTrigger", route: "GET /flows/{slug}/triggers/{id}", action: access.Read, summary: "Get a trigger, with its address",
+		id: "getTrigger", route: "GET /flows/{slug}/triggers/{id}", action: access.Read, narrow: access.BySlug, summary: "Get a trigger, with its address",
 		about: "A trigger has its address before it is published, and keeps it through every publish.",
 	}, s.getTrigger)
 	handle(s, op{
-		id: "rotateTriggerAddress", route: "POST /flows/{slug}/triggers/{id}/rotate", action: access.UseAddress,
+		id: "rotateTriggerAddress", route: "POST /flows/{slug}/triggers/{id}/rotate", action: access.UseAddress, narrow: access.BySlug,
 		summary: "Replace a trigger's address", about: "The old one stops working at once.",
 	}, func(ctx context.Context, who auth.Actor, in *OneTrigger) (*reply[TriggerDetails], error) {
 		if err := s.App.Addresses.Rotate(ctx, who, in.Slug, in.ID); err != nil {

@@ -56,7 +56,7 @@ type OneVersion struct {
 
 func (s *server) versionRoutes() {
 	handle(s, op{
-		id: "publishFlow", route: "POST /flows/{slug}/publish", action: access.EditFlow, summary: "Publish the draft",
+		id: "publishFlow", route: "POST /flows/{slug}/publish", action: access.EditFlow, narrow: access.BySlug, summary: "Publish the draft",
 		about: "A draft with errors is a 422 that names each. Publishing what is live already makes no new version.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
@@ -67,13 +67,13 @@ func (s *server) versionRoutes() {
 		live, err := s.App.Flows.Publish(ctx, who, in.Slug, orZero(in.Body).Note, in.revision())
 		return publicationAnswer(live, preconditionFailed(err))
 	})
-	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", action: access.Read, summary: "List a flow's versions"}, s.listVersions)
-	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", action: access.Read, summary: "Get a version"},
+	handle(s, op{id: "listVersions", route: "GET /flows/{slug}/versions", action: access.Read, narrow: access.BySlug, summary: "List a flow's versions"}, s.listVersions)
+	handle(s, op{id: "getVersion", route: "GET /flows/{slug}/versions/{n}", action: access.Read, narrow: access.BySlug, summary: "Get a version"},
 		func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
 			return versionAnswer(s.App.Flows.Version(ctx, who, in.Slug, in.Number))
 		})
 	handle(s, op{
-		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", action: access.EditFlow,
+		id: "activateVersion", route: "POST /flows/{slug}/versions/{n}/activate", action: access.EditFlow, narrow: access.BySlug,
 		summary: "Make an older version live", about: "The draft stays as it is.",
 	}, func(ctx context.Context, who auth.Actor, in *OneVersion) (*reply[Version], error) {
 		return publicationAnswer(s.App.Flows.Activate(ctx, who, in.Slug, in.Number))

@@ -84,7 +84,11 @@ func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.
 		box := cast.boxes[placed.Node]
 		if placed.Node == "" {
 			box = endBox(placed.End, i)
-		} else if placed.Node != edit.Start {
+		} else if placed.Node == edit.Start {
+			box.Opens = settingsNode
+			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(settingsNode))
+		} else {
+			box.Opens = placed.Node
 			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(placed.Node))
 			box.Problem = faults[placed.Node]
 			box.Status = string(records[placed.Node].Status)

@@ -25,7 +25,7 @@ func (s *pages) newFlowForm(c echo.Context, problems problem.List) (templates.Ne
 			return form, err
 		}
 		if rights.Create(doc) == nil {
-			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: doc.Triggers[0].Summary()})
+			form.Starters = append(form.Starters, templates.Starter{Key: key, Name: doc.Name, About: doc.Description, Schedule: templates.TriggersInWords(doc)})
 		}
 	}
 	return form, nil
@@ -66,11 +66,14 @@ func (s *pages) chosenStarter(c echo.Context) (flow.Document, error) {
 	}
 	doc, err := starter.Load(key, timezone)
 	doc.Name = cmp.Or(site.Field(c, "name"), doc.Name)
+	if len(doc.Triggers) == 0 && site.Field(c, "schedule") != "" {
+		doc.Triggers = flow.Schedules(flow.Schedule{ID: "schedule", Name: "Schedule", Timezone: timezone})
+	}
 	return doc, err
 }
 
 func typingForNew(c echo.Context, doc flow.Document) typing {
-	t := typingOf(c, "", doc.Triggers[0].Schedule, authoring.Flow{})
+	t := typingOf(c, "", append(flow.SchedulesIn(doc.Triggers), flow.Schedule{})[0], authoring.Flow{})
 	t.Flow = flow.Slug(doc.Name)
 	return t
 }

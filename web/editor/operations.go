@@ -24,10 +24,10 @@ var operations = map[string]operation{
 	"unwatch":  {action: access.Read, do: (*flowRequest).unwatch},
 	"problems": {action: access.Read, do: (*flowRequest).showProblems},
 
-	"run":     {action: access.RunFlow, do: (*flowRequest).run},
+	"run":     {action: access.OperateFlow, do: (*flowRequest).run},
 	"ask-run": {action: access.RunFlow, do: (*flowRequest).askRunAs},
 	"run-as":  {action: access.RunFlow, do: (*flowRequest).runAs},
-	"cancel":  {action: access.RunFlow, do: (*flowRequest).cancelRun},
+	"cancel":  {action: access.OperateFlow, do: (*flowRequest).cancelRun},
 
 	"ask-pause": {action: access.Pause, do: (*flowRequest).askPause},
 	"pause":     {action: access.Pause, do: (*flowRequest).pause},
@@ -51,6 +51,7 @@ var operations = map[string]operation{
 	"duplicate":           editing((*flowRequest).duplicate),
 	"delete":              editing((*flowRequest).deleteNode),
 	"add-trigger":         editing((*flowRequest).addTrigger),
+	"remove-triggers":     editing((*flowRequest).removeTriggers),
 	"ask-rename":          editing((*flowRequest).askRename),
 	"rename":              editing((*flowRequest).rename),
 	"fill-schedule":       editing((*flowRequest).fillSchedule),
@@ -81,6 +82,9 @@ func Operations() map[string]access.Action {
 func (o operation) authorize(r *flowRequest) error {
 	if o.editsFlow {
 		return r.barred()
+	}
+	if o.action == access.OperateFlow {
+		return r.mayNotRun()
 	}
 	return access.Authorize(r.who, o.action, access.Any)
 }

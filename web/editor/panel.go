@@ -96,11 +96,7 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 	}
 	doc := p.Doc.Clone()
 	if i := r.node.Trigger(&doc); i >= 0 {
-		if !doc.Triggers[i].IsSchedule() {
-			editSpecTrigger(p, &doc.Triggers[i])
-			return doc, nil
-		}
-		return doc, r.editTrigger(p, &doc.Triggers[i].Schedule)
+		return doc, r.editAnyTrigger(p, doc.Inputs, &doc.Triggers[i])
 	}
 	if i := r.node.Step(&doc); i >= 0 {
 		p.Unsaved = flowform.ReadStep(p.Form, action, &doc.Steps[i])
@@ -111,6 +107,7 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 		return doc, nil
 	}
 	flowform.ReadSettings(p.Form, action, &doc)
+	p.Unsaved = append(p.Unsaved, flowform.ReadInputFields(p.Form, action, &doc)...)
 	return doc, nil
 }
 
@@ -132,7 +129,7 @@ func (r *flowRequest) nodePanel(problems problem.List, run *history.Run) (templ.
 		return nil, nil
 	}
 	p.Problems = slices.Concat(p.Unsaved, problems)
-	form, err := r.panelForm(p, flowform.Settings(p.Doc), []string{"", "alerts"}, true)
+	form, err := r.panelForm(p, flowform.Settings(p.Doc), []string{"", "inputs", "alerts"}, true)
 	return templates.FlowSettings(form), err
 }
 

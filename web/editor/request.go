@@ -84,6 +84,9 @@ func (r *flowRequest) reload() (err error) {
 // barred says why the caller may not change the flow, if so.
 func (r *flowRequest) barred() error { return r.App.Flows.Rights(r.ctx, r.who).Change(r.flow) }
 
+// mayNotRun says why the caller may not run the flow, if so.
+func (r *flowRequest) mayNotRun() error { return r.App.Flows.Rights(r.ctx, r.who).Operate(r.flow.Head) }
+
 func (r *flowRequest) readOnly() bool { return r.barred() != nil }
 
 func (r *flowRequest) title() string { return cmp.Or(r.flow.Draft.Name, r.flow.Slug) }
@@ -178,6 +181,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		},
 		Slug: f.Slug, Name: r.title(), Live: f.LiveNumber, Problems: len(problems),
 		SavedAt: f.SavedAt.Time(), SavedBy: f.SavedBy, ReadOnly: barred != nil, Barred: barred, TrialUntil: f.TrialUntil.Time(),
+		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))
@@ -192,6 +196,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		page.Watch = run.ID
 		page.Run = &templates.WatchedRun{
 			ID: run.ID, Status: string(run.Status), Reason: run.Reason, Version: run.Version, Ended: run.Finished(), As: run.ScheduledAt.Time(),
+			MayCancel: page.MayRun && (run.Version > 0 || access.Allowed(r.who, access.RunOtherVersion)),
 		}
 	}
 	return page

@@ -82,6 +82,16 @@ func (r *flowRequest) run() error {
 	if i := r.node.Trigger(&r.flow.Draft); request.Draft && request.Trigger == "" && i >= 0 {
 		request.Trigger = r.flow.Draft.Triggers[i].ID
 	}
+	if request.Draft && r.argument("at") != "" {
+		return r.runAs()
+	}
+	return r.askOrStart(request)
+}
+
+func (r *flowRequest) askOrStart(request control.RunRequest) error {
+	if len(r.documentToRun(request).Inputs) > 0 {
+		return r.startWithInputs(request)
+	}
 	return r.start(request)
 }
 
@@ -142,7 +152,7 @@ func (r *flowRequest) runAs() error {
 	if request.At, err = schedule.ParseTime(r.argument("at"), loc); err != nil {
 		return r.answerDialog(problem.New("at", "%v", err), func(problems problem.List) { r.showRunAs(r.typed(problems, "at", "trigger")) }, "at")
 	}
-	return r.start(request)
+	return r.askOrStart(request)
 }
 
 func (r *flowRequest) cancelRun() error {

@@ -98,7 +98,10 @@ func sampleOf(p *panel, t schedule.Trigger, plan *schedule.Plan, next []schedule
 	encoder := json.NewEncoder(&sample)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", "  ")
-	for _, name := range []string{"trigger", "fire", "planned"} {
+	if len(p.Doc.Inputs) == 0 {
+		delete(values, "inputs")
+	}
+	for _, name := range []string{"inputs", "trigger", "fire", "planned"} {
 		if value, ok := values[name]; ok && (name != "trigger" || p.Problems.At("input") == "") {
 			sample.WriteString("$." + name + " = ")
 			_ = encoder.Encode(value) // It came from JSON or is text.

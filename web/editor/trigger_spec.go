@@ -38,7 +38,8 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 	address, err := r.triggerAddress(p, t)
 	common := templates.TriggerView{
 		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address,
-		Form: templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
+		Form:   templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
+		Inputs: triggerInputs(p, t), MayRun: r.mayNotRun() == nil,
 	}
 	return templates.SpecTriggerPanel(common, form, t.Spec.Form()), err
 }

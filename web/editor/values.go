@@ -37,7 +37,7 @@ func (r *flowRequest) valuesSource(index int, run *history.Run) (address, key st
 	doc := &r.flow.Draft
 	query := url.Values{"node": {string(r.node)}}
 	before := doc.Graph().Before(index)
-	inputs := []any{r.node, doc.Steps[index].ForEach, before}
+	inputs := []any{r.node, doc.Steps[index].ForEach, before, doc.Inputs}
 	for i := range doc.Steps {
 		if before[i] && len(doc.Steps[i].OnError) > 0 {
 			inputs = append(inputs, doc.Arrival(i, index, before))
@@ -149,6 +149,7 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 		}
 		add(stepTitle(step), outputPaths(step, output, arrival))
 	}
+	add("Inputs", inputPaths(doc.Inputs, root["inputs"]))
 	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
 	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
@@ -159,6 +160,21 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	}
 	add("Secrets", hidden)
 	return groups
+}
+
+// inputPaths lists the inputs that the draft declares, with the values of the sample run where it has them.
+func inputPaths(inputs flow.Inputs, sample any) []templates.PathValue {
+	values, _ := sample.(map[string]any)
+	var paths []templates.PathValue
+	for _, input := range inputs {
+		path := expression.Path("inputs", input.Name)
+		if value := values[input.Name]; value != nil {
+			paths = append(paths, pathsIn(path, value)...)
+		} else {
+			paths = append(paths, templates.PathValue{Path: path, Value: input.Kind()})
+		}
+	}
+	return paths
 }
 
 // couldArrive reports whether the later step could meet an output such as the sample run's.

@@ -14,9 +14,9 @@ import (
 )
 
 func (s *pages) pauseAllRoutes() {
-	s.Get("/pause", access.Pause, s.askPauseAll)
-	s.Post("/pause", access.Pause, s.pauseAll)
-	s.Post("/resume", access.Pause, s.resumeAll)
+	s.Get("/pause", access.PauseAll, s.askPauseAll)
+	s.Post("/pause", access.PauseAll, s.pauseAll)
+	s.Post("/resume", access.PauseAll, s.resumeAll)
 }
 
 // readPause reads what templates.PauseInputs posts.

@@ -18,6 +18,7 @@ func (s *pages) apiRoutes() {
 			rule := s.Allow(method, path, stated.Action)
 			rule.BodyLimit = stated.BodyLimit
 			rule.OnlyReads = stated.OnlyReads
+			rule.Narrowing = stated.Narrowing
 			rule.OwnKeys = stated.OwnKeys
 		},
 		Explain: func(route string, err error) (int, string) {

@@ -1,6 +1,7 @@
 package runs
 
 import (
+	"cmp"
 	"net/http"
 	"strings"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/flow"
+	"belfry/internal/flow/flowform"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 	"belfry/templates"
@@ -49,6 +51,7 @@ func (s *pages) backfill(c echo.Context) error {
 		result, err = s.App.Control.Backfill(ctx, site.Actor(c), f.Slug, request)
 	}
 	status, err := site.ListStatus(err, &form.Problems)
+	form.Inputs = backfillInputs(c, form)
 	form.Times = result.Times
 	form.Optional = result.Optional
 	switch {
@@ -65,6 +68,7 @@ func (s *pages) backfill(c echo.Context) error {
 func (s *pages) backfillRequest(c echo.Context, form templates.BackfillForm) (control.BackfillRequest, error) {
 	request := control.BackfillRequest{Trigger: form.Trigger, Include: form.Include, To: s.Now(), DryRun: c.Request().Method != http.MethodPost}
 	var problems problem.List
+	request.Inputs, problems = flowform.ReadOverrides(c.Request().Form, form.Flow.Live.Inputs)
 	var err error
 	if request.From, err = schedule.ParseTime(form.From, site.ViewerZone(c)); err != nil {
 		problems.Add("from", "%v", err)
@@ -76,6 +80,14 @@ func (s *pages) backfillRequest(c echo.Context, form templates.BackfillForm) (co
 		problems.Add("to", "%v", err)
 	}
 	return request, problems.Err()
+}
+
+func backfillInputs(c echo.Context, form templates.BackfillForm) templates.InputsForm {
+	live := form.Flow.Live
+	trigger := cmp.Or(form.Trigger, flow.SchedulesIn(live.Triggers)[0].ID)
+	return templates.InputsForm{
+		ID: "backfill-inputs", Inputs: live.Inputs, Presets: live.Inputs.Presets(live.InputsOf(trigger)), Values: c.Request().Form, Problems: form.Problems,
+	}
 }
 
 func (s *pages) findBackfill(c echo.Context) (authoring.Flow, *history.BackfillProgress, error) {

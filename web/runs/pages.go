@@ -10,6 +10,7 @@ func Mount(s *site.Site) {
 	p := &pages{s}
 	p.backfillRoutes()
 	p.flowRunsRoutes()
+	p.runFormRoutes()
 	p.runListRoutes()
 	p.runRoutes()
 	p.timelineRoutes()

@@ -25,6 +25,8 @@ type Rule struct {
 	OnlyReads func(echo.Context) bool
 	// OwnKeys says that the handler heeds Idempotency-Key itself, so it needs no receipt either.
 	OwnKeys bool
+	// Narrowing says how the route keeps a narrow token to its flows. Without one, such a token is refused.
+	Narrowing access.Narrowing
 }
 
 // Always is the OnlyReads of a route that never changes anything.
@@ -58,6 +60,7 @@ func (s *Site) Post(path string, action access.Action, handler echo.HandlerFunc)
 type Route struct {
 	Method, Path string
 	Role         auth.Role
+	Narrowing    access.Narrowing
 }
 
 // Routes lists what the router knows, however it was registered.
@@ -67,6 +70,7 @@ func (s *Site) Routes() []Route {
 		route := Route{Method: known.Method, Path: known.Path}
 		if r, stated := s.rules[known.Method+" "+known.Path]; stated {
 			route.Role = r.action.Role()
+			route.Narrowing = r.Narrowing
 		}
 		routes = append(routes, route)
 	}
@@ -93,7 +97,7 @@ func (s *Site) guard(next echo.HandlerFunc) echo.HandlerFunc {
 		case s.origins.Check(c.Request()) != nil:
 			return errCrossOrigin
 		}
-		if err := s.admit(c, r.action); err != nil {
+		if err := s.admit(c, r); err != nil {
 			return err
 		}
 		if err := readInput(c, r.BodyLimit); err != nil {
@@ -104,8 +108,8 @@ func (s *Site) guard(next echo.HandlerFunc) echo.HandlerFunc {
 }
 
 // admit asks the database nothing for an open route, so assets and /healthz work while it is down.
-func (s *Site) admit(c echo.Context, action access.Action) error {
-	if action == access.Enter {
+func (s *Site) admit(c echo.Context, r *Rule) error {
+	if r.action == access.Enter {
 		return nil
 	}
 	if err := s.Identify(c); err != nil {
@@ -115,7 +119,7 @@ func (s *Site) admit(c echo.Context, action access.Action) error {
 	if who.Role == "" {
 		return errStranger
 	}
-	return access.Authorize(who, action, access.Any)
+	return cmp.Or(access.Authorize(who, r.action, access.Any), r.Narrowing.Admit(who, c.Param("slug")))
 }
 
 // Actor is who is asking.

@@ -23,7 +23,9 @@ const (
 	// RunOtherVersion is OperateFlow for a draft or an earlier version.
 	RunOtherVersion Action = "run other version"
 	Pause           Action = "pause"
-	EditCalendars   Action = "edit calendars"
+	// PauseAll is Pause for everything at once.
+	PauseAll      Action = "pause all"
+	EditCalendars Action = "edit calendars"
 	// UseAddress covers seeing and replacing a trigger's secret address.
 	UseAddress Action = "use address"
 
@@ -43,24 +45,27 @@ type rule struct {
 	role auth.Role
 	// onAnyFlow says that the role is enough even for a flow whose steps or secrets need an admin.
 	onAnyFlow bool
+	// narrowTokens says that a token which is limited to some flows may take the action, within those.
+	narrowTokens bool
 	// verb words the action for the refusal that such a flow otherwise causes.
 	verb string
 }
 
 var rules = map[Action]rule{
 	Enter:            {role: auth.Anyone},
-	Read:             {role: auth.Viewer, onAnyFlow: true},
-	ManageOwnAccount: {role: auth.Viewer},
+	Read:             {role: auth.Viewer, narrowTokens: true, onAnyFlow: true},
+	ManageOwnAccount: {role: auth.Viewer, narrowTokens: true},
 
-	EditFlow:        {role: auth.Editor, verb: "change a flow"},
-	OperateFlow:     {role: auth.Operator, onAnyFlow: true},
-	RunFlow:         {role: auth.Editor, onAnyFlow: true},
-	RunOtherVersion: {role: auth.Editor, verb: "run a draft or an earlier version"},
-	Pause:           {role: auth.Editor, onAnyFlow: true},
+	EditFlow:        {role: auth.Editor, narrowTokens: true, verb: "change a flow"},
+	OperateFlow:     {role: auth.Operator, narrowTokens: true, onAnyFlow: true},
+	RunFlow:         {role: auth.Editor, narrowTokens: true, onAnyFlow: true},
+	RunOtherVersion: {role: auth.Editor, narrowTokens: true, verb: "run a draft or an earlier version"},
+	Pause:           {role: auth.Editor, narrowTokens: true, onAnyFlow: true},
+	PauseAll:        {role: auth.Editor},
 	EditCalendars:   {role: auth.Editor},
-	UseAddress:      {role: auth.Editor, verb: "see or replace an address of a flow"},
+	UseAddress:      {role: auth.Editor, narrowTokens: true, verb: "see or replace an address of a flow"},
 
-	Approve:           {role: auth.Admin},
+	Approve:           {role: auth.Admin, narrowTokens: true},
 	ManageSecrets:     {role: auth.Admin},
 	ManageConnections: {role: auth.Admin},
 	ManageAlerts:      {role: auth.Admin},

@@ -45,6 +45,8 @@ func Authorize(who auth.Actor, action Action, on Resource) error {
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role.", rule.role)
 	case !who.Role.Includes(rule.role):
 		return refusal.New(refusal.ErrForbidden, "This needs the %s role, and yours is %s.", rule.role, who.Role)
+	case who.Reach != nil && !rule.narrowTokens:
+		return errNarrowToken
 	case action == OperateFlow && on.NoOperators && !who.Role.Includes(auth.Editor):
 		return refusal.New(refusal.ErrForbidden, "This flow is not open to operators. An editor can allow that in its settings.")
 	case rule.onAnyFlow || who.Role.Includes(Approve.Role()):

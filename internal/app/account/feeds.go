@@ -65,7 +65,7 @@ func (s *Service) CreateFeed(ctx context.Context, who auth.Actor, scope FeedScop
 	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
-	scope, err := s.checkScope(s.store.Read(ctx), scope)
+	scope, err := s.checkScope(s.store.Read(ctx), who.Reach, scope)
 	if err != nil {
 		return nil, err
 	}
@@ -91,7 +91,7 @@ func (s *Service) CreateFeed(ctx context.Context, who auth.Actor, scope FeedScop
 func feedSubject(row *store.Feed) string { return fmt.Sprintf("feed %d", row.ID) }
 
 // checkScope returns the scope as it is stored. A name that is only spaces is refused, and not taken to mean every flow.
-func (s *Service) checkScope(r *store.Reader, asked FeedScope) (FeedScope, error) {
+func (s *Service) checkScope(r *store.Reader, reach *auth.Reach, asked FeedScope) (FeedScope, error) {
 	scope := FeedScope{
 		Flow: strings.ToLower(strings.TrimSpace(asked.Flow)),
 		Tag:  strings.ToLower(strings.TrimSpace(asked.Tag)),
@@ -101,12 +101,12 @@ func (s *Service) checkScope(r *store.Reader, asked FeedScope) (FeedScope, error
 		return scope, problem.New("tag", "give a flow or a tag, not both")
 	case asked.Flow != "":
 		_, err := r.Flow(scope.Flow)
-		if errors.Is(err, store.ErrNotFound) {
+		if errors.Is(err, store.ErrNotFound) || !reach.HasSlug(scope.Flow) {
 			return scope, problem.New("flow", "there is no flow with the slug %.80q", scope.Flow)
 		}
 		return scope, err
 	case asked.Tag != "":
-		tagged, err := r.Flows(store.FlowFilter{Tag: asked.Tag}, "", s.Instant(), 1)
+		tagged, err := r.Flows(store.FlowFilter{Tag: asked.Tag, Only: reach.Only()}, "", s.Instant(), 1)
 		if err == nil && len(tagged) == 0 {
 			return scope, problem.New("tag", "no flow has the tag %.80q", scope.Tag)
 		}
@@ -163,7 +163,7 @@ func manageableFeeds(r *store.Reader, who auth.Actor) ([]*store.Feed, error) {
 	tokens, err := ownedTokens(r)
 	tokens = manageable(tokens, who)
 	return slices.DeleteFunc(all, func(feed *store.Feed) bool {
-		owned := who.UserID != 0 && feed.UserID == who.UserID
+		owned := who.UserID != 0 && who.Reach == nil && feed.UserID == who.UserID
 		return !owned && !slices.ContainsFunc(tokens, func(token OwnedToken) bool { return token.ID == feed.TokenID })
 	}), err
 }

@@ -33,6 +33,8 @@ type TokenRequest struct {
 	Role string
 	// ExpiresIn is a duration such as 90d, or blank for a token that does not expire.
 	ExpiresIn string
+	// Flows, unless it is nil, has the slugs of the only flows that the token is to reach.
+	Flows []string
 }
 
 // lifetime is 0 for a token that does not expire.
@@ -78,6 +80,10 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	if err != nil {
 		problems.Add("expires_in", "%v", err)
 	}
+	reach, err := reachFor(s.store.Read(ctx), who, request.Flows, &problems)
+	if err != nil {
+		return nil, err
+	}
 	if problems != nil {
 		return nil, problems
 	}
@@ -86,6 +92,7 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 	token := store.Token{
 		Hash: auth.Digest(secret), Name: name, UserID: who.UserID, MakerID: who.TokenID, Role: role, AddedAt: now, ExpiresAt: ledger.At(who.Expires),
 	}
+	token.SetFlows(reach.Only())
 	if lifetime > 0 {
 		token.ExpiresAt = min(now.Add(lifetime), cmp.Or(token.ExpiresAt, ledger.Forever))
 	}
@@ -96,12 +103,14 @@ func (s *Service) CreateToken(ctx context.Context, who auth.Actor, request Token
 		if err := tx.AddToken(&token); err != nil {
 			return err
 		}
-		return s.Audit(tx, who, "created token", name, "as "+string(role))
+		return s.Audit(tx, who, "created token", name, "as "+string(role)+reachWords(reach))
 	})
 	if err != nil {
 		return nil, err
 	}
-	return &NewToken{Token: tokenOf(&token), Secret: secret}, nil
+	made := &NewToken{Token: tokenOf(&token), Secret: secret}
+	made.Reach = reach
+	return made, nil
 }
 
 // checkNotRevoked keeps a token that was revoked while its request was on the way from leaving a way in behind.
@@ -119,6 +128,7 @@ func checkNotRevoked(tx *store.Tx, who auth.Actor) error {
 // actingAs returns who a token acts as now, which is never more than its owner. The owner is nil for the command line's.
 func actingAs(token *store.Token, owner *store.User) auth.Actor {
 	who := auth.Actor{UserID: token.UserID, TokenID: token.ID, Name: "token " + token.Name, Role: token.Role, Expires: token.ExpiresAt.Time()}
+	who.Reach = reachOf(token)
 	if owner != nil {
 		who.Name = owner.Email + " (" + who.Name + ")"
 		who.Role = who.Role.AtMost(owner.Role)
@@ -141,7 +151,8 @@ func (s *Service) TokenActor(ctx context.Context, secret string) (auth.Actor, er
 	if now.Sub(token.UsedAt) > tokenUseResolution {
 		s.markUsed(ctx, token, now)
 	}
-	return actingAs(token, owner), nil
+	who := actingAs(token, owner)
+	return who, findSlugs(read, who.Reach)
 }
 
 // markUsed gives up rather than keep a request waiting for the writer, or fail it on a full disk. The next request tries again.
@@ -192,7 +203,7 @@ func lineage(all []OwnedToken, id int64) map[int64]bool {
 }
 
 // manageable keeps everyone's tokens for an admin, and for others those of their own that can do no more than they.
-// Tokens from the command line have no owner in common, so each has only itself and what it made.
+// Tokens from the command line have no owner in common, so each has only itself and what it made. So has a narrow one.
 func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
 	if access.Allowed(who, access.ManageUsers) {
 		return all
@@ -200,7 +211,7 @@ func manageable(all []OwnedToken, who auth.Actor) []OwnedToken {
 	descendants := lineage(all, who.TokenID)
 	var found []OwnedToken
 	for _, token := range all {
-		owned := who.UserID != 0 && token.UserID == who.UserID && who.Role.Includes(token.Role)
+		owned := who.UserID != 0 && who.Reach == nil && token.UserID == who.UserID && who.Role.Includes(token.Role)
 		if owned || descendants[token.ID] {
 			found = append(found, token)
 		}
@@ -213,8 +224,13 @@ func (s *Service) Tokens(ctx context.Context, who auth.Actor) ([]OwnedToken, err
 	if err := access.Authorize(who, access.ManageOwnAccount, access.Any); err != nil {
 		return nil, err
 	}
-	all, err := ownedTokens(s.store.Read(ctx))
-	return manageable(all, who), err
+	read := s.store.Read(ctx)
+	all, err := ownedTokens(read)
+	tokens := manageable(all, who)
+	for _, token := range tokens {
+		err = cmp.Or(err, findSlugs(read, token.Reach))
+	}
+	return tokens, err
 }
 
 // RevokeToken ends a token at once, and with it the tokens, feeds and unused invitations that came from it.

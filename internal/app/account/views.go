@@ -43,6 +43,8 @@ type Token struct {
 	ID   int64
 	Name string
 	Role auth.Role
+	// Reach is set if it is limited to some flows.
+	Reach *auth.Reach
 	// UserID is 0 for a token of the command line, and MakerID for one that no token made.
 	UserID, MakerID            int64
 	AddedAt, ExpiresAt, UsedAt ledger.Millis
@@ -50,7 +52,7 @@ type Token struct {
 
 func tokenOf(row *store.Token) Token {
 	return Token{
-		ID: row.ID, Name: row.Name, Role: row.Role, UserID: row.UserID, MakerID: row.MakerID,
+		ID: row.ID, Name: row.Name, Role: row.Role, UserID: row.UserID, MakerID: row.MakerID, Reach: reachOf(row),
 		AddedAt: row.AddedAt, ExpiresAt: row.ExpiresAt, UsedAt: row.UsedAt,
 	}
 }

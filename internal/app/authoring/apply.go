@@ -86,6 +86,9 @@ func (s *Service) Check(ctx context.Context, who auth.Actor, files []FlowFile) (
 		if seen[file.Slug] {
 			return nil, problem.New(fmt.Sprintf("flows[%d].slug", i), "%q is given twice", file.Slug)
 		}
+		if !who.Reach.HasSlug(file.Slug) {
+			return nil, access.OutOfReach(file.Slug)
+		}
 		seen[file.Slug] = true
 		found[i] = flow.Validate(file.Document, env)
 	}

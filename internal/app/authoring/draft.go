@@ -68,6 +68,9 @@ func (s *Service) lockForSaving(c *usecase.Change, who auth.Actor, slug string, 
 	if err != nil {
 		return nil, err
 	}
+	if err := authorizeOn(who, access.EditFlow, row); err != nil {
+		return nil, err
+	}
 	if err := checkRevision(row, revision); err != nil {
 		return nil, err
 	}

@@ -56,6 +56,9 @@ func (s *Service) Flow(ctx context.Context, who auth.Actor, slug string) (Flow, 
 	if err != nil {
 		return Flow{}, err
 	}
+	if err := authorizeOn(who, access.Read, row); err != nil {
+		return Flow{}, err
+	}
 	// The draft is read after its revision, so a save in between shows as a conflict and is never overwritten.
 	return s.FlowIn(r, row)
 }
@@ -127,7 +130,7 @@ func (s *Service) ChangeFlow(ctx context.Context, who auth.Actor, action access.
 		if err != nil {
 			return err
 		}
-		if err := access.Authorize(who, action, resourceOf(row)); err != nil {
+		if err := authorizeOn(who, action, row); err != nil {
 			return err
 		}
 		before := *row
@@ -156,6 +159,11 @@ func (s *Service) MayChange(r *store.Reader, who auth.Actor, row *store.Flow, in
 // Validate returns all that keeps a document from being published here.
 func (s *Service) Validate(ctx context.Context, document flow.Document) problem.List {
 	return flow.Validate(document, s.flowEnv(s.store.Read(ctx)))
+}
+
+// ValidateSteps is the part of Validate that keeps a draft from being run by hand.
+func (s *Service) ValidateSteps(ctx context.Context, document flow.Document) problem.List {
+	return flow.ValidateSteps(document, s.flowEnv(s.store.Read(ctx)))
 }
 
 func (s *Service) flowEnv(r *store.Reader) flow.Env {

@@ -45,6 +45,9 @@ func (s *Service) Preview(ctx context.Context, who auth.Actor, request PreviewRe
 	if err := access.Authorize(who, access.Read, access.Any); err != nil {
 		return Preview{}, err
 	}
+	if slug := strings.TrimSpace(request.Flow); slug != "" && !who.Reach.HasSlug(slug) {
+		return Preview{}, problem.New("flow", "%v", access.OutOfReach(slug))
+	}
 	r := s.store.Read(ctx)
 	env, err := s.previewEnv(r, request.Flow, request.Trigger.ID)
 	if errors.Is(err, refusal.ErrNotFound) {

@@ -168,3 +168,8 @@ func countRuns[T any](all []T, convert func(T) ReviewedRun) ReviewedRuns {
 	}
 	return runs
 }
+
+// ByHand reports whether the document has no trigger, and so is only started by hand.
+func (r Review) ByHand() bool {
+	return !slices.ContainsFunc(r.Triggers, func(t TriggerReview) bool { return t.Is != "" })
+}

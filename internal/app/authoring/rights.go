@@ -52,11 +52,16 @@ func (r Rights) Operate(f Head) error {
 
 // MayOperate is Rights.Operate for a stored flow.
 func MayOperate(who auth.Actor, row *store.Flow) error {
-	return access.Authorize(who, access.OperateFlow, resourceOf(row))
+	return authorizeOn(who, access.OperateFlow, row)
 }
 
-// resourceOf is a flow as far as its row bears on rights.
-func resourceOf(row *store.Flow) access.Resource { return access.Resource{NoOperators: !row.Operators} }
+// authorizeOn asks about a flow as far as its row bears on rights.
+func authorizeOn(who auth.Actor, action access.Action, row *store.Flow) error {
+	if !who.Reach.Has(row.ID) {
+		return access.OutOfReach(row.Slug)
+	}
+	return access.Authorize(who, action, access.Resource{NoOperators: !row.Operators})
+}
 
 // Repeat returns why the person may not rerun or resume a run of this version of a flow, or nil.
 // What an admin has withdrawn, or never published, is not for editors to set going.

@@ -114,7 +114,7 @@ func (s *Service) ResumeAll(ctx context.Context, who auth.Actor) error {
 }
 
 func (s *Service) setGlobalPause(ctx context.Context, who auth.Actor, pause ledger.Pause, action string) error {
-	if err := access.Authorize(who, access.Pause, access.Any); err != nil {
+	if err := access.Authorize(who, access.PauseAll, access.Any); err != nil {
 		return err
 	}
 	return usecase.TransactAll(store.WithReserve(ctx), s.engine, func(c *usecase.Change) error {

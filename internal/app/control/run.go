@@ -49,7 +49,7 @@ func (s *Service) changeRun(ctx context.Context, who auth.Actor, id int64, actio
 	if err := access.Authorize(who, access.OperateFlow, access.Any); err != nil {
 		return history.Run{}, err
 	}
-	_, owner, err := s.history.FindRun(s.store.Read(ctx), id)
+	_, owner, err := s.history.FindRun(s.store.Read(ctx), who, id)
 	if err != nil {
 		return history.Run{}, err
 	}

@@ -46,7 +46,7 @@ func (s *Service) Activity(ctx context.Context, who auth.Actor, query RunQuery) 
 	}
 	r := s.store.Read(ctx)
 	now := s.Instant()
-	selection, err := query.check(r, now)
+	selection, err := query.check(r, who.Reach, now)
 	if err != nil {
 		return nil, err
 	}

@@ -62,7 +62,7 @@ func (s *Service) Agenda(ctx context.Context, who auth.Actor, slug, tag string) 
 	var agenda Agenda
 	var sources []iter.Seq[AgendaItem]
 	err := s.store.Snapshot(ctx, func(r *store.Reader) error {
-		flows, err := agendaFlows(r, slug, tag, now)
+		flows, err := agendaFlows(r, who.Reach, slug, tag, now)
 		if err != nil {
 			return err
 		}
@@ -94,12 +94,12 @@ func (s *Service) Agenda(ctx context.Context, who auth.Actor, slug, tag string) 
 	return agenda, nil
 }
 
-func agendaFlows(r *store.Reader, slug, tag string, now ledger.Millis) ([]*store.Flow, error) {
+func agendaFlows(r *store.Reader, reach *auth.Reach, slug, tag string, now ledger.Millis) ([]*store.Flow, error) {
 	if slug == "" {
-		return r.Flows(store.FlowFilter{Tag: tag, Published: true}, "", now, AgendaFlows+1)
+		return r.Flows(store.FlowFilter{Tag: tag, Published: true, Only: reach.Only()}, "", now, AgendaFlows+1)
 	}
 	row, err := r.Flow(slug)
-	if errors.Is(err, store.ErrNotFound) {
+	if errors.Is(err, store.ErrNotFound) || err == nil && !reach.Has(row.ID) {
 		// An error would leave a deleted flow's runs standing in people's calendars.
 		return nil, nil
 	}

@@ -20,6 +20,9 @@ import (
 // InTrouble filters the list as a state does, though a flow in trouble has one of the states too.
 const InTrouble authoring.State = "trouble"
 
+// ForOperators filters it likewise, for the flows that operators may run.
+const ForOperators authoring.State = "operators"
+
 // RecentOutcomes is how many of a flow's latest rows the list shows.
 const RecentOutcomes = 12
 
@@ -74,7 +77,7 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 	}
 	var problems problem.List
 	limit := usecase.PageLimit(query.Limit, &problems)
-	state := usecase.OneOf("state", query.State, []authoring.State{authoring.StateLive, authoring.StatePaused, authoring.StateDraft, InTrouble}, &problems)
+	state := usecase.OneOf("state", query.State, []authoring.State{authoring.StateLive, authoring.StatePaused, authoring.StateDraft, InTrouble, ForOperators}, &problems)
 	sections, after := query.position(&problems)
 	if problems != nil {
 		return nil, problems
@@ -85,7 +88,7 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 	var cursors []string
 	for _, section := range sections {
 		filter := store.FlowFilter{
-			Search: query.Search, Tag: strings.TrimSpace(query.Tag),
+			Search: query.Search, Tag: strings.TrimSpace(query.Tag), Only: who.Reach.Only(), Operators: state == ForOperators,
 			Live: state == authoring.StateLive, Paused: state == authoring.StatePaused, Unpublished: state == authoring.StateDraft,
 			Troubled: section == amongTroubled || state == InTrouble, Untroubled: section == amongRest && query.TroubleFirst,
 		}

@@ -69,7 +69,7 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 		return Run{}, err
 	}
 	r := s.store.Read(ctx)
-	row, owner, err := s.FindRun(r, id)
+	row, owner, err := s.FindRun(r, who, id)
 	if err != nil {
 		return Run{}, err
 	}
@@ -110,9 +110,12 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	return run, err
 }
 
-// FindRun returns a row of the ledger and its flow, as they are stored.
-func (s *Service) FindRun(r *store.Reader, id int64) (*store.Run, *store.Flow, error) {
+// FindRun returns a row of the ledger and its flow, as they are stored. One beyond who's reach is not found.
+func (s *Service) FindRun(r *store.Reader, who auth.Actor, id int64) (*store.Run, *store.Flow, error) {
 	row, err := r.Run(id, s.Instant())
+	if err == nil && !who.Reach.Has(row.FlowID) {
+		err = store.ErrNotFound
+	}
 	if err != nil {
 		return nil, nil, refusal.IfMissing(err, "run %d", id)
 	}

@@ -45,7 +45,7 @@ func (s *Service) ListRuns(ctx context.Context, who auth.Actor, query RunQuery) 
 	}
 	r := s.store.Read(ctx)
 	now := s.Instant()
-	selection, err := query.check(r, now)
+	selection, err := query.check(r, who.Reach, now)
 	if err != nil {
 		return nil, err
 	}
@@ -112,7 +112,7 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 	}
 	r := s.store.Read(ctx)
 	now := s.Instant()
-	selection, err := query.check(r, now)
+	selection, err := query.check(r, who.Reach, now)
 	if err != nil {
 		return err
 	}

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"belfry/internal/app/usecase"
+	"belfry/internal/auth"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
@@ -49,7 +50,7 @@ type runSelection struct {
 	limit  int
 }
 
-func (q RunQuery) check(r *store.Reader, now ledger.Millis) (runSelection, error) {
+func (q RunQuery) check(r *store.Reader, reach *auth.Reach, now ledger.Millis) (runSelection, error) {
 	var problems problem.List
 	s := runSelection{limit: usecase.PageLimit(q.Limit, &problems), before: runCursor(q.Cursor, &problems), filter: store.RunFilter{
 		Status: usecase.OneOf("status", q.Status, ledger.Statuses, &problems),
@@ -57,7 +58,7 @@ func (q RunQuery) check(r *store.Reader, now ledger.Millis) (runSelection, error
 	}}
 	s.filter.From, s.filter.To = q.span(now, &problems)
 	var err error
-	if s.filter.FlowIDs, err = q.flowIDs(r, now, &problems); err != nil {
+	if s.filter.FlowIDs, err = q.flowIDs(r, reach, now, &problems); err != nil {
 		return s, err
 	}
 	if from := s.filter.From; from != 0 && q.isRecent() {
@@ -143,22 +144,22 @@ func ParseRangeEnd(text string, zone *time.Location) (time.Time, error) {
 	return schedule.ParseTime(text, zone)
 }
 
-func (q RunQuery) flowIDs(r *store.Reader, now ledger.Millis, problems *problem.List) ([]int64, error) {
+func (q RunQuery) flowIDs(r *store.Reader, reach *auth.Reach, now ledger.Millis, problems *problem.List) ([]int64, error) {
 	text := strings.TrimSpace(q.Flow)
 	if text == "" {
-		return nil, nil
+		return reach.Only(), nil
 	}
 	exact, err := r.Flow(strings.ToLower(text))
 	switch {
-	case err == nil:
+	case err == nil && reach.Has(exact.ID):
 		return []int64{exact.ID}, nil
-	case !errors.Is(err, store.ErrNotFound):
+	case err != nil && !errors.Is(err, store.ErrNotFound):
 		return nil, err
 	case !q.Loose:
 		problems.Add("flow", "There is no flow %q.", text)
 		return nil, nil
 	}
-	found, err := r.Flows(store.FlowFilter{Search: text}, "", now, mostMatchingFlows+1)
+	found, err := r.Flows(store.FlowFilter{Search: text, Only: reach.Only()}, "", now, mostMatchingFlows+1)
 	if len(found) == 0 {
 		problems.Add("flow", "No flow matches %q.", text)
 	} else if len(found) > mostMatchingFlows {

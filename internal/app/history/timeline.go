@@ -100,6 +100,10 @@ func (s *Service) Timeline(ctx context.Context, who auth.Actor, query TimelineQu
 		if err := t.fillRows(r, page.Flows, ahead); err != nil {
 			return err
 		}
+		// Crowds are of all flows.
+		if who.Reach != nil {
+			return nil
+		}
 		t.Crowds, err = ahead.crowds(r)
 		return err
 	})

@@ -111,7 +111,7 @@ func (s *Service) Incidents(ctx context.Context, who auth.Actor, limit int) ([]I
 	flows, flowsErr := r.AlertFlows(ids)
 	var incidents []Incident
 	for _, row := range rows {
-		if i := slices.IndexFunc(flows, func(f *store.Flow) bool { return f.ID == row.FlowID }); i >= 0 {
+		if i := slices.IndexFunc(flows, func(f *store.Flow) bool { return f.ID == row.FlowID }); i >= 0 && who.Reach.Has(row.FlowID) {
 			incidents = append(incidents, Incident{flows[i].Slug, flows[i].Name, alert.Trouble(row, s.Instant()), row.Reason, row.Since.Time(), row.RunID})
 		}
 	}

@@ -27,3 +27,13 @@ func deleteTrigger(doc *flow.Document, index int) error {
 		return nil
 	})
 }
+
+// DeleteTriggers leaves a flow that is only started by hand, and begins where its first trigger did.
+func DeleteTriggers(doc *flow.Document) error {
+	for len(doc.Triggers) > 0 {
+		if err := deleteTrigger(doc, len(doc.Triggers)-1); err != nil {
+			return err
+		}
+	}
+	return nil
+}

@@ -46,6 +46,9 @@ func group(name string) string {
 	if path, isSwitch := jsonSwitches()[name]; isSwitch {
 		return path
 	}
+	if slices.Contains(InputColumns, name) {
+		return "inputs"
+	}
 	if slices.Contains(AlertColumns, name) {
 		return "alerts"
 	}

@@ -18,6 +18,12 @@ func Settings(doc flow.Document) url.Values {
 		"name": {doc.Name}, "description": {doc.Description}, "tags": {strings.Join(doc.Tags, ", ")}, "keep": {doc.Keep},
 	}
 	writeLock(form, doc.Lock)
+	if doc.Operators {
+		form.Set("operators", "on")
+	}
+	for _, field := range doc.Inputs {
+		rowOf(field).addTo(form)
+	}
 	switch {
 	case doc.Alerts == nil:
 		form.Set("alerts", "default")
@@ -43,6 +49,7 @@ func ReadSettings(form url.Values, action string, doc *flow.Document) {
 	posted := &stepform.Posted{Form: form, Action: action}
 	doc.Name = posted.Trimmed("name")
 	doc.Description = form.Get("description")
+	doc.Operators = form.Get("operators") != ""
 	doc.Keep = posted.Trimmed("keep")
 	readLock(posted, doc)
 	if form.Get("tags") != strings.Join(doc.Tags, ", ") {

@@ -19,6 +19,9 @@ var absent any = struct{}{}
 
 // An indivisible value is one control on the page, or means something only as a whole.
 func indivisible(name string) bool {
+	if name == "inputs" {
+		return true
+	}
 	return slices.ContainsFunc(flow.Kinds, func(kind *step.Kind) bool { return slices.Contains(kind.MergeWhole, name) })
 }
 
