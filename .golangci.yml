@@ -195,6 +195,7 @@ linters:
             - belfry/internal/cron
             - belfry/internal/format
             - belfry/internal/oauth
+            - belfry/internal/ledger
             - belfry/internal/outbound
             - belfry/internal/problem
             - belfry/internal/recur

@@ -580,7 +580,7 @@ func backfillRunsURL(slug string, p *history.BackfillProgress, status ledger.Sta
 		"from", p.First.PlannedAt.Time().Format(time.RFC3339Nano), "to", p.Last.Add(time.Second).Time().Format(time.RFC3339))
 }
 
-// BackfillProgress refreshes itself until every run has ended. Held says that a pause keeps queued runs from starting.
+// BackfillProgress refreshes itself until every run has ended. Held says that a pause or a freeze keeps queued runs from starting.
 func BackfillProgress(slug string, p *history.BackfillProgress, held bool) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -739,7 +739,7 @@ func BackfillProgress(slug string, p *history.BackfillProgress, held bool) templ
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "A pause holds the queued runs. They go on when it ends.")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 52, "A pause or a freeze holds the queued runs. They go on when it ends.")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -7,6 +7,8 @@ import (
 	"time"
 
 	"github.com/a-h/templ"
+
+	"belfry/internal/ledger"
 )
 
 // FlowState is what the page's script needs to know. It sends the first five back with every request.
@@ -45,6 +47,7 @@ type FlowPage struct {
 	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.
 	DraftByHand, LiveByHand bool
 	Pause                   *FlowPause
+	Freezes                 ledger.Freezes
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time
 	Run        *WatchedRun

@@ -28,6 +28,7 @@ type markLook struct {
 var markLooks = []markLook{
 	{history.MarkPlanned, "planned", "mark-planned", 10, 5, true},
 	{history.MarkPaused, "paused", "mark-paused", 10, 0, true},
+	{history.MarkFrozen, "frozen", "mark-frozen", 10, 0, true},
 	{"succeeded", "succeeded", "mark-succeeded", 10, 4, true},
 	{history.MarkMadeGood, "made good", "mark-made-good", 14, 4, true},
 	{"skipped", "skipped", "mark-skipped", 3, 0, true},
@@ -55,7 +56,7 @@ func (s *timelineShape) add(m history.Mark) {
 // depth is greater for a shape that lies further back. Outcomes lie in front of what is still to come,
 // and a lower one in front of a taller, so that none hides another.
 func (s *timelineShape) depth() int {
-	if s.Kind == history.MarkPlanned || s.Kind == history.MarkPaused {
+	if s.Kind == history.MarkPlanned || s.Kind == history.MarkPaused || s.Kind == history.MarkFrozen {
 		return timelineTrackHeight
 	}
 	return s.look.height

@@ -28,6 +28,7 @@ type commands struct {
 	Runs   runsCommand   `cmd:"" help:"List runs, and planned times that did not run."`
 	Pause  pauseCommand  `cmd:"" help:"Pause a trigger, a flow or everything."`
 	Resume resumeCommand `cmd:"" help:"End a pause."`
+	Freeze freezeCommand `cmd:"" help:"Plan a stop of some flows, or of all."`
 
 	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`

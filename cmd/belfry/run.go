@@ -15,18 +15,20 @@ import (
 )
 
 type runCommand struct {
-	Flow    string   `arg:"" help:"The flow's slug."`
-	Wait    bool     `help:"Follow the run until it ends, and fail unless it succeeds."`
-	Trigger string   `placeholder:"ID" help:"The trigger to run as (default: the first)."`
-	Input   []string `placeholder:"NAME=VALUE" sep:"none" env:"-" help:"A value for one of the flow's inputs. Repeat for more."`
-	Draft   bool     `help:"Run the draft in place of the live version."`
-	At      string   `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
-	JSON    bool     `help:"Print the run and its steps as JSON."`
+	Flow     string   `arg:"" help:"The flow's slug."`
+	Wait     bool     `help:"Follow the run until it ends, and fail unless it succeeds."`
+	Trigger  string   `placeholder:"ID" help:"The trigger to run as (default: the first)."`
+	Input    []string `placeholder:"NAME=VALUE" sep:"none" env:"-" help:"A value for one of the flow's inputs. Repeat for more."`
+	Draft    bool     `help:"Run the draft in place of the live version."`
+	At       string   `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
+	Override bool     `env:"-" help:"Run even during a freeze."`
+	JSON     bool     `help:"Print the run and its steps as JSON."`
 	client
 }
 
 func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 	request := api.RunRequest{Trigger: c.Trigger, Draft: c.Draft}
+	request.Override = c.Override
 	if c.At != "" {
 		if request.At.Time, err = schedule.ParseTime(c.At, time.UTC); err != nil {
 			return fmt.Errorf("--at: %w", err)

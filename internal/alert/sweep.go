@@ -46,7 +46,8 @@ func (b *book) sweep(r *store.Reader) error {
 	started, startedErr := r.StartedRuns()
 	triggers, triggersErr := b.quietTriggers(r)
 	queued, queuedErr := r.LongestQueued(slices.Collect(maps.Keys(b.flows)), b.now)
-	if err := errors.Join(pausesErr, startedErr, triggersErr, queuedErr); err != nil {
+	frozen, frozenErr := r.FrozenFlows(slices.Collect(maps.Keys(b.flows)), b.now)
+	if err := errors.Join(frozenErr, pausesErr, startedErr, triggersErr, queuedErr); err != nil {
 		return fmt.Errorf("reading runs for alerts: %w", err)
 	}
 	allPaused := slices.ContainsFunc(pauses, func(p ledger.Pause) bool { return p.InForce(b.now) })
@@ -55,8 +56,11 @@ func (b *book) sweep(r *store.Reader) error {
 		oldest[run.FlowID] = run
 	}
 	for _, f := range b.flows {
-		b.checkQuiet(f, allPaused || f.Pause.InForce(b.now) || b.silencedByPauses(f, triggers[f.ID]))
+		b.checkQuiet(f, allPaused || frozen[f.ID].Covers(b.now) || f.Pause.InForce(b.now) || b.silencedByPauses(f, triggers[f.ID]))
 		b.checkRunning(f, oldest[f.ID])
+		if frozen[f.ID].Covers(b.now) {
+			delete(queued, f.ID) // it would not start if it had what it lacks
+		}
 		b.checkQueued(f, queued[f.ID])
 		for _, incident := range f.incidents {
 			if incident.DueAt > 0 && incident.DueAt <= b.now {
@@ -103,7 +107,7 @@ func (b *book) silencedByPauses(f *subject, triggers []*store.Trigger) bool {
 	return somePaused
 }
 
-// checkQuiet does not count time spent paused, when nobody expects a success.
+// checkQuiet does not count time spent paused or frozen, when nobody expects a success.
 func (b *book) checkQuiet(f *subject, paused bool) {
 	incident := f.find(flow.WhenNoSuccess, "")
 	switch {

@@ -15,7 +15,9 @@ type admission struct {
 	now    ledger.Millis
 	policy trigger.Policy
 	pauses pauses
-	outage *outage
+	// freezes is those that stop the flow.
+	freezes ledger.Freezes
+	outage  *outage
 	// template is what all the rows have in common.
 	template store.Run
 	// timetable is where the requests came from. If it is nil they were submitted, and ids has the ID of each one's row.
@@ -54,6 +56,7 @@ type newRow struct {
 // admit gives each request a run or a reason, until the trigger reaches its MaxRuns. It changes the requests.
 func (a *admission) admit(requests []trigger.Request) {
 	a.lane = slices.Clip(a.lane) // so that appending leaves the caller's alone
+	a.skipFrozen(requests)
 	a.skipPaused(requests)
 	if a.policy.AwaitsPings {
 		a.skipUnwatched(requests)

@@ -20,6 +20,7 @@ type Change struct {
 
 	// What has been read. lanes holds unfinished runs, by LaneID.
 	globalPauses pauses
+	freezes      ledger.Freezes
 	versions     map[int64]*version
 	calendars    trigger.Calendars
 	lanes        map[int64][]*store.Run
@@ -98,6 +99,9 @@ func (c *Change) open(triggers []*store.Trigger, lockErr error) ([]*store.Trigge
 // load reads, for all the triggers at once, what deciding about them needs.
 func (c *Change) load(triggers []*store.Trigger) (err error) {
 	c.lanes = make(map[int64][]*store.Run, len(triggers))
+	if err := c.loadFreezes(triggers); err != nil {
+		return err
+	}
 	c.globalPauses, err = c.tx.GlobalPauses()
 	if err != nil || len(triggers) == 0 {
 		return err

@@ -61,7 +61,9 @@ func (c *Change) advanceDue(triggers []*store.Trigger) int {
 		}
 		c.keep(u)
 		examined += u.examined
-		if _, paused := c.pausesOf(&u.trigger).at(c.now); paused || t.Trial { // only saving tells which lock a trial needs
+		_, paused := c.pausesOf(&u.trigger).at(c.now)
+		_, frozen := u.freezes().At(c.now)
+		if paused || frozen || t.Trial { // only saving tells which lock a trial needs
 			continue
 		}
 		for _, row := range u.rows {

@@ -183,6 +183,14 @@ func (c *Change) voidHolds(ids []int64) error {
 	return nil
 }
 
+func (c *Change) voidEveryHold() error {
+	holds, err := c.tx.UnattendedHolds(ledger.Forever)
+	if err != nil {
+		return err
+	}
+	return c.voidHolds(holds)
+}
+
 func (c *Change) voidHoldsOf(owner int64) error {
 	holds, err := c.tx.HoldsOf(owner)
 	if err != nil {

@@ -71,6 +71,8 @@ type granting struct {
 	holders []*store.LockHolder
 	// unsure says that some run may be able to start all the same, and will not wake the loop when it can.
 	unsure bool
+	// moved says that a freeze has taken a run from the head of a line.
+	moved bool
 }
 
 // grantLocks claims and starts the runs that can have these locks, and returns when to look next.
@@ -87,7 +89,7 @@ func (e *Engine) grantLocks(ctx context.Context, names []string) (ledger.Millis,
 	}
 	e.start(claimed)
 	switch {
-	case len(claimed) > 0:
+	case len(claimed) > 0 || g.moved:
 		return g.now, nil
 	case g.unsure:
 		return g.now.Add(contendedSleep), nil
@@ -144,6 +146,14 @@ func (g *granting) grant(name string, holders store.Holders) error {
 	if len(runs) == 0 || slices.ContainsFunc(store.RunIDs(runs), g.engine.active.has) {
 		g.unsure = true
 		return nil
+	}
+	free, err := g.putOffFrozen(runs)
+	if err != nil {
+		return err
+	}
+	if len(free) < len(runs) {
+		g.moved = true
+		return g.tx.SaveRuns(runs)
 	}
 	locks, err := g.locksOf(runs)
 	if err != nil {

@@ -15,6 +15,7 @@ const everything = "*"
 // A model knows what the preview showed at each publish, and when things were paused or away.
 // It shares no logic with the engine.
 type model struct {
+	freezeModel
 	triggersByID map[string]*modelTrigger
 	pauses       map[string][]span
 	// away is when the engine could not act, and wrong what a wrong clock passed over.
@@ -202,6 +203,9 @@ func (m *model) checkStart(e *effect, going []*effect) {
 	if e.at < planned && !within(m.wrong, planned, 0) {
 		m.fail("%s at %v began early, at %v", e.Trigger, e.ScheduledAt, e.at.Time())
 	}
+	if m.surelyFrozen(e.Trigger, e.at) {
+		m.fail("%s at %v began during a freeze, at %v", e.Trigger, e.ScheduledAt, e.at.Time())
+	}
 	var definition *schedule.Trigger
 	for _, epoch := range m.triggersByID[e.Trigger].epochs {
 		if epoch.from < planned || epoch.from == planned && epoch.definition != nil {
@@ -255,6 +259,9 @@ func (m *model) checkRuns(t *store.Trigger, rows []*store.Run, effects map[int64
 			m.fail("%s at %v is %s and acted %d times", id, row.PlannedAt.Time(), row.Status, effects[row.ID])
 		}
 		delete(effects, row.ID)
+		if m.surelyFrozen(id, row.PlannedAt) && !within(m.wrong, row.PlannedAt, 0) {
+			m.fail("%s at %v ran, and a freeze covers it", id, row.PlannedAt.Time())
+		}
 		if paused, _ := m.pauseOver(id, row.DueAt, row.DueAt); paused && !within(m.wrong, row.DueAt, 0) {
 			m.fail("%s at %v ran while paused", id, row.PlannedAt.Time())
 		}
@@ -312,7 +319,12 @@ func (m *model) reasonHolds(id string, row *store.Run, p promised, inWay *store.
 	if p.skip != "" {
 		return row.Cause == ledger.Cause(p.skip)
 	}
+	if m.surelyFrozen(id, p.at) {
+		return row.Cause == ledger.CauseFreeze
+	}
 	switch row.Cause {
+	case ledger.CauseFreeze:
+		return m.mayBeFrozen(id, p.at)
 	case ledger.CausePaused:
 		return somePaused
 	case ledger.CauseMissed:

@@ -45,11 +45,7 @@ func (c *Change) PauseEverything(pause ledger.Pause) error {
 	if isResume(pause) {
 		return c.tx.ResumeAll(c.now)
 	}
-	everyHold, err := c.tx.UnattendedHolds(ledger.Forever)
-	if err != nil {
-		return err
-	}
-	if err := c.voidHolds(everyHold); err != nil {
+	if err := c.voidEveryHold(); err != nil {
 		return err
 	}
 	pause.At = c.now
@@ -120,8 +116,11 @@ func (p pauses) at(instant ledger.Millis) (found ledger.Pause, paused bool) {
 }
 
 // breaks is trigger.Situation.Breaks.
-func (p pauses) breaks() []ledger.Millis {
+func (p pauses) breaks(freezes ledger.Freezes) []ledger.Millis {
 	var breaks []ledger.Millis
+	for _, edge := range freezes.Edges() {
+		breaks = append(breaks, edge-1)
+	}
 	for _, pause := range p {
 		breaks = append(breaks, pause.At-1, pause.Until-1)
 	}
@@ -136,7 +135,7 @@ func pauseReason(pause ledger.Pause) string {
 	return "Skipped while paused: " + pause.Note
 }
 
-// isOtherPause reports whether a reason gives another pause's note than a row does, and so needs a row of its own.
+// isOtherPause reports whether a reason names another pause or freeze than a row does, and so needs a row of its own.
 func isOtherPause(row *store.Run, reason string) bool {
-	return row.Cause == ledger.CausePaused && row.Reason != reason
+	return (row.Cause == ledger.CausePaused || row.Cause == ledger.CauseFreeze) && row.Reason != reason
 }

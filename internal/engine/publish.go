@@ -21,6 +21,9 @@ func (c *Change) Publish(flow *store.Flow, published *store.Version) error {
 	if err := c.swap(flow, v, false); err != nil {
 		return err
 	}
+	if err := c.followTags(flow.ID); err != nil {
+		return err
+	}
 	return c.publishLock(flow.ID, v.lock)
 }
 

@@ -50,9 +50,13 @@ func (c *Change) lockReady(queues []string) ([]*store.Run, error) {
 
 // claimReady claims those of the runs whose flows have not had their share. The others go to their flows' backlogs.
 func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
+	free, err := c.putOffFrozen(ready)
+	if err != nil {
+		return nil, err
+	}
 	room := c.engine.room()
 	var runs []*store.Run
-	for _, run := range ready {
+	for _, run := range free {
 		_, run.Queue = store.ParseBacklog(run.Queue)
 		if lack := room.use(run); lack != "" {
 			putInBacklog(run, lack)

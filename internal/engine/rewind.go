@@ -27,6 +27,9 @@ func (e *Engine) rewind(ctx context.Context) error {
 			if err := c.tx.RewindPauses(e.loop.latest, c.now); err != nil {
 				return err
 			}
+			if err := c.tx.RewindFreezes(c.now); err != nil {
+				return err
+			}
 			triggers, err = c.open(c.tx.LockTriggersAhead(c.now.Add(slack), afterID, batchSize))
 			if err != nil {
 				return err

@@ -39,6 +39,9 @@ type rig struct {
 	duration func(runner.Fire) time.Duration
 	// laterSteps follow the one step of each flow, and are never reached.
 	laterSteps []flow.Step
+	// tags and lock are those of the flows that are published from now on.
+	tags []string
+	lock *flow.Lock
 	// write stands between the engine and the store.
 	write func(context.Context, func(*store.EngineTx) error) error
 	// began sees each effect, with those still going.
@@ -260,6 +263,8 @@ func (r *rig) publishTriggers(slug string, triggers ...schedule.Trigger) {
 func (r *rig) publishOfAnyKind(slug string, triggers []flow.Trigger) {
 	r.t.Helper()
 	document := flow.Document{Name: slug, Triggers: triggers, Steps: []flow.Step{{ID: "hit", Spec: &httpstep.HTTP{URL: "http://127.0.0.1/"}}}}
+	document.Tags = r.tags
+	document.Lock = r.lock
 	document.Steps = append(document.Steps, r.laterSteps...)
 	r.change(slug, func(c *Change, row *store.Flow) error {
 		version := &store.Version{FlowID: row.ID, Number: row.LiveNumber + 1, Document: string(document.JSON())}

@@ -112,11 +112,11 @@ func (x *execution) Rejoin() <-chan struct{} {
 	return e.active.rejoin(x, e.config.Capacity)
 }
 
-// heldByPause reports whether the run has yet to start, and was paused while it showed as queued.
+// heldByPause reports whether the run has yet to start, and was paused or frozen while it showed as queued.
 func (x *execution) heldByPause() bool {
 	e := x.engine
 	e.committer.mu.Lock()
-	id := x.run.ID
+	run := x.run
 	unstarted := x.unbegun && x.run.Status == ledger.Queued
 	e.committer.mu.Unlock()
 	if !unstarted {
@@ -124,8 +124,10 @@ func (x *execution) heldByPause() bool {
 	}
 	ctx, cancel := context.WithTimeout(x.ctx, time.Second)
 	defer cancel()
-	held, _ := e.store.Read(ctx).HeldByPause(id, e.now()) // a database that fails will stop the run by itself
-	return held
+	// A database that fails will stop the run by itself.
+	held, _ := e.store.Read(ctx).HeldByPause(run.ID, e.now())
+	frozen, _ := e.store.Read(ctx).FrozenFlows([]int64{run.FlowID}, e.now())
+	return held || len(frozen) > 0 && !awaitsNoFreeze(&run)
 }
 
 // Resume implements runner.Seat.

@@ -112,7 +112,7 @@ func (s *simulation) play(events int) (broken []string) {
 			s.stopJustBeforeATime()
 		}
 		slug := fmt.Sprint("flow", s.random.IntN(simulatedFlows))
-		pick(s, s.publishRandom, s.publishRandom, s.pauseRandom, s.pauseRandom, s.outage, s.outage, s.crashMidStart, s.fullDisk, s.suspend, s.wrongClock)(slug)
+		pick(s, s.publishRandom, s.publishRandom, s.pauseRandom, s.pauseRandom, s.freezeRandom, s.freezeRandom, s.outage, s.outage, s.crashMidStart, s.fullDisk, s.suspend, s.wrongClock)(slug)
 	}
 	if s.before != nil {
 		s.before()
@@ -170,6 +170,7 @@ func (s *simulation) publishRandom(slug string) {
 }
 
 func (s *simulation) publishModelled(slug string, triggers ...schedule.Trigger) {
+	s.retag(slug)
 	s.publishTriggers(slug, triggers...)
 	s.must(s.published(slug, triggers, s.now()))
 }

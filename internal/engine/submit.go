@@ -97,6 +97,17 @@ func (b *submitter) admit(s *submission) error {
 	if err != nil {
 		return err
 	}
+	if len(fresh) > 0 {
+		err = b.passFreezeByHand(s.batch, t)
+	}
+	if _, frozen := errors.AsType[FrozenError](err); frozen {
+		s.receipts = nil
+		s.refusal = err
+		return nil
+	}
+	if err != nil {
+		return err
+	}
 	a.lane, err = b.lane(a.template.LaneID)
 	if err != nil {
 		return err
@@ -145,6 +156,7 @@ func (b *submitter) admissionFor(batch trigger.Batch, t *store.Trigger) (*admiss
 		return nil, store.ErrNotFound
 	}
 	a := &admission{now: b.now, pauses: b.globalPauses, outage: &b.outage}
+	a.freezes = b.freezes.For(v.tags)
 	a.template = v.rowTemplate(batch.FlowID, batch.Trigger, batch.Source)
 	if t != nil {
 		a.pauses = b.pausesOf(t)

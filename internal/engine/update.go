@@ -168,7 +168,7 @@ func (u *update) situation(now ledger.Millis) *trigger.Situation {
 		Now:       now,
 		After:     u.trigger.RecordedUpTo,
 		Until:     now,
-		Breaks:    u.change.pausesOf(&u.trigger).breaks(),
+		Breaks:    u.change.pausesOf(&u.trigger).breaks(u.freezes()),
 		Calendars: u.change.calendars,
 	}
 }
@@ -203,6 +203,7 @@ func (u *update) admit(requests []trigger.Request, now ledger.Millis) {
 		now:       now,
 		policy:    u.plan.policy,
 		pauses:    u.change.pausesOf(t),
+		freezes:   u.freezes(),
 		outage:    &u.change.outage,
 		template:  u.plan.version.rowTemplate(t.FlowID, t.Name, u.plan.source),
 		timetable: u.plan.timetable,
@@ -277,6 +278,9 @@ func (u *update) wakeFor(next trigger.Next) ledger.Millis {
 	stretchEnd := next.RunAt
 	if pause, paused := u.change.pausesOf(&u.trigger).at(next.DueAt); paused {
 		stretchEnd = pause.Until
+	}
+	if freeze, frozen := u.freezes().At(next.At); frozen {
+		stretchEnd = max(stretchEnd, freeze.Until)
 	}
 	return max(next.DueAt, min(stretchEnd, u.change.now.Add(recordEvery)))
 }

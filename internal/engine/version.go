@@ -17,6 +17,7 @@ type version struct {
 	id, number int64
 	slug       string
 	triggers   []trigger.Definition
+	tags       []string
 	// queue is the one that its runs wait in. Unless that is "", stepQueues has the one that each step needs.
 	queue      string
 	stepQueues map[string]string
@@ -35,6 +36,7 @@ func readVersion(row *store.Version) *version {
 	if document.Lock != nil {
 		v.lock = lock{name: document.Lock.Key(), most: document.Lock.Most()}
 	}
+	v.tags = document.Tags
 	if v.queue != "" {
 		v.stepQueues = map[string]string{}
 		for _, step := range document.Steps {

@@ -34,8 +34,8 @@ func (e Env) forSteps() step.Env {
 
 const (
 	maxName   = 200
-	maxTags   = 20
-	maxTag    = 50
+	MaxTags   = 20
+	MaxTag    = 50
 	maxAlerts = 20
 )
 
@@ -79,11 +79,11 @@ func (v *validator) header() {
 		v.problems.Add("name", "give the flow a name")
 	}
 	v.length("name", v.doc.Name, maxName)
-	if len(v.doc.Tags) > maxTags {
-		v.problems.Add("tags", "%d tags are more than the limit of %d", len(v.doc.Tags), maxTags)
+	if len(v.doc.Tags) > MaxTags {
+		v.problems.Add("tags", "%d tags are more than the limit of %d", len(v.doc.Tags), MaxTags)
 	}
 	for i, tag := range v.doc.Tags {
-		v.length(fmt.Sprintf("tags[%d]", i), tag, maxTag)
+		v.length(fmt.Sprintf("tags[%d]", i), tag, MaxTag)
 	}
 	if strings.TrimSpace(v.doc.Keep) != "" {
 		keep, err := schedule.ParseDuration(v.doc.Keep)

@@ -50,6 +50,7 @@ const (
 	CauseMissed  Cause = "missed"
 	CauseOverlap Cause = "overlap"
 	CausePaused  Cause = "paused"
+	CauseFreeze  Cause = "freeze"
 	// CauseUnwatched is for a monitor's times whose pings Belfry may not have heard.
 	CauseUnwatched Cause = "unwatched"
 )

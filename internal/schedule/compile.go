@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"belfry/internal/calendar"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/zone"
 )
@@ -33,6 +34,8 @@ type Env struct {
 	// Replaces gives the flow's live triggers, whose once rules have had their record if their time has passed.
 	// Without it no rule is Overdue.
 	Replaces func() []Trigger
+	// Freezes is the planned stops of the trigger's flow. The engine gives none, as it applies them to triggers of every kind.
+	Freezes ledger.Freezes
 }
 
 // Compile checks a trigger and returns its plan, or nil and the problems, whose paths are relative
@@ -54,6 +57,7 @@ func CompileDraft(t Trigger, env Env) (*Plan, problem.List) {
 	}
 	in.calendar = findCalendar(in, t, env)
 	p := &Plan{setting: in.setting, narrowing: readNarrowing(in, t), now: millis(env.Now), started: env.Started}
+	p.freezes = env.Freezes
 	p.namesCalendar = t.CalendarName() != ""
 	if len(t.Rules) > MaxRules {
 		in.problems.Add("rules", "a trigger can have at most %d rules, and this one has %d", MaxRules, len(t.Rules))

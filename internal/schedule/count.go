@@ -53,7 +53,7 @@ func (p *Plan) leap(r *rule, run occurrence, until int64) (count, last int64) {
 	if !ok || run.gap || p.moves() || len(r.state.Spent)+len(r.state.Settled) > 0 {
 		return 0, run.at
 	}
-	end := min(run.at+dayMs-timeOfDay(run.wall), p.stretchAt(run.at).end)
+	end := min(run.at+dayMs-timeOfDay(run.wall), p.stretchAt(run.at).end, p.nextFreeze(run.at))
 	if p.window != nil {
 		end = min(end, run.at+p.window.length-timeOfDay(run.wall-p.window.opens))
 	}

@@ -38,6 +38,7 @@ var notations = []notation{
 
 // Exports writes the runs after Env.Now as cron, RRULE and OnCalendar.
 func (p *Plan) Exports() []Export {
+	p = p.Thawed() // a freeze is no part of the schedule
 	var exports []Export
 	for _, n := range notations {
 		export := Export{Notation: n.name, Label: n.label}

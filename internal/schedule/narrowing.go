@@ -3,6 +3,8 @@ package schedule
 import (
 	"fmt"
 	"slices"
+
+	"belfry/internal/ledger"
 )
 
 // What a time does on a day that is not a business day.
@@ -22,6 +24,7 @@ type narrowing struct {
 	skipGaps            bool
 	// Both lists are sorted.
 	skippedDays, skippedTimes []int64
+	freezes                   ledger.Freezes
 }
 
 func readNarrowing(in *reader, t Trigger) narrowing {
@@ -73,6 +76,9 @@ func (p *Plan) skipOf(o occurrence) (cause Cause, through int64) {
 		return SkippedDate, o.at
 	case o.gap && p.skipGaps:
 		return ClockChange, o.at
+	}
+	if freeze, frozen := p.freezes.At(ledger.Millis(o.at)); frozen {
+		return Frozen, int64(freeze.Until) - 1
 	}
 	return "", o.at
 }

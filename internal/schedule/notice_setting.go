@@ -20,10 +20,10 @@ const (
 // runsAhead is how many runs of a rare rule the calendar must be good for, however many years they take.
 const runsAhead = 5
 
-// SettingNotices lists the doubts about the trigger's zone and its calendar's data.
+// SettingNotices lists the freezes that skip runs, and the doubts about the trigger's zone and its calendar's data.
 // It looks at least as far as the last of the entries that are shown.
 func (p *Plan) SettingNotices(shown ...Entry) []Notice {
-	var notices []Notice
+	notices := p.freezeNotices()
 	if doubt, doubted := zone.DoubtAbout(p.loc.String()); doubted {
 		notices = append(notices, Notice{Kind: NoticeZone, Rule: -1, Text: doubt.Text})
 	}

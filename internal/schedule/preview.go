@@ -101,7 +101,7 @@ func (p *Plan) entry(t Time) Entry {
 
 // skipped returns the first few skipped times up to until, which few runs precede.
 func (p *Plan) skipped(until int64, limit int) []Entry {
-	if p.onDayOff != skipDayOff && !p.skipGaps && len(p.skippedDays)+len(p.skippedTimes) == 0 {
+	if p.onDayOff != skipDayOff && !p.skipGaps && len(p.skippedDays)+len(p.skippedTimes)+len(p.freezes) == 0 {
 		return nil
 	}
 	var entries []Entry
@@ -151,6 +151,9 @@ func (p *Plan) whyEnded(runs int) string {
 		return "No more runs follow."
 	case repeating:
 		return "Nothing runs: the window, the calendar or the dates to skip leave out every time in sight."
+	}
+	if len(p.freezeNotices()) > 0 {
+		return "Nothing runs: a freeze skips every time to come."
 	}
 	return "Nothing runs: no rule has a time to come."
 }

@@ -106,12 +106,15 @@ func (p *Plan) search(r *rule, after, until int64, s scope) (placed, bool) {
 		if t.skip == "" || s != running {
 			return t, true
 		}
-		// Skipped dates are a finite list, so they do not count towards the bound.
+		// Skipped dates and freezes are finite lists, so they do not count towards the bound.
 		after = t.skipThrough
-		if t.skip != SkippedDate {
-			passed++
-		} else {
+		switch t.skip {
+		case SkippedDate:
 			end += dayMs
+		case Frozen:
+			end += t.skipThrough - t.at
+		default:
+			passed++
 		}
 	}
 	return placed{}, false

@@ -28,6 +28,8 @@ func (p *Plan) Why(t Time) string {
 		return at.Format("Monday 2 January") + " is one of the dates to skip."
 	case t.Skip == SkippedDate:
 		return "This time is one of those to skip."
+	case t.Skip == Frozen:
+		return p.frozenWords(at)
 	case t.Skip == Holiday:
 		return p.dayOffWords(t.Nominal) + ", so it is skipped."
 	case t.Skip == ClockChange:

@@ -16,8 +16,10 @@ type Answer struct {
 	Yes bool
 	// LeftOut says that a rule names the time, and the schedule skips or moves it.
 	LeftOut bool
-	Reason  string
-	// At is the first run that was found, if Yes.
+	// Frozen says that the schedule has a run then, which a freeze skips.
+	Frozen bool
+	Reason string
+	// At is the first run that was found, if Yes, or the first time that is Frozen.
 	At time.Time
 }
 
@@ -64,6 +66,9 @@ func (p *Plan) ask(q Question) Answer {
 		return answer
 	}
 	for t := range p.merge(after, until, planned) {
+		if t.Skip == Frozen {
+			return Answer{Frozen: true, At: t.At, Reason: fmt.Sprintf("%s names %s. %s", p.ruleName(t.Rule), p.when(millis(t.At)), p.Why(t))}
+		}
 		return Answer{LeftOut: true, Reason: p.Why(t)}
 	}
 	for index, r := range p.active {

@@ -168,6 +168,7 @@ func (r *Reader) FlowsDueForAlerts(now, stale ledger.Millis, runsFor, queuedFor 
 			WHERE coalesce(w.queued_for, @queuedFor) > 0 AND q.since + coalesce(w.queued_for, @queuedFor) <= @now
 		UNION ALL SELECT flow_id FROM watches w WHERE quiet_for > 0 AND (quiet_since + quiet_for <= @now OR quiet_since < @stale AND (
 			EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) OR EXISTS (SELECT 1 FROM flows WHERE id = w.flow_id AND paused_until > @now)
+			OR EXISTS (SELECT 1 FROM freezes WHERE replaced_at = 0 AND from_at <= @now AND until_at > @now)
 			OR w.flow_id IN (` + flowsWithPausedTriggers + `)))
 			AND NOT EXISTS (SELECT 1 FROM incidents WHERE flow_id = w.flow_id AND kind = 'no_success' AND told <> '')`
 	var shortest int64

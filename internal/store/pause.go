@@ -42,11 +42,15 @@ func (tx *EngineTx) ResumeAll(now ledger.Millis) error {
 	if ended.Error != nil || ended.RowsAffected == 0 {
 		return ended.Error
 	}
-	// A paused trigger sleeps past its next time, to extend its record only now and then.
-	if err := tx.db.Exec("UPDATE triggers SET wake_at = next_at WHERE next_at > 0 AND wake_at > next_at").Error; err != nil {
+	if err := tx.WakeTriggersOnTime(); err != nil {
 		return err
 	}
 	return tx.db.Exec("DELETE FROM pauses WHERE paused_until < (SELECT MIN(through) FROM triggers WHERE wake_at > 0)").Error
+}
+
+// WakeTriggersOnTime is for when a stop ends early. A stopped trigger sleeps past its next time, to extend its record only now and then.
+func (tx *EngineTx) WakeTriggersOnTime() error {
+	return tx.db.Exec("UPDATE triggers SET wake_at = next_at WHERE next_at > 0 AND wake_at > next_at").Error
 }
 
 // RewindPauses keeps the pause of everything as it stood at was, for a clock that has gone back to now.

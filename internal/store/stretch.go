@@ -31,7 +31,11 @@ func (r *Run) SetTimes(times ledger.Times) {
 
 // IsDayOff reports whether the row is for times that the schedule itself left out.
 func (r *Run) IsDayOff() bool {
-	return r.Status == ledger.Skipped && r.Cause != ledger.CauseOverlap && r.Cause != ledger.CausePaused && r.Cause != ledger.CauseUnwatched
+	switch r.Cause {
+	case ledger.CauseOverlap, ledger.CausePaused, ledger.CauseFreeze, ledger.CauseUnwatched:
+		return false
+	}
+	return r.Status == ledger.Skipped
 }
 
 // CanGrow reports whether later times may join the row.

@@ -27,6 +27,8 @@ type ByHand struct {
 	Version *store.Version
 	// IfLive refuses the batch unless Version is still live. It is for a caller that has not locked the flow.
 	IfLive bool
+	// Override lets a run of the source ledger.Manual start during a freeze.
+	Override bool
 	// Audit, if set, is logged for each new run, in the same transaction.
 	Audit Audit
 }

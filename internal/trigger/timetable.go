@@ -41,7 +41,7 @@ type Situation struct {
 	After, Until ledger.Millis
 	// Final asks even for a time whose DueAt has yet to come, because the plan is about to change.
 	Final bool
-	// Breaks is the last instant before each start and end of a pause, in order. No Uncounted request may span one.
+	// Breaks is the last instant before each start and end of a pause or a freeze, in order. No Uncounted request may span one.
 	Breaks    []ledger.Millis
 	Calendars Calendars
 }

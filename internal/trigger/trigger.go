@@ -92,7 +92,7 @@ type Policy struct {
 	Overlap schedule.OverlapPolicy
 	// EndlessQueue lifts the limit on the runs that wait under OverlapQueue.
 	EndlessQueue bool
-	// QueuesWhilePaused has a request wait for the end of a pause.
+	// QueuesWhilePaused has a request wait for the end of a pause or a freeze.
 	QueuesWhilePaused bool
 	// MaxRuns bounds the runs that the trigger ever starts; 0 is no limit.
 	MaxRuns int

@@ -81,6 +81,7 @@ func Mount(e *echo.Echo, config Config) *huma.OpenAPI {
 func (s *server) routes() {
 	s.flowRoutes()
 	s.controlRoutes()
+	s.freezeRoutes()
 	s.runRoutes()
 	s.scheduleRoutes()
 	s.fileRoutes()

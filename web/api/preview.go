@@ -37,7 +37,7 @@ type PreviewRequest struct {
 type Preview struct {
 	Summaries []string        `json:"summaries"`
 	Next      []PlannedTime   `json:"next"`
-	Notices   []string        `json:"notices,omitempty" doc:"That the zone's name misleads, or that holidays are estimated or their data ends."`
+	Notices   []string        `json:"notices,omitempty" doc:"That a freeze skips runs, that the zone's name misleads, or that holidays are estimated or their data ends."`
 	CopyAs    map[string]Copy `json:"copy_as" doc:"The same times under cron, rrule and oncalendar, or why not."`
 	Trigger   RawTrigger      `json:"trigger,omitzero" doc:"For a text: what it means."`
 	Assumed   []string        `json:"assumed,omitzero" doc:"For a text: a sentence for each thing that it left unsaid."`

@@ -103,6 +103,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 
 // A RunRequest says what to run by hand.
 type RunRequest struct {
+	OverrideRequest
 	Trigger string      `json:"trigger,omitempty" doc:"A trigger's id; by default the first. Only one that is named lends its values to the inputs."`
 	Inputs  InputValues `json:"inputs,omitempty" doc:"Values for the flow's inputs, by name, each of its own JSON type. Up to 256 KiB in all."`
 	Draft   bool        `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
@@ -130,7 +131,7 @@ func (s *server) runRoutes() {
 	handle(s, op{
 		id: "runFlow", route: "POST /flows/{slug}/run", action: access.OperateFlow, narrow: access.BySlug, summary: "Run a flow now",
 		ownKeys: true,
-		about:   "It starts even while paused. The answer does not wait for it to end.",
+		about:   "It starts even while paused, and during a freeze with override. The answer does not wait for it to end.",
 	}, func(ctx context.Context, who auth.Actor, in *struct {
 		OneFlow
 		Key  string `header:"Idempotency-Key" doc:"While the flow has a run that was started with this key, that run is the answer. With other values it is a 422."`
@@ -139,7 +140,7 @@ func (s *server) runRoutes() {
 	) (*reply[Run], error) {
 		body := orZero(in.Body)
 		request := control.RunRequest{Trigger: body.Trigger, Draft: body.Draft, At: body.At.Time, Inputs: body.Inputs, Key: in.Key}
-		return runAnswer(s.App.Control.RunNow(ctx, who, in.Slug, request))
+		return runAnswer(s.App.Control.RunNow(control.WithOverride(ctx, body.Override), who, in.Slug, request))
 	})
 	onRun := func(o op, act func(context.Context, auth.Actor, int64) (history.Run, error)) {
 		handle(s, o, func(ctx context.Context, who auth.Actor, in *OneID) (*reply[Run], error) {
@@ -151,10 +152,19 @@ func (s *server) runRoutes() {
 		id: "cancelRun", route: "POST /runs/{id}/cancel", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Cancel a run",
 		about: "A run with a step in flight shows as canceled a moment later.",
 	}, s.App.Control.CancelRun)
-	onRun(op{
+	onRepeat := func(o op, act func(context.Context, auth.Actor, int64) (history.Run, error)) {
+		handle(s, o, func(ctx context.Context, who auth.Actor, in *struct {
+			OneID
+			Body *OverrideRequest
+		},
+		) (*reply[Run], error) {
+			return runAnswer(act(control.WithOverride(ctx, orZero(in.Body).Override), who, in.ID))
+		})
+	}
+	onRepeat(op{
 		id: "rerun", route: "POST /runs/{id}/rerun", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Run again",
 		about: "Answers with a new run that has the same version and inputs. One skipped or missed time runs on the live version, unless it was made good.",
 	}, s.App.Control.Rerun)
-	onRun(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
+	onRepeat(op{id: "resumeRun", route: "POST /runs/{id}/resume", action: access.OperateFlow, narrow: access.ByUseCase, summary: "Go on from the step that stopped"}, s.App.Control.ResumeRun)
 	s.backfillRoutes()
 }

@@ -28,7 +28,7 @@ type TimelineRow struct {
 
 // A Mark is the runs or planned times of one kind in about a hundredth of the span.
 type Mark struct {
-	Kind    string `json:"kind" doc:"A status or made_good in the past; planned or paused in the future."`
+	Kind    string `json:"kind" doc:"A status or made_good in the past; planned, paused or frozen in the future."`
 	First   Time   `json:"first"`
 	Last    Time   `json:"last"`
 	Count   int64  `json:"count"`

@@ -12,8 +12,8 @@ import (
 
 // A Why says what became, or will become, of a time or a day.
 type Why struct {
-	Planned bool            `json:"planned" doc:"Whether the schedule wanted a run then. A time that was missed or paused was planned; a holiday that it skips was not."`
-	Verdict history.Verdict `json:"verdict" enum:"not_planned,left_out,not_run,paused,expired,runs"`
+	Planned bool            `json:"planned" doc:"Whether the schedule wanted a run then. A time that was missed, paused or frozen was planned; a holiday that it skips was not."`
+	Verdict history.Verdict `json:"verdict" enum:"not_planned,left_out,not_run,frozen,paused,expired,runs"`
 	Reason  string          `json:"reason"`
 	Run     *int64          `json:"run" doc:"The run, or the record of why there was none."`
 }

@@ -183,6 +183,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		SavedAt: f.SavedAt.Time(), SavedBy: f.SavedBy, ReadOnly: barred != nil, Barred: barred, TrialUntil: f.TrialUntil.Time(),
 		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}
+	page.Freezes = f.Freezes
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))
 	}

@@ -100,7 +100,10 @@ func (r *flowRequest) start(request control.RunRequest) error {
 		site.Toast(r.c, "%s has changed the draft in the meantime. Look it over, then run it.", r.flow.SavedBy)
 		return r.answer()
 	}
-	run, err := r.App.Control.RunNow(r.ctx, r.who, r.flow.Slug, request)
+	run, err := r.App.Control.RunNow(control.WithOverride(r.ctx, r.argument("override") != ""), r.who, r.flow.Slug, request)
+	if frozen, is := errors.AsType[control.Frozen](err); is {
+		return r.askRunAnyway(frozen)
+	}
 	if problems, invalid := site.ProblemsIn(err); invalid && request.Draft {
 		return r.answerProblems("Fix this to run the draft", problems)
 	}

@@ -12,6 +12,7 @@ import (
 	"belfry/internal/app/account"
 	"belfry/internal/app/history"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 )
 
@@ -37,6 +38,9 @@ func iCalendar(agenda history.Agenda, scope account.FeedScope, origin string, no
 	f.SetXPublishedTTL("PT1H")
 	for _, item := range agenda.Items {
 		f.addItem(item)
+	}
+	for _, freeze := range agenda.Freezes {
+		f.addFreeze(freeze)
 	}
 	if agenda.MoreFlows {
 		f.addNotice("more-flows", now, "Belfry: some flows are left out",
@@ -79,6 +83,15 @@ func (f feed) addItem(item history.AgendaItem) {
 	}
 	event.SetDescription(strings.Join(lines, "\n"))
 	event.SetURL(f.origin + "/flows/" + item.Slug)
+}
+
+// addFreeze leaves out the note, as a feed gives away only names and schedules.
+func (f feed) addFreeze(freeze ledger.Freeze) {
+	event := f.add("freeze-" + freeze.Name)
+	event.SetStartAt(freeze.From.Time())
+	event.SetEndAt(freeze.Until.Time())
+	event.SetSummary("Freeze: " + freeze.Name)
+	event.SetDescription("The runs that this freeze skips are not shown.")
 }
 
 // dayWords reads as "288 runs, 00:00 to 23:55".

@@ -112,7 +112,8 @@ func (s *pages) showBackfill(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	held := pause.Until != 0 || f.Pause.Until != 0 || f.Triggers[progress.First.TriggerName].Pause.Until != 0
+	_, frozen := f.Freezes.At(s.App.Instant())
+	held := frozen || pause.Until != 0 || f.Pause.Until != 0 || f.Triggers[progress.First.TriggerName].Pause.Until != 0
 	card := templates.BackfillProgress(f.Slug, progress, held)
 	if site.IsHTMX(c) {
 		return s.Render(c, http.StatusOK, card)

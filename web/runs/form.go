@@ -100,11 +100,11 @@ func (s *pages) submitRunForm(c echo.Context) error {
 	if problems != nil {
 		return s.answerRunForm(c, form, problems)
 	}
-	run, err := s.App.Control.RunNow(c.Request().Context(), site.Actor(c), form.Flow.Slug, control.RunRequest{Inputs: values})
+	run, err := s.App.Control.RunNow(overriding(c), site.Actor(c), form.Flow.Slug, control.RunRequest{Inputs: values})
 	if problems, invalid := site.ProblemsIn(err); invalid {
 		return s.answerRunForm(c, form, problems)
 	}
-	return toRun(c, run, err)
+	return s.toRunOrAsk(c, run, err)
 }
 
 func (s *pages) answerRunForm(c echo.Context, form templates.RunForm, problems problem.List) error {

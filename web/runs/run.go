@@ -77,13 +77,13 @@ func (s *pages) cancelRun(c echo.Context, run history.Run) error {
 }
 
 func (s *pages) resumeRun(c echo.Context, run history.Run) error {
-	run, err := s.App.Control.ResumeRun(c.Request().Context(), site.Actor(c), run.ID)
-	return toRun(c, run, err)
+	run, err := s.App.Control.ResumeRun(overriding(c), site.Actor(c), run.ID)
+	return s.toRunOrAsk(c, run, err)
 }
 
 func (s *pages) rerun(c echo.Context, run history.Run) error {
-	run, err := s.App.Control.Rerun(c.Request().Context(), site.Actor(c), run.ID)
-	return toRun(c, run, err)
+	run, err := s.App.Control.Rerun(overriding(c), site.Actor(c), run.ID)
+	return s.toRunOrAsk(c, run, err)
 }
 
 func toRun(c echo.Context, run history.Run, err error) error {

@@ -12,6 +12,7 @@ func Mount(s *site.Site) {
 	p.channelRoutes()
 	p.connectionRoutes()
 	p.settingsRoutes()
+	p.freezeRoutes()
 	p.secretRoutes()
 	p.stepSettingsRoutes()
 	p.storageRoutes()

@@ -27,6 +27,8 @@ type Flow struct {
 	Live *flow.Document
 	// Triggers is the state of each trigger that has been published, by id.
 	Triggers map[string]Trigger
+	// Freezes is the present and coming ones of the live version.
+	Freezes ledger.Freezes
 }
 
 // A Trigger is the state of a published trigger. Pause is zero unless it is in force.
@@ -84,21 +86,26 @@ func (s *Service) flowWith(r *store.Reader, row *store.Flow, draft flow.Document
 		return Flow{}, fmt.Errorf("reading the live version of %s: %w", row.Slug, err)
 	}
 	// A version that cannot be read shows as its triggers' fault, and publishing again repairs it.
-	if live, err := flow.Decode([]byte(version.Document)); err == nil {
+	live, err := flow.Decode([]byte(version.Document))
+	if err == nil {
 		f.Live = &live
 	}
 	triggers, err := r.Triggers(row.ID)
 	if err != nil {
 		return Flow{}, err
 	}
+	f.Freezes = freezesFor(r, live.Tags, now)
+	env := schedule.Env{Now: now.Time(), Calendar: s.engine.Calendars(r), Freezes: f.Freezes}
 	for _, stored := range triggers {
 		if !stored.Trial {
-			f.Triggers[stored.Name] = triggerOf(stored, now)
+			t := triggerOf(stored, now)
+			t.NextAt = NextRunAt(stored.AsOf(now), live, env)
+			f.Triggers[stored.Name] = t
 		}
 	}
 	everything, err := usecase.GlobalPauseIn(r, now)
 	f.State = StateOf(f.Head, triggers, everything.Until != 0, now)
-	return f, err
+	return f, cmp.Or(err, r.Failure())
 }
 
 func triggerOf(stored *store.Trigger, now ledger.Millis) Trigger {

@@ -100,12 +100,14 @@ func (s *Service) previewEnv(r *store.Reader, slug, id string) (schedule.Env, er
 	fresh := schedule.Env{Now: s.Now(), Calendar: s.engine.Calendars(r), Replaces: func() []schedule.Trigger { return nil }}
 	slug = strings.TrimSpace(slug)
 	if slug == "" {
+		fresh.Freezes = freezesFor(r, nil, s.Instant())
 		return fresh, nil
 	}
 	row, err := usecase.FindFlow(r, slug)
 	if err != nil {
 		return fresh, err
 	}
+	fresh.Freezes = freezesFor(r, row.TagList(), s.Instant())
 	fresh.Replaces = func() []schedule.Trigger { return liveTriggers(r, row) }
 	if id == "" {
 		id = append(liveTriggers(r, row), schedule.Trigger{})[0].ID

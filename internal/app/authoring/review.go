@@ -11,6 +11,7 @@ import (
 	"belfry/internal/auth"
 	"belfry/internal/flow"
 	"belfry/internal/flow/diff"
+	"belfry/internal/ledger"
 	"belfry/internal/problem"
 	"belfry/internal/schedule"
 )
@@ -43,7 +44,7 @@ type TriggerReview struct {
 	AtOnce []string `json:"at_once,omitempty"`
 	// Missed words the once rules whose time and grace have passed, which are recorded as missed.
 	Missed []string `json:"missed,omitempty"`
-	// Notices says that the zone's name misleads, or that coming holidays are estimated or missing.
+	// Notices says that a freeze skips runs, that the zone's name misleads, or that coming holidays are estimated or missing.
 	Notices []string `json:"notices,omitempty"`
 	Paused  bool     `json:"paused,omitempty"`
 
@@ -93,15 +94,17 @@ func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, docum
 	if err != nil {
 		return Review{}, err
 	}
+	r := s.store.Read(ctx)
+	freezes := freezesFor(r, document.Tags, s.Instant())
 	for i, trigger := range document.Triggers {
-		review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, triggerIn(live, trigger.ID), &document.Triggers[i]))
+		review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, triggerIn(live, trigger.ID), &document.Triggers[i], freezes))
 	}
 	for i, trigger := range live.Triggers {
 		if triggerIn(&document, trigger.ID) == nil {
-			review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, &live.Triggers[i], nil))
+			review.Triggers = append(review.Triggers, s.reviewTrigger(ctx, f, &live.Triggers[i], nil, nil))
 		}
 	}
-	return review, nil
+	return review, r.Failure()
 }
 
 func triggerIn(document *flow.Document, id string) *flow.Trigger {
@@ -111,8 +114,8 @@ func triggerIn(document *flow.Document, id string) *flow.Trigger {
 	return nil
 }
 
-// reviewTrigger compares two forms of a trigger, either of which may be nil.
-func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigger) TriggerReview {
+// reviewTrigger compares two forms of a trigger, either of which may be nil. The freezes are those of the new one.
+func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigger, freezes ledger.Freezes) TriggerReview {
 	trigger := cmp.Or(is, was)
 	env := s.ScheduleEnv(ctx, f, trigger.ID)
 	env.Started = int(f.Triggers[trigger.ID].Started)
@@ -121,6 +124,7 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigg
 	loc := time.UTC
 	if was != nil {
 		review.Was = was.Summary()
+		env.Freezes = f.Freezes
 		// A live trigger that no longer compiles fires nothing.
 		before, _ = schedule.Compile(was.Schedule, env)
 		if before != nil {
@@ -129,6 +133,10 @@ func (s *Service) reviewTrigger(ctx context.Context, f Flow, was, is *flow.Trigg
 	}
 	if is != nil {
 		review.Is = is.Summary()
+		env.Freezes = freezes
+		if !is.IsSchedule() {
+			review.Notices = freezeNotices(freezes, env.Now)
+		}
 		after, _ = schedule.Compile(is.Schedule, env)
 		if after != nil {
 			loc = after.Location()

@@ -57,7 +57,7 @@ func (s *Service) Rerun(ctx context.Context, who auth.Actor, id int64) (history.
 				return nil, err
 			}
 		}
-		return s.startByHand(c, start)
+		return s.startByHand(ctx, who, c, start)
 	})
 }
 
@@ -131,6 +131,9 @@ func (s *Service) ResumeRun(ctx context.Context, who auth.Actor, id int64) (hist
 		}
 		if err != nil {
 			return nil, err
+		}
+		if err := c.Engine.PassFreeze(run, overrides(ctx, who)); err != nil {
+			return nil, ifFrozen(err, who)
 		}
 		dropped, err := c.ReopenDetails(id)
 		if err == nil && dropped.At != 0 {

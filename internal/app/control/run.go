@@ -18,14 +18,15 @@ import (
 )
 
 // startByHand queues one run of a locked flow.
-func (s *Service) startByHand(c *usecase.Change, start manual.Start) (*store.Run, error) {
+func (s *Service) startByHand(ctx context.Context, who auth.Actor, c *usecase.Change, start manual.Start) (*store.Run, error) {
 	batch, err := start.Batch(s.past(&c.Reader, c.Now()))
 	if err != nil {
 		return nil, err
 	}
+	batch.ByHand.Override = overrides(ctx, who)
 	receipts, err := c.Engine.Submit(batch)
 	if err != nil {
-		return nil, err
+		return nil, ifFrozen(err, who)
 	}
 	return receipts[0].Row, nil
 }

@@ -31,7 +31,7 @@ type RunRequest struct {
 	Key string
 }
 
-// RunNow starts a run at once, paused or not.
+// RunNow starts a run at once, paused or not. During a freeze it needs WithOverride.
 func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (history.Run, error) {
 	r := s.store.Read(ctx)
 	row, err := usecase.FindFlow(r, slug)
@@ -42,6 +42,7 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 		return history.Run{}, err
 	}
 	started, err := s.start(ctx, who, row, request)
+	err = ifFrozen(err, who)
 	switch {
 	case err == nil && !started.Duplicate:
 		return history.NewRun(started.Row, authoring.HeadOf(row, s.Instant()), started.document), nil
@@ -86,6 +87,7 @@ func (s *Service) startShared(ctx context.Context, who auth.Actor, row *store.Fl
 		return startedRun{}, err
 	}
 	batch.ByHand.IfLive = true
+	batch.ByHand.Override = overrides(ctx, who)
 	receipts, err := s.engine.Submit(ctx, batch)
 	if err != nil {
 		return startedRun{}, err
@@ -115,6 +117,7 @@ func (s *Service) startLocked(ctx context.Context, who auth.Actor, slug string, 
 		if err != nil {
 			return err
 		}
+		batch.ByHand.Override = overrides(ctx, who)
 		receipts, err := c.Engine.Submit(batch)
 		if err != nil {
 			return err

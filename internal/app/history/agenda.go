@@ -32,6 +32,8 @@ type Agenda struct {
 	CutAt time.Time
 	// MoreFlows says that only the first AgendaFlows, in order of slug, were looked at.
 	MoreFlows bool
+	// Freezes is those that stop any of the flows.
+	Freezes ledger.Freezes
 }
 
 // An AgendaItem is one run of a trigger, or all its runs on a day that has many.
@@ -73,7 +75,7 @@ func (s *Service) Agenda(ctx context.Context, who auth.Actor, slug, tag string) 
 		}
 		// A page at a time, so that large documents are not all in memory together.
 		for page := range slices.Chunk(flows[:min(len(flows), AgendaFlows)], 50) {
-			found, err := ahead.agendaSources(r, page)
+			found, err := ahead.agendaSources(r, page, &agenda)
 			if err != nil {
 				return err
 			}
@@ -106,8 +108,8 @@ func agendaFlows(r *store.Reader, reach *auth.Reach, slug, tag string, now ledge
 	return []*store.Flow{row}, err
 }
 
-// agendaSources returns the items of each live trigger of these flows.
-func (o outlook) agendaSources(r *store.Reader, flows []*store.Flow) ([]iter.Seq[AgendaItem], error) {
+// agendaSources returns the items of each live trigger of these flows, and adds their freezes to the agenda.
+func (o outlook) agendaSources(r *store.Reader, flows []*store.Flow, agenda *Agenda) ([]iter.Seq[AgendaItem], error) {
 	slugs := map[int64]string{}
 	var versions []int64
 	for _, row := range flows {
@@ -117,6 +119,9 @@ func (o outlook) agendaSources(r *store.Reader, flows []*store.Flow) ([]iter.Seq
 	documents, err := versionDocuments(r, versions)
 	if err != nil {
 		return nil, err
+	}
+	for _, document := range documents {
+		agenda.addFreezes(o.freezes.For(document.Tags))
 	}
 	triggers, err := r.Triggers(flowIDs(flows)...)
 	var sources []iter.Seq[AgendaItem]
@@ -131,6 +136,14 @@ func (o outlook) agendaSources(r *store.Reader, flows []*store.Flow) ([]iter.Seq
 		}
 	}
 	return sources, err
+}
+
+func (a *Agenda) addFreezes(freezes ledger.Freezes) {
+	for _, freeze := range freezes {
+		if !slices.ContainsFunc(a.Freezes, func(listed ledger.Freeze) bool { return listed.Name == freeze.Name }) {
+			a.Freezes = append(a.Freezes, freeze)
+		}
+	}
 }
 
 func agendaTriggerOf(t *store.Trigger, slug string, document flow.Document, plan livePlan) *AgendaTrigger {

@@ -50,6 +50,8 @@ type ListedFlow struct {
 	Document flow.Document
 	// NextAt is the next time of a trigger that is not paused, or 0.
 	NextAt ledger.Millis
+	// Freeze is the one that the live version is in, or zero.
+	Freeze ledger.Freeze
 	// LastFireAt outlasts the runs that retention deletes.
 	LastFireAt ledger.Millis
 	// PausedTriggers counts the live triggers with a pause of their own.
@@ -115,7 +117,7 @@ func (s *Service) ListFlows(ctx context.Context, who auth.Actor, query FlowQuery
 		recent = RecentOutcomes
 	}
 	var err error
-	page.Flows, err = listFlows(r, rows, now, recent)
+	page.Flows, err = s.listFlows(r, rows, now, recent)
 	return page, err
 }
 
@@ -149,7 +151,7 @@ func (s *Service) RefreshFlows(ctx context.Context, who auth.Actor, ids []int64)
 		return nil, err
 	}
 	slices.SortFunc(rows, func(a, b *store.Flow) int { return slices.Index(ids, a.ID) - slices.Index(ids, b.ID) })
-	return listFlows(r, rows, s.Instant(), RecentOutcomes)
+	return s.listFlows(r, rows, s.Instant(), RecentOutcomes)
 }
 
 // HoldFlows rearranges a page for someone who is about to click on it: the flows that they see stay in their
@@ -173,7 +175,7 @@ func (s *Service) Tags(ctx context.Context, who auth.Actor) ([]string, error) {
 	return s.store.Read(ctx).Tags(300)
 }
 
-func listFlows(r *store.Reader, rows []*store.Flow, now ledger.Millis, outcomes int) ([]ListedFlow, error) {
+func (s *Service) listFlows(r *store.Reader, rows []*store.Flow, now ledger.Millis, outcomes int) ([]ListedFlow, error) {
 	ids := flowIDs(rows)
 	triggers, triggersErr := r.Triggers(ids...)
 	everything, pauseErr := usecase.GlobalPauseIn(r, now)
@@ -187,10 +189,19 @@ func listFlows(r *store.Reader, rows []*store.Flow, now ledger.Millis, outcomes 
 		f := &listed[i]
 		f.Head = authoring.HeadOf(row, now)
 		f.State = authoring.StateOf(f.Head, triggersOf[row.ID], everything.Until != 0, now)
-		for _, trigger := range triggersOf[row.ID] {
+		byID[row.ID] = f
+	}
+	documentsErr := addDocuments(r, listed)
+	ahead, aheadErr := s.lookAhead(r, ledger.Grid{}, now)
+	for id, f := range byID {
+		env := ahead.envOf(f.Document)
+		if f.LiveVersionID != 0 {
+			f.Freeze, _ = env.Freezes.At(now)
+		}
+		for _, trigger := range triggersOf[id] {
+			trigger.NextAt = authoring.NextRunAt(trigger, f.Document, env)
 			f.addTrigger(trigger, now)
 		}
-		byID[row.ID] = f
 	}
 	recent, recentErr := r.RecentRuns(ids, now, outcomes)
 	fates, fatesErr := r.Fates(recent, 0, ledger.Forever)
@@ -198,7 +209,7 @@ func listFlows(r *store.Reader, rows []*store.Flow, now ledger.Millis, outcomes 
 		f := byID[run.FlowID]
 		f.Recent = append(f.Recent, rowOf(run, fates[run.ID]))
 	}
-	return listed, cmp.Or(triggersErr, pauseErr, recentErr, fatesErr, addTroubles(r, byID, ids, now), addDocuments(r, listed))
+	return listed, cmp.Or(triggersErr, pauseErr, recentErr, fatesErr, documentsErr, aheadErr, addTroubles(r, byID, ids, now))
 }
 
 // addTroubles goes by the incidents that alerts go by, so that the two agree.

@@ -17,12 +17,25 @@ type outlook struct {
 	now    ledger.Millis
 	env    schedule.Env
 	pauses []ledger.Pause
+	// freezes is those of all flows.
+	freezes ledger.Freezes
 }
 
 func (s *Service) lookAhead(r *store.Reader, grid ledger.Grid, now ledger.Millis) (outlook, error) {
 	pauses, err := r.GlobalPauses()
 	pauses = slices.DeleteFunc(pauses, func(p ledger.Pause) bool { return p.Until <= now })
-	return outlook{grid, now, schedule.Env{Now: now.Time(), Calendar: s.engine.Calendars(r)}, pauses}, err
+	if err != nil {
+		return outlook{}, err
+	}
+	freezes, err := r.Freezes(now)
+	return outlook{grid, now, schedule.Env{Now: now.Time(), Calendar: s.engine.Calendars(r)}, pauses, freezes}, err
+}
+
+// envOf is what the triggers of a live version are compiled in.
+func (o outlook) envOf(live flow.Document) schedule.Env {
+	env := o.env
+	env.Freezes = o.freezes.For(live.Tags)
+	return env
 }
 
 // A livePlan is the plan of a published trigger, as far as the grid and max_runs reach.
@@ -49,7 +62,7 @@ func (o outlook) compile(t *store.Trigger, live flow.Document) (livePlan, bool) 
 	if i < 0 || t.VersionID == 0 || t.Trial || t.Fault != "" {
 		return livePlan{}, false
 	}
-	plan, _ := schedule.Compile(live.Triggers[i].Schedule, authoring.WithState(o.env, t))
+	plan, _ := schedule.Compile(live.Triggers[i].Schedule, authoring.WithState(o.envOf(live), t))
 	if plan == nil {
 		return livePlan{}, false
 	}
@@ -92,12 +105,21 @@ func (o outlook) runs(p livePlan, perBar int) iter.Seq[ledger.Millis] {
 
 func (o outlook) marks(p livePlan) []Mark {
 	var marks []Mark
+	// Frozen times get marks of their own.
+	freezes := p.Freezes()
+	p.Plan = p.Thawed()
+	edges := freezes.Edges()
+	for _, pause := range p.pauses {
+		edges = append(edges, pause.At, pause.Until)
+	}
 	for first := range o.runs(p, 1) {
 		for from, end := first, min(o.grid.BarEnd(first), p.last+1); from < end; {
-			to := min(end, p.nextPauseEdge(from))
+			to := min(end, nextEdge(edges, from))
 			runs := p.CountRuns((from - 1).Time(), (to - 1).Time())
 			mark := Mark{Kind: MarkPlanned, First: ledger.At(runs.First), Last: ledger.At(runs.Last), Count: runs.Count}
-			if p.pausedAt(from) {
+			if _, frozen := freezes.At(from); frozen {
+				mark.Kind = MarkFrozen
+			} else if p.pausedAt(from) {
 				mark.Kind = MarkPaused
 			}
 			if mark.Count > 0 {
@@ -109,14 +131,12 @@ func (o outlook) marks(p livePlan) []Mark {
 	return marks
 }
 
-// nextPauseEdge is the first start or end of a pause after an instant.
-func (p livePlan) nextPauseEdge(after ledger.Millis) ledger.Millis {
+// nextEdge is the first of some instants that follows another.
+func nextEdge(edges []ledger.Millis, after ledger.Millis) ledger.Millis {
 	next := ledger.Forever
-	for _, pause := range p.pauses {
-		for _, edge := range []ledger.Millis{pause.At, pause.Until} {
-			if edge > after {
-				next = min(next, edge)
-			}
+	for _, edge := range edges {
+		if edge > after {
+			next = min(next, edge)
 		}
 	}
 	return next

@@ -55,7 +55,7 @@ func rowOf(run *store.Run, fate store.Fate) Row {
 		RelatedID: run.RelatedID, StandsFor: run.StandsFor, Fate: fate, Count: run.Count, AtLeast: run.AtLeast,
 		PlannedAt: run.PlannedAt, LastPlannedAt: run.LastPlannedAt, DueAt: run.DueAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		ScheduledAt: run.ScheduledAt, PreviousAt: run.PreviousAt, LastSuccessAt: run.LastSuccessAt,
-		QueuedFor: run.QueuedFor, Queued: run.QueuedAt > 0,
+		QueuedFor: run.QueuedFor, Queued: run.QueuedAt > 0 || run.AwaitsThaw(),
 		Actor: run.Actor, ResumedBy: run.ResumedBy, RanOn: run.RanOn,
 	}
 	row.delay, row.hasDelay = run.Delay()

@@ -65,10 +65,11 @@ type TimelineRow struct {
 	Marks []Mark
 }
 
-// The kinds of mark that are not a store.Status. Planned and paused ones lie to the right of now.
+// The kinds of mark that are not a store.Status. Planned, paused and frozen ones lie to the right of now.
 const (
 	MarkPlanned  = "planned"
 	MarkPaused   = "paused"
+	MarkFrozen   = "frozen"
 	MarkMadeGood = "made_good"
 )
 

@@ -43,6 +43,8 @@ const (
 	NotRun Verdict = "not_run"
 	// Paused is for a time to come that falls in a pause.
 	Paused Verdict = "paused"
+	// Frozen is for a time to come that falls in a freeze.
+	Frozen Verdict = "frozen"
 	// Expired is for a planned time whose record is no longer kept.
 	Expired Verdict = "expired"
 	// Runs is for a time that has a run, whatever its outcome, or will have one.
@@ -50,7 +52,7 @@ const (
 )
 
 // Of the verdicts on several times, the last in this order stands for all.
-var verdicts = []Verdict{NotPlanned, LeftOut, NotRun, Paused, Expired, Runs}
+var verdicts = []Verdict{NotPlanned, LeftOut, NotRun, Frozen, Paused, Expired, Runs}
 
 // A Finding is one part of an Explanation.
 type Finding struct {
@@ -141,8 +143,12 @@ func (s *Service) inquire(r *store.Reader, query WhyQuery) (*inquiry, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Pauses that have ended explain times that have yet to get their record.
+	// Pauses and freezes that have ended explain times that have yet to get their record.
 	in.pauses, err = r.GlobalPauses()
+	if err != nil {
+		return nil, err
+	}
+	in.freezes, err = r.Freezes(0)
 	if err != nil {
 		return nil, err
 	}
@@ -231,6 +237,9 @@ func (in *inquiry) future(q schedule.Question) Explanation {
 
 func (in *inquiry) coming(plan *schedule.Plan, t *store.Trigger, q schedule.Question) Finding {
 	answer := plan.Ask(q)
+	if answer.Frozen {
+		return Finding{Verdict: Frozen, Text: answer.Reason}
+	}
 	finding := Finding{Verdict: verdictOf(answer), Text: answer.Reason, Next: answer.At}
 	pause, paused := in.pauseAt(t, ledger.At(answer.At))
 	if !answer.Yes || !paused {

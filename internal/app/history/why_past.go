@@ -110,6 +110,8 @@ func (in *inquiry) pending(t *store.Trigger, q schedule.Question) (Finding, bool
 	pause, paused := in.pauseAt(t, at)
 	jitter := plan.Policy().Jitter
 	switch {
+	case answer.Frozen:
+		return Finding{Verdict: NotRun, Text: answer.Reason}, true
 	case !answer.Yes:
 		return Finding{}, false
 	case paused:
