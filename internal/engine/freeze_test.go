@@ -24,10 +24,7 @@ func (r *rig) thaw() {
 	r.change("f", func(c *Change, _ *store.Flow) error { return c.DeleteFreeze("stop") })
 }
 
-const (
-	pastNine = "2027-03-01T09:00:30Z"
-	minutely = "rules: [{kind: minutes}]"
-)
+const pastNine = "2027-03-01T09:00:30Z"
 
 func TestAFreezeSkipsItsTimesFromItsStartUpToItsEnd(t *testing.T) {
 	eachRig(t, pastNine, func(r *rig) {
