@@ -26,6 +26,7 @@ type Attempt interface {
 	Wait(what string, turn <-chan struct{}) error
 	Begun()
 	Reserve(bytes int) error
+	Release()
 	Spool() *Spool
 }
 
@@ -64,6 +65,13 @@ func Reserve(ctx context.Context, bytes int) error {
 		return attempt.Reserve(bytes)
 	}
 	return nil
+}
+
+// Release gives back what Reserve took, for a step that has let go of that data and has more to fetch.
+func Release(ctx context.Context) {
+	if attempt, ok := ctx.Value(AttemptKey{}).(Attempt); ok {
+		attempt.Release()
+	}
 }
 
 // NewSpoolFile returns a file in which large data can wait for its Reserve. The caller must remove it.

@@ -35,6 +35,8 @@ type Scope struct {
 	Now time.Time
 	// MayBeAbsent, if set, says which paths below $.steps are null where they do not exist.
 	MayBeAbsent func(step, field string) bool
+	// Lenient makes every path null where it does not exist.
+	Lenient bool
 	// Columns has the order of the columns in the rows that steps have given.
 	Columns []ColumnOrder
 	// Calendar finds one by its name, and the trigger's for "". Without it there are only the built-in ones.
@@ -80,7 +82,7 @@ func compile(source string) (*Expression, error) {
 		return nil, errors.New("the expression is longer than the limit of 16 KiB")
 	}
 	config := newConfig()
-	tree, err := parser.ParseWithConfig(source, config)
+	tree, err := parse(source, config)
 	if err != nil {
 		return nil, explain(err, source)
 	}
@@ -110,9 +112,26 @@ func compile(source string) (*Expression, error) {
 	return e, nil
 }
 
+// parse takes null, as JSON and Belfry's own messages spell it, for expr-lang's nil.
+func parse(source string, config *conf.Config) (*parser.Tree, error) {
+	tree, err := parser.ParseWithConfig(source, config)
+	if err == nil {
+		ast.Walk(&tree.Node, nullReader{})
+	}
+	return tree, err
+}
+
+type nullReader struct{}
+
+func (nullReader) Visit(node *ast.Node) {
+	if name, ok := (*node).(*ast.IdentifierNode); ok && name.Value == "null" {
+		ast.Patch(node, &ast.NilNode{})
+	}
+}
+
 // checkTypes works on a tree of its own, because the check leaves its marks on one.
 func checkTypes(source string, config *conf.Config) error {
-	tree, err := parser.ParseWithConfig(source, config)
+	tree, err := parse(source, config)
 	if err != nil {
 		return explain(err, source)
 	}

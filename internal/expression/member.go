@@ -31,7 +31,7 @@ func (a absence) along(n *ast.MemberNode) absence {
 }
 
 func (a absence) allowed(run *evaluation) bool {
-	return a.forgiven || a.step != "" && run.scope.MayBeAbsent != nil && run.scope.MayBeAbsent(a.step, a.field)
+	return a.forgiven || run.scope.Lenient || a.step != "" && run.scope.MayBeAbsent != nil && run.scope.MayBeAbsent(a.step, a.field)
 }
 
 // get reads the last member of a path.

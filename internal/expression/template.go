@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
 )
 
@@ -115,6 +116,23 @@ func (t Template) Value(scope *Scope) (any, error) {
 		return t.parts[0].value.Eval(scope)
 	}
 	return t.Text(scope)
+}
+
+// Lacks reports whether an expression that reads the field root of $ gives null, false or empty text.
+func (t Template) Lacks(scope *Scope, root string) (bool, error) {
+	for _, p := range t.parts {
+		if !slices.ContainsFunc(p.value.refs, func(ref Ref) bool { return ref.Touches(root) }) {
+			continue
+		}
+		value, err := p.value.Eval(scope)
+		if err != nil {
+			return false, err
+		}
+		if value == nil || value == false || strings.TrimSpace(Text(value)) == "" {
+			return true, nil
+		}
+	}
+	return false, nil
 }
 
 // URL fills in an address. Values are percent-encoded, except one that the address starts with.

@@ -23,7 +23,7 @@ const (
 func fold(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
 
 // DefaultTimeout is the step's timeout if it gives none.
-func (s *Step) DefaultTimeout() string { return cmp.Or(s.Kind().Timeout, step.DefaultTimeout) }
+func (s *Step) DefaultTimeout() string { return cmp.Or(s.Traits().Timeout, step.DefaultTimeout) }
 
 func (s *Step) timeout() string { return cmp.Or(strings.TrimSpace(s.Timeout), s.DefaultTimeout()) }
 

@@ -49,6 +49,9 @@ func (c *pathChecker) check(source step.Source) error {
 }
 
 func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
+	if own := source.Own; own != nil && own.Name == ref.Path[0] {
+		return within(ref.Path, 1, own.Fields)
+	}
 	switch ref.Path[0] {
 	case "inputs":
 		return c.checkInputRef(ref)

@@ -107,6 +107,11 @@ func (p *performance) Reserve(bytes int) error {
 	return p.Wait(capacity.ForMemory, t.reserved.Turn)
 }
 
+func (p *performance) Release() {
+	p.task.reserved.Release()
+	p.task.reserved = nil
+}
+
 func (p *performance) Wait(what string, turn <-chan struct{}) error {
 	if p.timer != nil && !p.timer.Stop() {
 		<-p.Done()

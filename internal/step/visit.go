@@ -14,6 +14,14 @@ type Source struct {
 	Text string
 	// Bare is set where the whole text is one expression, without {{ }}.
 	Bare bool
+	// Own, if set, is a field of $ that only this text may read.
+	Own *Own
+}
+
+// An Own is a field of $ that a kind provides itself, such as $.page.
+type Own struct {
+	Name   string
+	Fields []string
 }
 
 // Refs lists the paths below $ that the text reads.
@@ -44,6 +52,14 @@ func (s Source) Calendars() []string {
 // A Visitor sees a Source and returns its new text. The field is written only if that differs,
 // so a visit that changes nothing is safe on a document that others are reading.
 type Visitor func(Source) string
+
+// With returns a Visitor for fields that may also read own.
+func (visit Visitor) With(own *Own) Visitor {
+	return func(source Source) string {
+		source.Own = own
+		return visit(source)
+	}
+}
 
 // Text visits text that holds expressions between {{ and }}.
 func (visit Visitor) Text(path string, text *string) {

@@ -53,11 +53,11 @@ func (a *API) Covers(address *url.URL) bool {
 	}
 	root := strings.TrimSuffix(a.base.EscapedPath(), "/")
 	path := address.EscapedPath()
-	return root == "" || strings.HasPrefix(path+"/", root+"/") && !climbs(path)
+	return root == "" || strings.HasPrefix(path+"/", root+"/") && !Climbs(path)
 }
 
-// climbs reports whether a path has a .. in it. Each proxy on its way may decode it once more.
-func climbs(path string) bool {
+// Climbs reports whether a path has a .. in it. Each proxy on its way may decode it once more.
+func Climbs(path string) bool {
 	const mostDecodings = 8
 	for range mostDecodings {
 		if parentSegment.MatchString(path) {

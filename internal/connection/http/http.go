@@ -126,7 +126,7 @@ func parseBase(text string) (*url.URL, error) {
 		return nil, err
 	case base.RawQuery != "" || base.ForceQuery || base.Fragment != "":
 		return nil, errors.New("leave out the ? or # and what follows it; steps give parameters")
-	case climbs(base.EscapedPath()):
+	case Climbs(base.EscapedPath()):
 		return nil, errors.New("give the path without ..")
 	}
 	return base, nil

@@ -4,6 +4,7 @@ package httpstep
 import (
 	"cmp"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"net/http"
@@ -12,6 +13,7 @@ import (
 
 	"golang.org/x/net/http/httpguts"
 
+	httpconn "belfry/internal/connection/http"
 	"belfry/internal/outbound"
 	"belfry/internal/problem"
 	"belfry/internal/step"
@@ -23,7 +25,7 @@ var Kind = &step.Kind{
 	Label:      "HTTP request",
 	Icon:       "globe",
 	About:      "Call an API or a webhook",
-	Doc:        "Send a request. Gives status, headers and body.",
+	Doc:        "Send a request. Gives status, headers and body, and with paginate also items.",
 	New:        func() step.Spec { return &HTTP{} },
 	Traits:     step.Traits{OpenToEditors: true, OnlyRequests: true, RawJSON: true},
 	MergeWhole: []string{"json"},
@@ -31,12 +33,14 @@ var Kind = &step.Kind{
 
 // HTTP sends a request.
 type HTTP struct {
-	Method  string            `json:"method,omitempty" doc:"By default GET."`
-	URL     string            `json:"url" doc:"Values in {{ }} are percent-encoded, unless the URL starts with one."`
-	Headers map[string]string `json:"headers,omitempty" doc:"Headers by name."`
-	Query   map[string]string `json:"query,omitempty" doc:"Parameters to add to the URL."`
-	Body    string            `json:"body,omitempty" doc:"A body as text."`
-	JSON    any               `json:"json,omitempty" doc:"A body as a structure, sent as JSON."`
+	Connection string            `json:"connection,omitempty" doc:"An http connection, which gives the base URL and signs the request in."`
+	Method     string            `json:"method,omitempty" doc:"By default GET."`
+	URL        string            `json:"url" doc:"Values in {{ }} are percent-encoded, unless the URL starts with one. With a connection, a path to add to its base URL."`
+	Headers    map[string]string `json:"headers,omitempty" doc:"Headers by name."`
+	Query      map[string]string `json:"query,omitempty" doc:"Parameters to add to the URL."`
+	Body       string            `json:"body,omitempty" doc:"A body as text."`
+	JSON       any               `json:"json,omitempty" doc:"A body as a structure, sent as JSON."`
+	Paginate   *Paginate         `json:"paginate,omitempty" doc:"Fetches every page of a list."`
 }
 
 // verb is the method as it is sent.
@@ -46,14 +50,30 @@ func (h *HTTP) verb() string {
 
 func (h *HTTP) Summary() string {
 	address := strings.TrimPrefix(h.URL, "https://")
-	return h.verb() + " " + strings.TrimPrefix(address, "http://")
+	return strings.Join(strings.Fields(h.verb()+" "+h.Connection+" "+strings.TrimPrefix(address, "http://")), " ")
+}
+
+// Refine gives a step that fetches many pages the time for them.
+func (h *HTTP) Refine(traits step.Traits) step.Traits {
+	if h.Paginate != nil {
+		traits.Timeout = "10m"
+	}
+	return traits
 }
 
 func (h *HTTP) Form() []stepform.Control {
+	example := "https://"
+	if h.Connection != "" {
+		example = "/orders"
+	}
 	return []stepform.Control{
+		stepform.Connection{
+			Path: "http.connection", Label: "Connection", Value: &h.Connection, Kinds: []string{httpconn.Kind.Name},
+			None: "None", Hint: "It gives the start of the URL, and signs the request in.",
+		},
 		stepform.Row{NarrowFirst: true, Controls: []stepform.Control{
 			stepform.Select{Path: "http.method", Label: "Method", Value: &h.Method, Options: []string{"GET", "POST", "PUT", "PATCH", "DELETE", "HEAD", "OPTIONS"}},
-			stepform.Line{Path: "http.url", Label: "URL", Value: &h.URL, Placeholder: "https://", Hint: "Type $. in any field to insert a value."},
+			stepform.Line{Path: "http.url", Label: "URL", Value: &h.URL, Placeholder: example, Hint: "Type $. in any field to insert a value."},
 		}},
 		stepform.Pairs{Path: "http.query", Label: "Query", Noun: "Parameter", Value: &h.Query},
 		stepform.Pairs{Path: "http.headers", Label: "Headers", Noun: "Header", Value: &h.Headers},
@@ -66,6 +86,7 @@ func (h *HTTP) Form() []stepform.Control {
 			}},
 			{Value: "text", Label: "Text", Field: stepform.Text{Path: "http.body", Label: "Text body", Value: &h.Body, Rows: 5}},
 		}},
+		h.pagingForm(),
 	}
 }
 
@@ -75,15 +96,23 @@ func (h *HTTP) Templates(visit step.Visitor) {
 	visit.Pairs("http.query", h.Query)
 	visit.Text("http.body", &h.Body)
 	visit.Structure("http.json", &h.JSON)
+	if h.Paginate != nil {
+		h.Paginate.templates(visit)
+	}
 }
 
-func (h *HTTP) Outputs() []string { return []string{"status", "headers", "body"} }
+func (h *HTTP) Outputs() []string {
+	if h.Paginate != nil {
+		return []string{"status", "headers", "body", "items"}
+	}
+	return []string{"status", "headers", "body"}
+}
 
 func (h *HTTP) Check(check *step.Checker) {
 	if !httpguts.ValidHeaderFieldName(h.verb()) {
 		check.Add("http.method", "%q is not a method such as GET or POST", h.Method)
 	}
-	check.AddError("http.url", checkURL(h.URL))
+	check.AddError("http.url", h.checkAddress())
 	seen := map[string]bool{}
 	for _, name := range slices.Sorted(maps.Keys(h.Headers)) {
 		path := problem.Field("http.headers", name)
@@ -92,6 +121,8 @@ func (h *HTTP) Check(check *step.Checker) {
 		switch {
 		case !httpguts.ValidHeaderFieldName(strings.TrimSpace(name)):
 			check.Add(path, "%q is not a header name; leave out spaces and the colon", name)
+		case folded == "host" && h.Connection != "":
+			check.Add(path, "with a connection, its base URL names the host")
 		case seen[folded]:
 			check.Add(path, "is given twice")
 		case !strings.Contains(value, "{{") && !httpguts.ValidHeaderFieldValue(value):
@@ -102,6 +133,24 @@ func (h *HTTP) Check(check *step.Checker) {
 	if h.Body != "" && h.JSON != nil {
 		check.Add("http.body", "give body or json, not both")
 	}
+	if h.Paginate != nil {
+		h.Paginate.check(check)
+	}
+}
+
+func (h *HTTP) checkAddress() error {
+	text := strings.TrimSpace(h.URL)
+	fixed, _, _ := strings.Cut(text, "{{")
+	path, _, _ := strings.Cut(fixed, "?")
+	switch {
+	case h.Connection == "" && strings.HasPrefix(text, "/"):
+		return errors.New("the address must start with http:// or https://, unless the step has a connection")
+	case h.Connection == "" || httpconn.IsWhole(text):
+		return checkURL(text)
+	case httpconn.Climbs("/" + path):
+		return errors.New("give the path without .., as it must stay under the connection's base URL")
+	}
+	return nil
 }
 
 // checkURL judges only the scheme of an address with expressions, and that only if it comes before them.
@@ -119,12 +168,19 @@ func checkURL(text string) error {
 
 // Present shows the request and the response much as they travel.
 func (h *HTTP) Present(input, output json.RawMessage) []step.Section {
-	return []step.Section{{Title: "Request", Text: messageText(input)}, {Title: "Response", Text: messageText(output)}}
+	request := step.Section{Title: "Request", Text: messageText(input)}
+	if items := step.JSONFields(output)["items"]; items != nil {
+		return []step.Section{request, {Title: "Items", Text: step.JSONText(items)}, {Title: "Last page", Text: messageText(output)}}
+	}
+	return []step.Section{request, {Title: "Response", Text: messageText(output)}}
 }
 
 func messageText(message json.RawMessage) string {
 	fields := step.JSONFields(message)
 	first := step.JSONText(fields["method"]) + " " + step.JSONText(fields["url"])
+	if name := step.JSONText(fields["connection"]); name != "" {
+		first += " (connection " + name + ")"
+	}
 	var status int
 	if json.Unmarshal(fields["status"], &status) == nil {
 		first = fmt.Sprint(status, " ", http.StatusText(status))

@@ -19,8 +19,11 @@ const keyHeader = "Idempotency-Key"
 // A request is an HTTP step with its templates filled in. One that had none is its own Action.
 type request struct {
 	method string
-	url    *url.URL
-	// address is url as text.
+	// connection is the name of the step's, or "".
+	connection string
+	// url is nil, with a connection, until that has been found.
+	url *url.URL
+	// address is url as text or, with a connection, what is to be added to its base URL.
 	address string
 	headers []step.Pair
 	// encoded is body in the charset that it is sent in.
@@ -38,19 +41,26 @@ type requestTemplate struct {
 	url, body      expression.Template
 	headers, query []step.PairTemplate
 	json           any
+	paging         *paging
 }
 
 func (h *HTTP) Compile(compile *step.Compiler) step.Action {
 	template := requestTemplate{
-		fixed:   request{method: h.verb(), idempotent: compile.Idempotent, bodyRead: compile.IsRead("body")},
+		fixed:   request{method: h.verb(), connection: h.Connection, idempotent: compile.Idempotent, bodyRead: compile.IsRead("body")},
 		url:     compile.Text(h.URL),
 		body:    compile.Text(h.Body),
 		headers: compile.Pairs(h.Headers),
 		query:   compile.Pairs(h.Query),
 		json:    compile.Structure(h.JSON),
 	}
+	if h.Paginate != nil {
+		template.paging = h.Paginate.compile(compile)
+		template.fixed.bodyRead = true
+	}
 	if compile.NeedsScope || compile.Err() != nil {
-		template.fixed.url = fixedPart(h.URL)
+		if h.Connection == "" {
+			template.fixed.url = fixedPart(h.URL)
+		}
 		return new(template)
 	}
 	constant, err := template.fill(nil)
@@ -63,7 +73,10 @@ func (t *requestTemplate) Prepare(scope *expression.Scope, call *step.Call) (ste
 	if err != nil {
 		return nil, err
 	}
-	return filled.Prepare(scope, call)
+	if t.paging != nil {
+		return t.paging.prepare(filled.exchange(call), scope), nil
+	}
+	return filled.exchange(call), nil
 }
 
 func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
@@ -72,15 +85,10 @@ func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
 	if err != nil {
 		return nil, err
 	}
-	r.url, err = outbound.ParseURL(address)
-	if err != nil {
+	fill := step.Filler{Scope: scope}
+	if err := r.setAddress(address, fill.Pairs(t.query)); err != nil {
 		return nil, err
 	}
-	fill := step.Filler{Scope: scope}
-	for _, parameter := range fill.Pairs(t.query) {
-		addParameter(r.url, parameter)
-	}
-	r.address = r.url.String()
 	r.headers = fill.Pairs(t.headers)
 	r.body = fill.Text(t.body)
 	for i, h := range r.headers {
@@ -110,11 +118,30 @@ func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
 	return &r, err
 }
 
-func addParameter(address *url.URL, parameter step.Pair) {
-	if address.RawQuery != "" {
-		address.RawQuery += "&"
+func (r *request) setAddress(text string, parameters []step.Pair) (err error) {
+	if r.connection != "" {
+		text, _, _ = strings.Cut(strings.TrimSpace(text), "#")
+		path, query, _ := strings.Cut(text, "?")
+		r.address = strings.TrimSuffix(path+"?"+withParameters(query, parameters), "?")
+		return nil
 	}
-	address.RawQuery += expression.PercentEncode(parameter.Name) + "=" + expression.PercentEncode(parameter.Value)
+	r.url, err = outbound.ParseURL(text)
+	if err != nil {
+		return err
+	}
+	r.url.RawQuery = withParameters(r.url.RawQuery, parameters)
+	r.address = r.url.String()
+	return nil
+}
+
+func withParameters(query string, parameters []step.Pair) string {
+	for _, parameter := range parameters {
+		if query != "" {
+			query += "&"
+		}
+		query += expression.PercentEncode(parameter.Name) + "=" + expression.PercentEncode(parameter.Value)
+	}
+	return query
 }
 
 func mentionsCredentials(header step.Pair) bool {
@@ -128,13 +155,21 @@ func (r *request) headerIndex(name string) int {
 // An exchange is one sending of a request. It has room for the answer, which saves an allocation.
 type exchange struct {
 	*request
-	key    [1]string
-	mask   *secret.Masker
+	key  [1]string
+	mask *secret.Masker
+	// via is nil without a connection.
+	via    *via
 	answer response
+	// answeredAt is where the answer came from, after any redirects.
+	answeredAt *url.URL
 }
 
 func (r *request) Prepare(_ *expression.Scope, call *step.Call) (step.Attempt, error) {
-	return &exchange{request: r, key: [1]string{call.Key}, mask: call.Mask}, nil
+	return r.exchange(call), nil
+}
+
+func (r *request) exchange(call *step.Call) *exchange {
+	return &exchange{request: r, key: [1]string{call.Key}, mask: call.Mask}
 }
 
 // InputSize implements step.Sizer.
@@ -153,6 +188,9 @@ func (e *exchange) Value() any {
 		headers[keyHeader] = e.key[0]
 	}
 	input := map[string]any{"method": e.method, "url": e.address, "headers": headers}
+	if e.connection != "" {
+		input["connection"] = e.connection
+	}
 	if e.body != "" {
 		input["body"] = step.Excerpt(e.body, e.mask)
 	}
@@ -163,6 +201,9 @@ func (e *exchange) AppendJSON(out []byte) []byte {
 	out = append(out, '{')
 	out = appendField(out, "method", e.method)
 	out = appendField(out, "url", e.address)
+	if e.connection != "" {
+		out = appendField(out, "connection", e.connection)
+	}
 	out = append(out, `,"headers":{`...)
 	for _, h := range e.headers {
 		out = appendField(out, h.Name, h.Value)

@@ -50,6 +50,9 @@ func (e *exchange) receive(ctx context.Context, answer *http.Response, call *ste
 	if notText != nil {
 		body = fmt.Appendf(nil, "… %s left out, as the body %v …", format.Plural(size, "byte"), notText)
 	}
+	if e.via != nil {
+		body = e.via.conceal(body, answer.Header)
+	}
 	if !e.bodyRead && len(body) > maxUnread {
 		body = []byte(step.Cut(string(body[:step.LogEdge]), string(body[len(body)-step.LogEdge:]), int64(len(body)), call.Mask))
 	}

@@ -2,7 +2,6 @@ package httpstep
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"io"
@@ -12,6 +11,7 @@ import (
 	"strings"
 
 	"belfry/internal/capacity"
+	"belfry/internal/oauth"
 	"belfry/internal/outbound"
 	"belfry/internal/step"
 )
@@ -20,22 +20,41 @@ const maxRedirects = 10
 
 var userAgent = []string{outbound.UserAgent}
 
-// Do follows redirects itself, because http.Client passes all but a few headers on to other hosts.
-// The log tells of each request beyond the first.
 func (e *exchange) Do(ctx context.Context, call *step.Call) step.Result {
+	if e.connection != "" {
+		return e.connected(ctx, call, func(sent *exchange) step.Result { return sent.fetch(ctx, call) })
+	}
+	return e.fetch(ctx, call)
+}
+
+// fetch makes the request. The log tells of each one beyond the first.
+func (e *exchange) fetch(ctx context.Context, call *step.Call) step.Result {
 	var log strings.Builder
 	result := e.follow(ctx, call, &log)
 	result.Log = log.String()
 	return result
 }
 
+func (e *exchange) send(ctx context.Context, call *step.Call, hop *request, log *strings.Builder) (*http.Response, error) {
+	if e.via != nil {
+		return e.via.send(ctx, call.Client, hop, e.key[:], log)
+	}
+	return sendLogged(ctx, call.Client, hop.build(e.key[:]), hop.idempotent, log)
+}
+
+func sendLogged(ctx context.Context, client *outbound.Client, request *http.Request, idempotent bool, log *strings.Builder) (*http.Response, error) {
+	answer, resent, err := client.Send(ctx, request, idempotent)
+	for range resent {
+		log.WriteString("Sent again, as the server had closed the connection\n")
+	}
+	return answer, err
+}
+
+// follow follows redirects itself, because http.Client passes all but a few headers on to other hosts.
 func (e *exchange) follow(ctx context.Context, call *step.Call, log *strings.Builder) step.Result {
 	hop := *e.request
 	for range maxRedirects + 1 {
-		answer, resent, err := call.Client.Send(ctx, hop.build(e.key[:]), hop.idempotent)
-		for range resent {
-			log.WriteString("Sent again, as the server had closed the connection\n")
-		}
+		answer, err := e.send(ctx, call, &hop, log)
 		if err != nil {
 			return networkFailure(err)
 		}
@@ -45,6 +64,7 @@ func (e *exchange) follow(ctx context.Context, call *step.Call, log *strings.Bui
 			err = fmt.Errorf("%s; following that would turn the POST into a GET without its body, so give the step the right address", redirect)
 		}
 		if redirect == nil || err != nil {
+			e.answeredAt = hop.url
 			result := e.receive(ctx, answer, call)
 			if err != nil {
 				result.Err = err
@@ -92,7 +112,12 @@ func (r *request) redirect(redirect *outbound.Redirect) {
 		r.method = http.MethodGet
 		r.encoded = ""
 	}
-	target := new(*redirect.To)
+	r.moveTo(redirect.To)
+}
+
+// moveTo gives the request an address that a server has named. The step's headers stay behind if that is on another host.
+func (r *request) moveTo(address *url.URL) {
+	target := new(*address)
 	same := sameHost(r.url, target)
 	r.headers = slices.DeleteFunc(slices.Clone(r.headers), func(h step.Pair) bool {
 		if strings.EqualFold(h.Name, "Content-Type") {
@@ -115,9 +140,11 @@ func networkFailure(err error) step.Result {
 	if refusal, ok := errors.AsType[outbound.Refusal](err); ok {
 		return step.Result{Err: refusal}
 	}
+	if failure, ok := errors.AsType[*oauth.Error](err); ok {
+		return step.Result{Err: failure, Retryable: failure.Passing}
+	}
 	if errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
 		err = fmt.Errorf("the server closed the connection before it had answered in full: %w", err)
 	}
-	_, untrusted := errors.AsType[*tls.CertificateVerificationError](err)
-	return step.Result{Err: err, Retryable: !untrusted}
+	return step.Result{Err: err, Retryable: !outbound.Lasting(err)}
 }
