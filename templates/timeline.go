@@ -63,6 +63,9 @@ func (v TimelineView) when(at ledger.Millis) string {
 
 // scheduleWords words a flow's first triggers, with their zone unless it is the timeline's.
 func (v TimelineView) scheduleWords(row history.TimelineRow) string {
+	if len(row.Document.Triggers) == 0 {
+		return onlyByHand
+	}
 	var parts []string
 	for _, trigger := range row.Document.Triggers[:min(len(row.Document.Triggers), 3)] {
 		words := trigger.Summary()

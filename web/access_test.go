@@ -95,13 +95,15 @@ func TestEveryEditorOperationKeepsToItsRule(t *testing.T) {
 	// An editor may still run and pause a flow that only admins can change.
 	const adminsFlow = "name: Guarded\nsteps: [{id: a, command: {run: 'true'}}]"
 	editorsMayAsk := append([]string{"run", "ask-run", "run-as", "cancel", "ask-pause", "pause", "resume", "trial"}, viewersMayAsk...)
+	const operatorsFlow = adminsFlow + "\noperators: true"
 	for _, role := range auth.Roles {
 		client := served.As(role).HTMX()
-		for _, document := range []string{yearlyFlow, adminsFlow} {
+		for _, document := range []string{yearlyFlow, adminsFlow, operatorsFlow} {
 			for name := range operations {
 				apptest.Publish(t, served.App, "f", document)
 				got := client.Post("/flows/f/edit", "op", name, "revision", fmt.Sprint(storedFlow(t, served).Revision))
 				allowed := role == auth.Admin || slices.Contains(viewersMayAsk, name) ||
+					role == auth.Operator && document == operatorsFlow && (name == "run" || name == "cancel") ||
 					role == auth.Editor && (document == yearlyFlow || slices.Contains(editorsMayAsk, name))
 				if got.Status >= 500 || allowed == (got.Status == http.StatusForbidden) {
 					t.Errorf("%s as %s on %.20q: %d %.200s", name, role, document, got.Status, got.Body)

@@ -44,7 +44,7 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 	const (
 		daily       = "triggers: [{id: t, calendar: office, rules: [{kind: days, time: '09:00'}]}]\n"
 		command     = "name: Job\nsteps: [{id: s, command: {run: 'false'}}]"
-		secret      = "name: Job\nsteps: [{id: s, set: {x: '{{ $.secrets.BANK }}'}, next: RESOLVE_ERROR}]"
+		secret      = "name: Job\noperators: true\ninputs: [{name: why}]\nsteps: [{id: s, set: {x: '{{ $.secrets.BANK }}'}, next: RESOLVE_ERROR}]"
 		plain       = "name: Job\nsteps: [{id: s, notify: {channel: ops, message: hello}, next: RESOLVE_ERROR}]"
 		placeholder = "name: Job\nsteps: [{id: s, placeholder: {was: a Code node}}]"
 	)
@@ -143,9 +143,10 @@ func (w *walk) visit(trail []offer) {
 func TestNoPageOffersARoleWhatItIsThenRefused(t *testing.T) {
 	// Each role must come this far, or the walk has stopped seeing what it is for.
 	reached := map[auth.Role][]string{
-		auth.Viewer: {"GET /flows/withdrawn/versions node 1", "GET /runs/1", "POST /settings/tokens"},
-		auth.Editor: {"POST /flows/imported/edit replace set", "POST /runs/1/rerun", "POST /publish", "POST /flows/withdrawn/edit publish"},
-		auth.Admin:  {"POST /flows/imported/edit replace command", "POST /runs/2/rerun", "POST /flows/withdrawn/edit activate 1"},
+		auth.Viewer:   {"GET /flows/withdrawn/versions node 1", "GET /runs/1", "POST /settings/tokens"},
+		auth.Operator: {"POST /flows/guarded/run", "POST /runs/1/rerun", "POST /flows/guarded/edit run"},
+		auth.Editor:   {"POST /flows/imported/edit replace set", "POST /runs/1/rerun", "POST /publish", "POST /flows/withdrawn/edit publish"},
+		auth.Admin:    {"POST /flows/imported/edit replace command", "POST /runs/2/rerun", "POST /flows/withdrawn/edit activate 1"},
 	}
 	for _, role := range auth.Roles {
 		t.Run(string(role), func(t *testing.T) {

@@ -18,7 +18,7 @@ type runCommand struct {
 	Flow     string   `arg:"" help:"The flow's slug."`
 	Wait     bool     `help:"Follow the run until it ends, and fail unless it succeeds."`
 	Trigger  string   `placeholder:"ID" help:"The trigger to run as (default: the first)."`
-	Input    []string `placeholder:"NAME=VALUE" sep:"none" env:"-" help:"A value for one of the flow's inputs. Repeat for more."`
+	Input    []string `placeholder:"NAME=VALUE" sep:"none" help:"A value for one of the flow's inputs. Repeat for more."`
 	Draft    bool     `help:"Run the draft in place of the live version."`
 	At       string   `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
 	Override bool     `env:"-" help:"Run even during a freeze."`

@@ -23,6 +23,18 @@ func TestRunWaitsAndFailsWithTheRun(t *testing.T) {
 	u.fails("runs", "--status", "fine").says("is not one of")
 }
 
+func TestRunReadsEachInputAsItsType(t *testing.T) {
+	u := connect(t)
+	const form = "name: Form\ninputs: [{name: who, required: true}, {name: count, type: number}, {name: ids, type: json}]\nsteps: [{id: a, set: {b: c}}]"
+	u.runs("apply", "--publish", folderOf(t, "form.yaml", form))
+	u.runs("run", "form", "--json", "--input", "who=007, a=b", "--input", "count=12345678901234567890", "--input", "ids=[1, 2]").
+		says(`"who": "007, a=b"`, `"count": 12345678901234567890`, `"ids": [`)
+	u.fails("run", "form").says("inputs.who: is required")
+	u.fails("run", "form", "--input", "who").says("NAME=VALUE")
+	u.fails("run", "form", "--input", "count=many").says(`--input count: "many" is not a number`)
+	u.fails("run", "form", "--input", "who=a", "--input", "whom=b").says("no such input")
+}
+
 func TestRunWaitsThroughARestart(t *testing.T) {
 	t.Setenv("BELFRY_DATA", t.TempDir())
 	server, token := startServing(t), strings.TrimSpace(printedBy(t, "token", "create", "test"))
