@@ -60,7 +60,7 @@ func BackfillURL(slug string, id int64) string { return fmt.Sprint("/flows/", sl
 func (f BackfillForm) url() string { return "/flows/" + f.Flow.Slug + "/backfill" }
 
 func (f BackfillForm) triggerOptions() (options []Option) {
-	for _, trigger := range flow.SchedulesIn(f.Flow.Live.Triggers) {
+	for _, trigger := range flow.FiringSchedulesIn(f.Flow.Live.Triggers) {
 		options = append(options, Option{trigger.ID, cmp.Or(trigger.Name, trigger.ID) + ": " + schedule.Summary(trigger)})
 	}
 	return options

@@ -445,7 +445,7 @@ func runsActivity(v RunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		templ_7745c5c3_Err = headlineFigure("Missed", format.Count(total.Unmet(ledger.Missed)), "Planned times that were found too late to run, and not made good").Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = headlineFigure("Missed", format.Count(total.Unmet(ledger.Missed)), "Planned times that were found too late to run or whose ping never came, and not made good").Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -25,7 +25,7 @@ type Canvas struct {
 	Selected *CanvasBox
 	// MovesUp and MovesDown are set if it can change places with the step before or after it.
 	MovesUp, MovesDown bool
-	// Empty is set while the flow has no steps.
+	// Empty is set while the flow needs a first step.
 	Empty, ReadOnly bool
 }
 

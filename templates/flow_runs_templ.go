@@ -187,7 +187,7 @@ func FlowRunsTab(v FlowRunsView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if v.Flow.Live != nil && len(flow.SchedulesIn(v.Flow.Live.Triggers)) > 0 && Can(ctx, access.RunFlow) {
+		if v.Flow.Live != nil && len(flow.FiringSchedulesIn(v.Flow.Live.Triggers)) > 0 && Can(ctx, access.RunFlow) {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 10, "<a class=\"btn\" href=\"")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -795,7 +795,7 @@ func flowControls(page FlowPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if !page.ReadOnly && (!page.DraftByHand || !page.TrialUntil.IsZero()) {
+		if !page.ReadOnly && (!page.DraftByHand && !page.DraftOnlyWatches || !page.TrialUntil.IsZero()) {
 			on := !page.TrialUntil.IsZero()
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
@@ -848,13 +848,13 @@ func flowControls(page FlowPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if page.Live > 0 {
+		if page.Live > 0 && !page.LiveOnlyWatches {
 			templ_7745c5c3_Err = opButton("btn", "zap", "Run now", "run").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
 		}
-		if !page.ReadOnly {
+		if !page.ReadOnly && !page.DraftOnlyWatches {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 61, "<div class=\"flex\">")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -897,6 +897,8 @@ func flowControls(page FlowPage) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
+		}
+		if !page.ReadOnly {
 			templ_7745c5c3_Err = opButton("btn btn-primary", "", "Publish…", "review").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -42,6 +42,8 @@ type FlowPage struct {
 	ReadOnly bool
 	// Barred says why not.
 	Barred error
+	// DraftOnlyWatches and LiveOnlyWatches say that it has monitors and no steps, and so nothing to run.
+	DraftOnlyWatches, LiveOnlyWatches bool
 	// MayRun says that they may run the live version.
 	MayRun bool
 	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.

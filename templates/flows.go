@@ -76,6 +76,9 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 	var lines []string
 	for _, trigger := range f.Document.Triggers {
 		line := trigger.Summary()
+		if trigger.Monitor {
+			line = flow.MonitorKind.Label + ": " + line
+		}
 		if zone := history.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
 			line += " (" + zone.String() + ")"
 		}

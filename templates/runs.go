@@ -93,6 +93,7 @@ func sourceLabel(source ledger.Source) string {
 
 var commonSourceLabels = map[ledger.Source]string{
 	ledger.Scheduled: "Schedule", ledger.CatchUp: "Catch-up", ledger.Manual: "Manual", ledger.Backfill: "Backfill", ledger.Trial: "Trial",
+	ledger.Monitor: flow.MonitorKind.Label,
 }
 
 func runStatusOptions() []Option {
@@ -176,7 +177,7 @@ func clockBeside(t, known time.Time, layout string, now time.Time) string {
 // runTook counts on while the run is unfinished.
 func runTook(run history.Row, now time.Time) string {
 	switch {
-	case run.StartedAt == 0:
+	case run.StartedAt == 0 || run.OnlyEndKnown:
 		return format.None
 	case run.Finished():
 		return format.Duration(max(run.FinishedAt.Sub(run.StartedAt), 0))
@@ -205,6 +206,8 @@ func runWhy(run history.ListedRun) string {
 		notes = append(notes, fmt.Sprintf("In place of #%d, by %s", run.StandsFor, run.Actor))
 	case run.Actor != "":
 		notes = append(notes, "Started by "+run.Actor)
+	case run.Monitored() && run.Status == ledger.Waiting:
+		notes = append(notes, "Waiting for its ping")
 	case run.Behind && !run.Finished():
 		notes = append(notes, "Waiting for the run before it to end")
 	}
@@ -227,7 +230,7 @@ func RunURL(id int64) string { return "/runs/" + strconv.FormatInt(id, 10) }
 // mayRunAfterAll reports whether a row has a time that did not run, and that no run has taken over.
 // No backfill runs a trial's times.
 func mayRunAfterAll(run history.ListedRun) bool {
-	if run.Ran() || run.TriggerRemoved {
+	if run.Ran() || run.TriggerRemoved || run.Monitored() {
 		return false
 	}
 	return run.Fate.MadeGood+run.Fate.UnderWay < run.Count && (run.Version > 0 || !isStretch(run.Whole))

@@ -262,7 +262,7 @@ func runRow(run history.ListedRun, oneFlow bool) templ.Component {
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}
-			var templ_7745c5c3_Var12 = []any{"[&>time]:whitespace-normal", templ.KV("is-none", run.Source == ledger.Manual)}
+			var templ_7745c5c3_Var12 = []any{"[&>time]:whitespace-normal", templ.KV("is-none", run.Source == ledger.Manual || run.OffSchedule)}
 			templ_7745c5c3_Err = templ.RenderCSSItems(ctx, templ_7745c5c3_ElementWriter, templ_7745c5c3_Var12...)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -294,7 +294,7 @@ func runRow(run history.ListedRun, oneFlow bool) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if run.Source == ledger.Manual {
+		if run.Source == ledger.Manual || run.OffSchedule {
 			var templ_7745c5c3_Var14 string
 			templ_7745c5c3_Var14, templ_7745c5c3_Err = templ.JoinStringErrs(format.None)
 			if templ_7745c5c3_Err != nil {

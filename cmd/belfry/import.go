@@ -31,6 +31,7 @@ type importCommand struct {
 	From       string `placeholder:"DATE" help:"The date of one run of n8n's every-N rules, to keep them in step."`
 	MoveTokens bool   `xor:"json,dir,tokens" help:"Store the passwords and keys that it holds as secrets."`
 	MoveToken  []int  `xor:"json,dir,tokens" placeholder:"N" help:"Store only the tokens with these numbers, as in 1,3. --dry-run lists them."`
+	Monitor    bool   `help:"Leave a crontab's jobs where they are: publish a monitor for each, and print the crontab with its pings."`
 	DryRun     bool   `help:"Only show what the file would become."`
 	Yes        bool   `short:"y" help:"Ask nothing at the terminal."`
 	Dir        string `placeholder:"DIR" xor:"dir,output" help:"Write flow files into this folder, in place of creating drafts."`
@@ -43,7 +44,8 @@ func (importCommand) Help() string {
 it creates the flows as drafts, which fire nothing until someone publishes them.
 
     crontab -l | belfry import - --tz Europe/Berlin
-    belfry import /etc/crontab --tz UTC --dir flows/`
+    belfry import /etc/crontab --tz UTC --dir flows/
+    crontab -l | belfry import - --tz UTC --monitor > pinged && crontab pinged`
 }
 
 func (c importCommand) Run(ctx context.Context, terminal *console) error {
@@ -77,29 +79,35 @@ func (c importCommand) Run(ctx context.Context, terminal *console) error {
 	if c.JSON {
 		return printImportJSON(terminal.out, result)
 	}
-	printImport(terminal.out, result, options.Now)
+	report := terminal.out
+	if c.printsCrontab() {
+		report = terminal.err
+	}
+	printImport(report, result, options.Now)
 	printTokens(terminal.out, result, c.choice())
 	switch {
 	case c.DryRun:
 		fmt.Fprintln(terminal.out, "Dry run, so nothing was stored.")
 	case c.Dir != "":
 		return c.write(terminal.out, result)
+	case c.Token == "" && c.Monitor:
+		return errors.New("nothing was stored: give --token, as the pings need the addresses of monitors on a server")
 	case c.Token == "":
 		fmt.Fprintln(terminal.out, "Nothing was stored. Give --token to create these as drafts, or --dir to write them as files.")
 	default:
 		if person != nil {
 			if agreed, err := c.confirm(person, result); err != nil || !agreed {
-				return err
+				return cmp.Or(err, c.declined())
 			}
 		}
 		fmt.Fprintf(terminal.err, "Storing %s…\n", format.Plural(len(result.Flows), "flow"))
-		return c.store(ctx, terminal.out, source, options)
+		return c.store(ctx, terminal, source, options)
 	}
 	return nil
 }
 
 func (c importCommand) options() importer.Options {
-	options := importer.Options{Zone: c.TZ, SuggestedZone: zone.Host(), User: c.User, From: c.From, Now: time.Now()}
+	options := importer.Options{Zone: c.TZ, SuggestedZone: zone.Host(), User: c.User, From: c.From, Monitor: c.Monitor, Now: time.Now()}
 	if c.System != nil {
 		options.Format = crontabFormat(*c.System)
 	}
@@ -133,7 +141,7 @@ func flagAdvice(path, suggestedZone string) string {
 }
 
 func (c importCommand) inFlagTerms(problems problem.List) error {
-	flags := map[string]string{"from": "--from", "move_token": "--move-token"}
+	flags := map[string]string{"from": "--from", "monitor": "--monitor", "move_token": "--move-token"}
 	if c.TZ != "" {
 		flags["timezone"] = "--tz"
 	}
@@ -204,6 +212,9 @@ func printImport(out io.Writer, result *importer.Result, now time.Time) {
 
 // confirm asks which tokens to move, unless a flag says, and then whether to go ahead.
 func (c *importCommand) confirm(person *interview, result *importer.Result) (agreed bool, err error) {
+	if c.Monitor {
+		return person.yesOrNo("n", "Publish %s on %s? [y/N] ", format.Plural(len(result.Flows), "monitor"), c.address())
+	}
 	if !c.choice().Any() {
 		if c.MoveToken, err = person.chooseTokens(result); err != nil {
 			return false, err
@@ -228,7 +239,7 @@ func (c importCommand) write(w io.Writer, result *importer.Result) error {
 	return err
 }
 
-func (c importCommand) store(ctx context.Context, w io.Writer, source []byte, options importer.Options) error {
+func (c importCommand) store(ctx context.Context, terminal *console, source []byte, options importer.Options) error {
 	var stored api.Import
 	numbers := make([]string, len(c.MoveToken))
 	for i, number := range c.MoveToken {
@@ -236,11 +247,15 @@ func (c importCommand) store(ctx context.Context, w io.Writer, source []byte, op
 	}
 	// A CRON_TZ that raised no question here is the zone of this machine, which the server's may not be.
 	path := withQuery("/import", "timezone", options.Zone, "cron_tz", cmp.Or(options.CronTZ, importer.CronTZFollowed),
-		"user", options.User, "format", string(options.Format), "from", options.From,
+		"user", options.User, "format", string(options.Format), "from", options.From, "monitor", strconv.FormatBool(c.Monitor),
 		"move_tokens", strconv.FormatBool(c.MoveTokens), "move_token", strings.Join(numbers, ","))
 	if err := c.call(ctx, http.MethodPost, path, source, &stored); err != nil {
 		return err
 	}
+	if c.Monitor {
+		return c.printMonitors(terminal, stored)
+	}
+	w := terminal.out
 	created := 0
 	for _, f := range stored.Flows {
 		if f.Present {

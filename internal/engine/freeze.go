@@ -86,10 +86,12 @@ func (a *admission) skipFrozen(requests []trigger.Request) {
 		freeze, frozen := a.freezes.At(at)
 		if frozen && request.Cause == "" {
 			request.Cause = ledger.CauseFreeze
-			request.Reason = "Skipped for the freeze " + freeze.Title()
+			request.Reason = freezeReason(freeze)
 		}
 	}
 }
+
+func freezeReason(freeze ledger.Freeze) string { return "Skipped for the freeze " + freeze.Title() }
 
 // awaitsNoFreeze is true of runs that a freeze never keeps back: those under way, and those that a person asked for in spite of it.
 func awaitsNoFreeze(run *store.Run) bool {

@@ -131,6 +131,10 @@ func (c *Change) expire(triggers []*store.Trigger, monitors map[int64]*monitor) 
 			if err != nil {
 				return nil, err
 			}
+			// This job's start may have been lost, and its end must not pass for an earlier job's.
+			if deaf != "" && job.State == ping.Unheard {
+				monitors[t.ID].jobs.GiveUpBefore(job.Since)
+			}
 			monitors[t.ID].changed = true
 			events = append(events, jobEvent{trigger: t, job: job, lapse: c.judgeSilence(t, job, deaf)})
 		}
@@ -141,10 +145,10 @@ func (c *Change) expire(triggers []*store.Trigger, monitors map[int64]*monitor) 
 // judgeSilence blames a job only if Belfry was listening throughout, and nobody had called the job off.
 func (c *Change) judgeSilence(t *store.Trigger, job *ping.Job, deaf string) lapse {
 	grace := format.Duration(job.Deadline.Sub(job.Since))
-	stopped := c.stopReason(t, job.Deadline)
+	skip, stopped := c.stopAt(t, job.Deadline)
 	switch {
-	case stopped != "":
-		return lapse{status: ledger.Skipped, cause: ledger.CausePaused, reason: stopped}
+	case stopped:
+		return skip
 	case deaf != "":
 		return unwatched(deaf)
 	case job.State == ping.Overdue:

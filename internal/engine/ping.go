@@ -174,20 +174,21 @@ func (c *Change) pingSituation(t *store.Trigger, mayBeEarly bool) (ping.Situatio
 	if err != nil {
 		return ping.Situation{}, err
 	}
-	s := ping.Situation{
-		Now: c.now, Grace: p.policy.Grace, Last: t.LastFireAt, RecordedUpTo: t.RecordedUpTo, Paused: c.stopReason(t, c.now) != "",
-	}
-	if mayBeEarly && c.stopReason(t, t.NextAt) == "" {
+	s := ping.Situation{Now: c.now, Grace: p.policy.Grace, Last: t.LastFireAt, RecordedUpTo: t.RecordedUpTo}
+	_, s.Paused = c.stopAt(t, c.now)
+	if _, stopped := c.stopAt(t, t.NextAt); mayBeEarly && !stopped {
 		s.Next = t.NextAt
 	}
 	return s, nil
 }
 
-// stopReason says why a trigger's time at an instant would be skipped, or is "".
-func (c *Change) stopReason(t *store.Trigger, instant ledger.Millis) string {
-	pause, paused := c.pausesOf(t).at(instant)
-	if !paused {
-		return ""
+// stopAt is the outcome of a monitor's job during a freeze or a pause. Outside those, stopped is false.
+func (c *Change) stopAt(t *store.Trigger, instant ledger.Millis) (_ lapse, stopped bool) {
+	if v := c.versions[t.VersionID]; v != nil {
+		if freeze, frozen := c.freezes.For(v.tags).At(instant); frozen {
+			return lapse{status: ledger.Skipped, cause: ledger.CauseFreeze, reason: freezeReason(freeze)}, true
+		}
 	}
-	return pauseReason(pause)
+	pause, paused := c.pausesOf(t).at(instant)
+	return lapse{status: ledger.Skipped, cause: ledger.CausePaused, reason: pauseReason(pause)}, paused
 }

@@ -236,7 +236,7 @@ func (f InputField) checkType() problem.List {
 // inputsOfTrigger checks that a trigger's runs, which nobody fills a form in for, have all that they need.
 func (v *validator) inputsOfTrigger(t Trigger) problem.List {
 	problems := v.doc.Inputs.undeclared(t.Inputs)
-	if len(v.doc.Inputs) == 0 || len(v.doc.Inputs) > MaxInputs {
+	if t.Monitor || len(v.doc.Inputs) == 0 || len(v.doc.Inputs) > MaxInputs {
 		return problems
 	}
 	presets := v.doc.Inputs.Presets(t.Inputs)

@@ -84,6 +84,9 @@ func (t *crontab) assign(where, name, value string) {
 	case "CRON_TZ":
 		t.setZone(where, value)
 	case "MAILTO", "MAILFROM":
+		if t.monitor {
+			return
+		}
 		if value == "" {
 			t.note(where, "%s is not carried over. Belfry never mails a job's output; it keeps it with the run.", name)
 		} else {
@@ -140,6 +143,9 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 	if l.fault != "" {
 		return l.fault
 	}
+	if l.times == reboot && t.monitor {
+		return "@reboot names an event, so there is no time at which to expect it"
+	}
 	if l.times == reboot {
 		return "@reboot names an event, not a time; start this command from the system's service manager"
 	}
@@ -148,6 +154,7 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 	if err != nil {
 		return err.Error()
 	}
+	remarksOnTimes := len(remarks)
 	if times != l.times {
 		remarks = append(remarks, fmt.Sprintf("For a range with ~, cron chose a value each time it loaded the file. "+
 			"Here the choice is made once: %s.", rule.Expr))
@@ -173,12 +180,18 @@ func (t *crontab) addJob(where string, l line) (fault string) {
 		remarks = append(remarks, `As in cron, the text after the first % is the command's standard input. `+
 			`If that was not meant, move it back into the command, where % needs no backslash.`)
 	}
+	if t.monitor {
+		remarks = remarks[:remarksOnTimes] // cron goes on running the command
+	}
 	for _, remark := range remarks {
 		t.note(where, "%s", remark)
 	}
 	// Cron leaves alone whatever a job starts in the background, and a script can do that unseen.
 	command := &commandstep.Command{Run: run, Shell: t.shell, Dir: t.home, Stdin: literal(stdin), User: user, LeaveRunning: true}
 	doc := t.document(l.comment, rule, command)
+	if t.monitor {
+		return t.addMonitor(where, l, text, user, doc)
+	}
 	t.add(where, doc, doc.Triggers[0].Timezone, t.jitter, rule.Expr, user, run, stdin, t.env)
 	return ""
 }

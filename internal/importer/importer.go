@@ -61,7 +61,9 @@ type Options struct {
 	Format Format
 	// From is the date of one run of the rules that fire every N days, weeks or months.
 	From string
-	Now  time.Time
+	// Monitor leaves the jobs of a crontab where they are, and gives a monitor for each.
+	Monitor bool
+	Now     time.Time
 }
 
 // A Result is what a file became.
@@ -80,6 +82,10 @@ type Result struct {
 	HasCronTZ bool
 	// Questions are at "timezone" or "cron_tz". While there are any, the flows rest on a guess, and are only to be shown.
 	Questions problem.List
+
+	// With Options.Monitor, crontab is the file, and pinged goes with Flows.
+	crontab string
+	pinged  []pingedLine
 }
 
 // A Flow is one converted job or workflow. Its slug is unique in its Result.
@@ -127,6 +133,12 @@ func ReadString(file string, opts Options) (*Result, error) {
 	if err := c.read(text); err != nil {
 		return nil, err
 	}
+	if c.monitor {
+		if err := c.checkMonitored(text); err != nil {
+			return nil, err
+		}
+		c.crontab = text
+	}
 	if c.NeedsZone && !c.zoneGiven {
 		c.Questions.Add("timezone", "the file does not say which time zone it ran in; this machine's is %s", c.zone)
 	}
@@ -145,7 +157,13 @@ func (c *conversion) finish() *Result {
 		// Names are cut short only now, when no part of a credential can be left in them.
 		doc.Name = title(doc.Name)
 		result.Flows[i].Slug = slugs.claim(flow.Slug(doc.Name), "-")
+		if c.monitor {
+			doc.Steps = nil
+		}
 	})
+	if c.monitor {
+		result.Tokens = nil
+	}
 	return &result
 }
 
@@ -182,6 +200,7 @@ type conversion struct {
 	format       Format
 	zone         *time.Location
 	zoneGiven    bool
+	monitor      bool
 	cronTZ, user string
 	from         time.Time
 	now          time.Time
@@ -195,7 +214,7 @@ func newConversion(opts Options) (*conversion, error) {
 	given := strings.TrimSpace(opts.Zone)
 	c := &conversion{
 		format: opts.Format, zoneGiven: given != "", cronTZ: opts.CronTZ, user: strings.TrimSpace(opts.User),
-		now: opts.Now, repeats: map[[sha256.Size]byte]int{}, shelf: &shelf{}, scan: newTokenScan(nil),
+		monitor: opts.Monitor, now: opts.Now, repeats: map[[sha256.Size]byte]int{}, shelf: &shelf{}, scan: newTokenScan(nil),
 	}
 	var problems problem.List
 	var err error

@@ -2,7 +2,6 @@ package ping
 
 import (
 	"cmp"
-	"slices"
 	"time"
 
 	"belfry/internal/ledger"
@@ -25,7 +24,8 @@ type Situation struct {
 	Last, Next ledger.Millis
 	// RecordedUpTo is later than Last once a time has been skipped since, or the flow published.
 	RecordedUpTo ledger.Millis
-	Paused       bool
+	// Paused is set during a freeze too.
+	Paused bool
 }
 
 // A Verdict says what a ping does.
@@ -96,7 +96,7 @@ func (m *Monitor) apply(p Ping, job *Job, s Situation) {
 	job.Digest = p.digest()
 	if inTime {
 		// The job works again, so a stray ping must not pass for the end of one that died.
-		*m = slices.DeleteFunc(*m, func(j *Job) bool { return j.State == Overdue && j.RID == "" })
+		m.GiveUpBefore(s.Now + 1)
 	}
 }
 

@@ -99,6 +99,11 @@ func (m Monitor) Expire(now ledger.Millis) []*Job {
 	return expired
 }
 
+// GiveUpBefore drops the overdue jobs that started before an instant, unless a rid can still name them.
+func (m *Monitor) GiveUpBefore(instant ledger.Millis) {
+	*m = slices.DeleteFunc(*m, func(j *Job) bool { return j.State == Overdue && j.RID == "" && j.Since < instant })
+}
+
 // Forget drops the jobs that no ping can be about any more. The newest stays, for a late ping or log.
 func (m *Monitor) Forget(now ledger.Millis) {
 	kept := make(Monitor, 0, len(*m))

@@ -19,7 +19,9 @@ func (r *Run) Delay() (milliseconds int64, ok bool) {
 func (r *Run) OffSchedule() bool { return r.Source == ledger.Monitor && !r.HasRule() }
 
 // OnlyEndKnown reports whether the row is for a job that did not ping its monitor as it started.
-func (r *Run) OnlyEndKnown() bool { return r.Source == ledger.Monitor && r.StartedAt == r.FinishedAt }
+func (r *Run) OnlyEndKnown() bool {
+	return r.Source == ledger.Monitor && r.Finished() && r.StartedAt == r.FinishedAt
+}
 
 func outcomeOf(run *Run) ledger.Outcome {
 	o := ledger.NewOutcome(run.FlowID, run.Status, run.Source)

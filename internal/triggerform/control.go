@@ -53,6 +53,13 @@ func choice(name string, field *string, usual string) control {
 	})
 }
 
+func yesOrNo(name string, field *bool) control {
+	return single(name, strconv.FormatBool(*field), func(posted string) error {
+		*field = posted == "true"
+		return nil
+	})
+}
+
 func number(name string, field *int, zero string) control {
 	shown := zero
 	if *field != 0 {

@@ -78,6 +78,9 @@ func (e Edit) Apply(t *schedule.Trigger) Result {
 		e.applyStart(t, i, before.Rules[i].From, &result)
 		e.keepMonthsOnShow(RulePath(i), before.Rules[i], t.Rules[i], &result)
 	}
+	if t.Monitor {
+		*t = t.AsMonitor()
+	}
 	e.act(t, &result)
 	e.followSkips(before, t, &result)
 	return result
@@ -103,7 +106,7 @@ func Location(t schedule.Trigger) *time.Location {
 func controls(t *schedule.Trigger, now time.Time) []control {
 	loc := Location(*t)
 	all := []control{
-		text("name", &t.Name), text("timezone", &t.Timezone),
+		text("name", &t.Name), text("timezone", &t.Timezone), yesOrNo("monitor", &t.Monitor),
 		choice("missed", &t.Missed, "skip"), text("grace", &t.Grace), text("catch_up", &t.CatchUp),
 		choice("overlap", &t.Overlap, "skip"), choice("dst_gap", &t.DSTGap, "shift"),
 		choice("calendar", &t.Calendar, ""), choice("non_business_day", &t.NonBusinessDay, "run"),

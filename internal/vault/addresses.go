@@ -1,7 +1,10 @@
 package vault
 
 import (
+	"github.com/google/uuid"
+
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/store"
 )
 
@@ -11,6 +14,9 @@ func (v *Vault) AddAddress(tx *store.Tx, row store.TriggerAddress) error {
 		return err
 	}
 	token := auth.NewSecret()
+	if row.Root == flow.PingRoot {
+		token = uuid.NewString() // some clients for Healthchecks take nothing else
+	}
 	row.Hash = auth.Digest(token)
 	row.Sealed = v.box.Seal("address "+row.Hash, []byte(token))
 	return tx.AddAddress(&row)

@@ -19,6 +19,7 @@ import (
 type Import struct {
 	Questions problem.List    `json:"questions,omitempty" doc:"What has to be answered before the flows can be stored. A dry run shows them in the server's zone meanwhile."`
 	Review    string          `json:"review,omitempty" doc:"The path of the page that lists the new drafts, where they can be published together."`
+	Crontab   string          `json:"crontab,omitempty" doc:"With monitor: the file with its pings added, to install in place of the old one."`
 	Format    importer.Format `json:"format" enum:"user,system,n8n,kubernetes,systemd,github"`
 	Flows     []ImportedFlow  `json:"flows"`
 	Notes     []string        `json:"notes" doc:"What was not carried over, or not exactly, by line or node."`
@@ -67,6 +68,8 @@ func (s *server) importRoutes() {
 }
 
 func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
+	Reached
+	Monitor    bool   `query:"monitor" doc:"Leave a crontab's jobs where they are, and publish a monitor for each."`
 	Timezone   string `query:"timezone" doc:"The zone that it ran in, which is needed where the file names none."`
 	CronTZ     string `query:"cron_tz" enum:"followed,ignored" doc:"What its cron did with CRON_TZ, which is needed where that is not the host's zone."`
 	User       string `query:"user" doc:"The account that a user's crontab or systemd service runs as; by default the server's own."`
@@ -80,7 +83,7 @@ func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 ) (*reply[Import], error) {
 	imported, err := s.App.Flows.Import(ctx, who, authoring.ImportRequest{
 		File: in.RawBody, Move: importer.TokenChoice{All: in.MoveTokens, Numbers: in.MoveToken}, DryRun: in.DryRun,
-		Options: importer.Options{Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From},
+		Options: importer.Options{Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From, Monitor: in.Monitor},
 	})
 	if err != nil {
 		return nil, err
@@ -90,10 +93,14 @@ func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 		{Name: "notes", Length: len(imported.Notes), Item: func(i int) any { return imported.Notes[i].String() }},
 		{Name: "tokens", Length: len(imported.Tokens), Item: func(i int) any { return foundTokenOf(imported, i) }},
 	}}
-	if !in.DryRun && imported.Fresh() > 0 {
+	switch {
+	case in.DryRun:
+	case in.Monitor:
+		answer.Crontab, err = s.App.Addresses.CrontabWithPings(ctx, who, imported, s.Origin(in.request))
+	case imported.Fresh() > 0:
 		answer.Review = "/import/" + imported.ID
 	}
-	return ok(answer, nil)
+	return ok(answer, err)
 }
 
 func importedFlowOf(imported *authoring.Import, i int) ImportedFlow {

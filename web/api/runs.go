@@ -20,7 +20,7 @@ type ListedRun struct {
 	Flow          string        `json:"flow" doc:"The flow's slug."`
 	Version       int64         `json:"version" doc:"0 for a run of a draft."`
 	Trigger       string        `json:"trigger"`
-	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial"`
+	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial,monitor"`
 	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string        `json:"reason"`
 	QueuedFor     string        `json:"queued_for,omitempty" doc:"What the run lacks, such as a command slot, memory or room on the server."`
@@ -44,10 +44,11 @@ type ListedRun struct {
 // A Run is a row of the ledger with its steps.
 type Run struct {
 	ListedRun
-	RanOn   string          `json:"ran_on,omitempty" doc:"The server that last worked on it."`
-	Dropped *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
-	Inputs  InputValues     `json:"inputs,omitempty" doc:"The values of the flow's inputs."`
-	Steps   []Attempt       `json:"steps"`
+	RanOn    string          `json:"ran_on,omitempty" doc:"The server that last worked on it."`
+	Dropped  *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
+	Inputs   InputValues     `json:"inputs,omitempty" doc:"The values of the flow's inputs."`
+	ExitCode *int            `json:"exit_code,omitempty" doc:"What a monitor's job reported. Its log is that of its one step, job."`
+	Steps    []Attempt       `json:"steps"`
 }
 
 // An Attempt is one attempt at a step, or at one item of its for_each. Secrets are masked.
@@ -98,7 +99,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(), Steps: steps}, err)
+	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(), ExitCode: run.ExitCode(), Steps: steps}, err)
 }
 
 // A RunRequest says what to run by hand.

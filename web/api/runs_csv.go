@@ -102,7 +102,7 @@ func csvRow(run history.ListedRun, zone *time.Location) []string {
 		number(run.ID, true), spreadsheetText(run.Flow.Slug), spreadsheetText(run.Flow.Name), number(run.Version, run.Version > 0),
 		spreadsheetText(run.TriggerName), string(run.Source), string(run.Status), spreadsheetText(run.Reason), number(run.Count, true),
 		instant(run.ScheduledAt), instant(last), instant(run.StartedAt), instant(run.FinishedAt),
-		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished()),
+		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished() && run.Ran() && !run.OnlyEndKnown),
 		number(run.Fate.MadeGood, run.Unmet()), number(run.Fate.RunID, run.Fate.RunID != 0),
 		number(run.StandsFor, run.StandsFor != 0), spreadsheetText(run.ResumedBy),
 	}

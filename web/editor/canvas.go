@@ -59,7 +59,7 @@ func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.
 	doc := &r.flow.Draft
 	drawing := layout.Draw(doc)
 	cast := castOf(doc)
-	canvas := templates.Canvas{Width: drawing.Width, Height: drawing.Height, ReadOnly: r.readOnly(), Empty: len(doc.Steps) == 0}
+	canvas := templates.Canvas{Width: drawing.Width, Height: drawing.Height, ReadOnly: r.readOnly(), Empty: len(doc.Steps) == 0 && !doc.OnlyMonitors()}
 	faults := map[edit.Node]string{}
 	for _, p := range slices.Backward(problems) {
 		node, _ := cast.locate(p)

@@ -184,6 +184,8 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}
 	page.Freezes = f.Freezes
+	page.DraftOnlyWatches = f.Draft.OnlyWatches()
+	page.LiveOnlyWatches = f.Live != nil && f.Live.OnlyWatches()
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))
 	}

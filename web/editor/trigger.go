@@ -6,7 +6,6 @@ import (
 
 	"github.com/a-h/templ"
 
-	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/triggerform"
@@ -48,7 +47,7 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 		return nil, err
 	}
 	v := templates.TriggerView{
-		Trigger: t, Kind: flow.ScheduleKind, ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: site.BrowserZone(p.C),
+		Trigger: t, Kind: p.Doc.Triggers[index].Kind(), ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: site.BrowserZone(p.C),
 		Form:   templates.TriggerForm{Values: triggerform.Values(t, p.Form), Problems: p.Problems, Focus: p.Form.Get(focusKey)},
 		Inputs: triggerInputs(p, p.Doc.Triggers[index]), MayRun: s.App.Flows.Rights(ctx, site.Actor(p.C)).Operate(p.Flow.Head) == nil,
 	}

@@ -41,18 +41,19 @@ func (s *pages) postImport(c echo.Context) error {
 	form := templates.ImportForm{
 		Text: c.FormValue("text"), Zone: site.Field(c, "timezone"), CronTZ: site.Field(c, "cron_tz"), User: site.Field(c, "user"),
 		Format: site.Field(c, "format"), From: site.Field(c, "from"), HostZone: zone.Host(),
+		Monitor: site.Field(c, "monitor") != "",
 	}
 	uploaded, err := uploadedText(c)
 	if uploaded != "" {
 		// The answers about the last file do not hold for this one.
-		form = templates.ImportForm{Text: uploaded, Zone: form.Zone, HostZone: form.HostZone}
+		form = templates.ImportForm{Text: uploaded, Zone: form.Zone, HostZone: form.HostZone, Monitor: form.Monitor}
 	}
-	form.TokensOf = digestOf(form.Text, form.Format)
+	form.TokensOf = digestOf(form.Text, form.Format, strconv.FormatBool(form.Monitor))
 	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
 	form.Move = tickedTokens(c, form.TokensOf)
 	request := authoring.ImportRequest{
 		Text: form.Text, Move: form.Move, DryRun: true,
-		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From},
+		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From, Monitor: form.Monitor},
 	}
 	if site.Field(c, "store") != "" {
 		form.Stale = site.Field(c, "shown") != form.Digest
@@ -67,6 +68,11 @@ func (s *pages) postImport(c echo.Context) error {
 		status = http.StatusUnprocessableEntity
 	} else if err != nil {
 		return err
+	} else if !request.DryRun && form.Monitor {
+		form.Crontab, err = s.App.Addresses.CrontabWithPings(c.Request().Context(), site.Actor(c), form.Import, s.Origin(c))
+		if err != nil {
+			return err
+		}
 	} else if !request.DryRun {
 		return s.importStored(c, form.Import)
 	}

@@ -39,7 +39,7 @@ func (s *pages) backfill(c echo.Context) error {
 	for _, kind := range c.Request().Form["include"] {
 		form.Include = append(form.Include, control.GapKind(kind))
 	}
-	if f.Live == nil || len(flow.SchedulesIn(f.Live.Triggers)) == 0 {
+	if f.Live == nil || len(flow.FiringSchedulesIn(f.Live.Triggers)) == 0 {
 		return editor.RenderFlowTab(s.Site, c, "runs", templates.BackfillPage(form))
 	}
 	if len(c.Request().Form) == 0 {

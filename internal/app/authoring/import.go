@@ -43,13 +43,15 @@ type Import struct {
 	Refusal error
 
 	box *secret.Box
+	// publishes is set for monitors, which run nothing and must be live before their crontab is installed.
+	publishes bool
 	// env is the server as it is once the moved tokens are stored.
 	env flow.Env
 	// slugs holds those that are spoken for.
 	slugs map[string]bool
 }
 
-// Import converts a file and stores its flows as drafts. It never changes a flow that exists, and
+// Import converts a file and stores its flows as drafts, or publishes them if they are monitors. It never changes a flow that exists, and
 // never stores a job twice. While the file leaves a question open, only a dry run succeeds.
 func (s *Service) Import(ctx context.Context, who auth.Actor, request ImportRequest) (*Import, error) {
 	if err := access.Authorize(who, access.EditFlow, access.Any); err != nil {
@@ -85,7 +87,7 @@ func (s *Service) readImport(ctx context.Context, request ImportRequest) (*Impor
 	}
 	imported := &Import{
 		Result: result, Present: make([]bool, len(result.Flows)), Moved: make([]bool, len(result.Tokens)), slugs: map[string]bool{},
-		box: s.vault.Box(),
+		box: s.vault.Box(), publishes: request.Options.Monitor,
 	}
 	whole := make([]byte, 0, len(result.Flows)*sha256.Size)
 	for _, f := range result.Flows {
@@ -188,6 +190,12 @@ func (s *Service) storeImported(c *usecase.Change, who auth.Actor, imported *Imp
 	}
 	row.ImportSource = imported.source(index)
 	row.ImportID = imported.ID
+	// One that needs work, such as a zone, stays a draft.
+	if imported.publishes && len(imported.Outlook(index).Problems) == 0 {
+		if _, err := s.publishDraft(c, who, row, ""); err != nil {
+			return err
+		}
+	}
 	return c.SaveFlow(row)
 }
 

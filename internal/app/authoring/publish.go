@@ -141,10 +141,10 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 	return live, err
 }
 
-// ChooseTrigger returns the id asked for or, by default, the first; "" in a flow that has none.
+// ChooseTrigger returns the id asked for or, by default, the first, with monitors last; "" in a flow that has none.
 func ChooseTrigger(document flow.Document, id string) (string, error) {
 	if id == "" && len(document.Triggers) > 0 {
-		return document.Triggers[0].ID, nil
+		return document.Triggers[max(document.FirstFiring(), 0)].ID, nil
 	}
 	if id != "" && !slices.ContainsFunc(document.Triggers, func(t flow.Trigger) bool { return t.ID == id }) {
 		return "", problem.New("trigger", "This version has no trigger %q.", id)

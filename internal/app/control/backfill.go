@@ -99,11 +99,14 @@ func (s *Service) Backfill(ctx context.Context, who auth.Actor, slug string, req
 // chooseSchedule is authoring.ChooseTrigger among schedules, as only they have past times.
 func chooseSchedule(document flow.Document, id string) (string, error) {
 	for _, t := range document.Triggers {
+		if t.Monitor && (t.ID == id || id == "" && document.OnlyMonitors()) {
+			return "", problem.New("trigger", "The trigger %q is a monitor. Its job runs elsewhere, so Belfry cannot backfill it.", t.ID)
+		}
 		if t.ID == id && !t.IsSchedule() {
 			return "", problem.New("trigger", "The trigger %q is not a schedule, so it has no times to backfill.", id)
 		}
 	}
-	document.Triggers = flow.Schedules(flow.SchedulesIn(document.Triggers)...)
+	document.Triggers = flow.Schedules(flow.FiringSchedulesIn(document.Triggers)...)
 	if id == "" && len(document.Triggers) == 0 {
 		return "", problem.New("trigger", "The live version has no schedule, so it has no times to backfill.")
 	}

@@ -14,6 +14,8 @@ import (
 // ErrTooManyJobs refuses a start while the monitor has too many jobs that have not ended.
 var ErrTooManyJobs = engine.ErrTooManyJobs
 
+var errOnlyMonitors = refusal.New(refusal.ErrConflict, "This flow only monitors a job that runs elsewhere, and has no steps to run.")
+
 // Ping tells a monitor of its job, and returns once that is on disk. The caller has found the monitor by its secret address,
 // which is the only right that this takes.
 func (s *Service) Ping(ctx context.Context, flowID int64, monitor string, p ping.Ping) error {

@@ -142,6 +142,9 @@ func (s *Service) batchFor(r *store.Reader, who auth.Actor, row *store.Flow, ver
 	if err := request.checkTime(now.Time()); err != nil {
 		return trigger.Batch{}, err
 	}
+	if version.Flow.OnlyWatches() {
+		return trigger.Batch{}, errOnlyMonitors
+	}
 	triggerID, err := authoring.ChooseTrigger(version.Flow, request.Trigger)
 	if err != nil {
 		return trigger.Batch{}, err

@@ -27,7 +27,7 @@ func (s *Service) Overruns(ctx context.Context, who auth.Actor, f authoring.Flow
 	}
 	runs, err := s.store.Read(ctx).RecentRuns([]int64{f.ID}, s.Instant(), latest)
 	var overruns []Overrun
-	for _, trigger := range flow.SchedulesIn(f.Live.Triggers) {
+	for _, trigger := range flow.FiringSchedulesIn(f.Live.Triggers) {
 		var lengths []time.Duration
 		for _, run := range runs {
 			if run.TriggerName == trigger.ID && run.Version > 0 && run.StartedAt > 0 && run.Finished() {

@@ -18,6 +18,8 @@ type Row struct {
 	Reason             string
 	// DayOff says that the schedule itself left the times out.
 	DayOff bool
+	// OffSchedule and OnlyEndKnown are for a monitor's job that pinged when no time was planned, or only as it ended.
+	OffSchedule, OnlyEndKnown bool
 	// Behind says that the run waits for the one before it to end.
 	Behind bool
 	// QueuedFor is what the run last lacked, such as "a command slot". Queued says that it still does.
@@ -57,6 +59,7 @@ func rowOf(run *store.Run, fate store.Fate) Row {
 		ScheduledAt: run.ScheduledAt, PreviousAt: run.PreviousAt, LastSuccessAt: run.LastSuccessAt,
 		QueuedFor: run.QueuedFor, Queued: run.QueuedAt > 0 || run.AwaitsThaw(),
 		Actor: run.Actor, ResumedBy: run.ResumedBy, RanOn: run.RanOn,
+		OffSchedule: run.OffSchedule(), OnlyEndKnown: run.OnlyEndKnown(),
 	}
 	row.delay, row.hasDelay = run.Delay()
 	return row

@@ -47,7 +47,9 @@ func (in *inquiry) rowsIn(q schedule.Question) (ledgerRows, error) {
 
 // recorded tells of a trigger's rows. Of many, it gives the totals and the first that went wrong.
 func (in *inquiry) recorded(t *store.Trigger, q schedule.Question, all ledgerRows, eras []scheduled.Era) (Explanation, error) {
-	rows := slices.DeleteFunc(slices.Clone(all.rows), func(row *store.Run) bool { return row.TriggerID != t.ID || row.ByHand() })
+	rows := slices.DeleteFunc(slices.Clone(all.rows), func(row *store.Run) bool {
+		return row.TriggerID != t.ID || row.ByHand() || row.OffSchedule()
+	})
 	var found Explanation
 	if len(rows) > mostRowsTold {
 		totals := totalsOf(rows, all.more)
@@ -117,8 +119,9 @@ func totalsOf(rows []*store.Run, more bool) Finding {
 }
 
 func (in *inquiry) findingOf(row Row) Finding {
-	var text string
+	text := in.monitoredWords(row)
 	switch {
+	case text != "":
 	case row.Ran():
 		text = fmt.Sprintf("Run #%d of version %d, for %s, %s.", row.ID, row.Version, in.when(row.PlannedAt), statusWords(row.Status))
 	case row.Count > 1 || row.AtLeast:
@@ -150,12 +153,15 @@ func statusWords(status ledger.Status) string {
 // byHand tells of the last run that someone started then, or backfilled for then, and that stands in for no row.
 func (in *inquiry) byHand(all ledgerRows) Explanation {
 	for _, row := range slices.Backward(all.rows) {
-		if !row.ByHand() || row.StandsFor != 0 || in.Trigger != "" && row.TriggerName != in.Trigger {
+		if !row.ByHand() && !row.OffSchedule() || row.StandsFor != 0 || in.Trigger != "" && row.TriggerName != in.Trigger {
 			continue
 		}
 		how := "started by hand on"
 		if row.Source == ledger.Backfill {
 			how = "a backfill for"
+		}
+		if row.OffSchedule() {
+			how = "which pinged off schedule on"
 		}
 		text := fmt.Sprintf("Run #%d, %s %s, %s.", row.ID, how, in.when(row.PlannedAt), statusWords(row.Status))
 		return Explanation{{Verdict: NotPlanned, Text: text, RowID: row.ID}}

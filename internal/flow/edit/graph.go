@@ -17,6 +17,11 @@ type Node string
 // Start stands in for the triggers of a flow that has none.
 const Start Node = "start"
 
+// HasStart reports whether Start is drawn. Monitors start no step, so it stands beside them once there is one.
+func HasStart(doc *flow.Document) bool {
+	return len(doc.Triggers) == 0 || doc.OnlyMonitors() && len(doc.Steps) > 0
+}
+
 // StepNode names the step with this id.
 func StepNode(id string) Node { return Node("step:" + id) }
 
@@ -87,11 +92,13 @@ func Arrows(doc *flow.Document) []Arrow {
 			arrows = append(arrows, Arrow{from, port, to})
 		}
 	}
-	if len(doc.Triggers) == 0 {
+	if HasStart(doc) {
 		add(Start, Next, starts(doc, nil))
 	}
 	for i, node := range Triggers(doc) {
-		add(node, Next, starts(doc, doc.Triggers[i].Next))
+		if !doc.Triggers[i].Monitor {
+			add(node, Next, starts(doc, doc.Triggers[i].Next))
+		}
 	}
 	for i, node := range Steps(doc) {
 		for _, o := range doc.Steps[i].Outcomes() {

@@ -10,8 +10,8 @@ import (
 // begins where the flow's first trigger does.
 func AddTrigger(doc *flow.Document, trigger flow.Trigger) Node {
 	trigger.ID = freeID(trigger.ID, func(id string) bool { return TriggerNode(id).Trigger(doc) >= 0 })
-	if len(trigger.Next) == 0 && len(doc.Triggers) > 0 {
-		trigger.Next = doc.Triggers[0].Next
+	if first := doc.FirstFiring(); first >= 0 && len(trigger.Next) == 0 && !trigger.Monitor {
+		trigger.Next = doc.Triggers[first].Next
 	}
 	doc.Triggers = append(slices.Clip(doc.Triggers), trigger)
 	return TriggerNode(trigger.ID)

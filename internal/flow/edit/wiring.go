@@ -11,7 +11,7 @@ import (
 var ErrGone = problem.New("", "That part of the flow is no longer there.")
 
 // wiring is a document whose triggers all name their first steps, so that reordering steps
-// cannot change where a run begins. Without triggers, starts[0] is Start's.
+// cannot change where a run begins. The last of starts is Start's.
 type wiring struct {
 	doc    *flow.Document
 	starts [][]string
@@ -54,15 +54,22 @@ func (w *wiring) writeStarts() {
 	for i := range w.starts {
 		w.starts[i] = slices.DeleteFunc(w.starts[i], Ends)
 	}
-	first := w.starts[0]
+	lead := doc.FirstFiring()
+	first := w.starts[len(doc.Triggers)]
+	if lead >= 0 {
+		first = w.starts[lead]
+	}
 	// Without a trigger only one of several can begin, and it must not be left to whichever step is listed first.
-	if len(doc.Triggers) == 0 && len(first) > 0 || len(first) == 1 && len(doc.Triggers[0].Next) == 0 {
+	if lead < 0 && len(first) > 0 || len(first) == 1 && len(doc.Triggers[lead].Next) == 0 {
 		if at := doc.StepIndex(first[0]); at > 0 {
 			step := doc.Steps[at]
 			doc.Steps = slices.Insert(slices.Delete(doc.Steps, at, at+1), 0, step)
 		}
 	}
 	for i := range doc.Triggers {
+		if doc.Triggers[i].Monitor {
+			continue
+		}
 		if len(doc.Triggers[i].Next) > 0 || !slices.Equal(w.starts[i], starts(doc, nil)) {
 			doc.Triggers[i].Next = w.starts[i]
 		}
@@ -72,8 +79,8 @@ func (w *wiring) writeStarts() {
 // targets returns the outcome that the arrow belongs to, or nil if there is no such arrow.
 func (w *wiring) targets(arrow Arrow) *[]string {
 	var found *[]string
-	if arrow.From == Start && len(w.doc.Triggers) == 0 {
-		found = &w.starts[0]
+	if arrow.From == Start && HasStart(w.doc) {
+		found = &w.starts[len(w.doc.Triggers)]
 	} else if i := arrow.From.Trigger(w.doc); i >= 0 {
 		found = &w.starts[i]
 	} else if i := arrow.From.Step(w.doc); i >= 0 {
@@ -156,8 +163,9 @@ func (w *wiring) refuseFalseStart(taken flow.Step) error {
 	if len(w.doc.Steps) == 0 || w.doc.Steps[0].ID == "" {
 		return nil
 	}
-	for _, start := range w.starts[:max(1, len(w.doc.Triggers))] {
-		if !slices.ContainsFunc(start, func(target string) bool { return !Ends(target) }) {
+	for i, start := range w.starts {
+		drawn := i < len(w.doc.Triggers) && !w.doc.Triggers[i].Monitor || i == len(w.doc.Triggers) && HasStart(w.doc)
+		if drawn && !slices.ContainsFunc(start, func(target string) bool { return !Ends(target) }) {
 			return problem.New("", "Runs begin with %q, and no step follows it. Add or connect the step that they should begin with after it, or delete the other steps first.", taken.Title())
 		}
 	}

@@ -56,8 +56,8 @@ type graph struct {
 
 func build(doc *flow.Document) *graph {
 	starts := edit.Triggers(doc)
-	if len(starts) == 0 {
-		starts = []edit.Node{edit.Start}
+	if edit.HasStart(doc) {
+		starts = append(starts, edit.Start)
 	}
 	var boxes []*vertex
 	named := map[edit.Node]*vertex{}

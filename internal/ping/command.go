@@ -1,0 +1,37 @@
+package ping
+
+import (
+	"fmt"
+	"strings"
+)
+
+// CronMark is in every line of CronCommand's.
+const CronMark = "belfry_url="
+
+// AfterCommand is a line of shell that reports the exit code of the command before it.
+func AfterCommand(url string) string {
+	return "curl -fsS -m 10 --retry 5 -o /dev/null " + quote(url) + "/$?"
+}
+
+// CronCommand wraps the command of a crontab line in pings. It is given and returned as cron reads it, with each % escaped.
+// The output and the exit code stay the command's, whether or not Belfry answers, so cron mails what it always did.
+func CronCommand(url, command string) string {
+	// A comment or a last backslash would swallow the closing bracket.
+	if strings.Contains(command, "#") || strings.HasSuffix(command, `\`) {
+		command = "eval " + quote(command)
+	}
+	return strings.Join([]string{
+		CronMark + strings.ReplaceAll(quote(url), "%", `\%`),
+		`belfry_rid=$({ cat /proc/sys/kernel/random/uuid || uuidgen; } 2>/dev/null)`,
+		// The job must not wait long for a Belfry that is down. Its end counts without a start.
+		`curl -fs -m 5 -o /dev/null "$belfry_url/start?rid=$belfry_rid"`,
+		`belfry_log=$( ( ` + command + ` ) 2>&1 )`,
+		`belfry_code=$?`,
+		`[ -z "$belfry_log" ] || printf \%s'\n' "$belfry_log"`,
+		fmt.Sprintf(`printf \%%s "$belfry_log" | tail -c %d | `, BodyLimit) +
+			`curl -fs -m 10 --retry 5 -o /dev/null --data-binary @- "$belfry_url/$belfry_code?rid=$belfry_rid"`,
+		`exit $belfry_code`,
+	}, "; ")
+}
+
+func quote(text string) string { return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'" }
