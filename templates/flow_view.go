@@ -8,6 +8,7 @@ import (
 
 	"github.com/a-h/templ"
 
+	"belfry/internal/app/history"
 	"belfry/internal/ledger"
 )
 
@@ -32,6 +33,7 @@ type FlowState struct {
 // A FlowPage is the frame that all of a flow's tabs share.
 type FlowPage struct {
 	FlowState
+	Chain      history.Chain
 	Slug, Name string
 	// Live is the live version's number, or 0.
 	Live              int64

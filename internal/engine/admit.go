@@ -84,7 +84,7 @@ func (a *admission) skipPaused(requests []trigger.Request) {
 	for i := range requests {
 		request := &requests[i]
 		pause, paused := a.pauses.at(request.DueAt)
-		if paused && request.Cause == "" {
+		if paused && request.MayBeStopped() {
 			request.Cause = ledger.CausePaused
 			request.Reason = pauseReason(pause)
 		}

@@ -30,6 +30,9 @@ func (c *Change) afterEnding(runs []*store.Run) error {
 	if err := c.noteSuccesses(runs); err != nil {
 		return err
 	}
+	if err := c.handOff(runs); err != nil {
+		return err
+	}
 	lanes := make([]int64, len(runs))
 	for i, run := range runs {
 		lanes[i] = run.LaneID

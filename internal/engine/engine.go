@@ -78,6 +78,7 @@ type Engine struct {
 	ahead     *writeAhead
 	lease     *lease
 	health    health
+	followed  followedFlows
 
 	// write is the store's, except where the simulation makes commits fail.
 	write func(context.Context, func(*store.EngineTx) error) error

@@ -71,6 +71,7 @@ func (e *Engine) execute(x *execution) {
 	e.committer.begin(x, began)
 	result := x.walk(job, x)
 	e.active.leave(x, vacant, e.config.Capacity)
+	x.awaited = x.awaited || e.followed.has(job.Flow)
 	e.committer.end(x, result, e.now())
 }
 

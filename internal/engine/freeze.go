@@ -84,7 +84,7 @@ func (a *admission) skipFrozen(requests []trigger.Request) {
 			at = request.DueAt
 		}
 		freeze, frozen := a.freezes.At(at)
-		if frozen && request.Cause == "" {
+		if frozen && request.MayBeStopped() {
 			request.Cause = ledger.CauseFreeze
 			request.Reason = freezeReason(freeze)
 		}

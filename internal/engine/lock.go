@@ -100,8 +100,10 @@ func (c *Change) lineUp(runs []*store.Run) error {
 			continue
 		}
 		run.Queue = queue
-		run.QueuedFor = ""
-		run.QueuedAt = 0
+		if run.QueuedAt > 0 {
+			run.QueuedFor = ""
+			run.QueuedAt = 0
+		}
 		moved = append(moved, run)
 		c.wakesEngines = true
 	}
@@ -161,6 +163,7 @@ func (c *Change) publishLock(flowID int64, published lock) error {
 	var holders []*store.LockHolder
 	for i, run := range runs {
 		switch {
+		case run.Source == ledger.Monitor: // its job runs elsewhere
 		case run.NeedsLock() || run.Owner == 0 && run.Status == ledger.Queued:
 			waiting = append(waiting, run)
 		case locks[i].name != "":

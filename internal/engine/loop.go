@@ -121,6 +121,11 @@ func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 		return 0, err
 	}
 	next = min(next, again)
+	again, err = e.followUp(ctx, work, now)
+	if err != nil {
+		return 0, err
+	}
+	next = min(next, again)
 	again, err = e.workOffQueues(ctx, work, now)
 	if err != nil {
 		return 0, err

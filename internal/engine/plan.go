@@ -13,15 +13,18 @@ type plan struct {
 	policy trigger.Policy
 	// timetable is nil for a kind that has no times of its own.
 	timetable trigger.Timetable
-	source    ledger.Source
-	version   *version
+	// follower is nil for a kind that follows no other flows.
+	follower trigger.Follower
+	source   ledger.Source
+	version  *version
 	// revision is that of the trigger's row, for a plan in the catalog.
 	revision int64
 }
 
 func newPlan(compiled trigger.Plan, source ledger.Source, v *version) *plan {
 	timetable, _ := compiled.(trigger.Timetable)
-	return &plan{policy: compiled.Policy(), timetable: timetable, source: source, version: v}
+	follower, _ := compiled.(trigger.Follower)
+	return &plan{policy: compiled.Policy(), timetable: timetable, follower: follower, source: source, version: v}
 }
 
 // planOf returns the plan of a loaded trigger, or nil if it is not live.

@@ -24,6 +24,9 @@ func (c *Change) Publish(flow *store.Flow, published *store.Version) error {
 	if err := c.followTags(flow.ID); err != nil {
 		return err
 	}
+	if err := c.publishFollows(flow.ID, v); err != nil {
+		return err
+	}
 	return c.publishLock(flow.ID, v.lock)
 }
 
@@ -69,6 +72,9 @@ func (c *Change) Remove(flow *store.Flow) error {
 		return err
 	}
 	if err := c.SetTrial(flow, nil); err != nil {
+		return err
+	}
+	if err := c.publishFollows(flow.ID, &version{}); err != nil {
 		return err
 	}
 	if err := c.tx.SetFlowLock(store.FlowLock{FlowID: flow.ID}); err != nil {

@@ -34,6 +34,10 @@ type TriggerKind struct {
 	Doc string
 	// New returns the Spec that a trigger begins with in the editor.
 	New func() TriggerSpec
+	// Overlap is the policy of a trigger that names none. By default it is skip, as for a schedule.
+	Overlap schedule.OverlapPolicy
+	// Zoned says that the kind goes by the trigger's timezone.
+	Zoned bool
 }
 
 // A TriggerSpec is the fields of one trigger that belong to its kind. It is a pointer to a struct,
@@ -105,6 +109,17 @@ func (t Trigger) Kind() TriggerKind {
 		return ScheduleKind
 	}
 	return triggerKinds[triggerForm.indexOf(t.Spec)]
+}
+
+// HasZone reports whether the trigger's timezone applies.
+func (t Trigger) HasZone() bool { return t.IsSchedule() || t.Kind().Zoned }
+
+// OverlapPolicy is the policy that a valid trigger names, or else its kind's.
+func (t Trigger) OverlapPolicy() schedule.OverlapPolicy {
+	if usual := t.Kind().Overlap; usual != "" && fold(t.Overlap) == "" {
+		return usual
+	}
+	return t.Schedule.OverlapPolicy()
 }
 
 // Title is the trigger's name, or else its id.

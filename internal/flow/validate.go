@@ -154,7 +154,7 @@ func (v *validator) kindOfTrigger(t Trigger) problem.List {
 	if t.IsSchedule() {
 		return v.schedule(t.Schedule)
 	}
-	check := step.Checker{Env: v.env.forSteps(), Problems: t.CheckWithoutRules(t.Kind().Name)}
+	check := step.Checker{Env: v.env.forSteps(), Problems: t.CheckWithoutRules(t.Kind().Name, t.Kind().Zoned)}
 	t.Spec.Check(&check)
 	return check.Problems
 }

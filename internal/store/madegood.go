@@ -44,6 +44,9 @@ type Fate struct {
 // Unmet reports whether the row has ended without a success of its own.
 func (r *Run) Unmet() bool { return r.Finished() && r.Status != ledger.Succeeded }
 
+// isOfPlannedTimes reports whether the row may stand for several times, which its stand-ins then tell apart by their own.
+func (r *Run) isOfPlannedTimes() bool { return !r.Ran() && r.RuleHash != NoRule(r.ID) }
+
 // Original is the ID of the row whose time the run is about: its own, unless it stands in for another.
 func (r *Run) Original() int64 { return cmp.Or(r.StandsFor, r.ID) }
 
@@ -54,7 +57,7 @@ func (r *Reader) Fates(rows []*Run, from, to ledger.Millis) (map[int64]Fate, err
 		if row.Unmet() {
 			unmet = append(unmet, row.ID)
 		}
-		if !row.Ran() {
+		if row.isOfPlannedTimes() {
 			stretches = append(stretches, row.ID)
 		}
 	}
@@ -170,7 +173,7 @@ func madeGoodBy(run, row *Run) *madeGood {
 		RowID: row.ID, FlowID: row.FlowID, PlannedAt: row.PlannedAt, Status: row.Status, Source: row.Source,
 		StandIn: row.StandsFor != 0, RunID: run.ID, RunSource: run.Source, Actor: cmp.Or(run.ResumedBy, run.Actor),
 	}
-	if !row.Ran() {
+	if row.isOfPlannedTimes() {
 		fact.PlannedAt = run.ScheduledAt
 	}
 	return fact
@@ -178,7 +181,7 @@ func madeGoodBy(run, row *Run) *madeGood {
 
 // openAt counts a row's times at an instant that are not made good. It is 2 where two rules name the instant.
 func (r *Reader) openAt(row *Run, at ledger.Millis) (int64, error) {
-	if row.Ran() {
+	if !row.isOfPlannedTimes() {
 		at = row.PlannedAt
 	}
 	times, _ := row.Times()

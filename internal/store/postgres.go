@@ -26,6 +26,8 @@ const (
 	scheduleLock
 	importLock
 	grantingLock
+	followingLock
+	chainsLock
 )
 
 var (

@@ -39,6 +39,10 @@ type NextWork struct {
 	Backlogs bool
 	// Cancels says that some run of this server is to be canceled.
 	Cancels bool
+	// FollowUp is when the first handoff or waiting period is due, or 0 if there is none.
+	FollowUp ledger.Millis
+	// LastPublish changes whenever a version goes live.
+	LastPublish int64
 }
 
 // A QueueHead is when the first run of a queue may be picked up.
@@ -57,6 +61,8 @@ const nextWork = `WITH RECURSIVE queues (name) AS (
 	SELECT COALESCE((SELECT MIN(wake_at) FROM triggers WHERE wake_at > 0 AND wake_at <= @forever), 0),
 		COALESCE((SELECT MIN(deadline) FROM monitors WHERE deadline > 0), 0),
 		EXISTS (SELECT 1 FROM runs WHERE cancel <> '' AND owner = @owner),
+		COALESCE((SELECT MIN(at) FROM (SELECT MIN(wake_at) AS at FROM handoffs UNION ALL SELECT MIN(wake_at) FROM periods WHERE wake_at > 0) due), 0),
+		COALESCE((SELECT MAX(id) FROM activations), 0),
 		COALESCE(name, ''),
 		CASE WHEN name < '` + backlogPrefix + `' THEN ` + headOfQueue + ` ELSE 0 END
 	FROM queues`
@@ -71,7 +77,7 @@ func (r *Reader) NextWork(owner int64, now ledger.Millis) (NextWork, error) {
 	defer func() { _ = rows.Close() }()
 	for rows.Next() {
 		var head QueueHead
-		if err := rows.Scan(&next.Trigger, &next.Deadline, &next.Cancels, &head.Queue, &head.At); err != nil {
+		if err := rows.Scan(&next.Trigger, &next.Deadline, &next.Cancels, &next.FollowUp, &next.LastPublish, &head.Queue, &head.At); err != nil {
 			return next, fmt.Errorf("looking for work: %w", err)
 		}
 		if strings.HasPrefix(head.Queue, backlogPrefix) {

@@ -102,6 +102,9 @@ func (tx *Tx) ForgetRuns(ids []int64, found ledger.Millis) error {
 	if err := tx.deleteInputs(RunIDs(gone)); err != nil {
 		return err
 	}
+	if err := tx.deleteCauses(RunIDs(gone)); err != nil {
+		return err
+	}
 	return tx.noteExpired(gone)
 }
 
@@ -139,7 +142,7 @@ func (tx *Tx) ForgetSnapshots(ids []int64) error {
 
 // ForgetFlow deletes all that is left of a deleted flow that has no runs.
 func (tx *Tx) ForgetFlow(id int64) error {
-	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries", "lock_holders", "flow_details", "monitors"} {
+	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries", "lock_holders", "handoffs", "periods", "flow_details", "monitors"} {
 		if err := tx.db.Exec("DELETE FROM "+table+" WHERE flow_id = ?", id).Error; err != nil {
 			return fmt.Errorf("deleting a flow's %s: %w", table, err)
 		}

@@ -49,6 +49,8 @@ type Request struct {
 	Key string
 	// Cause is set if the kind itself rules the run out, and wants that in the ledger.
 	Cause ledger.Cause
+	// Excusable has a pause or a freeze take the place of Cause.
+	Excusable bool
 	// Reason explains Cause, or anything else that is unusual about the time.
 	Reason string
 	// Links ties the run to the past, or is nil.
@@ -64,6 +66,11 @@ type Request struct {
 	Overdue bool
 	// Uncounted says that it also stands for later times, which were too many to count.
 	Uncounted bool
+}
+
+// MayBeStopped reports whether a pause or a freeze would be the reason that the request has no run.
+func (r *Request) MayBeStopped() bool {
+	return r.Cause == "" || r.Excusable && r.Cause == ledger.CauseMissed
 }
 
 // Links is what a run has to do with earlier times and runs. Any of it may be zero.

@@ -136,6 +136,7 @@ func (s *server) flowRoutes() {
 		return nil, s.App.Flows.DeleteFlow(ctx, who, in.Slug)
 	})
 	s.triggerRoutes()
+	s.chainRoutes()
 	s.versionRoutes()
 	s.replacedDraftRoutes()
 }

@@ -20,7 +20,7 @@ type ListedRun struct {
 	Flow          string        `json:"flow" doc:"The flow's slug."`
 	Version       int64         `json:"version" doc:"0 for a run of a draft."`
 	Trigger       string        `json:"trigger"`
-	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial,monitor"`
+	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial,monitor,after"`
 	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string        `json:"reason"`
 	QueuedFor     string        `json:"queued_for,omitempty" doc:"What the run lacks, such as a command slot, memory or room on the server."`
@@ -48,6 +48,8 @@ type Run struct {
 	Dropped  *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
 	Inputs   InputValues     `json:"inputs,omitempty" doc:"The values of the flow's inputs."`
 	ExitCode *int            `json:"exit_code,omitempty" doc:"What a monitor's job reported. Its log is that of its one step, job."`
+	After    []LinkedRun     `json:"after,omitempty" doc:"The successes of other flows that it was started for."`
+	LedTo    []LinkedRun     `json:"led_to,omitempty" doc:"The rows that other flows made for its success."`
 	Steps    []Attempt       `json:"steps"`
 }
 
@@ -99,7 +101,10 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
-	return ok(Run{ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(), ExitCode: run.ExitCode(), Steps: steps}, err)
+	return ok(Run{
+		ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(),
+		ExitCode: run.ExitCode(), After: each(run.After, linkedRun), LedTo: each(run.LedTo, linkedRun), Steps: steps,
+	}, err)
 }
 
 // A RunRequest says what to run by hand.

@@ -35,7 +35,7 @@ var documentFields = map[string]string{
 	"Trigger.missed":           "Which missed times run after all. By default skip. | skip latest all",
 	"Trigger.grace":            "How late a time may be found and still be on time. By default 60s. For a monitor, how long a ping may take, and a job after its start: by default 5m.",
 	"Trigger.catch_up":         "How far back missed times are made up.",
-	"Trigger.overlap":          "What a time does while a run is unfinished. By default skip. | skip allow wait queue replace",
+	"Trigger.overlap":          "What a time does while a run is unfinished. By default skip for a schedule, and queue after other flows. | skip allow wait queue replace",
 	"Trigger.dst_gap":          "What a time does when the clocks jump over it. By default shift. | shift skip",
 	"Trigger.not_before":       "The first date or time at which the trigger fires.",
 	"Trigger.not_after":        "The last date or time at which the trigger fires.",

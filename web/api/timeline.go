@@ -24,6 +24,7 @@ type Timeline struct {
 type TimelineRow struct {
 	Slug  string `json:"slug"`
 	Marks []Mark `json:"marks"`
+	Chain *Chain `json:"chain,omitempty" doc:"Present if it follows other flows, or they follow it."`
 }
 
 // A Mark is the runs or planned times of one kind in about a hundredth of the span.
@@ -63,7 +64,9 @@ func (s *server) timeline(ctx context.Context, who auth.Actor, in *struct {
 	slug := func(f authoring.Head) string { return f.Slug }
 	return ok(Timeline{
 		From: at(t.Grid.From), To: at(t.Grid.To), NextCursor: Cursor(t.NextCursor), Estimated: t.Crowds.Estimated,
-		Flows:   each(t.Rows, func(row history.TimelineRow) TimelineRow { return TimelineRow{row.Slug, each(row.Marks, mark)} }),
+		Flows: each(t.Rows, func(row history.TimelineRow) TimelineRow {
+			return TimelineRow{row.Slug, each(row.Marks, mark), chainIfAny(row.Chain)}
+		}),
 		Busiest: each(t.Crowds.Busiest, func(c history.Crowd) Crowd { return Crowd{at(c.At), c.Count, each(c.Flows, slug)} }),
 	}, nil)
 }

@@ -135,7 +135,7 @@ func (r *flowRequest) nodePanel(problems problem.List, run *history.Run) (templ.
 
 // panelForm shows problems at the fieldless paths above the form.
 func (r *flowRequest) panelForm(p *panel, saved url.Values, fieldless []string, withChannels bool) (templates.PanelForm, error) {
-	form := templates.PanelForm{Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
+	form := templates.PanelForm{Slug: p.Flow.Slug, Form: p.Form, Action: p.Action, Problems: p.Problems, ReadOnly: p.ReadOnly}
 	if form.Form == nil {
 		form.Form = saved
 	}

@@ -46,7 +46,7 @@ func (r *flowRequest) answerProblems(title string, problems problem.List) error 
 }
 
 func (r *flowRequest) showProblems() error {
-	return r.answerProblems("Errors in the draft", r.App.Flows.Validate(r.ctx, r.flow.Draft))
+	return r.answerProblems("Errors in the draft", r.problems())
 }
 
 // disableRule lets the other rules go live, and goes on to the review.
@@ -141,8 +141,12 @@ func (r *flowRequest) duplicateFlow() error {
 }
 
 func (r *flowRequest) askDelete() error {
+	followers, err := r.followersWarning()
+	if err != nil {
+		return err
+	}
 	r.dialog = templates.ConfirmDialog("Delete "+r.title()+"?",
-		"Its schedules stop, its unfinished runs are canceled, and its draft and versions go. This cannot be undone.", "Delete", "delete-flow")
+		"Its schedules stop, its unfinished runs are canceled, and its draft and versions go. This cannot be undone."+followers, "Delete", "delete-flow")
 	return r.answer()
 }
 

@@ -89,6 +89,11 @@ func (r *flowRequest) mayNotRun() error { return r.App.Flows.Rights(r.ctx, r.who
 
 func (r *flowRequest) readOnly() bool { return r.barred() != nil }
 
+// problems is all that keeps the draft from being published.
+func (r *flowRequest) problems() problem.List {
+	return r.App.Flows.Problems(r.ctx, r.who, r.flow.Slug, r.flow.Draft)
+}
+
 func (r *flowRequest) title() string { return cmp.Or(r.flow.Draft.Name, r.flow.Slug) }
 
 func (s *pages) showFlow(tab string) echo.HandlerFunc {
@@ -136,7 +141,7 @@ func (r *flowRequest) answer() error {
 }
 
 func (r *flowRequest) view() (page templates.FlowPage, body templ.Component, err error) {
-	problems := r.App.Flows.Validate(r.ctx, r.flow.Draft)
+	problems := r.problems()
 	run, err := r.watchedRun()
 	if err != nil {
 		return page, nil, err
@@ -154,7 +159,12 @@ func (r *flowRequest) view() (page templates.FlowPage, body templ.Component, err
 	default:
 		body = templates.FlowTab(templ.NopComponent)
 	}
-	return r.header(problems, run), body, err
+	if err != nil {
+		return page, nil, err
+	}
+	page = r.header(problems, run)
+	page.Chain, err = r.App.History.Chain(r.ctx, r.who, r.flow.Slug)
+	return page, body, err
 }
 
 // selectSomething falls back to the first trigger or step if the node is not in the draft.

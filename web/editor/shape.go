@@ -137,12 +137,16 @@ func (r *flowRequest) addTrigger() error {
 
 // newTrigger is a schedule, unless another kind is named.
 func (r *flowRequest) newTrigger(kindName string) (flow.Trigger, error) {
+	timezone, err := r.newTriggerZone(r.c)
 	for _, kind := range flow.TriggerKinds() {
 		if kind.Name == kindName {
-			return flow.Trigger{Schedule: flow.Schedule{ID: kind.Name, Name: kind.Label}, Spec: kind.New()}, nil
+			added := flow.Trigger{Schedule: flow.Schedule{ID: kind.Name, Name: kind.Label}, Spec: kind.New()}
+			if kind.Zoned {
+				added.Timezone = timezone
+			}
+			return added, err
 		}
 	}
-	timezone, err := r.newTriggerZone(r.c)
 	daily := []schedule.Rule{{Kind: "days", Time: "09:00"}}
 	return flow.Trigger{Schedule: flow.Schedule{ID: "schedule", Name: "Schedule", Timezone: timezone, Rules: daily}}, err
 }

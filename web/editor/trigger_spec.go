@@ -1,11 +1,13 @@
 package editor
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/a-h/templ"
 
 	"belfry/internal/flow"
+	"belfry/internal/schedule"
 	"belfry/internal/stepform"
 	"belfry/internal/triggerform"
 	"belfry/templates"
@@ -17,12 +19,26 @@ func editSpecTrigger(p *panel, t *flow.Trigger) {
 	for _, control := range t.Spec.Form() {
 		control.Read(posted)
 	}
+	written := t.Overlap
+	spellOutOverlap(t)
+	shown := t.Overlap
 	common := triggerform.Edit{Form: p.Form}.Apply(&t.Schedule)
+	if t.Overlap == shown {
+		t.Overlap = written
+	} else if usual := string(t.Kind().Overlap); t.Overlap == usual {
+		t.Overlap = ""
+	} else if usual != "" {
+		t.Overlap = cmp.Or(t.Overlap, string(schedule.OverlapSkip))
+	}
 	p.Unsaved = slices.Concat(posted.Unsaved, common.Unsaved)
 }
 
+// spellOutOverlap is for the controls that all triggers share, which take no policy for skip.
+func spellOutOverlap(t *flow.Trigger) { t.Overlap = cmp.Or(t.Overlap, string(t.Kind().Overlap)) }
+
 // specTriggerPanel renders a trigger that is no schedule, from the form that its kind describes.
 func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Component, error) {
+	spellOutOverlap(&t)
 	saved := triggerform.Values(t.Schedule, nil)
 	for _, control := range t.Spec.Form() {
 		control.Write(saved)
@@ -37,7 +53,7 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 	}
 	address, err := r.triggerAddress(p, t)
 	common := templates.TriggerView{
-		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address,
+		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address, Zone: triggerform.Location(t.Schedule),
 		Form:   templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
 		Inputs: triggerInputs(p, t), MayRun: r.mayNotRun() == nil,
 	}

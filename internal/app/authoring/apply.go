@@ -77,6 +77,7 @@ func (s *Service) Check(ctx context.Context, who auth.Actor, files []FlowFile) (
 	}
 	r := s.store.Read(ctx)
 	env := s.flowEnv(r)
+	chains := newChains(r, who, files)
 	seen := map[string]bool{}
 	found := make([]problem.List, len(files))
 	for i, file := range files {
@@ -90,7 +91,7 @@ func (s *Service) Check(ctx context.Context, who auth.Actor, files []FlowFile) (
 			return nil, access.OutOfReach(file.Slug)
 		}
 		seen[file.Slug] = true
-		found[i] = flow.Validate(file.Document, env)
+		found[i] = append(flow.Validate(file.Document, env), chains.problems(file.Slug, file.Document)...)
 	}
 	return found, r.Failure()
 }
@@ -124,6 +125,7 @@ func (s *Service) Apply(ctx context.Context, who auth.Actor, request ApplyReques
 	case request.Publish && invalid != nil:
 		return nil, invalid
 	}
+	pending = newChains(s.store.Read(ctx), who, request.Files).followedFirst(pending)
 	return results, inBatches(ctx, s, pending, func(c *usecase.Change, result *Applied) error {
 		row, kept, err := s.overwriteDraft(c, who, result.Slug, result.replacement())
 		result.Kept = kept
@@ -182,7 +184,7 @@ func (s *Service) planApply(ctx context.Context, who auth.Actor, request ApplyRe
 		result.Kept = replacedDraftOf(kept)
 	}
 	if request.DryRun && !live {
-		review, err := s.Review(ctx, who, result.Slug, result.Document)
+		review, err := s.reviewAmong(ctx, who, result.Slug, result.Document, request.Files)
 		result.Review = &review
 		return err
 	}

@@ -48,6 +48,9 @@ func (s *Service) publishDraft(c *usecase.Change, who auth.Actor, row *store.Flo
 	if err != nil {
 		return Publication{}, err
 	}
+	if err := checkChain(c, who, row.Slug, draft); err != nil {
+		return Publication{}, err
+	}
 	if err := endTrial(c, row); err != nil {
 		return Publication{}, err
 	}
@@ -116,6 +119,9 @@ func (s *Service) Activate(ctx context.Context, who auth.Actor, slug string, num
 		}
 		// A secret, channel or calendar that it names may have gone since.
 		if err := flow.Validate(live.Flow, s.flowEnv(&c.Reader)).Err(); err != nil {
+			return err
+		}
+		if err := checkChain(c, who, row.Slug, live.Flow); err != nil {
 			return err
 		}
 		if err := vouch(c.Tx, who, version.Row); err != nil {

@@ -74,6 +74,11 @@ type ReviewedRun struct {
 
 // Review compares a document, which need not be saved, with what is live under a slug, which need not exist.
 func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, document flow.Document) (Review, error) {
+	return s.reviewAmong(ctx, who, slug, document, nil)
+}
+
+// reviewAmong is Review for a document that would go live together with some files.
+func (s *Service) reviewAmong(ctx context.Context, who auth.Actor, slug string, document flow.Document, files []FlowFile) (Review, error) {
 	f, err := s.Flow(ctx, who, slug)
 	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
 		return Review{}, err
@@ -85,7 +90,8 @@ func (s *Service) Review(ctx context.Context, who auth.Actor, slug string, docum
 	live := cmp.Or(f.Live, &flow.Document{})
 	review := Review{
 		Live: f.LiveNumber, Changes: append([]diff.Change{}, diff.Between(*live, document)...),
-		Problems: s.Validate(ctx, document), Triggers: []TriggerReview{}, Paused: f.Pause.InForce(s.Instant()) || everything.InForce(s.Instant()),
+		Problems: s.problemsAmong(ctx, who, FlowFile{Slug: slug, Document: document}, files),
+		Triggers: []TriggerReview{}, Paused: f.Pause.InForce(s.Instant()) || everything.InForce(s.Instant()),
 	}
 	if len(review.Problems) > 0 {
 		return review, nil

@@ -38,7 +38,7 @@ func (s *Service) reviewLock(ctx context.Context, who auth.Actor, slug string, l
 	users = slices.DeleteFunc(users, func(user store.LockUser) bool { return user.Slug == slug })
 	review := &LockReview{Name: lock.Key(), Limit: lock.Most(), SharedWith: []LockSharer{}}
 	for i, user := range users {
-		if i < listedSharers && sees(who, user.Slug) {
+		if i < listedSharers && who.Reach.HasSlug(user.Slug) {
 			review.SharedWith = append(review.SharedWith, LockSharer{Flow: user.Slug, Limit: user.Most})
 		} else {
 			review.More = true
@@ -46,8 +46,6 @@ func (s *Service) reviewLock(ctx context.Context, who auth.Actor, slug string, l
 	}
 	return review, err
 }
-
-func sees(auth.Actor, string) bool { return true }
 
 // Words says what the lock does.
 func (l LockReview) Words() string {

@@ -45,6 +45,9 @@ func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, reque
 	err = ifFrozen(err, who)
 	switch {
 	case err == nil && !started.Duplicate:
+		if started.Row.NeedsLock() {
+			return s.history.Run(ctx, who, started.Row.ID) // which says whom it is behind
+		}
 		return history.NewRun(started.Row, authoring.HeadOf(row, s.Instant()), started.document), nil
 	case err == nil:
 		return s.firstRun(ctx, who, started.Row.ID, request)

@@ -116,6 +116,8 @@ func (r Row) Afterwards() string {
 		return fmt.Sprintf("%s made good, most recently by #%d (%s)", share(fate.MadeGood), fate.RunID, fate.Actor)
 	case fate.MadeGood > 0 && fate.RunSource == ledger.Backfill:
 		return fmt.Sprintf("Made good by #%d, a backfill (%s)", fate.RunID, fate.Actor)
+	case fate.MadeGood > 0 && fate.Actor == "":
+		return fmt.Sprintf("Made good by #%d", fate.RunID)
 	case fate.MadeGood > 0:
 		return fmt.Sprintf("Made good by #%d (%s)", fate.RunID, fate.Actor)
 	case r.ResumedBy != "" && r.Status == ledger.Succeeded:

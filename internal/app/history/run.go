@@ -32,6 +32,8 @@ type Run struct {
 	Dropped ledger.Drop
 	// HeldAfterCrash says that it was recovered from a crash, and waits for a pause of everything to end.
 	HeldAfterCrash bool
+	// After is the successes of other flows that it was made for, and LedTo the rows that were made for its own.
+	After, LedTo []LinkedRun
 	// AheadInLine counts the runs that get its lock before it does.
 	AheadInLine int64
 	// TriggerRemoved is as in ListedRun.
@@ -93,6 +95,9 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 		return Run{}, err
 	}
 	run.TriggerRemoved = removed[id]
+	if err := run.addLinks(r, who); err != nil {
+		return Run{}, err
+	}
 	if err := run.addLockWait(r, row, s.Instant()); err != nil {
 		return Run{}, err
 	}

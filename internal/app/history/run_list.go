@@ -196,7 +196,7 @@ func versionDocuments(r *store.Reader, ids []int64) (map[int64]flow.Document, er
 // TriggerZone returns the zone of a document's schedule, or nil if there is no such schedule or zone.
 func TriggerZone(document flow.Document, id string) *time.Location {
 	for _, trigger := range document.Triggers {
-		if trigger.ID == id && trigger.IsSchedule() {
+		if trigger.ID == id && trigger.HasZone() {
 			location, _ := zone.Load(trigger.Timezone)
 			return location
 		}

@@ -63,6 +63,7 @@ type Timeline struct {
 type TimelineRow struct {
 	ListedFlow
 	Marks []Mark
+	Chain Chain
 }
 
 // The kinds of mark that are not a store.Status. Planned, paused and frozen ones lie to the right of now.
@@ -99,6 +100,9 @@ func (s *Service) Timeline(ctx context.Context, who auth.Actor, query TimelineQu
 			return err
 		}
 		if err := t.fillRows(r, page.Flows, ahead); err != nil {
+			return err
+		}
+		if err := t.addChains(r, who); err != nil {
 			return err
 		}
 		// Crowds are of all flows.

@@ -3,6 +3,7 @@ package kinds
 
 import (
 	"belfry/internal/trigger"
+	"belfry/internal/trigger/after"
 	"belfry/internal/trigger/monitor"
 	"belfry/internal/trigger/scheduled"
 )
@@ -11,4 +12,5 @@ import (
 var All = trigger.Register(
 	scheduled.Kind,
 	monitor.Kind,
+	after.Kind,
 )

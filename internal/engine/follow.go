@@ -1,0 +1,193 @@
+package engine
+
+import (
+	"context"
+	"slices"
+
+	"belfry/internal/ledger"
+	"belfry/internal/store"
+	"belfry/internal/trigger"
+)
+
+// followUp acts on a batch of handoffs and of periods whose wait has run out, and returns when there are next any.
+func (e *Engine) followUp(ctx context.Context, work store.NextWork, now ledger.Millis) (ledger.Millis, error) {
+	if err := e.followed.refresh(ctx, e.store, work.LastPublish); err != nil {
+		return 0, err
+	}
+	return doIfDue(work.FollowUp, now, func() (handled int, err error) {
+		var claimed []*execution
+		err = e.underLease(ctx, func(c *Change) (err error) {
+			f := &following{Change: c, followers: map[triggerName]*follower{}}
+			claimed, err = f.act()
+			handled = f.handled
+			return err
+		})
+		if err == nil {
+			e.start(claimed)
+		}
+		return handled, err
+	})
+}
+
+// A following is one transaction of followUp. A handoff is deleted in the same one that acts on it, so it counts once.
+type following struct {
+	*Change
+	triggers  []*store.Trigger
+	followers map[triggerName]*follower
+	// inOrder is the followers as they were met.
+	inOrder []*follower
+	handled int
+}
+
+type triggerName struct {
+	flowID int64
+	name   string
+}
+
+func (f *following) act() ([]*execution, error) {
+	alone, err := f.tx.TryFollowing()
+	if err != nil || !alone {
+		return nil, err
+	}
+	flowIDs, err := f.tx.FlowsToFollowUp(f.now, batchSize)
+	if err != nil || len(flowIDs) == 0 {
+		return nil, err
+	}
+	f.triggers, err = f.tx.LockFlowTriggers(flowIDs...)
+	if err != nil {
+		return nil, err
+	}
+	if err := f.loadVersionsOf(f.triggers); err != nil {
+		return nil, err
+	}
+	if err := f.takeHandoffs(flowIDs); err != nil {
+		return nil, err
+	}
+	if err := f.takeDuePeriods(flowIDs); err != nil {
+		return nil, err
+	}
+	rows, err := f.submitAll()
+	if err != nil {
+		return nil, err
+	}
+	return f.claimAtOnce(rows)
+}
+
+func (f *following) followerOf(flowID int64, name string) *follower {
+	key := triggerName{flowID, name}
+	if known := f.followers[key]; known != nil {
+		return known
+	}
+	found := &follower{change: f.Change, triggerName: key}
+	i := slices.IndexFunc(f.triggers, func(t *store.Trigger) bool { return t.FlowID == flowID && t.Name == name && !t.Trial })
+	if i >= 0 {
+		found.compile(f.triggers[i])
+	}
+	f.followers[key] = found
+	f.inOrder = append(f.inOrder, found)
+	return found
+}
+
+func (f *following) takeHandoffs(flowIDs []int64) error {
+	handoffs, err := f.tx.TakeHandoffs(flowIDs, f.now, batchSize)
+	if err != nil {
+		return err
+	}
+	f.handled += len(handoffs)
+	var putOff []*store.Handoff
+	for _, handoff := range handoffs {
+		follower := f.followerOf(handoff.FlowID, handoff.TriggerName)
+		if follower.atFault {
+			handoff.WakeAt = f.now.Add(faultRetry)
+			putOff = append(putOff, handoff)
+		} else if err := follower.hear(handoff); err != nil {
+			return err
+		}
+	}
+	return f.tx.AddHandoffs(putOff)
+}
+
+func (f *following) takeDuePeriods(flowIDs []int64) error {
+	periods, err := f.tx.DuePeriods(flowIDs, f.now, batchSize)
+	if err != nil {
+		return err
+	}
+	f.handled += len(periods)
+	for _, period := range periods {
+		if err := f.followerOf(period.FlowID, period.TriggerName).wake(period); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// submitAll judges the periods that were touched, submits what all followers ask for, and returns the new rows.
+func (f *following) submitAll() ([]*store.Run, error) {
+	var submissions []*submission
+	for _, follower := range f.inOrder {
+		if err := follower.judgePeriods(); err != nil {
+			return nil, err
+		}
+		if len(follower.batch.Requests) > 0 {
+			submissions = append(submissions, &follower.submission)
+		}
+	}
+	if _, err := f.save(); err != nil { // the triggers that were set aside
+		return nil, err
+	}
+	if len(submissions) > 0 {
+		if err := f.submit(submissions); err != nil {
+			return nil, err
+		}
+	}
+	var rows []*store.Run
+	var causes []*store.RunCause
+	var periods []*store.Period
+	for _, follower := range f.inOrder {
+		if follower.refusal != nil {
+			return nil, follower.refusal
+		}
+		for i, receipt := range follower.receipts {
+			rows = append(rows, receipt.Row)
+			causes = append(causes, follower.asked[i].answeredBy(receipt)...)
+		}
+		periods = append(periods, follower.periods...)
+	}
+	if err := f.tx.AddRunCauses(causes); err != nil {
+		return nil, err
+	}
+	return rows, f.tx.SavePeriods(periods)
+}
+
+// claimAtOnce saves new runs a commit, where this server has room for them.
+func (f *following) claimAtOnce(rows []*store.Run) ([]*execution, error) {
+	var queues []string
+	for _, row := range rows {
+		if row.WakeAt > 0 && !row.NeedsLock() && !slices.Contains(queues, row.Queue) {
+			queues = append(queues, row.Queue)
+		}
+	}
+	ready, err := f.lockReady(queues)
+	if err != nil || len(ready) == 0 {
+		return nil, err
+	}
+	return f.claimReady(ready)
+}
+
+// An occasion is what one request of a follower was made for.
+type occasion struct {
+	// period is nil for a single success.
+	period    *store.Period
+	successes store.Successes
+}
+
+func (o occasion) answeredBy(receipt trigger.Receipt) []*store.RunCause {
+	if o.period != nil && !o.period.Closed {
+		o.period.MissedID = receipt.Row.ID
+	}
+	var causes []*store.RunCause
+	for slug, success := range o.successes {
+		causes = append(causes, &store.RunCause{RunID: receipt.Row.ID, CauseID: success.RunID, Followed: slug})
+	}
+	return causes
+}

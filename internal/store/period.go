@@ -1,0 +1,126 @@
+package store
+
+import (
+	"encoding/json"
+	"errors"
+
+	"belfry/internal/ledger"
+)
+
+// A Period is a day or an hour for which a trigger runs once, when all the flows that it follows have succeeded.
+// It is waiting while it has a WakeAt, then perhaps missed, and Closed once it has had its run.
+type Period struct {
+	FlowID      int64
+	TriggerName string
+	// Name tells it from the trigger's other periods, and Words is for people. Per is its length, such as "day".
+	Name, Per, Words string
+	StartsAt, EndsAt ledger.Millis
+	// PlannedAt is the latest planned time of the runs that it has heard of, and Since what its wait counts from.
+	PlannedAt, Since ledger.Millis
+	// Successes is JSON, which Succeeded reads.
+	Successes string
+	// WakeAt is when it is missed, or AtOnce if that is to be worked out again.
+	WakeAt ledger.Millis
+	// MissedID is the row of the ledger that says that the wait ran out, or 0.
+	MissedID int64
+	Closed   bool
+
+	// Damaged names a column that could not be read.
+	Damaged string `gorm:"-"`
+}
+
+func (p *Period) markDamaged(column string) { p.Damaged = column }
+
+// A Success is a run of a published version that succeeded, with the time that it acted for.
+type Success struct {
+	RunID       int64         `json:"run"`
+	ScheduledAt ledger.Millis `json:"at"`
+}
+
+// Successes are by their flows' slugs.
+type Successes map[string]Success
+
+// Lacking lists those of the flows that have no success.
+func (s Successes) Lacking(slugs []string) []string {
+	var lacking []string
+	for _, slug := range slugs {
+		if _, succeeded := s[slug]; !succeeded {
+			lacking = append(lacking, slug)
+		}
+	}
+	return lacking
+}
+
+// Succeeded returns each flow's latest success for the period, as far as it has heard.
+func (p *Period) Succeeded() Successes {
+	successes := Successes{}
+	_ = json.Unmarshal([]byte(p.Successes), &successes) // what is lost here is found again in the ledger
+	return successes
+}
+
+// SetSucceeded is the reverse of Succeeded.
+func (p *Period) SetSucceeded(successes Successes) {
+	encoded, _ := json.Marshal(successes) // numbers always encode
+	p.Successes = string(encoded)
+}
+
+// Close leaves only what must be remembered for good.
+func (p *Period) Close() {
+	*p = Period{FlowID: p.FlowID, TriggerName: p.TriggerName, Name: p.Name, Closed: true}
+}
+
+const ofPeriod = "flow_id = ? AND trigger_name = ? AND name = ?"
+
+// Period returns one of a trigger's periods, or ErrNotFound.
+func (r *Reader) Period(flowID int64, triggerName, name string) (*Period, error) {
+	return scanOne[Period](r.db.Where(ofPeriod, flowID, triggerName, name))
+}
+
+// DuePeriods returns up to limit of these flows' periods whose WakeAt has come.
+func (r *Reader) DuePeriods(flowIDs []int64, now ledger.Millis, limit int) ([]*Period, error) {
+	return scanAll[Period](r.db.Where("wake_at > 0 AND wake_at <= ?", now).Where(r.among("flow_id", flowIDs)).Order("wake_at").Limit(limit))
+}
+
+// WaitingPeriods returns up to limit of a flow's periods that are waiting, latest first.
+func (r *Reader) WaitingPeriods(flowID int64, limit int) ([]*Period, error) {
+	return scanAll[Period](r.db.Where("wake_at > 0 AND flow_id = ?", flowID).Order("starts_at DESC").Limit(limit))
+}
+
+// SavePeriods adds or replaces periods.
+func (tx *EngineTx) SavePeriods(periods []*Period) error {
+	_, err := insertAll(tx.Tx, periods, `ON CONFLICT (flow_id, trigger_name, name) DO UPDATE SET per = excluded.per, words = excluded.words,
+		starts_at = excluded.starts_at, ends_at = excluded.ends_at, planned_at = excluded.planned_at, since = excluded.since,
+		successes = excluded.successes, wake_at = excluded.wake_at, missed_id = excluded.missed_id, closed = excluded.closed`)
+	return err
+}
+
+// DeletePeriod forgets a period.
+func (tx *EngineTx) DeletePeriod(p *Period) error {
+	return tx.db.Where(ofPeriod, p.FlowID, p.TriggerName, p.Name).Delete(&Period{}).Error
+}
+
+// WakePeriods has the engine look at a flow's waiting periods again.
+func (tx *EngineTx) WakePeriods(flowID int64) error {
+	return tx.db.Exec("UPDATE periods SET wake_at = ? WHERE wake_at > 0 AND flow_id = ?", AtOnce, flowID).Error
+}
+
+// LatestSuccess returns that of the flow with this slug for a time in [from, until), or ErrNotFound.
+func (r *Reader) LatestSuccess(slug string, from, until ledger.Millis) (Success, error) {
+	flow, err := r.Flow(slug)
+	if err != nil {
+		return Success{}, err
+	}
+	const counts = "status = 'succeeded' AND version > 0 AND scheduled_at >= ? AND scheduled_at < ?"
+	run, err := scanOne[Run](r.db.Select("id, scheduled_at").Table(r.indexed("runs", "runs_once")).Where(r.ofFlow("?"), flow.ID).
+		Where("planned_at >= ? AND planned_at < ?", from, until).Where(counts, from, until).Order("flow_id DESC, planned_at DESC"))
+	if errors.Is(err, ErrNotFound) {
+		// A rerun has its place in the ledger at the moment of asking.
+		run, err = scanOne[Run](r.db.Select("id, scheduled_at").Table(r.indexed("runs", "runs_by_flow_source")).
+			Where("flow_id = ? AND source <> 'schedule' AND source = 'manual' AND planned_at >= ?", flow.ID, until).
+			Where(counts, from, until).Order("planned_at"))
+	}
+	if err != nil {
+		return Success{}, err
+	}
+	return Success{RunID: run.ID, ScheduledAt: run.ScheduledAt}, nil
+}
