@@ -182,6 +182,7 @@ linters:
           files:
             - "**/internal/auth/**"
             - "**/internal/expression/**"
+            - "**/internal/flowstate/**"
             - "**/internal/notify/**"
             - "**/internal/oauth/**"
             - "**/internal/schedule/**"

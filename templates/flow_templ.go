@@ -618,7 +618,7 @@ func flowTabs(page FlowPage) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, tab := range []Option{{"editor", "Editor"}, {"runs", "Runs"}, {"versions", "Versions"}, {"yaml", "YAML"}} {
+		for _, tab := range page.tabs() {
 			{
 				templ_7745c5c3_ElementWriter := templ_7745c5c3_Buffer
 				templ_7745c5c3_Buffer := templ.GetBuffer()
@@ -644,7 +644,7 @@ func flowTabs(page FlowPage) templ.Component {
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}
-				if tab.Value != "runs" {
+				if tab.Value != "runs" && tab.Value != "state" {
 					templ_7745c5c3_Err = templruntime.RenderAttributes(ctx, templ_7745c5c3_Buffer, templ_7745c5c3_ElementWriter, "a", Op("show", "tab", tab.Value))
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err

@@ -38,8 +38,10 @@ type FlowPage struct {
 	// Live is the live version's number, or 0.
 	Live              int64
 	Changes, Problems int
-	SavedAt           time.Time
-	SavedBy           string
+	// HasState says that the flow remembers something, and so has a tab for that.
+	HasState bool
+	SavedAt  time.Time
+	SavedBy  string
 	// ReadOnly is set for those who may not change this draft.
 	ReadOnly bool
 	// Barred says why not.
@@ -55,6 +57,14 @@ type FlowPage struct {
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time
 	Run        *WatchedRun
+}
+
+func (p FlowPage) tabs() []Option {
+	tabs := []Option{{"editor", "Editor"}, {"runs", "Runs"}}
+	if p.HasState {
+		tabs = append(tabs, Option{"state", "State"})
+	}
+	return append(tabs, Option{"versions", "Versions"}, Option{"yaml", "YAML"})
 }
 
 // A FlowPause is a pause in force. Until is zero if it has no end.

@@ -82,13 +82,14 @@ func (v RunView) waterfall(now time.Time) (rows []waterfallRow, length time.Dura
 		took := max(end.Sub(start), 0)
 		width := min(max(float64(took)/float64(length), 0.008), 1)
 		row := waterfallRow{
-			Record: record, Title: cmp.Or(v.step(record.Step).Name, record.Step), Detail: attemptWords(record), Took: format.Duration(took),
+			Record: record, Title: cmp.Or(v.step(record.Step).Name, record.Step), Detail: cmp.Or(v.itemTally(record), attemptWords(record)), Took: format.Duration(took),
 			X: chartPercent(min(float64(start.Sub(first))/float64(length), 1-width)), Width: chartPercent(width),
 		}
 		// What stopped the run, or is going on in it, is what people come for.
 		onlyStep := len(v.Document.Steps) == 1 && len(v.Records) == 1
 		watched := (record.FinishedAt.IsZero() || record.Status == runner.Canceled) && v.step(record.Step).Kind().LiveLog
-		row.Open = onlyStep || watched || hasStopped(record)
+		passedOverItems := record.Status == runner.Succeeded && record.Error != ""
+		row.Open = onlyStep || watched || hasStopped(record) || passedOverItems
 		row.Inline = i < inlineRecords || record.FinishedAt.IsZero()
 		rows = append(rows, row)
 	}

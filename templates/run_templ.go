@@ -226,7 +226,7 @@ func RunBody(v RunView) templ.Component {
 				}
 				return nil
 			})
-			templ_7745c5c3_Err = Notice(StatusLooks[string(v.Status)].Tone).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = Notice(v.reasonTone()).Render(templ.WithChildren(ctx, templ_7745c5c3_Var9), templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

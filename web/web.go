@@ -17,10 +17,11 @@ import (
 	"belfry/web/runs"
 	"belfry/web/settings"
 	"belfry/web/site"
+	"belfry/web/values"
 )
 
 var subjects = []func(*site.Site){
-	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, account.Mount, feeds.Mount, health.Mount, pings.Mount, reference.Mount,
+	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, values.Mount, account.Mount, feeds.Mount, health.Mount, pings.Mount, reference.Mount,
 }
 
 // New returns the HTTP handler for pages, assets and the API.

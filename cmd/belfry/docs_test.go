@@ -187,7 +187,7 @@ func TestVariablesInTheDocsExist(t *testing.T) {
 	}
 	for _, e := range examples(t) {
 		for _, name := range regexp.MustCompile(`\bBELFRY_[A-Z_]*[A-Z]\b`).FindAllString(e.text, -1) {
-			if checked++; !known[name] && !strings.HasPrefix(name, "BELFRY_TEST_") {
+			if checked++; !known[name] && !strings.HasPrefix(name, "BELFRY_TEST_") && !strings.HasPrefix(name, "BELFRY_RUN_") {
 				t.Errorf("%s: no flag has the variable %s", e.page, name)
 			}
 		}

@@ -29,6 +29,8 @@ type commands struct {
 	Pause  pauseCommand  `cmd:"" help:"Pause a trigger, a flow or everything."`
 	Resume resumeCommand `cmd:"" help:"End a pause."`
 	Freeze freezeCommand `cmd:"" help:"Plan a stop of some flows, or of all."`
+	Var    varCommand    `cmd:"" help:"List and set variables."`
+	State  stateCommand  `cmd:"" help:"Show and edit what a flow remembers."`
 
 	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`

@@ -54,6 +54,9 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 		err = writeJSON(terminal.out, latest, "  ")
 	} else if c.Wait && latest.Status == "succeeded" {
 		_, err = fmt.Fprintf(terminal.out, "Run %d succeeded in %s.\n", latest.ID, took(latest.StartedAt, latest.FinishedAt))
+		if latest.Reason != "" {
+			fmt.Fprintln(terminal.err, plain(latest.Reason))
+		}
 	}
 	if c.Wait && latest.Status != "succeeded" {
 		return fmt.Errorf("run %d %s", latest.ID, strings.TrimSuffix(string(latest.Status)+": "+plain(latest.Reason), ": "))

@@ -21,6 +21,7 @@ import (
 	"belfry/internal/app/history"
 	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
+	"belfry/internal/app/values"
 	"belfry/internal/calendar"
 	"belfry/internal/capacity"
 	"belfry/internal/engine"
@@ -89,6 +90,7 @@ type App struct {
 	History   *history.Service
 	Calendars *calendars.Service
 	Settings  *settings.Service
+	Values    *values.Service
 
 	config Config
 	log    *slog.Logger
@@ -128,6 +130,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		Calendars: func(ctx context.Context) func(string) (*calendar.Calendar, bool) {
 			return a.engine.Calendars(a.store.Read(ctx))
 		},
+		Variables: a.readVariables, State: a.readState,
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
@@ -153,6 +156,7 @@ func (a *App) addServices() {
 	a.Settings = settings.New(parts)
 	a.Flows = authoring.New(parts)
 	a.Addresses = addresses.New(parts, a.Flows)
+	a.Values = values.New(parts, a.Flows)
 	a.History = history.New(parts, a.Flows)
 	a.Control = control.New(parts, a.Flows, a.History)
 }

@@ -112,7 +112,7 @@ func (c *committer) end(x *execution, result runner.Result, now ledger.Millis) {
 	defer c.mu.Unlock()
 	x.conclude(result, now)
 	x.done = true
-	c.enqueue(x, x.awaited)
+	c.enqueue(x, x.awaited || result.Remembered != nil)
 }
 
 func (c *committer) enqueue(x *execution, urgent bool) {
@@ -134,11 +134,12 @@ func (c *committer) enqueue(x *execution, urgent bool) {
 	c.lingering = append(c.lingering, x)
 }
 
-// result returns a run that has reached its outcome, or nil.
+// result returns a run that has reached its outcome, or nil. One that remembers something
+// has not until that is stored, as the run after it must read it.
 func (c *committer) result(x *execution) *store.Run {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if !x.done || !x.run.Finished() {
+	if !x.done || !x.run.Finished() || x.run.Remembered != nil {
 		return nil
 	}
 	return &x.run // it changes no more

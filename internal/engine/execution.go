@@ -117,6 +117,7 @@ func (x *execution) conclude(result runner.Result, now ledger.Millis) {
 	}
 	if result.Status != runner.Waiting {
 		finish(run, ledger.Status(result.Status), result.Reason, now)
+		run.Remembered = result.Remembered
 		return
 	}
 	run.Status = ledger.Waiting

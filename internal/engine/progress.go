@@ -111,6 +111,9 @@ func (c *Change) storeProgress(runs []*store.Run, records []*store.StepRecord) e
 	if err := c.giveLocksBack(runs); err != nil {
 		return err
 	}
+	if err := c.keepStates(ended); err != nil {
+		return err
+	}
 	if err := c.tx.SaveRuns(runs); err != nil {
 		return err
 	}

@@ -46,6 +46,8 @@ type rig struct {
 	write func(context.Context, func(*store.EngineTx) error) error
 	// began sees each effect, with those still going.
 	began func(*effect, []*effect)
+	// counts says which flows' runs add 1 to a count in their state.
+	counts func(flowID int64) bool
 	// repeatRecovered plants a fault: an effect that may have been in flight is done again.
 	repeatRecovered bool
 
@@ -106,6 +108,7 @@ func (r *rig) Run(ctx context.Context, _ *runner.Program, job runner.Job, journa
 		return runner.Result{Status: runner.Waiting}
 	}
 	journal.Note(runner.Record{Step: "hit", Status: runner.Running})
+	remembered := r.countOneMore(job)
 	id, _ := strconv.ParseInt(strings.Split(job.Key, "/")[1], 10, 64)
 	e := &effect{Fire: job.Fire, run: id, at: r.now(), ctx: ctx, done: make(chan struct{})}
 	e.ends = e.at.Add(r.duration(job.Fire))
@@ -119,7 +122,7 @@ func (r *rig) Run(ctx context.Context, _ *runner.Program, job runner.Job, journa
 	if ctx.Err() != nil {
 		return runner.Result{Status: runner.Canceled, Reason: context.Cause(ctx).Error()}
 	}
-	return runner.Result{Status: runner.Succeeded}
+	return runner.Result{Status: runner.Succeeded, Remembered: remembered}
 }
 
 func isClosed(c <-chan struct{}) bool {

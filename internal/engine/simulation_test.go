@@ -80,6 +80,7 @@ func newSimulation(t *testing.T, options store.Options, seed int) *simulation {
 		return durations[store.Hash(fire.ScheduledAt.Unix(), fire.Trigger)/2%int64(len(durations))]
 	}
 	s.began = s.checkStart
+	s.counts = func(flowID int64) bool { return flowID%2 == 1 }
 	failures := rand.New(rand.NewPCG(uint64(seed), 1))
 	s.write = func(ctx context.Context, change func(*store.EngineTx) error) error {
 		switch failures.IntN(25) {
@@ -123,6 +124,7 @@ func (s *simulation) play(events int) (broken []string) {
 		s.publishModelled(fmt.Sprint("flow", i))
 	}
 	s.work()
+	s.checkCounts()
 	return s.check(s.rig)
 }
 

@@ -41,6 +41,8 @@ type Scope struct {
 	Columns []ColumnOrder
 	// Calendar finds one by its name, and the trigger's for "". Without it there are only the built-in ones.
 	Calendar func(name string) (*calendar.Calendar, error)
+	// ErrorMayBeAbsent makes any field named error null where it does not exist, so that a list's failed items can be picked out.
+	ErrorMayBeAbsent bool
 }
 
 // An Expression is compiled and safe for concurrent use.

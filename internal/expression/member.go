@@ -17,6 +17,13 @@ type absence struct {
 	step, field string
 	// keepsTable is set for the last member of a path whose reader takes a Table as it is.
 	keepsTable bool
+	// variable is set for the path of one.
+	variable string
+}
+
+// NoVariable is the error of reading a variable that does not exist.
+func NoVariable(name string) error {
+	return plainError(fmt.Sprintf("there is no variable named %s; add it under Settings, Variables", name))
 }
 
 // along notes the step whose output a member lies in.
@@ -42,7 +49,11 @@ func (a absence) get(path string) operation {
 		if name, ok := args[1].(string); ok && !found && header {
 			value, found = member(args[0], strings.ToLower(name))
 		}
-		if !found && !a.allowed(run) {
+		switch {
+		case found || a.allowed(run) || run.scope.ErrorMayBeAbsent && args[1] == "error":
+		case a.variable != "":
+			return nil, NoVariable(a.variable)
+		default:
 			return nil, missing(args[0], path)
 		}
 		if table, ok := value.(Table); ok && !a.keepsTable {

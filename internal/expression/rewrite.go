@@ -100,6 +100,9 @@ func (r *rewriter) member(n *ast.MemberNode, absent absence) ast.Node {
 		return name("$secrets")
 	}
 	absent = absent.along(n)
+	if len(path) == 2 && path[0] == "vars" {
+		absent.variable = path[1]
+	}
 	get := absent.get(r.paths[n])
 	absent.keepsTable = false
 	return do(get, r.rewrite(n.Node, absent), r.value(n.Property))

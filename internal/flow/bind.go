@@ -124,6 +124,9 @@ func (b *binder) bindStruct(node *yaml.Node, into reflect.Value, path string, de
 			if into.Type() == reflect.TypeFor[Retry]() && key.Value == "attempts" && strings.TrimSpace(value.Value) == "0" {
 				b.fail(value, problem.Field(path, key.Value), "%v", CheckAttempts(0))
 			}
+			if into.Type() == stepForm.written && key.Value == "parallel" && strings.TrimSpace(value.Value) == "0" {
+				b.fail(value, problem.Field(path, key.Value), "%v", CheckParallel(0))
+			}
 		} else {
 			b.fail(key, problem.Field(path, key.Value), "unknown field %q; the fields here are %s", key.Value, strings.Join(names, ", "))
 		}

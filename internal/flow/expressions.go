@@ -1,8 +1,6 @@
 package flow
 
 import (
-	"slices"
-
 	"belfry/internal/calendar"
 	"belfry/internal/expression"
 	"belfry/internal/step"
@@ -40,13 +38,7 @@ func (s *Step) Refs() []expression.Ref {
 
 // Secrets lists the secrets that the document names, in order. A run is given these and no others,
 // so no expression reaches another, however it is written.
-func (d Document) Secrets() []string {
-	var refs []expression.Ref
-	for i := range d.Steps {
-		refs = append(refs, d.Steps[i].Refs()...)
-	}
-	return SecretsIn(refs)
-}
+func (d Document) Secrets() []string { return NamesUnder("secrets", d.refs()) }
 
 // StepCalendars lists the calendars that the document's expressions name, as they are stored.
 func (d Document) StepCalendars() []string {
@@ -59,18 +51,6 @@ func (d Document) StepCalendars() []string {
 		}
 	}
 	return names
-}
-
-// SecretsIn lists the secrets that the paths name, in order.
-func SecretsIn(refs []expression.Ref) []string {
-	var names []string
-	for _, ref := range refs {
-		if len(ref.Path) > 1 && ref.Path[0] == "secrets" {
-			names = append(names, ref.Path[1])
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
 }
 
 // RenameStep changes a step's id, and every outcome and expression that names it, in place.

@@ -7,6 +7,7 @@ import (
 	httpstep "belfry/internal/step/http"
 	notifystep "belfry/internal/step/notify"
 	placeholderstep "belfry/internal/step/placeholder"
+	rememberstep "belfry/internal/step/remember"
 	setstep "belfry/internal/step/set"
 	waitstep "belfry/internal/step/wait"
 )
@@ -17,6 +18,7 @@ var Kinds = []*step.Kind{
 	commandstep.Kind,
 	conditionstep.Kind,
 	setstep.Kind,
+	rememberstep.Kind,
 	waitstep.Kind,
 	notifystep.Kind,
 	placeholderstep.Kind,

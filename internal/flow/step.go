@@ -22,13 +22,15 @@ type Step struct {
 	// saysNoNext has an empty next written out; see Document.written.
 	saysNoNext bool
 
-	Timeout    string   `json:"timeout,omitempty"`
-	Retry      *Retry   `json:"retry,omitempty"`
-	Idempotent bool     `json:"idempotent,omitempty"`
-	Sensitive  bool     `json:"sensitive,omitempty"`
-	ForEach    string   `json:"for_each,omitempty"`
-	Next       []string `json:"next,omitempty"`
-	OnError    []string `json:"on_error,omitempty"`
+	Timeout     string   `json:"timeout,omitempty"`
+	Retry       *Retry   `json:"retry,omitempty"`
+	Idempotent  bool     `json:"idempotent,omitempty"`
+	Sensitive   bool     `json:"sensitive,omitempty"`
+	ForEach     string   `json:"for_each,omitempty"`
+	Parallel    int      `json:"parallel,omitempty"`
+	OnItemError string   `json:"on_item_error,omitempty"`
+	Next        []string `json:"next,omitempty"`
+	OnError     []string `json:"on_error,omitempty"`
 }
 
 // Retry repeats a step after a passing fault. Attempts counts the first; Delay doubles.

@@ -22,6 +22,8 @@ type Env struct {
 	Secrets, Channels func(name string) bool
 	// Connections gives the kind of each, by its name.
 	Connections func() (map[string]string, error)
+	// Variables does so too.
+	Variables   func(name string) bool
 	MinInterval time.Duration
 	NoCommands  bool
 	// OnServer is set if this machine is the one that will run the flow.

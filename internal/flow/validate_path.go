@@ -15,7 +15,7 @@ import (
 
 // The fields of $, $.fire and $.planned.
 var (
-	rootFields    = []string{"inputs", "trigger", "fire", "planned", "steps", "secrets", "run", "flow", "item"}
+	rootFields    = []string{"inputs", "trigger", "fire", "planned", "steps", "vars", "state", "secrets", "run", "flow", "item"}
 	FireFields    = []string{"scheduledAt", "timezone", "previousScheduledAt", "lastSuccessAt", "source", "trigger"}
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
@@ -73,6 +73,14 @@ func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 		}
 		if c.env.Secrets != nil && !ref.Optional && !c.env.Secrets(ref.Path[1]) {
 			return fmt.Errorf("there is no secret named %s; an admin can add it under Settings, Secrets", ref.Path[1])
+		}
+		return nil
+	case "vars":
+		if len(ref.Path) == 1 {
+			return errors.New("name the variable, as in $.vars.SHOP_URL")
+		}
+		if c.env.Variables != nil && !ref.Optional && !c.env.Variables(ref.Path[1]) {
+			return expression.NoVariable(ref.Path[1])
 		}
 		return nil
 	case "item":

@@ -26,6 +26,7 @@ func (v *validator) steps() {
 		v.spec(path, s)
 		v.connections(path, s)
 		v.limits(path, s)
+		v.items(path, s)
 		for _, outcome := range s.Outcomes() {
 			v.outcome(path+"."+outcome.Path, *outcome.Targets)
 			if !acyclic {

@@ -1,7 +1,6 @@
 package runner
 
 import (
-	"errors"
 	"strconv"
 	"time"
 
@@ -24,12 +23,12 @@ func (r *run) begin(t *task, now time.Time) {
 		return
 	}
 	err := r.prepare(t, now)
-	if t.loop.empty() {
+	if t.loop != nil {
 		return
 	}
 	r.newRecord(t, now)
 	if err != nil {
-		t.result = step.Result{Err: err, Retryable: errors.Is(err, errSecrets)}
+		t.result = step.Result{Err: err, Retryable: isUnreadSetting(err)}
 		return
 	}
 	t.record.onlyShown = !t.outputRead
@@ -54,7 +53,7 @@ func (r *run) begin(t *task, now time.Time) {
 	r.journal.Note(t.record)
 }
 
-// prepare fills in the step's templates for its current item.
+// prepare fills in the step's templates, or works out its list.
 func (r *run) prepare(t *task, now time.Time) (err error) {
 	defer recoverAsError(&err)
 	if err := r.loadSecrets(); err != nil {
@@ -65,15 +64,8 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 		return err
 	}
 	r.setCall(t)
-	if t.forEach != nil {
-		if err := r.openLoop(t, scope, now); err != nil {
-			return err
-		}
-		if t.loop.empty() {
-			return nil
-		}
-		scope.Root["item"] = t.loop.items[t.loop.at]
-		t.call.Key += "/" + strconv.Itoa(t.loop.at)
+	if t.needsList() {
+		return r.openLoop(t, now)
 	}
 	t.attempt, err = t.action.Prepare(scope, &t.call)
 	return err
@@ -81,6 +73,9 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 
 func (r *run) setCall(t *task) {
 	t.call = step.Call{Services: &r.services, Run: r, Key: r.job.Key + "/" + t.id, Version: r.job.Version, Mask: r.mask}
+	if t.whole != nil {
+		t.call.Key += "/" + strconv.Itoa(t.index)
+	}
 }
 
 // newRecord gives the task the record of a new attempt. It takes the place of one that was only waiting to begin.
@@ -90,13 +85,15 @@ func (r *run) newRecord(t *task, now time.Time) {
 		record.Seq = t.record.Seq
 		record.Attempt = t.record.Attempt
 		record.Learned = t.record.Learned
+		record.Reading = t.record.Reading
 	} else {
 		record.Seq = r.nextSeq()
 		record.Attempt = t.record.Attempt + 1
 	}
-	if t.loop != nil {
-		record.Item = new(t.loop.at)
+	if t.whole != nil {
+		record.Item = new(t.index)
 	}
+	r.recordReading(&record)
 	t.record = record
 }
 

@@ -9,7 +9,7 @@ var lostInCrash = json.RawMessage(`"… ` + notInTime + ` …"`)
 // AppendWithin is AppendJSON for a record that takes no more than limit bytes, and otherwise reports false.
 // It spares itself the encoding of most that are too large.
 func (r Record) AppendWithin(out []byte, limit int) ([]byte, bool) {
-	size := r.shownSize() + len(r.Sealed)
+	size := r.shownSize() + len(r.Sealed) + len(r.Reading) + len(r.Remembered)
 	if r.output != nil {
 		size += r.outputSize
 	}

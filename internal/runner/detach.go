@@ -32,8 +32,8 @@ func (r *run) rejoinLeftovers() (found bool) {
 	if r.leaving() {
 		return false
 	}
-	for i := range r.tasks {
-		if t := &r.tasks[i]; t.isLeftover() {
+	for t := range r.workers() {
+		if t.isLeftover() {
 			r.begin(t, r.config.Now())
 			r.performInBackground(t)
 			found = true
@@ -49,8 +49,8 @@ func (r *run) rejoinLeftovers() (found bool) {
 func (t *task) isLeftover() bool { return t.state == active && !t.inFlight && t.record.Detached() }
 
 func (r *run) hasLeftovers() bool {
-	for i := range r.tasks {
-		if r.tasks[i].isLeftover() {
+	for t := range r.workers() {
+		if t.isLeftover() {
 			return true
 		}
 	}

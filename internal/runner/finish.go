@@ -25,8 +25,8 @@ func (r *run) finish(t *task) {
 	t.inFlight = false
 	t.startIsOnDisk = false
 	now := r.config.Now()
-	if t.loop.empty() {
-		r.nextItem(t)
+	if t.loop != nil {
+		r.moveLoopOn(t)
 		return
 	}
 	if neverPerformed || t.letGo {
@@ -39,12 +39,8 @@ func (r *run) finish(t *task) {
 		r.journal.Note(t.record)
 		return
 	}
-	if t.outputRead && t.result.Err == nil {
-		r.outputBytes += t.result.Size
-		if r.outputBytes > maxOutputBytes {
-			t.result.Err = errOutputsTooLarge
-		}
-	}
+	r.limitOutputs(t)
+	r.remember(t)
 	t.record.FinishedAt = now
 	t.record.outputSize = t.result.Size
 	r.recordOutput(t)
@@ -58,9 +54,27 @@ func (r *run) finish(t *task) {
 	r.releaseHandle(t)
 	r.countOutput(t)
 	r.advance(t, output)
+	if t.whole != nil {
+		r.moveLoopOn(t.whole)
+	}
 	r.dropUnneeded()
 	r.awaitStored(t)
 }
+
+// limitOutputs fails an attempt whose output is more than the run can hold for its later steps.
+func (r *run) limitOutputs(t *task) {
+	passedOver := t.continues && t.stoppedBy == nil && !t.willRetry()
+	if !t.outputRead || t.result.Err != nil && !passedOver {
+		return
+	}
+	r.outputBytes += t.result.Size
+	if r.outputBytes > maxOutputBytes {
+		t.result.Err = errOutputsTooLarge
+		t.result.Retryable = false
+	}
+}
+
+func (t *task) willRetry() bool { return t.result.Retryable && t.failures+1 < t.attempts }
 
 // recordStatus puts a finished attempt's status, error and outcome in its record.
 func (r *run) recordStatus(t *task, now time.Time) {
@@ -78,14 +92,15 @@ func (r *run) recordStatus(t *task, now time.Time) {
 	} else {
 		t.record.Status = Failed
 		t.record.Error = r.shownError(t)
-		if t.result.Retryable && t.failures+1 < t.attempts {
+		t.record.EndsStep = t.continues && (errors.Is(t.result.Err, errOutputsTooLarge) || isUnreadSetting(t.result.Err))
+		if t.willRetry() {
 			t.record.WakeAt = now.Add(max(t.backoff(), t.result.RetryAfter))
 		} else {
 			outcome = t.onError
 		}
 	}
 	// The outcome of a for_each is in the record of the whole.
-	if t.loop == nil {
+	if t.whole == nil {
 		t.record.Next = outcome
 	}
 }
@@ -116,14 +131,12 @@ func (t *task) backoff() time.Duration {
 func (r *run) advance(t *task, output any) {
 	record := &t.record
 	switch {
-	case record.Status == Succeeded && t.loop != nil:
-		t.loop.outputs = append(t.loop.outputs, output)
-		t.loop.at++
-		r.nextItem(t)
+	case t.whole != nil && (record.Status == Succeeded || record.gaveUp()):
+		t.closeItem(output)
 	case record.Status == Succeeded:
 		r.complete(t, record.Next, output)
 	case record.gaveUp():
-		r.fail(t, output)
+		r.fail(t, t.failureReason(), output)
 	case record.Status == Failed:
 		t.failures++
 		t.due = record.WakeAt
@@ -145,9 +158,7 @@ func (r *run) complete(t *task, outcome []string, output any) {
 }
 
 // fail takes the task's on_error, or without one ends the run.
-func (r *run) fail(t *task, output any) {
-	reason := t.failureReason()
-	r.closeLoop(t, Failed, t.onError)
+func (r *run) fail(t *task, reason string, output any) {
 	if len(t.onError) == 0 {
 		t.state = done
 		r.end(Failed, reason)

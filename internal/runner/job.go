@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"belfry/internal/flowstate"
 	"belfry/internal/step"
 )
 
@@ -93,6 +94,8 @@ type Result struct {
 	// Reason is one line for the runs list, such as "Upload: 503 after 3 attempts".
 	Reason string
 	WakeAt time.Time
+	// Remembered is what a run that has succeeded leaves for its flow's state, or nil.
+	Remembered *flowstate.Write
 }
 
 // ErrShutdown, as the cause of a cancelled context, says that the server cannot wait any longer.

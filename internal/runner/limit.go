@@ -31,7 +31,8 @@ func (r *run) limitStored(t *task) {
 	record.input = nil
 	record.Output = appendData(nil, "", record.Output, record.output)
 	record.output = nil
-	if r.storedBytes+record.shownSize() > maxStored && !record.gaveUp() {
+	lastFailure := record.gaveUp() && !t.passesOver(record)
+	if r.storedBytes+record.shownSize() > maxStored && !lastFailure {
 		if len(record.Input) > smallField {
 			record.Input = leftOut
 		}

@@ -21,6 +21,7 @@ const (
 func (r *run) countInput(t *task) {
 	if sizer, ok := t.attempt.(step.Sizer); ok && sizer.InputSize() > capacity.SmallData {
 		t.inputSize = sizer.InputSize()
+		t.lastInputSize = t.inputSize
 		r.memory.Add(t.inputSize)
 	}
 }
@@ -55,6 +56,9 @@ func (r *run) countOutput(t *task) {
 
 // keep counts memory that is held for the steps that read a task's output.
 func (r *run) keep(t *task, bytes int) {
+	if t.whole != nil {
+		t = t.whole
+	}
 	t.kept += bytes
 	r.kept += bytes
 	r.memory.Add(bytes)
@@ -100,10 +104,11 @@ func (t *task) mayBePrepared() bool {
 
 // closeAccount gives back all that the run holds. What the journal still has goes when the run's context ends.
 func (r *run) closeAccount() {
-	for i := range r.tasks {
-		r.tasks[i].reserved.Release()
-		r.releaseInput(&r.tasks[i])
+	for t := range r.workers() {
+		t.reserved.Release()
+		r.releaseInput(t)
 	}
+	r.dropReading()
 	r.memory.Add(-r.kept)
 	if unstored := r.unstored; unstored > 0 {
 		account := r.memory

@@ -23,6 +23,11 @@ type Program struct {
 	// refs is everything that the flow's expressions read; only that is made for a run.
 	refs    []expression.Ref
 	secrets []string
+	// variables lists those that it names.
+	variables []string
+	state     stateUse
+	// continues is set if any step goes on after an item's failure.
+	continues bool
 }
 
 type trigger struct {
@@ -40,6 +45,9 @@ type compiledStep struct {
 	step.Traits
 	action  step.Action
 	forEach *expression.Expression
+	// width is how many attempts it may have under way, and continues says that a failed item does not fail it.
+	width     int
+	continues bool
 
 	next, onError []string
 	// branches is set if its result, and not next, says where the run goes on.
@@ -58,6 +66,7 @@ type compiledStep struct {
 
 	// needsScope is set if it needs $.
 	needsScope bool
+	readsState bool
 	// outputRead is set if a later step reads its output.
 	outputRead bool
 	// readers are the positions of those steps.
@@ -90,7 +99,9 @@ func Compile(doc flow.Document) (*Program, error) {
 		refsOf[i] = doc.Steps[i].Refs()
 		p.refs = append(p.refs, refsOf[i]...)
 	}
-	p.secrets = flow.SecretsIn(p.refs)
+	p.secrets = flow.NamesUnder("secrets", p.refs)
+	p.variables = flow.NamesUnder("vars", p.refs)
+	p.state = stateUseOf(doc, p.refs)
 	credentialRefs := doc.CredentialRefs()
 	for position, i := range order {
 		source := &doc.Steps[i]
@@ -99,6 +110,8 @@ func Compile(doc flow.Document) (*Program, error) {
 			return nil, fmt.Errorf("%s: %w", source.Title(), err)
 		}
 		compiled.confidential = confidentialPaths(source, p.refs, credentialRefs)
+		compiled.readsState = flow.ReadsState(refsOf[i])
+		p.continues = p.continues || compiled.continues
 		compiled.predecessors = len(graph.Previous[i])
 		for _, next := range graph.Next[i] {
 			compiled.successors = append(compiled.successors, slices.Index(order, next))
@@ -136,8 +149,10 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 		idempotent: source.Idempotent,
 		outputRead: p.reads("steps", source.ID),
 		sensitive:  source.Sensitive,
+		width:      source.ItemsAtOnce(),
+		continues:  source.ContinuesAfterItemError(),
 	}
-	if len(source.OnError) > 0 {
+	if len(source.OnError) > 0 || compiled.continues {
 		compiled.failureFields = source.FailureFields()
 	}
 	compiled.timeout, err = source.TimeLimit()

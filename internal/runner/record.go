@@ -42,6 +42,11 @@ type Record struct {
 	Next []string `json:"next,omitempty"`
 	// Handle is how a server finds the work of an attempt that outlives servers.
 	Handle string `json:"handle,omitempty"`
+	// EndsStep marks an item's failure that is the whole run's, and so is not passed over.
+	EndsStep bool `json:"ends_step,omitempty"`
+	// Reading is the flow's state as the run read it for this attempt, and Remembered what the attempt would put there.
+	Reading    json.RawMessage `json:"reading,omitempty"`
+	Remembered json.RawMessage `json:"remembered,omitempty"`
 	// Sealed is, encrypted, what later steps are to see where masking changed it. It is not for showing.
 	Sealed []byte `json:"sealed,omitempty"`
 	// Learned holds, encrypted, lists of the credentials that the run first met in this attempt.
@@ -87,6 +92,11 @@ func (r Record) AppendJSON(out []byte) []byte {
 	if r.Handle != "" {
 		out = appendText(out, `,"handle":`, r.Handle)
 	}
+	if r.EndsStep {
+		out = append(out, `,"ends_step":true`...)
+	}
+	out = appendData(out, `,"reading":`, r.Reading, nil)
+	out = appendData(out, `,"remembered":`, r.Remembered, nil)
 	if len(r.Sealed) > 0 {
 		out = append(out, `,"sealed":"`...)
 		out = base64.StdEncoding.AppendEncode(out, r.Sealed)

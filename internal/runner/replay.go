@@ -30,6 +30,7 @@ func (r *run) replay() {
 			r.replayTask(t, histories[i])
 		}
 	}
+	r.replayReading()
 }
 
 // makeTasks gives each step its task, and activates those that the trigger begins with.
@@ -98,13 +99,8 @@ func (r *run) replayTask(t *task, records history) {
 		last := i == len(records)-1
 		switch {
 		case record.holdsList(t.compiledStep):
-			items, ok := r.fromStorage(record.Sealed, record.Input, record.input).([]any)
-			if !ok {
-				r.end(Failed, t.title+": its stored list cannot be read")
-				return
-			}
-			t.loop = &loop{record: record, items: items}
-			r.nextItem(t)
+			r.replayLoop(t, record, records[i+1:])
+			return
 		case record.Detached():
 			// It is due, and is then rejoined.
 		case record.Status == Running && (t.Outlives || slices.Contains(r.job.Unbegun, record.Seq)):

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -10,34 +11,67 @@ import (
 // resume notes a Waiting attempt at each step that stopped the run. Being records, these keep the
 // decision to resume through any wait or restart that follows.
 func (r *run) resume(histories []history) {
-	for i, records := range histories {
+	for i := range histories {
+		t := &r.tasks[i]
+		records := histories[i]
 		if len(records) == 0 {
 			continue
 		}
-		t := &r.tasks[i]
-		last := &records[len(records)-1]
-		handled := last.gaveUp() && len(t.onError) > 0 && !r.onlyReported(i, histories)
-		if handled {
+		whole := records.whole(t)
+		handled := whole.gaveUp() && len(t.onError) > 0 && !r.onlyReported(i, histories)
+		if handled || whole.Status == Succeeded {
 			continue
 		}
-		switch {
-		case last.holdsList(t.compiledStep):
-			// No item has begun, so only the list is reopened.
-		case last.Detached():
-			// Its work went on, and is rejoined.
-		case last.cutOff() && !last.WakeAt.IsZero():
-			// A wait goes on until the time that it had.
-			last.Status = Waiting
-			last.FinishedAt = time.Time{}
-			r.journal.Note(*last)
-		case last.cutOff() || last.gaveUp():
-			again := Record{Seq: r.nextSeq(), Step: t.id, Item: last.Item, Attempt: last.Attempt + 1, Status: Waiting, StartedAt: r.config.Now()}
-			histories[i] = append(records, again)
-			r.journal.Note(again)
-			r.dropSuperseded(histories)
+		for _, position := range records.lastAttempts(t) {
+			if again, found := r.resumeAttempt(t, &histories[i][position]); found {
+				histories[i] = append(histories[i], again)
+			}
 		}
+		r.dropSuperseded(histories)
 		r.reopenList(t, histories[i])
 	}
+}
+
+// whole returns the record that says how the step stands: its list's, or else its last.
+func (h history) whole(t *task) *Record {
+	for i := range h {
+		if h[i].holdsList(t.compiledStep) {
+			return &h[i]
+		}
+	}
+	return &h[len(h)-1]
+}
+
+// lastAttempts lists the positions of the last attempt at the step, or at each of its items that has begun.
+func (h history) lastAttempts(t *task) []int {
+	if !h.whole(t).holdsList(t.compiledStep) {
+		return []int{len(h) - 1}
+	}
+	byItem := map[int]int{}
+	for position, record := range h {
+		if record.Item != nil {
+			byItem[*record.Item] = position
+		}
+	}
+	return slices.Sorted(maps.Values(byItem))
+}
+
+// resumeAttempt returns the record of the attempt that is to follow a last one, if any is.
+func (r *run) resumeAttempt(t *task, last *Record) (again Record, found bool) {
+	switch {
+	case last.Detached():
+		// Its work went on, and is rejoined.
+	case last.cutOff() && !last.WakeAt.IsZero():
+		// A wait goes on until the time that it had.
+		last.Status = Waiting
+		last.FinishedAt = time.Time{}
+		r.journal.Note(*last)
+	case last.cutOff() || last.gaveUp() && !t.passesOver(last):
+		again = Record{Seq: r.nextSeq(), Step: t.id, Item: last.Item, Attempt: last.Attempt + 1, Status: Waiting, StartedAt: r.config.Now()}
+		r.journal.Note(again)
+		return again, true
+	}
+	return Record{}, false
 }
 
 // reopenList has the record of an unfinished for_each say Running again.

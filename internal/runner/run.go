@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -48,6 +49,9 @@ type run struct {
 	columns []expression.ColumnOrder
 	// storedBytes is the size of what its records hold for showing.
 	storedBytes int
+
+	// reading is $.state, once a step has needed it.
+	reading *reading
 
 	secrets map[string]any
 	// secretMask hides stored secrets.
@@ -102,12 +106,11 @@ func (r *run) beginDue() bool {
 	now := r.config.Now()
 	due := make([]*task, 0, 8)
 	activeTasks := 0
-	for i := range r.tasks {
-		t := &r.tasks[i]
+	for t := range r.workers() {
 		if t.state != active {
 			continue
 		}
-		activeTasks++
+		activeTasks += t.width
 		if !t.inFlight && !t.due.After(now) {
 			due = append(due, t)
 		}
@@ -118,6 +121,9 @@ func (r *run) beginDue() bool {
 		r.begin(t, now)
 		if t.inFlight && !alone {
 			r.performInBackground(t)
+		}
+		if t.whole != nil {
+			t.whole.openNextItem()
 		}
 	}
 	for _, t := range due {
@@ -185,8 +191,7 @@ func (r *run) cancelBackground(detachedToo bool) {
 
 // nextDue returns the earliest time at which a task wants to begin an attempt.
 func (r *run) nextDue() (due time.Time, found bool) {
-	for i := range r.tasks {
-		t := &r.tasks[i]
+	for t := range r.workers() {
 		if t.state != active || t.inFlight {
 			continue
 		}
@@ -223,7 +228,8 @@ func (r *run) result() Result {
 		return r.ending
 	}
 	if !unfinished {
-		return Result{Status: Succeeded}
+		write := r.stateWrite()
+		return cmp.Or(r.ending, Result{Status: Succeeded, Reason: r.passedOverReason(), Remembered: write})
 	}
 	if due.IsZero() {
 		due = r.config.Now()

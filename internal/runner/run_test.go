@@ -79,7 +79,7 @@ func TestResolveSuccessFinishesWhatHasBegunAndStartsNoMore(t *testing.T) {
 - {id: after, http: {url: URL/after}}`)
 	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
 	r.same(r.asked(), "1 2")
-	r.same(r.trace(), "split:succeeded done:succeeded each:succeeded each[0]:succeeded pause:canceled each[1]:succeeded")
+	r.same(r.trace(), "split:succeeded done:succeeded each:succeeded pause:canceled each[0]:succeeded each[1]:succeeded")
 }
 
 func TestOnErrorSeesTheFailure(t *testing.T) {

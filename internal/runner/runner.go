@@ -13,6 +13,7 @@ import (
 	"belfry/internal/calendar"
 	"belfry/internal/capacity"
 	"belfry/internal/connection"
+	"belfry/internal/flowstate"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
@@ -40,6 +41,9 @@ type Config struct {
 	// Secrets returns those of the named secrets that exist. Box must be set with it.
 	Secrets func(ctx context.Context, version int64, names []string) (map[string]string, error)
 	Box     *secret.Box
+	// Variables returns the JSON of those of the named variables that exist, and State what a flow remembers.
+	Variables func(ctx context.Context, names []string) (map[string]string, error)
+	State     func(ctx context.Context, flow int64) (flowstate.State, error)
 	// Strays hides the secrets that a flow does not name. Box must be set with it too.
 	Strays func() *secret.Masker
 	// Calendars returns a lookup of stored calendars, for one run.

@@ -25,12 +25,19 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 		if r.program.reads("run") || r.program.reads("flow") {
 			r.job.Name.AddTo(root, r.program.name, r.config.BaseURL)
 		}
+		if err := r.loadVariables(root); err != nil {
+			return nil, err
+		}
 		r.scope = &expression.Scope{Root: root, Secrets: r.secrets, Now: now.In(loc), MayBeAbsent: r.mayBeAbsent, Calendar: r.calendars()}
+		r.scope.ErrorMayBeAbsent = r.program.continues
 	}
 	r.scope.Now = now.In(r.scope.Now.Location())
 	r.scope.Columns = r.columns
 	delete(r.scope.Root, "item")
-	return r.scope, nil
+	if t.whole != nil {
+		r.scope.Root["item"] = t.whole.loop.items[t.index]
+	}
+	return r.scope, r.loadState(t, r.scope)
 }
 
 // stepOutputs returns $.steps.
@@ -109,34 +116,4 @@ func planned(at time.Time) map[string]any {
 		"Second":        at.Format("05"),
 		"Timezone":      at.Location().String() + at.Format(" (UTC-07:00)"),
 	}
-}
-
-// Values returns $ as a run with these records sees it, for showing: secrets are masked, and
-// $.secrets is left out. So is whatever an invalid trigger cannot give.
-func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
-	program := Program{triggers: triggersOf(doc)}
-	root, _, _ := program.trigger(fire.Trigger).values(fire, func(...string) bool { return true })
-	steps := map[string]any{}
-	items := map[string][]any{}
-	for _, record := range records {
-		i := doc.StepIndex(record.Step)
-		switch {
-		case record.gaveUp() && (record.Item != nil || steps[record.Step] == nil):
-			var fields []string
-			if i >= 0 {
-				fields = doc.Steps[i].FailureFields()
-			}
-			steps[record.Step] = failureOutput(fields, plainValue(record.Output, record.output), record.Error)
-		case record.Status != Succeeded:
-		case record.Item != nil:
-			items[record.Step] = append(items[record.Step], plainValue(record.Output, record.output))
-			steps[record.Step] = items[record.Step]
-		case i >= 0 && doc.Steps[i].ForEach != "":
-			steps[record.Step] = []any{}
-		default:
-			steps[record.Step] = plainValue(record.Output, record.output)
-		}
-	}
-	root["steps"] = steps
-	return root
 }

@@ -21,7 +21,7 @@ const (
 	done
 )
 
-// A task is one step within one run.
+// A task is one step within one run, or one item of its for_each.
 type task struct {
 	*compiledStep
 	state taskState
@@ -35,8 +35,12 @@ type task struct {
 	// so they need not wait for a record to reach the disk; every other side effect does.
 	startIsOnDisk bool
 
+	// loop is set once a step with for_each has its list.
 	loop *loop
-	// record is the latest attempt at the step, or at its current item.
+	// whole is set for an item: it is the task of its step, and index the item's place in the list.
+	whole *task
+	index int
+	// record is the latest attempt.
 	record Record
 	// failures counts the attempts that the retry policy has used up.
 	failures int
@@ -54,8 +58,8 @@ type task struct {
 	gate    <-chan struct{}
 	place   *capacity.Place[int64]
 	hasSlot bool
-	// inputSize is the memory that is counted for the attempt's input.
-	inputSize int
+	// inputSize is the memory that is counted for the attempt's input. lastInputSize stays when the attempt ends.
+	inputSize, lastInputSize int
 	// reserved is the memory for a large output, or nil.
 	reserved *capacity.Reservation
 	result   step.Result
@@ -67,10 +71,10 @@ type task struct {
 
 // label names the task in a reason.
 func (t *task) label() string {
-	if t.loop == nil {
+	if t.whole == nil {
 		return t.title
 	}
-	return fmt.Sprintf("%s (item %s of %s)", t.title, format.Count(t.loop.at+1), format.Count(len(t.loop.items)))
+	return fmt.Sprintf("%s (item %s of %s)", t.title, format.Count(t.index+1), format.Count(len(t.whole.loop.items)))
 }
 
 // takeOutcome marks the steps that an outcome names, or ends the run.
@@ -135,8 +139,7 @@ func (r *run) abandon(t *task, status Status) {
 		t.record.FinishedAt = r.config.Now()
 		r.journal.Note(t.record)
 	}
-	if status != Interrupted {
-		status = Canceled
+	if t.loop != nil {
+		r.abandonLoop(t, status)
 	}
-	r.closeLoop(t, status, nil)
 }

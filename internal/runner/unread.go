@@ -37,8 +37,8 @@ func (r *run) replayUnread() (result Result, done bool) {
 	}
 	r.replay()
 	r.job.Records = nil
-	for i := range r.tasks {
-		if t := &r.tasks[i]; !t.record.FinishedAt.IsZero() {
+	for t := range r.workers() {
+		if !t.record.FinishedAt.IsZero() {
 			t.record.dropOutput()
 		}
 	}

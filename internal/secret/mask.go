@@ -94,10 +94,7 @@ func (m *Masker) Text(text string) string {
 	var out strings.Builder
 	hiddenTo := 0
 	for i := range len(text) {
-		length := m.strays.longestAt(text[i:])
-		for _, l := range m.layers {
-			length = max(length, l.spellings.longestAt(text[i:]))
-		}
+		length := m.longestAt(text[i:])
 		if length == 0 {
 			continue
 		}

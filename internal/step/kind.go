@@ -64,6 +64,8 @@ type Traits struct {
 	// Reports says that the kind only tells people something. Its input is prose, and a failure that it
 	// reported still counts as unhandled when the run is resumed.
 	Reports bool
+	// Remembers says that the fields of its output go into the flow's state if the run succeeds.
+	Remembers bool
 	// StandIn says that the kind holds the place of another. It is not offered, and its output is unknown.
 	StandIn bool
 }

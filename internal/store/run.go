@@ -5,6 +5,7 @@ import (
 
 	"gorm.io/gorm"
 
+	"belfry/internal/flowstate"
 	"belfry/internal/ledger"
 )
 
@@ -79,6 +80,9 @@ type Run struct {
 	Entry int64
 	// Cancel is the reason of a cancellation that the owner has yet to carry out.
 	Cancel string
+
+	// Remembered is what a run that has just succeeded leaves for its flow's state, or nil.
+	Remembered *flowstate.Write `gorm:"-"`
 
 	// Damaged names a column that could not be read.
 	Damaged string `gorm:"-"`

@@ -87,6 +87,8 @@ func bare(rows []*store.StepRecord) []*store.StepRecord {
 		record.Log = ""
 		record.Sealed = nil
 		record.Learned = nil
+		record.Reading = nil
+		record.Remembered = nil
 		kept = append(kept, store.NewStepRecord(row.RunID, row.Seq, record.AppendJSON(nil)))
 	}
 	return kept

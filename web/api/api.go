@@ -85,6 +85,7 @@ func (s *server) routes() {
 	s.runRoutes()
 	s.scheduleRoutes()
 	s.fileRoutes()
+	s.valueRoutes()
 	s.secretRoutes()
 	s.connectionRoutes()
 	s.accountRoutes()

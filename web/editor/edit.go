@@ -52,7 +52,7 @@ func (s *pages) editFlowOnce(c echo.Context) error {
 }
 
 func knownTab(tab string) string {
-	if tab == versionsTab || tab == yamlTab || tab == "runs" {
+	if tab == versionsTab || tab == yamlTab || tab == "runs" || tab == stateTab {
 		return tab
 	}
 	return editorTab

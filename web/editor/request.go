@@ -28,6 +28,7 @@ const (
 	editorTab   = "editor"
 	versionsTab = "versions"
 	yamlTab     = "yaml"
+	stateTab    = "state"
 )
 
 // What the editor can show other than a trigger or a step.
@@ -189,7 +190,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 			Node: string(r.node), Tab: r.tab, Revision: f.Revision, Base: string(r.shown().JSON()), URL: templates.FlowURL(f.Slug, r.tab, string(r.node)),
 			Document: string(f.Draft.JSON()), Unsaved: len(r.panel.Unsaved) > 0, Foreign: r.stale,
 		},
-		Slug: f.Slug, Name: r.title(), Live: f.LiveNumber, Problems: len(problems),
+		Slug: f.Slug, Name: r.title(), Live: f.LiveNumber, Problems: len(problems), HasState: r.hasState(),
 		SavedAt: f.SavedAt.Time(), SavedBy: f.SavedBy, ReadOnly: barred != nil, Barred: barred, TrialUntil: f.TrialUntil.Time(),
 		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}

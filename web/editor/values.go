@@ -37,7 +37,7 @@ func (r *flowRequest) valuesSource(index int, run *history.Run) (address, key st
 	doc := &r.flow.Draft
 	query := url.Values{"node": {string(r.node)}}
 	before := doc.Graph().Before(index)
-	inputs := []any{r.node, doc.Steps[index].ForEach, before, doc.Inputs}
+	inputs := []any{r.node, doc.Steps[index].ForEach, before, doc.Inputs, doc.Remembered()}
 	for i := range doc.Steps {
 		if before[i] && len(doc.Steps[i].OnError) > 0 {
 			inputs = append(inputs, doc.Arrival(i, index, before))
@@ -74,6 +74,11 @@ func (s *pages) showStepValues(c echo.Context) error {
 	rights := s.App.Flows.Rights(r.ctx, r.who)
 	secrets = slices.DeleteFunc(secrets, func(secret *settings.Secret) bool { return !rights.UseSecret(secret.Name) })
 	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
+	kept, err := r.keptValueGroups()
+	if err != nil {
+		return err
+	}
+	view.Groups = append(view.Groups, kept...)
 	if run != nil {
 		view.RunID = run.ID
 		view.RunAt = run.PlannedAt.Time()

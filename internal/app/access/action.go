@@ -26,6 +26,8 @@ const (
 	// PauseAll is Pause for everything at once.
 	PauseAll      Action = "pause all"
 	EditCalendars Action = "edit calendars"
+	// EditVariables covers setting and deleting one. Its resource is the flows that use it.
+	EditVariables Action = "edit variables"
 	// UseAddress covers seeing and replacing a trigger's secret address.
 	UseAddress Action = "use address"
 
@@ -64,6 +66,7 @@ var rules = map[Action]rule{
 	PauseAll:        {role: auth.Editor},
 	EditCalendars:   {role: auth.Editor},
 	UseAddress:      {role: auth.Editor, narrowTokens: true, verb: "see or replace an address of a flow"},
+	EditVariables:   {role: auth.Editor, verb: "change a variable of a flow"},
 
 	Approve:           {role: auth.Admin, narrowTokens: true},
 	ManageSecrets:     {role: auth.Admin},

@@ -178,6 +178,7 @@ func (s *Service) flowEnv(r *store.Reader) flow.Env {
 		Now: s.Now(), Calendar: s.engine.Calendars(r), MinInterval: s.config.MinInterval, NoCommands: s.config.NoCommands,
 		Secrets: usecase.Among(r.SecretNames), Channels: usecase.Among(r.ChannelNames), OnServer: true,
 		Connections: sync.OnceValues(r.ConnectionKinds),
+		Variables:   usecase.Among(r.VariableNames),
 	}
 }
 
@@ -204,7 +205,7 @@ func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) e
 		}
 		row.DeletedAt = c.Now()
 		row.TrialUntil = 0
-		if err := errors.Join(c.DeleteDraft(row.ID), c.DeleteReplacedDrafts(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID)); err != nil {
+		if err := errors.Join(c.DeleteDraft(row.ID), c.DeleteReplacedDrafts(row.ID), c.IndexFlow(row), c.ForgetAlerts(row.ID), c.DeleteFlowState(row.ID)); err != nil {
 			return err
 		}
 		return s.Audit(c.Tx, who, "deleted flow", slug, "")

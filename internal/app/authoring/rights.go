@@ -114,3 +114,8 @@ func (r Rights) UseConnection(name string) bool {
 func (r Rights) authorize(action access.Action, documents ...flow.Document) error {
 	return access.Authorize(r.who, action, access.Resource{Documents: documents, ClosedSecrets: r.closedSecrets, ClosedConnections: r.closedConnections})
 }
+
+// ChangeVariableOf returns why the person may not change a variable that a document names, or nil.
+func (r Rights) ChangeVariableOf(document flow.Document) error {
+	return r.authorize(access.EditVariables, document)
+}

@@ -7,6 +7,7 @@ import (
 	"net/url"
 	"slices"
 	"strconv"
+	"strings"
 
 	"belfry/internal/flow"
 	"belfry/internal/problem"
@@ -40,6 +41,12 @@ func Step(step flow.Step) url.Values {
 	for _, control := range controls(&step) {
 		control.Write(form)
 	}
+	if step.Parallel != 0 {
+		form.Set("parallel", strconv.Itoa(step.Parallel))
+	}
+	if step.OnItemError != "" {
+		form.Set("on_item_error", strings.ToLower(strings.TrimSpace(step.OnItemError)))
+	}
 	if retry := step.Retry; retry != nil {
 		form.Set("retry.delay", retry.Delay)
 		// With both fields empty, the form would read back as no retries.
@@ -58,6 +65,7 @@ func ReadStep(form url.Values, action string, step *flow.Step) problem.List {
 	for _, control := range controls(step) {
 		control.Read(posted)
 	}
+	readItems(posted, step)
 	return posted.Unsaved
 }
 
@@ -75,6 +83,20 @@ func readRetry(posted *stepform.Posted, step *flow.Step) {
 	step.Retry = &flow.Retry{Attempts: attempts, Delay: posted.Trimmed("retry.delay")}
 	if *step.Retry == (flow.Retry{}) {
 		step.Retry = nil
+	}
+}
+
+func readItems(posted *stepform.Posted, step *flow.Step) {
+	step.OnItemError = posted.Trimmed("on_item_error")
+	typed := posted.Trimmed("parallel")
+	items, err := strconv.ParseInt(cmp.Or(typed, "0"), 10, 32)
+	switch {
+	case err != nil:
+		posted.Unsaved.Add("parallel", "type a whole number, such as 5")
+	case items == 0 && typed != "":
+		posted.Unsaved.Add("parallel", "%v", flow.CheckParallel(0))
+	default:
+		step.Parallel = int(items)
 	}
 }
 

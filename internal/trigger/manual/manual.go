@@ -47,11 +47,11 @@ func (s Start) Batch(past scheduled.Past) (trigger.Batch, error) {
 }
 
 func (s Start) request(past scheduled.Past) (trigger.Request, error) {
-	links := &trigger.Links{ScheduledAt: cmp.Or(s.At, past.Now), Repeats: s.Repeats, StandsFor: s.StandsFor}
+	links := &trigger.Links{ScheduledAt: s.At, Repeats: s.Repeats, StandsFor: s.StandsFor}
 	request := trigger.Request{Links: links, Inputs: s.Inputs, Key: s.Key}
 	var err error
 	if s.Repeats == nil {
-		links.PreviousAt, err = past.TimeBefore(links.ScheduledAt, s.Version.FlowID, *s.Document, s.Trigger)
+		links.PreviousAt, err = past.TimeBefore(cmp.Or(s.At, past.Now), s.Version.FlowID, *s.Document, s.Trigger)
 		return request, err
 	}
 	request.Input = s.Repeats.Input

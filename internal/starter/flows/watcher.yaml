@@ -1,0 +1,34 @@
+name: Change watcher
+description: Every hour, fetches a page or a value and tells you only if it differs from the last time. Fill in the address and a channel.
+triggers:
+  - id: schedule
+    name: Schedule
+    rules:
+      - {kind: hours, every: 1}
+steps:
+  - id: look
+    name: Look
+    http:
+      url: ""
+    retry: {attempts: 3, delay: 10s}
+    idempotent: true
+    next: [remember_it]
+  - id: remember_it
+    name: Remember it
+    remember:
+      seen: "{{ sha256(string($.steps.look.body)) }}"
+    next: [changed]
+  - id: changed
+    name: Changed?
+    condition:
+      cases:
+        - {if: "$.state.seen != nil && $.state.seen != $.steps.remember_it.seen", next: [tell]}
+  - id: tell
+    name: Tell
+    notify:
+      channel: ""
+      subject: "{{ $.flow.name }}: it has changed"
+      message: |-
+        {{ string($.steps.look.body)[0:1000] }}
+
+        {{ $.run.url }}

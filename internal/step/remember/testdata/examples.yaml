@@ -1,0 +1,1 @@
+- remember: {note: "{{ $.secrets.KEY }}", cursor: 12345678901234567890, count: "{{ ($.state.count ?? 0) + 1 }}"}
