@@ -13,6 +13,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/problem"
+	"belfry/internal/triggerform"
 	"net/url"
 	"slices"
 	"strings"
@@ -161,8 +162,11 @@ func inputOptions(input flow.InputField, field Field, withBlank bool) []Option {
 
 // showsAsDate is false for text that a date control would silently drop.
 func showsAsDate(input flow.InputField, field Field) bool {
+	if input.Kind() != flow.DateInput {
+		return false
+	}
 	value, err := input.Read(field.Value)
-	return input.Kind() == flow.DateInput && err == nil && flow.InputText(value) == field.Value
+	return err == nil && flow.InputText(value) == field.Value || strings.HasPrefix(field.Value, triggerform.Unfinished)
 }
 
 func inputControl(input flow.InputField, field Field, withBlank bool) templ.Component {

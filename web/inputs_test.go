@@ -55,7 +55,7 @@ func TestTheRunFormMarksEachMistakeAndStartsNothing(t *testing.T) {
 	if got := apptest.Await(t, served.App, 1).Inputs; got != `{"amount":5,"customer":"<c>","extra":null,"tell":false}` {
 		t.Errorf("the run was given %s", got)
 	}
-	operator.Get("/runs/1").Want(200, "Customer number", "<c>", "/flows/f/run?from=1", "Rerun")
+	operator.Get("/runs/1").Want(200, "Customer number", "<c>", "/flows/f/run?from=1", "Rerun", "Asked for")
 	operator.Get("/flows/f/run?from=1").Want(200, `value="<c>"`)
 
 	apptest.Publish(t, served.App, "f", strings.Replace(formFlow, "operators: true", "", 1))

@@ -243,8 +243,8 @@ func (v *validator) inputsOfTrigger(t Trigger) problem.List {
 	for _, field := range v.doc.Inputs {
 		if _, err := field.readWritten(t.Inputs[field.Name]); err != nil {
 			problems.Add(InputPath(field.Name), "%v", err)
-		} else if field.lacks(presets[field.Name]) {
-			problems.Add(InputPath(field.Name), "is required, so give it a value for this trigger's runs, or a default")
+		} else if field.lacks(presets[field.Name]) && !t.Monitor {
+			problems.Add(InputPath(field.Name), "the input %s is required: give it a value here, or a default", field.Name)
 		}
 	}
 	_, tooLarge := encodeInputs(presets)

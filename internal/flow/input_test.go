@@ -114,7 +114,7 @@ func TestPublishingNamesWhatIsWrongWithInputs(t *testing.T) {
 		{"type: number", "type: number, choices: [1]", "inputs[1].choices: only"},
 		{"choices: [eu, us, 3]", "choices: []", "inputs[4].choices: list"},
 		{"choices: [eu, us, 3]", "choices: [eu, eu, 3]", "inputs[4].choices: \"eu\" is listed twice"},
-		{"customer: 1042, ", "", "triggers[0].inputs.customer: is required"},
+		{"customer: 1042, ", "", "triggers[0].inputs.customer: the input customer is required"},
 		{"region: 3", "region: mars", "triggers[0].inputs.region: \"mars\" is not one of"},
 		{"region: 3", "planet: 3", "triggers[0].inputs.planet: the flow has no such input"},
 		{"$.inputs.customer", "$.inputs.client ?? 1", "$.inputs.client does not exist; $.inputs has customer, amount"},

@@ -28,7 +28,9 @@ scenario("an editor makes a form, and an operator runs it", async ({ page, recei
   await page.locator("#t-inputs-customer").pressSequentially("all of them");
   await page.locator("#t-inputs-customer-error").waitFor({ state: "detached" });
   await page.locator("#t-inputs-reason").selectOption("late");
+  await page.locator("#t-inputs-bought").pressSequentially("01312030", { delay: 150 });
   await saved(page);
+  assert.match(await (await page.request.get("/api/v1/flows/refund/export")).text(), /bought: "2030-01-31"/);
   await inspect("trigger-values");
 
   const invitation = { email: "support@example.com", role: "operator" };

@@ -94,9 +94,9 @@ func (r *flowRequest) startWithInputs(request control.RunRequest) error {
 		return err
 	}
 	asked := fingerprint(form.Inputs, form.Presets)
-	switch r.argument("asked") {
-	case "":
-	case asked:
+	switch answered := r.argument("asked"); {
+	case answered == "":
+	case answered == asked && (!request.Draft || !r.stale):
 		form.Values = r.typedInputs()
 		request.Inputs, form.Problems = flowform.ReadRun(form.Values, form.Inputs, r.documentToRun(request).InputsOf(request.Trigger))
 		if form.Problems == nil {

@@ -75,6 +75,10 @@ func TriggerInputs(inputs flow.Inputs, t flow.Trigger) flow.Inputs {
 			fields = append(fields, field)
 		}
 	}
+	// A monitor starts no runs.
+	if t.Monitor {
+		inputs = nil
+	}
 	for _, field := range inputs {
 		add(field)
 	}
@@ -105,7 +109,7 @@ func ReadTriggerInputs(form url.Values, inputs flow.Inputs, t *flow.Trigger) (un
 }
 
 // written is what a document keeps of a typed value. A mistake is kept as text, for validation to point at,
-// except in JSON, where any text would be a valid value. There the old value stays.
+// except in JSON, where any text would be a valid value, and a date, which a browser sends only once it is whole. There the old value stays.
 func written(field flow.InputField, typed string, old any, path string, unsaved *problem.List) any {
 	if typed == "" {
 		return nil
@@ -114,7 +118,7 @@ func written(field flow.InputField, typed string, old any, path string, unsaved 
 	switch {
 	case err == nil:
 		return value
-	case field.Kind() == flow.JSONInput:
+	case field.Kind() == flow.JSONInput || field.Kind() == flow.DateInput:
 		unsaved.Add(path, "%v", err)
 		return old
 	}
