@@ -30,11 +30,11 @@ func TestTheAPIChecksInputsAndKeepsBigNumbers(t *testing.T) {
 	askAPI(operator, "POST /flows/f/run", `{"inputs": {"amount": "x"}}`).Want(422, `"path":"inputs.customer"`, `"path":"inputs.amount"`)
 	askAPI(operator, "POST /flows/f/run", `{"inputs": []}`).Want(422)
 	for range 2 {
-		askAPI(operator, "POST /flows/f/run", `{"inputs": {"customer": "c", "amount": 98765432109876543210}}`).Want(200, `{"id":1,`)
+		askAPI(operator, "POST /flows/f/run", `{"inputs": {"customer": "c", "amount": 98765432109876543210.50}}`).Want(200, `{"id":1,`)
 	}
 	apptest.Await(t, served.App, 1)
 	askAPI(operator, "GET /runs/1", "").Want(200,
-		`"inputs":{"amount":98765432109876543210,"customer":"c","extra":null,"tell":true}`, `"output":{"amount":98765432109876543210}`)
+		`"inputs":{"amount":98765432109876543210.50,"customer":"c","extra":null,"tell":true}`, `"output":{"amount":98765432109876543210.50}`)
 	askAPI(operator, "GET /runs/2", "").Want(404)
 }
 

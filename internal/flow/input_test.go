@@ -52,7 +52,7 @@ func TestGivenValuesAreCheckedAndFilledIn(t *testing.T) {
 		`{"customer": "c", "region": "asia"}`:    `inputs.region: "asia" is not one of eu, us or 3`,
 		`{"customer": "c", "Region": "eu"}`:      "inputs.Region: the flow has no such input; it takes customer, amount",
 
-		`{"customer": "c", "amount": 1234567890123456.789}`:                  "inputs.amount: 1234567890123456.789 would be rounded",
+		`{"customer": "c", "amount": 1.234567890123456789e5}`:                "inputs.amount: 1.234567890123456789e5 would be rounded",
 		`{"customer": "c", "extra": "` + strings.Repeat("x", 256<<10) + `"}`: "inputs.extra: is too large: a run's inputs may be 256 KiB in all",
 	} {
 		values, err := flow.DecodeInputs(given)

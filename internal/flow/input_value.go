@@ -134,9 +134,9 @@ func readNumber(text string) (any, error) {
 		whole = "0"
 	}
 	number := parts[1] + strings.TrimSuffix(whole+"."+parts[3], ".") + parts[4]
-	seen, err := expression.FromJSON([]byte(number))
+	seen, err := expression.FromExactJSON([]byte(number))
 	if err != nil || !sameNumber(number, expression.Text(seen)) {
-		return nil, fmt.Errorf("%s would be rounded: a number with a fraction or an exponent keeps 15 digits", text)
+		return nil, fmt.Errorf("%s would be rounded: write it out in full, without an exponent", text)
 	}
 	return json.Number(number), nil
 }

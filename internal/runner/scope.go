@@ -86,11 +86,15 @@ func (t trigger) values(fire Fire, wanted func(path ...string) bool) (map[string
 }
 
 func (t trigger) inputsValue(fire Fire) (any, error) {
-	if fire.Inputs != "" {
-		return expression.FromJSON([]byte(fire.Inputs))
+	encoded := []byte(fire.Inputs)
+	switch {
+	case fire.Inputs != "":
+	case t.inputs == nil:
+		return map[string]any{}, nil
+	default:
+		encoded = expression.AppendJSON(nil, t.inputs)
 	}
-	values, _, err := expression.Plain(t.inputs)
-	return values, err
+	return expression.FromExactJSON(encoded)
 }
 
 func (t trigger) inputValue(fire Fire) (any, error) {

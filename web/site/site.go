@@ -57,7 +57,7 @@ func New(a *app.App, config Config) (*Site, error) {
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		s.logRequest,
 		secureHeaders,
-		middleware.GzipWithConfig(middleware.GzipConfig{Level: 5, MinLength: 1024, Skipper: isFont}),
+		middleware.GzipWithConfig(middleware.GzipConfig{Level: 5, MinLength: 1024, Skipper: staysUncompressed}),
 		s.guard,
 		s.actOnce,
 	)
@@ -82,7 +82,10 @@ func (s *Site) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-func isFont(c echo.Context) bool { return strings.HasSuffix(c.Request().URL.Path, ".woff2") }
+// staysUncompressed is true for fonts, and for the API's actions: their answers are short, and readying a compressor costs as much as a query.
+func staysUncompressed(c echo.Context) bool {
+	return strings.HasSuffix(c.Request().URL.Path, ".woff2") || isAPI(c) && c.Request().Method != http.MethodGet
+}
 
 func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
 	return func(c echo.Context) error {
