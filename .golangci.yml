@@ -193,6 +193,8 @@ linters:
           allow:
             - belfry/internal/expression
             - belfry/internal/calendar
+            - belfry/internal/capacity
+            - belfry/internal/certtest
             - belfry/internal/cron
             - belfry/internal/format
             - belfry/internal/oauth

@@ -173,7 +173,7 @@ func foldControl(p StepPanel, fold stepform.Fold) templ.Component {
 			}
 			return nil
 		})
-		templ_7745c5c3_Err = p.fold(fold.Path, fold.Title, fold.Summary, fold.Path, "rows."+fold.Path).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = p.fold(fold.Path, fold.Title, fold.Summary, append([]string{fold.Path, "rows." + fold.Path}, fold.Also...)...).Render(templ.WithChildren(ctx, templ_7745c5c3_Var7), templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -48,8 +48,8 @@ func newWorld(t testing.TB, options store.Options) *world {
 	w.write(func(tx *store.EngineTx) error {
 		defaults, _ := LoadDefaults(&tx.Reader)
 		defaults.Channel = "ops"
-		w.must(tx.SaveChannel("ops", []byte{0}))
-		w.must(tx.SaveChannel("dev", []byte{0}))
+		w.must(tx.SaveChannel("ops", []byte{0}, false))
+		w.must(tx.SaveChannel("dev", []byte{0}, false))
 		return defaults.Save(tx.Tx)
 	})
 	return w

@@ -183,7 +183,7 @@ func TestFunctionsNameWhatIsWrong(t *testing.T) {
 		`toCSV($.steps.q.rows, ["nam"])`:                      `no row has the column "nam"`,
 		`toCSV([], {seperator: ";"})`:                         "not an option",
 		`toCSV(map(1..20, ({a: $.big})))`:                     "16 MiB",
-		`toCSV([{a: reduce(1..60, [#acc, #acc], 0)}])`:        "5 million operations",
+		`toCSV([{a: reduce(1..60, [#acc, #acc], 0)}])`:        "16 MiB",
 		`fromCSV("a,b\n1,2\n\"3,4\n5,6")`:                     "line 3 opens a quote",
 		`fromCSV("a,b\n\"1\n1\",2\n1,2,3")`:                   "line 4 has a value in column 3",
 		`fromCSV("a,b,c\n1,2,3\n1,2")`:                        "line 3 has 2 cells for 3 columns",

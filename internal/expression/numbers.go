@@ -25,6 +25,9 @@ const (
 	errTooManyDigits plainError = "the number is longer than the limit of 400 digits"
 )
 
+// IsNumber reports whether a plain value is a number of any form.
+func IsNumber(value any) bool { return isNumber(value) }
+
 func isNumber(value any) bool {
 	switch value.(type) {
 	case int, float64, Decimal, json.Number, time.Month, time.Weekday:

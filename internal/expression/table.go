@@ -40,6 +40,38 @@ func NewTable(columns []string, count int, rows iter.Seq[[]any]) Table {
 // List returns the rows as objects.
 func (t Table) List() []any { return t.list() }
 
+// First returns a table of at most so many rows.
+func (t Table) First(count int) Table {
+	return NewTable(t.Columns, min(count, t.Len), func(yield func([]any) bool) {
+		left := count
+		for row := range t.Rows {
+			if left == 0 || !yield(row) {
+				return
+			}
+			left--
+		}
+	})
+}
+
+// Changed returns a table whose values, and whose columns' names, have been through change.
+func (t Table) Changed(change func(value any) any) Table {
+	columns := make([]string, len(t.Columns))
+	for i, name := range t.Columns {
+		columns[i] = Text(change(name))
+	}
+	return NewTable(columns, t.Len, func(yield func([]any) bool) {
+		changed := make([]any, len(columns))
+		for row := range t.Rows {
+			for i, value := range row {
+				changed[i] = change(value)
+			}
+			if !yield(changed) {
+				return
+			}
+		}
+	})
+}
+
 // pick returns a table of some of the columns.
 func (t Table) pick(columns []string) (Table, error) {
 	positions := make([]int, len(columns))
@@ -121,7 +153,7 @@ func (run *evaluation) tableOf(items []any) (Table, error) {
 			return Table{}, errTooBig
 		}
 	}
-	if err := walk(items); err != nil {
+	if err := checkSize(items); err != nil {
 		return Table{}, err
 	}
 	columns := run.arrange(names)
@@ -138,16 +170,35 @@ func (run *evaluation) tableOf(items []any) (Table, error) {
 	}), nil
 }
 
-// plainCell spares the usual values a copy. One that is too large says so in its cell.
+// checkSize bounds a table that holds one large value many times, which takes little memory until it is written out.
+func checkSize(items []any) (err error) {
+	size := 0
+	for _, item := range items {
+		for _, value := range item.(map[string]any) {
+			cell := 0
+			switch value := value.(type) {
+			case nil, bool, int:
+			case string:
+				cell = len(value)
+			default:
+				_, cell, err = Plain(value)
+			}
+			size += cell
+			if err != nil || size > 2*MaxValue {
+				return cmp.Or(err, error(errTooBig))
+			}
+		}
+	}
+	return nil
+}
+
+// plainCell spares the usual values a copy.
 func plainCell(value any) any {
 	switch value.(type) {
 	case nil, bool, int, string, Decimal:
 		return value
 	}
-	plain, _, err := Plain(value)
-	if err != nil {
-		return "… " + err.Error() + " …"
-	}
+	plain, _, _ := Plain(value) // checkSize has met any error
 	return plain
 }
 

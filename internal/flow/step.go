@@ -126,6 +126,19 @@ func (s Step) Channels() []string {
 	return names
 }
 
+// AddressedChannels lists the channels for which the document's steps name recipients of their own.
+func (d Document) AddressedChannels() []string {
+	var names []string
+	for i := range d.Steps {
+		for _, spec := range d.Steps[i].specs() {
+			if addresser, ok := spec.(step.Addresser); ok && addresser.AddressedChannel() != "" {
+				names = append(names, addresser.AddressedChannel())
+			}
+		}
+	}
+	return names
+}
+
 // Branches reports whether the step has outcomes of its own in place of next.
 func (s Step) Branches() bool { return s.brancher() != nil }
 

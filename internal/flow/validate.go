@@ -3,6 +3,7 @@ package flow
 import (
 	"errors"
 	"fmt"
+	"net/mail"
 	"regexp"
 	"strings"
 	"time"
@@ -26,12 +27,14 @@ type Env struct {
 	Variables   func(name string) bool
 	MinInterval time.Duration
 	NoCommands  bool
+	// Recipients is step.Env's.
+	Recipients func(channel string, to []*mail.Address) error
 	// OnServer is set if this machine is the one that will run the flow.
 	OnServer bool
 }
 
 func (e Env) forSteps() step.Env {
-	return step.Env{Now: e.Now, Channels: e.Channels, NoCommands: e.NoCommands, OnServer: e.OnServer}
+	return step.Env{Now: e.Now, Channels: e.Channels, Recipients: e.Recipients, NoCommands: e.NoCommands, OnServer: e.OnServer}
 }
 
 const (

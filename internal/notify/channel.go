@@ -35,7 +35,7 @@ const (
 
 var usualPorts = map[string]string{StartTLS: "587", ImplicitTLS: "465", NoTLS: "25"}
 
-// A Channel says where messages go. URL, Token and Password are secret.
+// A Channel says where messages go. URL, Token, Password and ClientSecret are secret.
 type Channel struct {
 	Kind string `json:"kind"`
 
@@ -50,7 +50,13 @@ type Channel struct {
 	Password string `json:"password,omitempty"`
 	From     string `json:"from,omitempty"`
 	// To is one address or several, with commas between.
-	To string `json:"to,omitempty"`
+	To        string `json:"to,omitempty"`
+	AllowedTo string `json:"allowed_to,omitempty" doc:"Whom else a notify step's to may name: addresses, domains such as @example.com, or *. Without it, an admin's flows may name anyone, and an editor's nobody."`
+
+	TokenURL     string `json:"token_url,omitempty" doc:"Where an email channel gets an OAuth2 token, to sign in with in place of a password."`
+	ClientID     string `json:"client_id,omitempty"`
+	ClientSecret string `json:"client_secret,omitempty"`
+	Scope        string `json:"scope,omitempty" doc:"By default, Microsoft 365's: https://outlook.office365.com/.default"`
 }
 
 // Public returns the channel without what is secret.
@@ -58,6 +64,7 @@ func (c Channel) Public() Channel {
 	c.URL = ""
 	c.Token = ""
 	c.Password = ""
+	c.ClientSecret = ""
 	return c
 }
 
@@ -120,7 +127,18 @@ func (c Channel) cleanMail() (Channel, problem.List) {
 	} else if port == 465 && clean.Security != ImplicitTLS {
 		problems.Add("security", "port 465 speaks TLS from the start, so choose TLS")
 	}
-	if clean.Username != "" && clean.Password == "" {
+	var err error
+	clean.AllowedTo, err = cleanAllowed(c.AllowedTo)
+	if err != nil {
+		problems.Add("allowed_to", "%v", err)
+	}
+	if c.UsesOAuth() {
+		clean.TokenURL = strings.TrimSpace(c.TokenURL)
+		clean.ClientID = strings.TrimSpace(c.ClientID)
+		clean.ClientSecret = strings.TrimSpace(c.ClientSecret)
+		clean.Scope = strings.Join(strings.Fields(c.Scope), " ")
+		problems = append(problems, clean.checkOAuth()...)
+	} else if clean.Username != "" && clean.Password == "" {
 		problems.Add("password", "give the password that goes with the user name")
 	} else if clean.Username == "" && clean.Password != "" {
 		problems.Add("username", "give the user name that goes with the password")

@@ -3,6 +3,7 @@ package notify
 import (
 	"cmp"
 	"net"
+	"slices"
 	"strings"
 
 	"belfry/internal/outbound"
@@ -21,12 +22,16 @@ func (c Channel) Edited(old Channel, remove Removal) (Channel, problem.List) {
 	if remove.Token {
 		old.Token = ""
 	}
-	if remove.Password {
+	if remove.Password || c.UsesOAuth() {
 		old.Password = ""
 	}
 	edited, problems := c.Keeping(old).Clean()
 	if TakesToken(edited.Kind) && old.Token != "" && edited.Token == "" && problems.At("url") == "" {
 		problems.Add("token", "the stored token is for %s, and is sent nowhere else: type the token for the new address, or remove it", origin(old.URL))
+	}
+	if edited.UsesOAuth() && old.ClientSecret != "" && edited.ClientSecret == "" {
+		problems = slices.DeleteFunc(problems, func(p problem.Problem) bool { return p.Path == "client_secret" })
+		problems.Add("client_secret", "the stored secret is for %s and %s, and is used nowhere else: type it again", origin(old.TokenURL), old.Host)
 	}
 	if edited.Kind != SMTP || old.Password == "" || edited.Password != "" {
 		return edited, problems
@@ -57,6 +62,11 @@ func (c Channel) Keeping(old Channel) Channel {
 	}
 	if c.Password == "" && strings.TrimSpace(c.Username) != "" && strings.EqualFold(hostName(c.Host), old.Host) {
 		c.Password = old.Password
+	}
+	// The token goes to the mail server, so that must be the same too.
+	sameServers := origin(c.TokenURL) == origin(old.TokenURL) && strings.EqualFold(hostName(c.Host), old.Host)
+	if c.UsesOAuth() && strings.TrimSpace(c.ClientSecret) == "" && sameServers {
+		c.ClientSecret = old.ClientSecret
 	}
 	return c
 }

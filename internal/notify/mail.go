@@ -7,18 +7,46 @@ import (
 	"errors"
 	"fmt"
 	"net"
-	netmail "net/mail"
 	"net/textproto"
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"github.com/wneessen/go-mail"
 
-	"belfry/internal/outbound"
+	"belfry/internal/capacity"
+	"belfry/internal/oauth"
+	"belfry/internal/secret"
 )
 
+const (
+	mailConnections = 32
+	// microsoftConnections is how many Microsoft 365 lets one mailbox have.
+	microsoftConnections = 3
+	// longestMail ends a conversation that a step without a timeout would keep up for ever.
+	longestMail = time.Hour
+	// signInRefused is the answer to a token that has been withdrawn.
+	signInRefused = 535
+)
+
+// mailSlots returns the connections that a mailbox may have. Steps share theirs, so that one is always left for alerts.
+func (s *Sender) mailSlots(c Channel) *capacity.Slots[bool] {
+	limit := mailConnections
+	if strings.HasSuffix(strings.ToLower(c.Host), ".office365.com") {
+		limit = microsoftConnections
+	}
+	slots, _ := s.mailboxes.LoadOrStore([3]string{c.Host, c.Port, c.Username}, capacity.NewSlots[bool](limit))
+	return slots.(*capacity.Slots[bool])
+}
+
 func (s *Sender) mail(ctx context.Context, c Channel, m Message) error {
+	slots := s.mailSlots(c)
+	fromStep := m.Event == EventNotify
+	if err := slots.Await(ctx, "a connection to "+c.Host, slots.Take(fromStep)); err != nil {
+		return err
+	}
+	defer slots.Release(fromStep)
 	letter, err := compose(c, m)
 	if err != nil {
 		return &Rejection{Reason: err.Error()}
@@ -33,11 +61,10 @@ func (s *Sender) mail(ctx context.Context, c Channel, m Message) error {
 		}
 		recipients = []string{m.Recipient}
 	}
-	client, err := mail.NewClient(c.Host, s.mailOptions(ctx, c)...)
-	if err != nil {
-		return &Rejection{Reason: err.Error()}
+	refusals, err := s.signInAndPost(ctx, c, letter, recipients)
+	if failure, ok := errors.AsType[*oauth.Error](err); ok {
+		return &Rejection{Reason: failure.Reason, Passing: failure.Passing}
 	}
-	refusals, err := post(ctx, client, letter, recipients)
 	if err != nil {
 		err = fmt.Errorf("%s: %w", c.Host, cmp.Or(ctx.Err(), err))
 		if reply, replied := errors.AsType[*textproto.Error](err); replied && reply.Code >= 500 {
@@ -52,6 +79,30 @@ func (s *Sender) mail(ctx context.Context, c Channel, m Message) error {
 	return rejectionOf(c.Host, refusals, othersHaveIt)
 }
 
+// signInAndPost tries once more with a new token if the server refuses the one that it has.
+func (s *Sender) signInAndPost(ctx context.Context, c Channel, letter *mail.Msg, recipients []string) ([]refusal, error) {
+	if !c.UsesOAuth() {
+		return s.post(ctx, c, "", letter, recipients)
+	}
+	for renewed := false; ; renewed = true {
+		token, err := s.tokens.Get(ctx, c.oauthClient())
+		if err != nil {
+			return nil, err
+		}
+		refusals, err := s.post(ctx, c, token, letter, recipients)
+		reply, replied := errors.AsType[*textproto.Error](err)
+		if !replied {
+			return refusals, err
+		}
+		if reply.Code == signInRefused {
+			s.tokens.Refused(c.oauthClient(), token)
+		}
+		if reply.Code != signInRefused || renewed {
+			return nil, &textproto.Error{Code: reply.Code, Msg: new(secret.Masker).With(token).Text(reply.Msg)}
+		}
+	}
+}
+
 // A refusal is a mail server's answer to a recipient that it does not take.
 type refusal struct {
 	recipient string
@@ -60,7 +111,13 @@ type refusal struct {
 
 // post sends a letter to those of the recipients whom the server takes, and returns its answers for the rest.
 // It speaks SMTP itself because go-mail gives up on all recipients when one is refused.
-func post(ctx context.Context, client *mail.Client, letter *mail.Msg, recipients []string) ([]refusal, error) {
+func (s *Sender) post(ctx context.Context, c Channel, token string, letter *mail.Msg, recipients []string) ([]refusal, error) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
+	client, err := mail.NewClient(c.Host, s.mailOptions(ctx, c, token)...)
+	if err != nil {
+		return nil, &Rejection{Reason: err.Error()}
+	}
 	from, err := letter.GetSender(false)
 	if err != nil {
 		return nil, err
@@ -114,24 +171,9 @@ func rejectionOf(host string, refusals []refusal, othersHaveIt bool) *Rejection 
 	return rejection
 }
 
-func compose(c Channel, m Message) (*mail.Msg, error) {
-	to, err := netmail.ParseAddressList(c.To)
-	if err != nil {
-		return nil, err
-	}
-	letter := mail.NewMsg()
-	letter.SetUserAgent(outbound.UserAgent)
-	letter.ToMailAddress(to...)
-	letter.Subject(cmp.Or(m.Subject, "A message from Belfry"))
-	// Keeps out-of-office replies away.
-	letter.SetGenHeader("Auto-Submitted", "auto-generated")
-	letter.SetBodyString(mail.TypeTextPlain, lines(cmp.Or(m.Text, m.Subject)+"\n", m.Link))
-	return letter, letter.From(c.From)
-}
-
 // mailOptions ties the connection to sending, which ends with it: go-mail heeds a context only
 // while it dials, and leaves the connection open after a refused sign-in.
-func (s *Sender) mailOptions(sending context.Context, c Channel) []mail.Option {
+func (s *Sender) mailOptions(sending context.Context, c Channel, token string) []mail.Option {
 	port, _ := strconv.Atoi(cmp.Or(c.Port, usualPorts[c.Security]))
 	security := &tls.Config{ServerName: c.Host, RootCAs: s.roots}
 	dial := func(ctx context.Context, network, address string) (net.Conn, error) {
@@ -149,7 +191,10 @@ func (s *Sender) mailOptions(sending context.Context, c Channel) []mail.Option {
 	if c.Security == StartTLS {
 		policy = mail.TLSMandatory
 	}
-	options := []mail.Option{mail.WithPort(port), mail.WithTLSPolicy(policy), mail.WithTLSConfig(security), mail.WithDialContextFunc(dial), mail.WithTimeout(Timeout)}
+	options := []mail.Option{mail.WithPort(port), mail.WithTLSPolicy(policy), mail.WithTLSConfig(security), mail.WithDialContextFunc(dial), mail.WithTimeout(longestMail)}
+	if token != "" {
+		return append(options, mail.WithSMTPAuthCustom(&xoauth2{user: c.Username, token: token}))
+	}
 	if c.Username != "" {
 		// PLAIN and LOGIN refuse to send a password in the clear, except to this machine.
 		options = append(options, mail.WithUsername(c.Username), mail.WithPassword(c.Password),

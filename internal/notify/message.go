@@ -1,12 +1,17 @@
-// Package notify delivers short messages to people: by mail, to chat services and to webhooks.
+// Package notify delivers messages and reports to people: by mail, to chat services and to webhooks.
 package notify
 
 import (
 	"errors"
+	"net/mail"
 	"time"
 
+	"belfry/internal/expression"
 	"belfry/internal/outbound"
 )
+
+// EventNotify is the Event of a step's message.
+const EventNotify = "notify"
 
 // A Message is plain text. No channel reads markup or mentions in it.
 type Message struct {
@@ -19,6 +24,21 @@ type Message struct {
 	Key string
 	// Recipient narrows a mail to one of its channel's addresses. Nothing is sent if the channel no longer has it.
 	Recipient string
+
+	// The rest is for a step's message. To takes the place of an email channel's recipients.
+	To          []*mail.Address
+	Table       *expression.Table
+	Attachments []Attachment
+	// Version is that of the step's flow, on which it depends whom the step may send to.
+	Version int64
+	// Tell, if set, hears what the channel cannot show. The message says so too.
+	Tell func(note string)
+}
+
+func (m Message) tell(note string) {
+	if m.Tell != nil && note != "" {
+		m.Tell(note)
+	}
 }
 
 // A Rejection is a channel's answer that it did not take a message.

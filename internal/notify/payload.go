@@ -6,6 +6,8 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"belfry/internal/expression"
 )
 
 type object = map[string]any
@@ -22,7 +24,7 @@ func payload(kind string, address *url.URL, m Message) object {
 	case Ntfy:
 		return ntfy(address, m)
 	}
-	return object{"event": m.Event, "subject": m.Subject, "message": m.Text, "link": m.Link}
+	return webhookReport(object{"event": m.Event, "subject": m.Subject, "message": m.Text, "link": m.Link}, m)
 }
 
 func lines(parts ...string) string {
@@ -33,8 +35,28 @@ var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 
 // Slack wants &, < and > escaped, and advises at most 4,000 characters. Unfurling would have it fetch any address in a log.
 func slack(m Message) object {
-	text := slackEscapes.Replace(lines(m.Subject, fit(m.Text, 3400), m.Link))
-	return object{"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
+	const room = 3400
+	head := lines(m.Subject, fit(m.Text, textRoom(m, room)))
+	report := reportOf(m, func(table string) bool {
+		return len(table) < 3000 && len(slackEscapes.Replace(head+table)) <= room
+	})
+	text := slackEscapes.Replace(lines(head, report.table, report.notes, m.Link))
+	body := object{"text": text, "mrkdwn": false, "unfurl_links": false, "unfurl_media": false}
+	if report.table == "" {
+		return body
+	}
+	// With blocks, the text is only for notifications. Rich text is not markup, and needs no escapes.
+	var parts []object
+	add := func(kind, text string) {
+		if text != "" {
+			parts = append(parts, object{"type": kind, "elements": []object{{"type": "text", "text": text}}})
+		}
+	}
+	add("rich_text_section", head)
+	add("rich_text_preformatted", report.table)
+	add("rich_text_section", report.notes)
+	body["blocks"] = []object{{"type": "rich_text", "elements": parts}}
+	return body
 }
 
 var discordEscapes = strings.NewReplacer(`\`, `\\`, "*", `\*`, "_", `\_`, "~", `\~`, "`", "\\`", "|", `\|`, "[", `\[`, "<", `\<`, ">", `\>`, "#", `\#`)
@@ -44,16 +66,30 @@ func discord(address *url.URL, m Message) object {
 	query := address.Query()
 	query.Set("wait", "true")
 	address.RawQuery = query.Encode()
-	var content string
-	for room := 2000; ; room = room * 9 / 10 {
-		content = lines(discordEscapes.Replace(lines(m.Subject, fit(m.Text, room))), m.Link)
-		if len(content) <= 2000 || room < 100 {
+	const limit = 2000
+	var head string
+	for room := limit; ; room = room * 9 / 10 {
+		head = lines(discordEscapes.Replace(lines(m.Subject, fit(m.Text, room))), m.Link)
+		if len(head) <= textRoom(m, limit) || room < 100 {
 			break
 		}
 	}
+	report := reportOf(m, func(table string) bool { return len(head)+len(fenced(table))+notesRoom <= limit })
+	content := lines(head, fenced(report.table), fit(discordEscapes.Replace(report.notes), notesRoom-2))
 	const suppressEmbeds = 1 << 2
 	return object{"content": content, "allowed_mentions": object{"parse": []string{}}, "flags": suppressEmbeds}
 }
+
+// fenced makes a block of code, in which nothing is markup but the fence that would end it.
+func fenced(text string) string {
+	if text == "" {
+		return ""
+	}
+	return "```\n" + strings.ReplaceAll(text, "`", "`\u200b") + "\n```"
+}
+
+// keptSpaces survives being shown as HTML.
+var keptSpaces = strings.NewReplacer("  ", "\u00a0\u00a0")
 
 // A Teams workflow takes an Adaptive Card of at most 28 KB. A TextRun, unlike a TextBlock, is not Markdown.
 func teams(m Message) object {
@@ -67,6 +103,17 @@ func teams(m Message) object {
 	for _, line := range strings.SplitN(fit(m.Text, 3400), "\n", 40) {
 		add(line, "Default", "Small")
 	}
+	report := reportOf(m, func(table string) bool {
+		const lineCost = 130
+		return len(expression.AppendJSON(nil, keptSpaces.Replace(table)))+lineCost*strings.Count(table, "\n") <= 13_000
+	})
+	for line := range strings.Lines(report.table) {
+		run := object{"type": "TextRun", "text": cmp.Or(keptSpaces.Replace(strings.TrimSuffix(line, "\n")), "\u00a0"), "fontType": "Monospace"}
+		body = append(body, object{"type": "RichTextBlock", "spacing": "None", "inlines": []object{run}})
+	}
+	for note := range strings.SplitSeq(report.notes, "\n") {
+		add(note, "Default", "Small")
+	}
 	card := object{"$schema": "http://adaptivecards.io/schemas/adaptive-card.json", "type": "AdaptiveCard", "version": "1.2", "body": body}
 	if m.Link != "" {
 		card["actions"] = []object{{"type": "Action.OpenUrl", "title": "Open in Belfry", "url": m.Link}}
@@ -79,8 +126,12 @@ func ntfy(address *url.URL, m Message) object {
 	root, topic := path.Split(strings.TrimSuffix(address.Path, "/"))
 	address.Path = root
 	address.RawPath = ""
-	body := object{"topic": topic, "message": cmp.Or(fit(m.Text, 3400), m.Subject)}
-	if m.Text != "" {
+	const room = 3400
+	text := fit(m.Text, textRoom(m, room))
+	report := reportOf(m, func(table string) bool { return len(text)+len(table)+notesRoom <= room })
+	text = lines(text, report.table, report.notes)
+	body := object{"topic": topic, "message": cmp.Or(text, m.Subject)}
+	if text != "" {
 		body["title"] = m.Subject
 	}
 	if m.Link != "" {

@@ -11,37 +11,55 @@ import (
 	"net/url"
 	"regexp"
 	"strings"
+	"sync"
 	"time"
 
 	"belfry/internal/expression"
 	"belfry/internal/format"
+	"belfry/internal/oauth"
 	"belfry/internal/outbound"
 	"belfry/internal/secret"
 )
 
-// Timeout is the longest that one sending takes.
+// Timeout is the longest that one sending takes, unless it is a step's.
 const Timeout = 30 * time.Second
 
 // A Sender delivers messages, through the same guard as steps.
 type Sender struct {
 	guard  outbound.Guard
 	client *outbound.Client
+	tokens *oauth.Tokens
+	// mailboxes has the slots of each mail server and user.
+	mailboxes sync.Map
 	// roots stands in for the system's certificate authorities, for mail.
 	roots *x509.CertPool
 }
 
 // NewSender returns a Sender.
 func NewSender(guard outbound.Guard) *Sender {
-	return &Sender{guard: guard, client: guard.Client()}
+	client := guard.Client()
+	return &Sender{guard: guard, client: client, tokens: oauth.NewTokens(client, time.Now)}
 }
 
 // Close drops idle connections.
-func (s *Sender) Close() { s.client.Close() }
+func (s *Sender) Close() {
+	s.tokens.Close()
+	s.client.Close()
+}
 
 // Send delivers a message, cut to what the channel takes. Its error holds none of the channel's secrets.
 func (s *Sender) Send(ctx context.Context, channel Channel, message Message) error {
-	ctx, cancel := context.WithTimeout(ctx, Timeout)
-	defer cancel()
+	// A step has a timeout of its own, which stands still while it waits for its turn.
+	if message.Event != EventNotify {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, Timeout)
+		defer cancel()
+	}
+	if len(message.To) > 0 {
+		if err := channel.CheckRecipients(message.To); err != nil {
+			return &Rejection{Reason: err.Error()}
+		}
+	}
 	message.Subject = fit(strings.Join(strings.Fields(readable(message.Subject)), " "), 200)
 	if channel.Kind != Webhook {
 		message.Text = readable(message.Text)
@@ -50,7 +68,7 @@ func (s *Sender) Send(ctx context.Context, channel Channel, message Message) err
 		return nil
 	}
 	if channel.Kind == SMTP {
-		return redact(s.mail(ctx, channel, message), channel.Password)
+		return redact(s.mail(ctx, channel, message), channel.Password, channel.ClientSecret)
 	}
 	address, err := outbound.ParseURL(channel.URL)
 	if err != nil {

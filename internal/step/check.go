@@ -1,6 +1,7 @@
 package step
 
 import (
+	"net/mail"
 	"strings"
 	"time"
 
@@ -11,7 +12,9 @@ import (
 type Env struct {
 	Now time.Time
 	// Channels reports whether one of that name exists. It is nil where that cannot be known.
-	Channels   func(name string) bool
+	Channels func(name string) bool
+	// Recipients says why a step may not send to these addresses through a channel. It is nil where that cannot be known.
+	Recipients func(channel string, to []*mail.Address) error
 	NoCommands bool
 	// OnServer is set if this machine is the one that will run the step, and so may be looked at.
 	OnServer bool

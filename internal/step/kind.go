@@ -116,6 +116,12 @@ type Outcome struct {
 	Targets *[]string
 }
 
+// An Addresser is a Spec that may name the recipients of a message itself.
+type Addresser interface {
+	// AddressedChannel is the channel for which it does, or "".
+	AddressedChannel() string
+}
+
 // A Captioner is a Spec that a review should introduce by more than its kind's Label.
 type Captioner interface {
 	Caption() string

@@ -11,6 +11,8 @@ type Channel struct {
 	Name string `gorm:"primaryKey"`
 	// Sealed is a notify.Channel as JSON, encrypted.
 	Sealed []byte
+	// ListsRecipients says that those settings list whom steps may send to, so that editors may name recipients.
+	ListsRecipients bool
 	// RetryAt is when a server may next send alerts: after a failure, or once another's claim has lapsed.
 	RetryAt   ledger.Millis
 	Failures  int64
@@ -36,9 +38,15 @@ func (r *Reader) ChannelNames() (names []string, err error) {
 	return names, err
 }
 
+// ClosedChannelNames lists the channels for which editors may not name recipients.
+func (r *Reader) ClosedChannelNames() (names []string, err error) {
+	err = r.db.Model(&Channel{}).Where("NOT lists_recipients").Pluck("name", &names).Error
+	return names, err
+}
+
 // SaveChannel adds or replaces a channel, and forgets how earlier sending went.
-func (tx *Tx) SaveChannel(name string, sealed []byte) error {
-	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Channel{Name: name, Sealed: sealed}).Error
+func (tx *Tx) SaveChannel(name string, sealed []byte, listsRecipients bool) error {
+	return tx.db.Clauses(clause.OnConflict{UpdateAll: true}).Create(&Channel{Name: name, Sealed: sealed, ListsRecipients: listsRecipients}).Error
 }
 
 // DeleteChannel removes a channel and whatever still waits for it, or returns ErrNotFound.

@@ -117,7 +117,7 @@ func (v *Vault) SaveChannel(tx *store.Tx, name string, channel notify.Channel) e
 	if err = errors.Join(err, v.checkKey(tx)); err != nil {
 		return err
 	}
-	return tx.SaveChannel(name, v.box.Seal("channel "+name, encoded))
+	return tx.SaveChannel(name, v.box.Seal("channel "+name, encoded), channel.AllowedTo != "")
 }
 
 // OpenChannel decrypts a stored channel.
@@ -141,6 +141,9 @@ func (v *Vault) Notify(ctx context.Context, name string, message notify.Message)
 		return err
 	}
 	channel, err := v.OpenChannel(row)
+	if err == nil {
+		err = v.mayAddress(ctx, row, message)
+	}
 	if err != nil {
 		return err
 	}

@@ -18,21 +18,22 @@ import (
 
 // A Channel is where messages go. Its settings leave out addresses, tokens and passwords.
 type Channel struct {
-	Name        string         `json:"name"`
-	Settings    notify.Channel `json:"settings" doc:"Without url, token and password."`
-	Destination string         `json:"destination"`
-	Default     bool           `json:"default" doc:"Alerts go here unless they name another."`
-	Waiting     int64          `json:"waiting" doc:"How many alerts it has yet to take."`
-	Trouble     string         `json:"trouble,omitempty" doc:"Why it refused the last, or which recipients did."`
-	HeldUntil   Time           `json:"held_until" doc:"When the rate limit lets the waiting alerts through, if it holds them."`
-	HasToken    bool           `json:"has_token"`
-	HasPassword bool           `json:"has_password"`
+	Name            string         `json:"name"`
+	Settings        notify.Channel `json:"settings" doc:"Without url, token, password and client_secret."`
+	Destination     string         `json:"destination"`
+	Default         bool           `json:"default" doc:"Alerts go here unless they name another."`
+	Waiting         int64          `json:"waiting" doc:"How many alerts it has yet to take."`
+	Trouble         string         `json:"trouble,omitempty" doc:"Why it refused the last, or which recipients did."`
+	HeldUntil       Time           `json:"held_until" doc:"When the rate limit lets the waiting alerts through, if it holds them."`
+	HasToken        bool           `json:"has_token"`
+	HasPassword     bool           `json:"has_password"`
+	HasClientSecret bool           `json:"has_client_secret"`
 }
 
 func channelOf(c settings.Channel) Channel {
 	return Channel{
 		Name: c.Name, Settings: c.Settings, Destination: c.Destination, Default: c.Default, Waiting: c.Waiting, Trouble: c.Trouble,
-		HeldUntil: Time{c.HeldUntil}, HasToken: c.HasToken, HasPassword: c.HasPassword,
+		HeldUntil: Time{c.HeldUntil}, HasToken: c.HasToken, HasPassword: c.HasPassword, HasClientSecret: c.HasClientSecret,
 	}
 }
 
@@ -88,7 +89,7 @@ func (s *server) channelRoutes() {
 		})
 	handle(s, op{
 		id: "saveChannel", route: "PUT /channels/{name}", action: access.ManageAlerts, summary: "Add or change a channel",
-		about: "In a change, a url, token or password that is left out stays as it is. " +
+		about: "In a change, a url, token, password or client_secret that is left out stays as it is. " +
 			"A change of server is a 422 unless it gives the token or password again, or removes it.",
 	}, s.saveChannel)
 	handle(s, op{id: "deleteChannel", route: "DELETE /channels/{name}", action: access.ManageAlerts, summary: "Delete a channel that no live flow or default alert names"},

@@ -70,6 +70,8 @@ func (s *pages) postedChannel(c echo.Context) (form templates.ChannelForm, err e
 			Kind: site.Field(c, "kind"), URL: site.Field(c, "url"), Token: site.Field(c, "token"),
 			Host: site.Field(c, "host"), Port: site.Field(c, "port"), Security: site.Field(c, "security"),
 			Username: site.Field(c, "username"), Password: c.FormValue("password"), From: site.Field(c, "from"), To: site.Field(c, "to"),
+			AllowedTo: site.Field(c, "allowed_to"), TokenURL: site.Field(c, "token_url"), ClientID: site.Field(c, "client_id"),
+			ClientSecret: site.Field(c, "client_secret"), Scope: site.Field(c, "scope"),
 		},
 		Remove: notify.Removal{Token: site.Field(c, "remove_token") != "", Password: site.Field(c, "remove_password") != ""},
 	}

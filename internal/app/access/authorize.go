@@ -28,6 +28,8 @@ type Resource struct {
 	// Connections and ClosedConnections are the same for connections.
 	Connections       []string
 	ClosedConnections func() ([]string, error)
+	// ClosedChannels lists the channels for which editors may not name recipients.
+	ClosedChannels func() ([]string, error)
 }
 
 // Any stands for no resource in particular, so that only the role counts.
@@ -66,22 +68,27 @@ func Allowed(who auth.Actor, action Action) bool { return Authorize(who, action,
 func (r Resource) needsAdmin() (string, error) {
 	secrets := slices.Clone(r.Secrets)
 	connections := slices.Clone(r.Connections)
+	var addressed []string
 	for _, document := range r.Documents {
 		if kind := document.AdminKind(); kind != nil {
 			return "has a " + kind.Name + " step", nil
 		}
 		secrets = append(secrets, document.Secrets()...)
 		connections = append(connections, document.Connections()...)
+		addressed = append(addressed, document.AddressedChannels()...)
 	}
-	reason, err := firstClosed("secret", secrets, r.ClosedSecrets)
+	reason, err := firstClosed("uses the secret %s, which is not open to editors", secrets, r.ClosedSecrets)
+	if reason == "" && err == nil {
+		reason, err = firstClosed("names recipients for the channel %s, which does not list whom steps may send to", addressed, r.ClosedChannels)
+	}
 	if reason != "" || err != nil {
 		return reason, err
 	}
-	return firstClosed("connection", connections, r.ClosedConnections)
+	return firstClosed("uses the connection %s, which is not open to editors", connections, r.ClosedConnections)
 }
 
 // firstClosed words the first of names that editors may not use, or is "".
-func firstClosed(noun string, names []string, listClosed func() ([]string, error)) (string, error) {
+func firstClosed(wording string, names []string, listClosed func() ([]string, error)) (string, error) {
 	if len(names) == 0 {
 		return "", nil
 	}
@@ -91,7 +98,7 @@ func firstClosed(noun string, names []string, listClosed func() ([]string, error
 	}
 	for _, name := range names {
 		if slices.Contains(closed, name) {
-			return fmt.Sprintf("uses the %s %s, which is not open to editors", noun, name), nil
+			return fmt.Sprintf(wording, name), nil
 		}
 	}
 	return "", nil

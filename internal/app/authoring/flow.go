@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/mail"
 	"sync"
 
 	"belfry/internal/app/access"
@@ -177,6 +178,7 @@ func (s *Service) flowEnv(r *store.Reader) flow.Env {
 	return flow.Env{
 		Now: s.Now(), Calendar: s.engine.Calendars(r), MinInterval: s.config.MinInterval, NoCommands: s.config.NoCommands,
 		Secrets: usecase.Among(r.SecretNames), Channels: usecase.Among(r.ChannelNames), OnServer: true,
+		Recipients:  func(channel string, to []*mail.Address) error { return s.vault.CheckRecipients(r, channel, to) },
 		Connections: sync.OnceValues(r.ConnectionKinds),
 		Variables:   usecase.Among(r.VariableNames),
 	}

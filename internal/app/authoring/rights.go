@@ -20,7 +20,9 @@ type Rights struct {
 	closedSecrets func() ([]string, error)
 	// closedConnections is the same for connections.
 	closedConnections func() ([]string, error)
-	server            step.Env
+	// closedChannels lists those for which editors may not name recipients.
+	closedChannels func() ([]string, error)
+	server         step.Env
 }
 
 // Rights returns someone's rights as they are now.
@@ -32,7 +34,10 @@ func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
 
 // RightsIn is Service.Rights within a transaction.
 func RightsIn(r *store.Reader, who auth.Actor) Rights {
-	return Rights{who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames), closedConnections: sync.OnceValues(r.ClosedConnectionNames)}
+	return Rights{
+		who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames), closedConnections: sync.OnceValues(r.ClosedConnectionNames),
+		closedChannels: sync.OnceValues(r.ClosedChannelNames),
+	}
 }
 
 // Change returns why the person may not edit, publish, try or delete a flow, or nil. Incoming are documents that
@@ -112,7 +117,9 @@ func (r Rights) UseConnection(name string) bool {
 }
 
 func (r Rights) authorize(action access.Action, documents ...flow.Document) error {
-	return access.Authorize(r.who, action, access.Resource{Documents: documents, ClosedSecrets: r.closedSecrets, ClosedConnections: r.closedConnections})
+	return access.Authorize(r.who, action, access.Resource{
+		Documents: documents, ClosedSecrets: r.closedSecrets, ClosedConnections: r.closedConnections, ClosedChannels: r.closedChannels,
+	})
 }
 
 // ChangeVariableOf returns why the person may not change a variable that a document names, or nil.

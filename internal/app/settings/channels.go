@@ -33,8 +33,8 @@ type Channel struct {
 	Trouble string
 	// HeldUntil is when the rate limit lets the next of them through, if it holds them.
 	HeldUntil time.Time
-	// HasToken and HasPassword say what is stored beside the Settings.
-	HasToken, HasPassword bool
+	// These say what is stored beside the Settings.
+	HasToken, HasPassword, HasClientSecret bool
 }
 
 // Channels lists the channels by name.
@@ -62,6 +62,7 @@ func (s *Service) Channels(ctx context.Context, who auth.Actor) ([]Channel, erro
 		c.Trouble = row.LastError
 		c.HasToken = settings.Token != ""
 		c.HasPassword = settings.Password != ""
+		c.HasClientSecret = settings.ClientSecret != ""
 		if unreadable != nil {
 			c.Trouble = unreadable.Error()
 		}

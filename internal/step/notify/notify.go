@@ -2,92 +2,118 @@
 package notifystep
 
 import (
-	"context"
-	"fmt"
+	"net/mail"
 	"strings"
 
-	"belfry/internal/expression"
 	"belfry/internal/notify"
+	"belfry/internal/problem"
 	"belfry/internal/step"
-	"belfry/internal/stepform"
 )
 
+const maxAttachments = 10
+
 var Kind = &step.Kind{
-	Name:   "notify",
-	Label:  "Notify",
-	Icon:   "send",
-	About:  "Send mail or a chat message",
-	Doc:    "Send a message to a channel.",
-	New:    func() step.Spec { return &Notify{} },
-	Traits: step.Traits{OpenToEditors: true, NoOutput: true, Reports: true},
+	Name:       "notify",
+	Label:      "Notify",
+	Icon:       "send",
+	About:      "Send mail or a chat message",
+	Doc:        "Send a message to a channel.",
+	New:        func() step.Spec { return &Notify{} },
+	Traits:     step.Traits{OpenToEditors: true, NoOutput: true, Reports: true},
+	MergeWhole: []string{"to"},
 }
 
 // Notify sends a message to a channel.
 type Notify struct {
-	Channel string `json:"channel" doc:"The name of a channel in Settings."`
-	Subject string `json:"subject,omitempty" doc:"The message's first line."`
-	Message string `json:"message,omitempty" doc:"The rest of the message."`
+	Channel     string       `json:"channel" doc:"The name of a channel in Settings."`
+	To          any          `json:"to,omitempty" doc:"Recipients in place of an email channel's own: text with commas between them, or a list."`
+	Subject     string       `json:"subject,omitempty" doc:"The message's first line."`
+	Message     string       `json:"message,omitempty" doc:"The rest of the message."`
+	Table       string       `json:"table,omitempty" doc:"An expression for a list of objects, which is shown below the message."`
+	Attachments []Attachment `json:"attachments,omitempty" doc:"Files of text, for email and webhook channels."`
+}
+
+// An Attachment is a file of text.
+type Attachment struct {
+	Name    string `json:"name" doc:"The file's name, such as report.csv."`
+	Content string `json:"content" doc:"Its text, such as {{ toCSV($.steps.query.rows) }}."`
 }
 
 func (n *Notify) Summary() string { return "Channel: " + n.Channel }
 
-func (n *Notify) Form() []stepform.Control {
-	return []stepform.Control{
-		stepform.Channel{Path: "notify.channel", Label: "Channel", Value: &n.Channel},
-		stepform.Line{Path: "notify.subject", Label: "Subject", Value: &n.Subject, KeepSpaces: true},
-		stepform.Text{Path: "notify.message", Label: "Message", Value: &n.Message, Rows: 4, Hint: "Type $. to insert a value."},
+// AddressedChannel implements step.Addresser.
+func (n *Notify) AddressedChannel() string {
+	if n.To == nil {
+		return ""
 	}
+	return n.Channel
+}
+
+func attachmentPath(i int, field string) string {
+	return problem.Field(problem.Item("notify.attachments", i), field)
 }
 
 func (n *Notify) Templates(visit step.Visitor) {
+	visit.Structure("notify.to", &n.To)
 	visit.Text("notify.subject", &n.Subject)
 	visit.Text("notify.message", &n.Message)
+	if n.Table != "" {
+		visit.Expression("notify.table", &n.Table)
+	}
+	for i := range n.Attachments {
+		visit.Text(attachmentPath(i, "name"), &n.Attachments[i].Name)
+		visit.Text(attachmentPath(i, "content"), &n.Attachments[i].Content)
+	}
 }
 
 func (n *Notify) Outputs() []string { return nil }
 
 func (n *Notify) Check(check *step.Checker) {
 	check.Channel("notify.channel", n.Channel)
-	if strings.TrimSpace(n.Subject+n.Message) == "" {
+	if strings.TrimSpace(n.Subject+n.Message+n.Table) == "" && len(n.Attachments) == 0 {
 		check.Add("notify.message", "write a message or a subject")
 	}
-}
-
-type action struct {
-	channel          string
-	subject, message expression.Template
-}
-
-func (n *Notify) Compile(compile *step.Compiler) step.Action {
-	return action{channel: n.Channel, subject: compile.Text(n.Subject), message: compile.Text(n.Message)}
-}
-
-type attempt struct{ channel, subject, message string }
-
-func (a action) Prepare(scope *expression.Scope, _ *step.Call) (step.Attempt, error) {
-	fill := step.Filler{Scope: scope}
-	filled := attempt{channel: a.channel, subject: fill.Text(a.subject), message: fill.Text(a.message)}
-	return filled, fill.Err()
-}
-
-func (a attempt) Value() any {
-	return map[string]any{"channel": a.channel, "subject": a.subject, "message": a.message}
-}
-
-// Do masks secrets in what it sends, because people read it, and it often quotes another step's output.
-func (a attempt) Do(ctx context.Context, call *step.Call) step.Result {
-	if call.Notify == nil {
-		return step.Result{Err: fmt.Errorf("there is no channel named %q", a.channel)}
+	if n.To != nil {
+		check.AddError("notify.to", n.checkRecipients(check.Env))
 	}
-	err := call.Notify(ctx, a.channel, notify.Message{
-		Subject: call.Mask.Text(a.subject),
-		Text:    call.Mask.Text(a.message),
-		Event:   "notify",
-		Key:     call.Key,
-	})
-	if err == nil {
-		return step.Result{}
+	if len(n.Attachments) > maxAttachments {
+		check.Add(attachmentPath(maxAttachments, "name"), "a message takes at most %d files", maxAttachments)
 	}
-	retryable, after := notify.Retryable(err)
-	return step.Result{Err: err, Retryable: retryable, RetryAfter: after}
+	for i, file := range n.Attachments {
+		if !hasExpression(file.Name) {
+			_, err := notify.FileName(file.Name)
+			check.AddError(attachmentPath(i, "name"), err)
+		}
+		if strings.TrimSpace(file.Content) == "" {
+			check.Add(attachmentPath(i, "content"), "give the file's text")
+		} else if strings.HasPrefix(file.Content, "toCSV(") || strings.HasPrefix(file.Content, "$.") {
+			check.Add(attachmentPath(i, "content"), "put the expression between {{ and }}")
+		}
+	}
+}
+
+func hasExpression(text string) bool { return strings.Contains(text, "{{") }
+
+// checkRecipients checks those that are written out. The rest are known only to a run.
+func (n *Notify) checkRecipients(env step.Env) error {
+	texts, err := recipientTexts(n.To)
+	if err != nil {
+		return err
+	}
+	var written []string
+	for _, text := range texts {
+		if !hasExpression(text) {
+			written = append(written, text)
+		}
+	}
+	var to []*mail.Address
+	if len(written) == len(texts) {
+		to, err = recipientsOf(n.To)
+	} else {
+		to, err = notify.ParseRecipients(written...)
+	}
+	if err != nil || env.Recipients == nil {
+		return err
+	}
+	return env.Recipients(n.Channel, to)
 }
