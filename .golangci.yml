@@ -218,6 +218,7 @@ linters:
             - "**/internal/marks/**"
             - "**/internal/packed/**"
             - "**/internal/cron/**"
+            - "**/internal/curl/**"
             - "**/internal/format/**"
             - "**/internal/ledger/**"
             - "**/internal/outbound/**"

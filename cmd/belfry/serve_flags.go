@@ -28,7 +28,7 @@ type serveCommand struct {
 	DenyNet    []addressRange `group:"Steps" placeholder:"CIDR" help:"Further ranges that requests and notifications may not reach."`
 
 	SecretKey      string `group:"Secrets" placeholder:"KEY" help:"Key that encrypts secrets, the same on every replica. By default, one made in the data folder."`
-	ResetSecretKey bool   `group:"Secrets" help:"If the key is not this database's, delete all secrets and channels and go on with it."`
+	ResetSecretKey bool   `group:"Secrets" help:"If the key is not this database's, delete all secrets, channels and connections and go on with it."`
 
 	Role        app.ServerRole `group:"Replicas" default:"all" enum:"all,web,worker" help:"What this replica does: all, web (pages and API) or worker (fires and runs)."`
 	ReplicaName string         `group:"Replicas" placeholder:"NAME" help:"Name shown for this server. By default, the host's."`

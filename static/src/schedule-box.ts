@@ -2,6 +2,7 @@
 import { ask } from "./base/dialogs";
 import { operate, travel } from "./editor/autosave";
 import { activate } from "./editor/commands";
+import "./editor/curl";
 import { fieldsOf, root, state } from "./editor/page";
 
 const typingDelay = 80;

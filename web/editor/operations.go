@@ -43,6 +43,8 @@ var operations = map[string]operation{
 	"ask-insert":          editing((*flowRequest).askInsert),
 	"insert":              editing((*flowRequest).insert),
 	"replace":             editing((*flowRequest).replaceStep),
+	"ask-curl":            editing((*flowRequest).askCurl),
+	"curl":                editing((*flowRequest).pasteCurl),
 	"connect":             editing(onArrow(edit.Connect)),
 	"disconnect":          editing(onArrow(edit.Disconnect)),
 	"move":                editing((*flowRequest).move),

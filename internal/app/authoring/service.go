@@ -2,6 +2,7 @@
 package authoring
 
 import (
+	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
 	"belfry/internal/engine"
 	"belfry/internal/store"
@@ -15,6 +16,8 @@ type Service struct {
 	engine *engine.Engine
 	vault  *vault.Vault
 	config usecase.Server
+	// settings adds the connection that a pasted command asks for.
+	settings *settings.Service
 }
 
 // New returns a Service that works with these parts.
@@ -25,5 +28,7 @@ func New(parts usecase.Parts) *Service {
 		engine: parts.Engine,
 		vault:  parts.Vault,
 		config: parts.Server,
+
+		settings: settings.New(parts),
 	}
 }

@@ -67,6 +67,7 @@ func (h *HTTP) Form() []stepform.Control {
 		example = "/orders"
 	}
 	return []stepform.Control{
+		stepform.Curl{Path: "http.url"},
 		stepform.Connection{
 			Path: "http.connection", Label: "Connection", Value: &h.Connection, Kinds: []string{httpconn.Kind.Name},
 			None: "None", Hint: "It gives the start of the URL, and signs the request in.",

@@ -1,0 +1,32 @@
+package main
+
+import (
+	"net/http"
+	"net/http/httptest"
+	"testing"
+
+	"belfry/internal/apptest"
+)
+
+func TestAConnectionIsSetTestedAndDeleted(t *testing.T) {
+	shop := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
+		if r.Header.Get("Authorization") != "Bearer open,sesame" {
+			w.WriteHeader(http.StatusUnauthorized)
+		}
+	}))
+	defer shop.Close()
+	user := connect(t)
+	user.runs("connection", "set", "shop", "kind=http", "base_url="+shop.URL).says("Saved shop")
+	user.fails("connection", "test", "shop").complains("401", "no sign-in")
+	user.fails("connection", "set", "shop", "auth.type=bearer", "auth.token=@-").complains("auth.token: what was read is empty")
+	user.stdin = "open,sesame\n"
+	user.runs("connection", "set", "shop", "auth.type=bearer", "auth.token=@-", "--editors")
+	user.runs("connection", "test", "shop").says("200 OK")
+
+	apptest.Publish(t, user.site.App, "orders", "name: Orders\nsteps: [{id: a, http: {connection: shop, url: /a}}]")
+	user.runs("connection", "list").says(shop.URL, "true", "orders")
+	user.runs("connection", "set", "shop", "--no-editors", "--json").says(`"editors": false`, `"auth.token"`)
+	user.fails("connection", "delete", "shop").complains("Orders")
+	user.runs("connection", "delete", "shop", "--force")
+	user.fails("connection", "test", "shop").complains("no connection")
+}
