@@ -14,7 +14,9 @@ func TestTheConnectionFormKeepsWhatItDoesNotShow(t *testing.T) {
 	site := webtest.New(t)
 	admin := site.As(auth.Admin).HTMX()
 	shop := []string{"name", "shop", "kind", "http", "auth.type", "basic", "auth.username", "ann"}
-	save := func(more ...string) *webtest.Response { return admin.Post("/settings/connections", slices.Concat(shop, more)...) }
+	save := func(more ...string) *webtest.Response {
+		return admin.Post("/settings/connections", slices.Concat(shop, more)...)
+	}
 	save("base_url", "shop.test", "auth.password", "sesame").Want(http.StatusUnprocessableEntity, "must start with http")
 	save("base_url", "https://shop.test", "auth.password", "sesame")
 	save("base_url", "https://shop.test", "auth.password", "other").Want(http.StatusUnprocessableEntity, "already")

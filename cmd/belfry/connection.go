@@ -28,7 +28,9 @@ type oneConnection struct {
 	client
 }
 
-func (c oneConnection) path() string { return "/connections/" + url.PathEscape(strings.TrimSpace(c.Name)) }
+func (c oneConnection) path() string {
+	return "/connections/" + url.PathEscape(strings.TrimSpace(c.Name))
+}
 
 type connectionListCommand struct {
 	JSON bool `help:"Print them as JSON."`

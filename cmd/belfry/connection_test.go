@@ -17,8 +17,8 @@ func TestAConnectionIsSetTestedAndDeleted(t *testing.T) {
 	defer shop.Close()
 	user := connect(t)
 	user.runs("connection", "set", "shop", "kind=http", "base_url="+shop.URL).says("Saved shop")
-	user.fails("connection", "test", "shop").complains("401", "no sign-in")
-	user.fails("connection", "set", "shop", "auth.type=bearer", "auth.token=@-").complains("auth.token: what was read is empty")
+	user.fails("connection", "test", "shop").says("401", "no sign-in")
+	user.fails("connection", "set", "shop", "auth.type=bearer", "auth.token=@-").says("auth.token: what was read is empty")
 	user.stdin = "open,sesame\n"
 	user.runs("connection", "set", "shop", "auth.type=bearer", "auth.token=@-", "--editors")
 	user.runs("connection", "test", "shop").says("200 OK")
@@ -26,7 +26,7 @@ func TestAConnectionIsSetTestedAndDeleted(t *testing.T) {
 	apptest.Publish(t, user.site.App, "orders", "name: Orders\nsteps: [{id: a, http: {connection: shop, url: /a}}]")
 	user.runs("connection", "list").says(shop.URL, "true", "orders")
 	user.runs("connection", "set", "shop", "--no-editors", "--json").says(`"editors": false`, `"auth.token"`)
-	user.fails("connection", "delete", "shop").complains("Orders")
+	user.fails("connection", "delete", "shop").says("Orders")
 	user.runs("connection", "delete", "shop", "--force")
-	user.fails("connection", "test", "shop").complains("no connection")
+	user.fails("connection", "test", "shop").says("no connection")
 }

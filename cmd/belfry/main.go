@@ -32,6 +32,8 @@ type commands struct {
 	Var    varCommand    `cmd:"" help:"List and set variables."`
 	State  stateCommand  `cmd:"" help:"Show and edit what a flow remembers."`
 
+	Connection connectionCommand `cmd:"" help:"Set up and test the APIs, databases and hosts that steps use."`
+
 	Backup  backupCommand  `cmd:"" help:"Copy all data to one file, while serving or not."`
 	Restore restoreCommand `cmd:"" help:"Put a backup into an empty data folder or database."`
 

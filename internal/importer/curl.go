@@ -26,6 +26,8 @@ import (
 type Pasted struct {
 	Request *httpstep.HTTP
 	Notes   []string
+	// Origin is the scheme, host and port that it goes to, or "" if a variable has a part in that.
+	Origin string
 
 	// signInHeader names the header that signs it in, and signIn has that as a connection's settings, unless it holds a variable.
 	signInHeader string
@@ -47,6 +49,7 @@ func ReadCurl(text string) (*Pasted, error) {
 	}
 	// The url field encodes every value by itself.
 	p.Request.URL = curl.Expand(command.URL, literal, func(v curl.Variable) string { return "{{ " + p.variable(v.Name, false) + " }}" })
+	p.Origin = fixedOrigin(p.Request.URL)
 	var contentType string
 	for _, h := range command.Headers {
 		switch name := strings.ToLower(h.Name); {
@@ -153,25 +156,25 @@ var (
 	serverPart  = regexp.MustCompile(`^(?i:https?)://[^/?{]+([/?]|$)`)
 )
 
-// Origin is the scheme, host and port that the request goes to, or "" if a variable has a part in that.
-func (p *Pasted) Origin() string { return outbound.OriginIn(serverPart.FindString(p.Request.URL)) }
+// fixedOrigin returns that of a URL, or "" if an expression has a part in it.
+func fixedOrigin(address string) string { return outbound.OriginIn(serverPart.FindString(address)) }
 
 // SignsIn reports whether the command has a header that a connection could stand in for.
 func (p *Pasted) SignsIn() bool { return p.signInHeader != "" }
 
 // Connection returns the settings of one that would sign in as the command does, or nil.
 func (p *Pasted) Connection() connection.Values {
-	if p.signIn == nil || p.Origin() == "" {
+	if p.signIn == nil || p.Origin == "" {
 		return nil
 	}
 	values := maps.Clone(p.signIn)
-	values["base_url"] = p.Origin()
+	values["base_url"] = p.Origin
 	return values
 }
 
 // Site is a short name for the server, as "example" is for api.example.com.
 func (p *Pasted) Site() string {
-	address, err := outbound.ParseURL(p.Origin())
+	address, err := outbound.ParseURL(p.Origin)
 	if err != nil {
 		return "api"
 	}
@@ -188,7 +191,7 @@ func (p *Pasted) Site() string {
 // Under returns the rest of the URL after a base URL, if it is under that.
 func (p *Pasted) Under(baseURL string) (rest string, found bool) {
 	base, err := outbound.ParseURL(baseURL)
-	if err != nil || outbound.Origin(base) != p.Origin() {
+	if err != nil || outbound.Origin(base) != p.Origin {
 		return "", false
 	}
 	path := p.Request.URL[len(strings.TrimRight(serverPart.FindString(p.Request.URL), "/?")):]
@@ -212,7 +215,7 @@ func (p *Pasted) Tokens() []Token {
 		if field == "authorization" {
 			field = "token"
 		}
-		tokens[i].Secret = taken.claim(secretName(p.Site()+" "+field), "_")
+		tokens[i].Secret = taken.claim(secretName(p.Site()+" "+strings.TrimPrefix(field, p.Site())), "_")
 	}
 	return tokens
 }

@@ -56,7 +56,7 @@ func (s *Service) ReadCurl(ctx context.Context, who auth.Actor, command string) 
 	if err != nil {
 		return nil, err
 	}
-	c := &Curl{Origin: pasted.Origin(), pasted: pasted, baseURLs: map[string]string{}}
+	c := &Curl{Origin: pasted.Origin, pasted: pasted, baseURLs: map[string]string{}}
 	rights := RightsIn(r, who)
 	var names []string
 	for _, row := range rows {
