@@ -53,7 +53,9 @@ type FlowPage struct {
 	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.
 	DraftByHand, LiveByHand bool
 	Pause                   *FlowPause
-	Freezes                 ledger.Freezes
+	// Listening says that the page should look out for a sample.
+	Listening bool
+	Freezes   ledger.Freezes
 	// TrialUntil is when the trial pauses itself. It is zero while the trial is off.
 	TrialUntil time.Time
 	Run        *WatchedRun

@@ -1519,6 +1519,13 @@ func (v RunView) triggerTitle() string {
 	return v.TriggerName
 }
 
+func (v RunView) receivedNames() []string {
+	if v.Request != "" {
+		return []string{"trigger", "request", "fire"}
+	}
+	return []string{"trigger", "fire", "planned"}
+}
+
 func runReceived(v RunView) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
@@ -1540,7 +1547,7 @@ func runReceived(v RunView) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		for _, name := range []string{"trigger", "fire", "planned"} {
+		for _, name := range v.receivedNames() {
 			templ_7745c5c3_Err = textBlock("$."+name, receivedText(v.Received[name]), nil).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

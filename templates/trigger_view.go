@@ -30,6 +30,8 @@ type TriggerView struct {
 	Inputs InputsForm
 	// Address is nil for a trigger that has none.
 	Address *TriggerAddress
+	// Webhook is nil for a trigger of another kind.
+	Webhook *WebhookView
 	// Zone is the trigger's, or UTC while that is unknown; Browser is the one that the viewer's browser is set to.
 	Zone, Browser *time.Location
 	Rules         []RuleView

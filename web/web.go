@@ -12,6 +12,7 @@ import (
 	"belfry/web/feeds"
 	"belfry/web/flows"
 	"belfry/web/health"
+	"belfry/web/hooks"
 	"belfry/web/pings"
 	"belfry/web/reference"
 	"belfry/web/runs"
@@ -21,7 +22,8 @@ import (
 )
 
 var subjects = []func(*site.Site){
-	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, values.Mount, account.Mount, feeds.Mount, health.Mount, pings.Mount, reference.Mount,
+	mountAssets, editor.Mount, runs.Mount, flows.Mount, calendars.Mount, settings.Mount, values.Mount, account.Mount,
+	feeds.Mount, hooks.Mount, health.Mount, pings.Mount, reference.Mount,
 }
 
 // New returns the HTTP handler for pages, assets and the API.

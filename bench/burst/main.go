@@ -22,6 +22,8 @@ type options struct {
 	browse                  bool
 	answer, writers         int
 	crontab                 bool
+	senders, requests       int
+	ways                    string
 	// client is the receiver's URL in the process that makes the baseline's requests.
 	client string
 }
@@ -44,6 +46,9 @@ func main() {
 	flag.BoolVar(&o.browse, "browse", false, "time pages and API routes during the first half second of each burst")
 	flag.IntVar(&o.answer, "answer", 0, "how many bytes of JSON the receiver answers with")
 	flag.IntVar(&o.writers, "writers", 0, "time this many clients creating and publishing the flows, in place of bursts")
+	flag.IntVar(&o.senders, "senders", 0, "time this many clients starting runs over HTTP, in place of bursts")
+	flag.IntVar(&o.requests, "requests", 50_000, "how many requests the senders make in all, each way")
+	flag.StringVar(&o.ways, "ways", wayNames(), "how the senders start runs")
 	flag.BoolVar(&o.crontab, "crontab", false, "measure the memory of a 10 MiB crontab's dry run, in place of bursts")
 	flag.StringVar(&o.client, "client", "", "internal")
 	flag.Parse()
@@ -59,6 +64,8 @@ func run(ctx context.Context, o options) error {
 		return makeRequests(ctx, o)
 	case o.writers > 0:
 		return measureWrites(ctx, o)
+	case o.senders > 0:
+		return measureIntake(ctx, o)
 	case o.crontab:
 		return measureCrontab(ctx, o)
 	case o.idle > 0:

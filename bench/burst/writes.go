@@ -62,13 +62,17 @@ func (c *cluster) send(ctx context.Context, client *http.Client, method, path, c
 	}
 	request.Header.Set("Authorization", "Bearer "+c.token)
 	request.Header.Set("Content-Type", contentType)
+	return mustSucceed(client, request)
+}
+
+func mustSucceed(client *http.Client, request *http.Request) error {
 	response, err := client.Do(request)
 	if err != nil {
 		return err
 	}
 	defer func() { _ = response.Body.Close() }()
 	if response.StatusCode >= http.StatusMultipleChoices {
-		return fmt.Errorf("%s %s: %s", method, path, response.Status)
+		return fmt.Errorf("%s %s: %s", request.Method, request.URL.Path, response.Status)
 	}
 	_, err = io.Copy(io.Discard, response.Body)
 	return err

@@ -20,17 +20,18 @@ type commands struct {
 	Token tokenCommand `cmd:"" help:"Make API tokens on the server's machine."`
 	User  userCommand  `cmd:"" help:"Recover accounts on the server's machine."`
 
-	Import importCommand `cmd:"" help:"Turn a crontab or another scheduler's file into drafts."`
-	Check  checkCommand  `cmd:"" help:"Validate flow files, with no server."`
-	Apply  applyCommand  `cmd:"" help:"Save flow files as drafts, and publish them if asked."`
-	Export exportCommand `cmd:"" help:"Write flows as files."`
-	Run    runCommand    `cmd:"" help:"Run a flow now."`
-	Runs   runsCommand   `cmd:"" help:"List runs, and planned times that did not run."`
-	Pause  pauseCommand  `cmd:"" help:"Pause a trigger, a flow or everything."`
-	Resume resumeCommand `cmd:"" help:"End a pause."`
-	Freeze freezeCommand `cmd:"" help:"Plan a stop of some flows, or of all."`
-	Var    varCommand    `cmd:"" help:"List and set variables."`
-	State  stateCommand  `cmd:"" help:"Show and edit what a flow remembers."`
+	Import  importCommand  `cmd:"" help:"Turn a crontab or another scheduler's file into drafts."`
+	Check   checkCommand   `cmd:"" help:"Validate flow files, with no server."`
+	Apply   applyCommand   `cmd:"" help:"Save flow files as drafts, and publish them if asked."`
+	Export  exportCommand  `cmd:"" help:"Write flows as files."`
+	Run     runCommand     `cmd:"" help:"Run a flow now."`
+	Runs    runsCommand    `cmd:"" help:"List runs, and planned times that did not run."`
+	Pause   pauseCommand   `cmd:"" help:"Pause a trigger, a flow or everything."`
+	Resume  resumeCommand  `cmd:"" help:"End a pause."`
+	Freeze  freezeCommand  `cmd:"" help:"Plan a stop of some flows, or of all."`
+	Address addressCommand `cmd:"" help:"Print or replace the secret address of a webhook or a monitor."`
+	Var     varCommand     `cmd:"" help:"List and set variables."`
+	State   stateCommand   `cmd:"" help:"Show and edit what a flow remembers."`
 
 	Connection connectionCommand `cmd:"" help:"Set up and test the APIs, databases and hosts that steps use."`
 

@@ -22,6 +22,7 @@ import (
 	"belfry/internal/app/settings"
 	"belfry/internal/app/usecase"
 	"belfry/internal/app/values"
+	"belfry/internal/app/webhooks"
 	"belfry/internal/calendar"
 	"belfry/internal/capacity"
 	"belfry/internal/engine"
@@ -85,6 +86,7 @@ type App struct {
 	usecase.Base
 	Accounts  *account.Service
 	Flows     *authoring.Service
+	Webhooks  *webhooks.Service
 	Addresses *addresses.Service
 	Control   *control.Service
 	History   *history.Service
@@ -157,6 +159,7 @@ func (a *App) addServices() {
 	a.Flows = authoring.New(parts)
 	a.Addresses = addresses.New(parts, a.Flows)
 	a.Values = values.New(parts, a.Flows)
+	a.Webhooks = webhooks.New(parts, a.Flows, a.Addresses)
 	a.History = history.New(parts, a.Flows)
 	a.Control = control.New(parts, a.Flows, a.History)
 }
@@ -179,6 +182,7 @@ func (a *App) background() []func(context.Context) {
 		a.Settings.KeepHeartbeat,
 		a.Settings.FollowStepSettings,
 		a.Accounts.TrimAuditLog,
+		a.Webhooks.KeepRefusals,
 		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
 	}
 }

@@ -208,6 +208,7 @@ func (a *admission) addRow(request *trigger.Request) *newRow {
 		row.RuleHash = store.NoRule(row.ID)
 		row.Input = request.Input
 		row.Inputs = request.Inputs
+		row.Request = request.HTTP
 		row.KeyHash = store.HashKey(request.Key)
 	case request.Displaced:
 		// Another occurrence of the rule may have run at that very instant.

@@ -85,10 +85,14 @@ func (c *Change) open(triggers []*store.Trigger, lockErr error) ([]*store.Trigge
 	if lockErr != nil {
 		return nil, lockErr
 	}
+	return c.openWith(triggers, c.load)
+}
+
+func (c *Change) openWith(triggers []*store.Trigger, load func([]*store.Trigger) error) ([]*store.Trigger, error) {
 	if err := c.tx.TakeBack(triggers); err != nil {
 		return nil, err
 	}
-	if err := c.load(triggers); err != nil {
+	if err := load(triggers); err != nil {
 		return nil, err
 	}
 	// The locks may have taken a while, and others may have fired meanwhile.
@@ -97,16 +101,8 @@ func (c *Change) open(triggers []*store.Trigger, lockErr error) ([]*store.Trigge
 }
 
 // load reads, for all the triggers at once, what deciding about them needs.
-func (c *Change) load(triggers []*store.Trigger) (err error) {
-	c.lanes = make(map[int64][]*store.Run, len(triggers))
-	if err := c.loadFreezes(triggers); err != nil {
-		return err
-	}
-	c.globalPauses, err = c.tx.GlobalPauses()
-	if err != nil || len(triggers) == 0 {
-		return err
-	}
-	if err := c.loadVersionsOf(triggers); err != nil {
+func (c *Change) load(triggers []*store.Trigger) error {
+	if err := c.loadWithoutLanes(triggers); err != nil || len(triggers) == 0 {
 		return err
 	}
 	lanes := make([]int64, len(triggers))
@@ -121,6 +117,18 @@ func (c *Change) load(triggers []*store.Trigger) (err error) {
 		}
 	}
 	return err
+}
+
+func (c *Change) loadWithoutLanes(triggers []*store.Trigger) (err error) {
+	c.lanes = make(map[int64][]*store.Run, len(triggers))
+	if err := c.loadFreezes(triggers); err != nil {
+		return err
+	}
+	c.globalPauses, err = c.tx.GlobalPauses()
+	if err != nil {
+		return err
+	}
+	return c.loadVersionsOf(triggers)
 }
 
 // loadLanes leaves out, and returns, the runs whose results are only waiting for the committer. They are in nobody's way.

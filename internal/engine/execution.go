@@ -26,7 +26,9 @@ type execution struct {
 	records []runner.Record
 	// unread stands for records that are too large to be read before there is memory for them.
 	unread store.RecordsSize
-	entry  runner.Entry
+	// unreadInput is the size of an input that is left unread for the same reason, or 0.
+	unreadInput int
+	entry       runner.Entry
 	// fault says why the stored run cannot go on.
 	fault error
 	// awaited says that a person or a queue is waiting for the result, so it is stored without delay.
@@ -82,9 +84,9 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
 		Name: runner.Name{RunID: run.ID, Slug: x.version.slug},
-		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(),
+		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(), UnreadInput: x.largeInput(),
 		Fire: runner.Fire{
-			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input, Inputs: run.Inputs,
+			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input, Inputs: run.Inputs, Request: run.Request,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
 		},
 	}

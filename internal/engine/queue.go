@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"belfry/internal/capacity"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 )
@@ -101,7 +102,8 @@ func (c *Change) loadExecutions(runs []*store.Run) ([]*execution, error) {
 	if err := c.loadVersions(versionIDs); err != nil {
 		return nil, err
 	}
-	if err := c.tx.LoadInputs(runs...); err != nil {
+	large, err := c.tx.LoadSmallInputs(capacity.SmallData, runs...)
+	if err != nil {
 		return nil, err
 	}
 	executions := make([]*execution, len(runs))
@@ -109,6 +111,7 @@ func (c *Change) loadExecutions(runs []*store.Run) ([]*execution, error) {
 		x := c.engine.newExecution(run, c.versions[run.VersionID])
 		x.entry = runner.Entry(run.Entry)
 		x.awaited = true
+		x.unreadInput = large[run.ID]
 		if run.Damaged != "" {
 			x.fault = fmt.Errorf("its stored %s cannot be read", run.Damaged)
 		}

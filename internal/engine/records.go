@@ -49,8 +49,14 @@ func (x *execution) setRecords(rows []*store.StepRecord) {
 // recordCount is how many records the run had when it was claimed.
 func (x *execution) recordCount() int { return len(x.records) + x.unread.Count }
 
-// loadLargeRecords is for recovery, which takes one run at a time.
+// loadLargeRecords is for recovery, which takes one run at a time. It loads a large input too.
 func (x *execution) loadLargeRecords(reader *store.Reader) error {
+	if x.unreadInput > 0 {
+		x.unreadInput = 0
+		if err := reader.LoadInputs(&x.run); err != nil {
+			return err
+		}
+	}
 	if x.unread.Count == 0 {
 		return nil
 	}
@@ -71,6 +77,19 @@ func (x *execution) unreadRecords() *runner.Unread {
 			return nil, errors.Join(runner.ErrTryLater, err)
 		}
 		return DecodeRecords(rows)
+	}}
+}
+
+// largeInput is runner.Job's UnreadInput.
+func (x *execution) largeInput() *runner.UnreadInput {
+	if x.unreadInput == 0 {
+		return nil
+	}
+	id := x.run.ID
+	return &runner.UnreadInput{Bytes: x.unreadInput, Read: func(ctx context.Context) (string, error) {
+		run := &store.Run{ID: id}
+		err := x.engine.store.Read(ctx).LoadInputs(run)
+		return run.Input, err
 	}}
 }
 

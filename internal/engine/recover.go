@@ -168,6 +168,7 @@ func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) e
 		changed := x.recover(left[x.run.Owner], c.now)
 		onlyWatching := wasQueued || slices.ContainsFunc(x.records, func(record runner.Record) bool { return record.Detached() })
 		x.records = nil
+		x.run.Input = ""
 		switch {
 		case untouched:
 		case onlyWatching && !x.progressed:

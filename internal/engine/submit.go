@@ -43,15 +43,22 @@ func (c *Change) submit(submissions []*submission) error {
 	if err != nil {
 		return err
 	}
-	triggers, err := c.open(c.tx.LockFlowTriggers(flowIDs...))
+	triggers, err := c.tx.LockFlowTriggers(slices.Compact(flowIDs)...)
 	if err != nil {
 		return err
 	}
-	submitter := submitter{Change: c, live: live, triggers: triggers, keyed: map[requestKey]*store.Run{}}
+	if _, err := c.openWith(triggers, c.loadWithoutLanes); err != nil {
+		return err
+	}
+	submitter := submitter{Change: c, live: live, triggers: triggers, queued: map[int64]int{}}
+	if err := submitter.loadKeys(submissions); err != nil {
+		return err
+	}
 	for _, s := range submissions {
 		if err := submitter.admit(s); err != nil {
 			return err
 		}
+		submitter.toCome -= len(s.batch.Requests)
 	}
 	if err := c.tx.AdvanceTriggers(submitter.counted); err != nil {
 		return err
@@ -69,8 +76,13 @@ type submitter struct {
 	live map[int64]int64
 	// triggers is those of the batches' flows, and counted those of them whose counts have changed.
 	triggers, counted []*store.Trigger
-	// keyed is the rows with a key that are not stored yet.
+	// keyed is the rows that have the batches' keys, stored or not.
 	keyed map[requestKey]*store.Run
+	// queued counts, for some lanes, the runs that have yet to start.
+	queued map[int64]int
+	// ids is those that are reserved for the requests toCome.
+	ids    []int64
+	toCome int
 }
 
 type requestKey struct {
@@ -93,14 +105,15 @@ func (b *submitter) admit(s *submission) error {
 	if s.refusal != nil {
 		return nil
 	}
-	fresh, err := b.freshRequests(s)
-	if err != nil {
-		return err
+	fresh := b.freshRequests(s)
+	if len(fresh) == 0 {
+		return nil
 	}
-	if len(fresh) > 0 {
-		err = b.passFreezeByHand(s.batch, t)
+	err := b.passFreezeByHand(s.batch, t)
+	if err == nil {
+		err = b.makeRoom(a, len(fresh))
 	}
-	if _, frozen := errors.AsType[FrozenError](err); frozen {
+	if _, frozen := errors.AsType[FrozenError](err); frozen || errors.Is(err, ErrQueueFull) {
 		s.receipts = nil
 		s.refusal = err
 		return nil
@@ -108,20 +121,22 @@ func (b *submitter) admit(s *submission) error {
 	if err != nil {
 		return err
 	}
-	a.lane, err = b.lane(a.template.LaneID)
+	laneLoaded, err := b.loadLane(a)
 	if err != nil {
 		return err
 	}
 	// With IDs from the start, a request can name or replace the one before it.
-	a.ids, err = b.tx.NewRunIDs(len(fresh))
+	a.ids, err = b.takeIDs(len(fresh))
 	if err != nil {
 		return err
 	}
-	if s.batch.Source == ledger.Backfill && len(fresh) > 0 {
+	if s.batch.Source == ledger.Backfill {
 		a.template.RelatedID = a.ids[0]
 	}
 	a.admit(fresh)
-	b.lanes[a.template.LaneID] = a.lane
+	if laneLoaded {
+		b.lanes[a.template.LaneID] = a.lane
+	}
 	b.unsaved.add(a.decision, a.template.LaneID)
 	b.giveReceipts(s, a.rows)
 	if s.batch.ByHand == nil && len(a.rows) > 0 {
@@ -136,7 +151,7 @@ func (b *submitter) admit(s *submission) error {
 // triggerOf returns the row of a batch's trigger, live or not, or nil.
 func (b *submitter) triggerOf(batch trigger.Batch) *store.Trigger {
 	for _, t := range b.triggers {
-		if t.FlowID == batch.FlowID && t.Name == batch.Trigger && !t.Trial {
+		if t.FlowID == batch.FlowID && t.Name == batch.Trigger && t.Trial == batch.Trial {
 			return t
 		}
 	}
@@ -158,12 +173,15 @@ func (b *submitter) admissionFor(batch trigger.Batch, t *store.Trigger) (*admiss
 	a := &admission{now: b.now, pauses: b.globalPauses, outage: &b.outage}
 	a.freezes = b.freezes.For(v.tags)
 	a.template = v.rowTemplate(batch.FlowID, batch.Trigger, batch.Source)
+	if batch.Trial {
+		a.template.Source = ledger.Trial
+	}
 	if t != nil {
 		a.pauses = b.pausesOf(t)
 		a.template.LastSuccessAt = t.LastSuccessAt
 	}
 	// A draft that is run by hand is in nobody's way.
-	if t != nil && v.number > 0 {
+	if t != nil && (v.number > 0 || batch.Trial) {
 		a.template.TriggerID = t.ID
 		a.template.LaneID = batch.Lane.Of(t.ID)
 	}
@@ -201,16 +219,13 @@ func (b *submitter) versionFor(batch trigger.Batch, t *store.Trigger) *version {
 }
 
 // freshRequests marks the duplicates among a submission's receipts, and returns the other requests with their times filled in.
-func (b *submitter) freshRequests(s *submission) ([]trigger.Request, error) {
+func (b *submitter) freshRequests(s *submission) []trigger.Request {
 	s.receipts = make([]trigger.Receipt, len(s.batch.Requests))
 	inBatch := map[string]bool{}
 	var fresh []trigger.Request
 	for i, request := range s.batch.Requests {
 		if request.Key != "" {
-			earlier, err := b.rowWithKey(keyOf(s.batch, request))
-			if err != nil {
-				return nil, err
-			}
+			earlier := b.keyed[keyOf(s.batch, request)]
 			if earlier != nil || inBatch[request.Key] {
 				s.receipts[i] = trigger.Receipt{Row: earlier, Duplicate: true}
 				continue
@@ -221,19 +236,37 @@ func (b *submitter) freshRequests(s *submission) ([]trigger.Request, error) {
 		request.DueAt = cmp.Or(request.DueAt, b.now)
 		fresh = append(fresh, request)
 	}
-	return fresh, nil
+	return fresh
 }
 
-// rowWithKey is nil if there is none.
-func (b *submitter) rowWithKey(key requestKey) (*store.Run, error) {
-	if row := b.keyed[key]; row != nil {
-		return row, nil
+// loadKeys finds the stored rows that have the batches' keys, with one query for each trigger. It also counts the requests.
+func (b *submitter) loadKeys(submissions []*submission) error {
+	// These are by flow and trigger alone.
+	keys := map[requestKey][]string{}
+	for _, s := range submissions {
+		b.toCome += len(s.batch.Requests)
+		owner := keyOf(s.batch, trigger.Request{})
+		for _, request := range s.batch.Requests {
+			if request.Key != "" {
+				keys[owner] = append(keys[owner], request.Key)
+			}
+		}
 	}
-	row, err := b.tx.RunWithKey(key.flowID, key.trigger, store.HashKey(key.key))
-	if errors.Is(err, store.ErrNotFound) {
-		return nil, nil
+	b.keyed = map[requestKey]*store.Run{}
+	for owner, asked := range keys {
+		hashes := make([]string, len(asked))
+		for i, key := range asked {
+			hashes[i] = store.HashKey(key)
+		}
+		rows, err := b.tx.RunsWithKeys(owner.flowID, owner.trigger, hashes)
+		if err != nil {
+			return err
+		}
+		for i, key := range asked {
+			b.keyed[requestKey{owner.flowID, owner.trigger, key}] = rows[hashes[i]]
+		}
 	}
-	return row, err
+	return nil
 }
 
 // giveReceipts deals out the rows, which answer the requests that are no duplicates, in order.

@@ -8,6 +8,12 @@ type AddressedSpec interface {
 	AddressRoot() string
 }
 
+// A SecretSpec is that of a kind of trigger which may use a stored secret. Naming one takes the same right as in a step.
+type SecretSpec interface {
+	// SecretName is "" if the trigger uses none.
+	SecretName() string
+}
+
 // AddressRoot is the path under which the trigger has a secret address, or "" if it has none.
 // The secret is no part of a document, so that exports and copies never hold it.
 func (t Trigger) AddressRoot() string {

@@ -36,9 +36,17 @@ func (s *Step) Refs() []expression.Ref {
 	return all
 }
 
-// Secrets lists the secrets that the document names, in order. A run is given these and no others,
+// Secrets lists the secrets that the document names, in order. A run is given those of its steps and no others,
 // so no expression reaches another, however it is written.
-func (d Document) Secrets() []string { return NamesUnder("secrets", d.refs()) }
+func (d Document) Secrets() []string {
+	refs := d.refs()
+	for _, t := range d.Triggers {
+		if spec, may := t.Spec.(SecretSpec); may && spec.SecretName() != "" {
+			refs = append(refs, expression.Ref{Path: []string{"secrets", spec.SecretName()}})
+		}
+	}
+	return NamesUnder("secrets", refs)
+}
 
 // StepCalendars lists the calendars that the document's expressions name, as they are stored.
 func (d Document) StepCalendars() []string {

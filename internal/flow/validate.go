@@ -34,7 +34,7 @@ type Env struct {
 }
 
 func (e Env) forSteps() step.Env {
-	return step.Env{Now: e.Now, Channels: e.Channels, Recipients: e.Recipients, NoCommands: e.NoCommands, OnServer: e.OnServer}
+	return step.Env{Now: e.Now, Channels: e.Channels, Secrets: e.Secrets, Recipients: e.Recipients, NoCommands: e.NoCommands, OnServer: e.OnServer}
 }
 
 const (

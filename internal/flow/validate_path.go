@@ -15,7 +15,7 @@ import (
 
 // The fields of $, $.fire and $.planned.
 var (
-	rootFields    = []string{"inputs", "trigger", "fire", "planned", "steps", "vars", "state", "secrets", "run", "flow", "item"}
+	rootFields    = []string{"inputs", "trigger", "request", "fire", "planned", "steps", "vars", "state", "secrets", "run", "flow", "item"}
 	FireFields    = []string{"scheduledAt", "timezone", "previousScheduledAt", "lastSuccessAt", "source", "trigger"}
 	PlannedFields = []string{"timestamp", "Readable date", "Readable time", "Day of week", "Year", "Month", "Day of month", "Hour", "Minute", "Second", "Timezone"}
 )
@@ -57,6 +57,8 @@ func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 		return c.checkInputRef(ref)
 	case "trigger":
 		return c.checkInput(ref)
+	case "request":
+		return c.checkRequest(ref)
 	case "fire":
 		return within(ref.Path, 1, FireFields)
 	case "planned":
@@ -158,6 +160,17 @@ func (c *pathChecker) checkInput(ref expression.Ref) error {
 		}
 	}
 	return fmt.Errorf("%w (it is the trigger's input)", err)
+}
+
+func (c *pathChecker) checkRequest(ref expression.Ref) error {
+	takesRequests := func(t Trigger) bool { return !t.IsSchedule() && t.AddressRoot() != "" }
+	if !ref.Optional && !slices.ContainsFunc(c.doc.Triggers, takesRequests) {
+		return errors.New("$.request exists only in a flow that has a webhook trigger")
+	}
+	if len(ref.Path) > 1 && ref.Path[1] == "body" {
+		return errors.New("$.request.body does not exist; the body is $.trigger")
+	}
+	return within(ref.Path, 1, []string{"headers", "query"})
 }
 
 // InputValue is what a run receives as $.trigger.

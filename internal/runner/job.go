@@ -25,6 +25,8 @@ type Job struct {
 	Records []Record
 	// Unread, if set, stands in for Records that are large.
 	Unread *Unread
+	// UnreadInput, if set, stands in for a Fire.Input that is large.
+	UnreadInput *UnreadInput
 	// Entry says how the run came to be picked up.
 	Entry Entry
 	// Stop is closed when the server is stopping: steps in flight finish, and no more begin.
@@ -52,6 +54,8 @@ type Fire struct {
 	Input string
 	// Inputs is JSON that is $.inputs in place of the trigger's values and the defaults, or "".
 	Inputs string
+	// Request is from StoredRequest, or is "".
+	Request string
 }
 
 // Entry says what may have happened to a run since its last record.

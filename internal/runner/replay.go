@@ -13,6 +13,7 @@ type history []Record
 // replay sets the run up and brings it to where its records left it.
 func (r *run) replay() {
 	r.makeTasks()
+	r.maskRequest()
 	if len(r.job.Records) == 0 && r.job.Entry != Recovered {
 		return
 	}

@@ -111,6 +111,9 @@ func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Jou
 		current.mask = current.secretMask
 	}
 	defer current.release()
+	if result, done := current.readLargeInput(); !done {
+		return result
+	}
 	if job.Unread == nil {
 		current.replay()
 	} else if result, done := current.replayUnread(); !done {

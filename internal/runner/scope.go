@@ -21,6 +21,12 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 		if err != nil {
 			return nil, err
 		}
+		if r.program.reads("request") {
+			root["request"], err = r.openRequest()
+			if err != nil {
+				return nil, err
+			}
+		}
 		root["steps"] = r.stepOutputs()
 		if r.program.reads("run") || r.program.reads("flow") {
 			r.job.Name.AddTo(root, r.program.name, r.config.BaseURL)

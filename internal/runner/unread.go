@@ -19,15 +19,12 @@ var ErrTryLater = errors.New("the records cannot be read now")
 
 // replayUnread is replay for large records. Unless it is done, the run is left with the result.
 func (r *run) replayUnread() (result Result, done bool) {
-	// The wait belongs to no step, so it has a task of its own, which leaves no record.
-	reading := &task{compiledStep: &compiledStep{}}
-	defer func() { reading.reserved.Release() }()
-	r.standing.beginAttempt()
-	err := r.newPerformance(r.ctx, reading).Reserve(capacity.ParsedSize * r.job.Unread.Bytes)
-	r.standing.finishAttempt(true)
-	if err != nil || !r.mayBegin() {
+	reading, granted := r.reserveToRead(r.job.Unread.Bytes)
+	defer reading.reserved.Release()
+	if !granted {
 		return Result{Status: Waiting, WakeAt: r.config.Now()}, false
 	}
+	var err error
 	r.job.Records, err = r.job.Unread.Read(r.ctx)
 	if errors.Is(err, ErrTryLater) {
 		return Result{Status: Waiting, WakeAt: r.config.Now().Add(time.Second)}, false
@@ -43,6 +40,42 @@ func (r *run) replayUnread() (result Result, done bool) {
 		}
 	}
 	r.dropUnneeded()
+	return Result{}, true
+}
+
+// reserveToRead waits for the memory that so many bytes of JSON take once they are parsed.
+// The wait belongs to no step, so it has a task of its own, which leaves no record.
+func (r *run) reserveToRead(bytes int) (reading *task, granted bool) {
+	reading = &task{compiledStep: &compiledStep{}}
+	r.standing.beginAttempt()
+	err := r.newPerformance(r.ctx, reading).Reserve(capacity.ParsedSize * bytes)
+	r.standing.finishAttempt(true)
+	return reading, err == nil && r.mayBegin()
+}
+
+// An UnreadInput is a run's input, which is read once there is memory for it.
+type UnreadInput struct {
+	Bytes int
+	Read  func(context.Context) (string, error)
+}
+
+// readLargeInput puts a large input on the run's account, unless no step reads it. Unless it is done, the run is left with the result.
+func (r *run) readLargeInput() (result Result, done bool) {
+	unread := r.job.UnreadInput
+	if unread == nil || !r.program.reads("trigger") {
+		return Result{}, true
+	}
+	reading, granted := r.reserveToRead(unread.Bytes)
+	defer reading.reserved.Release()
+	if !granted {
+		return Result{Status: Waiting, WakeAt: r.config.Now()}, false
+	}
+	var err error
+	r.job.Fire.Input, err = unread.Read(r.ctx)
+	if err != nil {
+		return Result{Status: Waiting, WakeAt: r.config.Now().Add(time.Second)}, false
+	}
+	r.keep(reading, capacity.ParsedSize*unread.Bytes)
 	return Result{}, true
 }
 

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/flow"
+	"belfry/internal/secret"
 )
 
 // Values returns $ as a run with these records sees it, for showing: secrets are masked, and
@@ -12,6 +13,10 @@ import (
 func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
 	program := Program{triggers: triggersOf(doc)}
 	root, _, _ := program.trigger(fire.Trigger).values(fire, func(...string) bool { return true })
+	if fire.Request != "" {
+		root["trigger"], _ = secret.Conceal(root["trigger"])
+		root["request"], _ = fire.shownRequest()
+	}
 	histories := map[string]history{}
 	for _, record := range records {
 		histories[record.Step] = append(histories[record.Step], record)

@@ -15,6 +15,8 @@ type Env struct {
 	Channels func(name string) bool
 	// Recipients says why a step may not send to these addresses through a channel. It is nil where that cannot be known.
 	Recipients func(channel string, to []*mail.Address) error
+	// Secrets is as Channels.
+	Secrets    func(name string) bool
 	NoCommands bool
 	// OnServer is set if this machine is the one that will run the step, and so may be looked at.
 	OnServer bool

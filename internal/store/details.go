@@ -50,7 +50,7 @@ func (tx *Tx) CountDetails(ended []*Run) error {
 		SELECT id, flow_id, status <> 'succeeded', finished_at, bytes FROM (
 			SELECT run_id, SUM(size) AS bytes FROM (
 				SELECT run_id, octet_length(data) AS size FROM step_records WHERE @these
-				UNION ALL SELECT run_id, octet_length(input) + octet_length(inputs) FROM run_inputs WHERE @these
+				UNION ALL SELECT run_id, `+inputSize+` FROM run_inputs WHERE @these
 			) parts GROUP BY run_id HAVING SUM(size) >= @least
 		) sizes CROSS JOIN runs WHERE id = run_id
 		ON CONFLICT (run_id) DO NOTHING RETURNING flow_id, bytes`,
@@ -202,7 +202,7 @@ func (tx *Tx) DropDetails(droppings []Dropping, cause ledger.DropCause, now ledg
 // dropInputs leaves short inputs, so that their runs can still be repeated, and every deduplication key.
 func (tx *Tx) dropInputs(runIDs []int64) error {
 	var dropped []int64
-	err := tx.db.Raw("UPDATE run_inputs SET input = '', inputs = '' WHERE ? AND octet_length(input) + octet_length(inputs) >= ? RETURNING run_id",
+	err := tx.db.Raw("UPDATE run_inputs SET input = '', inputs = '', request = '' WHERE ? AND "+inputSize+" >= ? RETURNING run_id",
 		tx.among("run_id", runIDs), SmallDetails).Scan(&dropped).Error
 	if err != nil || len(dropped) == 0 {
 		return err

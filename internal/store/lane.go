@@ -60,6 +60,12 @@ func (r *Reader) RunsInLanes(lanes []int64) ([]*Run, error) {
 		Where("finished_at = 0").Where(r.among("lane", lanes)).Order("lane, blocked, id"))
 }
 
+// CountQueued counts the runs in a lane that have yet to start.
+func (r *Reader) CountQueued(lane int64) (count int, err error) {
+	err = r.db.Raw("SELECT COUNT(*) FROM runs WHERE finished_at = 0 AND lane = ? AND status = 'queued'", lane).Row().Scan(&count)
+	return count, err
+}
+
 // LockRunsInLanes locks the unfinished runs of a flow that are in these lanes.
 func (tx *EngineTx) LockRunsInLanes(flowID int64, lanes []int64) ([]*Run, error) {
 	return scanAll[Run](tx.lockingUnfinished(flowID).Where(tx.among("lane", lanes)))

@@ -142,7 +142,11 @@ func (tx *Tx) ForgetSnapshots(ids []int64) error {
 
 // ForgetFlow deletes all that is left of a deleted flow that has no runs.
 func (tx *Tx) ForgetFlow(id int64) error {
-	for _, table := range []string{"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries", "lock_holders", "handoffs", "periods", "flow_details", "monitors"} {
+	tables := []string{
+		"triggers", "versions", "drafts", "flow_words", "troubles", "activations", "expiries", "lock_holders", "handoffs", "periods", "flow_details",
+		"monitors", "webhook_samples", "webhook_refusals",
+	}
+	for _, table := range tables {
 		if err := tx.db.Exec("DELETE FROM "+table+" WHERE flow_id = ?", id).Error; err != nil {
 			return fmt.Errorf("deleting a flow's %s: %w", table, err)
 		}

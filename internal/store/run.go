@@ -59,6 +59,8 @@ type Run struct {
 	KeyHash string `gorm:"-"`
 	// Inputs is JSON that the run sees as $.inputs in place of its trigger's values, or "". It is stored and read with Input.
 	Inputs string `gorm:"-"`
+	// Request is what the run sees as $.request, or "". It too is stored and read with Input.
+	Request string `gorm:"-"`
 
 	// Queue names the kind of room that a server needs for the run, such as "commands". Most need none, and have "".
 	Queue string

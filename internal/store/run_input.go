@@ -4,9 +4,15 @@ import (
 	"crypto/sha256"
 	"encoding/hex"
 	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strings"
+
+	"gorm.io/gorm"
 )
 
-// A runInput holds the Input, Inputs and KeyHash of a Run that has any.
+// A runInput holds the Input, Inputs, Request and KeyHash of a Run that has any.
 type runInput struct {
 	RunID       int64 `gorm:"primaryKey;autoIncrement:false"`
 	FlowID      int64
@@ -14,7 +20,11 @@ type runInput struct {
 	KeyHash     string
 	Input       string
 	Inputs      string
+	Request     string
 }
+
+// inputSize is the bytes of a runInput.
+const inputSize = "octet_length(input) + octet_length(inputs) + octet_length(request)"
 
 // KeysByHand stands in the place of a trigger's name for the keys of runs that people ask for. No trigger has this name.
 const KeysByHand = ""
@@ -31,10 +41,11 @@ func HashKey(key string) string {
 func (tx *EngineTx) addInputs(runs []*Run) error {
 	var inputs []*runInput
 	for _, run := range runs {
-		if run.Input == "" && run.Inputs == "" && run.KeyHash == "" {
+		if run.Input == "" && run.Inputs == "" && run.Request == "" && run.KeyHash == "" {
 			continue
 		}
 		row := &runInput{RunID: run.ID, FlowID: run.FlowID, TriggerName: run.TriggerName, KeyHash: run.KeyHash, Input: run.Input, Inputs: run.Inputs}
+		row.Request = run.Request
 		if run.ByHand() {
 			row.TriggerName = KeysByHand
 		}
@@ -47,21 +58,38 @@ func (tx *EngineTx) addInputs(runs []*Run) error {
 	return err
 }
 
-// LoadInputs fills in the Input and Inputs of runs.
+// LoadInputs fills in the Input, Inputs and Request of runs.
 func (r *Reader) LoadInputs(runs ...*Run) error {
+	_, err := r.LoadSmallInputs(math.MaxInt32, runs...)
+	return err
+}
+
+// LoadSmallInputs is LoadInputs, but leaves out each Input of more than most bytes. It returns the sizes of those, by run.
+func (r *Reader) LoadSmallInputs(most int, runs ...*Run) (large map[int64]int, err error) {
 	if len(runs) == 0 {
-		return nil
+		return nil, nil
 	}
-	stored, err := scanAll[runInput](r.db.Select("run_id, input, inputs").Where(r.among("run_id", RunIDs(runs))))
-	inputs := make(map[int64]runInput, len(stored))
+	type sizedInput struct {
+		RunID, Size            int64
+		Input, Inputs, Request string
+	}
+	// Neither database reads a long value to tell its length.
+	stored, err := scanAll[sizedInput](r.db.Raw(`SELECT run_id, CAST(octet_length(input) AS BIGINT) AS size,
+		CASE WHEN octet_length(input) > ? THEN '' ELSE input END AS input, inputs, request FROM run_inputs WHERE ?`, most, r.among("run_id", RunIDs(runs))))
+	inputs := make(map[int64]sizedInput, len(stored))
+	large = map[int64]int{}
 	for _, row := range stored {
 		inputs[row.RunID] = *row
+		if int(row.Size) > most {
+			large[row.RunID] = int(row.Size)
+		}
 	}
 	for _, run := range runs {
 		run.Input = inputs[run.ID].Input
 		run.Inputs = inputs[run.ID].Inputs
+		run.Request = inputs[run.ID].Request
 	}
-	return err
+	return large, err
 }
 
 // RunWithKey returns the row that a trigger has for a KeyHash, or ErrNotFound.
@@ -69,6 +97,30 @@ func (r *Reader) RunWithKey(flowID int64, triggerName, keyHash string) (*Run, er
 	keyed := r.db.Model(&runInput{}).Select("run_id").
 		Where("key_hash <> '' AND flow_id = ? AND trigger_name = ? AND key_hash = ?", flowID, triggerName, keyHash)
 	return scanOne[Run](r.db.Where("id = (?)", keyed))
+}
+
+// RunsWithKeys is RunWithKey for many at once. The result is by KeyHash.
+func (r *Reader) RunsWithKeys(flowID int64, triggerName string, keyHashes []string) (map[string]*Run, error) {
+	// One parameter for any number of them, so that the statement is always the same.
+	among := gorm.Expr("key_hash IN (SELECT value FROM json_each(?))", `["`+strings.Join(keyHashes, `","`)+`"]`)
+	if r.postgres {
+		among = gorm.Expr("key_hash = ANY(CAST(? AS TEXT[]))", "{"+strings.Join(keyHashes, ",")+"}")
+	}
+	known, err := scanAll[runInput](r.db.Raw("SELECT run_id, key_hash FROM run_inputs WHERE key_hash <> '' AND flow_id = ? AND trigger_name = ? AND ?",
+		flowID, triggerName, among))
+	if err != nil || len(known) == 0 {
+		return nil, err
+	}
+	hashes := map[int64]string{}
+	for _, row := range known {
+		hashes[row.RunID] = row.KeyHash
+	}
+	runs, err := scanAll[Run](r.db.Where(r.among("id", slices.Collect(maps.Keys(hashes)))))
+	found := map[string]*Run{}
+	for _, run := range runs {
+		found[hashes[run.ID]] = run
+	}
+	return found, err
 }
 
 func (tx *Tx) deleteInputs(runIDs []int64) error {

@@ -11,6 +11,8 @@ type Batch struct {
 	// Trigger is the trigger's id in the document. It must be live and of the kind that has Source, unless ByHand is set.
 	Trigger string
 	Source  ledger.Source
+	// Trial asks for runs of the draft that is on trial, in place of the live version.
+	Trial bool
 	// Lane is where the runs count as overlapping one another. The zero value is the trigger's own.
 	Lane     store.Lane
 	Requests []Request
@@ -42,6 +44,8 @@ type Request struct {
 	At, DueAt ledger.Millis
 	// Input is JSON that the run sees as $.trigger, or "".
 	Input string
+	// HTTP is what runner.StoredRequest gave, which the run sees as $.request, or "".
+	HTTP string
 	// Inputs is what flow.Inputs.Check gave, which the run sees as $.inputs. With "" it has its trigger's values and the defaults.
 	Inputs string
 	// Key, in a Batch, makes a repeat harmless: while the trigger has a row with the same key, nothing is added.

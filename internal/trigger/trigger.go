@@ -94,6 +94,9 @@ type Policy struct {
 	EndlessQueue bool
 	// QueuesWhilePaused has a request wait for the end of a pause or a freeze.
 	QueuesWhilePaused bool
+	// RefusesWhenFull is for a sender who can try again. Once QueueLimit runs wait for the end of a pause or a freeze,
+	// or for their turn, a batch is refused and leaves no row. Until then, a pause or a freeze skips none for overlap.
+	RefusesWhenFull bool
 	// MaxRuns bounds the runs that the trigger ever starts; 0 is no limit.
 	MaxRuns int
 	// AwaitsPings says that the job runs elsewhere: each of a Timetable's times waits for its ping for Grace, and starts nothing.

@@ -27,6 +27,19 @@ func (v *Vault) Holds(row *store.Secret, value string) bool {
 // published gets no value that editors never had: the secret may have been made, or closed and replaced, since.
 func (v *Vault) Secrets(ctx context.Context, version int64, names []string) (map[string]string, error) {
 	r := v.store.Read(context.WithoutCancel(ctx))
+	return v.secretsFor(r, names, func() (bool, error) { return r.IsByEditor(version) })
+}
+
+// SecretsForSample is Secrets for whoever waits for a sample of a trigger that is only in the draft.
+func (v *Vault) SecretsForSample(ctx context.Context, flowID int64, trigger string, names []string) (map[string]string, error) {
+	r := v.store.Read(ctx)
+	return v.secretsFor(r, names, func() (bool, error) {
+		sample, err := r.WebhookSample(flowID, trigger)
+		return sample.ByEditor, err
+	})
+}
+
+func (v *Vault) secretsFor(r *store.Reader, names []string, isByEditor func() (bool, error)) (map[string]string, error) {
 	rows, err := r.SealedSecrets(names)
 	if err != nil {
 		return nil, err
@@ -35,7 +48,7 @@ func (v *Vault) Secrets(ctx context.Context, version int64, names []string) (map
 	if closed < 0 {
 		return v.openSecrets(rows)
 	}
-	byEditor, err := r.IsByEditor(version)
+	byEditor, err := isByEditor()
 	if err != nil {
 		return nil, err
 	}

@@ -20,7 +20,7 @@ type ListedRun struct {
 	Flow          string        `json:"flow" doc:"The flow's slug."`
 	Version       int64         `json:"version" doc:"0 for a run of a draft."`
 	Trigger       string        `json:"trigger"`
-	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial,monitor,after"`
+	Source        ledger.Source `json:"source" enum:"schedule,catch_up,manual,backfill,trial,monitor,after,webhook"`
 	Status        ledger.Status `json:"status" enum:"queued,running,waiting,succeeded,failed,canceled,interrupted,skipped,missed"`
 	Reason        string        `json:"reason"`
 	QueuedFor     string        `json:"queued_for,omitempty" doc:"What the run lacks, such as a command slot, memory or room on the server."`
@@ -50,6 +50,7 @@ type Run struct {
 	ExitCode *int            `json:"exit_code,omitempty" doc:"What a monitor's job reported. Its log is that of its one step, job."`
 	After    []LinkedRun     `json:"after,omitempty" doc:"The successes of other flows that it was started for."`
 	LedTo    []LinkedRun     `json:"led_to,omitempty" doc:"The rows that other flows made for its success."`
+	Delivery *Delivery       `json:"delivery,omitempty" doc:"What a webhook was sent."`
 	Steps    []Attempt       `json:"steps"`
 }
 
@@ -103,7 +104,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 	})
 	return ok(Run{
 		ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(),
-		ExitCode: run.ExitCode(), After: each(run.After, linkedRun), LedTo: each(run.LedTo, linkedRun), Steps: steps,
+		ExitCode: run.ExitCode(), After: each(run.After, linkedRun), LedTo: each(run.LedTo, linkedRun), Delivery: deliveryOf(run.Fire()), Steps: steps,
 	}, err)
 }
 

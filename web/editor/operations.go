@@ -38,6 +38,9 @@ var operations = map[string]operation{
 
 	"ask-rotate-address": editing((*flowRequest).askRotateAddress),
 	"rotate-address":     editing((*flowRequest).rotateAddress),
+	"catch-sample":       editing((*flowRequest).catchSample),
+	"stop-catching":      editing((*flowRequest).stopCatching),
+	"forget-sample":      editing((*flowRequest).forgetSample),
 
 	"restore":             editing(ofWholeDraft((*flowRequest).restore)),
 	"ask-insert":          editing((*flowRequest).askInsert),

@@ -68,7 +68,9 @@ type flowRequest struct {
 	// fresh is set if the selected step has just been added.
 	fresh  bool
 	dialog templ.Component
-	status int
+	// listening is set if the selected trigger waits for a sample.
+	listening bool
+	status    int
 }
 
 func (s *pages) openFlow(c echo.Context, tab string) (*flowRequest, error) {
@@ -197,6 +199,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 	page.Freezes = f.Freezes
 	page.DraftOnlyWatches = f.Draft.OnlyWatches()
 	page.LiveOnlyWatches = f.Live != nil && f.Live.OnlyWatches()
+	page.Listening = r.listening
 	if f.Live != nil && f.Differs {
 		page.Changes = len(diff.Between(*f.Live, f.Draft))
 	}

@@ -52,10 +52,14 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 		return nil, err
 	}
 	address, err := r.triggerAddress(p, t)
+	if err != nil {
+		return nil, err
+	}
 	common := templates.TriggerView{
 		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address, Zone: triggerform.Location(t.Schedule),
 		Form:   templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
 		Inputs: triggerInputs(p, t), MayRun: r.mayNotRun() == nil,
 	}
+	common.Webhook, err = r.webhookView(t, address)
 	return templates.SpecTriggerPanel(common, form, t.Spec.Form()), err
 }

@@ -73,7 +73,11 @@ func (s *pages) showStepValues(c echo.Context) error {
 	}
 	rights := s.App.Flows.Rights(r.ctx, r.who)
 	secrets = slices.DeleteFunc(secrets, func(secret *settings.Secret) bool { return !rights.UseSecret(secret.Name) })
-	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run), secrets)}
+	sample, err := r.sampleFor(run)
+	if err != nil {
+		return err
+	}
+	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run, sample), secrets)}
 	kept, err := r.keptValueGroups()
 	if err != nil {
 		return err
@@ -105,7 +109,8 @@ func laidOut(data json.RawMessage) string {
 }
 
 // sampleValues returns $ as the run saw it, but with the draft's input; without a run, as one begun now would.
-func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
+// A webhook's sample, if one is given, takes the place of what the run received.
+func (r *flowRequest) sampleValues(run *history.Run, sample runner.Fire) map[string]any {
 	doc := r.flow.Draft
 	fire := runner.Fire{Source: string(ledger.Manual), ScheduledAt: r.App.Now()}
 	var records []runner.Record
@@ -114,6 +119,10 @@ func (r *flowRequest) sampleValues(run *history.Run) map[string]any {
 		name.RunID = run.ID
 		fire = run.Fire()
 		records = run.Records
+	}
+	if sample.Request != "" {
+		fire.Input = sample.Input
+		fire.Request = sample.Request
 	}
 	if len(doc.Triggers) > 0 && edit.TriggerNode(fire.Trigger).Trigger(&doc) < 0 {
 		fire.Trigger = doc.Triggers[0].ID
@@ -156,6 +165,9 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	}
 	add("Inputs", inputPaths(doc.Inputs, root["inputs"]))
 	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
+	if request, has := root["request"]; has {
+		add("The request", pathsIn("$.request", request)[1:])
+	}
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
 	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
 	add("This run", slices.Concat(pathsIn("$.run", root["run"])[1:], pathsIn("$.flow", root["flow"])[1:]))

@@ -35,7 +35,7 @@ func (s *Service) Unapproved(ctx context.Context, who auth.Actor) ([]Unapproved,
 	for _, secret := range secrets {
 		withheld[secret.Name] = !secret.ValueOpened
 	}
-	return unapproved(r, "secrets", withheld, flow.Document.Secrets)
+	return unapproved(r, "secret", withheld, flow.Document.Secrets)
 }
 
 // UnapprovedForConnections is Unapproved for the connections that are kept from versions.

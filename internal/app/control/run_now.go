@@ -17,6 +17,7 @@ import (
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 	"belfry/internal/trigger/manual"
+	"belfry/internal/trigger/webhook"
 )
 
 // A RunRequest says what to run by hand. Its zero value is the live version's first trigger, now.
@@ -159,6 +160,14 @@ func (s *Service) batchFor(r *store.Reader, who auth.Actor, row *store.Flow, ver
 	start := manual.Start{
 		Version: version.Row, Document: &version.Flow, Trigger: triggerID, Actor: who.Name,
 		At: ledger.At(request.At), Inputs: inputs, Key: request.Key,
+	}
+	if t, _ := version.Flow.TriggerByID(triggerID); request.Draft && t.Kind().Name == webhook.Kind.Name {
+		sample, err := r.WebhookSample(row.ID, triggerID)
+		if err != nil {
+			return trigger.Batch{}, err
+		}
+		start.Input = sample.Input
+		start.HTTP = sample.Request
 	}
 	batch, err := start.Batch(s.past(r, now))
 	batch.ByHand.Audit = trigger.Audit{Action: "ran flow", Subject: row.Slug}

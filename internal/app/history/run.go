@@ -28,6 +28,8 @@ type Run struct {
 	Input string
 	// Inputs is JSON with the values of its inputs if it was given its own, or "".
 	Inputs string
+	// Request is as in runner.Fire.
+	Request string
 	// Dropped tells if the details are gone from Records.
 	Dropped ledger.Drop
 	// HeldAfterCrash says that it was recovered from a crash, and waits for a pause of everything to end.
@@ -42,7 +44,7 @@ type Run struct {
 
 // NewRun is a run as it has just been stored, before anything has happened to it.
 func NewRun(row *store.Run, owner authoring.Head, document flow.Document) Run {
-	return Run{Row: rowOf(row, store.Fate{}), Flow: owner, Document: document, Input: row.Input, Inputs: row.Inputs}
+	return Run{Row: rowOf(row, store.Fate{}), Flow: owner, Document: document, Input: row.Input, Inputs: row.Inputs, Request: row.Request}
 }
 
 // InputValues returns $.inputs as it was given, or nil if the flow takes none or they are gone.
@@ -82,7 +84,7 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	if err := r.LoadInputs(row); err != nil {
 		return Run{}, err
 	}
-	run := Run{Row: rowOf(row, fate), Input: row.Input, Inputs: row.Inputs, Flow: authoring.HeadOf(owner, s.Instant())}
+	run := Run{Row: rowOf(row, fate), Input: row.Input, Inputs: row.Inputs, Request: row.Request, Flow: authoring.HeadOf(owner, s.Instant())}
 	// A damaged version or record is what the run's reason tells of, so the run is shown without it.
 	version, err := r.Version(row.VersionID)
 	if err == nil {
@@ -148,7 +150,7 @@ func (s *Service) LatestRun(ctx context.Context, who auth.Actor, f authoring.Flo
 // Fire is the occasion of the run.
 func (r Run) Fire() runner.Fire {
 	return runner.Fire{
-		Trigger: r.TriggerName, Source: string(r.Source), Input: r.Input, Inputs: r.Inputs,
+		Trigger: r.TriggerName, Source: string(r.Source), Input: r.Input, Inputs: r.Inputs, Request: r.Request,
 		ScheduledAt: r.ScheduledAt.Time(), Previous: r.PreviousAt.Time(), LastSuccess: r.LastSuccessAt.Time(),
 	}
 }

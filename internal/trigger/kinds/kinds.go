@@ -6,6 +6,7 @@ import (
 	"belfry/internal/trigger/after"
 	"belfry/internal/trigger/monitor"
 	"belfry/internal/trigger/scheduled"
+	"belfry/internal/trigger/webhook"
 )
 
 // All only ever grows at its end, because stored figures name a kind by its place here.
@@ -13,4 +14,5 @@ var All = trigger.Register(
 	scheduled.Kind,
 	monitor.Kind,
 	after.Kind,
+	webhook.Kind,
 )

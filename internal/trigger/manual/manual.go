@@ -30,8 +30,8 @@ type Start struct {
 	Repeats *store.Run
 	// StandsFor is the row whose time the run makes good if it succeeds, or 0.
 	StandsFor int64
-	// Inputs and Key are as in trigger.Request.
-	Inputs, Key string
+	// These are as in trigger.Request. A start that repeats a row keeps its Input and HTTP.
+	Input, HTTP, Inputs, Key string
 }
 
 // Batch is what to submit, with the flow locked.
@@ -48,13 +48,14 @@ func (s Start) Batch(past scheduled.Past) (trigger.Batch, error) {
 
 func (s Start) request(past scheduled.Past) (trigger.Request, error) {
 	links := &trigger.Links{ScheduledAt: s.At, Repeats: s.Repeats, StandsFor: s.StandsFor}
-	request := trigger.Request{Links: links, Inputs: s.Inputs, Key: s.Key}
+	request := trigger.Request{Links: links, Input: s.Input, HTTP: s.HTTP, Inputs: s.Inputs, Key: s.Key}
 	var err error
 	if s.Repeats == nil {
 		links.PreviousAt, err = past.TimeBefore(cmp.Or(s.At, past.Now), s.Version.FlowID, *s.Document, s.Trigger)
 		return request, err
 	}
 	request.Input = s.Repeats.Input
+	request.HTTP = s.Repeats.Request
 	links.ScheduledAt = s.Repeats.ScheduledAt
 	links.PreviousAt, err = past.TimeBeforeRow(s.Repeats, s.Version)
 	return request, err

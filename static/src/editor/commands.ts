@@ -98,10 +98,11 @@ function keepFresh(): void {
   });
   setInterval(() => {
     const quiet = performance.now() - quietSince;
-    const { running } = state();
-    const due = running
-      ? running !== "waiting" || quiet > waitingPoll
-      : quiet > idlePoll && !panel()?.contains(document.activeElement);
+    const { running, listening } = state();
+    const due =
+      running || listening
+        ? (running && running !== "waiting") || quiet > waitingPoll
+        : quiet > idlePoll && !panel()?.contains(document.activeElement);
     if (polling || !due || !isUndisturbed()) return;
     quietSince = performance.now();
     polling = true;

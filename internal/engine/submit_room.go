@@ -1,0 +1,76 @@
+package engine
+
+import (
+	"errors"
+
+	"belfry/internal/schedule"
+	"belfry/internal/trigger"
+)
+
+// ErrQueueFull is the error of submitting to a trigger that RefusesWhenFull, and is full.
+var ErrQueueFull = errors.New("as many runs are queued as may be")
+
+// stopped reports whether a pause or a freeze keeps the lane's runs from starting.
+func (a *admission) stopped() bool {
+	_, paused := a.pauses.at(a.now)
+	_, frozen := a.freezes.At(a.now)
+	return paused || frozen
+}
+
+// makeRoom applies RefusesWhenFull to so many new requests.
+func (b *submitter) makeRoom(a *admission, requests int) error {
+	if !a.policy.RefusesWhenFull {
+		return nil
+	}
+	stopped := a.stopped()
+	// A run that cannot start is in nobody's way, so the rest line up behind it.
+	if stopped && (a.policy.Overlap == schedule.OverlapSkip || a.policy.Overlap == schedule.OverlapWait) {
+		a.policy.Overlap = schedule.OverlapQueue
+	}
+	if a.policy.Overlap == schedule.OverlapReplace || !stopped && a.policy.Overlap != schedule.OverlapQueue {
+		return nil
+	}
+	lane := a.template.LaneID
+	if _, counted := b.queued[lane]; !counted {
+		queued, err := b.tx.CountQueued(lane)
+		if err != nil {
+			return err
+		}
+		b.queued[lane] = queued
+	}
+	if b.queued[lane]+requests > trigger.QueueLimit {
+		return ErrQueueFull
+	}
+	b.queued[lane] += requests
+	return nil
+}
+
+// loadLane gives an admission its unfinished runs, and reports whether it has. Under overlap: allow
+// nothing depends on them, and a busy trigger may have thousands.
+func (b *submitter) loadLane(a *admission) (loaded bool, err error) {
+	id := a.template.LaneID
+	a.lane, loaded = b.lanes[id]
+	if loaded || a.policy.Overlap == schedule.OverlapAllow {
+		return loaded, nil
+	}
+	a.lane, err = b.lane(id)
+	for _, row := range b.unsaved.rows {
+		if row.LaneID == id && row.Ran() {
+			a.lane = append(a.lane, &row.Run)
+		}
+	}
+	return true, err
+}
+
+// takeIDs reserves IDs for all the requests still to come at once, as each reservation is a statement.
+func (b *submitter) takeIDs(n int) (ids []int64, err error) {
+	if len(b.ids) < n {
+		b.ids, err = b.tx.NewRunIDs(max(n, b.toCome))
+		if err != nil {
+			return nil, err
+		}
+	}
+	ids = b.ids[:n]
+	b.ids = b.ids[n:]
+	return ids, nil
+}
