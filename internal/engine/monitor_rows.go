@@ -217,7 +217,7 @@ func (r *jobRow) addLog(body string) {
 	if len(log) > jobLogLimit {
 		log = "[the start of the log was dropped]\n" + log[len(log)-jobLogLimit:]
 	}
-	r.record.Log = store.Text(log)
+	r.record.Log = log
 }
 
 var recordStatuses = map[ledger.Status]runner.Status{
@@ -226,6 +226,7 @@ var recordStatuses = map[ledger.Status]runner.Status{
 }
 
 func (r *jobRow) encodeRecord() *store.StepRecord {
+	r.record.Log = store.Text(r.record.Log)
 	r.record.Status = recordStatuses[r.run.Status]
 	r.record.StartedAt = r.run.StartedAt.Time()
 	r.record.FinishedAt = r.run.FinishedAt.Time()

@@ -142,7 +142,7 @@ func (j watchedJob) truthsOf(planned ledger.Millis) []ledger.Status {
 		return []ledger.Status{did}
 	case touches(j.unable, planned.Add(watchedGrace-time.Minute)):
 		return []ledger.Status{ledger.Skipped}
-	case pausedLater || touches(j.away, end.Add(time.Minute)):
+	case pausedLater || within(j.away, planned, time.Minute) || touches(j.away, end.Add(time.Minute)):
 		// A suspension that no deadline falls in is known only from the host's clock, which the simulation leaves alone.
 		return []ledger.Status{ledger.Skipped, ledger.Missed, ledger.Failed}
 	}

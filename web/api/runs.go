@@ -111,7 +111,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 // A RunRequest says what to run by hand.
 type RunRequest struct {
 	OverrideRequest
-	Trigger string      `json:"trigger,omitempty" doc:"A trigger's id; by default the first. Only one that is named lends its values to the inputs."`
+	Trigger string      `json:"trigger,omitempty" doc:"A trigger's id; by default the first that is no monitor. Only one that is named lends its values to the inputs."`
 	Inputs  InputValues `json:"inputs,omitempty" doc:"Values for the flow's inputs, by name, each of its own JSON type. Up to 256 KiB in all."`
 	Draft   bool        `json:"draft,omitempty" doc:"Run the draft in place of the live version."`
 	At      Time        `json:"at,omitzero" doc:"Start now, but act as if planned for this time. Only a draft takes a time in the future."`

@@ -140,6 +140,16 @@ func TestAPingOffScheduleIsNoPlannedTime(t *testing.T) {
 	s.admin.Get("/api/v1/flows/backup/why?at=2027-03-01T09:59:00Z").Want(200, "off schedule", `"planned":false`)
 }
 
+func TestAnotherFlowCanFollowAMonitoredJob(t *testing.T) {
+	s := newScene(t)
+	apptest.Publish(t, s.App, "verify", "name: Verify\ntriggers: [{id: a, after: {flows: [backup]}}]\nsteps: [{id: s, set: {a: b}}]")
+	s.clock.Advance(time.Minute)
+	s.post("", "").Want(200)
+	if run := apptest.Await(t, s.App, 2); run.Flow.Slug != "verify" || run.ScheduledAt != s.run(1).PlannedAt {
+		t.Errorf("the next run is %+v", run.Row)
+	}
+}
+
 func TestSettingsThatStartRunsAreRefusedOnAMonitor(t *testing.T) {
 	s := newScene(t)
 	apptest.Save(t, s.App, "backup", strings.Replace(backup, "monitor: true", "monitor: true, overlap: allow, jitter: 1m", 1))

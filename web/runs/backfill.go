@@ -84,7 +84,7 @@ func (s *pages) backfillRequest(c echo.Context, form templates.BackfillForm) (co
 
 func backfillInputs(c echo.Context, form templates.BackfillForm) templates.InputsForm {
 	live := form.Flow.Live
-	trigger := cmp.Or(form.Trigger, flow.SchedulesIn(live.Triggers)[0].ID)
+	trigger := cmp.Or(form.Trigger, flow.FiringSchedulesIn(live.Triggers)[0].ID)
 	return templates.InputsForm{
 		ID: "backfill-inputs", Inputs: live.Inputs, Presets: live.Inputs.Presets(live.InputsOf(trigger)), Values: c.Request().Form, Problems: form.Problems,
 	}
