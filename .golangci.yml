@@ -117,6 +117,7 @@ linters:
             - belfry/internal/notify
             - belfry/internal/outbound
             - belfry/internal/problem
+            - belfry/internal/remote
             - belfry/internal/secret
             - belfry/internal/zone
         connection:
@@ -131,6 +132,7 @@ linters:
             - belfry/internal/oauth
             - belfry/internal/outbound
             - belfry/internal/problem
+            - belfry/internal/remote
             - belfry/internal/secret
         store:
           files: ["**/internal/store/**", "!$test"]
@@ -224,6 +226,7 @@ linters:
             - "**/internal/outbound/**"
             - "**/internal/problem/**"
             - "**/internal/recur/**"
+            - "**/internal/remote/**"
             - "**/internal/version/**"
             - "**/internal/zone/**"
             - "!$test"

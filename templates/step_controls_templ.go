@@ -124,7 +124,7 @@ func stepControl(p StepPanel, control stepform.Control) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		case stepform.Connection:
-			templ_7745c5c3_Err = connectionControl(p.PanelForm, c).Render(ctx, templ_7745c5c3_Buffer)
+			templ_7745c5c3_Err = connectionControl(p, c).Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
 			}

@@ -121,10 +121,13 @@ remove() {
 
 # sweep removes what no Belfry has come back for in 30 days.
 sweep() {
-	find "$root"/belfry-job-* -prune -mtime +30 2>/dev/null | while read -r job; do
-		look "$job"
-		[ "$state" = running ] || remove "$job"
-	done
+	find "$root"/belfry-job-* -prune -mtime +30 2>/dev/null | {
+		trap : PIPE
+		while read -r job; do
+			look "$job"
+			[ "$state" = running ] || remove "$job"
+		done
+	}
 }
 
 piece() { [ ! -s "$1" ] || dd if="$1" bs="$2" skip="$3" count=1 2>/dev/null; }

@@ -51,6 +51,9 @@ func TestTheLogIsLiveAndInOrderAndNoProcessShowsAValue(t *testing.T) {
 	spec.Stdin = "hunter2"
 	job := r.stage(spec)
 	_, err := r.host.Follow(r.Context(), job, func(log Text) {
+		if log.Size == 0 {
+			return
+		}
 		files, _ := filepath.Glob(job.Dir + "/*.*")
 		shown := fmt.Sprint(r.Processes())
 		for _, file := range files {
@@ -58,8 +61,9 @@ func TestTheLogIsLiveAndInOrderAndNoProcessShowsAValue(t *testing.T) {
 			shown += string(text)
 		}
 		r.same(strings.Contains(shown, "hunter2"), false)
-		words := strings.Fields(string(log.Head))
-		r.must(os.WriteFile(filepath.Join(r.Home, words[len(words)-1]), nil, 0o600))
+		for word := range strings.FieldsSeq(string(log.Head)) {
+			r.must(os.WriteFile(filepath.Join(r.Home, word), nil, 0o600))
+		}
 	})
 	r.must(err)
 	r.same(r.finish(job), outcome{End: End{How: Exited}, log: "a\nb\nc\n", stdout: "a\nc\n", stderr: "b\n"})

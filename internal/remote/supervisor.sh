@@ -92,7 +92,7 @@ session() {
 	if [ -z "$pid" ]; then
 		return
 	elif [ -e /proc/self/stat ]; then
-		ids $(grep -ls ") [^Z] [0-9]* [0-9]* $pid " /proc/[0-9]*/stat)
+		ids $(grep -ls -e ") [^Z] [0-9]* [0-9]* $pid " -e ") [^Z] [0-9]* $pid " /proc/[0-9]*/stat)
 	elif group_lives; then
 		echo "-$pid"
 	fi

@@ -24,7 +24,7 @@ const (
 // A watch is how a link tells someone about one job.
 type watch struct {
 	dir string
-	// ended gets the job's state once it is no longer running, and grown a token when its log has changed.
+	// ended gets the job's state once it is no longer running, and grown a token at the first survey and when its log has changed.
 	ended chan string
 	grown chan struct{}
 	// logSize belongs to the survey.
@@ -32,7 +32,7 @@ type watch struct {
 }
 
 func (l *link) watch(job Job) (_ *watch, stop func()) {
-	w := &watch{dir: job.Dir, ended: make(chan string, 1), grown: make(chan struct{}, 1)}
+	w := &watch{dir: job.Dir, ended: make(chan string, 1), grown: make(chan struct{}, 1), logSize: -1}
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	l.watches[w] = struct{}{}

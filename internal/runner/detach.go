@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 	"time"
 
 	"belfry/internal/expression"
@@ -81,6 +82,7 @@ func (r *run) doDetached(ctx context.Context, t *task) {
 	}()
 	p := r.newPerformance(ctx, t)
 	t.call.Timeout = t.timeout
+	t.call.AttemptKey = t.call.Key + "/" + strconv.Itoa(t.record.Seq)
 	t.call.Detach = func(handle string) error { return r.detach(ctx, t, handle) }
 	t.result = t.attempt.Do(p, &t.call)
 	switch err := t.result.Err; {

@@ -107,10 +107,12 @@ type Call struct {
 	Mask *secret.Masker
 	// Progress takes the log so far. It is set for kinds with the trait LiveLog.
 	Progress func(log string)
-	// Detach and Timeout are set for steps with the trait Outlives. Detach stores what a Rejoiner needs to find the
+	// Detach, Timeout and AttemptKey are set for steps with the trait Outlives. Detach stores what a Rejoiner needs to find the
 	// work, which may begin once it returns nil. The attempt keeps to Timeout itself, unless that is 0.
 	Detach  func(handle string) error
 	Timeout time.Duration
+	// AttemptKey is Key for this attempt alone. It is the same if the attempt is begun afresh after a restart.
+	AttemptKey string
 }
 
 // A Result is what came of an attempt. One that failed may still have an output.

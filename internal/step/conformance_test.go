@@ -235,6 +235,9 @@ func TestAStepThatGetsNoAnswerTimesOut(t *testing.T) {
 
 func TestACrashRepeatsOnlyWhatIsSafeToRepeat(t *testing.T) {
 	eachExample(t, flow.OfferedKinds(), func(w *world, example flow.Step) {
+		if example.Traits().Outlives {
+			w.Skip("it is rejoined and never repeated, which the runner's tests check against its host")
+		}
 		w.crashEverywhere(example)
 		example.Idempotent = true
 		w.crashEverywhere(example)

@@ -25,8 +25,8 @@ type Kind struct {
 
 	Traits
 
-	// Unavailable, if set, says why a server does not offer the kind, or "" if it does.
-	Unavailable func(Env) string
+	// Unavailable, if set, says why a server would not run a step of the kind, or "" if it would.
+	Unavailable func(Env, Spec) string
 	// When two people's edits are merged, MergeWhole names the fields that are taken whole from one
 	// side, and MergeByRow the lists that are merged row by row. Maps are otherwise merged name by name.
 	MergeWhole []string

@@ -22,8 +22,10 @@ import (
 	"belfry/internal/connection"
 	"belfry/internal/connection/connectiontest"
 	httpconn "belfry/internal/connection/http"
+	sshconn "belfry/internal/connection/ssh"
 	"belfry/internal/flow"
 	"belfry/internal/notify"
+	"belfry/internal/remote/sshtest"
 	"belfry/internal/runner"
 	"belfry/internal/secret"
 	"belfry/internal/step"
@@ -155,6 +157,9 @@ func (w *world) run(doc flow.Document, from disk, entry runner.Entry) ending {
 	w.Helper()
 	program, err := runner.Compile(doc)
 	w.must(err)
+	if slices.Contains(doc.Connections(), "box") {
+		w.connections.Put("box", sshconn.Kind, sshtest.Start(w, sshtest.Options{}).Settings())
+	}
 	now := start
 	server := runner.New(runner.Config{
 		Now:         func() time.Time { return now },

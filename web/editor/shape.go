@@ -65,12 +65,21 @@ func (r *flowRequest) askInsert() error {
 	return r.answer()
 }
 
+// newStep returns the step that the request asks for, as this person may have it. Saving refuses one that they may not.
+func (r *flowRequest) newStep() (flow.Step, error) {
+	step, err := flowform.NewStep(r.argument("kind"))
+	if err == nil {
+		_ = r.App.Flows.Rights(r.ctx, r.who).Prepare(&step)
+	}
+	return step, err
+}
+
 func (r *flowRequest) insert() error {
-	return r.answerChange(func(doc *flow.Document) error {
-		step, err := flowform.NewStep(r.argument("kind"))
-		if err != nil {
-			return err
-		}
+	step, err := r.newStep()
+	if err != nil {
+		return err
+	}
+	return r.answerChange(func(doc *flow.Document) (err error) {
 		arrow := r.arrow()
 		if r.argument("parallel") != "" {
 			arrow.To = ""
@@ -83,13 +92,11 @@ func (r *flowRequest) insert() error {
 
 // replaceStep gives a placeholder something to do, and keeps its place in the flow.
 func (r *flowRequest) replaceStep() error {
-	return r.answerChange(func(doc *flow.Document) error {
-		step, err := flowform.NewStep(r.argument("kind"))
-		if err != nil {
-			return err
-		}
-		return edit.Replace(doc, r.target(), step)
-	})
+	step, err := r.newStep()
+	if err != nil {
+		return err
+	}
+	return r.answerChange(func(doc *flow.Document) error { return edit.Replace(doc, r.target(), step) })
 }
 
 func (r *flowRequest) move() error {

@@ -2,6 +2,8 @@ package authoring
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"sync"
 
 	"belfry/internal/app/access"
@@ -21,8 +23,9 @@ type Rights struct {
 	// closedConnections is the same for connections.
 	closedConnections func() ([]string, error)
 	// closedChannels lists those for which editors may not name recipients.
-	closedChannels func() ([]string, error)
-	server         step.Env
+	closedChannels  func() ([]string, error)
+	connectionKinds func() (map[string]string, error)
+	server          step.Env
 }
 
 // Rights returns someone's rights as they are now.
@@ -36,7 +39,7 @@ func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
 func RightsIn(r *store.Reader, who auth.Actor) Rights {
 	return Rights{
 		who: who, closedSecrets: sync.OnceValues(r.ClosedSecretNames), closedConnections: sync.OnceValues(r.ClosedConnectionNames),
-		closedChannels: sync.OnceValues(r.ClosedChannelNames),
+		closedChannels: sync.OnceValues(r.ClosedChannelNames), connectionKinds: sync.OnceValues(r.ConnectionKinds),
 	}
 }
 
@@ -82,11 +85,12 @@ func (r Rights) Repeat(f Head, versionID int64, document flow.Document) error {
 
 // Create returns why the person cannot make a flow of a document whose steps will run here, or nil.
 func (r Rights) Create(document flow.Document) error {
-	for _, kind := range document.Kinds() {
+	for _, s := range document.Steps {
+		kind := s.Kind()
 		if kind.Unavailable == nil {
 			continue
 		}
-		if reason := kind.Unavailable(r.server); reason != "" {
+		if reason := kind.Unavailable(r.server, s.Spec); reason != "" {
 			return refusal.New(refusal.ErrForbidden, "%s", reason)
 		}
 	}
@@ -95,7 +99,28 @@ func (r Rights) Create(document flow.Document) error {
 
 // AddStep returns why the person cannot give a flow a step of that kind that will run, or nil.
 func (r Rights) AddStep(kind *step.Kind) error {
-	return r.Create(flow.Document{Steps: []flow.Step{{Spec: kind.New()}}})
+	return r.Prepare(&flow.Step{Spec: kind.New()})
+}
+
+// Prepare gives a new step the first connection that lets the person have it, if they may not without one,
+// as an editor may have a command only on another host. It returns why there is no way, or nil.
+func (r Rights) Prepare(s *flow.Step) error {
+	doc := flow.Document{Steps: []flow.Step{*s}}
+	barred := r.Create(doc)
+	if barred == nil || r.connectionKinds == nil {
+		return barred
+	}
+	for _, field := range s.ConnectionFields() {
+		kinds, _ := r.connectionKinds() // Without them, the refusal stands.
+		for _, name := range slices.Sorted(maps.Keys(kinds)) {
+			*field.Value = name
+			if slices.Contains(field.Kinds, kinds[name]) && r.Create(doc) == nil {
+				return nil
+			}
+		}
+		*field.Value = ""
+	}
+	return barred
 }
 
 // UseAddress returns why the person may not see or replace the secret addresses of a flow's triggers, or nil.

@@ -4,11 +4,13 @@ package kinds
 import (
 	"belfry/internal/connection"
 	httpconn "belfry/internal/connection/http"
+	sshconn "belfry/internal/connection/ssh"
 )
 
 // All is in the order in which the form offers them.
 var All = []*connection.Kind{
 	httpconn.Kind,
+	sshconn.Kind,
 }
 
 // Named returns the kind of that name, or nil.

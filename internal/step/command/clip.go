@@ -109,8 +109,8 @@ func (c *clip) filtered(mask *secret.Masker, filter func(string) string) string 
 	if c.total <= int64(c.limit) {
 		return step.ValidText(filter(string(c.head) + string(c.tail)))
 	}
-	head := filter(string(c.head[:step.LogEdge]))
-	tail := filter(string(c.tail[len(c.tail)-step.LogEdge:]))
+	head := filter(string(c.head[:min(len(c.head), step.LogEdge)]))
+	tail := filter(string(c.tail[max(len(c.tail)-step.LogEdge, 0):]))
 	return step.Cut(head, tail, c.total, mask)
 }
 

@@ -1,4 +1,4 @@
-// Package commandstep is the kind of step that runs a script on the server.
+// Package commandstep is the kind of step that runs a script, on the server or on another host.
 package commandstep
 
 import (
@@ -8,7 +8,9 @@ import (
 	"slices"
 	"strings"
 
+	sshconn "belfry/internal/connection/ssh"
 	"belfry/internal/problem"
+	"belfry/internal/remote"
 	"belfry/internal/step"
 	"belfry/internal/stepform"
 )
@@ -17,8 +19,8 @@ var Kind = &step.Kind{
 	Name:        "command",
 	Label:       "Command",
 	Icon:        "terminal",
-	About:       "Run a script on the server",
-	Doc:         "Run a shell command. Gives exit_code, stdout and stderr.",
+	About:       "Run a script here or on another host",
+	Doc:         "Run a shell command, on the server or on another host. Gives exit_code, stdout and stderr.",
 	New:         func() step.Spec { return &Command{} },
 	Traits:      step.Traits{Queue: step.CommandQueue, Timeout: "24h", LiveLog: true, CleansUp: true},
 	Unavailable: unavailable,
@@ -27,8 +29,8 @@ var Kind = &step.Kind{
 // TurnedOff is why a command step is refused on a server started with --no-commands.
 const TurnedOff = "commands are turned off on this server (--no-commands)"
 
-func unavailable(env step.Env) string {
-	if env.NoCommands {
+func unavailable(env step.Env, spec step.Spec) string {
+	if env.NoCommands && !spec.(*Command).isRemote() {
 		return "Commands are switched off on this server."
 	}
 	return ""
@@ -36,27 +38,53 @@ func unavailable(env step.Env) string {
 
 // Command runs a script.
 type Command struct {
+	Host         string            `json:"host,omitempty" doc:"The ssh connection to the host to run it on. By default it runs on the server."`
 	Run          string            `json:"run" doc:"The command. It is never templated: pass data through env or stdin."`
 	Shell        string            `json:"shell,omitempty" doc:"The shell to run it with. By default the interpreter that a first line such as #!/bin/bash names, or else sh."`
 	Dir          string            `json:"dir,omitempty" doc:"The folder to run it in."`
 	Env          map[string]string `json:"env,omitempty" doc:"Variables by name."`
 	Stdin        string            `json:"stdin,omitempty" doc:"Text for its standard input."`
-	User         string            `json:"user,omitempty" doc:"The account to run it as. By default the server's own; any other needs a server that runs as root."`
+	User         string            `json:"user,omitempty" doc:"The account to run it as. By default the server's own, or the connection's; any other needs that to be root."`
 	LeaveRunning bool              `json:"leave_running,omitempty" doc:"Let what it starts in the background live on after it exits, as under cron."`
 }
 
-func (c *Command) Summary() string { return c.Run }
+func (c *Command) isRemote() bool { return c.Host != "" }
 
-// Caption names the account, as that decides what the command can do.
-func (c *Command) Caption() string {
-	if c.User == "" {
-		return Kind.Label
+// Refine implements step.Refiner. A command on another host gives no power over the server and uses
+// none of its slots. Who may write one is for its connection to say.
+func (c *Command) Refine(traits step.Traits) step.Traits {
+	if c.isRemote() {
+		return step.Traits{OpenToEditors: true, Outlives: true, Timeout: traits.Timeout, LiveLog: true}
 	}
-	return Kind.Label + " as " + c.User
+	return traits
+}
+
+func (c *Command) Summary() string {
+	if c.isRemote() {
+		return c.Host + ": " + c.Run
+	}
+	return c.Run
+}
+
+// Caption names the host and the account, as those decide what the command can do.
+func (c *Command) Caption() string {
+	caption := Kind.Label
+	if c.isRemote() {
+		caption += " on " + c.Host
+	}
+	if c.User != "" {
+		caption += " as " + c.User
+	}
+	return caption
 }
 
 func (c *Command) Form() []stepform.Control {
+	ownAccount := "The server's"
+	if c.isRemote() {
+		ownAccount = "The connection's"
+	}
 	return []stepform.Control{
+		stepform.Connection{Path: "command.host", Label: "Run on", Kinds: []string{sshconn.Kind.Name}, None: "This server", Value: &c.Host},
 		stepform.Text{
 			Path: "command.run", Label: "Command", Value: &c.Run, Rows: 4,
 			Placeholder: "./backup.sh",
@@ -64,7 +92,7 @@ func (c *Command) Form() []stepform.Control {
 		},
 		stepform.Pairs{Path: "command.env", Label: "Environment variables", Noun: "Variable", Value: &c.Env},
 		stepform.Row{Controls: []stepform.Control{
-			stepform.Line{Path: "command.user", Label: "User", Value: &c.User, Placeholder: "The server's"},
+			stepform.Line{Path: "command.user", Label: "User", Value: &c.User, Placeholder: ownAccount},
 			stepform.Line{Path: "command.dir", Label: "Working folder", Value: &c.Dir, Placeholder: "Home"},
 			stepform.Line{Path: "command.shell", Label: "Shell", Value: &c.Shell, Placeholder: "sh"},
 		}},
@@ -86,7 +114,7 @@ func (c *Command) Outputs() []string { return []string{"exit_code", "stdout", "s
 var validVariable = regexp.MustCompile(`^\s*[^\s=]+\s*$`)
 
 func (c *Command) Check(check *step.Checker) {
-	if check.NoCommands {
+	if check.NoCommands && !c.isRemote() {
 		check.Add("command", TurnedOff)
 	}
 	if strings.TrimSpace(c.Run) == "" {
@@ -97,7 +125,7 @@ func (c *Command) Check(check *step.Checker) {
 	if shell != "" && shebang != "" && !namesProgram(c.Shell, shebang) {
 		check.Add("command.shell", "is %s, but the command's first line asks for %s; remove one of the two", shell, shebang)
 	}
-	if check.OnServer {
+	if check.OnServer && !c.isRemote() {
 		_, err := findAccount(c.User)
 		check.AddError("command.user", err)
 	}
@@ -105,6 +133,8 @@ func (c *Command) Check(check *step.Checker) {
 		path := problem.Field("command.env", name)
 		if !validVariable.MatchString(name) {
 			check.Add(path, "%q is not a variable name; leave out spaces and =", name)
+		} else if err := remote.CheckName(strings.TrimSpace(name)); err != nil && c.isRemote() {
+			check.AddError(path, err)
 		} else if c.Env[name] == "" && strings.Contains(c.Run, "${"+name+":?") {
 			check.Add(path, "give it a value: the command stops if %s is empty", name)
 		}
@@ -116,7 +146,7 @@ func (c *Command) Present(input, output json.RawMessage) []step.Section {
 	fields := step.JSONFields(input)
 	lines := []string{step.JSONText(fields["run"]), ""}
 	lines = append(lines, step.JSONLines(fields["env"], "=")...)
-	for _, name := range []string{"user", "shell", "dir", "stdin"} {
+	for _, name := range []string{"host", "user", "shell", "dir", "stdin"} {
 		if value := step.JSONText(fields[name]); value != "" {
 			lines = append(lines, name+": "+value)
 		}

@@ -12,7 +12,6 @@ import (
 	"syscall"
 	"time"
 
-	"belfry/internal/capacity"
 	"belfry/internal/expression"
 	"belfry/internal/secret"
 	"belfry/internal/step"
@@ -31,6 +30,7 @@ type action struct {
 	env                    []step.PairTemplate
 	stdin                  expression.Template
 	stdoutRead, stderrRead bool
+	idempotent             bool
 }
 
 func (c *Command) Compile(compile *step.Compiler) step.Action {
@@ -40,6 +40,7 @@ func (c *Command) Compile(compile *step.Compiler) step.Action {
 		stdin:      compile.Text(c.Stdin),
 		stdoutRead: compile.IsRead("stdout"),
 		stderrRead: compile.IsRead("stderr"),
+		idempotent: compile.Idempotent,
 	}
 }
 
@@ -53,12 +54,24 @@ type process struct {
 }
 
 func (a *action) Prepare(scope *expression.Scope, call *step.Call) (step.Attempt, error) {
-	if call.NoCommands {
+	if call.NoCommands && !a.isRemote() {
 		return nil, errors.New(TurnedOff)
 	}
 	fill := step.Filler{Scope: scope}
 	p := &process{action: a, variables: fill.Pairs(a.env), input: fill.Text(a.stdin), mask: call.Mask, run: call.Run}
+	if a.isRemote() {
+		return remoteProcess{p}, fill.Err()
+	}
 	return p, fill.Err()
+}
+
+// environment is the variables that the command gets beside its account's. Later ones win.
+func (p *process) environment() []step.Pair {
+	variables := append(p.run.Variables(), p.variables...)
+	for i := range variables {
+		variables[i].Name = strings.TrimSpace(variables[i].Name)
+	}
+	return variables
 }
 
 // InputSize implements step.Sizer.
@@ -66,7 +79,7 @@ func (p *process) InputSize() int { return len(p.input) }
 
 func (p *process) Value() any {
 	input := map[string]any{"run": p.Run}
-	for name, text := range map[string]string{"shell": p.Shell, "dir": p.Dir, "user": p.User, "stdin": step.Excerpt(p.input, p.mask)} {
+	for name, text := range map[string]string{"host": p.Host, "shell": p.Shell, "dir": p.Dir, "user": p.User, "stdin": step.Excerpt(p.input, p.mask)} {
 		if text != "" {
 			input[name] = text
 		}
@@ -85,30 +98,14 @@ func (p *process) configure(cmd *exec.Cmd, as account) (err error) {
 	}
 	as.assume(cmd)
 	cmd.Env = as.environment(cmd.Environ())
-	for _, v := range append(p.run.Variables(), p.variables...) {
-		cmd.Env = append(cmd.Env, strings.TrimSpace(v.Name)+"="+v.Value)
+	for _, v := range p.environment() {
+		cmd.Env = append(cmd.Env, v.Name+"="+v.Value)
 	}
 	if p.input != "" {
 		cmd.Stdin = strings.NewReader(p.input)
 	}
 	cmd.WaitDelay = leftoverGrace
 	return nil
-}
-
-// streamClip keeps a stream that a later step reads on disk, so that commands cannot fill the memory faster than their runs go on.
-func streamClip(ctx context.Context, read bool) *clip {
-	if read {
-		return &clip{limit: step.MaxData, file: capacity.NewSpoolFile(ctx)}
-	}
-	return &clip{limit: 2 * step.LogEdge}
-}
-
-// streamText keeps a stream exact for a later step. One that only people will see is cleaned as the log is.
-func streamText(read bool, stream *clip, mask *secret.Masker) string {
-	if read {
-		return stream.text(mask)
-	}
-	return stream.readable(mask)
 }
 
 func (p *process) Do(ctx context.Context, call *step.Call) step.Result {
@@ -126,36 +123,14 @@ func (p *process) Do(ctx context.Context, call *step.Call) step.Result {
 	if err := p.configure(cmd, as); err != nil {
 		return step.Result{Err: err}
 	}
-	log := streamClip(ctx, false)
-	stdout := streamClip(ctx, p.stdoutRead)
-	stderr := streamClip(ctx, p.stderrRead)
-	cmd.Stdout = io.MultiWriter(stdout, log)
-	cmd.Stderr = io.MultiWriter(stderr, log)
-	endedLeftovers, err := p.execute(ctx, cmd, scriptFile, log, call)
+	written := p.newOutput(ctx)
+	cmd.Stdout = io.MultiWriter(written.stdout, written.log)
+	cmd.Stderr = io.MultiWriter(written.stderr, written.log)
+	endedLeftovers, err := p.execute(ctx, cmd, scriptFile, written.log, call)
 	if cmd.Process == nil {
 		return step.Result{Err: startError(err, cmd, as)}
 	}
-	if err := loadStreams(ctx, stdout, stderr); err != nil {
-		return step.Result{Err: err, Log: log.readable(call.Mask)}
-	}
-
-	out := streamText(p.stdoutRead, stdout, call.Mask)
-	errOut := streamText(p.stderrRead, stderr, call.Mask)
-	result := step.Result{
-		Output: step.Plain{Is: map[string]any{"exit_code": cmd.ProcessState.ExitCode(), "stdout": out, "stderr": errOut}},
-		Size:   len(out) + len(errOut),
-		Log:    log.readable(call.Mask),
-	}
-	if endedLeftovers {
-		result.Log += "\n… the command left processes running, which were ended with it; add `wait` to wait for them, or set leave_running …\n"
-	}
-	if err != nil {
-		result.Err = exitError(err)
-		result.Retryable = true
-		return result
-	}
-	result.Err = cmp.Or(checkRead(p.stdoutRead, stdout), checkRead(p.stderrRead, stderr))
-	return result
+	return p.result(ctx, written, ending{code: cmd.ProcessState.ExitCode(), err: exitError(err), leftovers: endedLeftovers}, call.Mask)
 }
 
 // execute runs the command to its end, and then ends what it left running or lets go of that.
@@ -200,17 +175,6 @@ func startError(err error, cmd *exec.Cmd, as account) error {
 	return fmt.Errorf("the command could not start: %w", err)
 }
 
-// checkRead refuses output that a later step reads and would not get as it was written.
-func checkRead(read bool, output *clip) error {
-	if !read {
-		return nil
-	}
-	if err := output.unfit(); err != nil {
-		return fmt.Errorf("a later step reads this command's output, which %w", err)
-	}
-	return nil
-}
-
 // outstays reports whether a command that has exited still has processes at a deadline.
 func outstays(group *processGroup, deadline time.Time) bool {
 	for group.lingers() {
@@ -224,7 +188,7 @@ func outstays(group *processGroup, deadline time.Time) bool {
 
 func exitError(err error) error {
 	if exit, ok := errors.AsType[*exec.ExitError](err); ok && exit.Exited() {
-		return fmt.Errorf("exit code %d", exit.ExitCode())
+		return exitCodeError(exit.ExitCode())
 	}
 	return err
 }
@@ -247,7 +211,7 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 		case <-ticker.C:
 			if size := log.size(); size > shown {
 				shown = size
-				call.Progress(call.Mask.BeforeCut(log.readable(call.Mask)))
+				showProgress(log, call)
 			}
 		case <-ctx.Done():
 			stop(cmd, group, exited, cleanUpDeadline(ctx))

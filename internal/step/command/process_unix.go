@@ -18,10 +18,8 @@ import (
 const posixShell = "/bin/sh"
 
 func shellCommand(shell []string, script string) *exec.Cmd {
-	if len(shell) == 0 {
-		shell = []string{posixShell}
-	}
-	return exec.Command(shell[0], append(shell[1:], "-c", script)...)
+	words := shellWords(shell, script)
+	return exec.Command(words[0], words[1:]...)
 }
 
 func startable(shebang []string) []string { return shebang }

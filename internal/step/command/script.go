@@ -17,19 +17,29 @@ var fileInterpreters = []string{"perl", "ruby", "node", "nodejs", "php", "lua", 
 // from a file. Standard input is no way to hand it over, as that is the step's.
 func interpreterOf(c *Command) (words []string, fromFile bool) {
 	shell := strings.Fields(c.Shell)
-	if info, err := os.Stat(c.Shell); err == nil && !info.IsDir() {
+	if info, err := os.Stat(c.Shell); err == nil && !info.IsDir() && !c.isRemote() {
 		shell = []string{c.Shell}
 	}
 	shellName, _ := programOf(shell)
 	shebang := c.shebang()
 	shebangName, options := programOf(shebang)
 	switch {
+	case shebang != nil && len(shell) == 0 && c.isRemote():
+		return shebang, true
 	case shebang != nil && len(shell) == 0:
 		return startable(shebang), true
 	case shebang != nil && shebangName == shellName:
 		return append(shell, options...), true
 	}
 	return shell, slices.Contains(fileInterpreters, strings.TrimRight(shellName, "0123456789."))
+}
+
+// shellWords is the command that gives a script to a shell on Unix.
+func shellWords(shell []string, script string) []string {
+	if len(shell) == 0 {
+		shell = []string{"/bin/sh"}
+	}
+	return slices.Concat(shell, []string{"-c", script})
 }
 
 // writeScript puts a script in a file that only the account can read. The caller removes it.

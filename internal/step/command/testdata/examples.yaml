@@ -6,3 +6,8 @@
     stdin: "{{ $.secrets.KEY }}"
     user: $USER
     leave_running: true
+- command:
+    host: box
+    run: echo "$NOTE"; cat
+    env: {NOTE: "{{ $.secrets.KEY }}"}
+    stdin: "{{ $.secrets.KEY }}"
