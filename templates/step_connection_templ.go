@@ -10,6 +10,7 @@ import "github.com/a-h/templ"
 import templruntime "github.com/a-h/templ/runtime"
 
 import (
+	"belfry/internal/flow"
 	"belfry/internal/stepform"
 	"cmp"
 	"context"
@@ -17,18 +18,24 @@ import (
 )
 
 // connectionOptions offers the connections that fit a step and that the viewer may use.
-func (p PanelForm) connectionOptions(ctx context.Context, control stepform.Connection) []Option {
+func (p StepPanel) connectionOptions(ctx context.Context, control stepform.Connection) []Option {
 	var names []string
 	for _, c := range p.Connections {
 		if slices.Contains(control.Kinds, c.Kind) && ViewerOf(ctx).Rights.UseConnection(c.Name) {
 			names = append(names, c.Name)
 		}
 	}
-	return append([]Option{{"", cmp.Or(control.None, "Choose a connection")}}, choices(p.Form.Get(control.Path), names...)...)
+	chosen := p.Form.Get(control.Path)
+	// An editor may have a command on another host, and not on the server.
+	without := flow.Document{Steps: []flow.Step{{Spec: p.Step.Kind().New()}}}
+	if chosen != "" && ViewerOf(ctx).Rights.Create(without) != nil {
+		return choices(chosen, names...)
+	}
+	return append([]Option{{"", cmp.Or(control.None, "Choose a connection")}}, choices(chosen, names...)...)
 }
 
 // connectionControl stays out of sight while the step needs no connection and there is none to choose.
-func connectionControl(p PanelForm, control stepform.Connection) templ.Component {
+func connectionControl(p StepPanel, control stepform.Connection) templ.Component {
 	return templruntime.GeneratedTemplate(func(templ_7745c5c3_Input templruntime.GeneratedComponentInput) (templ_7745c5c3_Err error) {
 		templ_7745c5c3_W, ctx := templ_7745c5c3_Input.Writer, templ_7745c5c3_Input.Context
 		if templ_7745c5c3_CtxErr := ctx.Err(); templ_7745c5c3_CtxErr != nil {
@@ -46,6 +53,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		ctx = templ.InitializeContext(ctx)
 		ctx = templ.ClearChildren(ctx)
 		options := p.connectionOptions(ctx, control)
+		none := len(options) == 1 && options[0].Value == ""
 		templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 1, "<div id=\"")
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
@@ -53,7 +61,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		var templ_7745c5c3_Var2 string
 		templ_7745c5c3_Var2, templ_7745c5c3_Err = templruntime.NewAttributeExpression("connection-of-" + control.Path).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 24, Col: 42}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 32, Col: 42}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var2)
 		if templ_7745c5c3_Err != nil {
@@ -63,7 +71,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if control.None != "" && len(options) == 1 {
+		if control.None != "" && none {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, " hidden")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -84,7 +92,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		var templ_7745c5c3_Var3 string
 		templ_7745c5c3_Var3, templ_7745c5c3_Err = templ.JoinStringErrs(control.Hint)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 27, Col: 17}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 35, Col: 17}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var3))
 		if templ_7745c5c3_Err != nil {
@@ -94,7 +102,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if len(options) == 1 {
+		if none {
 			templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 7, "There is none yet that you can use here. ")
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err
@@ -103,7 +111,7 @@ func connectionControl(p PanelForm, control stepform.Connection) templ.Component
 		var templ_7745c5c3_Var4 string
 		templ_7745c5c3_Var4, templ_7745c5c3_Err = templ.JoinStringErrs("An admin sets up connections in ")
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 31, Col: 39}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 39, Col: 39}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ.EscapeString(templ_7745c5c3_Var4))
 		if templ_7745c5c3_Err != nil {
@@ -145,7 +153,7 @@ func foldControl(p StepPanel, fold stepform.Fold) templ.Component {
 		var templ_7745c5c3_Var6 string
 		templ_7745c5c3_Var6, templ_7745c5c3_Err = templruntime.NewAttributeExpression("folded-" + fold.Path).Resolve(ctx)
 		if templ_7745c5c3_Err != nil {
-			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 38, Col: 32}
+			return templ.Error{Err: templ_7745c5c3_Err, FileName: `templates/step_connection.templ`, Line: 46, Col: 32}
 		}
 		_, templ_7745c5c3_Err = templ_7745c5c3_Buffer.WriteString(templ_7745c5c3_Var6)
 		if templ_7745c5c3_Err != nil {

@@ -26,12 +26,13 @@ type importCommand struct {
 	File       string `arg:"" help:"A crontab, systemd timers, Kubernetes CronJobs, a GitHub Actions workflow or an n8n export, or - for standard input."`
 	TZ         string `name:"tz" placeholder:"ZONE" help:"The zone that it ran in, where the file names none."`
 	CronTZ     *bool  `name:"cron-tz" negatable:"" help:"Whether its cron followed CRON_TZ, as cronie does and Debian's does not."`
-	User       string `placeholder:"NAME" help:"The account that a user's crontab or systemd service runs as (default: the server's own)."`
+	User       string `placeholder:"NAME" help:"The account that a user's crontab or systemd service runs as (default: the server's own, or the connection's)."`
 	System     *bool  `negatable:"" help:"Whether the crontab has a user name before each command, where the file leaves that open."`
 	From       string `placeholder:"DATE" help:"The date of one run of n8n's every-N rules, to keep them in step."`
 	MoveTokens bool   `xor:"json,dir,tokens" help:"Store the passwords and keys that it holds as secrets."`
 	MoveToken  []int  `xor:"json,dir,tokens" placeholder:"N" help:"Store only the tokens with these numbers, as in 1,3. --dry-run lists them."`
-	Monitor    bool   `help:"Leave a crontab's jobs where they are: publish a monitor for each, and print the crontab with its pings."`
+	Host       string `placeholder:"NAME" xor:"where" help:"The ssh connection on which its commands are to run (default: on the server)."`
+	Monitor    bool   `xor:"where" help:"Leave a crontab's jobs where they are: publish a monitor for each, and print the crontab with its pings."`
 	DryRun     bool   `help:"Only show what the file would become."`
 	Yes        bool   `short:"y" help:"Ask nothing at the terminal."`
 	Dir        string `placeholder:"DIR" xor:"dir,output" help:"Write flow files into this folder, in place of creating drafts."`
@@ -44,6 +45,7 @@ func (importCommand) Help() string {
 it creates the flows as drafts, which fire nothing until someone publishes them.
 
     crontab -l | belfry import - --tz Europe/Berlin
+    ssh web-1 crontab -l | belfry import - --tz UTC --host web-1
     belfry import /etc/crontab --tz UTC --dir flows/
     crontab -l | belfry import - --tz UTC --monitor > pinged && crontab pinged`
 }
@@ -107,7 +109,7 @@ func (c importCommand) Run(ctx context.Context, terminal *console) error {
 }
 
 func (c importCommand) options() importer.Options {
-	options := importer.Options{Zone: c.TZ, SuggestedZone: zone.Host(), User: c.User, From: c.From, Monitor: c.Monitor, Now: time.Now()}
+	options := importer.Options{Zone: c.TZ, SuggestedZone: zone.Host(), User: c.User, From: c.From, Host: c.Host, Monitor: c.Monitor, Now: time.Now()}
 	if c.System != nil {
 		options.Format = crontabFormat(*c.System)
 	}
@@ -248,7 +250,7 @@ func (c importCommand) store(ctx context.Context, terminal *console, source []by
 	// A CRON_TZ that raised no question here is the zone of this machine, which the server's may not be.
 	path := withQuery("/import", "timezone", options.Zone, "cron_tz", cmp.Or(options.CronTZ, importer.CronTZFollowed),
 		"user", options.User, "format", string(options.Format), "from", options.From, "monitor", strconv.FormatBool(c.Monitor),
-		"move_tokens", strconv.FormatBool(c.MoveTokens), "move_token", strings.Join(numbers, ","))
+		"host", options.Host, "move_tokens", strconv.FormatBool(c.MoveTokens), "move_token", strings.Join(numbers, ","))
 	if err := c.call(ctx, http.MethodPost, path, source, &stored); err != nil {
 		return err
 	}

@@ -118,6 +118,10 @@ func (t *crontab) setZone(where, name string) {
 		return
 	}
 	t.HasCronTZ = true
+	// This machine's zone says nothing about another host's.
+	if t.host != "" && t.cronTZ != CronTZFollowed {
+		t.NeedsZone = true
+	}
 	if zone.Canonical(name) != zone.Canonical(t.conversion.zone.String()) {
 		if t.cronTZ == "" && !t.NeedsCronTZ {
 			t.Questions.Add("cron_tz", "%s sets CRON_TZ to %s, which cronie follows, while the cron of Debian and Ubuntu "+

@@ -61,6 +61,8 @@ type Options struct {
 	Format Format
 	// From is the date of one run of the rules that fire every N days, weeks or months.
 	From string
+	// Host is the ssh connection on which commands are to run. Empty means the server.
+	Host string
 	// Monitor leaves the jobs of a crontab where they are, and gives a monitor for each.
 	Monitor bool
 	Now     time.Time
@@ -78,6 +80,8 @@ type Result struct {
 	NeedsZone, NeedsCronTZ, NeedsFrom bool
 	// NeedsUser reports a systemd service that does not show its account.
 	NeedsUser bool
+	// HasCommands reports that Options.Host makes a difference.
+	HasCommands bool
 	// HasCronTZ reports that the file sets CRON_TZ. Even if that is the suggested zone, the host's may have been another.
 	HasCronTZ bool
 	// Questions are at "timezone" or "cron_tz". While there are any, the flows rest on a guess, and are only to be shown.
@@ -115,7 +119,7 @@ func (n Note) String() string {
 }
 
 // Read converts a file. Its error is a problem.List whose paths are "file" or the option to set:
-// "timezone", "cron_tz", "format" or "from".
+// "timezone", "cron_tz", "format", "host" or "from".
 func Read(file []byte, opts Options) (*Result, error) {
 	return ReadString(string(file), opts)
 }
@@ -200,6 +204,7 @@ type conversion struct {
 	format       Format
 	zone         *time.Location
 	zoneGiven    bool
+	host         string
 	monitor      bool
 	cronTZ, user string
 	from         time.Time
@@ -214,7 +219,7 @@ func newConversion(opts Options) (*conversion, error) {
 	given := strings.TrimSpace(opts.Zone)
 	c := &conversion{
 		format: opts.Format, zoneGiven: given != "", cronTZ: opts.CronTZ, user: strings.TrimSpace(opts.User),
-		monitor: opts.Monitor, now: opts.Now, repeats: map[[sha256.Size]byte]int{}, shelf: &shelf{}, scan: newTokenScan(nil),
+		host: strings.TrimSpace(opts.Host), monitor: opts.Monitor, now: opts.Now, repeats: map[[sha256.Size]byte]int{}, shelf: &shelf{}, scan: newTokenScan(nil),
 	}
 	var problems problem.List
 	var err error
@@ -232,6 +237,9 @@ func newConversion(opts Options) (*conversion, error) {
 	if c.format != "" && !c.format.IsCrontab() {
 		problems.Add("format", "%q is not a kind of crontab; use user or system", c.format)
 	}
+	if c.host != "" && c.monitor {
+		problems.Add("host", "a monitor runs nothing, so it needs no host; choose one of the two")
+	}
 	return c, problems.Err()
 }
 
@@ -243,6 +251,10 @@ func (c *conversion) note(where, format string, args ...any) {
 
 // add keeps a flow. Source is all in the file that makes it this job and no other.
 func (c *conversion) add(where string, doc flow.Document, source ...any) {
+	// The same job on another host is another job.
+	if c.placeCommands(doc) {
+		source = append(source, c.host)
+	}
 	// What could not be read back from a file must not be stored either.
 	_, err := flow.Parse(doc.JSON())
 	if refused, ok := errors.AsType[problem.List](err); ok {

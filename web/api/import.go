@@ -69,6 +69,7 @@ func (s *server) importRoutes() {
 
 func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 	Reached
+	Host       string `query:"host" doc:"The ssh connection on which its commands are to run; by default they run on the server."`
 	Monitor    bool   `query:"monitor" doc:"Leave a crontab's jobs where they are, and publish a monitor for each."`
 	Timezone   string `query:"timezone" doc:"The zone that it ran in, which is needed where the file names none."`
 	CronTZ     string `query:"cron_tz" enum:"followed,ignored" doc:"What its cron did with CRON_TZ, which is needed where that is not the host's zone."`
@@ -83,7 +84,9 @@ func (s *server) importFile(ctx context.Context, who auth.Actor, in *struct {
 ) (*reply[Import], error) {
 	imported, err := s.App.Flows.Import(ctx, who, authoring.ImportRequest{
 		File: in.RawBody, Move: importer.TokenChoice{All: in.MoveTokens, Numbers: in.MoveToken}, DryRun: in.DryRun,
-		Options: importer.Options{Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From, Monitor: in.Monitor},
+		Options: importer.Options{
+			Zone: in.Timezone, CronTZ: in.CronTZ, User: in.User, Format: importer.Format(in.Format), From: in.From, Host: in.Host, Monitor: in.Monitor,
+		},
 	})
 	if err != nil {
 		return nil, err

@@ -43,17 +43,22 @@ func (s *pages) postImport(c echo.Context) error {
 		Format: site.Field(c, "format"), From: site.Field(c, "from"), HostZone: zone.Host(),
 		Monitor: site.Field(c, "monitor") != "",
 	}
+	if !form.Monitor {
+		form.Host = site.Field(c, "host")
+	}
 	uploaded, err := uploadedText(c)
 	if uploaded != "" {
 		// The answers about the last file do not hold for this one.
 		form = templates.ImportForm{Text: uploaded, Zone: form.Zone, HostZone: form.HostZone, Monitor: form.Monitor}
 	}
 	form.TokensOf = digestOf(form.Text, form.Format, strconv.FormatBool(form.Monitor))
-	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From)
+	form.Digest = digestOf(form.TokensOf, form.Zone, form.CronTZ, form.User, form.From, form.Host)
 	form.Move = tickedTokens(c, form.TokensOf)
 	request := authoring.ImportRequest{
 		Text: form.Text, Move: form.Move, DryRun: true,
-		Options: importer.Options{Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From, Monitor: form.Monitor},
+		Options: importer.Options{
+			Zone: form.Zone, CronTZ: form.CronTZ, User: form.User, Format: importer.Format(form.Format), From: form.From, Host: form.Host, Monitor: form.Monitor,
+		},
 	}
 	if site.Field(c, "store") != "" {
 		form.Stale = site.Field(c, "shown") != form.Digest
@@ -75,6 +80,10 @@ func (s *pages) postImport(c echo.Context) error {
 		}
 	} else if !request.DryRun {
 		return s.importStored(c, form.Import)
+	}
+	form.Hosts, err = s.App.Flows.Hosts(c.Request().Context(), site.Actor(c))
+	if err != nil {
+		return err
 	}
 	if len(form.Text) > largeImport {
 		// The page holds the file again. That should take the place of what converting it left behind, not add to it.

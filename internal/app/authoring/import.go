@@ -85,6 +85,9 @@ func (s *Service) readImport(ctx context.Context, request ImportRequest) (*Impor
 	if err != nil {
 		return nil, err
 	}
+	if err := checkHost(s.store.Read(ctx), request.Options.Host); err != nil {
+		return nil, err
+	}
 	imported := &Import{
 		Result: result, Present: make([]bool, len(result.Flows)), Moved: make([]bool, len(result.Tokens)), slugs: map[string]bool{},
 		box: s.vault.Box(), publishes: request.Options.Monitor,
