@@ -1,7 +1,6 @@
 package web_test
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -40,14 +39,6 @@ func eachHook(t *testing.T, test func(hook)) {
 func hookOn(t *testing.T, a *app.App) hook {
 	served := webtest.Serve(t, a, site.Config{})
 	return hook{Site: served, t: t, admin: served.As(auth.Admin), sender: served.Stranger()}
-}
-
-func decoded[T any](t *testing.T, response *webtest.Response) (value T) {
-	t.Helper()
-	if err := json.Unmarshal([]byte(response.Body), &value); err != nil {
-		t.Fatal(err)
-	}
-	return value
 }
 
 const hookPath = "/flows/f/triggers/in"

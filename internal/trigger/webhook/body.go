@@ -94,8 +94,8 @@ func multipartInput(body []byte, boundary string) (string, error) {
 	parts := multipart.NewReader(bytes.NewReader(body), boundary)
 	for {
 		part, err := parts.NextPart()
-		// A form that is cut short gives an error that only wraps EOF.
-		if err == io.EOF {
+		// A form that is cut short gives EOF too.
+		if errors.Is(err, io.EOF) && bytes.Contains(body, []byte("--"+boundary+"--")) {
 			return string(expression.AppendJSON(nil, fields)), nil
 		}
 		if err != nil {
