@@ -170,6 +170,17 @@ func (s *stage) adaptCommand(command *commandstep.Command) {
 	command.Env["PATH"] = filepath.Join(s.home, "bin")
 }
 
+// madeUpInputs fills in what a form would require.
+func madeUpInputs(inputs flow.Inputs) flow.InputValues {
+	values := flow.InputValues{}
+	for _, input := range inputs {
+		if input.Required {
+			values[input.Name], _ = input.Read(append(slices.Clip(input.Choices), "42")[0])
+		}
+	}
+	return values
+}
+
 // runFlow saves a flow, runs it for the manual's time, and returns the run, which must succeed.
 func runFlow(t *testing.T, doc flow.Document) (*stage, history.Run) {
 	t.Helper()
@@ -177,7 +188,7 @@ func runFlow(t *testing.T, doc flow.Document) (*stage, history.Run) {
 	s := newStage(t, clock.Use)
 	s.adapt(&doc)
 	apptest.Save(t, s.site.App, "example", string(doc.YAML()))
-	started, err := s.site.App.Control.RunNow(t.Context(), apptest.Admin, "example", control.RunRequest{Draft: true})
+	started, err := s.site.App.Control.RunNow(t.Context(), apptest.Admin, "example", control.RunRequest{Draft: true, Inputs: madeUpInputs(doc.Inputs)})
 	s.must(err)
 	var run history.Run
 	apptest.Eventually(t, "the run ends", func() bool {
@@ -269,7 +280,7 @@ func evaluate(t *testing.T, source string) (string, error) {
 	doc := flow.Document{Triggers: flow.Schedules(schedule.Trigger{ID: "t", Timezone: exampleZone})}
 	root := runner.Values(doc, runner.Fire{Trigger: "t", ScheduledAt: planned}, nil)
 	for _, ref := range template.Refs() {
-		if len(ref.Path) > 0 && slices.Contains([]string{"steps", "secrets", "trigger", "item"}, ref.Path[0]) {
+		if len(ref.Path) > 0 && slices.Contains([]string{"inputs", "steps", "secrets", "trigger", "item"}, ref.Path[0]) {
 			makeUp(root, ref.Path)
 		}
 	}
