@@ -106,7 +106,7 @@ func (r *flowRequest) readPanel(action string) (flow.Document, error) {
 		}
 		return doc, nil
 	}
-	flowform.ReadSettings(p.Form, action, &doc)
+	p.Unsaved = flowform.ReadSettings(p.Form, action, &doc)
 	p.Unsaved = append(p.Unsaved, flowform.ReadInputFields(p.Form, action, &doc)...)
 	return doc, nil
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"belfry/internal/flow"
+	"belfry/internal/problem"
 	"belfry/internal/stepform"
 )
 
@@ -44,8 +45,8 @@ func addAlert(form url.Values, alert flow.Alert) {
 	}
 }
 
-// ReadSettings applies a form and its action to a flow's own settings.
-func ReadSettings(form url.Values, action string, doc *flow.Document) {
+// ReadSettings applies a form and its action to a flow's own settings. It returns what was typed and cannot be stored.
+func ReadSettings(form url.Values, action string, doc *flow.Document) problem.List {
 	posted := &stepform.Posted{Form: form, Action: action}
 	doc.Name = posted.Trimmed("name")
 	doc.Description = form.Get("description")
@@ -69,6 +70,7 @@ func ReadSettings(form url.Values, action string, doc *flow.Document) {
 			doc.Alerts = append(doc.Alerts, flow.Alert{When: row[0], After: strings.TrimSpace(row[1]), Channel: row[2]})
 		}
 	}
+	return posted.Unsaved
 }
 
 func readTags(text string) []string {
