@@ -35,3 +35,20 @@ func benchmarkChainedStart(b *testing.B, url string) {
 	b.ReportMetric(float64(gaps[len(gaps)/2]), "p50-ms")
 	b.ReportMetric(float64(gaps[len(gaps)*99/100]), "p99-ms")
 }
+
+// BenchmarkLockHandover is the time for each of a line of runs to get one lock and end. It must not grow with the line.
+func BenchmarkLockHandover(b *testing.B) {
+	a := apptest.New(b)
+	apptest.Publish(b, a, "holder", "name: Holder\nlock: db\nsteps: [{id: s, wait: {for: 1h}}]")
+	apptest.Publish(b, a, "waiter", "lock: db\n"+follower(""))
+	holder := apptest.Await(b, a, runOf(b, a, "holder").ID, ledger.Waiting)
+	var last int64
+	for range b.N {
+		last = runOf(b, a, "waiter").ID
+	}
+	b.ResetTimer()
+	if _, err := a.Control.CancelRun(b.Context(), apptest.Admin, holder.ID); err != nil {
+		b.Fatal(err)
+	}
+	apptest.Await(b, a, last)
+}

@@ -21,6 +21,8 @@ type lineState struct {
 	nextListing time.Time
 	// explained is, by queue, the instant up to which its runs say what they lack.
 	explained map[string]ledger.Millis
+	// locksExplained is the same for all locks' lines, and locksSwept when those were last gone through from their heads.
+	locksExplained, locksSwept ledger.Millis
 	// crowded says that some run lacks room, so that any change in what runs use may matter. Any goroutine may read it.
 	crowded atomic.Bool
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"belfry/internal/ledger"
+	"belfry/internal/schedule"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
@@ -66,11 +67,10 @@ func (f *following) act() ([]*execution, error) {
 	if err := f.takeDuePeriods(flowIDs); err != nil {
 		return nil, err
 	}
-	rows, err := f.submitAll()
-	if err != nil {
+	if err := f.submitAll(); err != nil {
 		return nil, err
 	}
-	return f.claimAtOnce(rows)
+	return f.claimAtOnce()
 }
 
 func (f *following) followerOf(flowID int64, name string) *follower {
@@ -121,57 +121,59 @@ func (f *following) takeDuePeriods(flowIDs []int64) error {
 	return nil
 }
 
-// submitAll judges the periods that were touched, submits what all followers ask for, and returns the new rows.
-func (f *following) submitAll() ([]*store.Run, error) {
+// submitAll judges the periods that were touched, and submits what all followers ask for.
+func (f *following) submitAll() error {
 	var submissions []*submission
 	for _, follower := range f.inOrder {
 		if err := follower.judgePeriods(); err != nil {
-			return nil, err
+			return err
 		}
 		if len(follower.batch.Requests) > 0 {
 			submissions = append(submissions, &follower.submission)
 		}
 	}
 	if _, err := f.save(); err != nil { // the triggers that were set aside
-		return nil, err
+		return err
 	}
 	if len(submissions) > 0 {
 		if err := f.submit(submissions); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	var rows []*store.Run
 	var causes []*store.RunCause
 	var periods []*store.Period
 	for _, follower := range f.inOrder {
 		if follower.refusal != nil {
-			return nil, follower.refusal
+			return follower.refusal
 		}
 		for i, receipt := range follower.receipts {
-			rows = append(rows, receipt.Row)
 			causes = append(causes, follower.asked[i].answeredBy(receipt)...)
 		}
 		periods = append(periods, follower.periods...)
 	}
 	if err := f.tx.AddRunCauses(causes); err != nil {
-		return nil, err
+		return err
 	}
-	return rows, f.tx.SavePeriods(periods)
+	return f.tx.SavePeriods(periods)
 }
 
-// claimAtOnce saves new runs a commit, where this server has room for them.
-func (f *following) claimAtOnce(rows []*store.Run) ([]*execution, error) {
-	var queues []string
-	for _, row := range rows {
-		if row.WakeAt > 0 && !row.NeedsLock() && !slices.Contains(queues, row.Queue) {
-			queues = append(queues, row.Queue)
+// claimAtOnce saves the new runs a commit, where this server has room for them. The rest stay queued for any server.
+func (f *following) claimAtOnce() ([]*execution, error) {
+	room := f.engine.room()
+	var claimed []*store.Run
+	for _, follower := range f.inOrder {
+		// Of several, the first may have been replaced already.
+		if len(follower.receipts) > 1 && follower.plan.Policy().Overlap == schedule.OverlapReplace {
+			continue
+		}
+		for _, receipt := range follower.receipts {
+			if receipt.Row.WakeAt > 0 && room.use(receipt.Row) == "" {
+				f.engine.claim(receipt.Row)
+				claimed = append(claimed, receipt.Row)
+			}
 		}
 	}
-	ready, err := f.lockReady(queues)
-	if err != nil || len(ready) == 0 {
-		return nil, err
-	}
-	return f.claimReady(ready)
+	return f.executionsOf(claimed), f.tx.SaveRuns(claimed)
 }
 
 // An occasion is what one request of a follower was made for.

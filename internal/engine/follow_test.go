@@ -221,3 +221,22 @@ func TestAnHourThatTheClocksRepeatRunsTwice(t *testing.T) {
 		r.expectFollowed("07 04:45 succeeded at 07 04:45", "07 05:45 succeeded at 07 05:45", "07 06:45 succeeded at 07 06:45")
 	})
 }
+
+func TestOfSuccessesThatComeTogetherOnlyTheLastRunsUnderReplace(t *testing.T) {
+	eachChainRig(t, func(r *rig) {
+		r.publishDaily("b", "01:00")
+		r.publishFollower("overlap: replace, after: {flows: [a, b], per: run}")
+		r.runFor(2 * time.Hour)
+		r.expectFollowed("04 01:00 canceled at 04 01:10", "04 01:00 succeeded at 04 01:10")
+		r.expectBegun("01:00 a", "01:00 b", "01:10 t")
+	})
+}
+
+func TestAFreezeSkipsADay(t *testing.T) {
+	eachChainRig(t, func(r *rig) {
+		r.publishFields("f", "tags: [sales], triggers: [{id: t, "+afterBoth+"}]")
+		r.freeze("02:05:00", "12:00:00", "sales")
+		r.runFor(30 * time.Hour)
+		r.expectFollowed("04 02:00 skipped at 04 02:10", "05 02:00 succeeded at 05 02:10")
+	})
+}

@@ -3,13 +3,18 @@ package engine
 import (
 	"context"
 	"slices"
+	"time"
 
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
 
-// lookAlong is how many runs of one line a transaction reads at most, however long the line is.
-const lookAlong = 50
+const (
+	// lookAlong is how many runs of one line a transaction reads at most, however long the line is.
+	lookAlong = 50
+	// sweepLinesEvery is how often whole lines are searched for runs that joined at an old place, as after a pause.
+	sweepLinesEvery = 30 * time.Second
+)
 
 func forLock(name string) string { return "the lock " + name }
 
@@ -37,7 +42,7 @@ func (e *Engine) workOffLines(ctx context.Context, heads []store.QueueHead, now 
 		return 0, err
 	}
 	next := ledger.Forever
-	var free []string
+	var free, held []string
 	for i, head := range heads {
 		if head.At > now {
 			next = min(next, head.At)
@@ -46,21 +51,38 @@ func (e *Engine) workOffLines(ctx context.Context, heads []store.QueueHead, now 
 		if !holders[names[i]].Full() {
 			free = append(free, names[i])
 		}
-		if len(holders[names[i]]) == 0 {
-			delete(e.loop.lines.explained, head.Queue)
-			continue
+		if len(holders[names[i]]) > 0 && head.At.Add(explainAfter) <= now {
+			held = append(held, head.Queue)
 		}
-		again, err := e.explainQueue(ctx, head, forLock(names[i]), now)
-		if err != nil {
-			return 0, err
-		}
-		next = min(next, again)
+	}
+	if err := e.explainLines(ctx, held, now); err != nil {
+		return 0, err
 	}
 	if len(free) == 0 || e.room().total <= 0 {
 		return next, nil
 	}
 	again, err := e.grantLocks(ctx, free)
 	return min(next, again), err
+}
+
+// explainLines has the runs that have joined some lines say what they wait for, which alerts go by.
+// It is explainQueue with one transaction for all, as there may be thousands of locks.
+func (e *Engine) explainLines(ctx context.Context, queues []string, now ledger.Millis) error {
+	state := &e.loop.lines
+	until := now.Add(-explainAfter)
+	if len(queues) == 0 || until.Sub(state.locksExplained).Abs() < explainAfter {
+		return nil
+	}
+	from := state.locksExplained
+	if now.Sub(state.locksSwept).Abs() >= sweepLinesEvery {
+		from = 0
+		state.locksSwept = now
+	}
+	err := e.underLease(ctx, func(c *Change) error { return c.tx.ExplainLines(c.now, queues, forLock(""), from, until) })
+	if err == nil {
+		state.locksExplained = until
+	}
+	return err
 }
 
 // A granting gives locks to runs within one transaction.
@@ -109,7 +131,7 @@ func (g *granting) grantAll(names []string) ([]*execution, error) {
 		return nil, err
 	}
 	for _, name := range names {
-		if len(g.granted) >= batchSize {
+		if len(g.granted) >= batchSize || g.room.total <= 0 {
 			break
 		}
 		if err := g.grant(name, holders[name]); err != nil {

@@ -27,6 +27,9 @@ type LockHolder struct {
 // linePrefix puts the lines of locks among the backlogs, which an idle engine does not look through.
 const linePrefix = backlogPrefix + "lock/"
 
+// namesAtOnce keeps a list of locks within the parameters that a statement may have.
+const namesAtOnce = 1000
+
 // LockLine names the queue of the runs that have yet to get a lock.
 func LockLine(name string) string { return linePrefix + name }
 
@@ -85,7 +88,6 @@ const holderIsUnfinished = "EXISTS (SELECT 1 FROM runs WHERE id = lock_holders.r
 
 // LockHolders returns the holders of these locks, by name.
 func (r *Reader) LockHolders(names []string) (map[string]Holders, error) {
-	const namesAtOnce = 1000
 	holders := map[string]Holders{}
 	for some := range slices.Chunk(names, namesAtOnce) {
 		rows, err := scanAll[LockHolder](r.db.Where("name IN ? AND "+holderIsUnfinished, some).Order("name, run_id"))
@@ -148,6 +150,22 @@ func (tx *EngineTx) LockFirstInLine(now ledger.Millis, queue string, limit int) 
 		}
 	}
 	return locked, err
+}
+
+// ExplainLines marks the runs of these lines that might have started between two instants as queued,
+// for some words and the name of their lock. It passes over those that another transaction has locked.
+func (tx *EngineTx) ExplainLines(now ledger.Millis, queues []string, words string, from, until ledger.Millis) error {
+	for some := range slices.Chunk(queues, namesAtOnce) {
+		unexplained := tx.db.Model(&Run{}).Clauses(skipLocked).Select("id").
+			Where("queue IN @queues AND wake_at >= @from AND wake_at <= @until AND queued_at + 0 = 0 AND "+mayStart,
+				map[string]any{"now": now, "queues": some, "from": from, "until": until})
+		err := tx.db.Exec("UPDATE runs SET queued_at = wake_at, queued_for = CAST(? AS TEXT) || substr(queue, CAST(? AS INTEGER)) WHERE id IN (?)",
+			words, len(linePrefix)+1, unexplained).Error
+		if err != nil {
+			return fmt.Errorf("saying what runs are queued for: %w", err)
+		}
+	}
+	return nil
 }
 
 // CountAheadInLine counts the runs that may start and come before one in its queue.

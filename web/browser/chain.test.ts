@@ -44,10 +44,12 @@ scenario("a flow is made to follow two others, and shows what it waits for", asy
   await see("Runs after");
 
   const first = await run(belfry, "orders");
-  while (!(await belfry.api<{ waiting: object[] }>("GET", "/flows/load/chain")).waiting.length);
-  await page.goto("/flows/load/runs");
   await see(/Waiting for stock to succeed for/);
   await scene.inspect("after-waiting");
+  await page.getByText("If the last run is still going").first().click();
+  await page.getByRole("radio", { name: /^Skip/ }).check();
+  await saved(page);
+  assert.partialDeepStrictEqual((await draftOf(belfry, "load")).triggers.at(-1), { overlap: "skip" });
   await page.goto("/timeline");
   await see("Followed by");
   await scene.inspect("after-timeline");

@@ -16,7 +16,7 @@ const zonesListed = 60
 
 func (s *pages) triggerRoutes() {
 	s.Get("/zones", access.Read, s.searchZones)
-	s.Get("/flows/:slug/others", access.Read, s.searchFlows)
+	s.chainRoutes()
 	s.Post("/flows/:slug/reading", access.EditFlow, s.readForTrigger).OnlyReads = site.Always
 	s.Post("/new-flow/reading", access.EditFlow, s.readForNewFlow).OnlyReads = site.Always
 }

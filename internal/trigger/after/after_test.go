@@ -86,3 +86,15 @@ func TestPeriodsDivideTime(t *testing.T) {
 		}
 	}
 }
+
+func TestARunByHandHasItsPeriodUnlessTheTriggerHasAnInput(t *testing.T) {
+	lateOnMonday := time.Date(2027, 1, 4, 23, 0, 0, 0, time.UTC)
+	for fields, want := range map[string]string{
+		"timezone: Asia/Tokyo, after: {flows: [a, b]}": `{"period":"2027-01-05","runs":{},"missing":["a","b"]}`,
+		"input: {value: own}, after: {flows: [a, b]}":  "",
+	} {
+		if got := parse(t, fields).InputByHand("t", lateOnMonday); got != want {
+			t.Errorf("%s gives %s", fields, got)
+		}
+	}
+}

@@ -58,6 +58,16 @@ func (p *plan) PeriodOf(planned ledger.Millis) *store.Period {
 	return nil
 }
 
+// InputByHand implements flow.FollowingSpec. It has the period, and no runs.
+func (a *After) InputByHand(definition trigger.Definition, at time.Time) string {
+	compiled, err := compile(definition, trigger.Env{})
+	if err != nil {
+		return "" // a draft may be run while its trigger is half typed
+	}
+	p := compiled.(*plan)
+	return p.Ask(p.PeriodOf(ledger.At(at)), nil).Input
+}
+
 // A received is what a run sees as $.trigger.
 type received struct {
 	Period  string                 `json:"period,omitempty"`

@@ -51,7 +51,9 @@ func (s Start) request(past scheduled.Past) (trigger.Request, error) {
 	request := trigger.Request{Links: links, Input: s.Input, HTTP: s.HTTP, Inputs: s.Inputs, Key: s.Key}
 	var err error
 	if s.Repeats == nil {
-		links.PreviousAt, err = past.TimeBefore(cmp.Or(s.At, past.Now), s.Version.FlowID, *s.Document, s.Trigger)
+		at := cmp.Or(s.At, past.Now)
+		request.Input = s.Document.InputByHand(s.Trigger, at.Time())
+		links.PreviousAt, err = past.TimeBefore(at, s.Version.FlowID, *s.Document, s.Trigger)
 		return request, err
 	}
 	request.Input = s.Repeats.Input

@@ -1,16 +1,33 @@
 package editor
 
 import (
+	"errors"
 	"net/http"
 	"slices"
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/access"
 	"belfry/internal/app/history"
+	"belfry/internal/app/refusal"
 	"belfry/internal/format"
 	"belfry/templates"
 	"belfry/web/site"
 )
+
+func (s *pages) chainRoutes() {
+	s.Get("/flows/:slug/chain", access.Read, s.showChain)
+	s.Get("/flows/:slug/others", access.Read, s.searchFlows)
+}
+
+// showChain answers a banner that refreshes itself. One whose flow has been deleted goes without a word.
+func (s *pages) showChain(c echo.Context) error {
+	chain, err := s.App.History.Chain(c.Request().Context(), site.Actor(c), c.Param("slug"))
+	if err != nil && !errors.Is(err, refusal.ErrNotFound) {
+		return err
+	}
+	return s.Render(c, http.StatusOK, templates.ChainBanner(c.Param("slug"), chain))
+}
 
 // searchFlows answers the picker of flows to follow. It leaves out the one that is being edited.
 func (s *pages) searchFlows(c echo.Context) error {
