@@ -279,8 +279,9 @@ func evaluate(t *testing.T, source string) (string, error) {
 	planned, _ := time.Parse(time.RFC3339, exampleTime)
 	doc := flow.Document{Triggers: flow.Schedules(schedule.Trigger{ID: "t", Timezone: exampleZone})}
 	root := runner.Values(doc, runner.Fire{Trigger: "t", ScheduledAt: planned}, nil)
+	runner.Name{RunID: 1, Slug: "example"}.AddTo(root, "Example", "")
 	for _, ref := range template.Refs() {
-		if len(ref.Path) > 0 && slices.Contains([]string{"inputs", "steps", "secrets", "trigger", "item"}, ref.Path[0]) {
+		if len(ref.Path) > 0 && slices.Contains([]string{"inputs", "steps", "secrets", "trigger", "item", "vars", "state"}, ref.Path[0]) {
 			makeUp(root, ref.Path)
 		}
 	}

@@ -2,8 +2,10 @@ package flow
 
 import (
 	"slices"
+	"strings"
 
 	"belfry/internal/expression"
+	"belfry/internal/problem"
 )
 
 // Variables lists the variables that the document names, in order. A run is given these and no others.
@@ -27,6 +29,22 @@ func (d Document) Remembered() []string {
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
+}
+
+// Origins has the paths that each output is made from, for a step whose fields are its outputs.
+func (s *Step) Origins() map[string][]expression.Ref {
+	origins := map[string][]expression.Ref{}
+	names := s.attemptFields()
+	for _, source := range s.Sources() {
+		refs, _ := source.Refs()
+		for _, name := range names {
+			rest, found := strings.CutPrefix(source.Path, problem.Field(s.Kind().Name, name))
+			if found && (rest == "" || rest[0] == '.' || rest[0] == '[') {
+				origins[name] = append(origins[name], refs...)
+			}
+		}
+	}
+	return origins
 }
 
 func (d Document) refs() []expression.Ref {

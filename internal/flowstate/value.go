@@ -22,6 +22,9 @@ type Value struct {
 	Secrets []string `json:"secrets,omitempty"`
 }
 
+// Hidden reports whether nothing of the value is shown.
+func (v Value) Hidden() bool { return v.Sealed != nil && string(v.Shown) == `"`+secret.Mask+`"` }
+
 func (v Value) size() int {
 	if v.Sealed != nil {
 		return v.RealSize
@@ -69,8 +72,8 @@ type Protection struct {
 	Secrets, Mask *secret.Masker
 	// SecretNames becomes Value.Secrets.
 	SecretNames []string
-	// Sensitive hides each value whole.
-	Sensitive bool
+	// Hides says which names' values are hidden whole.
+	Hides func(name string) bool
 }
 
 // Values protects values by name.
@@ -89,12 +92,13 @@ func (p Protection) value(name string, plain any) Value {
 	masked, changed := p.Mask.Value(plain)
 	// The name is what makes a credential of a value such as that of refresh_token.
 	named, findings := secret.Conceal(map[string]any{name: masked})
-	if !changed && !findings.Any && !p.Sensitive {
+	hidden := p.Hides(name)
+	if !changed && !findings.Any && !hidden {
 		return Value{Shown: encoded}
 	}
 	shown := named.(map[string]any)[name]
 	content := sealedValue{Value: encoded, Secrets: p.Secrets.Found(plain), Credentials: p.Mask.Found(plain)}
-	if p.Sensitive {
+	if hidden {
 		shown = secret.Mask
 		content.Credentials = slices.Concat(content.Credentials, secret.Tokens(plain))
 	}

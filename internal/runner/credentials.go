@@ -119,9 +119,13 @@ func (r *run) forStorage(t *task, data step.Data, needed bool) (masked step.Data
 		masked, changed = r.hide(value, findings.Any)
 	}
 	if changed && needed {
-		sealed = r.config.Box.Seal(sealLabel, expression.AppendJSON(nil, []any{value, strings.Join(r.secretMask.Values(), "\x00")}))
+		sealed = r.seal(value)
 	}
 	return masked, sealed
+}
+
+func (r *run) seal(value any) []byte {
+	return r.config.Box.Seal(sealLabel, expression.AppendJSON(nil, []any{value, strings.Join(r.secretMask.Values(), "\x00")}))
 }
 
 // mayHoldCredentials is a quick first look, which spares most requests and answers the making of their Value.
@@ -149,6 +153,9 @@ func (r *run) recordOutput(t *task) {
 	r.learnResult(t)
 	if t.result.Output != nil {
 		record.output, record.Sealed = r.forStorage(t, t.result.Output, t.outputRead)
+	}
+	if t.record.Remembered != nil {
+		r.showRemembered(t)
 	}
 	if t.sensitive {
 		return

@@ -108,7 +108,7 @@ func (r *run) closeAccount() {
 		t.reserved.Release()
 		r.releaseInput(t)
 	}
-	r.dropReading()
+	r.releaseReading()
 	r.memory.Add(-r.kept)
 	if unstored := r.unstored; unstored > 0 {
 		account := r.memory

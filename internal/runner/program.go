@@ -67,6 +67,8 @@ type compiledStep struct {
 	// needsScope is set if it needs $.
 	needsScope bool
 	readsState bool
+	// origins has, for a step that remembers, the paths that each of its values is made from.
+	origins map[string][]expression.Ref
 	// outputRead is set if a later step reads its output.
 	outputRead bool
 	// readers are the positions of those steps.
@@ -154,6 +156,9 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 	}
 	if len(source.OnError) > 0 || compiled.continues {
 		compiled.failureFields = source.FailureFields()
+	}
+	if compiled.Remembers {
+		compiled.origins = source.Origins()
 	}
 	compiled.timeout, err = source.TimeLimit()
 	if err != nil {

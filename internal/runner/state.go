@@ -4,9 +4,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
-	"strings"
 
 	"belfry/internal/capacity"
 	"belfry/internal/expression"
@@ -43,7 +41,11 @@ type reading struct {
 
 // loadState puts $.state in the scope of a task that reads it.
 func (r *run) loadState(t *task, scope *expression.Scope) error {
-	if !t.readsState || scope.Root["state"] != nil {
+	if !t.readsState {
+		delete(scope.Root, "state")
+		return nil
+	}
+	if scope.Root["state"] != nil {
 		return nil
 	}
 	if r.reading == nil {
@@ -83,24 +85,22 @@ func (r *run) takeReading() error {
 		names = stored.Names()
 	}
 	seen := stored.Only(names)
-	encoded := seen.Encode()
-	r.holdReading(seen, len(encoded))
-	r.reading.unrecorded = encoded
+	r.holdReading(seen)
+	r.reading.unrecorded = seen.Encode()
 	return nil
 }
 
-func (r *run) holdReading(seen flowstate.State, bytes int) {
+func (r *run) holdReading(seen flowstate.State) {
 	r.reading = &reading{State: seen}
-	if bytes > tinyOutput {
+	if bytes := seen.Size(); bytes > tinyOutput {
 		r.reading.size = capacity.ParsedSize * bytes
 		r.memory.Add(r.reading.size)
 	}
 }
 
-func (r *run) dropReading() {
+func (r *run) releaseReading() {
 	if r.reading != nil {
 		r.memory.Add(-r.reading.size)
-		r.reading = nil
 	}
 }
 
@@ -148,106 +148,40 @@ func (r *run) mayHave(secrets []string) error {
 // replayReading takes up the latest reading in the run's records, once its tasks have been replayed.
 // If nothing that was done with it stands, as when its only reader is resumed, the run reads afresh.
 func (r *run) replayReading() {
-	for _, record := range r.job.Records {
-		if record.Reading == nil {
-			continue
-		}
-		seen, err := flowstate.Decode(record.Reading)
-		if err != nil {
-			r.end(Failed, "The state that this run read is damaged")
-			return
-		}
-		for _, entry := range seen.Entries {
-			if entry.Sealed != nil {
-				_, _ = r.openValue(entry.Value) // a step that needs it meets the error again
-			}
-		}
-		if r.reading == nil || seen.Revision >= r.reading.Revision {
-			r.dropReading()
-			r.holdReading(seen, len(record.Reading))
+	seen, found := latestReading(r.job.Records)
+	if !found {
+		return
+	}
+	for _, entry := range seen.Entries {
+		if entry.Sealed != nil {
+			_, _ = r.openValue(entry.Value) // a step that needs it meets the error again
 		}
 	}
 	for i := range r.tasks {
 		if r.tasks[i].readsState && !r.tasks[i].beginsAfresh() {
+			r.holdReading(seen)
 			return
 		}
 	}
-	r.dropReading()
+}
+
+// latestReading goes by revisions, as a record that was waiting keeps its early Seq when its attempt begins.
+func latestReading(records []Record) (latest flowstate.State, found bool) {
+	for _, record := range records {
+		if record.Reading == nil {
+			continue
+		}
+		seen, err := flowstate.Decode(record.Reading)
+		if err == nil && seen.Revision >= latest.Revision {
+			latest = seen
+			found = true
+		}
+	}
+	return latest, found
 }
 
 // beginsAfresh reports whether no attempt that the task has made still counts.
 func (t *task) beginsAfresh() bool {
 	yetToBegin := t.record.Status == Waiting && t.record.WakeAt.IsZero()
 	return !t.begun || t.state == active && t.loop == nil && t.failures == 0 && yetToBegin
-}
-
-// remember puts the output of a step that remembers in its record, as the state will hold it.
-// It fails the step if that is too much, so that the run does not succeed without its values.
-func (r *run) remember(t *task) {
-	if !t.Remembers || t.result.Err != nil {
-		return
-	}
-	plain, _ := t.result.Output.Value().(map[string]any)
-	protection := flowstate.Protection{Box: r.config.Box, Secrets: r.secretMask, Mask: r.mask, SecretNames: r.secretsBehindState(), Sensitive: t.sensitive}
-	values := protection.Values(plain)
-	all := r.rememberedValues()
-	maps.Copy(all, values)
-	stored, _ := r.storedState() // the size is checked again when the values are stored
-	if err := stored.Fits(all); err != nil {
-		t.result.Err = fmt.Errorf("with %s, %w", strings.Join(slices.Sorted(maps.Keys(values)), ", "), err)
-		t.result.Output = nil
-		t.result.Size = 0
-		return
-	}
-	t.record.Remembered = flowstate.Encode(values)
-}
-
-// secretsBehindState names the secrets that the run has used, itself or by way of what it has read.
-func (r *run) secretsBehindState() []string {
-	names := slices.Clone(r.program.secrets)
-	if r.reading != nil {
-		for _, entry := range r.reading.Entries {
-			names = append(names, entry.Secrets...)
-		}
-	}
-	slices.Sort(names)
-	return slices.Compact(names)
-}
-
-// rememberedValues joins those of the steps that have succeeded. A step that comes later has the last word.
-func (r *run) rememberedValues() map[string]flowstate.Value {
-	all := map[string]flowstate.Value{}
-	for i := range r.tasks {
-		t := &r.tasks[i]
-		if t.state != done || t.record.Remembered == nil {
-			continue
-		}
-		var values map[string]flowstate.Value
-		if err := json.Unmarshal(t.record.Remembered, &values); err != nil {
-			r.end(Failed, t.title+": what it remembered is damaged")
-		}
-		maps.Copy(all, values)
-	}
-	return all
-}
-
-// stateWrite is what a run that has succeeded leaves for the next, or nil.
-func (r *run) stateWrite() *flowstate.Write {
-	if len(r.program.state.remembered) == 0 {
-		return nil
-	}
-	write := &flowstate.Write{Values: r.rememberedValues()}
-	if len(write.Values) == 0 {
-		return nil
-	}
-	if r.reading == nil {
-		return write
-	}
-	write.Seen = r.reading.Revision
-	for name := range write.Values {
-		if r.program.state.reads(name) {
-			write.Read = append(write.Read, name)
-		}
-	}
-	return write
 }

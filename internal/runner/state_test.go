@@ -88,15 +88,16 @@ func TestAFailedRunRemembersNothingAndTooMuchFailsItsStep(t *testing.T) {
 
 func TestWhatARunMasksStaysMaskedInTheStateAndInTheNextRun(t *testing.T) {
 	writer := newRig(t, `
-- {id: hush, sensitive: true, set: {code: quiet-words-here}}
-- {id: keep, remember: {link: "to/{{ $.secrets.KEY }}/x", code: "{{ $.steps.hush.code }}", refresh_token: abc123def456, page: 2}}
+- {id: hush, sensitive: true, set: {code: quiet-words-here, short: z!q}}
+- {id: keep, remember: {link: to/swordfish/x, loud: "{{ upper($.secrets.KEY) }}", code: "{{ $.steps.hush.code }}", short: ["{{ $.steps.hush.short }}"], refresh_token: abc123def456, page: 2}}
 - {id: whole, sensitive: true, remember: {pin: 1234}}`)
 	writer.secrets["KEY"] = "swordfish"
 	state := writer.kept(writer.run(runner.Orderly))
-	writer.same(string(state.Shown()), `{"code":"***","link":"to/***/x","page":2,"pin":"***","refresh_token":"***"}`)
+	writer.same(string(state.Shown()), `{"code":"***","link":"to/***/x","loud":"***","page":2,"pin":"***","refresh_token":"***","short":"***"}`)
 
 	const reading = `
 - {id: a, http: {url: "URL/{{ split($.state.link, '/')[1] }}/{{ $.state.code }}/{{ $.state.refresh_token }}"}}
+- {id: again, remember: {short: "{{ $.state.short }}"}}
 - {id: nap, wait: {for: 1h}}
 - {id: b, http: {url: "URL/swordfish/{{ 'quiet' + '-words-here' }}"}}`
 	reader := newRig(t, reading).withState(&state)
@@ -108,7 +109,7 @@ func TestWhatARunMasksStaysMaskedInTheStateAndInTheNextRun(t *testing.T) {
 			stored += string(record)
 		}
 	}
-	for _, hidden := range []string{"swordfish", "quiet-words", "abc123def456"} {
+	for _, hidden := range []string{"swordfish", "SWORDFISH", "z!q", "quiet-words", "abc123def456"} {
 		if strings.Contains(stored, hidden) {
 			t.Errorf("%s is stored readable", hidden)
 		}

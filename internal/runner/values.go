@@ -32,6 +32,9 @@ func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
 		}
 	}
 	root["steps"] = steps
+	if seen, found := latestReading(records); found {
+		root["state"] = plainValue(seen.Shown(), nil)
+	}
 	return root
 }
 

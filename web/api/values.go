@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/json"
+	"net/url"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -53,6 +54,22 @@ type StateValueRequest struct {
 	Value Value `json:"value" doc:"Any JSON."`
 }
 
+// OneStateValue is the path of an operation on one name of a flow's state.
+type OneStateValue struct {
+	OneFlow
+	OneName
+	Reached
+}
+
+// name may hold a slash, and Echo leaves a path that has an escaped one as it came.
+func (v OneStateValue) name() string {
+	unescaped, err := url.PathUnescape(v.Name)
+	if err != nil || v.request.Request().URL.RawPath == "" {
+		return v.Name
+	}
+	return unescaped
+}
+
 type stateReply struct {
 	ETag string `header:"ETag"`
 	Body State
@@ -98,20 +115,15 @@ func (s *server) valueRoutes() {
 		id: "saveStateValue", route: "PUT /flows/{slug}/state/{name}", action: access.EditFlow, narrow: access.BySlug, summary: "Set one value that a flow remembers",
 		bodyLimit: 4 * flowstate.MaxBytes,
 	}, func(ctx context.Context, who auth.Actor, in *struct {
-		OneFlow
-		OneName
+		OneStateValue
 		Body StateValueRequest
 	},
 	) (*none, error) {
-		return s.changeStateValue(ctx, who, in.Slug, in.Name, in.Body.Value.RawMessage)
+		return s.changeStateValue(ctx, who, in.Slug, in.name(), in.Body.Value.RawMessage)
 	})
 	handle(s, op{id: "deleteStateValue", route: "DELETE /flows/{slug}/state/{name}", action: access.EditFlow, narrow: access.BySlug, summary: "Remove one value that a flow remembers"},
-		func(ctx context.Context, who auth.Actor, in *struct {
-			OneFlow
-			OneName
-		},
-		) (*none, error) {
-			return s.changeStateValue(ctx, who, in.Slug, in.Name, nil)
+		func(ctx context.Context, who auth.Actor, in *OneStateValue) (*none, error) {
+			return s.changeStateValue(ctx, who, in.Slug, in.name(), nil)
 		})
 }
 

@@ -77,12 +77,11 @@ func (s *pages) showStepValues(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run, sample), secrets)}
 	kept, err := r.keptValueGroups()
 	if err != nil {
 		return err
 	}
-	view.Groups = append(view.Groups, kept...)
+	view := templates.StepValues{Groups: valueGroups(&r.flow.Draft, index, r.sampleValues(run, sample), kept, secrets)}
 	if run != nil {
 		view.RunID = run.ID
 		view.RunAt = run.PlannedAt.Time()
@@ -133,7 +132,7 @@ func (r *flowRequest) sampleValues(run *history.Run, sample runner.Fire) map[str
 }
 
 // valueGroups lists what a step can read, beginning with the steps nearest to it.
-func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*settings.Secret) []templates.ValueGroup {
+func valueGroups(doc *flow.Document, index int, root map[string]any, kept []templates.ValueGroup, secrets []*settings.Secret) []templates.ValueGroup {
 	var groups []templates.ValueGroup
 	listed := 0
 	add := func(title string, values []templates.PathValue) {
@@ -168,6 +167,7 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, secrets []*
 	if request, has := root["request"]; has {
 		add("The request", pathsIn("$.request", request)[1:])
 	}
+	groups = append(groups, kept...)
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
 	add("The planned time", pathsIn("$.planned", root["planned"])[1:])
 	add("This run", slices.Concat(pathsIn("$.run", root["run"])[1:], pathsIn("$.flow", root["flow"])[1:]))

@@ -147,7 +147,9 @@ func (s *Service) changedValues(stored flowstate.State, change StateChange) (map
 		}
 	}
 	strays := s.vault.Strays()
-	maps.Copy(values, flowstate.Protection{Box: s.vault.Box(), Secrets: strays, Mask: strays}.Values(plain))
+	// What replaces a hidden value is as confidential as that was.
+	wasHidden := func(name string) bool { return stored.Entries[name].Hidden() }
+	maps.Copy(values, flowstate.Protection{Box: s.vault.Box(), Secrets: strays, Mask: strays, Hides: wasHidden}.Values(plain))
 	return values, problems.Err()
 }
 
