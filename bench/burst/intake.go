@@ -17,7 +17,7 @@ import (
 	"time"
 )
 
-// A way is one by which other programs start runs. Its flow's slug is its name.
+// A way is one by which other programs start runs. Its flows' slugs are its name and a number.
 type way struct {
 	// flow is YAML without a name.
 	flow string
@@ -26,11 +26,16 @@ type way struct {
 	body    string
 	// headers adds those of the request with a number.
 	headers func(header http.Header, number int)
+	// copies is how many such flows there are, if more than one. path then chooses among their paths, and may add to it.
+	copies int
+	path   func(o options, paths []string, number int) string
 }
 
 const (
 	order         = `{"order": 1042, "customer": "c-77", "total": 19.9, "items": [{"sku": "A-1", "count": 2}, {"sku": "B-7", "count": 1}]}`
 	readsOrder    = `steps: [{id: note, set: {order: "{{ $.trigger.order }}"}}]`
+	monitored     = "triggers: [{id: job, monitor: true, rules: [{kind: once, in: 1d}]}]"
+	jobLog        = "Copied 1,042 files in 19.9 s\n"
 	signingSecret = "a secret for the benchmark"
 )
 
@@ -45,10 +50,25 @@ var ways = map[string]way{
 			header.Set("X-GitHub-Delivery", strconv.Itoa(number))
 		},
 	},
+	"ping":  {flow: monitored, trigger: "job", body: jobLog, path: pingPath},
+	"pings": {flow: monitored, trigger: "job", body: jobLog, path: pingPath, copies: 1000},
 	"api": {
 		flow: "inputs: [{name: order, type: number}]\n" + `steps: [{id: note, set: {order: "{{ $.inputs.order }}"}}]`,
 		body: `{"inputs": {"order": 1042}}`,
 	},
+}
+
+// pingPath has each client ping the start of a job and then its end. Each job has a rid, so no ping is ignored as a retry.
+func pingPath(o options, paths []string, number int) string {
+	job := number
+	ending := "start"
+	if number/o.senders%2 == 1 {
+		job -= o.senders
+		ending = "0"
+	} else if number+o.senders >= o.requests {
+		ending = "0"
+	}
+	return fmt.Sprintf("%s/%s?rid=00000000-0000-4000-8000-%012d", paths[job%len(paths)], ending, job)
 }
 
 func wayNames() string { return strings.Join(slices.Sorted(maps.Keys(ways)), ",") }
@@ -76,16 +96,20 @@ func measureIntake(ctx context.Context, o options) error {
 }
 
 func (c *cluster) measureWay(ctx context.Context, o options, name string) error {
-	path, err := c.publishWay(ctx, name)
-	if err != nil {
-		return err
+	var paths []string
+	for i := range max(ways[name].copies, 1) {
+		path, err := c.publishWay(ctx, name, fmt.Sprint(name, "-", i))
+		if err != nil {
+			return err
+		}
+		paths = append(paths, path)
 	}
 	before, err := c.usage(ctx)
 	if err != nil {
 		return err
 	}
 	began := time.Now()
-	waits, err := c.sendAll(ctx, o, ways[name], path)
+	waits, err := c.sendAll(ctx, o, ways[name], paths)
 	if err != nil {
 		return err
 	}
@@ -104,8 +128,8 @@ func (c *cluster) measureWay(ctx context.Context, o options, name string) error 
 }
 
 // publishWay returns the path to send to.
-func (c *cluster) publishWay(ctx context.Context, name string) (string, error) {
-	path := "/api/v1/flows/" + name
+func (c *cluster) publishWay(ctx context.Context, name, slug string) (string, error) {
+	path := "/api/v1/flows/" + slug
 	document := strings.NewReader("name: " + name + "\n" + ways[name].flow)
 	err := errors.Join(
 		c.send(ctx, http.DefaultClient, http.MethodPut, path, "application/yaml", document),
@@ -123,17 +147,21 @@ func (c *cluster) publishWay(ctx context.Context, name string) (string, error) {
 }
 
 // sendAll spreads the clients over the replicas, and returns how long each request took.
-func (c *cluster) sendAll(ctx context.Context, o options, w way, path string) ([]time.Duration, error) {
+func (c *cluster) sendAll(ctx context.Context, o options, w way, paths []string) ([]time.Duration, error) {
 	waits := make([]time.Duration, o.requests)
 	errs := make([]error, o.senders)
 	var senders sync.WaitGroup
 	for sender := range o.senders {
 		senders.Go(func() {
 			client := &http.Client{Transport: &http.Transport{DisableCompression: true}}
-			url := c.urls[sender%len(c.urls)] + path
+			origin := c.urls[sender%len(c.urls)]
 			for number := sender; number < o.requests && errs[sender] == nil; number += o.senders {
+				path := paths[0]
+				if w.path != nil {
+					path = w.path(o, paths, number)
+				}
 				began := time.Now()
-				errs[sender] = c.sendOne(ctx, client, w, url, number)
+				errs[sender] = c.sendOne(ctx, client, w, origin+path, number)
 				waits[number] = time.Since(began)
 			}
 		})

@@ -120,3 +120,43 @@ func TestTimesLostToAKillAreNotMissed(t *testing.T) {
 		}
 	}
 }
+
+func TestReplicasShareAMonitorAndOneThatStaysUpKeepsWatch(t *testing.T) {
+	t.Parallel()
+	postgres := storetest.StartPostgres(t)
+	s := newSite(t, store.Options{Dir: t.TempDir(), URL: postgres.URL})
+	first := s.replica("a")
+	second := s.replica("b")
+	path := s.publishMonitor(first, "job", "grace: 3s, rules: [{kind: seconds}]")
+	count := func(status ledger.Status, after ledger.Millis) (n int) {
+		for _, row := range s.ledger()[0] {
+			if row.Status == status && row.PlannedAt > after {
+				n++
+			}
+		}
+		return n
+	}
+	for n := 0; count(ledger.Succeeded, 0) < 3; n++ {
+		ending := fmt.Sprintf("%s/0?rid=00000000-0000-4000-8000-%012d", path, n)
+		var both sync.WaitGroup
+		for _, replica := range []*server{first, second} {
+			both.Go(func() {
+				if !pingIsAnswered(replica.url+ending, "done") {
+					t.Error("a ping was refused")
+				}
+			})
+		}
+		both.Wait()
+		rows, err := s.store.Read(t.Context()).Runs(store.RunFilter{Status: ledger.Succeeded}, store.RunPosition{}, ledger.Forever-1, n+5)
+		if err != nil || len(rows) != n+1 {
+			t.Fatalf("%d jobs left %d rows (%v)", n+1, len(rows), err)
+		}
+		time.Sleep(200 * time.Millisecond)
+	}
+	first.kill()
+	killed := ledger.At(time.Now())
+	apptest.Eventually(t, "silence is noticed", func() bool { return count(ledger.Missed, killed) > 1 })
+	if skipped := count(ledger.Skipped, 0); skipped > 0 {
+		t.Errorf("%d times went unwatched", skipped)
+	}
+}

@@ -57,7 +57,7 @@ func New(a *app.App, config Config) (*Site, error) {
 		middleware.RecoverWithConfig(middleware.RecoverConfig{DisableStackAll: true, LogErrorFunc: withStack}),
 		s.logRequest,
 		secureHeaders,
-		middleware.GzipWithConfig(middleware.GzipConfig{Level: 5, MinLength: 1024, Skipper: staysUncompressed}),
+		middleware.GzipWithConfig(middleware.GzipConfig{Level: 5, MinLength: 1024, Skipper: s.staysUncompressed}),
 		s.guard,
 		s.actOnce,
 	)
@@ -82,9 +82,10 @@ func (s *Site) logRequest(next echo.HandlerFunc) echo.HandlerFunc {
 	}
 }
 
-// staysUncompressed is true for fonts, and for the API's actions: their answers are short, and readying a compressor costs as much as a query.
-func staysUncompressed(c echo.Context) bool {
-	return strings.HasSuffix(c.Request().URL.Path, ".woff2") || isAPI(c) && c.Request().Method != http.MethodGet
+// staysUncompressed is true for fonts, triggers' addresses and the API's actions. Those answers are short,
+// and readying a compressor costs as much as a query.
+func (s *Site) staysUncompressed(c echo.Context) bool {
+	return s.receivers[c.Path()] || strings.HasSuffix(c.Request().URL.Path, ".woff2") || isAPI(c) && c.Request().Method != http.MethodGet
 }
 
 func secureHeaders(next echo.HandlerFunc) echo.HandlerFunc {
