@@ -124,7 +124,7 @@ func TestTimesLostToAKillAreNotMissed(t *testing.T) {
 func TestReplicasShareAMonitorAndOneThatStaysUpKeepsWatch(t *testing.T) {
 	t.Parallel()
 	postgres := storetest.StartPostgres(t)
-	s := newSite(t, store.Options{Dir: t.TempDir(), URL: postgres.URL})
+	s := newSite(t, store.Options{Dir: t.TempDir(), URL: postgres.NewDatabase(t)})
 	first := s.replica("a")
 	second := s.replica("b")
 	path := s.publishMonitor(first, "job", "grace: 3s, rules: [{kind: seconds}]")
