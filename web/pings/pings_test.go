@@ -150,6 +150,16 @@ func TestAnotherFlowCanFollowAMonitoredJob(t *testing.T) {
 	}
 }
 
+func TestAnEditorImportsMonitors(t *testing.T) {
+	s := newScene(t)
+	post := func(query string) *webtest.Response {
+		return s.As(auth.Editor).Do("POST", "/api/v1/import?timezone=UTC&monitor=true"+query, "text/plain", strings.NewReader("@daily /bin/job\n"))
+	}
+	post("&host=web-1").Want(422, "takes no host")
+	post("&dry_run=true").Want(200).Lacks("/ping/")
+	post("").Want(200, `"crontab":"@daily belfry_url='`+s.URL+"/ping/")
+}
+
 func TestSettingsThatStartRunsAreRefusedOnAMonitor(t *testing.T) {
 	s := newScene(t)
 	apptest.Save(t, s.App, "backup", strings.Replace(backup, "monitor: true", "monitor: true, overlap: allow, jitter: 1m", 1))
