@@ -75,7 +75,7 @@ func StepSettingsPage(settings settings.StepSettings) templ.Component {
 						}()
 					}
 					ctx = templ.InitializeContext(ctx)
-					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Commands are turned off on this server, which was started with <code>--no-commands</code>.</p>")
+					templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 2, "<p>Commands are turned off on this server, which was started with <code>--no-commands</code>. Those on other hosts still run.</p>")
 					if templ_7745c5c3_Err != nil {
 						return templ_7745c5c3_Err
 					}
@@ -86,7 +86,7 @@ func StepSettingsPage(settings settings.StepSettings) templ.Component {
 					return templ_7745c5c3_Err
 				}
 			} else {
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Commands run with the server's rights, so only admins may change a flow that has one. <code class=\"whitespace-nowrap\">--no-commands</code> turns them off.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 3, "<p class=\"text-muted\">Commands on this server run with its rights, so only admins may change a flow that has one. <code class=\"whitespace-nowrap\">--no-commands</code> turns them off. Commands on other hosts do not count towards this limit.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -23,7 +23,7 @@ type serveCommand struct {
 	StopGrace   duration   `group:"Engine" default:"30s" help:"How long running steps may take to finish on SIGTERM."`
 	Tzdata      string     `group:"Engine" type:"path" placeholder:"DIR" help:"Zoneinfo folder to use in place of the built-in zone data."`
 
-	NoCommands bool           `group:"Steps" help:"Turn command steps off."`
+	NoCommands bool           `group:"Steps" help:"Turn off commands on this server. Those on other hosts still run."`
 	AllowNet   []addressRange `group:"Steps" placeholder:"CIDR" help:"Ranges that requests may reach even though they are link-local, cloud metadata or within a wider denied range."`
 	DenyNet    []addressRange `group:"Steps" placeholder:"CIDR" help:"Further ranges that requests and notifications may not reach."`
 

@@ -48,7 +48,7 @@ func startRuns(t testing.TB, a *app.App, slug string, count int) (ids []int64) {
 }
 
 func remoteFlow(host, script string) string {
-	return fmt.Sprintf(`{name: Job, triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2999-01-01T00:00"}]}], steps: [{id: a, command: {host: %q, run: %q}}]}`, host, script)
+	return fmt.Sprintf(`{name: Job, triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2199-01-01T00:00"}]}], steps: [{id: a, command: {host: %q, run: %q}}]}`, host, script)
 }
 
 func TestEditorsWriteCommandsOnlyForHostsThatAreOpenToThem(t *testing.T) {

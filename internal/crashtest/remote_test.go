@@ -3,6 +3,7 @@
 package crashtest
 
 import (
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"testing"
 	"time"
 
+	"belfry/internal/app"
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/app/settings"
@@ -29,11 +31,20 @@ type hostSite struct {
 }
 
 func newHostSite(t *testing.T, options store.Options) *hostSite {
-	s := &hostSite{site: newSite(t, options), host: sshtest.Start(t, sshtest.Options{})}
-	s.must(s.admin.Settings.SaveConnection(t.Context(), apptest.Admin, settings.ConnectionChange{Name: "box", Kind: "ssh", Values: s.host.Settings()}))
+	host := sshtest.Start(t, sshtest.Options{})
+	// Only an app that has been started has the secret key.
+	keyed, err := app.Start(t.Context(), app.Config{DataDir: options.Dir, DatabaseURL: options.URL})
+	if err != nil {
+		t.Fatal(err)
+	}
+	saved := keyed.Settings.SaveConnection(t.Context(), apptest.Admin, settings.ConnectionChange{Name: "box", Kind: "ssh", Values: host.Settings()})
+	if err := errors.Join(saved, keyed.Close()); err != nil {
+		t.Fatal(err)
+	}
+	s := &hostSite{site: newSite(t, options), host: host}
 	apptest.Publish(t, s.admin, "job", `
 name: Job
-triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2999-01-01T00:00"}]}]
+triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2199-01-01T00:00"}]}]
 steps:
   - id: job
     command:

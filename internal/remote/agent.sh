@@ -6,8 +6,7 @@
 #   log, out, err       its output; NAME.cut counts the bytes dropped from the start, and NAME.head has the first of them
 #   end.HOW.CODE.FLAGS  its result, as a name, which a full disk still takes
 
-# Supervisors report their end on 9. A trap, unlike an ignored signal, is not passed on to them.
-exec 9>&2
+# Supervisors report their end on 9, which is the session's standard error. A trap, unlike an ignored signal, is not passed on to them.
 trap : PIPE
 
 # hello prints the folder for jobs, or what the host lacks.
@@ -31,8 +30,10 @@ hello() {
 	return 1
 }
 
+is_job() { case ${1##*/} in belfry-job-?*) ;; *) false ;; esac; }
+
 # Others can make folders of any name in /var/tmp.
-mine() { [ -d "$1" ] && [ -O "$1" ] && [ ! -h "$1" ]; }
+mine() { is_job "$1" && [ -d "$1" ] && [ -O "$1" ] && [ ! -h "$1" ]; }
 
 # tell DIR WORD fails if no supervisor reads ctl. Unlike a process id, that cannot mislead after a reboot.
 tell() {
@@ -101,6 +102,7 @@ stop() {
 
 # reap kills what is left of a job whose supervisor is gone, and with it its timeout.
 reap() {
+	is_job "$1" || return 0
 	for file in $(grep -ls "BELFRY_JOB[_A-Z]*=${1##*/}" /proc/[0-9]*/environ); do
 		file=${file#/proc/}
 		kill -s KILL "${file%/*}" 2>/dev/null

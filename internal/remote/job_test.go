@@ -94,7 +94,7 @@ func TestStoppingEndsAllThatAJobStarted(t *testing.T) {
 func TestTheHostKeepsTheTimeoutAlone(t *testing.T) {
 	eachShell(t, func(r *rig) {
 		spec := script(hydra)
-		spec.Timeout = 2 * time.Second
+		spec.Timeout = 4 * time.Second
 		job := r.begin(spec)
 		r.host.Close()
 		r.eventually("the job has ended", func() bool { return len(r.Processes()) == 0 })
@@ -186,6 +186,28 @@ func TestWhatAJobLeavesBehindIsEndedUnlessItIsToBeLeft(t *testing.T) {
 		r.must(os.WriteFile(filepath.Join(r.Home, "go"), nil, 0o600))
 		r.eventually("it has lived on", func() bool { return r.file("lived") != "" })
 		r.expectClean()
+	})
+}
+
+func TestALeftoverThatHidesInAGroupOfItsOwnIsEndedToo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t, sshtest.Options{})
+	r.same(r.run(script(`timeout 300 sh -c 'echo >ready; exec sleep 300' >/dev/null 2>&1 & until [ -e ready ]; do sleep 0.05; done`)).How, Exited)
+	r.expectClean()
+}
+
+func TestTheNewsOfAnEndStaysOutOfReplies(t *testing.T) {
+	eachShell(t, func(r *rig) {
+		job := r.stage(script(`until [ -e go ]; do sleep 0.05; done`))
+		l, err := r.host.connect(r.Context())
+		r.must(err)
+		_, err = l.ask(r.Context(), "begin "+quote(job.Dir)+" "+job.Stage)
+		r.must(err)
+		r.must(os.WriteFile(filepath.Join(r.Home, "go"), nil, 0o600))
+		r.eventually("it has ended", func() bool { return len(r.Processes()) == 0 })
+		replies, err := l.ask(r.Context(), "echo only this")
+		r.must(err)
+		r.same(replies[0].String(), "only this")
 	})
 }
 

@@ -139,6 +139,8 @@ func (l *link) ask(ctx context.Context, commands ...string) ([]reply, error) {
 }
 
 func (l *link) send(stdin io.Writer) {
+	// Within a request, standard error is part of the reply.
+	_, _ = io.WriteString(stdin, "exec 9>&2\n") // the next write meets the same error
 	for {
 		select {
 		case <-l.ctx.Done():

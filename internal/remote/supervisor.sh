@@ -137,6 +137,7 @@ conclude() {
 	quiet && ! group_lives && return
 	alarm 1
 	await quiet
+	quiet && ! group_lives && return
 	if [ -n "$leave" ]; then
 		quiet && return
 		cat <&5 4<&- 9>&- &
@@ -181,7 +182,8 @@ supervise() {
 	echo "$name $result" >&9
 	exec 9>&-
 	# Looking through all processes is slow on a large host, so the result does not wait for it.
-	[ -n "$leave" ] || [ -z "$(session)" ] || { sleep 1; kill_all session; }
+	# A process that has the command's id by then is a stranger, and so is its session.
+	[ -n "$leave" ] || { sleep 1; kill -s 0 "$pid" || kill_all session; }
 }
 
 # The command gets a session of its own, or without setsid a process group, and must run in the foreground to keep SIGINT.

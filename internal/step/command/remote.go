@@ -138,23 +138,26 @@ func (a *action) Release(call step.Call, stored string) { a.remove(call, readHan
 
 const (
 	// removalWait is how long a run waits for its files to be removed, and removalPatience how long that is tried at all.
-	removalWait     = 250 * time.Millisecond
+	removalWait     = time.Second
 	removalPatience = 24 * time.Hour
 )
 
 // remove leaves nothing of a job. That includes stopping one whose host was out of reach when its run ended.
 func (a *action) remove(call step.Call, job remote.Job) {
 	ctx, done := context.WithTimeout(context.Background(), removalPatience)
+	firstTry, tried := context.WithCancel(ctx)
 	go func() {
 		defer done()
+		defer tried()
 		for pause := time.Duration(0); sleep(ctx, pause); pause = longer(pause) {
 			err := a.onHost(ctx, &call, func(host *remote.Host) error { return host.Remove(ctx, job) })
+			tried()
 			if err == nil || !mayPass(err) {
 				return
 			}
 		}
 	}()
-	sleep(ctx, removalWait)
+	sleep(firstTry, removalWait)
 }
 
 // sleep reports whether ctx has outlasted the pause.
