@@ -41,8 +41,6 @@ func (c *conversion) checkMonitored(text string) error {
 	switch {
 	case !c.Format.IsCrontab():
 		return problem.New("monitor", "only a crontab can be imported as monitors; for this file, make them by hand")
-	case c.host != "":
-		return problem.New("monitor", "a monitor runs nothing, so it takes no host; choose one of the two")
 	case strings.ContainsRune(text, utf8.RuneError):
 		return problem.New("file", "the file is not UTF-8 text, so it cannot be given back unchanged; save it as UTF-8")
 	}

@@ -155,7 +155,7 @@ func TestAnEditorImportsMonitors(t *testing.T) {
 	post := func(query string) *webtest.Response {
 		return s.As(auth.Editor).Do("POST", "/api/v1/import?timezone=UTC&monitor=true"+query, "text/plain", strings.NewReader("@daily /bin/job\n"))
 	}
-	post("&host=web-1").Want(422, "takes no host")
+	post("&host=web-1").Want(422, "needs no host")
 	post("&dry_run=true").Want(200).Lacks("/ping/")
 	post("").Want(200, `"crontab":"@daily belfry_url='`+s.URL+"/ping/")
 }
