@@ -12,7 +12,7 @@ async function publish(belfry: Belfry, slug: string, document: object): Promise<
 
 const run = async (belfry: Belfry, slug: string) => (await belfry.api<{ id: number }>("POST", `/flows/${slug}/run`)).id;
 const draftOf = async (belfry: Belfry, slug: string) =>
-  (await belfry.api<{ draft: { triggers: object[]; lock: unknown } }>("GET", `/flows/${slug}`)).draft;
+  (await belfry.api<{ draft: { triggers: { overlap?: string }[]; lock: unknown } }>("GET", `/flows/${slug}`)).draft;
 
 scenario("a flow is made to follow two others, and shows what it waits for", async (scene) => {
   const { page, belfry, see } = scene;
@@ -49,7 +49,7 @@ scenario("a flow is made to follow two others, and shows what it waits for", asy
   await page.getByText("If the last run is still going").first().click();
   await page.getByRole("radio", { name: /^Skip/ }).check();
   await saved(page);
-  assert.partialDeepStrictEqual((await draftOf(belfry, "load")).triggers.at(-1), { overlap: "skip" });
+  assert.equal((await draftOf(belfry, "load")).triggers.at(-1)?.overlap, "skip");
   await page.goto("/timeline");
   await see("Followed by");
   await scene.inspect("after-timeline");
