@@ -35,7 +35,7 @@ func TestVariablesAreSetListedAndMissedByName(t *testing.T) {
 
 func TestStateIsReplacedOnlyAsItWasSeen(t *testing.T) {
 	c := newCaller(t)
-	c.publish("f", `{name: F, steps: [{id: a, remember: {n: "{{ $.state.n + 1 }}", length: "{{ len($.state.access_token) }}"}}]}`)
+	c.publish("f", `{name: F, steps: [{id: a, set: {length: "{{ len($.state.access_token) }}"}}, {id: b, remember: {n: "{{ $.state.n + 1 }}", length: "{{ $.steps.a.length }}"}}]}`)
 	empty := c.call("GET /flows/f/state", "").Want(http.StatusOK, "{}").Header.Get("ETag")
 	for _, body := range []string{`[1]`, `null`, `{"n": `, `{"": 1}`, `{"n": "` + strings.Repeat("x", 1<<20) + `"}`} {
 		c.call("PUT /flows/f/state", body).Want(http.StatusUnprocessableEntity)
