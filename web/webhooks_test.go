@@ -1,6 +1,7 @@
 package web_test
 
 import (
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"os/exec"
@@ -59,7 +60,9 @@ func postJSON(client *webtest.Client, url, body string) *webtest.Response {
 
 func (h hook) idOf(answer *webtest.Response) int64 {
 	h.t.Helper()
-	return decoded[struct{ ID int64 }](h.t, answer).ID
+	var run struct{ ID int64 }
+	h.must(json.Unmarshal([]byte(answer.Body), &run))
+	return run.ID
 }
 
 // wantSeen compares the output of the one step of an answer's run.

@@ -4,7 +4,6 @@ package hooks
 import (
 	"errors"
 	"net/http"
-	"time"
 
 	"github.com/labstack/echo/v4"
 
@@ -12,12 +11,8 @@ import (
 	"belfry/web/site"
 )
 
-const (
-	// readTimeout keeps a sender who stalls from holding a connection and its buffer.
-	readTimeout = time.Minute
-	// retryAfter is in seconds.
-	retryAfter = "60"
-)
+// retryAfter is in seconds.
+const retryAfter = "60"
 
 // An answer is what the sender of an accepted delivery is told.
 type answer struct {
@@ -32,7 +27,6 @@ func Mount(s *site.Site) {
 }
 
 func receive(s *site.Site, c echo.Context) error {
-	_ = http.NewResponseController(c.Response()).SetReadDeadline(time.Now().Add(readTimeout)) // a connection without deadlines works too
 	receipt, err := s.App.Webhooks.Receive(c.Request().Context(), c.Param("token"), c.Request())
 	if refused, is := errors.AsType[webhook.Refusal](err); is {
 		if refused.Cause == webhook.QueueFull {
