@@ -320,3 +320,13 @@ func TestARequestThatIsNotDueWaitsWhenItsLaneIsOpened(t *testing.T) {
 		r.expectRows("succeeded queued succeeded")
 	})
 }
+
+func TestARunByHandIsInTheWayOfARequestInTheSameCommit(t *testing.T) {
+	eachDoorbell(t, "doorbell: {}", func(r *rig) {
+		byHand := r.rings(trigger.Request{})
+		byHand.Source = ledger.Manual
+		byHand.ByHand = &trigger.ByHand{Policy: trigger.Policy{Overlap: "allow"}}
+		r.must(r.engine.storeSubmissions([]*submission{{batch: byHand}, {batch: r.rings(trigger.Request{})}}))
+		r.expectRows("queued overlap")
+	})
+}

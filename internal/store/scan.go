@@ -1,6 +1,7 @@
 package store
 
 import (
+	"database/sql"
 	"errors"
 	"fmt"
 	"reflect"
@@ -115,4 +116,10 @@ func scanOne[T any](query *gorm.DB) (*T, error) {
 		return nil, ErrNotFound
 	}
 	return rows[0], nil
+}
+
+// queryRow goes straight to the driver, for a read that each delivery makes. Its parameters are $1, $2 and so on.
+func (r *Reader) queryRow(query string, args ...any) *sql.Row {
+	statement := r.db.Statement
+	return statement.ConnPool.QueryRowContext(statement.Context, query, args...)
 }

@@ -37,7 +37,7 @@ func (r *Reader) ClosedSecretNames() (names []string, err error) {
 
 // SealedSecrets returns those of the named secrets that exist.
 func (r *Reader) SealedSecrets(names []string) ([]*Secret, error) {
-	return findAll[Secret](r.db.Where("name IN ?", names))
+	return scanAll[Secret](r.db.Raw("SELECT * FROM secrets WHERE name IN ?", names))
 }
 
 // LockSecrets makes changes to secrets take turns, so that replacing a value cannot undo closing it.

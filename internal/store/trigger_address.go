@@ -1,6 +1,9 @@
 package store
 
 import (
+	"database/sql"
+	"errors"
+
 	"gorm.io/gorm/clause"
 
 	"belfry/internal/ledger"
@@ -19,7 +22,13 @@ type TriggerAddress struct {
 
 // AddressByHash returns the address whose secret has that hash, without its Sealed.
 func (r *Reader) AddressByHash(hash string) (*TriggerAddress, error) {
-	return scanOne[TriggerAddress](r.db.Raw("SELECT flow_id, trigger_name, root FROM trigger_addresses WHERE hash = ?", hash))
+	address := new(TriggerAddress)
+	row := r.queryRow("SELECT flow_id, trigger_name, root FROM trigger_addresses WHERE hash = $1", hash)
+	err := row.Scan(&address.FlowID, &address.TriggerName, &address.Root)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, ErrNotFound
+	}
+	return address, err
 }
 
 // AddressOf returns a trigger's address under a root.

@@ -62,7 +62,7 @@ func (r *Reader) LastVersionNumber(flowID int64) (number int64, err error) {
 
 // IsByEditor reads a version's ByEditor without its document.
 func (r *Reader) IsByEditor(id int64) (byEditor bool, err error) {
-	err = r.db.Raw("SELECT by_editor FROM versions WHERE id = ?", id).Row().Scan(&byEditor)
+	err = r.queryRow("SELECT by_editor FROM versions WHERE id = $1", id).Scan(&byEditor)
 	return byEditor, err
 }
 

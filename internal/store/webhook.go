@@ -24,8 +24,7 @@ func (r *Reader) WebhookRoute(flowID int64, triggerName string, now ledger.Milli
 		COALESCE((SELECT version_id FROM triggers WHERE flow_id = $1 AND name = $2 AND trial AND expires_at > $3), 0),
 		EXISTS (SELECT 1 FROM webhook_samples WHERE flow_id = $1 AND trigger_name = $2 AND listening_until > $3)`
 	route := new(WebhookRoute)
-	statement := r.db.Statement
-	row := statement.ConnPool.QueryRowContext(statement.Context, query, flowID, triggerName, int64(now))
+	row := r.queryRow(query, flowID, triggerName, int64(now))
 	return route, row.Scan(&route.LiveVersionID, &route.TrialVersionID, &route.Listening)
 }
 
