@@ -52,6 +52,8 @@ type TriggerView struct {
 // A TriggerStatus is the state of a trigger as published.
 type TriggerStatus struct {
 	Live, Paused bool
+	// Unplanned is for a kind that has no times of its own.
+	Unplanned bool
 	// HeldBy names a wider pause than the trigger's own, as in "The flow is paused".
 	HeldBy, Note string
 	// Fault says why the engine has set the trigger aside.

@@ -51,6 +51,7 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 	if err != nil {
 		return nil, err
 	}
+	status.Unplanned = true
 	address, err := r.triggerAddress(p, t)
 	if err != nil {
 		return nil, err
