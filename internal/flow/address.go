@@ -26,6 +26,11 @@ func (t Trigger) AddressRoot() string {
 	return ""
 }
 
+// TakesRequests reports whether some trigger brings its runs a $.request.
+func (d Document) TakesRequests() bool {
+	return slices.ContainsFunc(d.Triggers, func(t Trigger) bool { return !t.IsSchedule() && t.AddressRoot() != "" })
+}
+
 // TriggerByID finds one of the document's triggers.
 func (d Document) TriggerByID(id string) (Trigger, bool) {
 	i := slices.IndexFunc(d.Triggers, func(t Trigger) bool { return t.ID == id })

@@ -163,8 +163,7 @@ func (c *pathChecker) checkInput(ref expression.Ref) error {
 }
 
 func (c *pathChecker) checkRequest(ref expression.Ref) error {
-	takesRequests := func(t Trigger) bool { return !t.IsSchedule() && t.AddressRoot() != "" }
-	if !ref.Optional && !slices.ContainsFunc(c.doc.Triggers, takesRequests) {
+	if !ref.Optional && !c.doc.TakesRequests() {
 		return errors.New("$.request exists only in a flow that has a webhook trigger")
 	}
 	if len(ref.Path) > 1 && ref.Path[1] == "body" {

@@ -15,8 +15,8 @@ func Values(doc flow.Document, fire Fire, records []Record) map[string]any {
 	root, _, _ := program.trigger(fire.Trigger).values(fire, func(...string) bool { return true })
 	if fire.Request != "" {
 		root["trigger"], _ = secret.Conceal(root["trigger"])
-		root["request"], _ = fire.shownRequest()
 	}
+	root["request"], _ = fire.shownRequest()
 	histories := map[string]history{}
 	for _, record := range records {
 		histories[record.Step] = append(histories[record.Step], record)

@@ -164,8 +164,8 @@ func valueGroups(doc *flow.Document, index int, root map[string]any, kept []temp
 	}
 	add("Inputs", inputPaths(doc.Inputs, root["inputs"]))
 	add("Trigger input", pathsIn("$.trigger", root["trigger"]))
-	if request, has := root["request"]; has {
-		add("The request", pathsIn("$.request", request)[1:])
+	if doc.TakesRequests() {
+		add("The request", pathsIn("$.request", root["request"])[1:])
 	}
 	groups = append(groups, kept...)
 	add("This fire", pathsIn("$.fire", root["fire"])[1:])
