@@ -6,7 +6,7 @@ import { type AddressInfo, createServer } from "node:net";
 import { tmpdir, userInfo } from "node:os";
 import { join } from "node:path";
 import { after } from "node:test";
-import { button, dialog, field, runDraft, saved } from "./editing";
+import { button, field, runDraft, saved } from "./editing";
 import { scenario } from "./harness";
 
 const sshd = "/usr/sbin/sshd";
@@ -47,7 +47,7 @@ if (existsSync(sshd) || process.env.CI === "true") {
     await page.goto("/settings/connections");
     await button(page, "New connection").click();
     await field(page, "Name").fill("web-1");
-    await dialog(page).getByText("Host over SSH").click();
+    await field(page, "Kind").selectOption("Host over SSH");
     await field(page, "Host").fill(`${userInfo().username}@127.0.0.1:${host.port}`);
     await inspect("ssh-form");
     await button(page, "Save connection").click();
@@ -62,7 +62,9 @@ if (existsSync(sshd) || process.env.CI === "true") {
     await see("and ran a command on");
 
     await page.goto("/import");
-    await page.getByLabel("Paste a crontab").fill("# Greet\n0 2 * * * /bin/sh -c 'test -n \"$SSH_CONNECTION\"' && echo over $((20 + 2))\n");
+    await page
+      .getByLabel("Paste a crontab")
+      .fill("# Greet\n0 2 * * * /bin/sh -c 'test -n \"$SSH_CONNECTION\"' && echo over $((20 + 2))\n");
     await button(page, "Preview").click();
     await page.getByLabel("Run its commands on").selectOption("web-1");
     await see("the account that web-1 signs in as");
