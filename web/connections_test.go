@@ -22,10 +22,10 @@ func TestTheConnectionFormKeepsWhatItDoesNotShow(t *testing.T) {
 	save("base_url", "https://shop.test", "auth.password", "other").Want(http.StatusUnprocessableEntity, "already")
 	admin.Get("/settings/connections/form?name=shop").Want(http.StatusOK, `value="ann"`, "Unchanged").Lacks("sesame")
 
-	save("existing", "yes", "base_url", "https://shop.test/v2", "auth.password", "")
+	save("existing", "yes", "base_url", "https://shop.test/v2", "auth.password", "", "editors", "on", "editors_before", "on")
 	save("existing", "yes", "base_url", "https://other.test", "auth.password", "").Want(http.StatusUnprocessableEntity, "is for https://shop.test")
 	stored, err := site.App.Settings.Connection(t.Context(), apptest.Admin, "shop")
-	if err != nil || stored.Summary != "https://shop.test/v2" || !slices.Equal(stored.Withheld, []string{"auth.password"}) {
+	if err != nil || stored.Editors || stored.Summary != "https://shop.test/v2" || !slices.Equal(stored.Withheld, []string{"auth.password"}) {
 		t.Fatalf("got %+v, %v", stored, err)
 	}
 

@@ -200,6 +200,7 @@ func tidied(text string) string {
 
 // A conversion is a Result in the making.
 type conversion struct {
+	connectionNames
 	Result
 	format       Format
 	zone         *time.Location

@@ -88,6 +88,10 @@ func (s *scope) condition(step *flow.Step) {
 	}
 	step.Spec = &conditionstep.Condition{Cases: []conditionstep.Case{{If: strings.Join(parts, joint)}}}
 	s.vertex.item = s.in
+	// A test that does not read the item sends all of a list the same way.
+	if !s.marked {
+		s.vertex.passOn()
+	}
 }
 
 // compare translates one row, or marks it. Either way the step stays a condition, with its branches apart.

@@ -24,6 +24,8 @@ var (
 	word     = regexp.MustCompile(`^[A-Za-z_]\w*$`)
 )
 
+var contextPaths = map[string]string{"$execution.id": "string($.run.id)", "$workflow.name": "$.flow.name"}
+
 var errWholeMerge = errors.New("it reads the whole of an item that a Set node added to")
 
 // An item gives the expression for a field of a node's output, or for all of it if field is empty.
@@ -83,6 +85,9 @@ type scope struct {
 	in     item
 	fault  error
 	marked bool
+	// list is the step's for_each. runsOnce says that it has none, although its input is a list.
+	list     string
+	runsOnce bool
 }
 
 func (s *scope) fail(format string, args ...any) {
@@ -102,17 +107,29 @@ func (s *scope) expression(js string) string {
 	if constant.MatchString(js) {
 		return js
 	}
+	if path, known := contextPaths[js]; known {
+		return path
+	}
+	if name, found := strings.CutPrefix(js, "$vars."); found && word.MatchString(name) {
+		return "$.vars." + name
+	}
 	root := itemRoot.FindStringSubmatch(js)
 	if root == nil {
 		return s.mark(js)
 	}
 	source := s.in
+	list := s.list
 	if name := unquote(root[1] + root[2]); name != "" {
 		from := s.vertices[name]
 		if from == nil || from.item == nil {
 			return s.mark(js)
 		}
 		source = from.item
+		list = from.list
+	}
+	// Of a list, only the item in hand can be read.
+	if list != "" && (list != s.list || strings.HasSuffix(root[0], "().json")) {
+		return s.mark(js)
 	}
 	rest, counted := strings.CutSuffix(js[len(root[0]):], ".length")
 	var field, deeper string

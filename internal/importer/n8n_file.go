@@ -33,6 +33,7 @@ type node struct {
 	Parameters       params  `json:"parameters"`
 	Credentials      params  `json:"credentials"`
 	Disabled         bool    `json:"disabled"`
+	ExecuteOnce      bool    `json:"executeOnce,omitempty"`
 	RetryOnFail      bool    `json:"retryOnFail"`
 	MaxTries         *int    `json:"maxTries"`
 	WaitBetweenTries *int    `json:"waitBetweenTries"`

@@ -28,6 +28,8 @@ type vertex struct {
 	guard *flow.Step
 	// item is how expressions reach the node's output.
 	item item
+	// list is set if that output is known to be many items. Item then reads $.item, in a step that has it as its for_each.
+	list string
 	// entry names the steps that an arrow to this node leads to.
 	entry []string
 }
@@ -182,7 +184,7 @@ func (t *translation) onError(v *vertex, regular []string, errorOutput int) []st
 	switch {
 	case v.hasErrorOutput():
 		next = entries(v.output(errorOutput))
-	case v.OnError == "continueRegularOutput" || v.ContinueOnFail:
+	case v.goesOnAfterError() && v.step.OnItemError == "":
 		next = regular
 	default:
 		return nil

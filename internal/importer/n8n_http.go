@@ -20,7 +20,6 @@ var inexactOptions = map[string]string{
 	"allowUnauthorizedCerts":               "accepts untrusted certificates",
 	"options.allowUnauthorizedCerts":       "accepts untrusted certificates",
 	"options.proxy":                        "uses a proxy",
-	"options.pagination.pagination":        "follows pages",
 	"options.response.response.neverError": "ignores error statuses",
 	"options.ignoreResponseCode":           "ignores error statuses",
 	"sendBinaryData":                       "sends a file",
@@ -55,7 +54,9 @@ func (s *scope) http(step *flow.Step) {
 	}
 	step.Timeout = duration(cmp.Or(time.Duration(max(milliseconds, 0))*time.Millisecond, timeout))
 	addHeader(request, "Accept", cmp.Or(accepted[s.responseFormat()], accepted["autodetect"]))
-	s.vertex.item = s.response("$.steps." + step.ID)
+	s.vertex.item = s.response(s.output(step))
+	s.paginate(step)
+	s.sendTogether(step)
 	s.authenticate(step)
 	s.keepRequest(step)
 }
@@ -221,30 +222,9 @@ func texts(object map[string]any) map[string]string {
 	return converted
 }
 
-// authenticate stands in for a credential, of which an export holds only the name.
-func (s *scope) authenticate(step *flow.Step) {
+func (s *scope) wantsFullResponse() bool {
 	p := s.vertex.Parameters
-	kind := p.choice("authentication", "none")
-	switch kind {
-	case "none":
-		return
-	case "genericCredentialType":
-		kind = p.choice("genericAuthType", "")
-	case "predefinedCredentialType":
-		kind = p.choice("nodeCredentialType", "")
-	}
-	name := title(s.vertex.Credentials.text(kind+".name", kind))
-	if kind == "httpBearerAuth" {
-		secret := secretName(name)
-		addHeader(step.Spec.(*httpstep.HTTP), "Authorization", "Bearer "+secretReference(secret))
-		s.noteOn(s.vertex.node, "The export does not hold the credential %q. Put its token in the secret %s.", name, secret)
-		return
-	}
-	s.vertex.guard = &flow.Step{
-		ID: s.ids.claim(step.ID+"_credential", "_"), Name: title("Credential for " + step.Name),
-		Spec: &placeholderstep.Placeholder{Was: cmp.Or(kind, "credential"), Note: fmt.Sprintf("the export does not hold the "+
-			"credential %q; add it to the request from a secret, then delete this step", name)},
-	}
+	return p.flag("options.response.response.fullResponse") || p.flag("options.fullResponse")
 }
 
 func (s *scope) responseFormat() string {
@@ -258,7 +238,7 @@ func (s *scope) responseFormat() string {
 // response is the item that a request gave: its JSON body, unless the node asked for something else.
 func (s *scope) response(output string) item {
 	p := s.vertex.Parameters
-	full := p.flag("options.response.response.fullResponse") || p.flag("options.fullResponse")
+	full := s.wantsFullResponse()
 	format := s.responseFormat()
 	if format == "file" {
 		s.fail("it downloads a file")

@@ -34,15 +34,18 @@ func (t *translation) convert(v *vertex) {
 		v.item = itemAt("$.planned")
 		return
 	case v.Disabled || v.kind() == "noOp":
-		v.item = v.input()
+		v.passOn()
 		if v.Disabled {
 			t.noteOn(v.node, "Left out, because it was disabled.")
 		}
+		return
+	case t.splitsOut(v):
 		return
 	}
 	id := t.ids.claim(identifier(v.Name, "step"), "_")
 	s := scope{translation: t, vertex: v, in: v.input()}
 	v.step = &flow.Step{ID: id, Name: title(v.Name)}
+	s.repeat(v.step)
 	if converter := converters[v.kind()]; converter != nil {
 		converter(&s, v.step)
 	} else if v.loopsTo != nil {
@@ -55,7 +58,11 @@ func (t *translation) convert(v *vertex) {
 		v.step = &flow.Step{ID: id, Name: title(v.Name), Spec: &placeholderstep.Placeholder{Was: v.Type, Note: s.fault.Error()}}
 		v.guard = nil
 		v.item = nil
+		v.list = ""
 	} else {
+		if s.runsOnce {
+			t.noteOn(v.node, "n8n ran it for each item of a list. Here it runs once.")
+		}
 		t.noteDifferences(v)
 		if s.marked {
 			t.noteOn(v.node, "What has no exact equivalent is marked untranslated(…) in its field, and blocks publishing until it is rewritten.")
@@ -70,7 +77,7 @@ func (t *translation) noteDifferences(v *vertex) {
 	if v.guard != nil {
 		t.noteOn(v.node, "A placeholder ahead of it blocks publishing: %s.", v.guard.Spec.(*placeholderstep.Placeholder).Note)
 	}
-	if v.step.Kind() == httpstep.Kind && len(v.output(0)) > 0 {
+	if v.step.Kind() == httpstep.Kind && v.step.Spec.(*httpstep.HTTP).Paginate == nil && len(v.output(0)) > 0 {
 		t.noteOn(v.node, "If it answers with a list, n8n ran the next nodes once for each entry. Here that takes for_each.")
 	}
 	if branches := slices.DeleteFunc(slices.Clone(v.inputs), func(from *vertex) bool { return isTrigger(from.node) }); len(branches) > 1 {
@@ -99,7 +106,7 @@ func (s *scope) command(step *flow.Step) {
 
 func (s *scope) wait(step *flow.Step) {
 	p := s.vertex.Parameters
-	s.vertex.item = s.in
+	s.vertex.passOn()
 	switch resume := p.choice("resume", "timeInterval"); resume {
 	case "timeInterval":
 		amount := 5.0
@@ -175,7 +182,7 @@ func (s *scope) set(step *flow.Step) {
 	keepsInput := p.flag("includeOtherFields") ||
 		version < 3 && !p.flag("keepOnlySet") ||
 		version >= 3 && version < 3.3 && p.choice("include", "all") != "none"
-	own := itemAt("$.steps." + step.ID)
+	own := itemAt(s.output(step))
 	fields := maps.Clone(values)
 	s.vertex.item = func(field string) (string, error) {
 		if _, set := fields[field]; set || !keepsInput {
@@ -183,6 +190,9 @@ func (s *scope) set(step *flow.Step) {
 		}
 		if field == "" {
 			return "", errWholeMerge
+		}
+		if s.list != "" {
+			return "", errOneOfMany
 		}
 		return s.in(field)
 	}

@@ -52,7 +52,9 @@ func (s *pages) askConnection(c echo.Context) error {
 		if err != nil {
 			return err
 		}
-		form = templates.ConnectionForm{Name: name, Kind: kindOrFirst(stored.Kind), Values: stored.Values, Editors: stored.Editors, Stored: &stored}
+		form = templates.ConnectionForm{Name: name, Kind: kindOrFirst(stored.Kind), Values: stored.Values, Stored: &stored}
+		form.Editors = stored.Editors
+		form.EditorsBefore = stored.Editors
 	}
 	return s.Render(c, http.StatusOK, templates.ConnectionDialog(form))
 }
@@ -60,7 +62,7 @@ func (s *pages) askConnection(c echo.Context) error {
 func (s *pages) postedConnection(c echo.Context) (templates.ConnectionForm, error) {
 	form := templates.ConnectionForm{
 		Name: site.Field(c, "name"), Kind: kindOrFirst(site.Field(c, "kind")), Editors: site.Field(c, "editors") != "",
-		Values: connection.Values{}, Remove: c.Request().Form["remove"],
+		Values: connection.Values{}, Remove: c.Request().Form["remove"], EditorsBefore: site.Field(c, "editors_before") != "",
 	}
 	for _, field := range form.Kind.New().Fields() {
 		if c.Request().Form.Has(field.Path) {
@@ -80,10 +82,15 @@ func (s *pages) postedConnection(c echo.Context) (templates.ConnectionForm, erro
 }
 
 func changeOf(form templates.ConnectionForm) settings.ConnectionChange {
-	return settings.ConnectionChange{
-		Name: form.Name, Kind: form.Kind.Name, Values: form.Values, Remove: form.Remove, Editors: &form.Editors,
+	change := settings.ConnectionChange{
+		Name: form.Name, Kind: form.Kind.Name, Values: form.Values, Remove: form.Remove,
 		New: form.Stored == nil, Existing: form.Stored != nil,
 	}
+	// A form that was opened before someone closed the connection must not open it again.
+	if form.Editors != form.EditorsBefore {
+		change.Editors = &form.Editors
+	}
+	return change
 }
 
 func (s *pages) redrawConnection(c echo.Context) error {

@@ -14,7 +14,8 @@ import (
 
 const (
 	defaultPages = 100
-	mostPages    = 10_000
+	// MostPages is the highest max.
+	MostPages = 10_000
 )
 
 var ownPage = &step.Own{Name: "page", Fields: []string{"status", "headers", "body", "number"}}
@@ -85,8 +86,8 @@ func (p *Paginate) check(check *step.Checker) {
 		first := slices.Sorted(maps.Keys(p.Query))[0]
 		check.Add("http.paginate.query."+first, "this is the same for every page; read the next from $.page, as in {{ $.page.body.cursor }}")
 	}
-	if p.Max < 0 || p.Max > mostPages {
-		check.Add("http.paginate.max", "give a number from 1 to %s", format.Count(mostPages))
+	if p.Max < 0 || p.Max > MostPages {
+		check.Add("http.paginate.max", "give a number from 1 to %s", format.Count(MostPages))
 	}
 }
 
