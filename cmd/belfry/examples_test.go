@@ -71,6 +71,10 @@ func newStage(t *testing.T, adjust ...func(*app.Config)) *stage {
 			_, _ = fmt.Fprint(w, `{"access_token": "an-example-token", "token": "an-example-token"}`)
 			return
 		}
+		if strings.Contains(request.URL.Path, "customers") {
+			_, _ = fmt.Fprint(w, `{"data": [{"id": 1}], "has_more": false}`)
+			return
+		}
 		_, _ = fmt.Fprint(w, `[{"id": 1}, {"id": 2}]`)
 	}))
 	t.Cleanup(s.receiver.Close)
@@ -138,7 +142,7 @@ func (s *stage) adapt(doc *flow.Document) {
 	for i := range doc.Steps {
 		switch spec := doc.Steps[i].Spec.(type) {
 		case *httpstep.HTTP:
-			spec.URL = urlStart.ReplaceAllLiteralString(spec.URL, s.receiver.URL+"/")
+			s.adaptRequest(spec)
 		case *notifystep.Notify:
 			channel(&spec.Channel)
 		case *commandstep.Command:
@@ -281,7 +285,7 @@ func evaluate(t *testing.T, source string) (string, error) {
 	root := runner.Values(doc, runner.Fire{Trigger: "t", ScheduledAt: planned}, nil)
 	runner.Name{RunID: 1, Slug: "example"}.AddTo(root, "Example", "")
 	for _, ref := range template.Refs() {
-		if len(ref.Path) > 0 && slices.Contains([]string{"inputs", "steps", "secrets", "trigger", "item", "vars", "state"}, ref.Path[0]) {
+		if len(ref.Path) > 0 && slices.Contains([]string{"inputs", "steps", "secrets", "trigger", "item", "page", "vars", "state"}, ref.Path[0]) {
 			makeUp(root, ref.Path)
 		}
 	}
