@@ -15,6 +15,11 @@ import (
 // MaxBytes is the size of the longest command that is read.
 const MaxBytes = 256 << 10
 
+// mostParts bounds both the options and the variables of a command.
+const mostParts = 1000
+
+var errTooManyParts = errors.New("the command has more than the limit of 1,000 options or variables")
+
 // variableMark stands on both sides of the name of a shell variable. No command can hold it.
 const variableMark = "\x00"
 
@@ -88,6 +93,9 @@ func Parse(text string) (*Request, error) {
 	words, err := splitWords(text)
 	if err != nil {
 		return nil, err
+	}
+	if strings.Count(strings.Join(words, ""), variableMark) > 2*mostParts {
+		return nil, errTooManyParts
 	}
 	c := &command{}
 	if err := c.read(words); err != nil {

@@ -64,6 +64,8 @@ func TestWhatAStepCannotSendIsRefusedWithoutQuotingAValue(t *testing.T) {
 		`curl a.test -d $'sesame\xff'`:              "binary",
 		"curl a.test --frobnicate=sesame":           `"--frobnicate"`,
 		"curl a.test --digest -u a:sesame":          "Digest",
+		"curl -" + strings.Repeat("s", 200_000):     "limit",
+		"curl " + strings.Repeat("$a", 100_000):     "limit",
 		"curl a.test -H":                            "has no value",
 		"curl " + strings.Repeat("sesame", 100_000): "limit",
 	} {

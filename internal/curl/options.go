@@ -95,7 +95,10 @@ func splitOption(word string) (name, rest string, attached bool) {
 
 // read takes the words after curl.
 func (c *command) read(words []string) error {
-	for len(words) > 0 {
+	for count := 0; len(words) > 0; count++ {
+		if count == mostParts {
+			return errTooManyParts
+		}
 		word := words[0]
 		fromWord := words
 		words = words[1:]
