@@ -35,11 +35,38 @@ func askForRun(t *testing.T, on *server, token string, number int) int64 {
 	return run.ID
 }
 
+const formFlow = `{name: Form, inputs: [{name: number, type: number}], steps: [{id: s, set: {n: "{{ $.inputs.number }}"}}]}`
+
+// The flow has no trigger, whose row would make the replicas take turns.
+func TestAKeyThatIsSentToTwoReplicasAtOnceStartsOneRun(t *testing.T) {
+	const rounds, keys = 10, 8
+	s := newSite(t, store.Options{Dir: t.TempDir(), URL: storetest.PostgresURL(t)})
+	apptest.Publish(t, s.admin, "form", formFlow)
+	token, err := s.admin.Accounts.CreateToken(t.Context(), access.CommandLine, account.TokenRequest{Name: "caller"})
+	s.must(err)
+	replicas := []*server{s.replica("a"), s.replica("b")}
+	for round := range rounds {
+		var answered [keys][2]int64
+		var asking sync.WaitGroup
+		for key := range keys {
+			for i, replica := range replicas {
+				asking.Go(func() { answered[key][i] = askForRun(t, replica, token.Secret, round*keys+key) })
+			}
+		}
+		asking.Wait()
+		for key, ids := range answered {
+			if ids[0] == 0 || ids[0] != ids[1] {
+				t.Fatalf("request %d was answered with the runs %v", round*keys+key, ids)
+			}
+		}
+	}
+}
+
 func TestAnsweredRunsOutlastAKillWithTheirInputsAndKeys(t *testing.T) {
 	storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
 		const callers, each = 8, 15
 		s := newSite(t, options)
-		apptest.Publish(t, s.admin, "form", `{name: Form, inputs: [{name: number, type: number}], steps: [{id: s, set: {n: "{{ $.inputs.number }}"}}]}`)
+		apptest.Publish(t, s.admin, "form", formFlow)
 		token, err := s.admin.Accounts.CreateToken(t.Context(), access.CommandLine, account.TokenRequest{Name: "caller", Flows: []string{"form"}})
 		s.must(err)
 

@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"belfry/internal/store"
+	"belfry/internal/trigger"
 )
 
 // ErrNotLive is the error of a batch whose ByHand.IfLive version has been replaced, or whose flow has been deleted.
@@ -55,4 +56,20 @@ func (c *Change) audit(submissions []*submission) error {
 		}
 	}
 	return c.tx.AuditAll(entries)
+}
+
+// lockKeys keeps another server from storing the same key meanwhile. In most flows the locks on their triggers do that.
+func (b *submitter) lockKeys(submissions []*submission) error {
+	var flowIDs []int64
+	for _, s := range submissions {
+		id := s.batch.FlowID
+		hasKey := slices.ContainsFunc(s.batch.Requests, func(request trigger.Request) bool { return request.Key != "" })
+		if !hasKey || slices.Contains(flowIDs, id) {
+			continue
+		}
+		if !slices.ContainsFunc(b.triggers, func(t *store.Trigger) bool { return t.FlowID == id }) {
+			flowIDs = append(flowIDs, id)
+		}
+	}
+	return b.tx.LockKeys(flowIDs)
 }

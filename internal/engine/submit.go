@@ -51,6 +51,9 @@ func (c *Change) submit(submissions []*submission) error {
 		return err
 	}
 	submitter := submitter{Change: c, live: live, triggers: triggers, queued: map[int64]int{}}
+	if err := submitter.lockKeys(submissions); err != nil {
+		return err
+	}
 	if err := submitter.loadKeys(submissions); err != nil {
 		return err
 	}

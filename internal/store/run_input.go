@@ -38,6 +38,17 @@ func HashKey(key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
+// LockKeys makes other servers wait with keys for these flows until the transaction ends. It is for flows that have no trigger to lock.
+func (tx *EngineTx) LockKeys(flowIDs []int64) error {
+	const firstKeyLock = 0x6b6579 << 40
+	for _, id := range slices.Sorted(slices.Values(flowIDs)) {
+		if err := tx.onPostgres("SELECT pg_advisory_xact_lock(?)", firstKeyLock+id); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (tx *EngineTx) addInputs(runs []*Run) error {
 	var inputs []*runInput
 	for _, run := range runs {
@@ -64,7 +75,7 @@ func (r *Reader) LoadInputs(runs ...*Run) error {
 	return err
 }
 
-// LoadSmallInputs is LoadInputs, but leaves out each Input of more than most bytes. It returns the sizes of those, by run.
+// LoadSmallInputs is LoadInputs, but leaves out an Input and Inputs that are more than most bytes together. It returns the sizes of those, by run.
 func (r *Reader) LoadSmallInputs(most int, runs ...*Run) (large map[int64]int, err error) {
 	if len(runs) == 0 {
 		return nil, nil
@@ -74,8 +85,10 @@ func (r *Reader) LoadSmallInputs(most int, runs ...*Run) (large map[int64]int, e
 		Input, Inputs, Request string
 	}
 	// Neither database reads a long value to tell its length.
-	stored, err := scanAll[sizedInput](r.db.Raw(`SELECT run_id, CAST(octet_length(input) AS BIGINT) AS size,
-		CASE WHEN octet_length(input) > ? THEN '' ELSE input END AS input, inputs, request FROM run_inputs WHERE ?`, most, r.among("run_id", RunIDs(runs))))
+	stored, err := scanAll[sizedInput](r.db.Raw(`SELECT run_id, CAST(octet_length(input) + octet_length(inputs) AS BIGINT) AS size, request,
+		CASE WHEN octet_length(input) + octet_length(inputs) > ? THEN '' ELSE input END AS input,
+		CASE WHEN octet_length(input) + octet_length(inputs) > ? THEN '' ELSE inputs END AS inputs
+		FROM run_inputs WHERE ?`, most, most, r.among("run_id", RunIDs(runs))))
 	inputs := make(map[int64]sizedInput, len(stored))
 	large = map[int64]int{}
 	for _, row := range stored {
@@ -90,6 +103,29 @@ func (r *Reader) LoadSmallInputs(most int, runs ...*Run) (large map[int64]int, e
 		run.Request = inputs[run.ID].Request
 	}
 	return large, err
+}
+
+// GivenInputs is the Inputs of a run that has its own.
+type GivenInputs struct {
+	RunID, Size int64
+	// Inputs is "" if they are larger than was asked for.
+	Inputs string
+}
+
+// GivenInputs returns, by run, those that people gave to any of the runs. It reads the values only up to most bytes.
+func (r *Reader) GivenInputs(most int, runs []*Run) (map[int64]GivenInputs, error) {
+	byHand := slices.DeleteFunc(slices.Clone(runs), func(run *Run) bool { return !run.ByHand() })
+	if len(byHand) == 0 {
+		return nil, nil
+	}
+	rows, err := scanAll[GivenInputs](r.db.Raw(`SELECT run_id, CAST(octet_length(inputs) AS BIGINT) AS size,
+		CASE WHEN octet_length(inputs) > ? THEN '' ELSE inputs END AS inputs
+		FROM run_inputs WHERE ? AND octet_length(inputs) > 0`, most, r.among("run_id", RunIDs(byHand))))
+	given := make(map[int64]GivenInputs, len(rows))
+	for _, row := range rows {
+		given[row.RunID] = *row
+	}
+	return given, err
 }
 
 // RunWithKey returns the row that a trigger has for a KeyHash, or ErrNotFound.
