@@ -24,7 +24,7 @@ func (a *App) Faults(ctx context.Context, who auth.Actor) ([]Fault, error) {
 		return nil, err
 	}
 	r := a.store.Read(ctx)
-	triggers, err := r.TriggersAtFault(5)
+	triggers, err := r.TriggersAtFault(who.Reach.Only(), 5)
 	var faults []Fault
 	for _, t := range triggers {
 		row, err := r.FlowByID(t.FlowID)

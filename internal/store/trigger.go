@@ -99,9 +99,13 @@ func (r *Reader) Triggers(flowIDs ...int64) ([]*Trigger, error) {
 	return scanAll[Trigger](r.db.Where(r.among("flow_id", flowIDs)).Order("id"))
 }
 
-// TriggersAtFault returns up to limit triggers that are set aside.
-func (r *Reader) TriggersAtFault(limit int) ([]*Trigger, error) {
-	return scanAll[Trigger](r.db.Where("fault <> ''").Order("flow_id").Limit(limit))
+// TriggersAtFault returns up to limit triggers that are set aside, of these flows or, with nil, of all.
+func (r *Reader) TriggersAtFault(flowIDs []int64, limit int) ([]*Trigger, error) {
+	query := r.db.Where("fault <> ''")
+	if flowIDs != nil {
+		query = query.Where(r.among("flow_id", flowIDs))
+	}
+	return scanAll[Trigger](query.Order("flow_id").Limit(limit))
 }
 
 // LockDueTriggers locks up to limit triggers that wake in (after, until], earliest first,

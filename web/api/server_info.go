@@ -82,7 +82,7 @@ func (s *server) serverRoutes() {
 				return Replica{r.Name, string(r.Role), r.Version, r.ZoneData, at(r.StartedAt), at(r.SeenAt), r.Running, r.Capacity}
 			})}, err)
 		})
-	handle(s, op{id: "getHealth", route: "GET /health", action: access.Read, narrow: access.OfNoFlow, summary: "See what trouble the server has"},
+	handle(s, op{id: "getHealth", route: "GET /health", action: access.Read, narrow: access.ByUseCase, summary: "See what trouble the server has"},
 		func(ctx context.Context, who auth.Actor, _ *none) (*reply[Health], error) {
 			health := s.App.Health()
 			faults, err := s.App.Faults(ctx, who)
