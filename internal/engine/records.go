@@ -86,10 +86,10 @@ func (x *execution) largeInput() *runner.UnreadInput {
 		return nil
 	}
 	id := x.run.ID
-	return &runner.UnreadInput{Bytes: x.unreadInput, Read: func(ctx context.Context) (string, error) {
+	return &runner.UnreadInput{Bytes: x.unreadInput, Read: func(ctx context.Context) (input, inputs string, err error) {
 		run := &store.Run{ID: id}
-		err := x.engine.store.Read(ctx).LoadInputs(run)
-		return run.Input, err
+		err = x.engine.store.Read(ctx).LoadInputs(run)
+		return run.Input, run.Inputs, err
 	}}
 }
 

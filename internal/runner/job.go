@@ -25,7 +25,7 @@ type Job struct {
 	Records []Record
 	// Unread, if set, stands in for Records that are large.
 	Unread *Unread
-	// UnreadInput, if set, stands in for a Fire.Input that is large.
+	// UnreadInput, if set, stands in for a Fire.Input and Fire.Inputs that are large.
 	UnreadInput *UnreadInput
 	// Entry says how the run came to be picked up.
 	Entry Entry

@@ -1,6 +1,7 @@
 package runner_test
 
 import (
+	"context"
 	"fmt"
 	"io"
 	"net/http"
@@ -37,6 +38,19 @@ func TestALargeAnswerIsWholeAndHeldOnlyUntilItsLastReaderBegins(t *testing.T) {
 			left, _ := os.ReadDir(dir)
 			r.same(fmt.Sprint(r.hits, held, r.runner.MemoryUsed(), len(left)), "[large held held?last=7] [true false] 0 0")
 		})
+	}
+}
+
+func TestWhatARunWasGivenCountsIfItIsLargeAndAStepReadsIt(t *testing.T) {
+	large := `{"text":"` + strings.Repeat("x", 100_000) + `"}`
+	for read, want := range map[string]string{"values($.trigger)[0]": "100000] true", "$.inputs.text": "100000] true", "'abc'": "3] false"} {
+		r := newRig(t, `inputs: [{name: text}]
+steps: [{id: use, http: {url: "URL/held?size={{ len(`+read+`) }}"}}]`)
+		r.job.UnreadInput = &runner.UnreadInput{Bytes: len(large), Read: func(context.Context) (string, string, error) { return large, large, nil }}
+		var held bool
+		r.routes["/held"] = func(http.ResponseWriter, *http.Request) { held = r.runner.MemoryUsed() > len(large) }
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(fmt.Sprint(r.hits, held), "[held?size="+want)
 	}
 }
 

@@ -53,16 +53,16 @@ func (r *run) reserveToRead(bytes int) (reading *task, granted bool) {
 	return reading, err == nil && r.mayBegin()
 }
 
-// An UnreadInput is a run's input, which is read once there is memory for it.
+// An UnreadInput is a run's Fire.Input and Fire.Inputs, which are read once there is memory for them.
 type UnreadInput struct {
 	Bytes int
-	Read  func(context.Context) (string, error)
+	Read  func(context.Context) (input, inputs string, err error)
 }
 
 // readLargeInput puts a large input on the run's account, unless no step reads it. Unless it is done, the run is left with the result.
 func (r *run) readLargeInput() (result Result, done bool) {
 	unread := r.job.UnreadInput
-	if unread == nil || !r.program.reads("trigger") {
+	if unread == nil || !r.program.reads("trigger") && !r.program.reads("inputs") {
 		return Result{}, true
 	}
 	reading, granted := r.reserveToRead(unread.Bytes)
@@ -71,7 +71,7 @@ func (r *run) readLargeInput() (result Result, done bool) {
 		return Result{Status: Waiting, WakeAt: r.config.Now()}, false
 	}
 	var err error
-	r.job.Fire.Input, err = unread.Read(r.ctx)
+	r.job.Fire.Input, r.job.Fire.Inputs, err = unread.Read(r.ctx)
 	if err != nil {
 		return Result{Status: Waiting, WakeAt: r.config.Now().Add(time.Second)}, false
 	}
