@@ -931,7 +931,7 @@ func flowControls(page FlowPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 			if !page.ReadOnly {
-				templ_7745c5c3_Err = opButton("", "clipboard-list", "Inputs and operators", "show", "tab", "editor", "node", "flow").Render(ctx, templ_7745c5c3_Buffer)
+				templ_7745c5c3_Err = opButton("", "clipboard-list", "Inputs and operators", "show", "tab", "editor", "node", "flow", "action", ShowInputs).Render(ctx, templ_7745c5c3_Buffer)
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

@@ -34,9 +34,16 @@ type InputsForm struct {
 func (f InputsForm) field(input flow.InputField) Field {
 	path := flow.InputPath(input.Name)
 	return Field{
-		ID: f.ID + "-" + input.Name, Name: path, Label: input.Title(), Hint: input.Description,
+		ID: f.ID + "-" + input.Name, Name: path, Label: input.Title(), Hint: inputHint(input),
 		Value: f.Values.Get(path), Error: f.Problems.At(path), Attrs: templ.Attributes{"autocomplete": "off"},
 	}
+}
+
+func inputHint(input flow.InputField) string {
+	if input.Range() == "" {
+		return input.Description
+	}
+	return strings.TrimSpace(input.Description + " A number " + strings.Replace(input.Range(), "at ", "of at ", 1) + ".")
 }
 
 func (f InputsForm) preset(input flow.InputField) string {

@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"belfry/internal/apptest"
 	"belfry/internal/auth"
@@ -118,4 +119,28 @@ func TestAFlowCanBeMadeOneThatIsOnlyStartedByHand(t *testing.T) {
 	for _, page := range []string{"/flows", "/timeline"} {
 		served.As(auth.Viewer).Get(page).Want(http.StatusOK, "Only when started by hand")
 	}
+}
+
+func TestListsOfRunsShowTheInputsThatWereGiven(t *testing.T) {
+	served := webtest.New(t)
+	apptest.Publish(t, served.App, "f", formFlow)
+	operator := served.As(auth.Operator)
+	askAPI(operator, "POST /flows/f/run", `{"trigger": "t"}`).Want(200, `"customer":"all"`)
+	askAPI(operator, "POST /flows/f/run", `{"inputs": {"customer": "Ann\nLee", "amount": 19.90}}`).Want(200)
+	askAPI(operator, "POST /flows/f/run", `{"inputs": {"customer": "`+strings.Repeat("long", 2560)+`"}}`).Want(200)
+	for _, list := range []string{"/runs", "/flows/f/runs", "/api/v1/runs"} {
+		operator.Get(list).Want(200, "customer: Ann Lee, amount: 19.90, tell: true", "KiB of inputs").Lacks("customer: all", "longlong")
+	}
+	askAPI(operator, "GET /runs", "").Want(200, `"inputs":{"amount":19.90,`)
+	askAPI(operator, "GET /runs.csv", "").Want(200, `"{""amount"":19.90,`, "KiB of inputs")
+}
+
+func TestTheRunFormTellsOfAFreezeBeforeItIsFilledIn(t *testing.T) {
+	served := webtest.New(t)
+	apptest.Publish(t, served.App, "f", formFlow)
+	editor := served.As(auth.Editor)
+	editor.Get("/flows/f/run").Want(200).Lacks("The freeze")
+	askAPI(editor, "PUT /freezes/audit", `{"from": "2020-01-01T00:00:00Z", "until": "`+served.App.Now().AddDate(0, 0, 1).Format(time.RFC3339)+`"}`).Want(200)
+	editor.Get("/flows/f/run").Want(200, "The freeze audit", "anyway")
+	served.As(auth.Operator).Get("/flows/f/run").Want(200, "only an editor")
 }

@@ -19,6 +19,8 @@ import (
 type client struct {
 	Server string `default:"http://127.0.0.1:7420" placeholder:"URL" help:"The address of the server (default: ${default})."`
 	Token  string `placeholder:"TOKEN" help:"An API token, from Settings or \"belfry token create\"."`
+	// idempotencyKey, if set, goes with each request.
+	idempotencyKey string
 }
 
 const parallelRequests = 8
@@ -93,6 +95,9 @@ func (c client) request(ctx context.Context, method, path string, body any) (*ht
 	}
 	request.Header.Set("Authorization", "Bearer "+token)
 	request.Header.Set("Content-Type", "application/json")
+	if c.idempotencyKey != "" {
+		request.Header.Set("Idempotency-Key", c.idempotencyKey)
+	}
 	return request, nil
 }
 

@@ -19,6 +19,7 @@ type runCommand struct {
 	Wait     bool     `help:"Follow the run until it ends, and fail unless it succeeds."`
 	Trigger  string   `placeholder:"ID" help:"The trigger to run as (default: the first)."`
 	Input    []string `placeholder:"NAME=VALUE" sep:"none" help:"A value for one of the flow's inputs. Repeat for more."`
+	Key      string   `env:"-" placeholder:"KEY" help:"Makes the command safe to repeat: if this key has started a run of the flow, that run is the answer."`
 	Draft    bool     `help:"Run the draft in place of the live version."`
 	At       string   `placeholder:"TIME" help:"Start now, but act as if planned for this time: RFC 3339, or a date and time in UTC. A future one needs --draft."`
 	Override bool     `env:"-" help:"Run even during a freeze."`
@@ -37,6 +38,7 @@ func (c runCommand) Run(ctx context.Context, terminal *console) (err error) {
 	if request.Inputs, err = c.inputs(ctx); err != nil {
 		return err
 	}
+	c.idempotencyKey = strings.TrimSpace(c.Key)
 	var started api.Run
 	if err := c.call(ctx, http.MethodPost, flowPath(c.Flow)+"/run", request, &started); err != nil {
 		return err

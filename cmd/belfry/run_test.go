@@ -33,6 +33,12 @@ func TestRunReadsEachInputAsItsType(t *testing.T) {
 	u.fails("run", "form", "--input", "who").says("NAME=VALUE")
 	u.fails("run", "form", "--input", "count=many").says(`--input count: "many" is not a number`)
 	u.fails("run", "form", "--input", "who=a", "--input", "whom=b").says("no such input")
+
+	for range 2 {
+		u.runs("run", "form", "--input", "who=Ann", "--key", "order 7", "--wait").says("Run 2 succeeded")
+	}
+	u.fails("run", "form", "--input", "who=Bob", "--key", "order 7").says("other values")
+	u.runs("runs", "form").says("who: Ann")
 }
 
 func TestRunWaitsThroughARestart(t *testing.T) {

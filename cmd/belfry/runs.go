@@ -54,9 +54,16 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 			started = row.StartedAt.In(location).Format("15:04:05.000")
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.ID, status, row.Flow, row.Source,
-			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(whyWords(row)))
+			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(withInputs(whyWords(row), row.InputsSummary)))
 	}
 	return table.Flush()
+}
+
+func withInputs(why, inputs string) string {
+	if why == "" || inputs == "" {
+		return why + inputs
+	}
+	return why + " (" + inputs + ")"
 }
 
 func whyWords(row api.ListedRun) string {

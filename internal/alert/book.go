@@ -20,6 +20,8 @@ type book struct {
 	alerts map[*store.Notice]store.RecentAlert
 	// quietFrom lists the flows whose no_success alerts count from now.
 	quietFrom []int64
+	// otherInputs is from findOtherInputs.
+	otherInputs map[int64]store.GivenInputs
 }
 
 // A subject is one flow in a book.

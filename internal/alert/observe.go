@@ -33,6 +33,9 @@ func (s *Service) Observe(tx *store.Tx, ended []*store.Run) error {
 		return nil
 	}
 	return s.amend(tx, troubled, func(b *book) error {
+		if err := b.findOtherInputs(&tx.Reader, ended); err != nil {
+			return err
+		}
 		for _, run := range ended {
 			if f := b.flows[run.FlowID]; f != nil && run.Version != 0 {
 				b.observe(f, run)
@@ -92,7 +95,7 @@ func (b *book) succeed(f *subject, run *store.Run) {
 		if kind == flow.WhenMissed && run.Source == ledger.CatchUp {
 			continue
 		}
-		if incident := f.find(kind, run.TriggerName); answers(run, incident) {
+		if incident := f.find(kind, run.TriggerName); answers(run, incident) && b.didTheWork(run, incident) {
 			ended = append(ended, incident)
 		}
 	}
@@ -141,6 +144,7 @@ func (b *book) count(f *subject, kind, trigger string, run *store.Run) {
 	if run.Source != ledger.Monitor || incident.RunID != run.ID {
 		incident.Count += max(run.Count, 1)
 	}
+	incident.OfTrigger = incident.OfTrigger || run.Source != ledger.Manual
 	incident.RunID = run.ID
 	incident.Reason = store.Text(run.Reason)
 	b.raise(f, incident)

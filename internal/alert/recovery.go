@@ -51,6 +51,21 @@ func answers(run *store.Run, incident *store.Incident) bool {
 	return true
 }
 
+// findOtherInputs notes which manual successes in troubled flows had other inputs than their trigger gives.
+func (b *book) findOtherInputs(r *store.Reader, ended []*store.Run) (err error) {
+	successes := slices.DeleteFunc(slices.Clone(ended), func(run *store.Run) bool {
+		return b.flows[run.FlowID] == nil || run.Status != ledger.Succeeded || run.Source != ledger.Manual || run.StandsFor != 0
+	})
+	b.otherInputs, err = r.GivenInputs(0, successes)
+	return err
+}
+
+// didTheWork is false for a statement for one customer, where the nightly run for all of them has failed.
+func (b *book) didTheWork(success *store.Run, incident *store.Incident) bool {
+	_, hadOthers := b.otherInputs[success.ID]
+	return !hadOthers || !incident.OfTrigger
+}
+
 // remaining returns an open incident of a trigger that is of one of the kinds, or nil.
 func (f *subject) remaining(trigger string, kinds []string) *store.Incident {
 	for _, incident := range f.incidents {

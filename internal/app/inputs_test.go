@@ -121,6 +121,72 @@ func TestConcurrentRepeatsOfAKeyStartOneAuditedRun(t *testing.T) {
 	})
 }
 
+func TestAKeyAnswersOnlyTheRequestThatItWasSentWith(t *testing.T) {
+	a := apptest.New(t)
+	apptest.Publish(t, a, "refund", refundFlow)
+	requests := []control.RunRequest{
+		refundFor("a"), refundFor("b"), {Trigger: "nightly"},
+		{Trigger: "nightly", Draft: true}, {Trigger: "nightly", At: a.Now().Add(-time.Hour)}, {Trigger: "nightly", At: a.Now().Add(-2 * time.Hour)},
+	}
+	for i, request := range requests {
+		request.Key = fmt.Sprint(i)
+		first, err := a.Control.RunNow(t.Context(), apptest.Admin, "refund", request)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for j, second := range requests {
+			second.Key = request.Key
+			run, err := a.Control.RunNow(t.Context(), apptest.Admin, "refund", second)
+			if answered := err == nil && run.ID == first.ID; answered != (i == j) {
+				t.Errorf("request %d with the key of request %d gives run %d, %v", j, i, run.ID, err)
+			}
+		}
+	}
+}
+
+func TestARunForOtherInputsDoesNotEndItsTriggersTrouble(t *testing.T) {
+	clock := apptest.NewClock(t, "2030-01-10T01:59:59Z")
+	a := apptest.New(t, clock.Use)
+	const failsForAll = `
+name: Statement
+inputs: [{name: customer, required: true}]
+triggers: [{id: nightly, rules: [{kind: days, time: "02:00"}], inputs: {customer: all}}]
+steps: [{id: send, condition: {cases: [{if: "$.inputs.customer in ['all', 'bad']", next: [RESOLVE_ERROR]}]}}]
+`
+	runFor := func(customer string, wantTroubled int) {
+		t.Helper()
+		clock.Advance(time.Millisecond)
+		run, err := a.Control.RunNow(t.Context(), apptest.Admin, "statement", refundFor(customer))
+		if err != nil {
+			t.Fatal(err)
+		}
+		apptest.Await(t, a, run.ID)
+		troubled := sure(a.History.ListFlows(t.Context(), apptest.Admin, history.FlowQuery{State: "trouble"}))(t)
+		if len(troubled.Flows) != wantTroubled {
+			t.Fatalf("after run %d, for %s, %d flows are in trouble", run.ID, customer, len(troubled.Flows))
+		}
+	}
+	apptest.Publish(t, a, "statement", failsForAll)
+	runFor("bad", 1)
+	runFor("42", 0)
+	clock.Advance(time.Second)
+	apptest.Await(t, a, 3)
+	runFor("42", 1)
+	runFor("bad", 1)
+	runFor("42", 1)
+	apptest.Publish(t, a, "statement", strings.Replace(failsForAll, "'all', ", "", 1))
+	runFor("all", 0)
+}
+
+func TestLargeInputsReachTheStepsWhole(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, a *app.App) {
+		apptest.Publish(t, a, "refund", strings.Replace(refundFlow, "$.inputs.customer", "len($.inputs.customer)", 1))
+		large := refundFor(strings.Repeat("x", 200_000))
+		first := wantSeen(t, a, "200000 in eu")(a.Control.RunNow(t.Context(), apptest.Admin, "refund", large))
+		wantSeen(t, a, "200000 in eu")(a.Control.Rerun(t.Context(), apptest.Admin, first.ID))
+	})
+}
+
 func TestNoRunOutlivesTheDeletionOfItsFlow(t *testing.T) {
 	apptest.Each(t, func(t *testing.T, a *app.App) {
 		apptest.Publish(t, a, "slow", "name: Slow\nsteps: [{id: nap, wait: {for: 1h}}]")

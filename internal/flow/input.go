@@ -41,6 +41,8 @@ type InputField struct {
 	Description string   `json:"description,omitempty" doc:"Shown under its field."`
 	Required    bool     `json:"required,omitempty" doc:"No run starts without a value."`
 	Choices     []string `json:"choices,omitempty" doc:"choice: the values to choose from."`
+	Min         any      `json:"min,omitempty" doc:"number: the least that it may be."`
+	Max         any      `json:"max,omitempty" doc:"number: the most that it may be."`
 	Default     any      `json:"default,omitempty" doc:"The value if none is given. It is data, never a template."`
 }
 
@@ -207,7 +209,7 @@ func (v *validator) inputs() {
 	}
 }
 
-// checkType checks the type, and the choices and default that depend on it.
+// checkType checks the type, and the choices, range and default that depend on it.
 func (f InputField) checkType() problem.List {
 	switch {
 	case !slices.Contains(InputTypes, f.Kind()):
@@ -226,6 +228,9 @@ func (f InputField) checkType() problem.List {
 		if slices.Index(f.Choices, choice) < i {
 			return problem.New("choices", "%.80q is listed twice", choice)
 		}
+	}
+	if problems := f.checkRange(); problems != nil {
+		return problems
 	}
 	if _, err := f.readWritten(f.Default); err != nil {
 		return problem.New("default", "%v", err)

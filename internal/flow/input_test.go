@@ -1,6 +1,7 @@
 package flow_test
 
 import (
+	"encoding/json"
 	"strings"
 	"testing"
 
@@ -105,6 +106,17 @@ func TestTypedValuesAreReadAsPeopleTypeThem(t *testing.T) {
 	}
 }
 
+func TestANumberStaysInItsRange(t *testing.T) {
+	field := documentOf(t, "name: F\ninputs: [{name: n, type: number, min: 0.01, max: 9007199254740992}]").Inputs[0]
+	for typed, fits := range map[string]bool{"0.01": true, "1e-2": true, "0.009": false, "-1": false, "9007199254740992": true, "9007199254740993": false} {
+		_, err := field.Read(typed)
+		_, problems := flow.Inputs{field}.Check(flow.InputValues{"n": json.Number(typed)}, nil)
+		if fits != (err == nil) || fits != (problems == nil) {
+			t.Errorf("%s: typed it gives %v, and as JSON %v", typed, err, problems)
+		}
+	}
+}
+
 func TestPublishingNamesWhatIsWrongWithInputs(t *testing.T) {
 	for _, test := range []struct{ from, to, want string }{
 		{"name: amount", "name: customer", "inputs[1].name: another input"},
@@ -112,6 +124,10 @@ func TestPublishingNamesWhatIsWrongWithInputs(t *testing.T) {
 		{"type: number", "type: integer", "inputs[1].type: \"integer\" is not one of text, number"},
 		{"type: number", "type: number, default: many", "inputs[1].default: \"many\" is not a number"},
 		{"type: number", "type: number, choices: [1]", "inputs[1].choices: only"},
+		{"type: number", "type: number, min: 0, default: -1", "inputs[1].default: must be at least 0"},
+		{"type: number", "type: number, min: 2, max: 1", "inputs[1].max: is less than"},
+		{"type: number", "type: number, max: lots", "inputs[1].max: \"lots\" is not a number"},
+		{"type: date", "type: date, min: 1", "inputs[3].min: only"},
 		{"choices: [eu, us, 3]", "choices: []", "inputs[4].choices: list"},
 		{"choices: [eu, us, 3]", "choices: [eu, eu, 3]", "inputs[4].choices: \"eu\" is listed twice"},
 		{"customer: 1042, ", "", "triggers[0].inputs.customer: the input customer is required"},

@@ -32,7 +32,7 @@ func (f InputField) accept(value any) (any, error) {
 	case kind == BooleanInput && isBoolean:
 		return value, nil
 	case kind == NumberInput && isNumber:
-		return readNumber(number.String())
+		return f.readInRange(number.String())
 	case kind == TextInput && isText:
 		return readText(text)
 	case kind == DateInput && isText:
@@ -82,7 +82,7 @@ func (f InputField) Read(typed string) (any, error) {
 	}
 	switch f.Kind() {
 	case NumberInput:
-		return readNumber(typed)
+		return f.readInRange(typed)
 	case BooleanInput:
 		return readBoolean(typed)
 	case DateInput:

@@ -95,6 +95,6 @@ func (s *server) listRuns(ctx context.Context, who auth.Actor, in *struct {
 	if err != nil {
 		return nil, err
 	}
-	runs := each(page.Runs, func(run history.ListedRun) ListedRun { return listedRun(run.Row, run.Flow.Slug) })
+	runs := each(page.Runs, rowOfList)
 	return ok(RunPage{Runs: runs, NextCursor: Cursor(page.NextCursor)}, nil)
 }

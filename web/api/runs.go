@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/auth"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/runner"
 )
@@ -39,6 +40,8 @@ type ListedRun struct {
 	MadeGood      int64         `json:"made_good,omitempty" doc:"How many of its times a later run has made good."`
 	MadeGoodBy    int64         `json:"made_good_by,omitempty" doc:"The last run that did so."`
 	Afterwards    string        `json:"afterwards,omitempty" doc:"What was done about its times later, in words."`
+	Inputs        InputValues   `json:"inputs,omitempty" doc:"The values of the flow's inputs. A list has only those that were given by hand and are not the trigger's own, up to 4 KiB."`
+	InputsSummary string        `json:"inputs_summary,omitempty" doc:"In a list, those values on one line, or their size if they are larger."`
 }
 
 // A Run is a row of the ledger with its steps.
@@ -46,7 +49,6 @@ type Run struct {
 	ListedRun
 	RanOn    string          `json:"ran_on,omitempty" doc:"The server that last worked on it."`
 	Dropped  *DroppedDetails `json:"details_dropped,omitempty" doc:"Present if its steps no longer have their input, output and log. It cannot be resumed then."`
-	Inputs   InputValues     `json:"inputs,omitempty" doc:"The values of the flow's inputs."`
 	ExitCode *int            `json:"exit_code,omitempty" doc:"What a monitor's job reported. Its log is that of its one step, job."`
 	After    []LinkedRun     `json:"after,omitempty" doc:"The successes of other flows that it was started for."`
 	LedTo    []LinkedRun     `json:"led_to,omitempty" doc:"The rows that other flows made for its success."`
@@ -94,6 +96,14 @@ func listedRun(run history.Row, slug string) ListedRun {
 	return listed
 }
 
+// rowOfList is listedRun with what only a list has.
+func rowOfList(run history.ListedRun) ListedRun {
+	listed := listedRun(run.Row, run.Flow.Slug)
+	listed.Inputs, _ = flow.DecodeInputs(run.Inputs.JSON) // The list has read it already.
+	listed.InputsSummary = run.Inputs.Summary
+	return listed
+}
+
 func runAnswer(run history.Run, err error) (*reply[Run], error) {
 	steps := each(run.Records, func(r runner.Record) Attempt {
 		return Attempt{
@@ -102,8 +112,10 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
+	listed := listedRun(run.Row, run.Flow.Slug)
+	listed.Inputs = run.InputValues()
 	return ok(Run{
-		ListedRun: listedRun(run.Row, run.Flow.Slug), RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped), Inputs: run.InputValues(),
+		ListedRun: listed, RanOn: run.RanOn, Dropped: droppedDetails(run.Dropped),
 		ExitCode: run.ExitCode(), After: each(run.After, linkedRun), LedTo: each(run.LedTo, linkedRun), Delivery: deliveryOf(run.Fire()), Steps: steps,
 	}, err)
 }

@@ -23,7 +23,7 @@ import (
 
 var csvColumns = []string{
 	"id", "flow", "flow_name", "version", "trigger", "source", "status", "reason", "count",
-	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms", "made_good", "made_good_by", "stands_for", "resumed_by",
+	"planned_at", "last_planned_at", "started_at", "finished_at", "delay_ms", "duration_ms", "made_good", "made_good_by", "stands_for", "resumed_by", "inputs",
 }
 
 // spreadsheetValue matches text that a spreadsheet would take for a number or a date.
@@ -104,6 +104,6 @@ func csvRow(run history.ListedRun, zone *time.Location) []string {
 		instant(run.ScheduledAt), instant(last), instant(run.StartedAt), instant(run.FinishedAt),
 		number(run.Delay()), number(int64(run.FinishedAt-run.StartedAt), run.StartedAt > 0 && run.Finished() && run.Ran() && !run.OnlyEndKnown),
 		number(run.Fate.MadeGood, run.Unmet()), number(run.Fate.RunID, run.Fate.RunID != 0),
-		number(run.StandsFor, run.StandsFor != 0), spreadsheetText(run.ResumedBy),
+		number(run.StandsFor, run.StandsFor != 0), spreadsheetText(run.ResumedBy), cmp.Or(run.Inputs.JSON, run.Inputs.Summary),
 	}
 }

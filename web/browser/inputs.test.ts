@@ -8,6 +8,8 @@ scenario("an editor makes a form, and an operator runs it", async ({ page, recei
   await page.locator('#values [data-path="$.inputs.customer"]').waitFor();
   await field(page, "URL").fill(receiver.url);
   await fromMenu(page, "Inputs and operators");
+  await page.locator("#flow-inputs h3:focus").waitFor();
+  await page.locator("#input-1-max").fill("250");
   await button(page, "Add input").click();
   await page.locator("#input-4-name:focus").waitFor();
   await page.keyboard.type("bought");
@@ -42,10 +44,12 @@ scenario("an editor makes a form, and an operator runs it", async ({ page, recei
   await inspect("operator-list");
   await page.getByRole("link", { name: "Run Refund…" }).click();
   await field(page, "Customer").fill("c-42");
-  await field(page, "Amount").fill("19.90");
+  await field(page, "Amount").fill("1990");
   await page.keyboard.press("Enter");
   await see("is required");
+  await see("must be from 0.01 to 250");
   await inspect("run-form");
+  await field(page, "Amount").fill("19.90");
   await field(page, "Reason").selectOption("damaged");
   await field(page, "Email the customer").uncheck();
   await button(page, "Run now").dblclick();
@@ -53,6 +57,10 @@ scenario("an editor makes a form, and an operator runs it", async ({ page, recei
   await inspect("run-inputs");
   const sent = receiver.requests.map(({ body }) => JSON.parse(body));
   assert.deepEqual(sent, [{ customer: "c-42", amount: 19.9, reason: "damaged", notify: false }]);
+
+  await page.goto("/flows/refund/runs");
+  await see("customer: c-42, amount: 19.90");
+  await inspect("listed-inputs");
 
   await page.goto("/flows/refund");
   await button(page, "Run now").waitFor();

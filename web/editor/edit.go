@@ -11,6 +11,7 @@ import (
 	"belfry/internal/flow"
 	"belfry/internal/flow/edit"
 	"belfry/internal/problem"
+	"belfry/templates"
 )
 
 // errRaced means that someone saved between this request's reading and writing of the draft.
@@ -84,6 +85,9 @@ func (r *flowRequest) show() error {
 		r.tab = tab
 		r.node = node
 		r.panel = panel{}
+	}
+	if r.argument("action") == templates.ShowInputs {
+		r.panel.Action = templates.ShowInputs
 	}
 	return r.answer()
 }

@@ -156,12 +156,10 @@ const backfillInputBytes = 32 << 20
 // checkInputs gives "" for values that are the trigger's own, which need not be stored.
 func (r BackfillRequest) checkInputs(document flow.Document, trigger string, runs int) (string, error) {
 	inputs, problems := document.Inputs.Check(r.Inputs, document.InputsOf(trigger))
-	own, _ := document.Inputs.Check(nil, document.InputsOf(trigger))
+	inputs = unlessTriggersOwn(inputs, document, trigger)
 	switch {
 	case problems != nil:
 		return "", problems
-	case inputs == own:
-		return "", nil
 	case len(inputs)*runs > backfillInputBytes:
 		return "", problem.New("to", "With these inputs, %s would be more than the limit of %s. Choose a shorter range.",
 			format.Plural(runs, "run"), format.Bytes(backfillInputBytes))

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -153,7 +154,7 @@ func (s *Service) batchFor(r *store.Reader, who auth.Actor, row *store.Flow, ver
 	if err != nil {
 		return trigger.Batch{}, err
 	}
-	inputs, problems := request.inputsFor(version.Flow)
+	inputs, problems := request.inputsFor(version.Flow, triggerID)
 	if problems != nil {
 		return trigger.Batch{}, problems
 	}
@@ -176,8 +177,20 @@ func (s *Service) batchFor(r *store.Reader, who auth.Actor, row *store.Flow, ver
 
 // inputsFor leaves out the values of a trigger that was not named: what suits the nightly run, such as
 // "all customers", must not stand in for a value that a caller forgot.
-func (r RunRequest) inputsFor(document flow.Document) (string, problem.List) {
-	return document.Inputs.Check(r.Inputs, document.InputsOf(r.Trigger))
+func (r RunRequest) inputsFor(document flow.Document, triggerID string) (string, problem.List) {
+	inputs, problems := document.Inputs.Check(r.Inputs, document.InputsOf(r.Trigger))
+	return unlessTriggersOwn(inputs, document, triggerID), problems
+}
+
+// unlessTriggersOwn gives "" for inputs that the trigger's runs have anyway. So a run with stored ones does other work than those.
+func unlessTriggersOwn(inputs string, document flow.Document, triggerID string) string {
+	if inputs == "" || triggerID == "" {
+		return inputs
+	}
+	if own, _ := document.Inputs.Check(nil, document.InputsOf(triggerID)); inputs == own {
+		return ""
+	}
+	return inputs
 }
 
 // firstRun answers a request whose key a run already has. To give that for another request would lose this one silently.
@@ -191,8 +204,8 @@ func (s *Service) firstRun(ctx context.Context, who auth.Actor, id int64, reques
 
 func (r RunRequest) isRepeatOf(first history.Run) bool {
 	triggerID, _ := authoring.ChooseTrigger(first.Document, r.Trigger)
-	inputs, problems := r.inputsFor(first.Document)
+	inputs, problems := r.inputsFor(first.Document, triggerID)
 	sameInputs := problems == nil && (inputs == first.Inputs || first.Dropped.Input)
-	sameTime := r.At.IsZero() || ledger.At(r.At) == first.ScheduledAt
+	sameTime := cmp.Or(ledger.At(r.At), first.PlannedAt) == first.ScheduledAt
 	return sameInputs && sameTime && triggerID == first.TriggerName && r.Draft == (first.Version == 0)
 }

@@ -36,6 +36,7 @@ type ListedRun struct {
 	Zone *time.Location
 	// TriggerRemoved says that its times cannot run after all, since the live version has lost their trigger.
 	TriggerRemoved bool
+	Inputs         ListedInputs
 }
 
 // ListRuns returns one page of the ledger.
@@ -133,10 +134,14 @@ func (s *Service) ExportRuns(ctx context.Context, who auth.Actor, query RunQuery
 }
 
 func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis, withZones bool) ([]ListedRun, error) {
+	given, err := r.GivenInputs(MaxListedInputs, runs)
+	if err != nil {
+		return nil, err
+	}
 	var owners, versions []int64
 	for _, run := range runs {
 		owners = append(owners, run.FlowID)
-		if withZones {
+		if withZones || given[run.ID].Inputs != "" {
 			versions = append(versions, run.VersionID)
 		}
 	}
@@ -170,10 +175,15 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis
 		}
 		// A row that is kept in place for its reader may have left the range.
 		part := cmp.Or(s.part(run), run)
-		listed = append(listed, ListedRun{
+		row := ListedRun{
 			Row: rowOf(part, fates[run.ID]).behind(waits[run.ID]), Whole: rowOf(run, store.Fate{}),
-			Flow: authoring.HeadOf(owner, now), Zone: TriggerZone(documents[run.VersionID], run.TriggerName), TriggerRemoved: removed[run.ID],
-		})
+			Flow: authoring.HeadOf(owner, now), TriggerRemoved: removed[run.ID],
+			Inputs: listedInputs(given[run.ID], documents[run.VersionID].Inputs),
+		}
+		if withZones {
+			row.Zone = TriggerZone(documents[run.VersionID], run.TriggerName)
+		}
+		listed = append(listed, row)
 	}
 	return listed, err
 }

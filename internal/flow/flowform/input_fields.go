@@ -12,10 +12,12 @@ import (
 )
 
 // InputColumns are the fields of one row of a flow's inputs.
-var InputColumns = []string{"input.name", "input.type", "input.required", "input.label", "input.default", "input.choices", "input.description"}
+var InputColumns = []string{
+	"input.name", "input.type", "input.required", "input.label", "input.default", "input.choices", "input.description", "input.min", "input.max",
+}
 
 // An InputRow is one declared input, as it is typed.
-type InputRow struct{ Name, Type, Required, Label, Default, Choices, Description string }
+type InputRow struct{ Name, Type, Required, Label, Default, Choices, Description, Min, Max string }
 
 // InputRows returns the rows in a form.
 func InputRows(form url.Values) []InputRow {
@@ -23,13 +25,14 @@ func InputRows(form url.Values) []InputRow {
 	for _, cells := range stepform.Table(form, InputColumns...) {
 		rows = append(rows, InputRow{
 			Name: cells[0], Type: cells[1], Required: cells[2], Label: cells[3], Default: cells[4], Choices: cells[5], Description: cells[6],
+			Min: cells[7], Max: cells[8],
 		})
 	}
 	return rows
 }
 
 func (r InputRow) addTo(form url.Values) {
-	for i, value := range []string{r.Name, r.Type, r.Required, r.Label, r.Default, r.Choices, r.Description} {
+	for i, value := range []string{r.Name, r.Type, r.Required, r.Label, r.Default, r.Choices, r.Description, r.Min, r.Max} {
 		form.Add(InputColumns[i], value)
 	}
 }
@@ -38,6 +41,7 @@ func rowOf(field flow.InputField) InputRow {
 	row := InputRow{
 		Name: field.Name, Type: field.Kind(), Label: field.Label, Default: field.Typed(field.Default),
 		Choices: strings.Join(field.Choices, "\n"), Description: field.Description,
+		Min: flow.InputText(field.Min), Max: flow.InputText(field.Max),
 	}
 	if field.Required {
 		row.Required = "yes"
@@ -103,5 +107,10 @@ func (r InputRow) read(before flow.Inputs, path string, unsaved *problem.List) f
 		}
 	}
 	field.Default = written(field, strings.TrimSpace(r.Default), old.Default, path+".default", unsaved)
+	if field.Kind() == flow.NumberInput {
+		anyNumber := flow.InputField{Type: flow.NumberInput}
+		field.Min = written(anyNumber, strings.TrimSpace(r.Min), old.Min, path+".min", unsaved)
+		field.Max = written(anyNumber, strings.TrimSpace(r.Max), old.Max, path+".max", unsaved)
+	}
 	return field
 }

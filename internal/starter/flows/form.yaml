@@ -3,16 +3,10 @@ description: Asks for a customer and an amount, and sends the refund to your sho
 operators: true
 inputs:
   - {name: customer, type: text, label: Customer, description: The id that the shop knows them by., required: true}
-  - {name: amount, type: number, label: Amount, required: true}
+  - {name: amount, type: number, label: Amount, required: true, min: 0.01, max: 500}
   - {name: reason, type: choice, label: Reason, required: true, choices: [damaged, late, other]}
   - {name: notify, type: boolean, label: Email the customer, default: true}
 steps:
-  - id: within_limit
-    name: Within the limit?
-    condition:
-      cases:
-        - {if: "$.inputs.amount > 0 && $.inputs.amount <= 500", next: [send]}
-      else: [RESOLVE_ERROR]
   - id: send
     name: Send the refund
     http:
