@@ -3,9 +3,11 @@ package main
 import (
 	"net/http"
 	"net/http/httptest"
+	"strings"
 	"testing"
 
 	"belfry/internal/apptest"
+	"belfry/internal/remote/sshtest"
 )
 
 func TestAConnectionIsSetTestedAndDeleted(t *testing.T) {
@@ -29,4 +31,17 @@ func TestAConnectionIsSetTestedAndDeleted(t *testing.T) {
 	user.fails("connection", "delete", "shop").says("Orders")
 	user.runs("connection", "delete", "shop", "--force")
 	user.fails("connection", "test", "shop").says("no connection")
+}
+
+func TestAHostKeyIsTrustedOnlyByItsFingerprint(t *testing.T) {
+	host := sshtest.Start(t, sshtest.Options{})
+	at := host.Settings()
+	user := connect(t)
+	saved := user.runs("connection", "set", "box", "kind=ssh", "host="+at["host"], "port="+at["port"], "user="+at["user"]).says("ssh-ed25519 ")
+	lines := strings.Split(strings.TrimSpace(saved.out), "\n")
+	host.Authorize(lines[len(lines)-1])
+	_, fingerprint, _ := strings.Cut(user.fails("connection", "test", "box").says("--trust SHA256:").err, "--trust ")
+	user.fails("connection", "test", "box", "--trust", "SHA256:another").says("nothing was confirmed")
+	user.runs("connection", "test", "box", "--trust", fingerprint)
+	user.runs("connection", "test", "box")
 }
