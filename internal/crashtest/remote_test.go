@@ -160,7 +160,12 @@ func TestACancelWhileNoServerIsUpEndsTheRemoteJob(t *testing.T) {
 	id := s.start()
 	running := s.serve("--replica-name", "a")
 	s.awaitFollowed(id, "a")
+	running.kill()
+	running = s.serve("--replica-name", "b")
+	s.awaitFollowed(id, "b")
 	running.stop(t)
+	// That holds a run which has been through a crash, but must not hold its cancel.
+	s.must(s.admin.Control.PauseAll(t.Context(), apptest.Admin, control.PauseRequest{}))
 	_, err := s.admin.Control.CancelRun(t.Context(), apptest.Admin, id)
 	s.must(err)
 	s.serve()

@@ -234,6 +234,14 @@ func TestEndlessOutputDoesNotFillTheHost(t *testing.T) {
 	})
 }
 
+func TestOutputThatTheHostCannotStoreIsOwnedUpTo(t *testing.T) {
+	eachShell(t, func(r *rig) {
+		job := r.stage(script(`yes | head -c 100000; exit 2`))
+		r.must(os.Symlink("/dev/full", job.Dir+"/out"))
+		r.same(r.finish(job).End, End{How: Exited, Code: 2, Incomplete: true})
+	})
+}
+
 func TestAJobThatCannotStartSaysWhy(t *testing.T) {
 	eachShell(t, func(r *rig) {
 		r.same(r.run(Spec{Command: []string{"sh"}, Dir: "nowhere"}).How, NoFolder)

@@ -57,9 +57,9 @@ func eachShell(t *testing.T, test func(r *rig)) {
 	t.Parallel()
 	for name, options := range map[string]sshtest.Options{
 		"dash":                {Shell: "dash", LoginShell: "tcsh"},
-		"bash":                {Shell: "bash"},
+		"bash":                {Shell: "bash", LoginShell: "fish"},
 		"busybox":             {Shell: "busybox"},
-		"mksh":                {Shell: "mksh"},
+		"mksh":                {Shell: "mksh", LoginShell: "zsh"},
 		"bash_without_setsid": {Shell: "bash", Without: []string{"setsid"}},
 	} {
 		t.Run(name, func(t *testing.T) {

@@ -63,13 +63,15 @@ func (r *hostRig) awaitLog(text string) {
 	})
 }
 
-// leaveRunning has a server begin the run and stop, once the log has that text.
-func (r *hostRig) leaveRunning(log string) {
+// leaveRunning has a server begin the run and stop, once its logs have these texts.
+func (r *hostRig) leaveRunning(texts ...string) {
 	r.Helper()
 	stop := make(chan struct{})
 	r.job.Stop = stop
 	result := r.background(runner.Orderly)
-	r.awaitLog(log)
+	for _, text := range texts {
+		r.awaitLog(text)
+	}
 	close(stop)
 	r.expect(<-result, runner.Waiting, "")
 	r.job.Stop = nil
@@ -233,6 +235,19 @@ func TestEachItemOfARemoteCommandOutlivesAStop(t *testing.T) {
 	r.open()
 	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
 	r.same(r.trace(), "a:succeeded a[0]:succeeded a[1]:succeeded a[2]:succeeded")
+	r.expectRuns(3)
+}
+
+func TestParallelItemsOutliveAStopAndEndWithOneThatFails(t *testing.T) {
+	r := newHostRig(t, `
+- id: a
+  for_each: "[1, 2, 3]"
+  parallel: 3
+  command: {host: box, env: {KEY: "{{ $.item }}"}, run: 'GATED; [ $KEY != 2 ]'}`)
+	r.leaveRunning("begun 1", "begun 2", "begun 3")
+	r.open()
+	r.expect(r.run(runner.Orderly), runner.Failed, "a (item 2 of 3): exit code 1")
+	r.same(strings.Contains(r.trace(), "running"), false)
 	r.expectRuns(3)
 }
 
