@@ -54,6 +54,7 @@ var (
 
 	webAddress      = regexp.MustCompile(`https?://[^/\s"']+`)
 	databaseAddress = regexp.MustCompile(`postgres(ql)?://[^\s"']+`)
+	sshHost         = regexp.MustCompile(`(?m)^ssh (\S+)`)
 	systemFolder    = regexp.MustCompile(`([\s=<>@"'])/(var|etc|srv|opt|home|tmp)/`)
 )
 
@@ -69,6 +70,10 @@ func TestShellExamplesInTheDocsRun(t *testing.T) {
 		t.Run(e.page, func(t *testing.T) {
 			s := newStage(t)
 			s.furnish(all)
+			if host := sshHost.FindStringSubmatch(script); host != nil {
+				s.install("ssh", `shift; exec "$@"`)
+				s.addHost(host[1])
+			}
 			shell := exec.CommandContext(t.Context(), s.realProgram("bash"), "-euxo", "pipefail", "-c", s.localize(script))
 			shell.Dir = s.home
 			shell.Env = []string{

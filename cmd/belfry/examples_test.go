@@ -28,6 +28,7 @@ import (
 	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/outbound"
+	"belfry/internal/remote/sshtest"
 	"belfry/internal/runner"
 	"belfry/internal/schedule"
 	"belfry/internal/starter"
@@ -156,11 +157,20 @@ func (s *stage) adapt(doc *flow.Document) {
 	}
 }
 
+// addHost makes an ssh connection of that name, to a server of the stage's own.
+func (s *stage) addHost(name string) {
+	change := settings.ConnectionChange{Name: name, Kind: "ssh", Values: sshtest.Start(s.t, sshtest.Options{}).Settings()}
+	s.must(s.site.App.Settings.SaveConnection(s.t.Context(), apptest.Admin, change))
+}
+
 func (s *stage) adaptCommand(command *commandstep.Command) {
 	s.install("own-script", "cat >/dev/null")
 	command.Run = ownScript.ReplaceAllString(command.Run, "${1}own-script")
 	command.Dir = s.home
 	command.User = ""
+	if command.Host != "" {
+		s.addHost(command.Host)
+	}
 	if command.Env == nil {
 		command.Env = map[string]string{}
 	}

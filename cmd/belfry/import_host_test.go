@@ -15,7 +15,9 @@ func TestACrontabIsImportedWithItsJobsOnTheirHost(t *testing.T) {
 	u := connect(t)
 	a := u.site.App
 	u.stdin = "GREETING=hi\n# Greet\n0 2 * * * echo $GREETING $PWD; cat%typed\n"
-	importOn := func(name string) []string { return []string{"import", "-", "--tz", "UTC", "--no-system", "--host", name} }
+	importOn := func(name string) []string {
+		return []string{"import", "-", "--tz", "UTC", "--no-system", "--host", name}
+	}
 	u.fails(importOn("web-1")...).says(`no ssh connection named "web-1"`)
 	u.fails(append(importOn("web-1"), "--monitor")...).says("--host", "--monitor")
 	for _, name := range []string{"web-1", "web-2"} {

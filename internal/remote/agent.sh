@@ -103,7 +103,7 @@ stop() {
 # reap kills what is left of a job whose supervisor is gone, and with it its timeout.
 reap() {
 	is_job "$1" || return 0
-	for file in $(grep -ls "BELFRY_JOB[_A-Z]*=${1##*/}" /proc/[0-9]*/environ); do
+	for file in $(grep -ls "BELFRY_RUN_JOB[_A-Z]*=${1##*/}" /proc/[0-9]*/environ); do
 		file=${file#/proc/}
 		kill -s KILL "${file%/*}" 2>/dev/null
 	done

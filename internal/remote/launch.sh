@@ -47,4 +47,4 @@ if [ -n "$other" ] && setpriv --reuid "$uid" true 2>/dev/null; then
 elif [ -n "$other" ]; then
 	set -- "$(command -v su)" -m -s /bin/sh -c 'exec "$@"' -- "$user" sh "$@"
 fi
-export BELFRY_JOB="${job##*/}"
+export BELFRY_RUN_JOB="${job##*/}"

@@ -100,7 +100,7 @@ session() {
 
 # everything adds those that have left the session: they have the job's name in their environment, or an ancestor in the list.
 everything() {
-	set -- $(session) $(ids $(grep -ls "BELFRY_JOB=$name" /proc/[0-9]*/environ))
+	set -- $(session) $(ids $(grep -ls "BELFRY_RUN_JOB=$name" /proc/[0-9]*/environ))
 	[ -n "$code" ] || set -- "$@" "$pid"
 	{
 		for found; do echo "$found"; done
@@ -154,7 +154,7 @@ conclude() {
 
 supervise() {
 	trap '' HUP PIPE
-	export LC_ALL=C BELFRY_JOB_SUPERVISOR="$name"
+	export LC_ALL=C BELFRY_RUN_JOB_SUPERVISOR="$name"
 	pid= code= refused= drained= asked= rung= alarms=0 flags=-
 	exec 4<ctl 3<&-
 	arm
