@@ -32,7 +32,7 @@ linters:
           files: ["!**/web/**"]
           deny: [{pkg: github.com/labstack/echo, desc: Echo stays in web}]
         sql:
-          files: ["!**/internal/store/**", "!$test"]
+          files: ["!**/internal/store/**", "!**/internal/connection/mysql/**", "!$test"]
           deny:
             - {pkg: gorm.io, desc: GORM stays in the store}
             - {pkg: database/sql, desc: only the store knows SQL}

@@ -9,6 +9,7 @@ import (
 	placeholderstep "belfry/internal/step/placeholder"
 	rememberstep "belfry/internal/step/remember"
 	setstep "belfry/internal/step/set"
+	sqlstep "belfry/internal/step/sql"
 	waitstep "belfry/internal/step/wait"
 )
 
@@ -16,6 +17,7 @@ import (
 var Kinds = []*step.Kind{
 	httpstep.Kind,
 	commandstep.Kind,
+	sqlstep.Kind,
 	conditionstep.Kind,
 	setstep.Kind,
 	rememberstep.Kind,

@@ -12,7 +12,7 @@ import (
 var files embed.FS
 
 // Keys names the starters, in the order in which they are offered.
-var Keys = []string{"blank", "hello", "backup", "payroll", "sync", "cursor", "watcher", "report", "form", "monitor"}
+var Keys = []string{"blank", "hello", "backup", "payroll", "sync", "cursor", "watcher", "report", "query", "form", "monitor"}
 
 // Load returns a starter with its triggers in a zone. What only its user can know, such as an
 // address or a channel, is left empty, so that the editor points at it.

@@ -33,6 +33,11 @@ type Attempt interface {
 	Do(ctx context.Context, call *Call) Result
 }
 
+// A Previewer is an Attempt that can give the first rows of its output, and whether there are more, without changing anything.
+type Previewer interface {
+	Preview(ctx context.Context, call *Call, rows int) (first expression.Table, more bool, err error)
+}
+
 // A Sizer is an Attempt whose input may be large. That counts against the memory budget while it is in flight.
 type Sizer interface {
 	InputSize() int

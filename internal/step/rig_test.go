@@ -21,6 +21,7 @@ import (
 
 	"belfry/internal/connection"
 	"belfry/internal/connection/connectiontest"
+	"belfry/internal/connection/database"
 	httpconn "belfry/internal/connection/http"
 	sshconn "belfry/internal/connection/ssh"
 	"belfry/internal/flow"
@@ -57,8 +58,22 @@ func newWorld(t *testing.T) *world {
 	t.Cleanup(server.Close)
 	w.url = server.URL
 	w.connections.Put("shop", httpconn.Kind, connection.Values{"base_url": w.url, "auth.type": "bearer", "auth.token": secretValue})
+	warehouse := &database.Dialect{Schemes: []string{"postgres"}, Port: "5432", Connect: func(context.Context, database.Target) (database.Session, error) {
+		return querySink{w}, nil
+	}}
+	w.connections.Put("warehouse", &connection.Kind{Name: "postgres", New: warehouse.NewSpec}, connection.Values{"url": "postgres://belfry@127.0.0.1"})
 	return w
 }
+
+// A querySink is a database that receives each query and has no rows.
+type querySink struct{ *world }
+
+func (s querySink) Run(ctx context.Context, _ database.Query, _ *database.Collector) error {
+	return s.receive(ctx)
+}
+func (querySink) Reset(context.Context) bool                     { return false }
+func (querySink) Describe(context.Context) (string, bool, error) { return "", false, nil }
+func (querySink) Close()                                         {}
 
 func (w *world) receive(ctx context.Context) error {
 	w.effects.Add(1)

@@ -28,8 +28,8 @@ type Values struct {
 	Value             *map[string]any
 }
 
-func (v Values) Write(form url.Values) { writePairs(form, v.Path, *v.Value, showValue) }
-func (v Values) Read(posted *Posted)   { *v.Value = readPairs(posted, v.Path, readValue) }
+func (v Values) Write(form url.Values) { writePairs(form, v.Path, *v.Value, ShowValue) }
+func (v Values) Read(posted *Posted)   { *v.Value = readPairs(posted, v.Path, ReadValue) }
 
 // PairRow is the path under which the problems of one row of names and values are kept.
 func PairRow(path string, row int) string { return fmt.Sprintf("rows.%s[%d]", path, row) }
@@ -60,15 +60,16 @@ func readPairs[V any](posted *Posted, path string, read func(string) V) map[stri
 
 func verbatim(text string) string { return text }
 
-// showValue writes text as it is, unless it would be read back as JSON.
-func showValue(value any) string {
+// ShowValue writes text as it is, unless it would be read back as JSON.
+func ShowValue(value any) string {
 	if text, isText := value.(string); isText && !json.Valid([]byte(text)) {
 		return text
 	}
 	return encodeJSON(value, "")
 }
 
-func readValue(text string) any {
+// ReadValue takes what is valid JSON for that, and anything else for text.
+func ReadValue(text string) any {
 	if value, err := decodeJSON(text); err == nil {
 		return value
 	}

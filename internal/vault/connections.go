@@ -47,20 +47,33 @@ func (v *Vault) ConnectionEnv(name string) connection.Env {
 
 // UseConnection is a connection.Finder. As with a secret, what an editor published gets no settings that editors never had.
 func (v *Vault) UseConnection(ctx context.Context, version int64, name string) (*connection.Use, error) {
-	r := v.store.Read(context.WithoutCancel(ctx))
-	row, err := r.Connection(name)
+	ctx = context.WithoutCancel(ctx)
+	return v.UseConnectionIf(ctx, name, func(row *store.Connection) error {
+		if row.Opened {
+			return nil
+		}
+		byEditor, err := v.store.Read(ctx).IsByEditor(version)
+		if err != nil {
+			return fmt.Errorf("%w: %w", connection.ErrUnread, err)
+		}
+		if byEditor {
+			return fmt.Errorf("the connection %s is not open to editors, and this version is an editor's; an admin can approve it under Settings, Connections", name)
+		}
+		return nil
+	})
+}
+
+// UseConnectionIf opens the connection of that name, unless allowed says why not.
+func (v *Vault) UseConnectionIf(ctx context.Context, name string, allowed func(*store.Connection) error) (*connection.Use, error) {
+	row, err := v.store.Read(ctx).Connection(name)
 	if errors.Is(err, store.ErrNotFound) {
 		return nil, fmt.Errorf("there is no connection named %q", name)
-	}
-	withheld := false
-	if err == nil && !row.Opened {
-		withheld, err = r.IsByEditor(version)
 	}
 	if err != nil {
 		return nil, fmt.Errorf("%w: %w", connection.ErrUnread, err)
 	}
-	if withheld {
-		return nil, fmt.Errorf("the connection %s is not open to editors, and this version is an editor's; an admin can approve it under Settings, Connections", name)
+	if err := allowed(row); err != nil {
+		return nil, err
 	}
 	return v.open.Use(v.ConnectionEnv(name), string(row.Sealed), func() (*connection.Kind, connection.Spec, error) { return v.ReadConnection(row) })
 }

@@ -57,6 +57,7 @@ var operations = map[string]operation{
 	"delete":              editing((*flowRequest).deleteNode),
 	"add-trigger":         editing((*flowRequest).addTrigger),
 	"remove-triggers":     editing((*flowRequest).removeTriggers),
+	"preview-step":        editing((*flowRequest).previewStep),
 	"ask-rename":          editing((*flowRequest).askRename),
 	"rename":              editing((*flowRequest).rename),
 	"fill-schedule":       editing((*flowRequest).fillSchedule),

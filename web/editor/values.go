@@ -60,10 +60,7 @@ func (s *pages) showStepValues(c echo.Context) error {
 		// The step has had another id since, and that column is on its way.
 		return c.NoContent(http.StatusNoContent)
 	}
-	run, err := r.watchedRun()
-	if run == nil && err == nil {
-		run, err = s.App.History.LatestRun(r.ctx, r.who, r.flow)
-	}
+	run, err := r.sampleRun()
 	if err != nil {
 		return err
 	}
@@ -105,6 +102,15 @@ func laidOut(data json.RawMessage) string {
 		return format.Excerpt(string(data), shownOfData)
 	}
 	return format.Excerpt(text.String(), shownOfData)
+}
+
+// sampleRun is the run that the page watches, or else the latest, or nil.
+func (r *flowRequest) sampleRun() (*history.Run, error) {
+	run, err := r.watchedRun()
+	if run == nil && err == nil {
+		return r.App.History.LatestRun(r.ctx, r.who, r.flow)
+	}
+	return run, err
 }
 
 // sampleValues returns $ as the run saw it, but with the draft's input; without a run, as one begun now would.

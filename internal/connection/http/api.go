@@ -55,7 +55,7 @@ func (s *settings) Open(env connection.Env) (connection.Live, error) {
 	if err != nil {
 		return nil, err
 	}
-	authorities, certificate, problems := s.certificates()
+	authorities, certificate, problems := s.certificates.Read(connection.SystemAuthorities)
 	if problems != nil {
 		return nil, problems
 	}

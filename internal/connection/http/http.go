@@ -47,7 +47,7 @@ type settings struct {
 	headerName, headerValue                  string
 	tokenURL, clientID, clientSecret, scopes string
 
-	ca, clientCert, clientKey string
+	certificates connection.Certificates
 }
 
 func (s *settings) Fields() []connection.Field {
@@ -74,11 +74,7 @@ func (s *settings) Fields() []connection.Field {
 			connection.Field{Path: "auth.client_secret", Value: &s.clientSecret, Label: "Client secret", Credential: true, For: s.servers()},
 			connection.Field{Path: "auth.scopes", Value: &s.scopes, Label: "Scopes", Shape: connection.Words, Hint: "Optional."},
 		),
-		[]connection.Field{
-			{Path: "ca", Value: &s.ca, Label: "CA certificate", Shape: connection.Lines, Folded: true, Hint: "As PEM, for a server whose certificate is private."},
-			{Path: "client_cert", Value: &s.clientCert, Label: "Client certificate", Shape: connection.Lines, Folded: true, Hint: "As PEM, followed by any intermediate ones."},
-			{Path: "client_key", Value: &s.clientKey, Label: "Client key", Shape: connection.Lines, Folded: true, Hint: "As PEM, without a passphrase.", Credential: true, For: s.servers()},
-		},
+		s.certificates.Fields(s.servers()),
 	)
 }
 
@@ -111,9 +107,9 @@ func (s *settings) Check() problem.List {
 		problems.Add("base_url", "%v", err)
 	}
 	s.checkAuth(&problems)
-	_, _, certificateProblems := s.certificates()
+	_, _, certificateProblems := s.certificates.Read(connection.SystemAuthorities)
 	problems = append(problems, certificateProblems...)
-	if base != nil && base.Scheme != "https" && s.clientCert != "" {
+	if base != nil && base.Scheme != "https" && s.certificates.ClientCert != "" {
 		problems.Add("client_cert", "a certificate needs a base URL that starts with https://")
 	}
 	return problems
@@ -179,7 +175,7 @@ func (s *settings) checkAuth(problems *problem.List) {
 		}
 		require("auth.client_id", s.clientID, "the client's ID")
 		// A client may prove who it is with its certificate alone.
-		if s.clientCert == "" {
+		if s.certificates.ClientCert == "" {
 			require("auth.client_secret", s.clientSecret, "the client's secret")
 		}
 	}

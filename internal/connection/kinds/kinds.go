@@ -4,6 +4,8 @@ package kinds
 import (
 	"belfry/internal/connection"
 	httpconn "belfry/internal/connection/http"
+	mysqlconn "belfry/internal/connection/mysql"
+	postgresconn "belfry/internal/connection/postgres"
 	sshconn "belfry/internal/connection/ssh"
 )
 
@@ -11,6 +13,8 @@ import (
 var All = []*connection.Kind{
 	httpconn.Kind,
 	sshconn.Kind,
+	postgresconn.Kind,
+	mysqlconn.Kind,
 }
 
 // Named returns the kind of that name, or nil.

@@ -1,0 +1,1 @@
+- sql: {connection: warehouse, query: "select $1, $2, $3", params: ["{{ $.secrets.KEY }}", 5, ""], max_rows: 10}
