@@ -36,6 +36,7 @@ import (
 	httpstep "belfry/internal/step/http"
 	notifystep "belfry/internal/step/notify"
 	setstep "belfry/internal/step/set"
+	sqlstep "belfry/internal/step/sql"
 	"belfry/internal/zone"
 	"belfry/web/webtest"
 )
@@ -146,6 +147,9 @@ func (s *stage) adapt(doc *flow.Document) {
 			s.adaptRequest(spec)
 		case *notifystep.Notify:
 			channel(&spec.Channel)
+			spec.To = nil
+		case *sqlstep.SQL:
+			s.adaptQuery(spec)
 		case *commandstep.Command:
 			s.adaptCommand(spec)
 		}

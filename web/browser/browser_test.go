@@ -8,6 +8,8 @@ import (
 	"strings"
 	"testing"
 
+	"belfry/internal/store/storetest"
+
 	// The binary is built outside this process, so only an import tells Go's test cache when it has changed.
 	_ "belfry/web"
 )
@@ -36,6 +38,9 @@ func TestBrowser(t *testing.T) {
 			node := exec.CommandContext(t.Context(), "node", "--enable-source-maps", "--test-reporter=spec", bundle)
 			node.Env = append(os.Environ(), "BINARY="+binary, "CHROMIUM="+chromium,
 				"SHOTS="+os.Getenv("SHOTS"), "ONLY="+os.Getenv("ONLY"))
+			if name == "reports" {
+				node.Env = append(node.Env, "DATABASE="+storetest.PostgresURL(t))
+			}
 			run(t, node)
 		})
 	}

@@ -1,6 +1,8 @@
 package editor
 
 import (
+	"errors"
+
 	"belfry/internal/expression"
 	"belfry/internal/flow/edit"
 	"belfry/internal/zone"
@@ -17,7 +19,14 @@ func (r *flowRequest) previewStep() error {
 	if err != nil {
 		return err
 	}
-	sample := expression.Scope{Root: r.sampleValues(run), Now: r.App.Now()}
+	received, receivedErr := r.sampleFor(run)
+	state, variables, err := r.keptValues()
+	if err := errors.Join(receivedErr, err); err != nil {
+		return err
+	}
+	sample := expression.Scope{Root: r.sampleValues(run, received), Now: r.App.Now()}
+	sample.Root["state"] = state
+	sample.Root["vars"] = variables
 	fire, _ := sample.Root["fire"].(map[string]any)
 	if location, err := zone.Load(expression.Text(fire["timezone"])); err == nil {
 		sample.Now = sample.Now.In(location)

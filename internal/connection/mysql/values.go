@@ -15,7 +15,7 @@ import (
 
 var offsetZone = regexp.MustCompile(`^[+-]\d\d:\d\d$`)
 
-// fixedOffset is "" for a zone whose clocks may change. GMT is one, as London's is called so in winter.
+// fixedOffset is "" for a zone whose clocks may change, which includes GMT, as London's is called so in winter.
 func fixedOffset(zone string) string {
 	switch {
 	case offsetZone.MatchString(zone):
