@@ -42,7 +42,7 @@ func (s *scope) repeat(step *flow.Step) {
 	if list == "" && !mixed {
 		return
 	}
-	repeats := slices.Contains([]string{"httpRequest", "set", "postgres", "mySql"}, v.kind())
+	repeats := v.kind() == "httpRequest" || v.kind() == "set"
 	if mixed || !repeats || v.ExecuteOnce || v.hasErrorOutput() {
 		s.in = noItem
 		s.runsOnce = !v.ExecuteOnce && v.kind() != "wait"

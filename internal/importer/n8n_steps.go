@@ -24,6 +24,8 @@ var converters = map[string]func(*scope, *flow.Step){
 	"set":            (*scope).set,
 	"wait":           (*scope).wait,
 	"executeCommand": (*scope).command,
+	"postgres":       (*scope).query,
+	"mySql":          (*scope).query,
 }
 
 // convert gives v its step: the equivalent one, or a placeholder that says why there is none.
