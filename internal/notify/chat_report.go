@@ -60,6 +60,14 @@ func textRoom(m Message, room int) int {
 	return room
 }
 
+// fitted is the message's text within some room. Its sender is told of a cut, which its readers see as an ellipsis.
+func (m Message) fitted(room int) string {
+	if len(m.Text) > room {
+		m.tell("The message is too long for this channel, so its middle is left out.")
+	}
+	return fit(m.Text, room)
+}
+
 // webhookReport adds the whole table and the attachments, for a program to read.
 func webhookReport(body object, m Message) object {
 	if m.Table != nil {

@@ -36,7 +36,7 @@ var slackEscapes = strings.NewReplacer("&", "&amp;", "<", "&lt;", ">", "&gt;")
 // Slack wants &, < and > escaped, and advises at most 4,000 characters. Unfurling would have it fetch any address in a log.
 func slack(m Message) object {
 	const room = 3400
-	head := lines(m.Subject, fit(m.Text, textRoom(m, room)))
+	head := lines(m.Subject, m.fitted(textRoom(m, room)))
 	report := reportOf(m, func(table string) bool {
 		return len(table) < 3000 && len(slackEscapes.Replace(head+table)) <= room
 	})
@@ -67,13 +67,12 @@ func discord(address *url.URL, m Message) object {
 	query.Set("wait", "true")
 	address.RawQuery = query.Encode()
 	const limit = 2000
-	var head string
-	for room := limit; ; room = room * 9 / 10 {
-		head = lines(discordEscapes.Replace(lines(m.Subject, fit(m.Text, room))), m.Link)
-		if len(head) <= textRoom(m, limit) || room < 100 {
-			break
-		}
+	headOf := func(text string) string { return lines(discordEscapes.Replace(lines(m.Subject, text)), m.Link) }
+	room := limit
+	for room >= 100 && len(headOf(fit(m.Text, room))) > textRoom(m, limit) {
+		room = room * 9 / 10
 	}
+	head := headOf(m.fitted(room))
 	report := reportOf(m, func(table string) bool { return len(head)+len(fenced(table))+notesRoom <= limit })
 	content := lines(head, fenced(report.table), fit(discordEscapes.Replace(report.notes), notesRoom-2))
 	const suppressEmbeds = 1 << 2
@@ -100,7 +99,7 @@ func teams(m Message) object {
 		}
 	}
 	add(m.Subject, "Bolder", "Default")
-	for _, line := range strings.SplitN(fit(m.Text, 3400), "\n", 40) {
+	for _, line := range strings.SplitN(m.fitted(3400), "\n", 40) {
 		add(line, "Default", "Small")
 	}
 	report := reportOf(m, func(table string) bool {
@@ -127,7 +126,7 @@ func ntfy(address *url.URL, m Message) object {
 	address.Path = root
 	address.RawPath = ""
 	const room = 3400
-	text := fit(m.Text, textRoom(m, room))
+	text := m.fitted(textRoom(m, room))
 	report := reportOf(m, func(table string) bool { return len(text)+len(table)+notesRoom <= room })
 	text = lines(text, report.table, report.notes)
 	body := object{"topic": topic, "message": cmp.Or(text, m.Subject)}

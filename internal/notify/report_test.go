@@ -167,7 +167,7 @@ func TestChatGetsTheRowsThatFitAndIsToldOfTheRest(t *testing.T) {
 		var told string
 		_, body := deliver(t, kind, Message{
 			Event: EventNotify, Subject: "Week", Text: strings.Repeat("_\n", 3000), Table: tableOf([]string{"id", "who", "note"}, rows...),
-			Attachments: []Attachment{{Name: "all.csv"}}, Tell: func(note string) { told = note },
+			Attachments: []Attachment{{Name: "all.csv"}}, Tell: func(note string) { told += note },
 		})
 		var fields struct{ Text, Content, Message string }
 		_ = json.Unmarshal([]byte(body), &fields)
@@ -182,6 +182,9 @@ func TestChatGetsTheRowsThatFitAndIsToldOfTheRest(t *testing.T) {
 			if !strings.Contains(text, want) || !strings.Contains(told, want) {
 				t.Errorf("%s: no %q in %s, or in %s", kind, want, text, told)
 			}
+		}
+		if !strings.Contains(told, "middle is left out") {
+			t.Errorf("%s: the step was told %q", kind, told)
 		}
 		if kind == Discord && strings.Count(text, "```") != 2 || kind == Slack && strings.Contains(text, "<!channel>") {
 			t.Errorf("%s reads a value as markup: %s", kind, text)

@@ -134,7 +134,11 @@ func (c *Collector) load(ctx context.Context) error {
 	if c.spool != nil {
 		spooled, err = c.spool.Bytes()
 	}
-	result.setCells(string(spooled) + string(c.pending))
+	var cells strings.Builder
+	cells.Grow(c.cellBytes)
+	cells.Write(spooled)
+	cells.Write(c.pending)
+	result.setCells(cells.String())
 	return err
 }
 

@@ -21,8 +21,11 @@ type action struct {
 
 func (s *SQL) Compile(compile *step.Compiler) step.Action {
 	compile.Fail(s.checkRows())
+	// A number that is written out keeps its digits too.
+	params, err := expression.FromExactJSON(expression.AppendJSON(nil, s.Params))
+	compile.Fail(err)
 	return &action{
-		connection: s.Connection, query: s.Query, warning: s.warning(), params: compile.Structure(s.Params), maxRows: s.maxRows(),
+		connection: s.Connection, query: s.Query, warning: s.warning(), params: compile.Structure(params), maxRows: s.maxRows(),
 		// Only a path that stops short of the fields touches one that has no name.
 		idempotent: compile.Idempotent, readWhole: compile.IsRead(""),
 	}
@@ -43,7 +46,7 @@ func (a *action) Prepare(scope *expression.Scope, _ *step.Call) (step.Attempt, e
 func (a attempt) InputSize() int { return a.size }
 
 func (a attempt) Value() any {
-	return map[string]any{"connection": a.connection, "query": a.query, "params": a.values}
+	return map[string]any{"connection": a.connection, "query": a.query, "params": append([]any{}, a.values...)}
 }
 
 // unpacked is a result that is no step.Packed.

@@ -26,7 +26,7 @@ func TestValuesStayExactInLaterStepsAlsoAfterARestart(t *testing.T) {
 			"create table t (z bigint, huge decimal(40,10), price decimal(9,2), nothing text, at timestamp(6), wall datetime(3), day date, data blob, note text, f double) charset utf8mb4",
 		))
 		insert := r.pick("insert into t values ($1, $2, $3, $4, $5, $6, $7, decode($8, 'base64'), $9, $10)", "insert into t values (?, ?, ?, ?, ?, ?, ?, from_base64(?), ?, ?)")
-		inserted := r.query(insert, "9007199254740993", `"123456789012345678901234567890.0123456780"`, "-19.9", "null", `"2027-07-01 10:00:00.123456"`,
+		inserted := r.query(insert, "9007199254740993", "123456789012345678901234567890.0123456780", "-19.9", "null", `"2027-07-01 10:00:00.123456"`,
 			`"2027-07-01 10:00:00.125"`, `"2027-07-01"`, `"AP8="`, `"=é😀'); drop table t; --"`, `"{{ 1 / 3 }}"`)
 		if got := inserted.field("affected"); got != "1" {
 			r.Errorf("it affected %s", got)
@@ -61,6 +61,14 @@ func TestPostgresTypes(t *testing.T) {
 	r.expectFailure(r.run(sqlStep("copy (select 1) to stdout", "", "")), "use SELECT or INSERT")
 }
 
+func TestAQueryGoesThroughPgBouncer(t *testing.T) {
+	r := newRig(t, postgres(t))
+	r.connections.Put("db", r.kind, connection.Values{"url": storetest.PgBouncerURL(t)})
+	r.query("create table t (n int)")
+	r.query("insert into t values ($1)", "7")
+	r.expectRows("select n from t where n = $1", `[{"n":7}]`, "7")
+}
+
 func TestMySQLTypes(t *testing.T) {
 	r := newRig(t, mariaDB(t))
 	r.query("create table t (u bigint unsigned, z decimal(6,2) zerofill, b bit(9), f float, t time, y year, e enum('a'), ok boolean)")
@@ -72,6 +80,8 @@ func TestMySQLTypes(t *testing.T) {
 	if log := r.query("select cast('x' as signed)").last().Log; !strings.Contains(log, "Truncated incorrect") {
 		t.Errorf("the log is %q", log)
 	}
+	r.connections.Put("db", r.kind, connection.Values{"url": r.url + "?time_zone=+05:30"})
+	r.expectRows("select @@time_zone z", `[{"z":"+05:30"}]`)
 	r.query("create procedure p() begin select 1 a; select 2 b; end")
 	if end := r.query("call p()"); end.field("rows") != `[{"a":1}]` || !strings.Contains(end.last().Log, "more than one result") {
 		t.Errorf("got %+v", end.last())
