@@ -144,7 +144,7 @@ func (b *book) count(f *subject, kind, trigger string, run *store.Run) {
 	if run.Source != ledger.Monitor || incident.RunID != run.ID {
 		incident.Count += max(run.Count, 1)
 	}
-	incident.OfTrigger = incident.OfTrigger || run.Source != ledger.Manual
+	incident.OfTrigger = incident.OfTrigger || !run.ByHand()
 	incident.RunID = run.ID
 	incident.Reason = store.Text(run.Reason)
 	b.raise(f, incident)

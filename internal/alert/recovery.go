@@ -54,7 +54,7 @@ func answers(run *store.Run, incident *store.Incident) bool {
 // findOtherInputs notes which manual successes in troubled flows had other inputs than their trigger gives.
 func (b *book) findOtherInputs(r *store.Reader, ended []*store.Run) (err error) {
 	successes := slices.DeleteFunc(slices.Clone(ended), func(run *store.Run) bool {
-		return b.flows[run.FlowID] == nil || run.Status != ledger.Succeeded || run.Source != ledger.Manual || run.StandsFor != 0
+		return b.flows[run.FlowID] == nil || run.Status != ledger.Succeeded || run.Source != ledger.Manual
 	})
 	b.otherInputs, err = r.GivenInputs(0, successes)
 	return err

@@ -174,6 +174,8 @@ steps: [{id: send, condition: {cases: [{if: "$.inputs.customer in ['all', 'bad']
 	runFor("42", 1)
 	runFor("bad", 1)
 	runFor("42", 1)
+	apptest.Await(t, a, sure(a.Control.Rerun(t.Context(), apptest.Admin, 4))(t).ID)
+	runFor("42", 1)
 	apptest.Publish(t, a, "statement", strings.Replace(failsForAll, "'all', ", "", 1))
 	runFor("all", 0)
 }

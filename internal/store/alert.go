@@ -32,7 +32,7 @@ type Incident struct {
 	Since ledger.Millis
 	// Latest is the latest planned time that it is about. A success for an earlier one does not end it.
 	Latest ledger.Millis
-	// OfTrigger says that more went wrong than manual runs. A manual run with other inputs does not end it then.
+	// OfTrigger says that more went wrong than runs by hand. A manual run with other inputs does not end it then.
 	OfTrigger bool
 	// Count is how many came in a row; RunID and Reason are the latest's.
 	Count  int64
