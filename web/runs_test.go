@@ -148,7 +148,7 @@ func TestABackfillIsHeldByAPauseAndCanBeCanceled(t *testing.T) {
 	s.publish("sync", "Sync", "{id: a, set: {x: 1}}")
 	s.editor.Post("/flows", "action", "pause", "flow", "sync").Want(303)
 	progress := s.editor.Post("/flows/sync/backfill", "from", "2027-03-09 05:00", "include", "before_first_publish").Want(303).Location()
-	s.viewer.Get(progress).Want(200, "0 of 4 runs ended", "A pause holds")
+	s.viewer.Get(progress).Want(200, "0 of 4 runs ended", "A pause or a freeze holds")
 	s.viewer.Get("/flows/sync/runs").Want(200, progress)
 	s.editor.Post(progress + "/cancel").Want(303)
 	s.viewer.Get(progress).Want(200, "Canceled × 4").Lacks("progress-poll")

@@ -145,12 +145,13 @@ func TestFlowsAreFoundAsPeopleTypeThem(t *testing.T) {
 			&store.Flow{Slug: "b", Name: "Überweisung 100%", Tags: `["shopping"]`, LiveVersionID: 2, Pause: ledger.Pause{At: 1, Until: ledger.Forever}},
 			&store.Flow{Slug: "c", Name: "毎日の注文同期"},
 			&store.Flow{Slug: "d", Name: "Order purge", Tags: `["old"]`, DeletedAt: 5})
-		for filter, want := range map[store.FlowFilter]string{
+		for filter, want := range map[*store.FlowFilter]string{
 			{}: "[a b c]", {Search: "  SYNC  ord"}: "[a]", {Search: "order"}: "[a]", {Search: "über"}: "[b]", {Search: "注文"}: "[c]",
 			{Search: "shop"}: "[a b]", {Tag: " SHOP"}: "[a]", {Tag: "eu west"}: "[a]", {Search: "order nothing"}: "[]", {Search: "100%"}: "[b]",
 			{Live: true}: "[a]", {Paused: true, Search: "shop"}: "[b]", {Unpublished: true}: "[c]", {Troubled: true}: "[]",
+			{Only: []int64{2, 4}}: "[b]", {Operators: true}: "[]",
 		} {
-			if got := slugsOf(t, s, filter, ""); got != want {
+			if got := slugsOf(t, s, *filter, ""); got != want {
 				t.Errorf("%+v gives %s, want %s", filter, got, want)
 			}
 		}

@@ -52,7 +52,7 @@ func (s Start) request(past scheduled.Past) (trigger.Request, error) {
 	var err error
 	if s.Repeats == nil {
 		at := cmp.Or(s.At, past.Now)
-		request.Input = s.Document.InputByHand(s.Trigger, at.Time())
+		request.Input = cmp.Or(s.Input, s.Document.InputByHand(s.Trigger, at.Time()))
 		links.PreviousAt, err = past.TimeBefore(at, s.Version.FlowID, *s.Document, s.Trigger)
 		return request, err
 	}
