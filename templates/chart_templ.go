@@ -390,7 +390,7 @@ func headlineFigure(label, value, about string) templ.Component {
 
 // onTimeShare rounds down, so that 100% means all.
 func onTimeShare(total *ledger.Tally) string {
-	due := total.Delay.Count + total.Count(ledger.Missed)
+	due := total.Due()
 	if due <= 0 {
 		return format.None
 	}

@@ -18,6 +18,8 @@ const (
 	StandIns
 	// Superseded counts the stand-ins that did not succeed, and whose time was made good afterwards.
 	Superseded
+	// Monitored counts the rows of jobs that run elsewhere.
+	Monitored
 	facets
 )
 
@@ -66,6 +68,11 @@ func (t *Tally) Unmet(statuses ...Status) int64 {
 
 // StandIns returns how many of Count are runs for the time of another row.
 func (t *Tally) StandIns(statuses ...Status) int64 { return t.sum(StandIns, statuses) }
+
+// Due returns how many planned times Belfry started or missed. A monitor's are not its to start.
+func (t *Tally) Due() int64 {
+	return t.Delay.Count + max(t.Count(Missed)-t.sum(Monitored, []Status{Missed}), 0)
+}
 
 func (t *Tally) sum(f facet, statuses []Status) (n int64) {
 	for _, status := range statuses {

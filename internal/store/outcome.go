@@ -30,7 +30,10 @@ func outcomeOf(run *Run) ledger.Outcome {
 	if run.StandsFor != 0 {
 		o.Facets |= 1 << ledger.StandIns
 	}
-	if delay, ok := run.Delay(); ok {
+	// When another machine starts its job says nothing of how punctual Belfry is.
+	if run.Source == ledger.Monitor {
+		o.Facets |= 1 << ledger.Monitored
+	} else if delay, ok := run.Delay(); ok {
 		o.Delay = delay
 	}
 	if run.StartedAt > 0 && run.Finished() && run.Ran() && !run.OnlyEndKnown() {
