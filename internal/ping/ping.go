@@ -33,6 +33,8 @@ type Ping struct {
 	// RID is the UUID that the client gave this run of the job, or "".
 	RID  string
 	Body string
+	// Cut says that the body went on past BodyLimit.
+	Cut bool
 }
 
 // The errors of Parse.

@@ -6,14 +6,15 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"path"
 	"strconv"
 	"strings"
 
 	"github.com/labstack/echo/v4"
 
+	"belfry/internal/app/addresses"
 	"belfry/internal/app/control"
 	"belfry/internal/flow"
-	"belfry/internal/format"
 	"belfry/internal/ping"
 	"belfry/web/site"
 )
@@ -26,8 +27,8 @@ type pages struct{ *site.Site }
 // Mount adds the package's routes to a site.
 func Mount(s *site.Site) {
 	p := &pages{s}
-	for _, path := range []string{flow.PingRoot + ":secret", flow.PingRoot + ":secret/:ending"} {
-		s.Receive(path, 0, p.takePing, http.MethodHead, http.MethodGet, http.MethodPost, http.MethodPut)
+	for _, route := range []string{":secret", ":secret/:first", ":secret/:first/:second"} {
+		s.Receive(flow.PingRoot+route, 0, p.takePing, http.MethodHead, http.MethodGet, http.MethodPost, http.MethodPut)
 	}
 }
 
@@ -40,19 +41,24 @@ func (s *pages) takePing(c echo.Context) error {
 	if err != nil {
 		return err
 	}
-	p, err := ping.Parse(c.Param("ending"), c.QueryParam("rid"))
+	ending, err := s.endingOf(c, target)
+	if err != nil {
+		return err
+	}
+	p, err := ping.Parse(ending, c.QueryParam("rid"))
 	if errors.Is(err, ping.ErrUnknownSignal) {
 		return echo.NewHTTPError(http.StatusNotFound, err.Error())
 	}
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, err.Error())
 	}
-	body, err := readLog(c.Request().Body)
+	body, cut, err := readLog(c.Request().Body)
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, "The ping's body broke off.")
 	}
 	// A traced script prints the address, and viewers read the log.
 	p.Body = strings.ReplaceAll(body, c.Param("secret"), "[address]")
+	p.Cut = cut
 	err = s.App.Control.Ping(ctx, target.FlowID, target.Trigger, p)
 	if errors.Is(err, control.ErrTooManyJobs) {
 		return echo.NewHTTPError(http.StatusTooManyRequests, fmt.Sprintf("This start is refused, because %v.", err))
@@ -63,19 +69,30 @@ func (s *pages) takePing(c echo.Context) error {
 	return c.String(http.StatusOK, "OK")
 }
 
-// readLog keeps the start of a body, and says so if there was more.
-func readLog(body io.Reader) (string, error) {
+// readLog keeps the start of a body, and reports whether there was more.
+func readLog(body io.Reader) (log string, cut bool, err error) {
 	if body == http.NoBody {
-		return "", nil
+		return "", false, nil
 	}
 	kept, err := io.ReadAll(io.LimitReader(body, ping.BodyLimit))
 	if err != nil || len(kept) < ping.BodyLimit {
-		return string(kept), err
+		return string(kept), false, err
 	}
 	// The outcome matters more than the rest of the log, so the ping counts even if that breaks off.
 	discarded, _ := io.CopyN(io.Discard, body, mostDiscarded)
-	if discarded == 0 {
-		return string(kept), nil
+	return string(kept), discarded > 0, nil
+}
+
+// endingOf returns what follows the secret. A client that asks for a ping key and a slug puts the flow's slug first.
+func (s *pages) endingOf(c echo.Context, target addresses.Target) (string, error) {
+	first := c.Param("first")
+	second := c.Param("second")
+	if _, err := ping.Parse(first, ""); err == nil && second == "" {
+		return first, nil
 	}
-	return string(kept) + "\n[cut here: a ping's log is limited to " + format.Count(ping.BodyLimit) + " bytes]\n", nil
+	slug, err := s.App.Addresses.SlugOf(c.Request().Context(), target)
+	if err != nil || strings.EqualFold(first, slug) {
+		return second, err
+	}
+	return path.Join(first, second), nil
 }

@@ -115,6 +115,47 @@ func TestALongLogIsCutAndItsPingCounts(t *testing.T) {
 	}
 }
 
+func TestALogIsMaskedAsACommandsIs(t *testing.T) {
+	s := newScene(t)
+	const stored = "correct-horse-battery-staple"
+	s.sendJSON("PUT", "/secrets/DUMP", fmt.Sprintf(`{"value":%q}`, stored)).Want(204)
+	s.post("/1", "key correct-\x1b[31mhorse-battery-staple\n+ PGPASSWORD=hunter2hunter2 psql postgres://app:s3cretpass@db/x\nwrong: hunter2hunter2").Want(200)
+	if log := s.run(1).JobLog(); log != "key ***\n+ PGPASSWORD=*** psql postgres://app:***@db/x\nwrong: ***" {
+		t.Errorf("the log is %q", log)
+	}
+	s.post("/2", strings.Repeat(" ", ping.BodyLimit-20)+stored).Want(200)
+	s.admin.Get("/api/v1/runs/2").Want(200, "cut here").Lacks("correct")
+}
+
+func TestASlugMayFollowTheSecret(t *testing.T) {
+	s := newScene(t)
+	s.post("/other", "").Want(404)
+	s.post("/other/0", "").Want(404)
+	s.post("/start/0", "").Want(404)
+	s.post("/backup/done", "").Want(404)
+	s.post("/backup/256", "").Want(400)
+	s.post("/backup/start?create=1", "").Want(200)
+	s.post("/backup/3", "").Want(200)
+	s.post("/backup", "").Want(200)
+	if first := s.run(1); *first.ExitCode() != 3 || first.OnlyEndKnown || s.run(2).Status != ledger.Succeeded {
+		t.Errorf("the runs are %+v and %+v", first.Row, s.run(2).Row)
+	}
+}
+
+func TestMonitorsStayOutOfTheFiguresOfBelfrysPunctuality(t *testing.T) {
+	s := newScene(t)
+	apptest.Publish(t, s.App, "own", "name: Own\ntriggers: [{id: t, rules: [{kind: days, time: '10:00'}]}]\nsteps: [{id: s, set: {a: b}}]")
+	apptest.Publish(t, s.App, "silent", backup)
+	s.clock.Advance(time.Minute)
+	apptest.Eventually(t, "the flow has run", func() bool { return strings.Contains(s.admin.Get("/api/v1/runs?flow=own").Body, "succeeded") })
+	s.clock.Advance(4 * time.Minute)
+	s.post("", "").Want(200)
+	s.clock.Advance(time.Minute)
+	apptest.Eventually(t, "a time is missed", func() bool { return strings.Contains(s.admin.Get("/api/v1/runs?flow=silent").Body, "no ping came") })
+	s.admin.Get("/api/v1/stats").Want(200, `"missed":1`, `"succeeded":2`).Lacks(`"delay_max_ms":240`)
+	s.admin.Get("/runs").Want(200, "100%").Lacks("33.3%", "50.0%")
+}
+
 func TestBelfryNeitherStartsNorStopsAMonitoredJob(t *testing.T) {
 	s := newScene(t)
 	s.post("/start", "").Want(200)

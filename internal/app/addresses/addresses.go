@@ -68,6 +68,18 @@ func (s *Service) Find(ctx context.Context, root, token string) (Target, error) 
 	return Target{FlowID: row.FlowID, Trigger: row.TriggerName}, nil
 }
 
+// SlugOf returns the slug of a target's flow, which whoever has its address may confirm.
+func (s *Service) SlugOf(ctx context.Context, target Target) (string, error) {
+	row, err := s.store.Read(ctx).FlowByID(target.FlowID)
+	if errors.Is(err, store.ErrNotFound) {
+		return "", ErrUnknown
+	}
+	if err != nil {
+		return "", err
+	}
+	return row.Slug, nil
+}
+
 // Of returns the address of a trigger of the live version, or else of the draft.
 func (s *Service) Of(ctx context.Context, who auth.Actor, slug, id string) (Address, error) {
 	f, err := s.flows.Flow(ctx, who, slug)

@@ -9,6 +9,7 @@ import (
 	"belfry/internal/app/usecase"
 	"belfry/internal/engine"
 	"belfry/internal/store"
+	"belfry/internal/vault"
 )
 
 // A Service holds the package's use cases.
@@ -16,6 +17,7 @@ type Service struct {
 	usecase.Base
 	store   *store.Store
 	engine  *engine.Engine
+	vault   *vault.Vault
 	flows   *authoring.Service
 	history *history.Service
 	// versions holds, by ID, some that were run by hand. A version's document never changes.
@@ -31,6 +33,7 @@ func New(parts usecase.Parts, flows *authoring.Service, history *history.Service
 		Base:     usecase.NewBase(parts.Store),
 		store:    parts.Store,
 		engine:   parts.Engine,
+		vault:    parts.Vault,
 		flows:    flows,
 		history:  history,
 		versions: versions,
