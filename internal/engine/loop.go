@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"belfry/internal/ledger"
+	"belfry/internal/ping"
 	"belfry/internal/runner"
 	"belfry/internal/step"
 	"belfry/internal/store"
@@ -35,6 +36,9 @@ type loopState struct {
 	// hungry says that the pool wanted more as the turn began. Holds and other due work then each get a batch,
 	// so that a lone trigger does not wait for the end of a burst.
 	hungry bool
+	// awaitsPings says that some monitor has an open job, and vouched is what the server last stored of its listening.
+	awaitsPings bool
+	vouched     ping.Span
 }
 
 func (e *Engine) keepTurning(ctx context.Context) {
@@ -79,6 +83,7 @@ func (e *Engine) turn(ctx context.Context) (next ledger.Millis, err error) {
 		}
 	}
 	if e.config.PagesOnly {
+		e.vouch(ctx)
 		return ledger.Forever, nil
 	}
 	if err := e.mend(ctx); err != nil {
@@ -93,6 +98,7 @@ func (e *Engine) turn(ctx context.Context) (next ledger.Millis, err error) {
 		}
 		next = min(next, again)
 	}
+	e.vouch(ctx)
 	return next, nil
 }
 
@@ -101,6 +107,7 @@ func (e *Engine) startDue(ctx context.Context) (ledger.Millis, error) {
 	now := e.now()
 	reader := e.store.Read(ctx)
 	work, err := reader.NextWork(e.lease.id(), now)
+	e.loop.awaitsPings = work.Deadline > 0
 	if err == nil && work.Cancels {
 		err = e.deliverCancels(reader)
 	}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"belfry/internal/format"
 	"belfry/internal/ledger"
@@ -127,30 +128,33 @@ func (c *Change) expire(triggers []*store.Trigger, monitors map[int64]*monitor) 
 	witness := witness{change: c}
 	for _, t := range triggers {
 		for _, job := range monitors[t.ID].jobs.Expire(c.now) {
-			deaf, err := witness.whyDeaf(job.Since, job.Deadline)
+			heard, err := witness.testify(t, job)
 			if err != nil {
 				return nil, err
 			}
 			// This job's start may have been lost, and its end must not pass for an earlier job's.
-			if deaf != "" && job.State == ping.Unheard {
+			if heard.excuse != "" && job.State == ping.Unheard {
 				monitors[t.ID].jobs.GiveUpBefore(job.Since)
 			}
 			monitors[t.ID].changed = true
-			events = append(events, jobEvent{trigger: t, job: job, lapse: c.judgeSilence(t, job, deaf)})
+			events = append(events, jobEvent{trigger: t, job: job, lapse: c.judgeSilence(t, job, heard)})
 		}
 	}
 	return events, nil
 }
 
-// judgeSilence blames a job only if Belfry was listening throughout, and nobody had called the job off.
-func (c *Change) judgeSilence(t *store.Trigger, job *ping.Job, deaf string) lapse {
+// judgeSilence blames a job only if Belfry would have heard it, and nobody had called the job off.
+func (c *Change) judgeSilence(t *store.Trigger, job *ping.Job, heard testimony) lapse {
 	grace := format.Duration(job.Deadline.Sub(job.Since))
+	if heard.away > 0 {
+		grace += ". Belfry was away for about " + format.Duration(max(heard.away.Round(time.Second), time.Second)) + " of that, but not when the job usually reports"
+	}
 	skip, stopped := c.stopAt(t, job.Deadline)
 	switch {
 	case stopped:
 		return skip
-	case deaf != "":
-		return unwatched(deaf)
+	case heard.excuse != "":
+		return unwatched(heard.excuse)
 	case job.State == ping.Overdue:
 		return lapse{status: ledger.Failed, reason: "The job started, and did not report its end within " + grace}
 	}

@@ -6,7 +6,6 @@ import (
 
 	"belfry/internal/ledger"
 	"belfry/internal/ping"
-	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
@@ -62,47 +61,4 @@ func (a *admission) skipUnwatched(requests []trigger.Request) {
 // Instants after now were read from a wrong clock.
 func (o *outage) startedAfter(instant, now ledger.Millis) bool {
 	return instant < o.upSince && o.upSince <= now
-}
-
-// A witness tells whether Belfry would have heard a ping. It reads the other servers once, and only if it must.
-type witness struct {
-	change *Change
-	others []*store.Replica
-}
-
-// whyDeaf says why a ping between two instants may have been lost, or is "".
-func (w *witness) whyDeaf(from, until ledger.Millis) (string, error) {
-	c := w.change
-	e := c.engine
-	since := func(instant ledger.Millis) bool { return from <= instant && instant <= c.now }
-	var why string
-	switch {
-	case since(e.lastStall()):
-		return noDatabase, nil
-	case c.outage.startedAfter(from, c.now):
-		why = notRunning
-	case c.now.Sub(until) > judgedWithin || since(ledger.Millis(e.deafAt.Load())):
-		return notWorking, nil
-	case e.config.Role == store.WorkerRole:
-		why = "no server that takes pings was running throughout"
-	default:
-		return "", nil
-	}
-	heard, err := w.anotherListened(from, until)
-	if heard {
-		return "", err
-	}
-	return why, err
-}
-
-func (w *witness) anotherListened(from, until ledger.Millis) (_ bool, err error) {
-	if w.others == nil {
-		w.others, err = w.change.tx.Replicas()
-	}
-	e := w.change.engine
-	return slices.ContainsFunc(w.others, func(other *store.Replica) bool {
-		// One that was last seen before this server started may be the very process that this one replaces.
-		alive := other.SeenAt > e.upSince && other.SeenAt >= until.Add(-leaseTerm/2)
-		return alive && other.Role != store.WorkerRole && other.StartedAt <= from
-	}), err
 }

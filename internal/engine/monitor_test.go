@@ -11,7 +11,6 @@ import (
 	"belfry/internal/ledger"
 	"belfry/internal/ping"
 	"belfry/internal/store"
-	"belfry/internal/store/storetest"
 )
 
 const (
@@ -107,6 +106,17 @@ func TestWhatPingsMakeOfPlannedTimes(t *testing.T) {
 			minutesMonitor, []string{"09:51:55 0?rid=" + rid(1), "09:52:06 0?rid=" + rid(1)}, "09:52:30",
 			[]string{"09:51:00 succeeded 09:51:55", "09:52:00 waiting"},
 		},
+		"a retry just before the next time does not answer it": {
+			minutesMonitor, []string{"09:51:40", "09:51:51", "09:52:40"}, "09:52:55",
+			[]string{"09:51:00 succeeded 09:51:40", "09:52:00 succeeded 09:52:40"},
+		},
+		"the same ping each minute, from a clock that is ahead": {
+			minutesMonitor, []string{"09:50:58", "09:51:57", "09:52:56"}, "09:53:30",
+			[]string{"09:51:00 succeeded 09:50:58", "09:52:00 succeeded 09:51:57", "09:53:00 succeeded 09:52:56"},
+		},
+		"a late ping is not for a time before a day off": {hourlyMonitor + ", skip_dates: ['2027-03-01 11:00']", []string{"11:00:02"}, "11:30:00", []string{
+			"10:00:00 missed: no ping", "11:00:00 skipped: to skip", "11:00:02 succeeded 11:00:02: Off schedule",
+		}},
 		"a failure after a success is no retry": {hourlyMonitor, []string{"10:00:05", "10:00:06 fail"}, "10:30:00", []string{
 			"10:00:00 succeeded 10:00:05", "10:00:06 failed 10:00:06: a failure. Off schedule",
 		}},
@@ -186,21 +196,94 @@ func TestBelfrysDowntimeIsNotBlamedOnTheJob(t *testing.T) {
 	})
 }
 
-func TestAJobIsBlamedOnlyIfSomeReplicaListenedThroughout(t *testing.T) {
-	for role, want := range map[string]string{"web": "10:00:00 missed: no ping", store.WorkerRole: "10:00:00 skipped: not running"} {
-		t.Run(role, func(t *testing.T) {
-			storetest.EachDatabase(t, func(t *testing.T, options store.Options) {
-				r := newRig(t, options, at(beforeTen))
+func TestABriefAbsenceExcusesAJobOnlyNearItsUsualTime(t *testing.T) {
+	const excused, blamed = "11:00:00 skipped: Not watched", "11:00:00 missed: Belfry was away for about 3 s"
+	for name, c := range map[string]struct {
+		from string
+		away time.Duration
+		want string
+	}{
+		"well before it": {"11:01:00", 3 * time.Second, blamed},
+		"at it":          {"11:09:59", 3 * time.Second, excused},
+		"well after it":  {"11:40:00", 3 * time.Second, blamed},
+		"not brief":      {"11:40:00", 6 * time.Minute, excused},
+	} {
+		for kind, absence := range map[string]func(*rig, time.Duration){"restart": (*rig).down, "stall": (*rig).stall} {
+			t.Run(name+"/"+kind, func(t *testing.T) {
+				eachRig(t, beforeTen, func(r *rig) {
+					r.publish(hourlyMonitor + ", grace: 50m")
+					r.pingAt("10:10:00", "")
+					r.runTo(r.clockTime(c.from))
+					absence(r, c.away)
+					r.runTo(r.clockTime("11:55:00"))
+					r.expectJobs("10:00:00 succeeded 10:10:00", c.want)
+				})
+			})
+		}
+	}
+}
+
+func TestARestartDoesNotForgetTheStallBeforeIt(t *testing.T) {
+	eachRig(t, beforeTen, func(r *rig) {
+		r.publish(hourlyMonitor + ", grace: 50m")
+		r.pingAt("10:00:01", "start")
+		r.pingAt("10:10:00", "")
+		r.pingAt("11:00:01", "start")
+		r.runTo(r.clockTime("11:09:00"))
+		r.stall(2 * time.Minute)
+		r.runTo(r.clockTime("11:40:00"))
+		r.down(time.Second)
+		r.pingAt("12:00:01", "start")
+		r.runTo(r.clockTime("12:40:00"))
+		r.down(time.Second)
+		r.runTo(r.clockTime("12:55:00"))
+		r.expectJobs(
+			"10:00:00 succeeded 10:00:01-10:10:00", "11:00:00 skipped 11:00:01-11:50:01: Not watched", "12:00:00 failed 12:00:01-12:50:01: away for about 1 s",
+		)
+	})
+}
+
+func TestAJobIsBlamedOnlyIfReplicasListenedThroughoutBetweenThem(t *testing.T) {
+	for name, c := range map[string]struct {
+		role string
+		// others is when other servers listened.
+		others []string
+		want   string
+	}{
+		"one covers this one's restart":  {"", []string{"10:00:30-10:02:00"}, "missed: no ping"},
+		"none does":                      {"", []string{"10:01:10-10:05:00"}, "skipped: not running"},
+		"a worker trusts a relay":        {store.WorkerRole, []string{"09:00:00-10:03:00", "10:02:00-10:04:58"}, "missed: no ping"},
+		"a worker sees a gap in a relay": {store.WorkerRole, []string{"09:00:00-10:02:00", "10:03:00-10:04:58"}, "skipped: no server"},
+		"a worker is left alone":         {store.WorkerRole, []string{"09:00:00-10:04:00"}, "skipped: no server"},
+	} {
+		t.Run(name, func(t *testing.T) {
+			eachRig(t, beforeTen, func(r *rig) {
+				r.engine.config.Role = c.role
 				r.publish(hourlyMonitor)
 				r.runTo(r.clockTime("10:01:00"))
 				r.down(time.Second)
-				other := &store.Replica{Role: role, StartedAt: at(beforeTen), SeenAt: r.clockTime("10:04:59")}
-				r.must(r.store.WriteAsEngine(t.Context(), func(tx *store.EngineTx) error { return tx.AddReplica(other) }))
+				r.engine.config.Role = c.role
+				r.runTo(r.clockTime("10:04:59"))
+				for _, span := range c.others {
+					from, until, _ := strings.Cut(span, "-")
+					r.must(r.store.Write(t.Context(), func(tx *store.Tx) error { return tx.ListenedUntil(r.clockTime(from), r.clockTime(until)) }))
+				}
 				r.runFor(10 * time.Minute)
-				r.expectJobs(want)
+				r.expectJobs("10:00:00 " + c.want)
 			})
 		})
 	}
+}
+
+func TestALatePingFindsItsTimeAfterAPublishOrAPause(t *testing.T) {
+	eachRig(t, beforeTen, func(r *rig) {
+		r.publish(hourlyMonitor)
+		r.runTo(r.clockTime("10:10:00"))
+		r.publish(hourlyMonitor + ", grace: 30m")
+		r.pause(r.clockTime("10:15:00"))
+		r.pingAt("10:20:00", "")
+		r.expectJobs("10:00:00 succeeded 10:20:00: Late")
+	})
 }
 
 func TestPausesAndFreezesCallAMonitorOff(t *testing.T) {

@@ -174,7 +174,10 @@ func (c *Change) pingSituation(t *store.Trigger, mayBeEarly bool) (ping.Situatio
 	if err != nil {
 		return ping.Situation{}, err
 	}
-	s := ping.Situation{Now: c.now, Grace: p.policy.Grace, Last: t.LastFireAt, RecordedUpTo: t.RecordedUpTo}
+	s := ping.Situation{Now: c.now, Grace: p.policy.Grace, Last: t.LastFireAt}
+	if t.StretchID != 0 {
+		s.LastSkipped = t.StretchEnd
+	}
 	_, s.Paused = c.stopAt(t, c.now)
 	if _, stopped := c.stopAt(t, t.NextAt); mayBeEarly && !stopped {
 		s.Next = t.NextAt

@@ -8,9 +8,12 @@ import (
 // CronMark is in every line of CronCommand's.
 const CronMark = "belfry_url="
 
+// retries go on for half a minute. By itself, --retry gives up on a server that is restarting.
+const retries = "-m 10 --retry 5 --retry-connrefused"
+
 // AfterCommand is a line of shell that reports the exit code of the command before it.
 func AfterCommand(url string) string {
-	return "curl -fsS -m 10 --retry 5 -o /dev/null " + quote(url) + "/$?"
+	return "curl -fsS " + retries + " -o /dev/null " + quote(url) + "/$?"
 }
 
 // CronCommand wraps the command of a crontab line in pings. It is given and returned as cron reads it, with each % escaped.
@@ -29,7 +32,7 @@ func CronCommand(url, command string) string {
 		`belfry_code=$?`,
 		`[ -z "$belfry_log" ] || printf \%s'\n' "$belfry_log"`,
 		fmt.Sprintf(`printf \%%s "$belfry_log" | tail -c %d | `, BodyLimit) +
-			`curl -fs -m 10 --retry 5 -o /dev/null --data-binary @- "$belfry_url/$belfry_code?rid=$belfry_rid"`,
+			"curl -fs " + retries + ` -o /dev/null --data-binary @- "$belfry_url/$belfry_code?rid=$belfry_rid"`,
 		`exit $belfry_code`,
 	}, "; ")
 }

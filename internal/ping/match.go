@@ -22,8 +22,8 @@ type Situation struct {
 	Grace time.Duration
 	// Last and Next are the planned times on either side of those that have their record. Either may be 0.
 	Last, Next ledger.Millis
-	// RecordedUpTo is later than Last once a time has been skipped since, or the flow published.
-	RecordedUpTo ledger.Millis
+	// LastSkipped is the latest planned time for which no ping was awaited, or 0.
+	LastSkipped ledger.Millis
 	// Paused is set during a freeze too.
 	Paused bool
 }
@@ -136,17 +136,26 @@ func (m Monitor) matchEnd(p Ping, s Situation) (Verdict, *Job) {
 	if job := cmp.Or(m.startedWithout(p, Running), m.awaited(s)); job != nil {
 		return Applies, job
 	}
-	if s.isEarly() {
+	// If a retry passed for the next time's ping, so would each later ping for the time after its own.
+	if s.isEarly() && !m.repeatsEnd(p, s.Now, s.Next.Sub(s.Last)/2) {
 		return Early, nil
 	}
 	if job := cmp.Or(m.startedWithout(p, Overdue), m.justMissed(s)); job != nil {
 		return Applies, job
 	}
-	last := m.newest(func(j *Job) bool { return j.State == Ended })
-	if p.RID == "" && last != nil && last.Failed == failed && last.Digest == p.digest() && s.Now.Sub(last.Since) < retryWindow {
+	if m.repeatsEnd(p, s.Now, retryWindow) {
 		return Ignored, nil
 	}
 	return Applies, nil
+}
+
+// repeatsEnd reports whether a ping without a rid is the same as the one that ended the last job, and follows it closely.
+func (m Monitor) repeatsEnd(p Ping, now ledger.Millis, within time.Duration) bool {
+	last := m.newest(func(j *Job) bool { return j.State == Ended })
+	if p.RID != "" || last == nil || now.Sub(last.Since) >= min(within, retryWindow) {
+		return false
+	}
+	return last.Failed == (p.Signal == Failure) && last.Digest == p.digest()
 }
 
 func (m Monitor) matchLog(p Ping, s Situation) Match {
@@ -185,10 +194,13 @@ func (m Monitor) awaited(s Situation) *Job {
 
 // justMissed is the last planned time, if that had no ping.
 func (m Monitor) justMissed(s Situation) *Job {
-	if s.Paused {
+	if s.Paused || len(m) == 0 {
 		return nil
 	}
-	return m.newest(func(j *Job) bool { return j.State == Unheard && j.Since >= s.RecordedUpTo })
+	if last := m[len(m)-1]; last.State == Unheard && last.Since >= s.LastSkipped {
+		return last
+	}
+	return nil
 }
 
 // isEarly reports whether a ping is close enough to the next time to count for it, and closer than to the last.

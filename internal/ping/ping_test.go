@@ -3,6 +3,7 @@ package ping
 import (
 	"errors"
 	"math/rand/v2"
+	"slices"
 	"testing"
 	"time"
 
@@ -38,6 +39,27 @@ func FuzzParse(f *testing.F) {
 	})
 }
 
+func TestGapsAreExactlyWhatNoSpanCovers(t *testing.T) {
+	random := rand.New(rand.NewPCG(3, 4))
+	span := func() Span {
+		from := ledger.Millis(random.IntN(40))
+		return Span{from, from + ledger.Millis(random.IntN(20))}
+	}
+	covers := func(spans []Span, at ledger.Millis) bool {
+		return slices.ContainsFunc(spans, func(s Span) bool { return s.From <= at && at < s.Until })
+	}
+	for range 2000 {
+		wait := span()
+		listened := []Span{span(), span(), span(), span()}[:random.IntN(5)]
+		gaps := GapsIn(wait, listened)
+		for at := range ledger.Millis(60) {
+			if covers(gaps, at) != (covers([]Span{wait}, at) && !covers(listened, at)) {
+				t.Fatalf("%v less %v gave %v", wait, listened, gaps)
+			}
+		}
+	}
+}
+
 func TestAMonitorStaysSmallAndLeavesNoJobOpen(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 2))
 	var m Monitor
@@ -49,7 +71,6 @@ func TestAMonitorStaysSmallAndLeavesNoJobOpen(t *testing.T) {
 		if i%7 == 0 {
 			m.Await(int64(i), s.Now, s.Now.Add(s.Grace))
 			s.Last = s.Now
-			s.RecordedUpTo = s.Now
 		}
 		m.Hear(Ping{Signal: Signal(random.IntN(4)), RID: []string{"", string(rune('a' + i/3))}[random.IntN(2)], Body: "x"}, s)
 		for _, job := range m {

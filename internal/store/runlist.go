@@ -226,7 +226,7 @@ func (r *Reader) indexed(table, index string) string {
 
 // RecentRuns returns up to each of the newest rows of these flows, newest first, with only what a summary shows.
 func (r *Reader) RecentRuns(flowIDs []int64, now ledger.Millis, each int) ([]*Run, error) {
-	const columns = "id, flow_id, version, trigger_name, source, status, reason, count, at_least, planned_at, started_at, finished_at"
+	const columns = "id, flow_id, version, trigger_name, slot, source, status, reason, count, at_least, planned_at, started_at, finished_at"
 	newest := " FROM runs WHERE " + r.ofFlow("f.id") + " AND (hold_id = 0 OR due_at <= ?) ORDER BY flow_id DESC, planned_at DESC, slot DESC LIMIT ?"
 	statement := "SELECT " + columns + " FROM runs WHERE id IN (SELECT r.id FROM flows f JOIN runs r ON r.id IN (SELECT id" + newest + ") WHERE ?)"
 	if r.postgres {

@@ -6,3 +6,9 @@ CREATE TABLE monitors (
   jobs TEXT NOT NULL
 );
 CREATE INDEX monitors_by_deadline ON monitors (deadline) WHERE deadline > 0;
+
+-- When servers were known to be taking pings.
+CREATE TABLE listenings (
+  from_at BIGINT NOT NULL PRIMARY KEY,
+  until_at BIGINT NOT NULL
+);
