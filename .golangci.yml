@@ -115,6 +115,7 @@ linters:
             - belfry/internal/expression
             - belfry/internal/format
             - belfry/internal/notify
+            - belfry/internal/oauth
             - belfry/internal/outbound
             - belfry/internal/problem
             - belfry/internal/remote

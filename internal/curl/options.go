@@ -113,7 +113,7 @@ func (c *command) read(words []string) error {
 		known := optionsByName[name]
 		switch {
 		case known == nil:
-			return fmt.Errorf("Belfry does not know the option %.30q; take it out if it makes no difference to the request", name)
+			return fmt.Errorf("the option %.30q is not one that Belfry knows; take it out if it makes no difference to the request", name)
 		case known.takesValue && !attached && len(words) == 0:
 			return fmt.Errorf("the option %s has no value; paste the whole command", name)
 		case known.takesValue && !attached:

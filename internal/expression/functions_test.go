@@ -181,7 +181,7 @@ func TestFunctionsNameWhatIsWrong(t *testing.T) {
 		`map([1], {a: #})`:                                    "goes in brackets",
 		`toCSV("a")`:                                          "needs a list",
 		`toCSV($.steps.q.rows, ["nam"])`:                      `no row has the column "nam"`,
-		`toCSV([], {seperator: ";"})`:                         "not an option",
+		`toCSV([], {separated: ";"})`:                         "not an option",
 		`toCSV(map(1..20, ({a: $.big})))`:                     "16 MiB",
 		`toCSV([{a: reduce(1..60, [#acc, #acc], 0)}])`:        "16 MiB",
 		`fromCSV("a,b\n1,2\n\"3,4\n5,6")`:                     "line 3 opens a quote",

@@ -111,10 +111,11 @@ func (t *translation) splitsOut(v *vertex) bool {
 
 // splitList returns the list at a path in the node's input, or "". Of a request's pages it has the request gather that.
 func (v *vertex) splitList(path []string) string {
-	var deeper string
+	var accessors strings.Builder
 	for _, name := range path[1:] {
-		deeper += accessor(name)
+		accessors.WriteString(accessor(name))
 	}
+	deeper := accessors.String()
 	from := v.inputs[0]
 	if from.list == "" {
 		list, err := v.input()(path[0])

@@ -3,7 +3,6 @@ package importer
 import (
 	"context"
 	"fmt"
-	"io"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -62,7 +61,7 @@ func newPagedShop(t *testing.T) *pagedShop {
 		page := strings.Join([]string{`{"id": 1}`, `{"id": 2}`, `{"id": 3}`, `{"id": 4}`, `{"id": 5}`}[min(skip, 5):min(skip+2, 5)], ",")
 		switch path := request.URL.Path; {
 		case path == "/bare":
-			io.WriteString(w, "["+page+"]")
+			fmt.Fprintf(w, "[%s]", page)
 		case path == "/wrapped" && skip < 4:
 			fmt.Fprintf(w, `{"data": [%s], "more": true, "cursor": %d, "next": "%s/wrapped?skip=%[2]d"}`, page, skip+2, shop.URL)
 		case path == "/wrapped":

@@ -39,9 +39,9 @@ type Ping struct {
 
 // The errors of Parse.
 var (
-	ErrUnknownSignal = errors.New("A ping's address ends in nothing, /start, /fail, /log or an exit code.")
-	ErrExitCode      = errors.New("An exit code is a number from 0 to 255.")
-	ErrRID           = errors.New("rid must be a UUID, such as 123e4567-e89b-12d3-a456-426614174000.")
+	ErrUnknownSignal = errors.New("a ping's address ends in nothing, /start, /fail, /log or an exit code")
+	ErrExitCode      = errors.New("an exit code is a number from 0 to 255")
+	ErrRID           = errors.New("rid must be a UUID, such as 123e4567-e89b-12d3-a456-426614174000")
 )
 
 var (

@@ -124,11 +124,11 @@ func (s Spec) beforeLaunch(job Job) string {
 	if s.Script != "" {
 		script = "script." + job.Stage
 	}
-	text := fmt.Sprintf("stage=%s user=%s dir=%s script=%s\nset --", job.Stage, quote(s.User), quote(s.Dir), script)
-	for _, word := range s.Command {
-		text += " " + quote(word)
+	words := make([]string, len(s.Command))
+	for i, word := range s.Command {
+		words[i] = quote(word)
 	}
-	return text + "\n"
+	return fmt.Sprintf("stage=%s user=%s dir=%s script=%s\nset -- %s\n", job.Stage, quote(s.User), quote(s.Dir), script, strings.Join(words, " "))
 }
 
 // afterLaunch sets the variables last, so that none of them changes how the command is launched.

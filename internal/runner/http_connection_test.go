@@ -128,7 +128,7 @@ func (s *tokenServer) latest() string { return fmt.Sprint("Bearer issued-", s.is
 
 func (r *rig) connectWithOAuth() *tokenServer {
 	tokens := &tokenServer{}
-	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
 		time.Sleep(20 * time.Millisecond)
 		w.Header().Set("Content-Type", "application/json")
 		fmt.Fprintf(w, `{"access_token": "issued-%d", "expires_in": 3600}`, tokens.issued.Add(1))

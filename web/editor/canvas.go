@@ -82,12 +82,13 @@ func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.
 	}
 	for i, placed := range drawing.Boxes {
 		box := cast.boxes[placed.Node]
-		if placed.Node == "" {
+		switch placed.Node {
+		case "":
 			box = endBox(placed.End, i)
-		} else if placed.Node == edit.Start {
+		case edit.Start:
 			box.Opens = settingsNode
 			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(settingsNode))
-		} else {
+		default:
 			box.Opens = placed.Node
 			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(placed.Node))
 			box.Problem = faults[placed.Node]

@@ -123,7 +123,7 @@ func parseBase(text string) (*url.URL, error) {
 	case base.RawQuery != "" || base.ForceQuery || base.Fragment != "":
 		return nil, errors.New("leave out the ? or # and what follows it; steps give parameters")
 	case Climbs(base.EscapedPath()):
-		return nil, errors.New("give the path without ..")
+		return nil, errors.New("leave .. out of the path")
 	}
 	return base, nil
 }

@@ -46,7 +46,7 @@ func TestAnUntouchedFormChangesNothing(t *testing.T) {
 			t.Error(unsaved)
 		}
 	}
-	flowform.ReadSettings(flowform.Settings(doc), "", &doc)
+	readSettings(t, flowform.Settings(doc), "", &doc)
 	if got, want := string(doc.JSON()), string(document(t).JSON()); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}
@@ -86,11 +86,11 @@ func TestSettingsTellDefaultAlertsFromNone(t *testing.T) {
 	doc := document(t)
 	form := flowform.Settings(doc)
 	form.Set("tags", " Ops,, ops ,nightly")
-	if flowform.ReadSettings(form, "remove-alert:0", &doc); !strings.Contains(string(doc.JSON()), `"tags":["Ops","nightly"],"keep":"7d","alerts":[]`) {
+	if readSettings(t, form, "remove-alert:0", &doc); !strings.Contains(string(doc.JSON()), `"tags":["Ops","nightly"],"keep":"7d","alerts":[]`) {
 		t.Errorf("got %s", doc.JSON())
 	}
 	form.Set("alerts", "default")
-	if flowform.ReadSettings(form, "", &doc); doc.Alerts != nil {
+	if readSettings(t, form, "", &doc); doc.Alerts != nil {
 		t.Errorf("got %v", doc.Alerts)
 	}
 }
@@ -108,5 +108,12 @@ func TestTheFormKeepsTheNumberOfAttempts(t *testing.T) {
 	form.Set("retry.delay", "5s")
 	if unsaved := flowform.ReadStep(form, "", &step); unsaved.At("retry.attempts") == "" {
 		t.Errorf("0 attempts are saved as %+v", step.Retry)
+	}
+}
+
+func readSettings(t *testing.T, form url.Values, action string, doc *flow.Document) {
+	t.Helper()
+	if unsaved := flowform.ReadSettings(form, action, doc); unsaved != nil {
+		t.Error(unsaved)
 	}
 }
