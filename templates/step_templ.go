@@ -683,7 +683,7 @@ func itemErrorOptions(step flow.Step) []Option {
 	if strings.EqualFold(strings.TrimSpace(step.OnItemError), flow.StopAtItemError) {
 		stop.Value = flow.StopAtItemError
 	}
-	return []Option{stop, {flow.ContinueAfterItemError, "Go on with the others"}}
+	return []Option{stop, {flow.FailAfterAllItems, "Try the others, then fail"}, {flow.ContinueAfterItemError, "Go on, and succeed"}}
 }
 
 func sensitiveWords(step flow.Step) string {

@@ -30,6 +30,9 @@ func printReview(w io.Writer, review authoring.Review) {
 	if lock := review.Lock; lock != nil {
 		line(1, strings.TrimSpace(lock.Words()+" "+lock.Disagreement()))
 	}
+	for _, notice := range review.Notices {
+		line(1, "Note: "+notice)
+	}
 	if review.ByHand() {
 		line(1, "It has no trigger, so it would run only when it is started by hand.")
 	}

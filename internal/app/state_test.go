@@ -20,6 +20,7 @@ import (
 	"belfry/internal/app/settings"
 	"belfry/internal/app/values"
 	"belfry/internal/apptest"
+	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/notify"
 	"belfry/internal/starter"
@@ -205,5 +206,50 @@ func TestTheStartersThatRememberActOnlyOnWhatIsNew(t *testing.T) {
 	}
 	if got := hearing("watcher", "a", "a", "b", "b"); got != "GET/ GET/ GET/ POST/ops GET/" {
 		t.Errorf("the watcher asked %s", got)
+	}
+}
+
+func TestAPlannedRunThatWasOnlyHeldUpCountsUnlessItGoesByItsTime(t *testing.T) {
+	for values, want := range map[string]string{"": `{"count":2}`, `, day: "{{ $.planned.Year }}"`: `{"count":1,"day":"2027"}`} {
+		clock := apptest.NewClock(t, "2027-03-01T08:30:00Z")
+		a := apptest.New(t, clock.Use)
+		apptest.Publish(t, a, "holder", `{name: H, lock: db, steps: [{id: a, wait: {for: 1h}}]}`)
+		apptest.Publish(t, a, "export", `{name: E, lock: db, steps: [{id: a, set: {}}]}`)
+		apptest.Publish(t, a, "f", `
+name: F
+triggers: [{id: t, after: {flows: [export]}}]
+steps: [{id: a, remember: {count: "{{ ($.state.count ?? 0) + 1 }}"`+values+`}}]`)
+		run := func(slug string) history.Run {
+			clock.Advance(time.Minute)
+			return sure(a.Control.RunNow(t.Context(), apptest.Editor, slug, control.RunRequest{}))(t)
+		}
+		apptest.Await(t, a, run("holder").ID, ledger.Waiting)
+		run("export")
+		byHand := expectSuccess(t, a, run("f"), "")
+		clock.Advance(time.Hour)
+		apptest.Await(t, a, byHand.ID+1, ledger.Succeeded)
+		expectState(t, a, "f", want)
+	}
+}
+
+func TestAReviewTellsOfStateThatWouldBeLostOrNeverFound(t *testing.T) {
+	a := apptest.New(t)
+	const counts = `steps: [{id: a, remember: {count: "{{ ($.state.count ?? 0) + $.state.step }}"}}]`
+	apptest.Save(t, a, "seeded", "name: S")
+	sure(a.Values.ChangeState(t.Context(), apptest.Editor, "seeded", values.StateChange{Values: map[string]json.RawMessage{"step": []byte("1")}}))(t)
+	for _, c := range []struct{ slug, settings, want string }{
+		{"new", `triggers: []`, "No step remembers $.state.step"},
+		{"seeded", `triggers: [{id: t, rules: [{kind: days}]}]`, ""},
+		{"seeded", `triggers: [{id: t, webhook: {}}]`, "two of them update $.state.count"},
+		{"seeded", `triggers: [{id: t, webhook: {}, overlap: queue}]`, ""},
+		{"seeded", `triggers: [{id: t, webhook: {}}], lock: count`, ""},
+		{"seeded", `triggers: [{id: t, webhook: {}}], lock: {name: count, limit: 2}`, "Runs can overlap"},
+	} {
+		doc := sure(flow.Parse([]byte("{name: F, " + c.settings + ", " + counts + "}")))(t)
+		review := sure(a.Flows.Review(t.Context(), apptest.Editor, c.slug, doc))(t)
+		got := strings.Join(review.Notices, " ")
+		if len(review.Problems) > 0 || !strings.Contains(got, c.want) || c.want == "" && got != "" {
+			t.Errorf("%s: got %q and %v, want %q", c.settings, got, review.Problems, c.want)
+		}
 	}
 }

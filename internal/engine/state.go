@@ -63,9 +63,10 @@ func keepState(row *store.FlowState, runs []*store.Run, now ledger.Millis) {
 }
 
 func occasionOf(run *store.Run) flowstate.Occasion {
-	makesGood := run.Source == ledger.Manual && run.StandsFor != 0
 	switch {
-	case run.HasRule() || makesGood:
+	case run.Source == ledger.Manual && run.StandsFor != 0:
+		return flowstate.StandIn
+	case run.HasRule():
 		return flowstate.Planned
 	case run.ScheduledAt >= run.DueAt && run.RelatedID == 0:
 		return flowstate.Immediate

@@ -33,6 +33,9 @@ func (s *Step) Refs() []expression.Ref {
 		refs, _ := source.Refs()
 		all = append(all, refs...)
 	}
+	if s.Watched() != "" {
+		all = append(all, expression.Ref{Path: []string{"state", s.SeenName()}})
+	}
 	return all
 }
 

@@ -12,6 +12,7 @@ const MaxParallel = 500
 const (
 	StopAtItemError        = "stop"
 	ContinueAfterItemError = "continue"
+	FailAfterAllItems      = "fail_at_end"
 )
 
 // ItemsAtOnce is how many of the step's items may be under way together.
@@ -27,6 +28,11 @@ func (s *Step) ContinuesAfterItemError() bool {
 	return s.ForEach != "" && fold(s.OnItemError) == ContinueAfterItemError
 }
 
+// FailsAfterAllItems reports whether an item's failure fails the step only once the others have been tried.
+func (s *Step) FailsAfterAllItems() bool {
+	return s.ForEach != "" && fold(s.OnItemError) == FailAfterAllItems
+}
+
 // ItemWords says how the step goes through its list, or "" if that is one by one up to the first failure.
 func (s *Step) ItemWords() string {
 	words := ""
@@ -35,6 +41,9 @@ func (s *Step) ItemWords() string {
 	}
 	if s.ContinuesAfterItemError() {
 		words += " · goes on after a failure"
+	}
+	if s.FailsAfterAllItems() {
+		words += " · tries all before it fails"
 	}
 	return words
 }
@@ -58,8 +67,8 @@ func (v *validator) items(path string, s *Step) {
 	}
 	switch policy := fold(s.OnItemError); {
 	case policy == "":
-	case policy != StopAtItemError && policy != ContinueAfterItemError:
-		v.problems.Add(path+".on_item_error", "must be %s or %s, not %.40q", StopAtItemError, ContinueAfterItemError, s.OnItemError)
+	case policy != StopAtItemError && policy != ContinueAfterItemError && policy != FailAfterAllItems:
+		v.problems.Add(path+".on_item_error", "must be %s, %s or %s, not %.40q", StopAtItemError, ContinueAfterItemError, FailAfterAllItems, s.OnItemError)
 	case s.ForEach == "":
 		v.problems.Add(path+".on_item_error", needsList)
 	}

@@ -6,6 +6,7 @@ import (
 
 	"belfry/internal/expression"
 	"belfry/internal/problem"
+	"belfry/internal/step"
 )
 
 // Variables lists the variables that the document names, in order. A run is given these and no others.
@@ -26,14 +27,35 @@ func (d Document) Remembered() []string {
 		if d.Steps[i].Kind().Remembers {
 			names = append(names, d.Steps[i].attemptFields()...)
 		}
+		if d.Steps[i].Watched() != "" {
+			names = append(names, d.Steps[i].SeenName())
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names)
 }
 
-// Origins has the paths that each output is made from, for a step whose fields are its outputs.
+// StateRead lists the names that the document reads from its flow's state, in order.
+func (d Document) StateRead() []string { return NamesUnder("state", d.refs()) }
+
+// Watched is the expression whose value must have changed for the step to act, or "".
+func (s *Step) Watched() string {
+	if watcher, ok := s.Spec.(step.Watcher); ok {
+		return watcher.Watched()
+	}
+	return ""
+}
+
+// SeenName is the name under which the flow's state has the value that the step watches.
+func (s *Step) SeenName() string { return "seen_by_" + s.ID }
+
+// Origins has the paths that each value which the step remembers is made from.
 func (s *Step) Origins() map[string][]expression.Ref {
 	origins := map[string][]expression.Ref{}
+	if watched := s.Watched(); watched != "" {
+		origins[s.SeenName()], _ = step.Source{Text: watched, Bare: true}.Refs()
+		return origins
+	}
 	names := s.attemptFields()
 	for _, source := range s.Sources() {
 		refs, _ := source.Refs()

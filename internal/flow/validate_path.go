@@ -85,6 +85,8 @@ func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 			return expression.NoVariable(ref.Path[1])
 		}
 		return nil
+	case "state":
+		return c.checkStateRef(ref)
 	case "item":
 		if c.doc.Steps[c.step].ForEach == "" || source.Path == "for_each" {
 			return errors.New("$.item exists only within a step that has for_each")

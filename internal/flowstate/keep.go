@@ -21,6 +21,8 @@ type Write struct {
 	// Read lists those of the names that the run read first, and Seen is the state's Revision when it did.
 	Read []string
 	Seen int64
+	// Timeless says that the run would have done the same for any other planned time.
+	Timeless bool
 }
 
 // A Run is the one that a Write comes from.
@@ -36,8 +38,10 @@ type Run struct {
 type Occasion int
 
 const (
-	// Planned is a run for a time that a trigger gave, or one that a person starts in place of such a run that failed.
+	// Planned is a run that a trigger starts for a time of its own.
 	Planned Occasion = iota
+	// StandIn is a run that a person starts in place of one that failed.
+	StandIn
 	// Immediate is a run for the moment of asking. Such runs are in the order of their IDs, whatever replicas' clocks say.
 	Immediate
 	// Past is a run that a person asks for, for an earlier time.
@@ -58,6 +62,9 @@ func (s State) Keep(write Write, run Run, now ledger.Millis) (State, error) {
 	kept := s.clone()
 	for name, value := range write.Values {
 		entry := Entry{Value: value, Revision: s.Entries[name].Revision, RunID: run.ID, ActsFor: run.ActsFor, SavedAt: now}
+		if s.Entries[name].isOfLaterRun(run, now) {
+			entry.ActsFor = s.Entries[name].ActsFor
+		}
 		if !value.same(s.Entries[name].Value) {
 			kept.Revision = s.Revision + 1
 			entry.Revision = kept.Revision
@@ -71,14 +78,16 @@ func (s State) Keep(write Write, run Run, now ledger.Millis) (State, error) {
 func (e Entry) objection(name string, write Write, run Run, now ledger.Millis) error {
 	read := slices.Contains(write.Read, name)
 	edited := e.EditedBy != ""
+	// A run that was held up, as behind one by hand, has done the next piece of work and not an old one.
+	onlyLate := run.Occasion == Planned && write.Timeless && run.StartedAt >= e.SavedAt
 	switch {
 	case read && e.Revision > write.Seen && edited:
 		return fmt.Errorf("%s changed %s after this run read it", e.EditedBy, name)
 	case read && e.Revision > write.Seen:
-		return fmt.Errorf("run %d changed %s after this run read it", e.RunID, name)
+		return fmt.Errorf("run %d changed %s after this run read it; with a lock, the flow's runs would take turns", e.RunID, name)
 	case !read && edited && e.SavedAt > run.StartedAt:
 		return fmt.Errorf("%s changed %s after this run began", e.EditedBy, name)
-	case e.isOfLaterRun(run, now):
+	case e.isOfLaterRun(run, now) && !onlyLate:
 		return fmt.Errorf("run %d, which is for a later time, has set %s", e.RunID, name)
 	case run.Occasion == Past && edited && e.SavedAt > run.ActsFor:
 		return fmt.Errorf("%s changed %s after the time that this run is for", e.EditedBy, name)

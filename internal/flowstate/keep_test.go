@@ -21,26 +21,31 @@ func TestARunCannotPutAValueBack(t *testing.T) {
 	onAWrongClock, _ := State{}.Keep(Write{Values: values("n", "5")}, Run{ID: 10, ActsFor: 9 * now}, 9*now)
 	read := func(seen int64) Write { return Write{Values: values("n", "6"), Read: []string{"n"}, Seen: seen} }
 	blind := Write{Values: values("n", "6")}
+	timeless := Write{Values: values("n", "6"), Timeless: true}
 	for name, c := range map[string]struct {
 		state State
 		write Write
 		run   Run
 		want  string
 	}{
-		"the next run":                {byRun, read(1), Run{ID: 11, ActsFor: 550}, ""},
-		"a concurrent run":            {byRun, read(0), Run{ID: 11, ActsFor: 550}, "run 10 changed n after this run read it"},
-		"a later one that only sets":  {byRun, blind, Run{ID: 11, ActsFor: 550}, ""},
-		"an earlier one that is slow": {byRun, blind, Run{ID: 9, ActsFor: 450}, "later time"},
-		"one of the same moment":      {byRun, blind, Run{ID: 9, ActsFor: 500, Occasion: Immediate}, "later time"},
-		"one from a slow clock":       {byRun, read(1), Run{ID: 11, ActsFor: 499, Occasion: Immediate}, ""},
-		"a backfill":                  {byRun, read(1), Run{ID: 11, ActsFor: 100, Occasion: Past}, "later time"},
-		"a backfill of a later gap":   {byRun, read(1), Run{ID: 11, ActsFor: 550, Occasion: Past}, ""},
-		"a rerun after an edit":       {edited, read(2), Run{ID: 11, ActsFor: 500, Occasion: Past}, "Ann changed n after the time"},
-		"a run queued before an edit": {edited, read(2), Run{ID: 11, ActsFor: 650, StartedAt: 800}, ""},
-		"a run during an edit":        {edited, blind, Run{ID: 11, ActsFor: 650, StartedAt: 650}, "Ann changed n after this run began"},
-		"a run during a removal":      {removed, read(1), Run{ID: 11, ActsFor: 650}, "Ann changed n after this run read it"},
-		"an edit of another name":     {besides, read(1), Run{ID: 11, ActsFor: 650}, ""},
-		"a clock that was put right":  {onAWrongClock, read(1), Run{ID: 11, ActsFor: 650}, ""},
+		"the next run":                  {byRun, read(1), Run{ID: 11, ActsFor: 550}, ""},
+		"a concurrent run":              {byRun, read(0), Run{ID: 11, ActsFor: 550}, "run 10 changed n after this run read it"},
+		"a later one that only sets":    {byRun, blind, Run{ID: 11, ActsFor: 550}, ""},
+		"an earlier one that is slow":   {byRun, blind, Run{ID: 9, ActsFor: 450}, "later time"},
+		"one that was held up":          {byRun, timeless, Run{ID: 9, ActsFor: 450, StartedAt: 650}, ""},
+		"such a one that uses its time": {byRun, blind, Run{ID: 9, ActsFor: 450, StartedAt: 650}, "later time"},
+		"such a one that had begun":     {byRun, timeless, Run{ID: 9, ActsFor: 450, StartedAt: 550}, "later time"},
+		"a rerun of an old failure":     {byRun, timeless, Run{ID: 11, ActsFor: 450, StartedAt: 650, Occasion: StandIn}, "later time"},
+		"one of the same moment":        {byRun, blind, Run{ID: 9, ActsFor: 500, Occasion: Immediate}, "later time"},
+		"one from a slow clock":         {byRun, read(1), Run{ID: 11, ActsFor: 499, Occasion: Immediate}, ""},
+		"a backfill":                    {byRun, read(1), Run{ID: 11, ActsFor: 100, Occasion: Past}, "later time"},
+		"a backfill of a later gap":     {byRun, read(1), Run{ID: 11, ActsFor: 550, Occasion: Past}, ""},
+		"a rerun after an edit":         {edited, read(2), Run{ID: 11, ActsFor: 500, Occasion: Past}, "Ann changed n after the time"},
+		"a run queued before an edit":   {edited, read(2), Run{ID: 11, ActsFor: 650, StartedAt: 800}, ""},
+		"a run during an edit":          {edited, blind, Run{ID: 11, ActsFor: 650, StartedAt: 650}, "Ann changed n after this run began"},
+		"a run during a removal":        {removed, read(1), Run{ID: 11, ActsFor: 650}, "Ann changed n after this run read it"},
+		"an edit of another name":       {besides, read(1), Run{ID: 11, ActsFor: 650}, ""},
+		"a clock that was put right":    {onAWrongClock, read(1), Run{ID: 11, ActsFor: 650}, ""},
 	} {
 		after, err := c.state.Keep(c.write, c.run, now)
 		kept := string(after.Entries["n"].Shown) == "6"

@@ -38,7 +38,7 @@ func (r *run) begin(t *task, now time.Time) {
 		// This is how a flow hands someone a signed link or a new password.
 		t.call.Mask = r.secretMask
 	}
-	if t.Pure {
+	if _, computed := t.attempt.(step.Computed); computed || t.Pure {
 		t.result = t.attempt.Do(r.ctx, &t.call)
 		return
 	}
@@ -66,6 +66,12 @@ func (r *run) prepare(t *task, now time.Time) (err error) {
 	r.setCall(t)
 	if t.needsList() {
 		return r.openLoop(t, now)
+	}
+	if t.watch != nil {
+		t.attempt, err = r.look(t, scope)
+		if t.attempt != nil || err != nil {
+			return err
+		}
 	}
 	t.attempt, err = t.action.Prepare(scope, &t.call)
 	return err

@@ -154,7 +154,7 @@ func (r *run) recordOutput(t *task) {
 	if t.result.Output != nil {
 		record.output, record.Sealed = r.forStorage(t, t.result.Output, t.outputRead)
 	}
-	if t.record.Remembered != nil {
+	if t.Remembers && t.record.Remembered != nil {
 		r.showRemembered(t)
 	}
 	if t.sensitive {

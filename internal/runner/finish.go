@@ -63,7 +63,7 @@ func (r *run) finish(t *task) {
 
 // limitOutputs fails an attempt whose output is more than the run can hold for its later steps.
 func (r *run) limitOutputs(t *task) {
-	passedOver := t.continues && t.stoppedBy == nil && !t.willRetry()
+	passedOver := (t.continues || t.failsAtEnd) && t.stoppedBy == nil && !t.willRetry()
 	if !t.outputRead || t.result.Err != nil && !passedOver {
 		return
 	}
@@ -92,7 +92,7 @@ func (r *run) recordStatus(t *task, now time.Time) {
 	} else {
 		t.record.Status = Failed
 		t.record.Error = r.shownError(t)
-		t.record.EndsStep = t.continues && (errors.Is(t.result.Err, errOutputsTooLarge) || isUnreadSetting(t.result.Err))
+		t.record.EndsStep = (t.continues || t.failsAtEnd) && (errors.Is(t.result.Err, errOutputsTooLarge) || isUnreadSetting(t.result.Err))
 		if t.willRetry() {
 			t.record.WakeAt = now.Add(max(t.backoff(), t.result.RetryAfter))
 		} else {

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"iter"
 	"slices"
+	"strings"
 	"time"
 
 	"belfry/internal/flow"
@@ -24,10 +25,11 @@ type loop struct {
 	// taken marks the items that have had a task, and next is the first that may not have.
 	taken []bool
 	next  int
-	// passedOver counts the items that failed under on_item_error: continue.
+	// passedOver counts the items that failed and did not hold up the others.
 	passedOver int
-	// failed is the first item in the list whose failure ends the step.
-	failed *task
+	// failed is the first item in the list whose failure fails the step, and stopped says that no further one begins.
+	failed  *task
+	stopped bool
 }
 
 func newLoop(record Record, items []any) *loop {
@@ -92,7 +94,7 @@ func (t *task) openNextItem() {
 	for l.next < len(l.items) && l.taken[l.next] {
 		l.next++
 	}
-	if l.next == len(l.items) || l.failed != nil || len(l.open) >= t.width {
+	if l.next == len(l.items) || l.stopped || len(l.open) >= t.width {
 		return
 	}
 	inputs := 0
@@ -118,10 +120,28 @@ func (t *task) closeItem(output any) {
 	case t.passesOver(&t.record):
 		l.passedOver++
 		l.outputs[t.index] = failureOutput(t.failureFields, output, t.record.Error)
-	case l.failed == nil || t.index < l.failed.index:
-		l.failed = t
+	case t.failsAtEnd && !t.record.EndsStep:
+		l.passedOver++
+		l.noteFailed(t)
+	default:
+		l.stopped = true
+		l.noteFailed(t)
 	}
-	l.open = slices.DeleteFunc(l.open, func(item *task) bool { return item == t || l.failed != nil && !item.begun })
+	l.open = slices.DeleteFunc(l.open, func(item *task) bool { return item == t || l.stopped && !item.begun })
+}
+
+func (l *loop) noteFailed(item *task) {
+	if l.failed == nil || item.index < l.failed.index {
+		l.failed = item
+	}
+}
+
+// failureReason names the first item that failed, and says how many did if the step went on after it.
+func (l *loop) failureReason() string {
+	if l.passedOver < 2 {
+		return l.failed.failureReason()
+	}
+	return l.failed.failureReason() + "; " + l.passedOverWords()
 }
 
 // passesOver reports whether the step goes on after an item that has failed with that record.
@@ -141,7 +161,7 @@ func (r *run) moveLoopOn(t *task) {
 	case l.failed != nil:
 		t.record = l.failed.record
 		r.closeLoop(t, Failed, t.onError, t.record.Error)
-		r.fail(t, l.failed.failureReason(), l.outputs[l.failed.index])
+		r.fail(t, l.failureReason(), l.outputs[l.failed.index])
 	default:
 		r.closeLoop(t, Succeeded, t.next, l.passedOverWords())
 		r.complete(t, t.next, l.outputs)
@@ -157,12 +177,13 @@ func (l *loop) passedOverWords() string {
 
 // passedOverReason is what a run that has succeeded says of the items that did not.
 func (r *run) passedOverReason() string {
+	var reasons []string
 	for i := range r.tasks {
 		if t := &r.tasks[i]; t.loop != nil && t.loop.passedOver > 0 {
-			return t.title + ": " + t.loop.passedOverWords()
+			reasons = append(reasons, t.title+": "+t.loop.passedOverWords())
 		}
 	}
-	return ""
+	return strings.Join(reasons, "; ")
 }
 
 // abandonLoop is abandon for a step that has its list.

@@ -146,3 +146,27 @@ func TestParallelItemsStayWithinTheMemoryBudget(t *testing.T) {
 	r.same(most.Load(), 2)
 	r.same(r.runner.MemoryUsed() < 1<<20, true)
 }
+
+func TestAStepCanTryEveryItemBeforeItFailsAndAResumeTakesOnlyThoseThatFailed(t *testing.T) {
+	for _, parallel := range []string{"1", "3"} {
+		r := newRig(t, `
+- {id: each, for_each: "1..5", parallel: `+parallel+`, on_item_error: fail_at_end, http: {url: "URL/{{ $.item }}"}}
+- {id: all, set: {statuses: "{{ map($.steps.each, .status) }}"}}`)
+		r.answer("/2", 404, 200)
+		r.answer("/4", 410, 410, 200)
+		r.expect(r.run(runner.Orderly), runner.Failed, "each (item 2 of 5): 404 Not Found; 2 of 5 items failed")
+		r.same(r.askedInOrder(), "[1 2 3 4 5]")
+		r.expect(r.run(runner.Recovered), runner.Failed, "2 of 5 items failed")
+		r.expect(r.run(runner.Resumed), runner.Failed, "each (item 4 of 5): 410")
+		r.expect(r.run(runner.Resumed), runner.Succeeded, "")
+		r.same(r.askedInOrder(), "[1 2 2 3 4 4 4 5]")
+		r.same(r.value("steps", "all", "statuses"), "[200 200 200 200 200]")
+	}
+}
+
+func TestARunNamesEachStepThatWentOnPastAnItem(t *testing.T) {
+	r := newRig(t, `
+- {id: a, for_each: "[0, 1]", on_item_error: continue, set: {x: "{{ 1 / $.item }}"}}
+- {id: b, for_each: "[0, 0, 1]", on_item_error: continue, set: {x: "{{ 1 / $.item }}"}}`)
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "a: 1 of 2 items failed; b: 2 of 3 items failed")
+}

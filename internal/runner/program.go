@@ -48,6 +48,8 @@ type compiledStep struct {
 	// width is how many attempts it may have under way, and continues says that a failed item does not fail it.
 	width     int
 	continues bool
+	// failsAtEnd says that a failed item fails it only once the others have been tried.
+	failsAtEnd bool
 
 	next, onError []string
 	// branches is set if its result, and not next, says where the run goes on.
@@ -67,6 +69,8 @@ type compiledStep struct {
 	// needsScope is set if it needs $.
 	needsScope bool
 	readsState bool
+	// watch is set for a step that acts only on a change.
+	watch *watch
 	// origins has, for a step that remembers, the paths that each of its values is made from.
 	origins map[string][]expression.Ref
 	// outputRead is set if a later step reads its output.
@@ -153,11 +157,18 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 		sensitive:  source.Sensitive,
 		width:      source.ItemsAtOnce(),
 		continues:  source.ContinuesAfterItemError(),
+		failsAtEnd: source.FailsAfterAllItems(),
 	}
 	if len(source.OnError) > 0 || compiled.continues {
 		compiled.failureFields = source.FailureFields()
 	}
-	if compiled.Remembers {
+	if source.Watched() != "" {
+		compiled.watch, err = watchOf(source)
+		if err != nil {
+			return compiled, err
+		}
+	}
+	if compiled.Remembers || compiled.watch != nil {
 		compiled.origins = source.Origins()
 	}
 	compiled.timeout, err = source.TimeLimit()
@@ -179,7 +190,7 @@ func (p *Program) compileStep(source *flow.Step) (compiled compiledStep, err err
 		IsRead:     func(field string) bool { return p.reads("steps", source.ID, field) },
 	}
 	compiled.action, err = source.Compile(&compiler)
-	compiled.needsScope = compiler.NeedsScope || compiled.forEach != nil
+	compiled.needsScope = compiler.NeedsScope || compiled.forEach != nil || compiled.watch != nil
 	return compiled, err
 }
 

@@ -12,13 +12,16 @@ import (
 	"belfry/internal/step"
 )
 
-// remember puts the output of a step that remembers in its record, as the state will hold it.
+// remember puts what a step remembers in its record, as the state will hold it.
 // It fails the step if that is too much, so that the run does not succeed without its values.
 func (r *run) remember(t *task) {
-	if !t.Remembers || t.result.Err != nil {
+	if !t.Remembers && t.seen == nil || t.result.Err != nil {
 		return
 	}
-	plain, _ := t.result.Output.Value().(map[string]any)
+	plain := t.seen
+	if t.Remembers {
+		plain, _ = t.result.Output.Value().(map[string]any)
+	}
 	protection := flowstate.Protection{Box: r.config.Box, Secrets: r.secretMask, Mask: r.mask, SecretNames: r.secretsBehindState()}
 	protection.Hides = func(name string) bool { return t.sensitive || slices.ContainsFunc(t.origins[name], r.isConfidential) }
 	values := protection.Values(plain)
@@ -111,7 +114,7 @@ func (r *run) stateWrite() *flowstate.Write {
 	if len(r.program.state.remembered) == 0 {
 		return nil
 	}
-	write := &flowstate.Write{Values: r.rememberedValues()}
+	write := &flowstate.Write{Values: r.rememberedValues(), Timeless: r.program.state.timeless}
 	if len(write.Values) == 0 {
 		return nil
 	}

@@ -20,11 +20,18 @@ type stateUse struct {
 	named      []string
 	whole      bool
 	remembered []string
+	// timeless says that it reads nothing which tells one planned time from another.
+	timeless bool
 }
 
 func stateUseOf(doc flow.Document, refs []expression.Ref) stateUse {
 	isWhole := func(ref expression.Ref) bool { return slices.Equal(ref.Path, []string{"state"}) }
-	return stateUse{named: flow.NamesUnder("state", refs), whole: slices.ContainsFunc(refs, isWhole), remembered: doc.Remembered()}
+	return stateUse{
+		named:      flow.NamesUnder("state", refs),
+		whole:      slices.ContainsFunc(refs, isWhole),
+		remembered: doc.Remembered(),
+		timeless:   !touches(refs, "fire") && !touches(refs, "planned") && !touches(refs, "trigger"),
+	}
 }
 
 func (u stateUse) reads(name string) bool { return u.whole || slices.Contains(u.named, name) }

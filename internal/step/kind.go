@@ -122,6 +122,12 @@ type Addresser interface {
 	AddressedChannel() string
 }
 
+// A Watcher is a Spec that may act only when a value differs from the last time. The runner keeps that in the flow's state.
+type Watcher interface {
+	// Watched is the expression for that value, or "". Templates visits it too.
+	Watched() string
+}
+
 // A Captioner is a Spec that a review should introduce by more than its kind's Label.
 type Captioner interface {
 	Caption() string

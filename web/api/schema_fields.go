@@ -80,7 +80,7 @@ var documentFields = map[string]string{
 	"Step.idempotent":    "The step is safe to repeat after a crash.",
 	"Step.sensitive":     "Runs never show the step's input, output or log. Later steps still get its output.",
 	"Step.parallel":      "With for_each: how many items may be under way at once, from 1 (the default) to 500. Outputs keep the list's order.",
-	"Step.on_item_error": "With for_each: stop (the default) fails the step at the first item that fails. continue goes on, and that item's output has error. | stop continue",
+	"Step.on_item_error": "With for_each: stop (the default) fails the step at the first item that fails. continue goes on, and that item's output has error. fail_at_end tries every item, and then fails the step if any failed. | stop continue fail_at_end",
 	"Step.for_each":      "An expression that gives a list. The step runs for each entry, as $.item.",
 	"Step.next":          "The steps to run next, or RESOLVE_SUCCESS or RESOLVE_ERROR.",
 	"Step.on_error":      "The steps to run if this one fails.",

@@ -28,6 +28,8 @@ type Review struct {
 	Problems problem.List    `json:"problems,omitempty"`
 	Triggers []TriggerReview `json:"triggers"`
 	Lock     *LockReview     `json:"lock,omitempty"`
+	// Notices says that the flow reads state which nothing sets, or that its runs may lose each other's.
+	Notices []string `json:"notices,omitempty"`
 	// Paused says that the flow, or everything, is paused, which publishing does not change.
 	Paused bool `json:"paused,omitempty"`
 }
@@ -97,6 +99,10 @@ func (s *Service) reviewAmong(ctx context.Context, who auth.Actor, slug string, 
 		return review, nil
 	}
 	review.Lock, err = s.reviewLock(ctx, who, slug, document.Lock)
+	if err != nil {
+		return Review{}, err
+	}
+	review.Notices, err = s.stateNotices(ctx, f, document)
 	if err != nil {
 		return Review{}, err
 	}

@@ -12,21 +12,11 @@ steps:
       url: ""
     retry: {attempts: 3, delay: 10s}
     idempotent: true
-    next: [remember_it]
-  - id: remember_it
-    name: Remember it
-    remember:
-      seen: "{{ sha256(string($.steps.look.body)) }}"
-    next: [changed]
-  - id: changed
-    name: Changed?
-    condition:
-      cases:
-        - {if: "$.state.seen != nil && $.state.seen != $.steps.remember_it.seen", next: [tell]}
   - id: tell
     name: Tell
     notify:
       channel: ""
+      on_change: $.steps.look.body
       subject: "{{ $.flow.name }}: it has changed"
       message: |-
         {{ string($.steps.look.body)[0:1000] }}

@@ -13,6 +13,10 @@ func (n *Notify) Form() []stepform.Control {
 		stepform.Channel{Path: "notify.channel", Label: "Channel", Value: &n.Channel},
 		stepform.Line{Path: "notify.subject", Label: "Subject", Value: &n.Subject, KeepSpaces: true},
 		stepform.Text{Path: "notify.message", Label: "Message", Value: &n.Message, Rows: 4, Hint: "Type $. to insert a value."},
+		stepform.Line{
+			Path: onChangePath, Label: "Only when this changes", Value: &n.OnChange, Placeholder: "Always send",
+			Hint: "A value, such as $.steps.look.body. The first run only notes it.",
+		},
 		n.fold(
 			stepform.Words{Path: "notify.to", Label: "To", Value: &n.To, Placeholder: "The channel's own", Hint: "For an email channel. Put commas between addresses."},
 			stepform.Line{Path: "notify.table", Label: "Table", Value: &n.Table, Placeholder: "$.steps.query.rows", Hint: "A list of objects, shown below the message."},

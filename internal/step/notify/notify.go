@@ -29,6 +29,7 @@ type Notify struct {
 	To          any          `json:"to,omitempty" doc:"Recipients in place of an email channel's own: text with commas between them, or a list."`
 	Subject     string       `json:"subject,omitempty" doc:"The message's first line."`
 	Message     string       `json:"message,omitempty" doc:"The rest of the message."`
+	OnChange    string       `json:"on_change,omitempty" doc:"An expression. The message is sent only when its value differs from the last time."`
 	Table       string       `json:"table,omitempty" doc:"An expression for a list of objects, which is shown below the message."`
 	Attachments []Attachment `json:"attachments,omitempty" doc:"Files of text, for email and webhook channels."`
 }
@@ -39,7 +40,17 @@ type Attachment struct {
 	Content string `json:"content" doc:"Its text, such as {{ toCSV($.steps.query.rows) }}."`
 }
 
-func (n *Notify) Summary() string { return "Channel: " + n.Channel }
+func (n *Notify) Summary() string {
+	if n.OnChange != "" {
+		return "On a change: " + n.Channel
+	}
+	return "Channel: " + n.Channel
+}
+
+const onChangePath = "notify.on_change"
+
+// Watched implements step.Watcher.
+func (n *Notify) Watched() string { return n.OnChange }
 
 // AddressedChannel implements step.Addresser.
 func (n *Notify) AddressedChannel() string {
@@ -57,6 +68,9 @@ func (n *Notify) Templates(visit step.Visitor) {
 	visit.Structure("notify.to", &n.To)
 	visit.Text("notify.subject", &n.Subject)
 	visit.Text("notify.message", &n.Message)
+	if n.OnChange != "" {
+		visit.Expression(onChangePath, &n.OnChange)
+	}
 	if n.Table != "" {
 		visit.Expression("notify.table", &n.Table)
 	}
@@ -72,6 +86,9 @@ func (n *Notify) Check(check *step.Checker) {
 	check.Channel("notify.channel", n.Channel)
 	if strings.TrimSpace(n.Subject+n.Message+n.Table) == "" && len(n.Attachments) == 0 {
 		check.Add("notify.message", "write a message or a subject")
+	}
+	if n.OnChange != "" && check.ForEach != "" {
+		check.Add(onChangePath, "each item would replace the one before; watch the whole list, in a step without for_each")
 	}
 	if n.To != nil {
 		check.AddError("notify.to", n.checkRecipients(check.Env))
