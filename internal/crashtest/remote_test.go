@@ -30,6 +30,15 @@ type hostSite struct {
 	host *sshtest.Server
 }
 
+const remoteJob = `
+name: Job
+triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2199-01-01T00:00"}]}]
+steps:
+  - id: job
+    command:
+      host: box
+      run: echo $BELFRY_RUN_ID >>ran; echo begun; until [ -e go ]; do sleep 0.2; done; echo ended; exit 3`
+
 func newHostSite(t *testing.T, options store.Options) *hostSite {
 	host := sshtest.Start(t, sshtest.Options{})
 	// Only an app that has been started has the secret key.
@@ -42,14 +51,7 @@ func newHostSite(t *testing.T, options store.Options) *hostSite {
 		t.Fatal(err)
 	}
 	s := &hostSite{site: newSite(t, options), host: host}
-	apptest.Publish(t, s.admin, "job", `
-name: Job
-triggers: [{id: t, overlap: allow, rules: [{kind: once, at: "2199-01-01T00:00"}]}]
-steps:
-  - id: job
-    command:
-      host: box
-      run: echo $BELFRY_RUN_ID >>ran; echo begun; until [ -e go ]; do sleep 0.2; done; echo ended; exit 3`)
+	apptest.Publish(t, s.admin, "job", remoteJob)
 	return s
 }
 
@@ -132,6 +134,29 @@ func TestARemoteJobOutlivesAnyNumberOfKillsAndAStop(t *testing.T) {
 	apptest.Eventually(t, "the job has ended alone", func() bool { return len(s.host.Processes()) == 0 })
 	s.serve()
 	s.expectEnded(id)
+}
+
+func TestARemoteJobKeepsItsLockThroughKills(t *testing.T) {
+	t.Parallel()
+	s := newHostSite(t, store.Options{Dir: t.TempDir()})
+	apptest.Publish(t, s.admin, "job", "lock: db"+remoteJob)
+	first := s.start()
+	second := s.start()
+	for i := range 3 {
+		name := fmt.Sprint("life-", i)
+		running := s.serve("--replica-name", name)
+		s.awaitFollowed(first, name)
+		if waiting := s.run(second); waiting.Status != ledger.Queued || waiting.QueuedBehind != first {
+			t.Fatalf("in %s the second run is %s, behind %d", name, waiting.Status, waiting.QueuedBehind)
+		}
+		running.kill()
+	}
+	s.serve()
+	s.open()
+	s.expectEnded(first, second)
+	if s.run(second).StartedAt < s.run(first).FinishedAt {
+		t.Error("the second run began before the first had ended")
+	}
 }
 
 func TestKillsAmidRemoteStartsAndEndsDoubleAndLoseNothing(t *testing.T) {

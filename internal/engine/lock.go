@@ -94,7 +94,7 @@ func (c *Change) lineUp(runs []*store.Run) error {
 		if locks[i].name != "" {
 			queue = store.LockLine(locks[i].name)
 		} else if run.NeedsLock() {
-			queue = c.versions[run.VersionID].queue
+			queue = c.queueAfterLine(run)
 		}
 		if queue == run.Queue {
 			continue
@@ -115,7 +115,12 @@ func (c *Change) lineUpAgain(run *store.Run) error {
 	if _, err := c.tx.RemoveLockHolders([]int64{run.ID}); err != nil {
 		return err
 	}
-	return c.lineUp([]*store.Run{run})
+	wasSuspect := isSuspect(run)
+	err := c.lineUp([]*store.Run{run})
+	if wasSuspect && run.NeedsLock() {
+		run.Crashes = suspectAfter
+	}
+	return err
 }
 
 // giveLocksBack is for runs whose progress is being saved. One that is put down before it began may be kept back

@@ -202,7 +202,7 @@ func (g *granting) grant(name string, holders store.Holders) error {
 // So no run holds a lock while it waits for a server.
 func (g *granting) takeOutOfLine(run *store.Run) string {
 	line := run.Queue
-	run.Queue = g.versions[run.VersionID].queue
+	run.Queue = g.queueAfterLine(run)
 	lack := g.room.use(run)
 	if lack != "" {
 		run.Queue = line

@@ -216,3 +216,26 @@ func TestARunThatLacksRoomHoldsNoLock(t *testing.T) {
 		r.expectBegun("09:00 a", "09:10 b")
 	})
 }
+
+func TestAResumedSuspectWithALockIsSetAsideByOneMoreCrash(t *testing.T) {
+	eachLockRig(t, func(r *rig) {
+		r.repeatRecovered = true
+		r.publishLocked("a", "db", "09:00")
+		r.runFor(2 * time.Minute)
+		run := r.rowsOf("a")[0]
+		for range 3 {
+			r.down(time.Second)
+			r.runFor(time.Minute)
+		}
+		r.change("a", func(c *Change, _ *store.Flow) error {
+			_, err := c.Resume(run, "someone")
+			return err
+		})
+		r.runFor(time.Minute)
+		r.down(time.Second)
+		r.runFor(time.Minute)
+		if run = r.reread(run); run.Status != ledger.Interrupted || len(r.effects) != 4 {
+			r.t.Errorf("it is %s after %d starts", run.Status, len(r.effects))
+		}
+	})
+}

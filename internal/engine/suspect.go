@@ -47,3 +47,11 @@ func excuse(run *store.Run) { run.Crashes = max(run.Crashes, 1) }
 
 // clearSuspicion gives a run that a person resumes a fresh start. A suspect still goes on apart from the others.
 func clearSuspicion(run *store.Run) { run.Crashes = 0 }
+
+// queueAfterLine is where a run goes from a lock's line. There, only its count of crashes says that it is a suspect.
+func (c *Change) queueAfterLine(run *store.Run) string {
+	if run.Crashes >= suspectAfter {
+		return suspectsQueue
+	}
+	return c.versions[run.VersionID].queue
+}
