@@ -53,6 +53,13 @@ func (b *submitter) loadLane(a *admission) (loaded bool, err error) {
 	if loaded || a.policy.Overlap == schedule.OverlapAllow {
 		return loaded, nil
 	}
+	if a.policy.EndlessQueue && a.policy.Overlap == schedule.OverlapQueue {
+		// A queue that has begun is simply joined, however long it is.
+		a.lane, err = b.tx.FirstAwaitingTurn(id)
+		if err != nil || len(a.lane) > 0 {
+			return false, err
+		}
+	}
 	a.lane, err = b.lane(id)
 	for _, row := range b.unsaved.rows {
 		if row.LaneID == id && row.Ran() {

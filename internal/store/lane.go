@@ -60,6 +60,12 @@ func (r *Reader) RunsInLanes(lanes []int64) ([]*Run, error) {
 		Where("finished_at = 0").Where(r.among("lane", lanes)).Order("lane, blocked, id"))
 }
 
+// FirstAwaitingTurn is RunsInLanes for just the first run of a lane that awaits its turn, if there is one.
+func (r *Reader) FirstAwaitingTurn(lane int64) ([]*Run, error) {
+	return scanAll[Run](r.db.Select("id, lane, blocked, source, owner").
+		Where("finished_at = 0 AND lane = ? AND blocked = 1", lane).Order("lane, blocked, id").Limit(1))
+}
+
 // CountQueued counts the runs in a lane that have yet to start.
 func (r *Reader) CountQueued(lane int64) (count int, err error) {
 	err = r.db.Raw("SELECT COUNT(*) FROM runs WHERE finished_at = 0 AND lane = ? AND status = 'queued'", lane).Row().Scan(&count)
