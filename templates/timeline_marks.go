@@ -27,6 +27,7 @@ type markLook struct {
 // markLooks is in the order of the legend, with the gravest last.
 var markLooks = []markLook{
 	{history.MarkPlanned, "planned", "mark-planned", 10, 5, true},
+	{history.MarkExpected, "expected", "mark-expected", 10, 5, true},
 	{history.MarkPaused, "paused", "mark-paused", 10, 0, true},
 	{history.MarkFrozen, "frozen", "mark-frozen", 10, 0, true},
 	{"succeeded", "succeeded", "mark-succeeded", 10, 4, true},
@@ -56,7 +57,7 @@ func (s *timelineShape) add(m history.Mark) {
 // depth is greater for a shape that lies further back. Outcomes lie in front of what is still to come,
 // and a lower one in front of a taller, so that none hides another.
 func (s *timelineShape) depth() int {
-	if s.Kind == history.MarkPlanned || s.Kind == history.MarkPaused || s.Kind == history.MarkFrozen {
+	if slices.Contains([]string{history.MarkPlanned, history.MarkExpected, history.MarkPaused, history.MarkFrozen}, s.Kind) {
 		return timelineTrackHeight
 	}
 	return s.look.height

@@ -27,6 +27,17 @@ func newPlan(compiled trigger.Plan, source ledger.Source, v *version) *plan {
 	return &plan{policy: compiled.Policy(), timetable: timetable, follower: follower, source: source, version: v}
 }
 
+// Follower compiles a trigger that follows other flows. For any other it is nil.
+func (e *Engine) Follower(definition trigger.Definition) trigger.Follower {
+	kind, err := e.config.Kinds.Of(definition)
+	if err != nil || len(definition.Follows()) == 0 {
+		return nil
+	}
+	compiled, _ := kind.Compile(definition, trigger.Env{}) // one that does not compile is set aside, which says why
+	follower, _ := compiled.(trigger.Follower)
+	return follower
+}
+
 // planOf returns the plan of a loaded trigger, or nil if it is not live.
 func (c *Change) planOf(t *store.Trigger) (*plan, error) {
 	if t.Damaged != "" {

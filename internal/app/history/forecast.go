@@ -1,6 +1,7 @@
 package history
 
 import (
+	"cmp"
 	"iter"
 	"slices"
 
@@ -74,8 +75,21 @@ func (o outlook) pausesOf(t *store.Trigger) []ledger.Pause {
 	return append([]ledger.Pause{t.Pause, t.FlowPause()}, o.pauses...)
 }
 
-func (p livePlan) pausedAt(at ledger.Millis) bool {
-	return slices.ContainsFunc(p.pauses, func(pause ledger.Pause) bool { return pause.Covers(at) })
+func (p livePlan) pausedAt(at ledger.Millis) bool { return pausedAt(p.pauses, at) }
+
+func pausedAt(pauses []ledger.Pause, at ledger.Millis) bool {
+	return slices.ContainsFunc(pauses, func(pause ledger.Pause) bool { return pause.Covers(at) })
+}
+
+// stopKind is the kind of mark for a time that is frozen or paused, or "".
+func stopKind(freezes ledger.Freezes, pauses []ledger.Pause, at ledger.Millis) string {
+	if _, frozen := freezes.At(at); frozen {
+		return MarkFrozen
+	}
+	if pausedAt(pauses, at) {
+		return MarkPaused
+	}
+	return ""
 }
 
 // runs yields a plan's runs in the grid, but of each bar only the first few.
@@ -116,12 +130,8 @@ func (o outlook) marks(p livePlan) []Mark {
 		for from, end := first, min(o.grid.BarEnd(first), p.last+1); from < end; {
 			to := min(end, nextEdge(edges, from))
 			runs := p.CountRuns((from - 1).Time(), (to - 1).Time())
-			mark := Mark{Kind: MarkPlanned, First: ledger.At(runs.First), Last: ledger.At(runs.Last), Count: runs.Count}
-			if _, frozen := freezes.At(from); frozen {
-				mark.Kind = MarkFrozen
-			} else if p.pausedAt(from) {
-				mark.Kind = MarkPaused
-			}
+			mark := Mark{First: ledger.At(runs.First), Last: ledger.At(runs.Last), Count: runs.Count}
+			mark.Kind = cmp.Or(stopKind(freezes, p.pauses, from), MarkPlanned)
 			if mark.Count > 0 {
 				marks = append(marks, mark)
 			}

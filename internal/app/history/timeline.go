@@ -66,9 +66,11 @@ type TimelineRow struct {
 	Chain Chain
 }
 
-// The kinds of mark that are not a store.Status. Planned, paused and frozen ones lie to the right of now.
+// The kinds of mark that are not a store.Status. Planned, expected, paused and frozen ones lie to the right of now.
+// An expected run follows from planned runs of other flows, if those succeed.
 const (
 	MarkPlanned  = "planned"
+	MarkExpected = "expected"
 	MarkPaused   = "paused"
 	MarkFrozen   = "frozen"
 	MarkMadeGood = "made_good"
@@ -99,7 +101,7 @@ func (s *Service) Timeline(ctx context.Context, who auth.Actor, query TimelineQu
 		if err != nil {
 			return err
 		}
-		if err := t.fillRows(r, page.Flows, ahead); err != nil {
+		if err := t.fillRows(r, page.Flows, ahead, s.forecastChains(r, who, ahead)); err != nil {
 			return err
 		}
 		if err := t.addChains(r, who); err != nil {
@@ -140,7 +142,7 @@ func (q TimelineQuery) frame(now time.Time) (*Timeline, error) {
 	return t, problems.Err()
 }
 
-func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) error {
+func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook, chained *chainForecast) error {
 	t.Rows = make([]TimelineRow, len(flows))
 	rows := map[int64]*TimelineRow{}
 	ids := make([]int64, len(flows))
@@ -160,6 +162,7 @@ func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) 
 		if live, ok := ahead.plan(trigger, rows[trigger.FlowID].Document); ok {
 			planned[trigger.FlowID] = append(planned[trigger.FlowID], ahead.marks(live)...)
 		}
+		planned[trigger.FlowID] = append(planned[trigger.FlowID], chained.marks(trigger, rows[trigger.FlowID].Document)...)
 	}
 	past := t.Grid
 	past.To = min(past.To, t.Now+1)
@@ -175,5 +178,5 @@ func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook) 
 		row.Marks = append(row.Marks, planned[id]...)
 		slices.SortStableFunc(row.Marks, func(a, b Mark) int { return cmp.Compare(a.First, b.First) })
 	}
-	return err
+	return cmp.Or(err, r.Failure())
 }

@@ -127,6 +127,9 @@ func (s *Service) Why(ctx context.Context, who auth.Actor, query WhyQuery) (Expl
 			return problem.New("at", "%v", err)
 		}
 		explanation, err = in.explain(question)
+		if err == nil && in.Draft == nil {
+			explanation, err = s.explainChains(in, question, explanation)
+		}
 		return cmp.Or(err, r.Failure())
 	})
 	return explanation, err
