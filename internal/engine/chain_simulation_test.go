@@ -164,12 +164,27 @@ func (s *chainSimulation) byHour(slug string, statuses ...ledger.Status) map[tim
 	return rows
 }
 
+// plannedHours has the hours in which any of the flows had a time, whatever became of it.
+func (s *chainSimulation) plannedHours(slugs ...string) map[time.Time]bool {
+	hours := map[time.Time]bool{}
+	for _, slug := range slugs {
+		for _, row := range slices.DeleteFunc(s.rowsOf(slug), (*store.Run).ByHand) {
+			times, _ := row.Times()
+			for planned := range times.All() {
+				hours[planned.Time().Truncate(time.Hour)] = true
+			}
+		}
+	}
+	return hours
+}
+
 func (s *chainSimulation) checkHours() {
 	a := s.byHour("a", ledger.Succeeded)
 	b := s.byHour("b", ledger.Succeeded)
 	ran := s.byHour("hourly", ledger.Succeeded, ledger.Canceled, ledger.Interrupted)
 	missed := s.byHour("hourly", ledger.Missed)
 	skipped := s.byHour("hourly", ledger.Skipped)
+	planned := s.plannedHours("a", "b")
 	for hour := simulationStart.Time().Truncate(time.Hour); hour.Before(s.now().Time()); hour = hour.Add(time.Hour) {
 		complete := len(a[hour]) > 0 && len(b[hour]) > 0
 		switch {
@@ -179,8 +194,8 @@ func (s *chainSimulation) checkHours() {
 			s.fail("%v ran without both successes", hour)
 		case complete && len(ran[hour])+len(skipped[hour]) == 0:
 			s.fail("%v is complete and has no row", hour)
-		case len(a[hour])+len(b[hour]) > 0 && len(ran[hour])+len(skipped[hour])+len(missed[hour]) == 0:
-			s.fail("%v was begun and has no row", hour)
+		case planned[hour] && len(ran[hour])+len(skipped[hour])+len(missed[hour]) == 0:
+			s.fail("%v was planned and has no row", hour)
 		}
 	}
 }

@@ -94,17 +94,24 @@ func (f *following) takeHandoffs(flowIDs []int64) error {
 		return err
 	}
 	f.handled += len(handoffs)
-	var putOff []*store.Handoff
+	var left []*store.Handoff
 	for _, handoff := range handoffs {
 		follower := f.followerOf(handoff.FlowID, handoff.TriggerName)
 		if follower.atFault {
 			handoff.WakeAt = f.now.Add(faultRetry)
-			putOff = append(putOff, handoff)
-		} else if err := follower.hear(handoff); err != nil {
+			left = append(left, handoff)
+			continue
+		}
+		later, err := follower.hear(handoff)
+		if err != nil {
 			return err
 		}
+		if len(later) > 0 {
+			handoff.SetTimes(later)
+			left = append(left, handoff)
+		}
 	}
-	return f.tx.AddHandoffs(putOff)
+	return f.tx.AddHandoffs(left)
 }
 
 func (f *following) takeDuePeriods(flowIDs []int64) error {

@@ -18,6 +18,7 @@ type follower struct {
 	// plan is nil if the trigger follows nothing any more, or is atFault.
 	plan    trigger.Follower
 	atFault bool
+	row     *store.Trigger
 
 	// periods is those that were touched, and are to be saved.
 	periods []*store.Period
@@ -33,49 +34,63 @@ func (f *follower) compile(t *store.Trigger) {
 		return
 	}
 	f.plan = u.plan.follower
+	f.row = t
 	f.batch = trigger.Batch{FlowID: t.FlowID, Trigger: t.Name, Source: u.plan.source}
 }
 
 func (f *follower) ask(period *store.Period, successes store.Successes) {
-	f.batch.Requests = append(f.batch.Requests, f.plan.Ask(period, successes))
+	request := f.plan.Ask(period, successes)
+	if request.Cause == ledger.CauseMissed && period.Excuse != "" {
+		request.Cause = period.Excuse
+		request.Reason = period.ExcuseWords
+	}
+	f.batch.Requests = append(f.batch.Requests, request)
 	f.asked = append(f.asked, occasion{period: period, successes: successes})
 }
 
-// hear takes in the end of one run.
-func (f *follower) hear(handoff *store.Handoff) error {
+// hear takes in what a handoff says of one period, and returns its times that lie in later ones.
+// So a long outage is gone through in many small transactions.
+func (f *follower) hear(handoff *store.Handoff) (later ledger.Times, err error) {
 	if handoff.Damaged != "" {
 		f.change.engine.log.Error("a handoff cannot be read, and is left out", "flow_id", f.flowID, "run", handoff.RunID, "column", handoff.Damaged)
-		return nil
+		return nil, nil
 	}
 	if f.plan == nil || !slices.Contains(f.plan.Follows(), handoff.Followed) {
-		return nil
+		return nil, nil
 	}
-	success := store.Success{RunID: handoff.RunID, ScheduledAt: handoff.ScheduledAt}
 	named := f.plan.PeriodOf(handoff.ScheduledAt)
 	if named == nil {
-		if handoff.Succeeded {
-			f.ask(nil, store.Successes{handoff.Followed: success})
+		if handoff.Status == ledger.Succeeded {
+			f.ask(nil, store.Successes{handoff.Followed: handoff.Success()})
 		}
-		return nil
+		return nil, nil
 	}
+	later = handoff.Times().Between(max(named.EndsAt, handoff.ScheduledAt+1), ledger.Forever)
 	period, err := f.open(named)
-	if err != nil || period.Closed {
-		return err
+	if err == nil && !period.Closed {
+		f.note(period, handoff)
 	}
+	return later, err
+}
+
+// note has a period's wait count from its first success or, until it has one, from the first time that came to nothing.
+func (f *follower) note(period *store.Period, handoff *store.Handoff) {
 	period.PlannedAt = max(period.PlannedAt, handoff.ScheduledAt)
-	period.Since = cmp.Or(period.Since, handoff.EndedAt)
-	if !handoff.Succeeded {
-		return nil
+	period.Excuse = ""
+	since := handoff.EndedAt
+	if handoff.Status == ledger.Skipped {
+		// Nothing has gone wrong, so the rest of the period is waited for.
+		since = max(since, period.EndsAt.Add(-f.plan.Within()))
 	}
 	successes := period.Succeeded()
-	if len(successes) == 0 {
-		period.Since = handoff.EndedAt
+	succeeded := handoff.Status == ledger.Succeeded
+	if len(successes) == 0 && (succeeded || period.Since == 0 || since < period.Since) {
+		period.Since = since
 	}
-	if success.ScheduledAt >= successes[handoff.Followed].ScheduledAt {
-		successes[handoff.Followed] = success
+	if succeeded && handoff.ScheduledAt >= successes[handoff.Followed].ScheduledAt {
+		successes[handoff.Followed] = handoff.Success()
+		period.SetSucceeded(successes)
 	}
-	period.SetSucceeded(successes)
-	return nil
 }
 
 func (f *follower) touched(name string) *store.Period {
@@ -156,17 +171,37 @@ func (f *follower) judge(period *store.Period) error {
 	}
 	period.SetSucceeded(successes)
 	period.WakeAt = 0
-	deadline := period.Since.Add(f.plan.Within())
-	switch {
-	case len(successes.Lacking(f.plan.Follows())) == 0:
+	if len(successes.Lacking(f.plan.Follows())) == 0 {
 		return f.complete(period, successes)
-	case period.MissedID != 0:
-	case deadline <= f.change.now:
+	}
+	if period.MissedID != 0 {
+		return nil
+	}
+	if err := f.excuse(period); err != nil {
+		return err
+	}
+	deadline := period.Since.Add(f.plan.Within())
+	if deadline <= f.change.now {
 		f.ask(period, successes)
-	default:
+	} else {
 		period.WakeAt = deadline
 	}
 	return nil
+}
+
+// excuse notes a pause or a freeze that would have kept the period from running anyway. It may be over, and forgotten, by the end of the wait.
+func (f *follower) excuse(period *store.Period) (err error) {
+	c := f.change
+	c.freezes, err = c.tx.Freezes(period.PlannedAt)
+	if err != nil {
+		return err
+	}
+	c.globalPauses, err = c.tx.GlobalPauses()
+	if skip, stopped := c.stopAt(f.row, period.PlannedAt); stopped {
+		period.Excuse = skip.cause
+		period.ExcuseWords = skip.reason
+	}
+	return err
 }
 
 // successesFor adds from the ledger those that the period has not heard of, as from before the trigger was published.

@@ -9,7 +9,7 @@ import (
 	"belfry/internal/store"
 )
 
-// handOff tells the triggers that follow their flows of runs that have just ended. It only adds rows, so it
+// handOff tells the triggers that follow their flows of rows that have just got their outcome. It only adds rows, so it
 // takes no lock beyond the runs' own. The loop acts on them straight afterwards (follow.go).
 func (c *Change) handOff(ended []*store.Run) error {
 	told := slices.DeleteFunc(slices.Clone(ended), func(run *store.Run) bool { return !concernsFollowers(run) })
@@ -23,10 +23,9 @@ func (c *Change) handOff(ended []*store.Run) error {
 	return err
 }
 
-// concernsFollowers includes the failure of a planned run, so that a period in which nothing succeeds is accounted for too.
-func concernsFollowers(run *store.Run) bool {
-	failed := run.Status == ledger.Failed || run.Status == ledger.Interrupted
-	return run.Version > 0 && (run.Status == ledger.Succeeded || failed && !run.ByHand())
+// concernsFollowers includes whatever became of a planned time, so that a period in which nothing succeeds is accounted for too.
+func concernsFollowers(row *store.Run) bool {
+	return row.Version > 0 && (row.Status == ledger.Succeeded || !row.ByHand() && !row.IsDayOff())
 }
 
 // publishFollows stores what a flow's new triggers follow. Its waiting periods are then judged by those.

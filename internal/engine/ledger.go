@@ -66,7 +66,11 @@ func (c *Change) save() ([]*store.Run, error) {
 	if len(pending.openedLanes) > 0 {
 		c.wakesEngines = true
 	}
-	if err := c.observe(append(joined, records...)); err != nil {
+	records = append(joined, records...)
+	if err := c.handOff(records); err != nil {
+		return nil, err
+	}
+	if err := c.observe(records); err != nil {
 		return nil, err
 	}
 	return runs, c.cancelByID(store.RunIDs(pending.replaced), "Replaced by a newer run")

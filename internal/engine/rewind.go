@@ -34,6 +34,9 @@ func (e *Engine) rewind(ctx context.Context) error {
 			if err != nil {
 				return err
 			}
+			if err := c.rewindPeriods(); err != nil {
+				return err
+			}
 			return c.rewind(triggers)
 		})
 		if err != nil || len(triggers) < batchSize {
@@ -77,6 +80,22 @@ func (c *Change) rewind(triggers []*store.Trigger) error {
 		return err
 	}
 	return c.tx.RewindQueues(c.now)
+}
+
+// rewindPeriods drops the hours and days that were waited for, or missed, before they had come.
+func (c *Change) rewindPeriods() error {
+	// A monitor's job may report a little before its time.
+	const early = time.Minute
+	ids, err := c.tx.RewindPeriods(c.now, c.now.Add(early))
+	if err != nil || len(ids) == 0 {
+		return err
+	}
+	missed, err := c.tx.LockRuns(ids)
+	if err != nil {
+		return err
+	}
+	r := retraction{now: c.now, dropped: ids, uncounted: missed}
+	return r.apply(c.tx)
 }
 
 func (u *update) rewind(future []*store.Run) error {

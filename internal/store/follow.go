@@ -3,6 +3,7 @@ package store
 import (
 	"fmt"
 	"slices"
+	"time"
 
 	"belfry/internal/ledger"
 )
@@ -68,15 +69,17 @@ func (r *Reader) FollowedFlowIDs() (ids []int64, err error) {
 	return ids, err
 }
 
-// A Handoff tells one trigger of the end of a run that it follows.
+// A Handoff tells one trigger what became of a run that it follows, or of planned times that had none.
 type Handoff struct {
-	// RunID is the run that ended, and Followed its flow's slug. FlowID and TriggerName are the follower's.
+	// RunID is the row of the ledger, and Followed its flow's slug. FlowID and TriggerName are the follower's.
 	RunID       int64
 	FlowID      int64
 	TriggerName string
 	Followed    string
-	Succeeded   bool
+	Status      ledger.Status
+	// ScheduledAt is the first of its Times, and Spacing has any others.
 	ScheduledAt ledger.Millis
+	Spacing     string
 	EndedAt     ledger.Millis
 	// WakeAt is when to act on it: AtOnce, unless the trigger is set aside.
 	WakeAt ledger.Millis
@@ -87,10 +90,42 @@ type Handoff struct {
 
 func (h *Handoff) markDamaged(column string) { h.Damaged = column }
 
+// Success is for a handoff that tells of one.
+func (h *Handoff) Success() Success { return Success{RunID: h.RunID, ScheduledAt: h.ScheduledAt} }
+
+// Times returns those that it tells of.
+func (h *Handoff) Times() ledger.Times {
+	if times := ledger.ReadSpacing(h.ScheduledAt, h.Spacing); len(times) > 0 {
+		return times
+	}
+	return ledger.Times{}.Add(h.ScheduledAt)
+}
+
+// SetTimes is the reverse of Times.
+func (h *Handoff) SetTimes(times ledger.Times) {
+	h.ScheduledAt = times[0].First
+	h.Spacing = times.Spacing()
+}
+
+// longestHandedOff is how much of the end of a stretch its followers hear of, as a wrong clock can make one of years.
+const longestHandedOff = 90 * 24 * time.Hour
+
+func handoffOf(row *Run, follow Follow) *Handoff {
+	handoff := &Handoff{
+		RunID: row.ID, FlowID: follow.FlowID, TriggerName: follow.TriggerName, Followed: follow.Followed,
+		Status: row.Status, ScheduledAt: row.ScheduledAt, EndedAt: row.FinishedAt, WakeAt: AtOnce,
+	}
+	if row.Count > 1 {
+		times, _ := row.Times()
+		handoff.SetTimes(times.Between(times[len(times)-1].Last().Add(-longestHandedOff), ledger.Forever))
+	}
+	return handoff
+}
+
 // AtOnce is a time to wake that has come, whatever the clock says.
 const AtOnce ledger.Millis = 1
 
-// HandOff stores a handoff for each trigger that follows the flow of each ended run, and reports whether there was any.
+// HandOff stores a handoff for each trigger that follows the flow of each finished row, and reports whether there was any.
 func (tx *EngineTx) HandOff(ended []*Run) (bool, error) {
 	flowIDs := make([]int64, len(ended))
 	for i, run := range ended {
@@ -113,10 +148,7 @@ func (tx *EngineTx) HandOff(ended []*Run) (bool, error) {
 	var handoffs []*Handoff
 	for _, run := range ended {
 		for _, follow := range followers[run.FlowID] {
-			handoffs = append(handoffs, &Handoff{
-				RunID: run.ID, FlowID: follow.FlowID, TriggerName: follow.TriggerName, Followed: follow.Followed,
-				Succeeded: run.Status == ledger.Succeeded, ScheduledAt: run.ScheduledAt, EndedAt: run.FinishedAt, WakeAt: AtOnce,
-			})
+			handoffs = append(handoffs, handoffOf(run, follow))
 		}
 	}
 	return len(handoffs) > 0, tx.AddHandoffs(handoffs)
@@ -127,8 +159,8 @@ func (tx *EngineTx) AddHandoffs(handoffs []*Handoff) error {
 	if len(handoffs) == 0 {
 		return nil
 	}
-	_, err := insertAll(tx.Tx, handoffs, `ON CONFLICT (run_id, flow_id, trigger_name)
-		DO UPDATE SET succeeded = excluded.succeeded, ended_at = excluded.ended_at WHERE excluded.succeeded`)
+	_, err := insertAll(tx.Tx, handoffs, `ON CONFLICT (run_id, flow_id, trigger_name, scheduled_at)
+		DO UPDATE SET status = excluded.status, ended_at = excluded.ended_at WHERE excluded.status = 'succeeded'`)
 	return err
 }
 
@@ -145,8 +177,8 @@ func (r *Reader) FlowsToFollowUp(now ledger.Millis, limit int) (ids []int64, err
 
 // TakeHandoffs removes and returns up to limit of those that are due to these flows, oldest run first.
 func (tx *EngineTx) TakeHandoffs(flowIDs []int64, now ledger.Millis, limit int) ([]*Handoff, error) {
-	taken, err := scanAll[Handoff](tx.db.Raw(`DELETE FROM handoffs WHERE (run_id, flow_id, trigger_name) IN (
-		SELECT run_id, flow_id, trigger_name FROM handoffs WHERE wake_at <= ? AND ? ORDER BY wake_at, run_id LIMIT ?) RETURNING *`,
+	taken, err := scanAll[Handoff](tx.db.Raw(`DELETE FROM handoffs WHERE (run_id, flow_id, trigger_name, scheduled_at) IN (
+		SELECT run_id, flow_id, trigger_name, scheduled_at FROM handoffs WHERE wake_at <= ? AND ? ORDER BY wake_at, run_id LIMIT ?) RETURNING *`,
 		now, tx.among("flow_id", flowIDs), limit))
 	slices.SortFunc(taken, func(a, b *Handoff) int { return int(a.RunID - b.RunID) })
 	return taken, err

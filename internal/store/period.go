@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"belfry/internal/ledger"
 )
@@ -19,6 +20,9 @@ type Period struct {
 	PlannedAt, Since ledger.Millis
 	// Successes is JSON, which Succeeded reads.
 	Successes string
+	// Excuse and ExcuseWords are set if the trigger was paused or frozen at PlannedAt, so that the period is not missed but skipped.
+	Excuse      ledger.Cause
+	ExcuseWords string
 	// WakeAt is when it is missed, or AtOnce if that is to be worked out again.
 	WakeAt ledger.Millis
 	// MissedID is the row of the ledger that says that the wait ran out, or 0.
@@ -90,7 +94,8 @@ func (r *Reader) WaitingPeriods(flowID int64, limit int) ([]*Period, error) {
 func (tx *EngineTx) SavePeriods(periods []*Period) error {
 	_, err := insertAll(tx.Tx, periods, `ON CONFLICT (flow_id, trigger_name, name) DO UPDATE SET per = excluded.per, words = excluded.words,
 		starts_at = excluded.starts_at, ends_at = excluded.ends_at, planned_at = excluded.planned_at, since = excluded.since,
-		successes = excluded.successes, wake_at = excluded.wake_at, missed_id = excluded.missed_id, closed = excluded.closed`)
+		successes = excluded.successes, excuse = excluded.excuse, excuse_words = excluded.excuse_words,
+		wake_at = excluded.wake_at, missed_id = excluded.missed_id, closed = excluded.closed`)
 	return err
 }
 
@@ -102,6 +107,20 @@ func (tx *EngineTx) DeletePeriod(p *Period) error {
 // WakePeriods has the engine look at a flow's waiting periods again.
 func (tx *EngineTx) WakePeriods(flowID int64) error {
 	return tx.db.Exec("UPDATE periods SET wake_at = ? WHERE wake_at > 0 AND flow_id = ?", AtOnce, flowID).Error
+}
+
+// RewindPeriods is for a clock that went back to now. It forgets the periods that begin after an instant and have had no run,
+// and returns the IDs of their missed rows.
+func (tx *EngineTx) RewindPeriods(now, after ledger.Millis) (missedIDs []int64, err error) {
+	if err := tx.db.Exec("DELETE FROM handoffs WHERE scheduled_at > ? AND status <> 'succeeded'", after).Error; err != nil {
+		return nil, err
+	}
+	err = tx.db.Exec("UPDATE periods SET since = ?, wake_at = ? WHERE wake_at > 0 AND since > ? AND since > ends_at", now, AtOnce, after).Error
+	if err != nil {
+		return nil, err
+	}
+	err = tx.db.Raw("DELETE FROM periods WHERE starts_at > 0 AND starts_at > ? RETURNING missed_id", after).Scan(&missedIDs).Error
+	return slices.DeleteFunc(missedIDs, func(id int64) bool { return id == 0 }), err
 }
 
 // LatestSuccess returns that of the flow with this slug for a time in [from, until), or ErrNotFound.

@@ -7,17 +7,18 @@ CREATE TABLE follows (
 );
 CREATE INDEX follows_by_followed ON follows (followed);
 
--- The end of a followed run, written with that run's outcome and deleted when the trigger has acted on it.
+-- What became of a followed flow's run or planned times, written with that outcome and deleted when the trigger has acted on it.
 CREATE TABLE handoffs (
   run_id BIGINT NOT NULL,
   flow_id BIGINT NOT NULL,
   trigger_name TEXT NOT NULL,
   followed TEXT NOT NULL,
-  succeeded BOOLEAN NOT NULL,
+  status TEXT NOT NULL,
   scheduled_at BIGINT NOT NULL,
+  spacing TEXT NOT NULL,
   ended_at BIGINT NOT NULL,
   wake_at BIGINT NOT NULL,
-  PRIMARY KEY (run_id, flow_id, trigger_name)
+  PRIMARY KEY (run_id, flow_id, trigger_name, scheduled_at)
 );
 CREATE INDEX handoffs_by_wake ON handoffs (wake_at, run_id);
 
@@ -33,12 +34,15 @@ CREATE TABLE periods (
   planned_at BIGINT NOT NULL,
   since BIGINT NOT NULL,
   successes TEXT NOT NULL,
+  excuse TEXT NOT NULL,
+  excuse_words TEXT NOT NULL,
   wake_at BIGINT NOT NULL,
   missed_id BIGINT NOT NULL,
   closed BOOLEAN NOT NULL,
   PRIMARY KEY (flow_id, trigger_name, name)
 );
 CREATE INDEX periods_by_wake ON periods (wake_at) WHERE wake_at > 0;
+CREATE INDEX periods_unclosed ON periods (starts_at) WHERE starts_at > 0;
 CREATE INDEX periods_waiting ON periods (flow_id, starts_at) WHERE wake_at > 0;
 
 -- The successes for which a row of the ledger was made.
