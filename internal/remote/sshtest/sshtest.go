@@ -13,6 +13,7 @@ import (
 	"os/user"
 	"path/filepath"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -157,7 +158,7 @@ func (s *Server) path() string {
 			programs[applet] = busybox
 		}
 	} else {
-		for name := range strings.FieldsSeq("awk cat chown dd env find grep head id mkdir mkfifo mktemp mv printf ps rm setsid sleep sort tail tee timeout tr uname wc yes") {
+		for name := range strings.FieldsSeq("awk cat chown date dd env find grep head id mkdir mkfifo mktemp mv printf ps rm setsid sleep sort tail tee timeout tr uname wc yes") {
 			programs[name] = Program(s.t, name)
 		}
 	}
@@ -212,17 +213,30 @@ func (s *Server) Processes() map[int]string {
 	return found
 }
 
+// freeze is Linux's SIGSTOP, for which Windows has no name.
+const freeze = syscall.Signal(19)
+
 // Reboot kills all of those, and drops the connections. Files stay.
 func (s *Server) Reboot() {
 	s.Down()
 	defer s.Up()
-	// Supervisors go first, so that none sees its job die.
-	for _, supervisors := range []bool{true, false} {
-		for pid, line := range s.Processes() {
-			if process, err := os.FindProcess(pid); err == nil && supervisors == strings.HasPrefix(line, "sh run.") {
-				_ = process.Kill()
-			}
+	// All are frozen first, so that none sees another die. That takes more rounds if some were forking.
+	frozen := map[int]bool{}
+	for count := -1; count < len(frozen); {
+		count = len(frozen)
+		for pid := range s.Processes() {
+			frozen[pid] = true
+			signal(pid, freeze)
 		}
+	}
+	for pid := range frozen {
+		signal(pid, os.Kill)
+	}
+}
+
+func signal(pid int, which os.Signal) {
+	if process, err := os.FindProcess(pid); err == nil {
+		_ = process.Signal(which)
 	}
 }
 
