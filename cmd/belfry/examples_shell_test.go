@@ -104,7 +104,7 @@ func (s *stage) localize(script string) string {
 	return strings.ReplaceAll(script, "…", "what-the-reader-chooses")
 }
 
-// furnish gives the stage what the manual's reader is taken to have: the files that it shows, a live flow and an account.
+// furnish gives the stage what the manual's reader is taken to have: the files that it shows, a live flow, a draft and an account.
 func (s *stage) furnish(all []example) {
 	s.t.Helper()
 	self, err := os.Executable()
@@ -117,7 +117,14 @@ func (s *stage) furnish(all []example) {
 		if e.language == "crontab" {
 			s.write("crontab", e.text)
 		}
-		if doc, err := flow.Parse([]byte(e.text)); e.language == "yaml" && err == nil && doc.Name == "Ping" {
+		doc, err := flow.Parse([]byte(e.text))
+		if e.language != "yaml" || err != nil {
+			continue
+		}
+		switch doc.Name {
+		case "Order sync":
+			apptest.Save(s.t, s.site.App, "order-sync", e.text)
+		case "Ping":
 			s.adapt(&doc)
 			s.write("ping.yaml", string(doc.YAML()))
 			s.write("flows/ping.yaml", string(doc.YAML()))
