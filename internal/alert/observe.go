@@ -16,7 +16,7 @@ func (s *Service) Observe(tx *store.Tx, ended []*store.Run) error {
 	for _, run := range ended {
 		switch {
 		case run.Version == 0:
-		case run.Status == ledger.Succeeded:
+		case run.Status == ledger.Succeeded && !run.StateRefused:
 			others = append(others, run.FlowID)
 		case run.Status != ledger.Skipped || run.Cause == ledger.CauseOverlap:
 			troubled = append(troubled, run.FlowID)
@@ -61,11 +61,12 @@ func (s *Service) amend(tx *store.Tx, flowIDs []int64, change func(*book) error)
 }
 
 // observe takes in one outcome. Incidents belong to a trigger, so that one which works does not
-// hide, or keep ending, the trouble of another; only no_success is about the whole flow.
+// hide, or keep ending, the trouble of another; no_success and state_not_kept are about the whole flow.
 func (b *book) observe(f *subject, run *store.Run) {
 	switch run.Status {
 	case ledger.Succeeded:
 		b.succeed(f, run)
+		b.observeState(f, run)
 	case ledger.Failed, ledger.Missed, ledger.Interrupted:
 		b.count(f, string(run.Status), run.TriggerName, run)
 		b.count(f, flow.WhenNoSuccess, "", run)
@@ -111,6 +112,17 @@ func (b *book) succeed(f *subject, run *store.Run) {
 	if f.watch.QuietFor > 0 {
 		f.watch.QuietSince = b.now
 		b.quietFrom = append(b.quietFrom, f.ID)
+	}
+}
+
+// observeState tells of a success whose values were refused, as the next run will not know of its work.
+// Whoever starts or resumes a run for an earlier time expects that.
+func (b *book) observeState(f *subject, run *store.Run) {
+	switch {
+	case !run.StateRefused && run.Remembered != nil && !looksBack(run):
+		b.close(f, run.ID, f.find(flow.WhenStateLost, ""))
+	case run.StateRefused && !looksBack(run) && run.ResumedBy == "":
+		b.count(f, flow.WhenStateLost, "", run)
 	}
 }
 

@@ -79,7 +79,7 @@ func (f *subject) remaining(trigger string, kinds []string) *store.Incident {
 // heirOf returns the incident whose trouble goes on where another's ends, or nil.
 func (f *subject) heirOf(ended *store.Incident) *store.Incident {
 	switch ended.Kind {
-	case flow.WhenNoSuccess:
+	case flow.WhenNoSuccess, flow.WhenStateLost:
 		return nil
 	case flow.WhenRunningOver, flow.WhenQueuedOver:
 		for _, incident := range f.incidents {

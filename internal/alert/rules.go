@@ -28,7 +28,7 @@ func LoadDefaults(r *store.Reader) (Defaults, error) {
 	}
 	return Defaults{Alerts: []flow.Alert{
 		{When: flow.WhenFailed}, {When: flow.WhenMissed}, {When: flow.WhenInterrupted}, {When: flow.WhenSkipped, After: "3"},
-		{When: flow.WhenQueuedOver, After: "1m"},
+		{When: flow.WhenQueuedOver, After: "1m"}, {When: flow.WhenStateLost},
 	}}, nil
 }
 
@@ -75,7 +75,7 @@ func Watch(tx *store.Tx, flowID int64, live flow.Document, now ledger.Millis) er
 	for i, t := range live.Triggers {
 		triggers[i] = t.ID
 	}
-	if err := tx.DropIncidentsBeside(flowID, triggers, []string{flow.WhenNoSuccess, flow.WhenRunningOver, flow.WhenQueuedOver}); err != nil {
+	if err := tx.DropIncidentsBeside(flowID, triggers, []string{flow.WhenNoSuccess, flow.WhenRunningOver, flow.WhenQueuedOver, flow.WhenStateLost}); err != nil {
 		return err
 	}
 	alerts := live.Alerts

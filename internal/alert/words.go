@@ -29,6 +29,8 @@ func Trouble(incident *store.Incident, now ledger.Millis) string {
 		return "was skipped" + times + " for overlap"
 	case flow.WhenInterrupted:
 		return "was interrupted" + times
+	case flow.WhenStateLost:
+		return "could not keep its state" + times
 	case flow.WhenRunningOver:
 		return "has been running for " + lasted
 	case flow.WhenQueuedOver:
@@ -63,6 +65,8 @@ func relief(incident *store.Incident, now ledger.Millis) string {
 		return "No run is over its time any more, " + after
 	case flow.WhenQueuedOver:
 		return "No run is queued for that long any more, " + after
+	case flow.WhenStateLost:
+		return "It keeps its state again, " + after
 	case flow.WhenInterrupted:
 		return "It has succeeded since it was interrupted."
 	case flow.WhenFailed:

@@ -53,7 +53,8 @@ func keepState(row *store.FlowState, runs []*store.Run, now ledger.Millis) {
 			writer := flowstate.Run{ID: run.ID, ActsFor: run.ScheduledAt, StartedAt: run.StartedAt, Occasion: occasionOf(run)}
 			state, objection = state.Keep(*run.Remembered, writer, now)
 		}
-		if objection != nil {
+		run.StateRefused = objection != nil
+		if run.StateRefused {
 			explainNotKept(run, objection.Error())
 		}
 	}

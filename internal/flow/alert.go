@@ -27,6 +27,7 @@ const (
 	WhenRunningOver = "running_over"
 	WhenQueuedOver  = "queued_over"
 	WhenNoSuccess   = "no_success"
+	WhenStateLost   = "state_not_kept"
 )
 
 // A Threshold is an Alert as it is applied: it is due at Count in a row, or once For has passed.
@@ -42,14 +43,14 @@ func (a Alert) Threshold() (Threshold, problem.List) {
 	after := strings.TrimSpace(a.After)
 	var mayBeCount bool
 	switch t.When {
-	case WhenFailed, WhenMissed, WhenSkipped, WhenInterrupted:
+	case WhenFailed, WhenMissed, WhenSkipped, WhenInterrupted, WhenStateLost:
 		mayBeCount = true
 	case WhenNoSuccess:
 		mayBeCount = after != ""
 	case WhenRunningOver, WhenQueuedOver:
 		mayBeCount = false
 	default:
-		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over, queued_over or no_success", a.When)
+		return t, problem.New("when", "%q is not one of failed, missed, skipped, interrupted, running_over, queued_over, no_success or state_not_kept", a.When)
 	}
 	count, err := strconv.ParseInt(cmp.Or(after, "1"), 10, 64)
 	if mayBeCount && err == nil {

@@ -86,7 +86,7 @@ func (c *pathChecker) checkRef(ref expression.Ref, source step.Source) error {
 		}
 		return nil
 	case "state":
-		return c.checkStateRef(ref)
+		return c.checkStateRef(ref, source)
 	case "item":
 		if c.doc.Steps[c.step].ForEach == "" || source.Path == "for_each" {
 			return errors.New("$.item exists only within a step that has for_each")

@@ -7,17 +7,21 @@ import (
 	"unicode"
 
 	"belfry/internal/expression"
+	"belfry/internal/step"
 )
 
 // checkStateRef refuses what looks like a slip for a name that the flow remembers, even before ??, where it would
-// give the default for ever. Any other name may be one that people set.
-func (c *pathChecker) checkStateRef(ref expression.Ref) error {
+// give the default for ever. Any other name may be one that people set. A field that reads both names means both,
+// as where a value is being renamed.
+func (c *pathChecker) checkStateRef(ref expression.Ref, source step.Source) error {
 	remembered := c.doc.Remembered()
 	if len(ref.Path) == 1 || slices.Contains(remembered, ref.Path[1]) {
 		return nil
 	}
+	refs, _ := source.Refs()
+	alsoRead := NamesUnder("state", refs)
 	for _, name := range remembered {
-		if isSlip(ref.Path[1], name) {
+		if isSlip(ref.Path[1], name) && !slices.Contains(alsoRead, name) {
 			return fmt.Errorf("no step remembers %s; did you mean %s?", expression.Path(ref.Path[:2]...), expression.Path("state", name))
 		}
 	}

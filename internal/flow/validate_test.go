@@ -28,6 +28,7 @@ func TestSoundFlowsPass(t *testing.T) {
 		withSteps(`{id: a, set: {x: "{{ $.trigger.z ?? $.secrets.OPTIONAL ?? $.planned['Day of week'] }}"}}`),
 		withSteps(`{id: a, command: {run: "docker ps --format '{{.Names}}'"}, on_error: b-2}, {id: b-2, notify: {channel: ops, message: "{{ $.steps.a.error }}"}}`),
 		withSteps(`{id: a, for_each: "{{ 1..3 }}", set: {x: "{{ $.item }}"}, next: b}, {id: b, wait: {for: "{{ $.steps.a[0].x }}s"}}`),
+		withSteps(`{id: a, remember: {last_id: "{{ $.state.last_id ?? $.state.lastId }}"}}`),
 		`{name: Manual, alerts: [{when: no_success, after: 26h}, {when: Failed, after: 3, channel: ops}], steps: [{id: a, set: {}}]}`,
 	} {
 		if problems := flow.Validate(parse(t, source), server); problems != nil {

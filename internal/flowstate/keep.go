@@ -51,16 +51,25 @@ const (
 // Keep returns the state with a run's values, or says why it takes none of them. Values that one run
 // remembers belong together, so they are kept together or not at all.
 func (s State) Keep(write Write, run Run, now ledger.Millis) (State, error) {
-	for _, name := range slices.Sorted(maps.Keys(write.Values)) {
-		if err := s.Entries[name].objection(name, write, run, now); err != nil {
+	values := maps.Clone(write.Values)
+	for _, name := range slices.Sorted(maps.Keys(values)) {
+		entry := s.Entries[name]
+		if err := entry.changedSinceRead(name, write); err != nil {
 			return s, err
 		}
+		if err := entry.newerThan(name, write, run, now); err != nil {
+			if !entry.same(values[name]) {
+				return s, err
+			}
+			// The run puts nothing back, and the entry stays that of whoever came later.
+			delete(values, name)
+		}
 	}
-	if err := s.Fits(write.Values); err != nil {
+	if err := s.Fits(values); err != nil {
 		return s, err
 	}
 	kept := s.clone()
-	for name, value := range write.Values {
+	for name, value := range values {
 		entry := Entry{Value: value, Revision: s.Entries[name].Revision, RunID: run.ID, ActsFor: run.ActsFor, SavedAt: now}
 		if s.Entries[name].isOfLaterRun(run, now) {
 			entry.ActsFor = s.Entries[name].ActsFor
@@ -74,17 +83,25 @@ func (s State) Keep(write Write, run Run, now ledger.Millis) (State, error) {
 	return kept, nil
 }
 
-// objection says how the run would put the entry back, if it would.
-func (e Entry) objection(name string, write Write, run Run, now ledger.Millis) error {
+// changedSinceRead refuses a value that was worked out from one which has since been replaced.
+// That holds even for an equal value, as two runs that each add one to a count have lost one.
+func (e Entry) changedSinceRead(name string, write Write) error {
+	switch {
+	case e.Revision <= write.Seen || !slices.Contains(write.Read, name):
+		return nil
+	case e.EditedBy != "":
+		return fmt.Errorf("%s changed %s after this run read it", e.EditedBy, name)
+	}
+	return fmt.Errorf("run %d changed %s after this run read it; with a lock, the flow's runs would take turns", e.RunID, name)
+}
+
+// newerThan says how the entry is newer than what the run knows, if it is.
+func (e Entry) newerThan(name string, write Write, run Run, now ledger.Millis) error {
 	read := slices.Contains(write.Read, name)
 	edited := e.EditedBy != ""
 	// A run that was held up, as behind one by hand, has done the next piece of work and not an old one.
 	onlyLate := run.Occasion == Planned && write.Timeless && run.StartedAt >= e.SavedAt
 	switch {
-	case read && e.Revision > write.Seen && edited:
-		return fmt.Errorf("%s changed %s after this run read it", e.EditedBy, name)
-	case read && e.Revision > write.Seen:
-		return fmt.Errorf("run %d changed %s after this run read it; with a lock, the flow's runs would take turns", e.RunID, name)
 	case !read && edited && e.SavedAt > run.StartedAt:
 		return fmt.Errorf("%s changed %s after this run began", e.EditedBy, name)
 	case e.isOfLaterRun(run, now) && !onlyLate:

@@ -55,6 +55,18 @@ func TestARunCannotPutAValueBack(t *testing.T) {
 	}
 }
 
+func TestTheSameValueIsRefusedOnlyIfItComesFromAStaleReading(t *testing.T) {
+	state, _ := State{}.Keep(Write{Values: values("n", "5")}, Run{ID: 10, ActsFor: 500}, 600)
+	old := Run{ID: 11, ActsFor: 100, Occasion: Past}
+	after, err := state.Keep(Write{Values: values("n", "5"), Read: []string{"n"}, Seen: 1}, old, 700)
+	if err != nil || string(after.Encode()) != string(state.Encode()) {
+		t.Errorf("an old run with the same value gives %s and %v", after.Encode(), err)
+	}
+	if _, err := state.Keep(Write{Values: values("n", "5"), Read: []string{"n"}}, Run{ID: 11, ActsFor: 550}, 700); err == nil {
+		t.Error("two runs counted from 4 to 5, and neither was refused")
+	}
+}
+
 func TestTheLimitIsThatOfTheJSONObject(t *testing.T) {
 	state, _, _ := State{}.Edit(values("<a>", `"&"`), "Ann", 1)
 	room := MaxBytes - len(`{"<a>":"&","b":""}`)

@@ -18,6 +18,11 @@ func (r *run) remember(t *task) {
 	if !t.Remembers && t.seen == nil || t.result.Err != nil {
 		return
 	}
+	if t.unchanged {
+		// Storing it again marks it as this run's, so that no run for an earlier time can replace it.
+		t.record.Remembered = flowstate.Encode(map[string]flowstate.Value{t.watch.name: r.reading.Entries[t.watch.name].Value})
+		return
+	}
 	plain := t.seen
 	if t.Remembers {
 		plain, _ = t.result.Output.Value().(map[string]any)

@@ -290,3 +290,20 @@ func TestARemoteCommandIsCheckedForItsHost(t *testing.T) {
 		t.Errorf("got %v", problems)
 	}
 }
+
+func TestParallelItemsOnAHostOutliveTheServerAndEachRunsOnce(t *testing.T) {
+	r := newHostRig(t, `
+- id: each
+  for_each: "1..4"
+  parallel: 3
+  on_item_error: continue
+  command: {host: box, run: 'GATED; [ "$KEY" != item2 ] && echo "run $BELFRY_RUN_ID"', env: {KEY: "item{{ $.item }}"}}
+- {id: all, set: {codes: "{{ map($.steps.each, .exit_code) }}"}}`)
+	r.job.Name.RunID = 7
+	r.leaveRunning("begun item1", "begun item2", "begun item3")
+	r.open()
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "1 of 4 items failed")
+	r.same(r.value("steps", "all", "codes"), "[0 1 0 0]")
+	r.awaitLog("ended item4\nrun 7")
+	r.expectRuns(4)
+}

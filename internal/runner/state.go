@@ -20,7 +20,7 @@ type stateUse struct {
 	named      []string
 	whole      bool
 	remembered []string
-	// timeless says that it reads nothing which tells one planned time from another.
+	// timeless says that it reads nothing which tells one of its runs from another.
 	timeless bool
 }
 
@@ -30,8 +30,15 @@ func stateUseOf(doc flow.Document, refs []expression.Ref) stateUse {
 		named:      flow.NamesUnder("state", refs),
 		whole:      slices.ContainsFunc(refs, isWhole),
 		remembered: doc.Remembered(),
-		timeless:   !touches(refs, "fire") && !touches(refs, "planned") && !touches(refs, "trigger"),
+		timeless:   !knowsItsOccasion(doc, refs),
 	}
+}
+
+// knowsItsOccasion reports whether a flow's work may depend on the time, or on the data, that its run is for.
+func knowsItsOccasion(doc flow.Document, refs []expression.Ref) bool {
+	isRead := func(root string) bool { return touches(refs, root) }
+	isTold := func(s flow.Step) bool { return s.Kind().ToldPlannedTime }
+	return slices.ContainsFunc([]string{"fire", "planned", "trigger", "request", "inputs"}, isRead) || slices.ContainsFunc(doc.Steps, isTold)
 }
 
 func (u stateUse) reads(name string) bool { return u.whole || slices.Contains(u.named, name) }

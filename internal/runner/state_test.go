@@ -122,3 +122,17 @@ func TestWhatARunMasksStaysMaskedInTheStateAndInTheNextRun(t *testing.T) {
 	byAnEditor.expect(byAnEditor.run(runner.Orderly), runner.Failed, "KEY is not open to editors")
 	byAnEditor.same(byAnEditor.asked(), "")
 }
+
+func TestARunIsTimelessOnlyIfNothingTellsItFromAnother(t *testing.T) {
+	for work, want := range map[string]bool{
+		`set: {x: "{{ $.run.id }}"}`:           true,
+		`set: {x: "{{ $.fire.scheduledAt }}"}`: false,
+		`set: {x: "{{ $.inputs }}"}`:           false,
+		`command: {run: "true"}`:               false,
+	} {
+		r := newRig(t, ` [{id: a, `+work+`}, {id: b, remember: {x: 1}}]`)
+		if result := r.run(runner.Orderly); result.Remembered == nil || result.Remembered.Timeless != want {
+			t.Errorf("%s: got %+v", work, result)
+		}
+	}
+}

@@ -46,8 +46,9 @@ type task struct {
 	failures int
 	// due is when the next attempt may begin; zero is at once.
 	due time.Time
-	// seen is what a step that watches has to remember, or nil.
-	seen map[string]any
+	// seen is what a step that watches has to remember, or nil, and unchanged says that the state has that already.
+	seen      map[string]any
+	unchanged bool
 	// kept is the memory that its output takes until the last step has read it.
 	kept int
 

@@ -37,12 +37,13 @@ func (r *run) look(t *task, scope *expression.Scope) (step.Attempt, error) {
 		encoded = expression.AppendJSON(nil, value)
 	}
 	t.seen = map[string]any{t.watch.name: value}
+	t.unchanged = false
 	if _, known := r.reading.Entries[t.watch.name]; !known {
 		return step.Computed{Result: step.Result{Log: "Nothing was sent: this is the first look, so there is nothing to compare with."}}, nil
 	}
 	state, _ := scope.Root["state"].(map[string]any)
 	if bytes.Equal(encoded, expression.AppendJSON(nil, state[t.watch.name])) {
-		t.seen = nil
+		t.unchanged = true
 		return step.Computed{Result: step.Result{Log: "Nothing was sent: the value has not changed."}}, nil
 	}
 	return nil, nil

@@ -3,6 +3,7 @@ package runner_test
 import (
 	"context"
 	"errors"
+	"reflect"
 	"strings"
 	"testing"
 
@@ -56,4 +57,18 @@ func TestAChangeThatCouldNotBeToldIsNotNoted(t *testing.T) {
 	r.expect(result, runner.Succeeded, "")
 	r.same(result.Remembered, "<nil>")
 	r.same(r.records()[0].Error, "was 1")
+}
+
+func TestAWatcherThatSeesNoChangeStoresTheSameValueAsItsOwn(t *testing.T) {
+	for _, value := range []string{"1", "$.secrets.KEY"} {
+		var state flowstate.State
+		watchEach(t, &state, value)
+		entry := state.Entries["seen_by_tell"]
+		entry.SavedAt = -1
+		state.Entries["seen_by_tell"] = entry
+		watchEach(t, &state, value)
+		if after := state.Entries["seen_by_tell"]; after.SavedAt == -1 || !reflect.DeepEqual(after.Value, entry.Value) {
+			t.Errorf("%s: the state is %s", value, state.Encode())
+		}
+	}
 }

@@ -66,6 +66,8 @@ type Traits struct {
 	Reports bool
 	// Remembers says that the fields of its output go into the flow's state if the run succeeds.
 	Remembers bool
+	// ToldPlannedTime says that its work gets Run.Variables, and so may go by its run's time though no expression reads that.
+	ToldPlannedTime bool
 	// StandIn says that the kind holds the place of another. It is not offered, and its output is unknown.
 	StandIn bool
 }

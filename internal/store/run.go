@@ -85,6 +85,8 @@ type Run struct {
 
 	// Remembered is what a run that has just succeeded leaves for its flow's state, or nil.
 	Remembered *flowstate.Write `gorm:"-"`
+	// StateRefused says that the state has just refused it.
+	StateRefused bool `gorm:"-"`
 
 	// Damaged names a column that could not be read.
 	Damaged string `gorm:"-"`

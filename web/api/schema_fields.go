@@ -21,7 +21,7 @@ var documentFields = map[string]string{
 	"Document.triggers":    "When the flow runs. With none, it is only started by hand.",
 	"Document.steps":       "What a run does.",
 
-	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over queued_over no_success",
+	"Alert.when":    "What to alert on. | failed missed skipped interrupted running_over queued_over no_success state_not_kept",
 	"Alert.after":   "A count in a row or, for running_over, queued_over and no_success, a duration.",
 	"Alert.channel": "The name of a channel in Settings.",
 

@@ -22,7 +22,7 @@ var Kind = &step.Kind{
 	About:       "Run a script here or on another host",
 	Doc:         "Run a shell command, on the server or on another host. Gives exit_code, stdout and stderr.",
 	New:         func() step.Spec { return &Command{} },
-	Traits:      step.Traits{Queue: step.CommandQueue, Timeout: "24h", LiveLog: true, CleansUp: true},
+	Traits:      step.Traits{Queue: step.CommandQueue, Timeout: "24h", LiveLog: true, CleansUp: true, ToldPlannedTime: true},
 	Unavailable: unavailable,
 }
 
@@ -54,7 +54,7 @@ func (c *Command) isRemote() bool { return c.Host != "" }
 // none of its slots. Who may write one is for its connection to say.
 func (c *Command) Refine(traits step.Traits) step.Traits {
 	if c.isRemote() {
-		return step.Traits{OpenToEditors: true, Outlives: true, Timeout: traits.Timeout, LiveLog: true}
+		return step.Traits{OpenToEditors: true, Outlives: true, Timeout: traits.Timeout, LiveLog: true, ToldPlannedTime: true}
 	}
 	return traits
 }
