@@ -98,9 +98,14 @@ func sum(run *evaluation, label string, items []any) (total any, err error) {
 	if len(items) > 0 && is[duration](items[0]) {
 		total = duration{}
 	}
+	// One Decimal shows that the list is a column of them, though others have digits that a division could have left.
+	decimals := slices.ContainsFunc(items, is[Decimal])
 	for _, item := range items {
 		if !isNumber(item) && !is[duration](item) {
 			return nil, fmt.Errorf("%s needs numbers, not %s", label, describe(item))
+		}
+		if decimals {
+			item = asWritten(item)
 		}
 		total, err = add(run, total, item)
 		if err := cmp.Or(err, run.checkClock()); err != nil {

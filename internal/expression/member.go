@@ -101,8 +101,8 @@ func member(from, key any) (any, bool) {
 // position counts a negative index from the end, and drops a fraction, as in list[len(list) / 2].
 func position(index any, length int) (int, bool) {
 	index = bareNumber(index)
-	if f, ok := index.(float64); ok {
-		index = int(f)
+	if is[float64](index) || is[Decimal](index) {
+		index = int(toFloat(index))
 	}
 	i, ok := index.(int)
 	if i < 0 {

@@ -75,15 +75,11 @@ func exact(value any) (*big.Rat, error) {
 }
 
 func fromExact(ratio *big.Rat) (any, error) {
-	if !ratio.IsInt() {
-		f, _ := ratio.Float64()
-		return finite(f)
+	if places, ends := ratio.FloatPrec(); ends && places <= exactPlaces {
+		return withPlaces(ratio, places)
 	}
-	text := ratio.Num().String()
-	if len(text) > maxDigits {
-		return nil, errTooManyDigits
-	}
-	return number(json.Number(text)), nil
+	f, _ := ratio.Float64()
+	return finite(f)
 }
 
 func finite(f float64) (any, error) {
@@ -110,7 +106,7 @@ func toFloat(value any) float64 {
 // isRounded reports whether a number only comes close to what it stands for, as a third does.
 func isRounded(value any) bool {
 	f, ok := value.(float64)
-	return ok && len(strings.Trim(strings.Replace(digits(math.Abs(f)), ".", "", 1), "0")) > writtenDigits
+	return ok && significantDigits(digits(f)) > writtenDigits
 }
 
 // An arithmetic is one operator, on each form that numbers take.
@@ -132,7 +128,8 @@ var (
 
 // apply works in decimals, so that 19.99 * 100 is 1999, and whole numbers never wrap around.
 func (op arithmetic) apply(a, b any) (any, error) {
-	if isSmall(a) && isSmall(b) || isRounded(a) || isRounded(b) {
+	long := isLong(a) || isLong(b)
+	if isSmall(a) && isSmall(b) || !long && (isRounded(a) || isRounded(b)) {
 		return finite(op.floats(toFloat(a), toFloat(b)))
 	}
 	x, errX := exact(a)
@@ -141,7 +138,7 @@ func (op arithmetic) apply(a, b any) (any, error) {
 		return nil, err
 	}
 	result := op.ratios(new(big.Rat), x, y)
-	if isLong(a) || isLong(b) {
+	if long {
 		return fromLong(result)
 	}
 	return fromExact(result)
@@ -197,6 +194,9 @@ var aReadableNumber = param{"a number, or text that is one", func(_ *evaluation,
 		ratio, err := exact(json.Number(text))
 		if err != nil {
 			return nil, err
+		}
+		if outgrowsFloat(text) {
+			return fromLong(ratio)
 		}
 		return fromExact(ratio)
 	}

@@ -61,10 +61,16 @@ func replaceEach[T any](value any, replace func(T) any) any {
 	return value
 }
 
-// number keeps whole numbers exact: as ints, so that % works, or as their digits if they are too long.
+// number keeps numbers exact: whole ones as ints, so that % works, and any as their digits if they are too long.
 func number(n json.Number) any {
 	if i, err := strconv.Atoi(string(n)); err == nil {
 		return i
+	}
+	if whole, fraction, cut := strings.Cut(string(n), "."); cut && len(whole) > writtenDigits && strings.Trim(fraction, "0") == "" {
+		return number(json.Number(whole))
+	}
+	if outgrowsFloat(string(n)) {
+		return Decimal(strings.TrimRight(string(n), "0"))
 	}
 	if f, err := n.Float64(); err == nil && strings.ContainsAny(string(n), ".eE") {
 		return wholeOrFloat(f)
@@ -149,7 +155,7 @@ func (c *converter) convert(value any, depth int) any {
 		return number(v)
 	case Decimal:
 		c.size += len(v)
-		return value
+		return ExactNumber(string(v))
 	case Table:
 		return c.convert(v.List(), depth)
 	case string:
@@ -177,7 +183,11 @@ func (c *converter) convertByKind(v reflect.Value, depth int) any {
 	case v.CanFloat() && (math.IsNaN(v.Float()) || math.IsInf(v.Float(), 0)):
 		c.err = errNotANumber
 	case v.CanFloat():
-		c.size += len(digits(v.Float()))
+		text := digits(v.Float())
+		c.size += len(text)
+		if outgrowsFloat(text) {
+			return Decimal(text)
+		}
 		return wholeOrFloat(v.Float())
 	case v.Kind() == reflect.Slice || v.Kind() == reflect.Array:
 		items := make([]any, v.Len())
