@@ -100,6 +100,12 @@ func (c *Collector) spill() {
 	}
 }
 
+// Clear drops all that it has taken, for a statement that is run again.
+func (c *Collector) Clear() {
+	c.discard()
+	*c = Collector{result: &Result{}, maxRows: c.maxRows, newSpool: c.newSpool}
+}
+
 // Count is how many rows it has taken.
 func (c *Collector) Count() int { return c.result.count }
 

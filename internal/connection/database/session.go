@@ -20,6 +20,17 @@ const (
 	StopTimeout = 3 * time.Second
 )
 
+// ServerTimeout is the time after which the server is to stop a statement by itself, in case Belfry is no longer there to ask.
+// It is later than ctx's own end, and 0 if that has none within what servers take.
+func ServerTimeout(ctx context.Context) time.Duration {
+	deadline, limited := ctx.Deadline()
+	left := max(time.Until(deadline), 0)
+	if !limited || left > 24*24*time.Hour {
+		return 0
+	}
+	return left + StopTimeout
+}
+
 // A Session is one connection to a server, which runs one query at a time.
 type Session interface {
 	// Run puts a statement's result in rows. When ctx ends, or rows takes no more, it stops the statement on the server.

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"regexp"
 	"strconv"
 	"strings"
@@ -34,6 +35,8 @@ type session struct {
 	id, server string
 	// offset is that of its time zone, if that is fixed.
 	offset string
+	// warnings has those of its latest statement.
+	warnings []string
 }
 
 var (
@@ -50,7 +53,11 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 	if query.Preview && serverFile.MatchString(query.Text) {
 		return database.ErrNotReadOnly
 	}
-	err := s.run(ctx, query, rows)
+	s.limit(ctx)
+	err := s.runWithOffsets(ctx, query, rows)
+	if err == nil && isWrite(query) {
+		err = lostIf(s.command(ctx, "COMMIT"), true)
+	}
 	answer, answered := errors.AsType[*mysql.MySQLError](err)
 	if err != nil && !answered {
 		if failure := s.kill(); failure != nil && ctx.Err() != nil {
@@ -88,9 +95,23 @@ func lostIf(err error, mayHaveActed bool) error {
 	return database.Lost(errors.New(err.Error()), mayHaveActed)
 }
 
+// limit has the server stop the statement by itself after the timeout, unless its own limit is shorter. MySQL does that only for a SELECT.
+func (s *session) limit(ctx context.Context) {
+	timeout := database.ServerTimeout(ctx)
+	if timeout == 0 {
+		return
+	}
+	const setting = "SET %[1]s = IF(@@%[1]s > 0 AND @@%[1]s < %[2]d, @@%[1]s, %[2]d)"
+	if s.command(ctx, fmt.Sprintf(setting, "max_statement_time", int64(math.Ceil(timeout.Seconds())))) != nil {
+		_ = s.command(ctx, fmt.Sprintf(setting, "max_execution_time", timeout.Milliseconds())) // a server with neither goes without
+	}
+}
+
+func isWrite(query database.Query) bool { return query.Begins("insert", "update", "delete", "replace") }
+
+// run leaves a write to be committed, so that one is undone if its rows are too many, or if Belfry does not see its end.
 func (s *session) run(ctx context.Context, query database.Query, rows *database.Collector) error {
-	// A transaction lets a write be undone if the rows that it returns are too many.
-	writes := query.Begins("insert", "update", "delete", "replace")
+	writes := isWrite(query)
 	var opening []string
 	if query.Preview {
 		opening = []string{"SET SESSION TRANSACTION READ ONLY", "START TRANSACTION READ ONLY"}
@@ -116,13 +137,10 @@ func (s *session) run(ctx context.Context, query database.Query, rows *database.
 	tidying, cancel := context.WithTimeout(context.WithoutCancel(ctx), database.StopTimeout)
 	defer cancel()
 	s.readOutcome(tidying, rows, gaveRows)
-	if !writes {
-		return nil
-	}
-	if gaveRows {
+	if writes && gaveRows {
 		rows.SetAffected(int64(rows.Count()))
 	}
-	return lostIf(s.command(ctx, "COMMIT"), true)
+	return nil
 }
 
 // start has the server prepare the statement, so that parameters are never part of its text.
@@ -192,6 +210,7 @@ func (s *session) readOutcome(ctx context.Context, rows *database.Collector, gav
 	}
 	warnings, _ := s.ask(ctx, "SHOW WARNINGS LIMIT 50") // they only add to the log
 	for _, warning := range warnings {
+		s.warnings = append(s.warnings, warning[len(warning)-1])
 		rows.Note(warning[0] + ": " + warning[len(warning)-1])
 	}
 }

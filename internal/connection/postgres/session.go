@@ -36,6 +36,7 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 	}
 	s.rows = rows
 	defer func() { s.rows = nil }()
+	limits := s.limit(ctx)
 	statement, err := s.conn.Prepare(ctx, "", query.Text, nil)
 	if err != nil && s.conn.IsClosed() {
 		return &database.Failure{Err: database.Lost(err, false), Unsent: true}
@@ -49,15 +50,16 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 	if query.Preview && len(statement.Fields) == 0 {
 		return database.ErrNotReadOnly
 	}
-	// A transaction lets a statement be undone if its rows are too many. VACUUM and procedures may need to be outside one.
-	if !query.Preview && (len(statement.Fields) == 0 || query.Begins("call")) {
+	// A transaction undoes a statement whose rows are too many, or whose end Belfry does not see. VACUUM and procedures may need to be outside one.
+	plain := len(statement.Fields) > 0 && !query.Begins("call") || query.Begins("insert", "update", "delete", "merge", "with")
+	if !query.Preview && !plain {
 		return s.explain(s.execute(ctx, query, statement), query, true)
 	}
 	begin := "BEGIN"
 	if query.Preview {
 		begin = "BEGIN READ ONLY"
 	}
-	err = s.command(ctx, begin)
+	err = s.command(ctx, begin+limits)
 	if err == nil {
 		err = s.execute(ctx, query, statement)
 	}
@@ -68,6 +70,24 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 		return s.explain(s.command(ctx, "ROLLBACK"), query, false)
 	}
 	return s.explain(s.command(ctx, "COMMIT"), query, true)
+}
+
+// limit has the server stop the statement by itself: once it finds the client gone, or else after the timeout.
+// A server that refuses a setting, as older ones and look-alikes do, goes without it.
+// Behind a pooler, whose sessions pass to others, settings can only be a transaction's, so it returns them to follow BEGIN.
+func (s *session) limit(ctx context.Context) (inTransaction string) {
+	pooled := fmt.Sprintf("pg_backend_pid() <> %d", s.conn.PID())
+	settings := []string{"SELECT set_config('client_connection_check_interval', '1s', " + pooled + ")"}
+	if timeout := database.ServerTimeout(ctx).Milliseconds(); timeout > 0 {
+		const unlessShorter = "SELECT set_config('statement_timeout', '%d', %s) WHERE current_setting('statement_timeout')::interval NOT BETWEEN '1 ms' AND '%[1]d ms'"
+		settings = append(settings, fmt.Sprintf(unlessShorter, timeout, pooled))
+	}
+	for _, setting := range settings {
+		if s.command(ctx, setting) == nil {
+			inTransaction += "; " + setting
+		}
+	}
+	return inTransaction
 }
 
 func (s *session) command(ctx context.Context, text string) error {

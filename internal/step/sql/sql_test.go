@@ -207,7 +207,7 @@ func TestALostConnectionRepeatsNoWrite(t *testing.T) {
 
 	ended := make(chan ending)
 	go func() {
-		ended <- r.run(sqlStep("insert into t select 1 from pg_sleep(987)", "", "retry: {attempts: 3}"))
+		ended <- r.run(sqlStep("do 'begin insert into t select 1 from pg_sleep(987); end'", "", "retry: {attempts: 3}"))
 	}()
 	eventually(t, "the write runs", func() bool { return r.running(t, "987") == 1 })
 	must(t, r.do(endSessions))
