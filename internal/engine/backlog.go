@@ -55,11 +55,14 @@ func (e *Engine) workOffBacklogs(ctx context.Context, exist bool) (ledger.Millis
 	if early := e.loop.lines.nextListing.Sub(began); early > 0 {
 		return now.Add(early + time.Millisecond), nil
 	}
+	beganByClock := e.store.Now()
 	heads, err := e.store.Read(ctx).FlowBacklogs(now)
 	if err != nil {
 		return 0, err
 	}
-	e.loop.lines.nextListing = began.Add(listingShare * time.Since(began))
+	// A test's clock that stood still owes no rest, or the machine's speed would decide when its runs start.
+	took := min(time.Since(began), e.store.Now().Sub(beganByClock))
+	e.loop.lines.nextListing = began.Add(listingShare * took)
 	heads, lines := splitOffLines(heads)
 	next, err := e.workOffLines(ctx, lines, now)
 	if err != nil {
