@@ -58,13 +58,13 @@ func (c *Change) audit(submissions []*submission) error {
 	return c.tx.AuditAll(entries)
 }
 
-// lockKeys keeps another server from storing the same key meanwhile. In most flows the locks on their triggers do that.
-func (b *submitter) lockKeys(submissions []*submission) error {
+// lockTriggerless has servers take turns with a flow that has no trigger to lock, where the order matters.
+// So no key is stored twice, and no run joins a lock's line ahead of one that has already left it.
+func (b *submitter) lockTriggerless(submissions []*submission) error {
 	var flowIDs []int64
 	for _, s := range submissions {
 		id := s.batch.FlowID
-		hasKey := slices.ContainsFunc(s.batch.Requests, func(request trigger.Request) bool { return request.Key != "" })
-		if !hasKey || slices.Contains(flowIDs, id) {
+		if slices.Contains(flowIDs, id) || !b.needsOrder(s.batch) {
 			continue
 		}
 		if !slices.ContainsFunc(b.triggers, func(t *store.Trigger) bool { return t.FlowID == id }) {
@@ -72,4 +72,12 @@ func (b *submitter) lockKeys(submissions []*submission) error {
 		}
 	}
 	return b.tx.LockKeys(flowIDs)
+}
+
+func (b *submitter) needsOrder(batch trigger.Batch) bool {
+	if slices.ContainsFunc(batch.Requests, func(request trigger.Request) bool { return request.Key != "" }) {
+		return true
+	}
+	v := b.versionFor(batch, nil)
+	return v != nil && v.lock.name != ""
 }

@@ -25,6 +25,9 @@ type Change struct {
 	calendars    trigger.Calendars
 	lanes        map[int64][]*store.Run
 	outage       outage
+	// live is from liveVersions, and unfollowed has flows that are known to have no follower.
+	live       map[int64]int64
+	unfollowed map[int64]bool
 
 	unsaved unsaved
 	overdue []Overdue

@@ -12,7 +12,7 @@ import (
 // handOff tells the triggers that follow their flows of rows that have just got their outcome. It only adds rows, so it
 // takes no lock beyond the runs' own. The loop acts on them straight afterwards (follow.go).
 func (c *Change) handOff(ended []*store.Run) error {
-	told := slices.DeleteFunc(slices.Clone(ended), func(run *store.Run) bool { return !concernsFollowers(run) })
+	told := slices.DeleteFunc(slices.Clone(ended), func(run *store.Run) bool { return c.unfollowed[run.FlowID] || !concernsFollowers(run) })
 	if len(told) == 0 {
 		return nil
 	}

@@ -62,7 +62,8 @@ func (c *Change) lineUpNew(rows []*newRow) error {
 	var unsure []*newRow
 	var flowIDs []int64
 	for _, row := range rows {
-		if row.Version == 0 && !row.NeedsLock() || row.Version > 0 && row.Source == ledger.Manual {
+		mayBeOlder := row.Version > 0 && row.Source == ledger.Manual && row.VersionID != c.live[row.FlowID]
+		if mayBeOlder || row.Version == 0 && !row.NeedsLock() {
 			unsure = append(unsure, row)
 			flowIDs = append(flowIDs, row.FlowID)
 		}

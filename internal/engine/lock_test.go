@@ -7,9 +7,12 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"belfry/internal/flow"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
+	"belfry/internal/store/storetest"
 	"belfry/internal/trigger/manual"
 )
 
@@ -215,6 +218,37 @@ func TestARunThatLacksRoomHoldsNoLock(t *testing.T) {
 		r.runFor(time.Hour)
 		r.expectBegun("09:00 a", "09:10 b")
 	})
+}
+
+func TestARunByHandCannotBeOvertakenOnItsWayIntoALine(t *testing.T) {
+	url := storetest.PostgresURL(t)
+	r := newRig(t, store.Options{URL: url}, at(nine))
+	version := r.publishFields("a", "lock: db")
+	ask := func(then func()) error {
+		return r.engine.Change(t.Context(), func(_ *store.Tx, c *Change) error {
+			batch, err := manual.Start{Version: version, Document: &flow.Document{}}.Batch(r.past(c))
+			if err == nil {
+				_, err = c.Submit(batch)
+			}
+			then()
+			return err
+		})
+	}
+	watcher, err := pgx.Connect(t.Context(), url)
+	r.must(err)
+	defer func() { r.must(watcher.Close(t.Context())) }()
+	second := make(chan error, 1)
+	r.must(ask(func() {
+		go func() { second <- ask(func() {}) }()
+		for blocked := false; !blocked && len(second) == 0; time.Sleep(time.Millisecond) {
+			const query = "SELECT EXISTS (SELECT 1 FROM pg_stat_activity WHERE datname = current_database() AND wait_event_type = 'Lock')"
+			r.must(watcher.QueryRow(t.Context(), query).Scan(&blocked))
+		}
+		if len(second) > 0 {
+			t.Error("the second run was in the line before the first")
+		}
+	}))
+	r.must(<-second)
 }
 
 func TestAResumedSuspectWithALockIsSetAsideByOneMoreCrash(t *testing.T) {

@@ -68,8 +68,10 @@ func (c *Change) storeGroup(group []*progress) error {
 		return err
 	}
 	cancels := make(map[int64]string, len(owned))
+	c.unfollowed = map[int64]bool{}
 	for _, run := range owned {
 		cancels[run.ID] = run.Cancel
+		c.unfollowed[run.FlowID] = !run.Followed
 	}
 	var kept []*store.Run
 	var records []*store.StepRecord

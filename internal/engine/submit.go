@@ -39,7 +39,8 @@ func (c *Change) submit(submissions []*submission) error {
 	for i, s := range submissions {
 		flowIDs[i] = s.batch.FlowID
 	}
-	live, err := c.liveVersions(submissions)
+	var err error
+	c.live, err = c.liveVersions(submissions)
 	if err != nil {
 		return err
 	}
@@ -50,8 +51,8 @@ func (c *Change) submit(submissions []*submission) error {
 	if _, err := c.openWith(triggers, c.loadWithoutLanes); err != nil {
 		return err
 	}
-	submitter := submitter{Change: c, live: live, triggers: triggers, queued: map[int64]int{}}
-	if err := submitter.lockKeys(submissions); err != nil {
+	submitter := submitter{Change: c, triggers: triggers, queued: map[int64]int{}}
+	if err := submitter.lockTriggerless(submissions); err != nil {
 		return err
 	}
 	if err := submitter.loadKeys(submissions); err != nil {
@@ -75,8 +76,6 @@ func (c *Change) submit(submissions []*submission) error {
 // A submitter is what the batches of one transaction share.
 type submitter struct {
 	*Change
-	// live is from liveVersions.
-	live map[int64]int64
 	// triggers is those of the batches' flows, and counted those of them whose counts have changed.
 	triggers, counted []*store.Trigger
 	// keyed is the rows that have the batches' keys, stored or not.

@@ -18,6 +18,10 @@ type Follow struct {
 
 const joinFollowed = "JOIN flows ON flows.slug = follows.followed AND flows.deleted_at = 0"
 
+// flowIsFollowed is a condition on a run. Its first part is answered once, so where nothing follows anything no flow is looked up.
+const flowIsFollowed = `(EXISTS (SELECT 1 FROM follows) AND
+	EXISTS (SELECT 1 FROM follows WHERE follows.followed = (SELECT slug FROM flows WHERE flows.id = runs.flow_id)))`
+
 // SetFollows replaces all that a flow's triggers follow, and reports whether there was or is anything.
 func (tx *EngineTx) SetFollows(flowID int64, follows []*Follow) (bool, error) {
 	deleted := tx.db.Exec("DELETE FROM follows WHERE flow_id = ?", flowID)

@@ -106,9 +106,23 @@ func (tx *EngineTx) RewindQueues(now ledger.Millis) error {
 		AND status = 'queued' AND (due_at <= @now OR NOT `+hasRule+`)`, map[string]any{"now": now}).Error
 }
 
-// LockOwnedRuns returns the ID and Cancel of those of the runs that a server still owns.
-func (tx *EngineTx) LockOwnedRuns(owner int64, ids []int64) ([]*Run, error) {
-	return scanAll[Run](tx.db.Clauses(forUpdate).Select("id, cancel").Where(tx.among("id", ids)).Where("owner = ?", owner))
+// An OwnedRun is what a server must know of a run before it stores its progress.
+type OwnedRun struct {
+	ID, FlowID int64
+	Cancel     string
+	// Followed says that some trigger follows its flow. Asked here, that costs other flows no query.
+	Followed bool
+
+	// Damaged names a column that could not be read.
+	Damaged string `gorm:"-"`
+}
+
+func (r *OwnedRun) markDamaged(column string) { r.Damaged = column }
+
+// LockOwnedRuns returns those of the runs that a server still owns.
+func (tx *EngineTx) LockOwnedRuns(owner int64, ids []int64) ([]*OwnedRun, error) {
+	const columns = "id, flow_id, cancel, " + flowIsFollowed + " AS followed"
+	return scanAll[OwnedRun](tx.db.Table("runs").Clauses(forUpdate).Select(columns).Where(tx.among("id", ids)).Where("owner = ?", owner))
 }
 
 // Cancellations returns the ID and Cancel of the runs that a server is asked to cancel.

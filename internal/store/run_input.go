@@ -38,7 +38,7 @@ func HashKey(key string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// LockKeys makes other servers wait with keys for these flows until the transaction ends. It is for flows that have no trigger to lock.
+// LockKeys makes other servers wait with requests for these flows until the transaction ends. It is for flows that have no trigger to lock.
 func (tx *EngineTx) LockKeys(flowIDs []int64) error {
 	const firstKeyLock = 0x6b6579 << 40
 	for _, id := range slices.Sorted(slices.Values(flowIDs)) {
