@@ -161,7 +161,21 @@ func (f *following) submitAll() error {
 	if err := f.tx.AddRunCauses(causes); err != nil {
 		return err
 	}
-	return f.tx.SavePeriods(periods)
+	if err := f.tx.SavePeriods(periods); err != nil {
+		return err
+	}
+	return f.joinCompleted()
+}
+
+func (f *following) joinCompleted() error {
+	for _, follower := range f.inOrder {
+		for _, done := range follower.completed {
+			if err := f.tx.JoinPeriods(done.period, done.nameBefore); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // claimAtOnce saves the new runs a commit, where this server has room for them. The rest stay queued for any server.

@@ -22,9 +22,17 @@ type follower struct {
 
 	// periods is those that were touched, and are to be saved.
 	periods []*store.Period
+	// completed is those of them that have just been closed, in order.
+	completed []completion
 	// submission has the requests, and asked what each was made for.
 	submission
 	asked []occasion
+}
+
+// A completion is a closed period, with the name of the one before it.
+type completion struct {
+	period     *store.Period
+	nameBefore string
 }
 
 func (f *follower) compile(t *store.Trigger) {
@@ -107,7 +115,7 @@ func (f *follower) open(named *store.Period) (*store.Period, error) {
 	if period := f.touched(named.Name); period != nil {
 		return period, nil
 	}
-	period, err := f.change.tx.Period(f.flowID, f.name, named.Name)
+	period, err := f.change.tx.Period(f.flowID, f.name, named)
 	switch {
 	case errors.Is(err, store.ErrNotFound):
 		period = named
@@ -225,6 +233,9 @@ func (f *follower) successesFor(period *store.Period) (store.Successes, error) {
 // complete asks for a period's one run, unless it was missed and someone has since run it by hand.
 func (f *follower) complete(period *store.Period, successes store.Successes) error {
 	defer period.Close()
+	if before := f.plan.PeriodOf(period.StartsAt - 1); before.EndsAt == period.StartsAt { // unless the timezone has changed
+		f.completed = append(f.completed, completion{period: period, nameBefore: before.Name})
+	}
 	taken, err := f.takenOver(period)
 	if err == nil && !taken {
 		f.ask(period, successes)

@@ -3,6 +3,7 @@ package store
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"slices"
 
 	"belfry/internal/ledger"
@@ -28,6 +29,8 @@ type Period struct {
 	// MissedID is the row of the ledger that says that the wait ran out, or 0.
 	MissedID int64
 	Closed   bool
+	// FirstName is set once it is closed. Its row then stands for all the periods from that one up to itself.
+	FirstName string
 
 	// Damaged names a column that could not be read.
 	Damaged string `gorm:"-"`
@@ -70,14 +73,39 @@ func (p *Period) SetSucceeded(successes Successes) {
 
 // Close leaves only what must be remembered for good.
 func (p *Period) Close() {
-	*p = Period{FlowID: p.FlowID, TriggerName: p.TriggerName, Name: p.Name, Closed: true}
+	*p = Period{FlowID: p.FlowID, TriggerName: p.TriggerName, Name: p.Name, Per: p.Per, Closed: true, FirstName: p.Name}
 }
 
 const ofPeriod = "flow_id = ? AND trigger_name = ? AND name = ?"
 
-// Period returns one of a trigger's periods, or ErrNotFound.
-func (r *Reader) Period(flowID int64, triggerName, name string) (*Period, error) {
-	return scanOne[Period](r.db.Where(ofPeriod, flowID, triggerName, name))
+// Period returns the row that stands for one of a trigger's periods, or ErrNotFound. Names of one length sort by time.
+func (r *Reader) Period(flowID int64, triggerName string, named *Period) (*Period, error) {
+	return scanOne[Period](r.db.Where(`flow_id = @flow AND trigger_name = @trigger AND name >= @name
+		AND (name = @name OR closed AND per = @per AND first_name <= @name)`,
+		map[string]any{"flow": flowID, "trigger": triggerName, "name": named.Name, "per": named.Per}).Order("name"))
+}
+
+// JoinPeriods has a closed period's row stand for the one before it too, if that is closed. So the table does not grow with each.
+func (tx *EngineTx) JoinPeriods(p *Period, nameBefore string) error {
+	var first []string
+	err := tx.db.Raw("DELETE FROM periods WHERE "+ofPeriod+" AND closed RETURNING first_name", p.FlowID, p.TriggerName, nameBefore).Scan(&first).Error
+	if err != nil || len(first) == 0 {
+		return err
+	}
+	return tx.db.Exec("UPDATE periods SET first_name = ? WHERE "+ofPeriod, first[0], p.FlowID, p.TriggerName, p.Name).Error
+}
+
+// forgetMissedPeriods is for rows of the ledger that expire. A period whose missed row was made good has had its run.
+func (tx *Tx) forgetMissedPeriods(rowIDs []int64) error {
+	err := tx.db.Exec(`UPDATE periods SET closed = TRUE, first_name = name, starts_at = 0, missed_id = 0, successes = ''
+		WHERE missed_id > 0 AND ? AND EXISTS (SELECT 1 FROM made_good WHERE row_id = missed_id)`, tx.among("missed_id", rowIDs)).Error
+	if err != nil {
+		return fmt.Errorf("closing old periods: %w", err)
+	}
+	if err := tx.db.Exec("DELETE FROM periods WHERE missed_id > 0 AND ?", tx.among("missed_id", rowIDs)).Error; err != nil {
+		return fmt.Errorf("deleting old periods: %w", err)
+	}
+	return nil
 }
 
 // DuePeriods returns up to limit of these flows' periods whose WakeAt has come.
@@ -95,7 +123,7 @@ func (tx *EngineTx) SavePeriods(periods []*Period) error {
 	_, err := insertAll(tx.Tx, periods, `ON CONFLICT (flow_id, trigger_name, name) DO UPDATE SET per = excluded.per, words = excluded.words,
 		starts_at = excluded.starts_at, ends_at = excluded.ends_at, planned_at = excluded.planned_at, since = excluded.since,
 		successes = excluded.successes, excuse = excluded.excuse, excuse_words = excluded.excuse_words,
-		wake_at = excluded.wake_at, missed_id = excluded.missed_id, closed = excluded.closed`)
+		wake_at = excluded.wake_at, missed_id = excluded.missed_id, closed = excluded.closed, first_name = excluded.first_name`)
 	return err
 }
 

@@ -96,6 +96,9 @@ func (tx *Tx) ForgetRuns(ids []int64, found ledger.Millis) error {
 	if err := tx.db.Where(tx.among("run_id", RunIDs(gone))).Delete(&StepRecord{}).Error; err != nil {
 		return fmt.Errorf("deleting old steps: %w", err)
 	}
+	if err := tx.forgetMissedPeriods(RunIDs(gone)); err != nil {
+		return err
+	}
 	if err := tx.db.Where(tx.among("row_id", RunIDs(gone))).Delete(&madeGood{}).Error; err != nil {
 		return fmt.Errorf("deleting what old runs made good: %w", err)
 	}

@@ -98,7 +98,7 @@ func (f *chainForecast) completions(t *store.Trigger, follower trigger.Follower)
 			counted = period.EndsAt
 		}
 	}
-	if stored, err := f.reader.Period(t.FlowID, t.Name, present.Name); f.found(err) && stored.Closed {
+	if stored, err := f.reader.Period(t.FlowID, t.Name, present); f.found(err) && stored.Closed {
 		delete(periods, present.Name)
 	}
 	var marks []Mark

@@ -41,7 +41,7 @@ func (in *inquiry) following(t *store.Trigger, follower trigger.Follower, q sche
 	if named == nil {
 		return Finding{Verdict: NotPlanned, Text: "It has no times of its own, and runs after each success of " + format.Joined(follower.Follows(), "or") + "."}, nil
 	}
-	period, err := in.reader.Period(t.FlowID, t.Name, named.Name)
+	period, err := in.reader.Period(t.FlowID, t.Name, named)
 	if err != nil && !errors.Is(err, store.ErrNotFound) {
 		return Finding{}, err
 	}

@@ -23,6 +23,7 @@ CREATE TABLE handoffs (
 CREATE INDEX handoffs_by_wake ON handoffs (wake_at, run_id);
 
 -- A day or an hour of a trigger that follows other flows. It outlasts its run, so that no later success starts another.
+-- A closed row stands for all the periods from first_name to name.
 CREATE TABLE periods (
   flow_id BIGINT NOT NULL,
   trigger_name TEXT NOT NULL,
@@ -39,10 +40,12 @@ CREATE TABLE periods (
   wake_at BIGINT NOT NULL,
   missed_id BIGINT NOT NULL,
   closed BOOLEAN NOT NULL,
+  first_name TEXT NOT NULL,
   PRIMARY KEY (flow_id, trigger_name, name)
 );
 CREATE INDEX periods_by_wake ON periods (wake_at) WHERE wake_at > 0;
 CREATE INDEX periods_unclosed ON periods (starts_at) WHERE starts_at > 0;
+CREATE INDEX periods_missed ON periods (missed_id) WHERE missed_id > 0;
 CREATE INDEX periods_waiting ON periods (flow_id, starts_at) WHERE wake_at > 0;
 
 -- The successes for which a row of the ledger was made.
