@@ -52,7 +52,7 @@ func (c *Client) Expect(address *url.URL, repeatable bool, at time.Time) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	b := p.burstAt(at)
-	h := p.hostAt(originOf(address))
+	h := p.hostAt(c.originOf(address))
 	d := b.demands[h]
 	if d == nil {
 		d = &demand{}

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"context"
+	"crypto/tls"
 	"net/http"
 	"net/url"
 	"strings"
@@ -34,10 +35,13 @@ const (
 // A request waits its turn if the Client, or its host, can have no more connections.
 type Client struct {
 	brief, lasting *http.Transport
+	guard          Guard
 	proxyFor       func(*url.URL) (*url.URL, error)
 	pool           *pool
 	// inFlight shares the connections among hosts.
 	inFlight *capacity.Slots[*host]
+	// ownTLS is set in the Client of an Identity.
+	ownTLS *tls.Config
 }
 
 // Client returns a Client with connections of its own.
@@ -47,17 +51,18 @@ func (g Guard) Client() *Client { return g.ClientOf(mostConnections) }
 func (g Guard) ClientOf(connections int) *Client {
 	limit := max(min(connections, mostConnections, fileLimit()/2), 1)
 	c := &Client{
+		guard:    g,
 		proxyFor: httpproxy.FromEnvironment().ProxyFunc(),
 		pool:     newPool(g.Dial, limit),
 		inFlight: capacity.NewSlots[*host](limit),
 	}
-	c.brief = c.transport(g, briefIdle)
-	c.lasting = c.transport(g, longIdle)
+	c.brief = c.transport(briefIdle)
+	c.lasting = c.transport(longIdle)
 	return c
 }
 
-func (c *Client) transport(g Guard, idle time.Duration) *http.Transport {
-	proxy := g.proxy(c.proxyFor)
+func (c *Client) transport(idle time.Duration) *http.Transport {
+	proxy := c.guard.proxy(c.proxyFor)
 	return &http.Transport{
 		// net/http asks for the proxy before each try, which is the only place to refuse it another.
 		Proxy: func(request *http.Request) (*url.URL, error) {
@@ -82,9 +87,19 @@ func (c *Client) transport(g Guard, idle time.Duration) *http.Transport {
 
 // Close drops the connections that no request is using, and opens no more ahead of time.
 func (c *Client) Close() {
+	c.closeIdle()
+	c.pool.close()
+}
+
+func (c *Client) closeIdle() {
 	c.brief.CloseIdleConnections()
 	c.lasting.CloseIdleConnections()
-	c.pool.close()
+}
+
+func (c *Client) originOf(address *url.URL) origin {
+	o := originOf(address)
+	o.ownTLS = c.ownTLS
+	return o
 }
 
 // Repeatable reports whether a request may be sent again when its connection turns out to have been closed.

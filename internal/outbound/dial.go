@@ -1,6 +1,7 @@
 package outbound
 
 import (
+	"cmp"
 	"context"
 	"crypto/tls"
 	"errors"
@@ -174,7 +175,7 @@ func (p *pool) openCounted(ctx context.Context, h *host, address string, secure 
 }
 
 func (p *pool) handshake(ctx context.Context, c *conn, address string) (net.Conn, error) {
-	config := p.tls.Clone()
+	config := cmp.Or(c.host.ownTLS, p.tls).Clone()
 	config.ServerName, _, _ = net.SplitHostPort(address)
 	secured := tls.Client(c, config)
 	if err := secured.HandshakeContext(ctx); err != nil {

@@ -2,6 +2,7 @@ package outbound
 
 import (
 	"cmp"
+	"crypto/tls"
 	"net"
 	"net/url"
 	"slices"
@@ -21,6 +22,8 @@ const (
 type origin struct {
 	name, port string
 	secure     bool
+	// ownTLS keeps the connections of an Identity apart.
+	ownTLS *tls.Config
 }
 
 func originOf(address *url.URL) origin {

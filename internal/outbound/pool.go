@@ -43,7 +43,7 @@ func newPool(connect func(context.Context, string, string) (net.Conn, error), li
 	habits, _ := lru.New[origin, habit](rememberedHosts) // The only error is a size below 1.
 	return &pool{
 		connect: connect,
-		tls:     &tls.Config{NextProtos: []string{"h2", "http/1.1"}, ClientSessionCache: tls.NewLRUClientSessionCache(rememberedHosts)},
+		tls:     newTLSConfig(),
 		limit:   limit,
 		hosts:   map[origin]*host{},
 		habits:  habits,

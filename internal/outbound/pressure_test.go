@@ -140,24 +140,29 @@ func TestAReceiverWithFewConnectionsGetsEveryRequestOnce(t *testing.T) {
 	}
 }
 
+// failPast fails the test if a client ever has more connections open.
+func failPast(t *testing.T, client *Client, limit int32) {
+	var open atomic.Int32
+	connect := client.pool.connect
+	client.pool.connect = func(ctx context.Context, network, address string) (net.Conn, error) {
+		conn, err := connect(ctx, network, address)
+		if err != nil {
+			return nil, err
+		}
+		if now := open.Add(1); now > limit {
+			t.Errorf("%d connections are open", now)
+		}
+		return &admitted{conn, sync.OnceFunc(func() { open.Add(-1) })}, nil
+	}
+}
+
 func TestConnectionsStayUnderTheLimitAcrossHosts(t *testing.T) {
 	for _, scheme := range []string{"http", "https", "h2"} {
 		t.Run(scheme, func(t *testing.T) {
 			t.Parallel()
 			const limit = 8
 			client := Guard{}.ClientOf(limit)
-			var open atomic.Int32
-			connect := client.pool.connect
-			client.pool.connect = func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := connect(ctx, network, address)
-				if err != nil {
-					return nil, err
-				}
-				if now := open.Add(1); now > limit {
-					t.Errorf("%d connections are open", now)
-				}
-				return &admitted{conn, sync.OnceFunc(func() { open.Add(-1) })}, nil
-			}
+			failPast(t, client, limit)
 			var receivers []*receiver
 			var addresses []string
 			for range 12 {

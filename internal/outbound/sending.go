@@ -49,7 +49,7 @@ func sendingOf(ctx context.Context) *sending { return ctx.Value(sendingKey{}).(*
 func (s *sending) awaitTurn(ctx context.Context, address *url.URL, turnedAway bool) error {
 	pool := s.client.pool
 	var turn chan struct{}
-	s.host, turn = pool.enter(originOf(address), turnedAway)
+	s.host, turn = pool.enter(s.client.originOf(address), turnedAway)
 	var err error
 	if turn != nil {
 		err = capacity.Wait(ctx, s.host.waitWords(), turn)

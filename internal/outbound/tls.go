@@ -2,27 +2,10 @@ package outbound
 
 import (
 	"crypto/tls"
-	"crypto/x509"
 	"errors"
-	"net/http"
 	"net/url"
 	"strings"
 )
-
-// ClientWith is ClientOf for a Client that trusts these authorities, if any are given,
-// and shows a certificate, if one is given, to every server that asks.
-func (g Guard) ClientWith(connections int, authorities *x509.CertPool, certificate *tls.Certificate) *Client {
-	c := g.ClientOf(connections)
-	c.pool.tls.RootCAs = authorities
-	if certificate != nil {
-		c.pool.tls.GetClientCertificate = func(*tls.CertificateRequestInfo) (*tls.Certificate, error) { return certificate, nil }
-	}
-	// Behind a proxy, it is net/http that shakes hands with the server.
-	for _, transport := range []*http.Transport{c.brief, c.lasting} {
-		transport.TLSClientConfig = c.pool.tls.Clone()
-	}
-	return c
-}
 
 // HostPort is the host and the port that a request for an address goes to.
 func HostPort(address *url.URL) string { return originOf(address).address() }

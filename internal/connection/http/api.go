@@ -14,16 +14,16 @@ import (
 	"belfry/internal/secret"
 )
 
-// mostSockets bounds those of a connection that cannot share the server's, as it has certificates of its own.
-const mostSockets = 1024
+// ownSockets is enough for tokens and tests, which make one request at a time.
+const ownSockets = 2
 
 // An API is an open connection.
 type API struct {
 	name string
 	base *url.URL
-	// own is for addresses under base, and anonymous for others. Both are nil if the server's client will do.
-	own, anonymous *outbound.Client
-	// plain is for tokens and tests, if there is no own.
+	// own is for addresses under base, and anonymous for others. Both are nil if it has no certificates.
+	own, anonymous *outbound.Identity
+	// plain is for tokens and tests. Steps send through the server's client.
 	plain *outbound.Client
 
 	// tokens is nil unless it signs in with OAuth2, as client.
@@ -59,10 +59,10 @@ func (s *settings) Open(env connection.Env) (connection.Live, error) {
 	if problems != nil {
 		return nil, problems
 	}
-	api := &API{name: env.Name, base: base, fixed: s.pass(), plain: env.Guard.ClientOf(mostSockets)}
+	api := &API{name: env.Name, base: base, fixed: s.pass(), plain: env.Guard.ClientOf(ownSockets)}
 	if authorities != nil || certificate != nil {
-		api.own = env.Guard.ClientWith(mostSockets, authorities, certificate)
-		api.anonymous = env.Guard.ClientWith(mostSockets, authorities, nil)
+		api.own = outbound.NewIdentity(authorities, certificate)
+		api.anonymous = outbound.NewIdentity(authorities, nil)
 	}
 	if s.authType == oauth2 {
 		api.tokens = oauth.NewTokens(api.Sender(api.plain, true), env.Now)
@@ -87,15 +87,12 @@ func (s *settings) pass() *Pass {
 	return pass
 }
 
-// Sender returns the client for a request, which is shared unless the connection has certificates. Only one that is signed in shows the client's.
+// Sender returns the client for a request, which is shared with the connection's certificates. Only one that is signed in shows the client's.
 func (a *API) Sender(shared *outbound.Client, signedIn bool) *outbound.Client {
-	switch {
-	case a.own == nil:
-		return shared
-	case signedIn:
-		return a.own
+	if signedIn {
+		return a.own.Within(shared)
 	}
-	return a.anonymous
+	return a.anonymous.Within(shared)
 }
 
 // Pass returns what signs a request in now. With OAuth2 that may need a token to be fetched.
@@ -128,8 +125,6 @@ func (a *API) Close() {
 		a.tokens.Close()
 	}
 	a.plain.Close()
-	if a.own != nil {
-		a.own.Close()
-		a.anonymous.Close()
-	}
+	a.own.Close()
+	a.anonymous.Close()
 }
