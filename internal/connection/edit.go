@@ -22,7 +22,7 @@ type Edit struct {
 }
 
 // Apply returns the Spec that an edit comes to. Old is the Spec that it replaces, of the same kind, or nil.
-// A stored credential is neither dropped unasked nor sent to another server: an edit that would do so has a problem there.
+// A stored credential is not dropped unasked, shown, or sent to another server: an edit that would do so has a problem there.
 func (e Edit) Apply(kind *Kind, old Spec) (Spec, problem.List) {
 	spec := kind.Spec(e.Values)
 	kept := map[string]Field{}
@@ -39,7 +39,10 @@ func (e Edit) Apply(kind *Kind, old Spec) (Spec, problem.List) {
 	for _, field := range spec.Fields() {
 		was, isKept := kept[field.Path]
 		switch {
-		case !isKept || was.For == field.For || *field.Value == "":
+		case !isKept || *field.Value == "":
+		case was.Credential && !field.Credential:
+			problems.Add(field.Path, "the stored one is a credential, and with these settings it would be shown: give it again, or remove it")
+		case was.For == field.For:
 		case was.Credential:
 			problems.Add(field.Path, "the stored one is for %s, and goes nowhere else: give it again, or remove it", was.For)
 		default:

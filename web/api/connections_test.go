@@ -53,6 +53,17 @@ func TestAnEditKeepsCredentialsUnlessItPointsElsewhere(t *testing.T) {
 	c.call("PUT /connections/shop", `{"auth": null, "base_url": "`+elsewhere+`"}`).Want(http.StatusOK, `"credentials":[]`)
 }
 
+func TestAKeyThatIsTheUserNameIsNotShownOnceThereIsAPassword(t *testing.T) {
+	c := newCaller(t)
+	const basic = `{"kind": "http", "base_url": "https://shop.test", "auth": {"type": "basic", %s}}`
+	c.call("PUT /connections/shop", fmt.Sprintf(basic, `"username": "key-sesame"`)).Want(http.StatusOK).Lacks("sesame")
+	for _, edit := range []string{`{"auth": {"password": "longer"}}`, fmt.Sprintf(basic, `"username": "", "password": "longer"`)} {
+		c.call("PUT /connections/shop", edit).Want(http.StatusUnprocessableEntity, `"path":"auth.username"`).Lacks("sesame")
+	}
+	c.call("PUT /connections/shop", `{"auth": {"password": "x"}}`).Want(http.StatusOK).Lacks("sesame")
+	c.call("PUT /connections/shop", `{"auth": {"username": "ann", "password": "longer"}}`).Want(http.StatusOK, `"username":"ann"`)
+}
+
 func TestABadConnectionIsRefusedAtItsField(t *testing.T) {
 	c := newCaller(t)
 	const start = `{"kind": "http", "base_url": "https://shop.test"`
