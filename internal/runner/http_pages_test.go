@@ -2,6 +2,7 @@ package runner_test
 
 import (
 	"fmt"
+	"io"
 	"net/http"
 	"os"
 	"strconv"
@@ -52,6 +53,61 @@ func TestPagesAreFollowedByLinkURLOrCursor(t *testing.T) {
 		r.same(r.value("steps", "a", "items"), "[1 2 3 4 5 6]")
 		r.same(r.value("steps", "a", "body", "data"), "[5 6]")
 		r.same(r.value("steps", "b", "count"), 6)
+	}
+}
+
+func TestACursorIsSetInTheFirstPagesJSONBody(t *testing.T) {
+	for cursor, reason := range map[string]string{
+		"$.page.body.cursor ?? null":   "",
+		"$.page.number > 0 ? 2 : null": "page 2: the next page would be page 2 again",
+		"$.page.body.cursr":            "page 1: $.page.body.cursr does not exist",
+	} {
+		r := newRig(t, `
+- id: a
+  http:
+    connection: shop
+    method: POST
+    url: /search
+    json: {query: q, variables: {shop: 12345678901234567890, after: null}}
+    paginate: {items: $.page.body.data, json: {variables: {after: "{{ `+cursor+` }}"}}}`)
+		r.connectWithToken()
+		var bodies []string
+		r.routes["/v1/search"] = func(w http.ResponseWriter, request *http.Request) {
+			body, _ := io.ReadAll(request.Body)
+			bodies = append(bodies, request.Header.Get("Content-Type")+" "+string(body))
+			fmt.Fprint(w, []string{`{"data": [1], "cursor": 2}`, `{"data": [2], "cursor": ["a", 3]}`, `{"data": [3]}`}[len(bodies)-1])
+		}
+		if reason != "" {
+			r.expect(r.run(runner.Orderly), runner.Failed, reason)
+			continue
+		}
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(r.value("steps", "a", "items"), "[1 2 3]")
+		for i, after := range []string{"null", "2", `["a",3]`} {
+			r.same(bodies[i], `application/json {"query":"q","variables":{"after":`+after+`,"shop":12345678901234567890}}`)
+		}
+	}
+}
+
+func TestAPageAfterARedirectIsSignedInOnlyIfTheStepMadeItsAddress(t *testing.T) {
+	for paginate, want := range map[string]string{
+		`query: {page: "{{ $.page.number < 2 ? 2 : null }}"}`:      "[true true]",
+		`url: "{{ $.page.number < 2 ? $.page.body.next : null }}"`: "[true false]",
+	} {
+		r := pagedRig(t, paginate)
+		var signedIn []bool
+		r.routes["/v1/list"] = func(w http.ResponseWriter, request *http.Request) {
+			signedIn = append(signedIn, request.Header.Get("Authorization") != "")
+			http.Redirect(w, request, "/files", http.StatusFound)
+		}
+		r.routes["/files"] = func(w http.ResponseWriter, _ *http.Request) {
+			fmt.Fprint(w, `{"data": [1], "next": "/v1/list?page=2"}`)
+		}
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(signedIn, want)
+		if record := string(r.snapshot()[0]); !strings.Contains(record, "Page 1: Sent without the credentials of shop") {
+			t.Errorf("the log does not tell of it: %s", record)
+		}
 	}
 }
 
@@ -147,6 +203,12 @@ func TestPagingAndConnectionsAreCheckedAtTheirFields(t *testing.T) {
 		`connection: shop, paginate: {items: $.page.body, url: /b}`:       "http.paginate.url: this is the same",
 		`connection: shop, paginate: {items: $.page.body, query: {a: b}}`: "http.paginate.query.a: this is the same",
 		`connection: shop, paginate: {items: $.page.body, max: -1}`:       "http.paginate.max: give a number",
+
+		`connection: shop, paginate: {items: $.page.body, json: {a: "{{ $.page.number }}"}}`:        "http.paginate.json: the step needs a JSON body",
+		`connection: shop, json: {}, paginate: {items: $.page.body, json: {a: b}}`:                  "http.paginate.json: this is the same",
+		`connection: shop, json: {}, paginate: {items: $.page.body, json: [a]}`:                     "http.paginate.json: give the fields as an object",
+		`connection: shop, json: {}, paginate: {items: $.page.body, json: {a: "{{ $.page.bdy }}"}}`: "$.page.bdy does not exist",
+		`connection: shop, paginate: {items: $.page.body, url: "{{ $.page.body }}", json: {}}`:      "http.paginate.json: give only one",
 	} {
 		doc, err := flow.Parse([]byte("name: A\nsteps: [{id: a, http: {" + fields + "}}]"))
 		if err != nil {

@@ -135,7 +135,7 @@ func (h *HTTP) Check(check *step.Checker) {
 		check.Add("http.body", "give body or json, not both")
 	}
 	if h.Paginate != nil {
-		h.Paginate.check(check)
+		h.Paginate.check(check, h.JSON)
 	}
 }
 

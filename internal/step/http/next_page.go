@@ -1,6 +1,7 @@
 package httpstep
 
 import (
+	"errors"
 	"fmt"
 	"net/url"
 	"regexp"
@@ -8,11 +9,59 @@ import (
 	"strings"
 
 	httpconn "belfry/internal/connection/http"
+	"belfry/internal/expression"
 	"belfry/internal/outbound"
 	"belfry/internal/step"
 )
 
-// nextAddress returns nil after the last page.
+// nextRequest returns nil after the last page.
+func (w *pageWalk) nextRequest(page *exchange) (*request, error) {
+	if w.json != nil {
+		return w.nextByJSON()
+	}
+	address, err := w.nextAddress(page)
+	if address == nil || err != nil {
+		return nil, err
+	}
+	next := new(*page.request)
+	next.moveTo(address)
+	return next, nil
+}
+
+// nextByJSON sets the fields in the first page's body.
+func (w *pageWalk) nextByJSON() (*request, error) {
+	for _, field := range leavesOf[expression.Template](w.json) {
+		ended, err := field.Lacks(w.scope, ownPage.Name)
+		if ended || err != nil {
+			return nil, err
+		}
+	}
+	fill := step.Filler{Scope: w.scope}
+	fields := fill.Structure(w.json)
+	if err := fill.Err(); err != nil {
+		return nil, err
+	}
+	body, _ := expression.FromExactJSON([]byte(w.first.body)) // One that cannot be read is no object either.
+	if _, isObject := body.(map[string]any); !isObject {
+		return nil, errors.New("the step's JSON body is not an object, so paginate.json cannot be set in it")
+	}
+	next := new(*w.first.request)
+	return next, next.setBody(string(expression.AppendJSON(nil, overlay(body, fields))), jsonType)
+}
+
+// overlay sets one object's fields in another, at any depth. Anything else is replaced whole.
+func overlay(base, changes any) any {
+	object, isObject := base.(map[string]any)
+	fields, areFields := changes.(map[string]any)
+	if !isObject || !areFields {
+		return changes
+	}
+	for name, value := range fields {
+		object[name] = overlay(object[name], value)
+	}
+	return object
+}
+
 func (w *pageWalk) nextAddress(page *exchange) (*url.URL, error) {
 	switch {
 	case w.url != nil:

@@ -7,8 +7,8 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
-	"net/url"
 	"strconv"
+	"strings"
 	"time"
 
 	"belfry/internal/expression"
@@ -16,8 +16,12 @@ import (
 	"belfry/internal/step"
 )
 
-// mostPauses bounds how often one page is asked for again after a 429.
-const mostPauses = 5
+const (
+	// mostPauses bounds how often one page is asked for again after a 429.
+	mostPauses = 5
+	// mostLog is how much is kept of what the pages have to say, as thousands may say the same.
+	mostLog = 4 << 10
+)
 
 // A pagedExchange is the Attempt of a step with paginate. Its input is its first request.
 type pagedExchange struct {
@@ -40,7 +44,9 @@ func (p *pagedExchange) Do(ctx context.Context, call *step.Call) step.Result {
 	walk := func(first *exchange) step.Result {
 		w := pageWalk{paging: p.paging, scope: &p.scope, first: first, asked: map[[sha256.Size]byte]int{}, list: newItemList(ctx)}
 		defer w.list.remove()
-		return w.toTheEnd(ctx, call)
+		result := w.toTheEnd(ctx, call)
+		result.Log = w.log.String() + result.Log
+		return result
 	}
 	if p.connection != "" {
 		return p.connected(ctx, call, walk)
@@ -55,16 +61,17 @@ type pageWalk struct {
 	first *exchange
 	// number is that of the page in hand, from 1.
 	number int
-	// asked has the number of each page by a digest of its address, as a cursor may be long.
+	// asked has the number of each page by a digest of its address and body, as a cursor may be long.
 	asked  map[[sha256.Size]byte]int
 	list   *itemList
 	paused time.Duration
+	log    strings.Builder
 }
 
 func (w *pageWalk) toTheEnd(ctx context.Context, call *step.Call) step.Result {
-	upcoming := *w.first.request
+	upcoming := w.first.request
 	for w.number = 1; ; w.number++ {
-		w.asked[digestOf(upcoming.url)] = w.number
+		w.asked[digestOf(upcoming)] = w.number
 		page, result := w.fetch(ctx, call, upcoming)
 		if result.Err != nil {
 			return w.failure(result, result.Err)
@@ -79,28 +86,47 @@ func (w *pageWalk) toTheEnd(ctx context.Context, call *step.Call) step.Result {
 		if err := w.admit(next); err != nil {
 			return w.failure(result, err)
 		}
-		upcoming.moveTo(next)
+		upcoming = next
+		// Whoever a redirect has led to has no say in an address that the step makes itself.
+		if w.first.via != nil && (w.query != nil || w.json != nil) {
+			w.first.via.strayed = false
+		}
 		w.list.releasePage(ctx)
 	}
 }
 
-func digestOf(address *url.URL) [sha256.Size]byte {
-	return sha256.Sum256([]byte(address.Host + address.RequestURI()))
+func digestOf(page *request) [sha256.Size]byte {
+	return sha256.Sum256([]byte(page.url.Host + page.url.RequestURI() + " " + page.body))
 }
 
 // fetch waits out a rate limit that a later page meets, as a retry of the step would begin again and meet it again.
-func (w *pageWalk) fetch(ctx context.Context, call *step.Call, upcoming request) (*exchange, step.Result) {
+func (w *pageWalk) fetch(ctx context.Context, call *step.Call, upcoming *request) (*exchange, step.Result) {
 	for pauses := 0; ; pauses++ {
-		page := &exchange{request: &upcoming, key: w.first.key, via: w.first.via}
+		page := &exchange{request: upcoming, key: w.first.key, via: w.first.via}
 		if w.number > 1 {
 			page.key[0] += "/page-" + strconv.Itoa(w.number)
 		}
 		result := page.fetch(ctx, call)
+		w.note(result.Log)
+		result.Log = ""
 		limited := w.number > 1 && page.answer.status == http.StatusTooManyRequests && result.RetryAfter > 0
 		if !limited || pauses == mostPauses || !pause(ctx, result.RetryAfter) {
 			return page, result
 		}
 		w.paused += result.RetryAfter
+	}
+}
+
+// note keeps what a page's request has logged, such as a redirect.
+func (w *pageWalk) note(log string) {
+	if log == "" || w.log.Len() > mostLog {
+		return
+	}
+	for line := range strings.Lines(log) {
+		fmt.Fprintf(&w.log, "Page %d: %s", w.number, line)
+	}
+	if w.log.Len() > mostLog {
+		w.log.WriteString("Later pages are left out of this log\n")
 	}
 }
 
@@ -118,8 +144,8 @@ func pause(ctx context.Context, length time.Duration) bool {
 	}
 }
 
-// read adds a page's items to the list, and returns the next page's address or nil.
-func (w *pageWalk) read(ctx context.Context, page *exchange) (*url.URL, error) {
+// read adds a page's items to the list, and returns the next page's request or nil.
+func (w *pageWalk) read(ctx context.Context, page *exchange) (*request, error) {
 	if page.answer.status == http.StatusNoContent {
 		return nil, nil
 	}
@@ -142,11 +168,11 @@ func (w *pageWalk) read(ctx context.Context, page *exchange) (*url.URL, error) {
 	}
 	// Many APIs leave the cursor out of their last page. On a first page with items, a path that is absent is more likely misspelt.
 	w.scope.Lenient = w.number > 1 || len(items) == 0
-	return w.nextAddress(page)
+	return w.nextRequest(page)
 }
 
 // admit returns why the next page may not be fetched, if so.
-func (w *pageWalk) admit(next *url.URL) error {
+func (w *pageWalk) admit(next *request) error {
 	if earlier, seen := w.asked[digestOf(next)]; seen {
 		return fmt.Errorf("the next page would be page %d again, so the list would never end", earlier)
 	}
@@ -154,7 +180,7 @@ func (w *pageWalk) admit(next *url.URL) error {
 		return fmt.Errorf("the list has more than %s; raise paginate.max, or ask for fewer items or larger pages", format.Plural(w.max, "page"))
 	}
 	if w.first.via != nil {
-		return w.first.via.api.Admit(next)
+		return w.first.via.api.Admit(next.url)
 	}
 	return nil
 }

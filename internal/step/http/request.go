@@ -14,7 +14,10 @@ import (
 	"belfry/internal/step"
 )
 
-const keyHeader = "Idempotency-Key"
+const (
+	keyHeader = "Idempotency-Key"
+	jsonType  = "application/json"
+)
 
 // A request is an HTTP step with its templates filled in. One that had none is its own Action.
 type request struct {
@@ -90,7 +93,7 @@ func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
 		return nil, err
 	}
 	r.headers = fill.Pairs(t.headers)
-	r.body = fill.Text(t.body)
+	body := fill.Text(t.body)
 	for i, h := range r.headers {
 		if !httpguts.ValidHeaderFieldValue(h.Value) {
 			return nil, fmt.Errorf("the value of the header %s has a line break or another control character; trim() removes one at its end", h.Name)
@@ -99,23 +102,30 @@ func (t *requestTemplate) fill(scope *expression.Scope) (*request, error) {
 	}
 	contentType := "text/plain; charset=utf-8"
 	if t.json != nil {
-		contentType = "application/json"
-		r.body = string(expression.AppendJSON(nil, fill.Structure(t.json)))
+		contentType = jsonType
+		body = string(expression.AppendJSON(nil, fill.Structure(t.json)))
 	}
 	if err := fill.Err(); err != nil {
 		return nil, err
 	}
-	if r.body != "" {
-		if i := r.headerIndex("Content-Type"); i >= 0 {
-			contentType = r.headers[i].Value
-		} else {
-			r.headers = append(r.headers, step.Pair{Name: "Content-Type", Value: contentType})
-		}
-		r.encoded, err = encodeBody(r.body, contentType)
+	if body != "" {
+		err = r.setBody(body, contentType)
 	}
 	r.ownKey = r.headerIndex(keyHeader) >= 0
 	r.mentionsCredentials = secret.Mentions(r.address) || secret.Mentions(r.body) || slices.ContainsFunc(r.headers, mentionsCredentials)
 	return &r, err
+}
+
+// setBody gives it the content type too, unless a header names one.
+func (r *request) setBody(body, contentType string) (err error) {
+	if i := r.headerIndex("Content-Type"); i >= 0 {
+		contentType = r.headers[i].Value
+	} else {
+		r.headers = append(r.headers, step.Pair{Name: "Content-Type", Value: contentType})
+	}
+	r.body = body
+	r.encoded, err = encodeBody(body, contentType)
+	return err
 }
 
 func (r *request) setAddress(text string, parameters []step.Pair) (err error) {

@@ -133,7 +133,7 @@ func (r *request) moveTo(address *url.URL) {
 
 // sameHost allows the step up from http to https, but not down, and no other port.
 func sameHost(from, to *url.URL) bool {
-	return strings.EqualFold(from.Host, to.Host) && (from.Scheme == to.Scheme || to.Scheme == "https")
+	return outbound.Origin(from) == outbound.Origin(to) || strings.EqualFold(from.Host, to.Host) && to.Scheme == "https"
 }
 
 func networkFailure(err error) step.Result {
