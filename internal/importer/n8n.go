@@ -72,19 +72,16 @@ func (t *translation) translate() {
 	}
 	triggerIDs := names{}
 	for _, v := range starts {
-		if !isSchedule(v.node) {
-			continue
-		}
-		if !strings.HasPrefix(v.Name, "Schedule Trigger") {
+		if isSchedule(v.node) && !strings.HasPrefix(v.Name, "Schedule Trigger") {
 			doc.Name = cmp.Or(doc.Name, title(v.Name))
 		}
-		for _, trigger := range t.triggers(v.node) {
-			trigger.ID = triggerIDs.claim(identifier(v.Name, "schedule"), "_")
+		for _, trigger := range t.triggersOf(v.node) {
+			trigger.ID = triggerIDs.claim(identifier(v.Name, trigger.Kind().Name), "_")
 			trigger.Next = entries(v.output(0))
 			if trigger.Next == nil && doc.Steps != nil {
 				trigger.Next = []string{flow.ResolveSuccess}
 			}
-			doc.Triggers = append(doc.Triggers, flow.Trigger{Schedule: trigger})
+			doc.Triggers = append(doc.Triggers, trigger)
 		}
 	}
 	if len(doc.Triggers) == 0 {
@@ -111,10 +108,12 @@ func (t *translation) noteLeftOut() {
 		switch v := t.vertices[n.Name]; {
 		case v.node != n:
 			t.noteOn(n, "Left out: another node has the same name.")
-		case isTrigger(n) && !isSchedule(n):
-			t.noteOn(n, "Left out: flows start on a schedule, with Run now or through the API, not by %s.", n.kind())
+		case n.kind() == "webhook" && !isExactWebhook(n):
+			t.noteOn(n, "Left out: %s.", webhookDifference(n))
+		case isTrigger(n) && !becomesTrigger(n):
+			t.noteOn(n, "Left out: Belfry has no trigger like %s. Run now and the API can start any flow.", n.kind())
 		case !v.reached:
-			t.noteOn(n, "Left out (%s): it is not on a path from the schedule.", n.kind())
+			t.noteOn(n, "Left out (%s): it is not on a path from a trigger that was imported.", n.kind())
 		}
 	}
 	if t.Settings.text("errorWorkflow", "") != "" {

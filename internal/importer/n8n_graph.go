@@ -45,6 +45,8 @@ func isSchedule(n *node) bool {
 	return n.kind() == "scheduleTrigger" || n.kind() == "cron" || n.kind() == "interval"
 }
 
+func becomesTrigger(n *node) bool { return isSchedule(n) || isExactWebhook(n) }
+
 func isTrigger(n *node) bool {
 	return isSchedule(n) || strings.HasSuffix(n.Type, "Trigger") || n.kind() == "webhook" || n.kind() == "start"
 }
@@ -76,23 +78,23 @@ func (t *translation) connect() {
 	}
 }
 
-// starts returns the schedules or, in a workflow without one, the first other place to begin.
+// starts returns the nodes that become triggers or, in a workflow without one, the first other place to begin.
 func (t *translation) starts() []*vertex {
-	var schedules []*vertex
+	var triggers []*vertex
 	var other *vertex
 	for _, n := range t.Nodes {
 		switch v := t.vertices[n.Name]; {
 		case v.node != n:
-		case isSchedule(n):
-			schedules = append(schedules, v)
+		case becomesTrigger(n):
+			triggers = append(triggers, v)
 		case other == nil || isTrigger(n) && !isTrigger(other.node):
 			other = v
 		}
 	}
-	if schedules == nil {
+	if triggers == nil {
 		return []*vertex{other}
 	}
-	return schedules
+	return triggers
 }
 
 // walk returns what the starts lead to, each vertex after all its inputs. A flow has no cycles, so

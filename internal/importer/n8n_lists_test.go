@@ -2,6 +2,7 @@ package importer
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -54,6 +55,10 @@ type pagedShop struct {
 func newPagedShop(t *testing.T) *pagedShop {
 	shop := &pagedShop{}
 	shop.Server = httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+		var sent struct{ Skip *int }
+		if json.NewDecoder(request.Body).Decode(&sent) == nil && sent.Skip != nil {
+			request.URL.RawQuery = fmt.Sprintf("skip=%d&in=body", *sent.Skip)
+		}
 		shop.mu.Lock()
 		shop.asked = append(shop.asked, request.URL.RequestURI()[1:])
 		shop.mu.Unlock()
@@ -122,6 +127,22 @@ func TestPagesAndItemsAreAskedForAsN8NDid(t *testing.T) {
 		}
 		if last := doc.Steps[len(doc.Steps)-1]; last.Parallel < 2 || last.OnError != nil {
 			t.Errorf("got %+v", last)
+		}
+	}
+}
+
+func TestPagesAreAskedForInTheBodyAsN8NDid(t *testing.T) {
+	for value, want := range map[string]string{
+		"$pageCount * 2":        "wrapped?skip=0&in=body wrapped?skip=2&in=body wrapped?skip=4&in=body",
+		"$response.body.cursor": "wrapped wrapped?skip=2&in=body wrapped?skip=4&in=body",
+	} {
+		shop := newPagedShop(t)
+		pagination := `"parameters": {"parameters": [{"type": "body", "name": "skip", "value": "={{ ` + value + ` }}"}]},
+			"paginationCompleteWhen": "other", "completeExpression": "={{ !$response.body.more }}"`
+		const posts = `"method": "POST", "sendBody": true, "bodyParameters": {"parameters": [{"name": "status", "value": "open"}]}, "url"`
+		node := strings.Replace(pagedNode(shop.URL+"/wrapped", pagination), `"url"`, posts, 1)
+		if got := shop.run(t, chain(t, node).Flows[0].Document()); got != want {
+			t.Errorf("%s\n got %s\nwant %s", value, got, want)
 		}
 	}
 }

@@ -1,8 +1,10 @@
 package importer
 
 import (
+	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
 	"strconv"
 	"strings"
@@ -44,7 +46,7 @@ func (s *scope) paginate(step *flow.Step) {
 	if err == nil && mode == "responseContainsNextURL" {
 		paging.URL, err = nextURL(p.text("nextURL", ""), last)
 	} else if err == nil {
-		paging.Query, err = s.pageParameters(request, p.list("parameters.parameters"), last)
+		err = s.pageParameters(request, paging, p.list("parameters.parameters"), last)
 	}
 	if err != nil {
 		s.fail("it follows pages %w", err)
@@ -151,33 +153,21 @@ func nextURL(parameter, last string) (string, error) {
 	return unless(last, value), nil
 }
 
-// pageParameters also gives the request those that n8n sent for the first page, when $pageCount was 0.
-func (s *scope) pageParameters(request *httpstep.HTTP, list []params, last string) (map[string]string, error) {
-	next := map[string]string{}
-	first := map[string]any{}
-	for _, parameter := range list {
-		name := parameter.choice("name", "")
-		js := soleJavaScript(parameter.text("value", ""))
-		value, isPath := pageValue(js)
-		counter := pageCounter.FindStringSubmatch(js)
-		switch {
-		case parameter.choice("type", "qs") != "qs" || name == "" || strings.HasPrefix(name, "="):
-			return nil, errors.New("by a parameter that is not a fixed one of the query")
-		case isPath:
-			next[name] = unless(last, value)
-		case counter != nil:
-			// The pattern leaves only digits, or nothing for 0.
-			offset, _ := strconv.Atoi(counter[2])
-			first[name] = strconv.Itoa(offset)
-			next[name] = unless(last, strings.Replace(js, "$pageCount", "$.page.number", 1))
-		case !strings.Contains(js, "$response") && !strings.Contains(js, "$pageCount"):
-			first[name] = s.template(parameter.text("value", ""))
-		default:
-			return nil, errors.New("by a parameter with no exact equivalent")
-		}
+// pageParameters sets those of the query or of the JSON body. The request gets what n8n sent for the first page, when $pageCount was 0.
+func (s *scope) pageParameters(request *httpstep.HTTP, paging *httpstep.Paginate, list []params, last string) error {
+	body, hasBody := request.JSON.(map[string]any)
+	place := "qs"
+	if hasBody && len(list) > 0 && list[0].choice("type", "qs") == "body" {
+		place = "body"
 	}
-	if len(next) == 0 {
-		return nil, errors.New("by no parameter that changes")
+	first, next, err := s.pageValues(list, place, last)
+	if err != nil {
+		return err
+	}
+	if place == "body" {
+		maps.Copy(body, first)
+		paging.JSON = next
+		return nil
 	}
 	for name, value := range request.Query {
 		if first[name] == nil {
@@ -185,5 +175,37 @@ func (s *scope) pageParameters(request *httpstep.HTTP, list []params, last strin
 		}
 	}
 	request.Query = texts(first)
-	return next, nil
+	paging.Query = texts(next)
+	return nil
+}
+
+// pageValues returns the parameters of the first page, and those that change for the next. All must be in one place.
+func (s *scope) pageValues(list []params, place, last string) (first, next map[string]any, err error) {
+	first = map[string]any{}
+	next = map[string]any{}
+	for _, parameter := range list {
+		name := parameter.choice("name", "")
+		js := soleJavaScript(parameter.text("value", ""))
+		value, isPath := pageValue(js)
+		counter := pageCounter.FindStringSubmatch(js)
+		switch {
+		case parameter.choice("type", "qs") != place || name == "" || strings.HasPrefix(name, "="):
+			return nil, nil, errors.New("by parameters that are not all fixed ones of the query, or of a JSON body")
+		case isPath:
+			next[name] = unless(last, value)
+		case counter != nil:
+			// The pattern leaves only digits, or nothing for 0.
+			offset, _ := strconv.Atoi(counter[2])
+			first[name] = json.Number(strconv.Itoa(offset))
+			next[name] = unless(last, strings.Replace(js, "$pageCount", "$.page.number", 1))
+		case !strings.Contains(js, "$response") && !strings.Contains(js, "$pageCount"):
+			first[name] = s.template(parameter.text("value", ""))
+		default:
+			return nil, nil, errors.New("by a parameter with no exact equivalent")
+		}
+	}
+	if len(next) == 0 {
+		return nil, nil, errors.New("by no parameter that changes")
+	}
+	return first, next, nil
 }

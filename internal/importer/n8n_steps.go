@@ -24,6 +24,7 @@ var converters = map[string]func(*scope, *flow.Step){
 	"set":            (*scope).set,
 	"wait":           (*scope).wait,
 	"executeCommand": (*scope).command,
+	"ssh":            (*scope).remoteCommand,
 	"postgres":       (*scope).query,
 	"mySql":          (*scope).query,
 }
@@ -31,6 +32,9 @@ var converters = map[string]func(*scope, *flow.Step){
 // convert gives v its step: the equivalent one, or a placeholder that says why there is none.
 func (t *translation) convert(v *vertex) {
 	switch {
+	case v.kind() == "webhook":
+		v.item = webhookItem
+		return
 	case isTrigger(v.node):
 		// A Schedule Trigger's item has the same fields as $.planned.
 		v.item = itemAt("$.planned")
@@ -104,6 +108,10 @@ func (s *scope) command(step *flow.Step) {
 		}
 		return itemAt(output)(field)
 	}
+}
+
+func (s *scope) remoteCommand(*flow.Step) {
+	s.fail("a command step can run on another host, but it fails on an exit code other than 0, where n8n's SSH node went on")
 }
 
 func (s *scope) wait(step *flow.Step) {

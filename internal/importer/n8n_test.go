@@ -126,6 +126,7 @@ func TestStepsThatMapExactly(t *testing.T) {
 func TestAnythingElseIsAPlaceholderThatSaysWhy(t *testing.T) {
 	for _, c := range [][3]string{
 		{"code", `{}`, "no step like code"},
+		{"ssh", `{"command": "uptime"}`, "exit code"},
 		{"wait", `{"resume": "webhook"}`, "waits for a webhook"},
 		{"executeCommand", `{"command": "=rm {{ $json.Year }}"}`, "env or stdin"},
 		{"httpRequest", `{"options": {"allowUnauthorizedCerts": true}}`, "certificates"},
