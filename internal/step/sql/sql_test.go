@@ -294,3 +294,21 @@ func TestTestNamesAServerOfAnotherKindOrWithoutTLS(t *testing.T) {
 		t.Errorf("got %q", got)
 	}
 }
+
+func TestParallelItemsShareTheConnectionsAndAResumeRepeatsOnlyThoseThatFailed(t *testing.T) {
+	eachServer(t, func(r *rig) {
+		r.connections.Put("db", r.kind, connection.Values{"url": r.url, "max_connections": "3"})
+		r.query("create table items (id int primary key)")
+		r.query("insert into items values (7), (21)")
+		insert := sqlStep("insert into items values ("+r.pick("$1", "?")+")", `params: ["{{ $.item }}"]`, `for_each: "1..40", parallel: 10, on_item_error: fail_at_end`)
+		end := r.run(insert)
+		if end.Status != runner.Failed || !strings.Contains(end.Reason, "item 7 of 40") || !strings.Contains(end.Reason, "2 of 40 items failed") {
+			r.Fatalf("the run ended %s: %s", end.Status, end.Reason)
+		}
+		r.query("delete from items where id in (7, 21)")
+		if end = r.runJob(r.Context(), insert, runner.Job{Entry: runner.Resumed, Records: end.records}); end.Status != runner.Succeeded {
+			r.Errorf("the resumed run ended %s: %s", end.Status, end.Reason)
+		}
+		r.expectRows("select count(*) as n from items", `[{"n":40}]`)
+	})
+}
