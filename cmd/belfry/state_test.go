@@ -10,6 +10,8 @@ func TestVariablesAndStateFromTheCommandLine(t *testing.T) {
 	u.runs("apply", "--publish", folderOf(t, "count.yaml", `{name: Count, steps: [{id: a, remember: {n: "{{ ($.state.n ?? 0) + $.vars.STEP }}"}}]}`))
 	u.runs("var", "list").says("STEP", "count", `"12345"`)
 	u.runs("var", "get", "COMMIT").says("12e4")
+	u.runs("var", "set", "COMMIT", "123e4567")
+	u.runs("var", "list").says(`123e4567`)
 	u.runs("var", "delete", "ZIP")
 	u.fails("var", "get", "ZIP").says(`no variable "ZIP"`)
 

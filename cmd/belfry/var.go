@@ -47,7 +47,7 @@ type varDeleteCommand struct{ namedVariable }
 
 // A typedValue is a value on the command line.
 type typedValue struct {
-	Value string `arg:"" help:"Text, or JSON such as 5 or [1,2]. With -, it is read from standard input."`
+	Value string `arg:"" help:"Text, or JSON such as 5 or [1,2]. With -, it is read from standard input. Put -- before a negative number."`
 	Text  bool   `help:"Take the value as text even if it reads as JSON."`
 }
 

@@ -119,9 +119,10 @@ func (b *book) succeed(f *subject, run *store.Run) {
 // Whoever starts or resumes a run for an earlier time expects that.
 func (b *book) observeState(f *subject, run *store.Run) {
 	switch {
-	case !run.StateRefused && run.Remembered != nil && !looksBack(run):
+	case looksBack(run):
+	case !run.StateRefused:
 		b.close(f, run.ID, f.find(flow.WhenStateLost, ""))
-	case run.StateRefused && !looksBack(run) && run.ResumedBy == "":
+	case run.ResumedBy == "":
 		b.count(f, flow.WhenStateLost, "", run)
 	}
 }

@@ -4,7 +4,6 @@ import (
 	"testing"
 	"time"
 
-	"belfry/internal/flowstate"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
@@ -15,7 +14,6 @@ func TestRefusedStateIsToldUnlessSomeoneAskedForAnOldRun(t *testing.T) {
 		remember := func(refused bool, adjust func(*store.Run)) {
 			w.now = w.now.Add(time.Hour)
 			run := w.run(f, ok)
-			run.Remembered = &flowstate.Write{}
 			run.StateRefused = refused
 			adjust(run)
 			w.observe(run)
@@ -31,7 +29,6 @@ func TestRefusedStateIsToldUnlessSomeoneAskedForAnOldRun(t *testing.T) {
 		remember(true, planned)
 		remember(true, planned)
 		w.expect("ops: Sync could not keep its state")
-		w.hourly(f, ok)
 		remember(false, backfill)
 		w.expect()
 		w.expectTroubled(1)

@@ -66,7 +66,7 @@ func relief(incident *store.Incident, now ledger.Millis) string {
 	case flow.WhenQueuedOver:
 		return "No run is queued for that long any more, " + after
 	case flow.WhenStateLost:
-		return "It keeps its state again, " + after
+		return "A run has succeeded without losing any state, " + after
 	case flow.WhenInterrupted:
 		return "It has succeeded since it was interrupted."
 	case flow.WhenFailed:

@@ -37,7 +37,7 @@ func TestStateIsReplacedOnlyAsItWasSeen(t *testing.T) {
 	c := newCaller(t)
 	c.publish("f", `{name: F, steps: [{id: a, set: {length: "{{ len($.state.access_token) }}"}}, {id: b, remember: {n: "{{ $.state.n + 1 }}", length: "{{ $.steps.a.length }}"}}]}`)
 	empty := c.call("GET /flows/f/state", "").Want(http.StatusOK, "{}").Header.Get("ETag")
-	for _, body := range []string{`[1]`, `null`, `{"n": `, `{"": 1}`, `{"n": "` + strings.Repeat("x", 1<<20) + `"}`} {
+	for _, body := range []string{`[1]`, `null`, `{"n": `, `{"": 1}`, `{"n ": 1}`, `{"n\u0000": 1}`, `{"n": "` + strings.Repeat("x", 1<<20) + `"}`} {
 		c.call("PUT /flows/f/state", body).Want(http.StatusUnprocessableEntity)
 	}
 	seeded := c.with("If-Match", empty).call("PUT /flows/f/state", `{"n": 12345678901234567890, "access_token": "abc123def456", "price": 19.90}`).

@@ -2,6 +2,7 @@ package values
 
 import (
 	"bytes"
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -133,9 +134,8 @@ func (s *Service) changedValues(stored flowstate.State, change StateChange) (map
 		value, err := expression.FromExactJSON(change.Values[name])
 		encoded := expression.AppendJSON(nil, value)
 		old := stored.Entries[name]
+		err = cmp.Or(flowstate.CheckName(name), err)
 		switch {
-		case strings.TrimSpace(name) == "":
-			problems.Add(name, "give the value a name")
 		case err != nil:
 			problems.Add(name, "%v", err)
 		case bytes.Equal(encoded, old.Shown):

@@ -18,7 +18,7 @@ func FromText(typed string) json.RawMessage {
 	if err == nil {
 		encoded := expression.AppendJSON(nil, value)
 		isNumber := strings.ContainsAny(trimmed[:1], "-0123456789")
-		if !isNumber || string(encoded) == trimmed {
+		if !isNumber || string(encoded) == trimmed && !strings.ContainsAny(trimmed, "eE") {
 			return encoded
 		}
 	}

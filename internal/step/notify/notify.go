@@ -90,6 +90,9 @@ func (n *Notify) Check(check *step.Checker) {
 	if n.OnChange != "" && check.ForEach != "" {
 		check.Add(onChangePath, "each item would replace the one before; watch the whole list, in a step without for_each")
 	}
+	if switched := strings.ToLower(strings.TrimSpace(n.OnChange)); switched == "true" || switched == "false" {
+		check.Add(onChangePath, "%s never changes; name the value to watch, such as $.steps.look.body", switched)
+	}
 	if n.To != nil {
 		check.AddError("notify.to", n.checkRecipients(check.Env))
 	}

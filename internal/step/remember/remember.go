@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"belfry/internal/expression"
+	"belfry/internal/flowstate"
 	"belfry/internal/step"
 	"belfry/internal/stepform"
 )
@@ -43,6 +44,9 @@ func (r *Remember) Outputs() []string { return slices.Sorted(maps.Keys(*r)) }
 func (r *Remember) Check(check *step.Checker) {
 	if len(*r) == 0 {
 		check.Add("remember", "name a value to remember, such as cursor")
+	}
+	for _, name := range r.Outputs() {
+		check.AddError("remember", flowstate.CheckName(name))
 	}
 	if check.ForEach != "" {
 		check.Add("for_each", "each item would replace the one before; remember one list, made with map()")
