@@ -8,6 +8,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -74,6 +75,9 @@ func TestShellExamplesInTheDocsRun(t *testing.T) {
 				s.install("ssh", `shift; exec "$@"`)
 				s.addHost(host[1])
 			}
+			if strings.Contains(script, "/ping/SECRET") {
+				script = s.monitorDump(all, script)
+			}
 			shell := exec.CommandContext(t.Context(), s.realProgram("bash"), "-euxo", "pipefail", "-c", s.localize(script))
 			shell.Dir = s.home
 			shell.Env = []string{
@@ -102,6 +106,19 @@ func (s *stage) localize(script string) string {
 		script = databaseAddress.ReplaceAllLiteralString(script, "'"+storetest.PostgresURL(s.t)+"'")
 	}
 	return strings.ReplaceAll(script, "…", "what-the-reader-chooses")
+}
+
+// monitorDump publishes the manual's monitor, and has a script run a job of the stage's and report it there.
+func (s *stage) monitorDump(all []example, script string) string {
+	s.t.Helper()
+	shown := slices.IndexFunc(all, func(e example) bool { return e.page == "monitors.md" && e.language == "yaml" })
+	apptest.Publish(s.t, s.site.App, "dump", all[shown].text)
+	address, err := s.site.App.Addresses.Of(s.t.Context(), apptest.Admin, "dump", "dump")
+	s.must(err)
+	s.install("dump", "echo dumped")
+	// This script has its own -f, which curl refuses beside --fail-with-body.
+	s.install("curl", `exec `+s.realProgram("curl")+` -q --connect-to ::`+strings.TrimPrefix(s.site.URL, "http://")+` "$@"`)
+	return strings.NewReplacer("/ping/SECRET", address.Path, "/usr/local/bin/", "").Replace(script)
 }
 
 // furnish gives the stage what the manual's reader is taken to have: the files that it shows, a live flow, a draft and an account.
