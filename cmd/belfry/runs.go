@@ -11,6 +11,7 @@ import (
 
 	"belfry/internal/app/usecase"
 	"belfry/internal/format"
+	"belfry/internal/ledger"
 	"belfry/internal/zone"
 	"belfry/web/api"
 )
@@ -19,7 +20,7 @@ type runsCommand struct {
 	Only   string `arg:"" optional:"" name:"flow" help:"Only this flow's runs."`
 	Flow   string `hidden:"" help:"The same as the argument, named as in the API."`
 	Status string `placeholder:"STATUS" help:"Only queued, running, waiting, succeeded, failed, canceled, interrupted, skipped or missed."`
-	Source string `placeholder:"SOURCE" help:"Only schedule, catch_up, manual, backfill or trial."`
+	Source string `placeholder:"SOURCE" help:"Only schedule, catch_up, manual, backfill, trial, webhook, after or monitor."`
 	Limit  int    `short:"n" default:"20" help:"How many rows to print, newest first."`
 	TZ     string `name:"tz" default:"UTC" placeholder:"ZONE" help:"The zone to show times in (default: ${default})."`
 	JSON   bool   `help:"Print the rows as JSON."`
@@ -54,9 +55,17 @@ func (c runsCommand) Run(ctx context.Context, terminal *console) error {
 			started = row.StartedAt.In(location).Format("15:04:05.000")
 		}
 		fmt.Fprintf(table, "%d\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n", row.ID, status, row.Flow, row.Source,
-			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, took(row.StartedAt, row.FinishedAt), plain(withInputs(whyWords(row), row.InputsSummary)))
+			row.PlannedAt.In(location).Format("Mon "+time.DateTime), started, tookWords(row), plain(withInputs(whyWords(row), row.InputsSummary)))
 	}
 	return table.Flush()
+}
+
+// tookWords gives no duration to a monitor's job that pinged only as it ended.
+func tookWords(row api.ListedRun) string {
+	if row.Source == ledger.Monitor && row.StartedAt.Equal(row.FinishedAt.Time) {
+		return format.None
+	}
+	return took(row.StartedAt, row.FinishedAt)
 }
 
 func withInputs(why, inputs string) string {

@@ -34,6 +34,10 @@ func (t Trigger) checkMonitor(in *reader) {
 	if t.Jitter != "" {
 		in.problems.Add("jitter", "does not apply to a monitor; lengthen its grace by as much")
 	}
+	// Elsewhere 0 stands for the default, but here it reads as a demand that no job can meet.
+	if grace, err := ParseDuration(t.Grace); err == nil && grace == 0 && !blank(t.Grace) {
+		in.problems.Add("grace", "leaves no time for a ping; give a length of time such as 30s or 10m")
+	}
 	for i, rule := range t.Rules {
 		if !rule.Disabled && fold(squeeze(rule.Measure)) == "started" {
 			in.problems.Add(fmt.Sprintf("rules[%d].measure", i), "a monitor counts from its planned times, as Belfry does not start its job")

@@ -38,7 +38,7 @@ type RunPage struct {
 // A RunFilter narrows the ledger.
 type RunFilter struct {
 	Flow   string `query:"flow" doc:"A flow's slug."`
-	Source string `query:"source" doc:"schedule, catch_up, manual, backfill or trial."`
+	Source string `query:"source" doc:"schedule, catch_up, manual, backfill, trial, webhook, after or monitor."`
 	From   string `query:"from" doc:"The earliest planned time."`
 	To     string `query:"to" doc:"The end of the range, which is left out."`
 }
