@@ -6,6 +6,8 @@ import (
 	"testing"
 
 	"belfry/internal/apptest"
+	"belfry/internal/format"
+	"belfry/internal/ping"
 )
 
 // runAsCron runs the command of a user crontab's line as cron does, and returns what cron would mail.
@@ -21,10 +23,15 @@ func runAsCron(t *testing.T, line string, env ...string) (mail string, code int)
 	return string(output), shell.ProcessState.ExitCode()
 }
 
-func TestPingedLinesBehaveAsTheOldOnesAndReport(t *testing.T) {
+func needCurl(t *testing.T) {
+	t.Helper()
 	if _, err := exec.LookPath("curl"); err != nil {
 		t.Skip("this needs curl")
 	}
+}
+
+func TestPingedLinesBehaveAsTheOldOnesAndReport(t *testing.T) {
+	needCurl(t)
 	u := connect(t)
 	jobs := []string{
 		"0 1 * * * true",
@@ -70,6 +77,45 @@ func TestPingedLinesBehaveAsTheOldOnesAndReport(t *testing.T) {
 	unanswered := strings.Replace(lines[1], "/ping/", "/ping/x", 1)
 	if mail, code := runAsCron(t, unanswered); mail != "out\nerr\n" || code != 3 {
 		t.Errorf("without its monitor, the job gave %q and %d", mail, code)
+	}
+}
+
+func TestALineThatTheShellCannotReadReportsItsFailure(t *testing.T) {
+	needCurl(t)
+	u := connect(t)
+	for i, command := range []string{"echo dump-$(date +%F)", `echo "50% off"`, "echo a ) ; echo b", "echo one &&"} {
+		u.stdin = "0 1 * * * " + command
+		printed := u.runs("import", "-", "--tz", "UTC", "--no-system", "--monitor")
+		_, wantCode := runAsCron(t, u.stdin)
+		mail, code := runAsCron(t, printed.out)
+		run := apptest.Await(t, u.site.App, int64(i+1))
+		if code == 0 || *run.ExitCode() != code || wantCode == 0 || mail == "" || run.JobLog() != strings.TrimSpace(mail) {
+			t.Errorf("%s gave %q and %d, and reported %q and %d", command, mail, code, run.JobLog(), *run.ExitCode())
+		}
+	}
+}
+
+func TestALineThatPingsGetsNoSecondMonitor(t *testing.T) {
+	const url = "https://belfry.example.com/ping/123e4567-e89b-12d3-a456-426614174000"
+	u := connect(t)
+	var pinging string
+	for _, command := range []string{"dump; " + ping.AfterCommand(url), ping.CronCommand(url, "dump"), "dump && wget -q " + url} {
+		pinging += "@daily " + command + "\n"
+	}
+	u.stdin = pinging + "@daily check https://example.com/ping/status\n"
+	printed := u.runs("import", "-", "--tz", "UTC", "--no-system", "--monitor").says("Created 1 monitor.", "pings a monitor already")
+	if !strings.HasPrefix(printed.out, pinging) {
+		t.Errorf("the crontab is\n%s", printed.out)
+	}
+}
+
+func TestRunsGivesNoDurationToAJobThatOnlyPingedItsEnd(t *testing.T) {
+	u := connect(t)
+	apptest.Publish(t, u.site.App, "dump", "name: Dump\ntriggers: [{id: m, monitor: true, rules: [{kind: hours}]}]")
+	url := strings.TrimSpace(u.runs("address", "dump", "m").out)
+	u.site.Stranger().Get(url).Want(200)
+	if listed := u.runs("runs", "--source", "monitor").says("succeeded", format.None); strings.Contains(listed.out, " ms") {
+		t.Errorf("the list is\n%s", listed.out)
 	}
 }
 

@@ -52,8 +52,8 @@ func (t *crontab) addMonitor(where string, l line, command, user string, doc flo
 	searched, hasPath := t.env["PATH"]
 	pinged := pingedLine{number: l.number, command: command, ownPath: hasPath && !slices.Contains(strings.Split(searched, ":"), "/usr/bin")}
 	switch {
-	case strings.Contains(command, ping.CronMark):
-		return "it pings a monitor already"
+	case ping.HasAddress(command):
+		return "it pings a monitor already; if it is to have a new one, take that ping out first"
 	case strings.Contains(l.times, "~"):
 		return "cron chooses its time at random, so there is none to expect; give it a fixed one"
 	case !slices.Contains(posixShells, path.Base(cmp.Or(t.shell, "sh"))):

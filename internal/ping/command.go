@@ -2,14 +2,15 @@ package ping
 
 import (
 	"fmt"
+	"regexp"
 	"strings"
 )
 
-// CronMark is in every line of CronCommand's.
-const CronMark = "belfry_url="
-
 // retries go on for half a minute. By itself, --retry gives up on a server that is restarting.
 const retries = "-m 10 --retry 5 --retry-connrefused"
+
+// plainCommand matches words that hold none of the shell's syntax.
+var plainCommand = regexp.MustCompile(`^[-\w/.,:=@+~ ]+$`)
 
 // AfterCommand is a line of shell that reports the exit code of the command before it.
 func AfterCommand(url string) string {
@@ -19,12 +20,12 @@ func AfterCommand(url string) string {
 // CronCommand wraps the command of a crontab line in pings. It is given and returned as cron reads it, with each % escaped.
 // The output and the exit code stay the command's, whether or not Belfry answers, so cron mails what it always did.
 func CronCommand(url, command string) string {
-	// A comment or a last backslash would swallow the closing bracket.
-	if strings.Contains(command, "#") || strings.HasSuffix(command, `\`) {
+	// A comment would swallow the closing bracket, and a syntax error would keep the shell from sending any ping.
+	if !plainCommand.MatchString(command) {
 		command = "eval " + quote(command)
 	}
 	return strings.Join([]string{
-		CronMark + strings.ReplaceAll(quote(url), "%", `\%`),
+		"belfry_url=" + strings.ReplaceAll(quote(url), "%", `\%`),
 		`belfry_rid=$({ cat /proc/sys/kernel/random/uuid || uuidgen; } 2>/dev/null)`,
 		// The job must not wait long for a Belfry that is down. Its end counts without a start.
 		`curl -fs -m 5 -o /dev/null "$belfry_url/start?rid=$belfry_rid"`,

@@ -127,6 +127,17 @@ func TestALogIsMaskedAsACommandsIs(t *testing.T) {
 	s.admin.Get("/api/v1/runs/2").Want(200, "cut here").Lacks("correct")
 }
 
+func TestALogShowsNoMonitorsAddress(t *testing.T) {
+	s := newScene(t)
+	apptest.Publish(t, s.App, "other", backup)
+	other := s.addressOf("other")
+	s.post("", "url='"+other+"';\n"+other+"/start\n"+other[:len(other)-3]+"\n/ping/status").Want(200)
+	hidden := s.URL + "/ping/[address]"
+	if log := s.run(1).JobLog(); log != "url='"+hidden+"';\n"+hidden+"/start\n"+hidden+"\n/ping/status" {
+		t.Errorf("the log is %q", log)
+	}
+}
+
 func TestASlugMayFollowTheSecret(t *testing.T) {
 	s := newScene(t)
 	s.post("/other", "").Want(404)
@@ -205,6 +216,12 @@ func TestSettingsThatStartRunsAreRefusedOnAMonitor(t *testing.T) {
 	s := newScene(t)
 	apptest.Save(t, s.App, "backup", strings.Replace(backup, "monitor: true", "monitor: true, overlap: allow, jitter: 1m", 1))
 	s.sendJSON("POST", "/flows/backup/publish", "{}").Want(422, "triggers[0].overlap", "lengthen its grace")
+}
+
+func TestAMonitorNeedsSomeGrace(t *testing.T) {
+	s := newScene(t)
+	apptest.Save(t, s.App, "backup", strings.Replace(backup, "monitor: true", "monitor: true, grace: 0s", 1))
+	s.sendJSON("POST", "/flows/backup/publish", "{}").Want(422, "triggers[0].grace", "no time for a ping")
 }
 
 func TestAlertsTellOfSilenceAndFailureAndOfRecovery(t *testing.T) {

@@ -31,7 +31,7 @@ func (s *Service) Ping(ctx context.Context, flowID int64, monitor string, p ping
 // logOf masks a ping's body as a command's log is. Colours go first, as they may lie within a secret.
 func (s *Service) logOf(p ping.Ping) string {
 	mask := s.vault.Strays()
-	log := mask.Hide(format.WithoutTerminalCodes(p.Body))
+	log := mask.Hide(ping.HideAddresses(format.WithoutTerminalCodes(p.Body)))
 	if !p.Cut {
 		return log
 	}
