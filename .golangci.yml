@@ -54,6 +54,7 @@ linters:
             - "**/internal/alert/**"
             - "**/internal/backup/**"
             - "**/internal/upkeep/**"
+            - "**/internal/removal/**"
             - "**/internal/vault/**"
             - "**/internal/starter/**"
             - "**/internal/triggerform/**"

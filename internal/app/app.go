@@ -25,9 +25,11 @@ import (
 	"belfry/internal/app/webhooks"
 	"belfry/internal/calendar"
 	"belfry/internal/capacity"
+	"belfry/internal/connection"
 	"belfry/internal/engine"
 	"belfry/internal/ledger"
 	"belfry/internal/outbound"
+	"belfry/internal/removal"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 	"belfry/internal/trigger/kinds"
@@ -103,6 +105,8 @@ type App struct {
 	vault  *vault.Vault
 	alerts *alert.Service
 	keeper *upkeep.Keeper
+	// removals is the jobs on other hosts that are yet to be ended.
+	removals *removal.Service
 
 	stop    context.CancelFunc
 	running sync.WaitGroup
@@ -126,13 +130,17 @@ func Open(ctx context.Context, config Config) (*App, error) {
 	a.keeper = &upkeep.Keeper{Store: a.store, Log: a.log, Tell: a.alerts.TellOfDisk}
 	a.spool = capacity.NewSpool(filepath.Join(config.DataDir, "spool"))
 	a.spool.DiskIsShort = func() bool { return upkeep.DiskIsShort(config.DataDir) }
+	a.removals = removal.New(a.store, func(ctx context.Context, name string) (*connection.Use, error) {
+		// Whoever wrote the job, it was allowed to start.
+		return a.vault.UseConnectionIf(ctx, name, func(*store.Connection) error { return nil })
+	}, a.log)
 	a.runner = runner.New(runner.Config{
 		Now: a.store.Now, Guard: config.Guard, NoCommands: config.NoCommands, Sockets: config.connections(),
 		Memory: config.MaxMemory / 2, Spool: a.spool, Connections: a.vault.UseConnection, BaseURL: config.BaseURL,
 		Calendars: func(ctx context.Context) func(string) (*calendar.Calendar, bool) {
 			return a.engine.Calendars(a.store.Read(ctx))
 		},
-		Variables: a.readVariables, State: a.readState,
+		Variables: a.readVariables, State: a.readState, RemoveLater: a.removals.Add,
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
@@ -179,11 +187,19 @@ func (a *App) background() []func(context.Context) {
 		a.engine.Run,
 		a.alerts.Run,
 		a.keeper.Run,
+		a.removeJobs,
 		a.Settings.KeepHeartbeat,
 		a.Settings.FollowStepSettings,
 		a.Accounts.TrimAuditLog,
 		a.Webhooks.KeepRefusals,
 		func(ctx context.Context) { upkeep.Run(ctx, a.store, a.log) },
+	}
+}
+
+// removeJobs is left to the servers that run steps, as only those need a way to the hosts.
+func (a *App) removeJobs(ctx context.Context) {
+	if a.config.Role != RoleWeb {
+		a.removals.Run(ctx)
 	}
 }
 

@@ -87,11 +87,19 @@ func (c *Change) closeCanceled(runs []*store.Run) (ended []*store.Run, err error
 			closed = append(closed, encodeRecord(row.RunID, record))
 		}
 	}
+	var stopping []*store.Run
 	for _, run := range runs {
-		if !detached[run.ID] {
-			finish(run, ledger.Canceled, run.Cancel, c.now)
-			ended = append(ended, run)
+		if detached[run.ID] {
+			// No step will begin, so it waits neither for a slot nor for its turn among suspects.
+			run.Queue = ""
+			stopping = append(stopping, run)
+			continue
 		}
+		finish(run, ledger.Canceled, run.Cancel, c.now)
+		ended = append(ended, run)
+	}
+	if err := c.tx.SaveQueues(stopping); err != nil {
+		return nil, err
 	}
 	closed = slices.DeleteFunc(closed, func(row *store.StepRecord) bool { return detached[row.RunID] })
 	return ended, c.tx.SaveStepRecords(closed)

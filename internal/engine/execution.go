@@ -29,6 +29,8 @@ type execution struct {
 	// unreadInput is the size of an input that is left unread for the same reason, or 0.
 	unreadInput int
 	entry       runner.Entry
+	// detached is set by recovery if some of its work is going on elsewhere.
+	detached bool
 	// fault says why the stored run cannot go on.
 	fault error
 	// awaited says that a person or a queue is waiting for the result, so it is stored without delay.
@@ -83,8 +85,9 @@ func (x *execution) job(stop <-chan struct{}) runner.Job {
 		// The planned time tells apart runs that got one ID before and after a restore.
 		Key:     x.engine.installation + "/" + strconv.FormatInt(run.ID, 10) + "/" + strconv.FormatInt(int64(run.PlannedAt), 10),
 		Version: run.VersionID, Records: x.records, Entry: x.entry, Stop: stop,
-		Name: runner.Name{RunID: run.ID, Slug: x.version.slug},
-		Flow: run.FlowID, Seat: x, Unread: x.unreadRecords(), UnreadInput: x.largeInput(),
+		Name:     runner.Name{RunID: run.ID, Slug: x.version.slug},
+		SetAside: pendingSetAside(run),
+		Flow:     run.FlowID, Seat: x, Unread: x.unreadRecords(), UnreadInput: x.largeInput(),
 		Fire: runner.Fire{
 			Trigger: run.TriggerName, Source: string(run.Source), Input: run.Input, Inputs: run.Inputs, Request: run.Request,
 			ScheduledAt: run.ScheduledAt.Time(), Previous: run.PreviousAt.Time(), LastSuccess: run.LastSuccessAt.Time(),
@@ -119,6 +122,9 @@ func (x *execution) conclude(result runner.Result, now ledger.Millis) {
 	}
 	if result.Status != runner.Waiting {
 		finish(run, ledger.Status(result.Status), result.Reason, now)
+		if !result.EndedAt.IsZero() {
+			run.FinishedAt = min(now, max(ledger.At(result.EndedAt), run.StartedAt))
+		}
 		run.Remembered = result.Remembered
 		return
 	}

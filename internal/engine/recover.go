@@ -166,7 +166,8 @@ func (c *Change) recoverRuns(orphans []*store.Run, left leftovers, others int) e
 			return err
 		}
 		changed := x.recover(left[x.run.Owner], c.now)
-		onlyWatching := wasQueued || slices.ContainsFunc(x.records, func(record runner.Record) bool { return record.Detached() })
+		x.detached = slices.ContainsFunc(x.records, func(record runner.Record) bool { return record.Detached() })
+		onlyWatching := wasQueued || x.detached
 		x.records = nil
 		x.run.Input = ""
 		switch {

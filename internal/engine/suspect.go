@@ -17,6 +17,7 @@ const (
 
 	suspectsQueue = "suspects"
 	forTurnAlone  = "its turn among the runs that were in flight at repeated crashes"
+	setAside      = "Set aside: the server crashed %s while this run was in flight, and it may be the cause. Resume it to try again"
 )
 
 func isSuspect(run *store.Run) bool { return run.Queue == suspectsQueue }
@@ -31,14 +32,25 @@ func countCrash(inFlight []*execution, others int, now ledger.Millis) {
 			continue
 		}
 		run.Crashes++
+		guilty := isSuspect(run) && alone || run.Crashes >= mostCrashes
 		switch {
-		case isSuspect(run) && alone, run.Crashes >= mostCrashes:
-			const reason = "Set aside: the server crashed %s while this run was in flight, and it may be the cause. Resume it to try again"
-			finish(run, ledger.Interrupted, fmt.Sprintf(reason, format.Plural(run.Crashes, "time")), now)
+		case guilty && x.detached:
+			// It keeps its lock and its turn for as long as its work goes on elsewhere.
+			run.Crashes = max(run.Crashes, mostCrashes)
+		case guilty:
+			finish(run, ledger.Interrupted, fmt.Sprintf(setAside, format.Plural(run.Crashes, "time")), now)
 		case run.Crashes >= suspectAfter:
 			run.Queue = suspectsQueue
 		}
 	}
+}
+
+// pendingSetAside is runner.Job's SetAside. Only a run with work elsewhere is unfinished after so many crashes.
+func pendingSetAside(run *store.Run) string {
+	if run.Crashes < mostCrashes {
+		return ""
+	}
+	return fmt.Sprintf(setAside, "several times")
 }
 
 // excuse is for a run that was only queued at a crash, or following work elsewhere. However often that happens

@@ -132,6 +132,9 @@ sweep() {
 	}
 }
 
+# ending prints when a job ended and what time it is, so that the host's clock need not be right.
+ending() { date -r "$1"/end.* +%s.%N && date +%s.%N; }
+
 piece() { [ ! -s "$1" ] || dd if="$1" bs="$2" skip="$3" count=1 2>/dev/null; }
 
 dropped() { [ ! -e "$1.cut" ] || cat "$1.cut"; }

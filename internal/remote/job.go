@@ -8,6 +8,7 @@ import (
 	"path"
 	"strconv"
 	"strings"
+	"time"
 )
 
 const jobPrefix = "belfry-job-"
@@ -112,6 +113,29 @@ func (h *Host) await(ctx context.Context, job Job, command string, progress func
 		_, err = l.ask(ctx, "reap "+quote(job.Dir))
 	}
 	return end, err
+}
+
+// SinceEnd is how long ago a job ended, to within a second. It is 0 if the host cannot tell.
+func (h *Host) SinceEnd(ctx context.Context, job Job) (time.Duration, error) {
+	l, err := h.connect(ctx)
+	if err != nil {
+		return 0, err
+	}
+	replies, err := l.ask(ctx, "ending "+quote(job.Dir))
+	if err != nil {
+		return 0, err
+	}
+	var instants []time.Duration
+	for _, word := range strings.Fields(replies[0].String()) {
+		// Not every date knows %N.
+		if instant, err := time.ParseDuration(strings.TrimRight(word, ".%N") + "s"); err == nil {
+			instants = append(instants, instant)
+		}
+	}
+	if !replies[0].ok || len(instants) != 2 {
+		return 0, nil
+	}
+	return max(instants[1]-instants[0], 0), nil
 }
 
 // Remove removes a job's folder. If the job is still running, it tells it to stop and fails.

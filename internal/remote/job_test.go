@@ -104,6 +104,21 @@ func TestTheHostKeepsTheTimeoutAlone(t *testing.T) {
 	})
 }
 
+func TestTheHostSaysHowLongAgoAJobEnded(t *testing.T) {
+	eachShell(t, func(r *rig) {
+		job := r.stage(script(`:`))
+		since, err := r.host.SinceEnd(r.Context(), job)
+		r.must(err)
+		r.same(since, time.Duration(0))
+		_, err = r.host.Follow(r.Context(), job, nil)
+		r.must(err)
+		r.must(os.Chtimes(job.Dir+"/end.exit.0.-", time.Time{}, time.Now().Add(-3*time.Hour)))
+		since, err = r.host.SinceEnd(r.Context(), job)
+		r.must(err)
+		r.same(since.Round(time.Hour), 3*time.Hour)
+	})
+}
+
 func TestAJobRunsOnceWhoeverFollowsIt(t *testing.T) {
 	eachShell(t, func(r *rig) {
 		job := r.stage(script(`echo x >>ready; until [ -e go ]; do sleep 0.05; done; echo done; exit 7`))

@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -136,13 +137,12 @@ func (r *run) releaseHandle(t *task) {
 func (r *run) releaseAfterCrash() {
 	var last time.Time
 	for _, record := range r.job.Records {
-		if record.FinishedAt.After(last) {
-			last = record.FinishedAt
-		}
+		last = later(last, cmp.Or(record.HeardAt, record.FinishedAt))
 	}
 	for _, record := range r.job.Records {
 		i := r.program.index(record.Step)
-		if i < 0 || record.Handle == "" || record.FinishedAt.IsZero() || last.Sub(record.FinishedAt) > releaseWithin {
+		heard := cmp.Or(record.HeardAt, record.FinishedAt)
+		if i < 0 || record.Handle == "" || heard.IsZero() || last.Sub(heard) > releaseWithin {
 			continue
 		}
 		t := &r.tasks[i]

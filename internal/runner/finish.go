@@ -41,7 +41,7 @@ func (r *run) finish(t *task) {
 	}
 	r.limitOutputs(t)
 	r.remember(t)
-	t.record.FinishedAt = now
+	r.dateAttempt(t, now)
 	t.record.outputSize = t.result.Size
 	r.recordOutput(t)
 	r.recordStatus(t, now)

@@ -39,6 +39,8 @@ type Job struct {
 	Unbegun []int
 	// AfterCrash says that the run is being recovered from a server that died.
 	AfterCrash bool
+	// SetAside, if set, is why the run may begin nothing more. It is interrupted once its detached attempts are over.
+	SetAside string
 }
 
 // Fire is the occasion of a run: what $.trigger, $.fire and $.planned are made from.
@@ -98,6 +100,8 @@ type Result struct {
 	// Reason is one line for the runs list, such as "Upload: 503 after 3 attempts".
 	Reason string
 	WakeAt time.Time
+	// EndedAt is set if the run may have ended before now, with work that no server was following.
+	EndedAt time.Time
 	// Remembered is what a run that has succeeded leaves for its flow's state, or nil.
 	Remembered *flowstate.Write
 }

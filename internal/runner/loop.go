@@ -1,6 +1,7 @@
 package runner
 
 import (
+	"cmp"
 	"fmt"
 	"iter"
 	"slices"
@@ -208,7 +209,7 @@ func (r *run) closeLoop(t *task, status Status, outcome []string, message string
 	}
 	record.Status = status
 	record.Next = outcome
-	record.FinishedAt = r.config.Now()
+	r.dateEnd(record, later(cmp.Or(r.lateEnd(status), r.config.Now()), record.StartedAt))
 	record.Error = message
 	r.journal.Note(*record)
 }

@@ -27,6 +27,8 @@ type Record struct {
 
 	StartedAt  time.Time `json:"started_at"`
 	FinishedAt time.Time `json:"finished_at,omitzero"`
+	// HeardAt is set if a server learned only later that the attempt had finished.
+	HeardAt time.Time `json:"heard_at,omitzero"`
 	// WakeAt is when a wait ends or the next attempt is due.
 	WakeAt time.Time `json:"wake_at,omitzero"`
 	// QueuedFor is what the attempt last waited for, and QueuedMs how long it has waited in all.
@@ -72,6 +74,7 @@ func (r Record) AppendJSON(out []byte) []byte {
 	out = appendText(out, `,"status":`, string(r.Status))
 	out = appendTime(out, `,"started_at":"`, r.StartedAt)
 	out = appendTime(out, `,"finished_at":"`, r.FinishedAt)
+	out = appendTime(out, `,"heard_at":"`, r.HeardAt)
 	out = appendTime(out, `,"wake_at":"`, r.WakeAt)
 	if r.QueuedFor != "" {
 		out = appendText(out, `,"queued_for":`, r.QueuedFor)

@@ -199,16 +199,56 @@ func TestACancelReachesARemoteCommandThatNobodyWasFollowing(t *testing.T) {
 	r.expectRuns(1)
 }
 
-func TestACancelReachesARemoteCommandOnceItsHostIsBack(t *testing.T) {
-	r := newHostRig(t, ` [{id: a, command: {host: box, run: 'GATED'}}]`)
-	result := r.background(runner.Orderly)
-	r.awaitLog("begun")
-	r.host.Down()
-	r.cancel(errors.New("Canceled by Ada"))
-	r.expect(<-result, runner.Canceled, "Canceled by Ada")
-	r.same(strings.Contains(r.records()[0].Error, "box has not confirmed that the command ended"), true)
-	r.host.Up()
-	r.expectRuns(1)
+func TestACancelReachesARemoteCommandInARunThatIsLarge(t *testing.T) {
+	const large = 1 << 20
+	for name, enlarge := range map[string]func(*hostRig){
+		"by its records": func(r *hostRig) {
+			r.job.Unread = &runner.Unread{Bytes: large, Read: func(ctx context.Context) ([]runner.Record, error) { return r.records(), ctx.Err() }}
+		},
+		"by its input": func(r *hostRig) {
+			r.job.UnreadInput = &runner.UnreadInput{Bytes: large, Read: func(ctx context.Context) (string, string, error) { return "{}", "", ctx.Err() }}
+		},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newHostRig(t, ` [{id: a, command: {host: box, run: 'GATED', env: {KEY: "{{ len($.trigger) }}"}}}]`)
+			r.job.Fire.Input = "{}"
+			r.leaveRunning("begun")
+			enlarge(r)
+			r.cancel(errors.New("Canceled by Ada"))
+			r.expect(r.run(runner.Orderly), runner.Canceled, "Canceled by Ada")
+			r.expectRuns(1)
+		})
+	}
+}
+
+func TestARemoteCommandThatIsPickedUpLateEndsWhenItsJobDid(t *testing.T) {
+	for name, c := range map[string]struct {
+		steps   string
+		runEnds time.Duration
+	}{
+		"alone":         {`[{id: a, command: {host: box, run: 'GATED'}}]`, 10 * time.Minute},
+		"failing":       {`[{id: a, command: {host: box, run: 'GATED; false'}}]`, 10 * time.Minute},
+		"as an item":    {`[{id: a, for_each: "[1]", command: {host: box, run: 'GATED'}}]`, 10 * time.Minute},
+		"before a step": {`[{id: a, command: {host: box, run: 'GATED'}}, {id: b, set: {}}]`, time.Hour},
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := newHostRig(t, " "+c.steps)
+			r.leaveRunning("begun")
+			r.open()
+			r.await("it has ended", func() bool { return len(r.host.Processes()) == 0 })
+			// The server's clock is months from the host's.
+			r.elapsed.Store(int64(time.Hour))
+			ends, _ := filepath.Glob(r.host.Temp + "/*/end.*")
+			r.same(os.Chtimes(ends[0], time.Time{}, time.Now().Add(-50*time.Minute)), nil)
+			r.same(r.run(runner.Orderly).EndedAt.Sub(start).Round(5*time.Minute), c.runEnds)
+			for _, record := range r.records() {
+				if record.Step == "a" {
+					r.same(record.FinishedAt.Sub(start).Round(5*time.Minute), 10*time.Minute)
+				}
+			}
+			r.expectRuns(1)
+		})
+	}
 }
 
 func TestAnInterruptedRunSeesItsRemoteCommandThrough(t *testing.T) {

@@ -63,6 +63,7 @@ func (r *run) histories() []history {
 	histories := make([]history, len(r.tasks))
 	for _, record := range r.job.Records {
 		r.seq = max(r.seq, record.Seq+1)
+		r.lastEnd = later(r.lastEnd, record.FinishedAt)
 		r.storedBytes += record.shownSize()
 		if i := r.program.index(record.Step); i >= 0 {
 			histories[i] = append(histories[i], record)

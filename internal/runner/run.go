@@ -38,6 +38,9 @@ type run struct {
 	succeeding bool
 	// ending is set by whatever else ends the run.
 	ending Result
+	// lastEnd is when its latest record ended, and heardLate says that some attempt had ended before this server knew.
+	lastEnd   time.Time
+	heardLate bool
 	// handledFailure is the reason of the last failure that an on_error took.
 	handledFailure string
 

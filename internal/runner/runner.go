@@ -51,6 +51,8 @@ type Config struct {
 	Notify    func(ctx context.Context, channel string, message notify.Message) error
 	// Connections finds those that steps name.
 	Connections connection.Finder
+	// RemoveLater is that of step.Services.
+	RemoveLater func(connection, dir string)
 }
 
 // A Runner runs any number of runs at once.
@@ -71,10 +73,13 @@ func New(config Config) *Runner {
 		config.Box = secret.NewBox(rand.Text())
 	}
 	return &Runner{
-		config:   config,
-		queues:   map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
-		budget:   capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
-		services: step.Services{Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Sockets, math.MaxInt)), Notify: config.Notify, Connections: config.Connections, NoCommands: config.NoCommands},
+		config: config,
+		queues: map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
+		budget: capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
+		services: step.Services{
+			Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Sockets, math.MaxInt)), Notify: config.Notify,
+			Connections: config.Connections, RemoveLater: config.RemoveLater, NoCommands: config.NoCommands,
+		},
 	}
 }
 
@@ -119,7 +124,12 @@ func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Jou
 	} else if result, done := current.replayUnread(); !done {
 		return result
 	}
-	return current.walk()
+	if job.SetAside != "" {
+		current.end(Interrupted, job.SetAside)
+	}
+	result := current.walk()
+	result.EndedAt = current.lateEnd(result.Status)
+	return result
 }
 
 // recoverAsError turns a panic in a step into that step's error.

@@ -139,7 +139,7 @@ func (r *run) abandon(t *task, status Status) {
 	t.state = done
 	if t.record.Status == Waiting {
 		t.record.Status = Canceled
-		t.record.FinishedAt = r.config.Now()
+		r.dateEnd(&t.record, r.config.Now())
 		r.journal.Note(t.record)
 	}
 	if t.loop != nil {

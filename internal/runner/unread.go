@@ -19,13 +19,18 @@ var ErrTryLater = errors.New("the records cannot be read now")
 
 // replayUnread is replay for large records. Unless it is done, the run is left with the result.
 func (r *run) replayUnread() (result Result, done bool) {
-	reading, granted := r.reserveToRead(r.job.Unread.Bytes)
+	ctx := r.ctx
+	if r.isCanceled() {
+		// Only its records can lead to the work elsewhere that it was picked up to stop.
+		ctx = context.WithoutCancel(ctx)
+	}
+	reading, granted := r.reserveToRead(ctx, r.job.Unread.Bytes)
 	defer reading.reserved.Release()
 	if !granted {
 		return Result{Status: Waiting, WakeAt: r.config.Now()}, false
 	}
 	var err error
-	r.job.Records, err = r.job.Unread.Read(r.ctx)
+	r.job.Records, err = r.job.Unread.Read(ctx)
 	if errors.Is(err, ErrTryLater) {
 		return Result{Status: Waiting, WakeAt: r.config.Now().Add(time.Second)}, false
 	}
@@ -43,14 +48,16 @@ func (r *run) replayUnread() (result Result, done bool) {
 	return Result{}, true
 }
 
+func (r *run) isCanceled() bool { return r.ctx.Err() != nil && !r.leaving() }
+
 // reserveToRead waits for the memory that so many bytes of JSON take once they are parsed.
 // The wait belongs to no step, so it has a task of its own, which leaves no record.
-func (r *run) reserveToRead(bytes int) (reading *task, granted bool) {
+func (r *run) reserveToRead(ctx context.Context, bytes int) (reading *task, granted bool) {
 	reading = &task{compiledStep: &compiledStep{}}
 	r.standing.beginAttempt()
-	err := r.newPerformance(r.ctx, reading).Reserve(capacity.ParsedSize * bytes)
+	err := r.newPerformance(ctx, reading).Reserve(capacity.ParsedSize * bytes)
 	r.standing.finishAttempt(true)
-	return reading, err == nil && r.mayBegin()
+	return reading, err == nil && ctx.Err() == nil && !r.leaving()
 }
 
 // An UnreadInput is a run's Fire.Input and Fire.Inputs, which are read once there is memory for them.
@@ -59,13 +66,13 @@ type UnreadInput struct {
 	Read  func(context.Context) (input, inputs string, err error)
 }
 
-// readLargeInput puts a large input on the run's account, unless no step reads it. Unless it is done, the run is left with the result.
+// readLargeInput puts a large input on the run's account, unless no step will read it. Unless it is done, the run is left with the result.
 func (r *run) readLargeInput() (result Result, done bool) {
 	unread := r.job.UnreadInput
-	if unread == nil || !r.program.reads("trigger") && !r.program.reads("inputs") {
+	if unread == nil || r.isCanceled() || !r.program.reads("trigger") && !r.program.reads("inputs") {
 		return Result{}, true
 	}
-	reading, granted := r.reserveToRead(unread.Bytes)
+	reading, granted := r.reserveToRead(r.ctx, unread.Bytes)
 	defer reading.reserved.Release()
 	if !granted {
 		return Result{Status: Waiting, WakeAt: r.config.Now()}, false

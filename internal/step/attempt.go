@@ -91,6 +91,8 @@ type Services struct {
 	NoCommands bool
 	// Connections is for Connected.
 	Connections connection.Finder
+	// RemoveLater has a job's folder removed from a connection's host once that can be reached, and the job ended first.
+	RemoveLater func(connection, dir string)
 }
 
 // A Run is what a step may ask of its run, on any goroutine.
@@ -131,6 +133,8 @@ type Result struct {
 	Next []string
 	// WakeAt, if it lies ahead, is when the step ends, without an output. The run holds no worker meanwhile.
 	WakeAt time.Time
+	// EndedAt is set if work that outlives servers had ended some time before this one heard of it.
+	EndedAt time.Time
 
 	Err error
 	// Retryable is set if another attempt may succeed, after RetryAfter if the other side asked for that.

@@ -130,46 +130,21 @@ func timeoutError(call *step.Call) error {
 // Rejoin implements step.Rejoiner.
 func (a *action) Rejoin(stored, log string) step.Attempt {
 	log, trouble, _ := strings.Cut(log, remarkStart+outOfReach)
-	return &follower{action: a, handle: readHandle(stored), log: log, trouble: trouble, patience: patienceAfterRestart}
+	return &follower{action: a, handle: readHandle(stored), log: log, trouble: trouble, patience: patienceAfterRestart, unwatched: true}
 }
 
 // Release implements step.Rejoiner.
 func (a *action) Release(call step.Call, stored string) { a.remove(call, readHandle(stored).Job) }
 
-const (
-	// removalWait is how long a run waits for its files to be removed, and removalPatience how long that is tried at all.
-	removalWait     = time.Second
-	removalPatience = 24 * time.Hour
-)
+// removalWait is how long a run waits for its files to be removed.
+const removalWait = time.Second
 
 // remove leaves nothing of a job. That includes stopping one whose host was out of reach when its run ended.
 func (a *action) remove(call step.Call, job remote.Job) {
-	ctx, done := context.WithTimeout(context.Background(), removalPatience)
-	firstTry, tried := context.WithCancel(ctx)
-	go func() {
-		defer done()
-		defer tried()
-		for pause := time.Duration(0); sleep(ctx, pause); pause = longer(pause) {
-			err := a.onHost(ctx, &call, func(host *remote.Host) error { return host.Remove(ctx, job) })
-			tried()
-			if err == nil || !mayPass(err) {
-				return
-			}
-		}
-	}()
-	sleep(firstTry, removalWait)
-}
-
-// sleep reports whether ctx has outlasted the pause.
-func sleep(ctx context.Context, pause time.Duration) bool {
-	select {
-	case <-time.After(pause):
-	case <-ctx.Done():
+	ctx, cancel := context.WithTimeout(context.Background(), removalWait)
+	defer cancel()
+	err := a.onHost(ctx, &call, func(host *remote.Host) error { return host.Remove(ctx, job) })
+	if err != nil && call.RemoveLater != nil {
+		call.RemoveLater(a.Host, job.Dir)
 	}
-	return ctx.Err() == nil
-}
-
-// longer is the pause after another failure in a row.
-func longer(pause time.Duration) time.Duration {
-	return min(max(pause+pause/2, 200*time.Millisecond), 10*time.Second)
 }

@@ -29,6 +29,8 @@ type follower struct {
 	// log is what was last shown of it, and trouble what was shown after that about reaching the host.
 	log, trouble string
 	patience     time.Duration
+	// unwatched says that there was a time when nobody would have heard of its end.
+	unwatched bool
 }
 
 // A report is all that a host has of a job that has ended.
@@ -37,6 +39,8 @@ type report struct {
 	output
 	// account is where the connection leads now.
 	account string
+	// endedAt is zero unless the news has come late.
+	endedAt time.Time
 }
 
 // Value is not asked for, as the attempt's input is stored already.
@@ -59,14 +63,16 @@ func (f *follower) Do(ctx context.Context, call *step.Call) step.Result {
 		const unknown = "%w with %s out of reach, so the command's result is unknown: %w"
 		return step.Result{Err: fmt.Errorf(unknown, timeoutError(call), f.Host, err), Log: f.log, Retryable: f.idempotent}
 	}
-	return f.resultOf(ctx, call, r)
+	result := f.resultOf(ctx, call, r)
+	result.EndedAt = r.endedAt
+	return result
 }
 
 // follow rides out lost connections. It fails when ctx ends, or the host is out of reach past the job's timeout.
 func (f *follower) follow(ctx context.Context, call *step.Call) (report, error) {
 	var pause time.Duration
 	var lostAt time.Time
-	for sleep(ctx, pause) {
+	for remote.Sleep(ctx, pause) {
 		r, err := f.fetch(ctx, call, func(host *remote.Host) (remote.End, error) {
 			return host.Follow(ctx, f.handle.Job, func(log remote.Text) {
 				if log.Size > 0 || f.trouble != "" {
@@ -78,6 +84,7 @@ func (f *follower) follow(ctx context.Context, call *step.Call) (report, error) 
 		if err == nil || ctx.Err() != nil {
 			return r, err
 		}
+		f.unwatched = true
 		dropped := errors.Is(err, remote.ErrDropped)
 		if dropped || lostAt.IsZero() {
 			lostAt = time.Now()
@@ -90,7 +97,7 @@ func (f *follower) follow(ctx context.Context, call *step.Call) (report, error) 
 			f.trouble = err.Error()
 			call.Progress(f.log + remark(fmt.Sprintf("%s: %s. The command goes on there, and Belfry keeps trying", outOfReach, f.trouble)))
 		}
-		pause = longer(pause)
+		pause = remote.Longer(pause)
 	}
 	return report{}, context.Cause(ctx)
 }
@@ -112,12 +119,24 @@ func (f *follower) fetch(ctx context.Context, call *step.Call, await func(*remot
 	err = f.onHost(ctx, call, func(host *remote.Host) (err error) {
 		r.account = host.Account()
 		r.End, err = await(host)
+		if err == nil && f.unwatched {
+			r.endedAt, err = f.lateEnd(ctx, call, host)
+		}
 		if err == nil {
 			r.output, err = f.read(ctx, host)
 		}
 		return err
 	})
 	return r, err
+}
+
+// lateEnd returns when the job ended, unless that was just now.
+func (f *follower) lateEnd(ctx context.Context, call *step.Call, host *remote.Host) (time.Time, error) {
+	since, err := host.SinceEnd(ctx, f.handle.Job)
+	if since <= time.Second {
+		return time.Time{}, err
+	}
+	return call.Now().Add(-since), nil
 }
 
 func (f *follower) read(ctx context.Context, host *remote.Host) (output, error) {

@@ -7,3 +7,10 @@ CREATE TABLE connections (
   editors BOOLEAN NOT NULL,
   opened BOOLEAN NOT NULL
 );
+
+CREATE TABLE removals (
+  connection TEXT NOT NULL,
+  dir TEXT NOT NULL,
+  since BIGINT NOT NULL,
+  PRIMARY KEY (connection, dir)
+);
