@@ -1,11 +1,12 @@
 package step
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"slices"
 	"strings"
+
+	"belfry/internal/format"
 )
 
 // LongestSection is how much of a Section a page shows.
@@ -29,12 +30,11 @@ func JSONText(data json.RawMessage) string {
 	if json.Unmarshal(data, &text) == nil {
 		return text
 	}
-	var indented bytes.Buffer
 	// Indenting multiplies the size of deep values, and only the start is shown.
-	if len(data) > LongestSection || json.Indent(&indented, data, "", "  ") != nil {
+	if len(data) > LongestSection {
 		return string(data)
 	}
-	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(indented.String())
+	return strings.NewReplacer(`\\`, `\\`, `\u003c`, "<", `\u003e`, ">", `\u0026`, "&").Replace(format.IndentJSON(data))
 }
 
 // JSONLines gives an object's fields in order, one a line.

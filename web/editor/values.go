@@ -1,7 +1,6 @@
 package editor
 
 import (
-	"bytes"
 	"encoding/json"
 	"maps"
 	"net/http"
@@ -97,11 +96,10 @@ func (s *pages) showStepValues(c echo.Context) error {
 }
 
 func laidOut(data json.RawMessage) string {
-	var text bytes.Buffer
-	if len(data) > shownOfData || json.Indent(&text, data, "", "  ") != nil {
+	if len(data) > shownOfData {
 		return format.Excerpt(string(data), shownOfData)
 	}
-	return format.Excerpt(text.String(), shownOfData)
+	return format.Excerpt(format.IndentJSON(data), shownOfData)
 }
 
 // sampleRun is the run that the page watches, or else the latest, or nil.
