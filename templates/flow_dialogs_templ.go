@@ -617,7 +617,7 @@ func FlowPauseDialog(subject string, input DialogInput) templ.Component {
 					}()
 				}
 				ctx = templ.InitializeContext(ctx)
-				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"text-muted\">The schedule is kept. Times that pass are recorded as skipped and are not made up.</p>")
+				templ_7745c5c3_Err = templruntime.WriteString(templ_7745c5c3_Buffer, 26, "<p class=\"text-muted\">The schedule is kept. Times that pass are recorded as skipped and are not made up. Deliveries to a webhook queue, and run afterwards.</p>")
 				if templ_7745c5c3_Err != nil {
 					return templ_7745c5c3_Err
 				}

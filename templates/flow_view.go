@@ -53,6 +53,8 @@ type FlowPage struct {
 	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.
 	DraftByHand, LiveByHand bool
 	Pause                   *FlowPause
+	// TakesDeliveries says that the live version has a webhook.
+	TakesDeliveries bool
 	// Listening says that the page should look out for a sample.
 	Listening bool
 	Freezes   ledger.Freezes

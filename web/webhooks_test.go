@@ -10,7 +10,6 @@ import (
 	"testing"
 
 	"belfry/internal/app"
-	"belfry/internal/app/control"
 	"belfry/internal/app/history"
 	"belfry/internal/app/settings"
 	"belfry/internal/apptest"
@@ -137,6 +136,29 @@ func TestCredentialsInARequestReachTheRunAndNoRecord(t *testing.T) {
 	}
 }
 
+func TestNoPartOfADeliveryShowsAViewerTheAddress(t *testing.T) {
+	h := hookOn(t, apptest.New(t))
+	url := h.publish("webhook: {}", "[$.trigger, $.request]")
+	origin, token, _ := strings.Cut(url, webhook.Root)
+	spellings := []string{token, strings.ToUpper(token)}
+	for _, used := range spellings {
+		for _, repeated := range spellings {
+			answer := postJSON(h.sender.With("X-Original-Uri", repeated), origin+webhook.Root+used+"?back="+repeated, `{"hook": "`+repeated+`"}`).Want(202)
+			apptest.Await(t, h.App, h.idOf(answer))
+			h.As(auth.Viewer).Get("/api/v1"+h.runPath(answer)).Want(200, `"back":"***"`).Lacks(spellings...)
+		}
+	}
+}
+
+func TestADeeplyNestedDeliveryMakesNoHugePage(t *testing.T) {
+	h := hookOn(t, apptest.New(t))
+	url := h.publish("webhook: {}", "1")
+	answer := postJSON(h.sender, url, strings.Repeat("[", 3000)+strings.Repeat("]", 3000)).Want(202)
+	if page := h.admin.Get(h.runPath(answer)).Want(200).Body; len(page) > 100_000 {
+		t.Errorf("the run's page has %d bytes", len(page))
+	}
+}
+
 func TestAnAddressLastsUntilItIsReplacedAndIsKeptFromViewersAndCopies(t *testing.T) {
 	eachHook(t, func(h hook) {
 		url := h.publish("webhook: {}", "1")
@@ -246,7 +268,7 @@ func TestASampleIsCaughtBeforePublishingAndFeedsTheDraft(t *testing.T) {
 func TestDeliveriesQueueDuringAPauseUpToTheLimit(t *testing.T) {
 	h := hookOn(t, apptest.New(t))
 	url := h.publish("webhook: {}", "$.trigger")
-	h.must(h.App.Control.Pause(t.Context(), apptest.Admin, "f", "in", control.PauseRequest{}))
+	h.pauseTrigger()
 	first := postJSON(h.sender.With("Idempotency-Key", "first"), url, "1").Want(202)
 	var senders sync.WaitGroup
 	for range 27 {
@@ -271,11 +293,11 @@ func TestDeliveriesQueueDuringAPauseUpToTheLimit(t *testing.T) {
 func TestAFreezeLosesNoDeliveryToOverlap(t *testing.T) {
 	eachHook(t, func(h hook) {
 		url := h.publish("webhook: {}, overlap: skip", "$.trigger")
-		sendJSON(h.admin, http.MethodPut, "/freezes/all", `{"until": "2199-01-01"}`).Want(200)
+		h.freezeAll()
 		first := postJSON(h.sender, url, "1").Want(202)
 		second := postJSON(h.sender, url, "2").Want(202)
 		apptest.Eventually(h.t, "the first waits for the thaw", func() bool { return strings.Contains(h.admin.Get("/api/v1/runs").Body, ledger.ForThaw) })
-		sendJSON(h.admin, http.MethodDelete, "/freezes/all", "").Want(204)
+		h.thaw()
 		if earlier, later := h.wantSeen(first, "1"), h.wantSeen(second, "2"); later.StartedAt < earlier.FinishedAt {
 			h.t.Error("they overlapped")
 		}

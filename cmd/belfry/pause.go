@@ -31,7 +31,7 @@ type pauseCommand struct {
 type resumeCommand struct{ pauseTarget }
 
 func (pauseCommand) Help() string {
-	return `Planned times are recorded as skipped, and resuming does not make them up.
+	return `Planned times are recorded as skipped, and resuming does not make them up. Webhook deliveries queue, and run afterwards.
 
     belfry pause order-sync --until 2h --note "Shop upgrade"
     belfry pause --all`

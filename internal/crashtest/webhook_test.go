@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"belfry/internal/app"
+	"belfry/internal/app/control"
 	"belfry/internal/apptest"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
@@ -92,4 +93,35 @@ func TestEachAnsweredDeliveryRunsOnceThroughAKill(t *testing.T) {
 			t.Errorf("there are %d runs, %v", len(rows), err)
 		}
 	})
+}
+
+func TestReplicasHoldEachDeliveryOnceThroughAFreezeAndAKill(t *testing.T) {
+	t.Parallel()
+	const deliveries = 40
+	options := store.Options{Dir: t.TempDir(), URL: storetest.PostgresURL(t)}
+	path := hookPath(t, options)
+	s := newSite(t, options)
+	_, err := s.admin.Control.SaveFreeze(t.Context(), apptest.Admin, control.FreezeRequest{Name: "stop", Until: "2199-01-01"})
+	s.must(err)
+	replicas := []*server{s.replica("a"), s.replica("b")}
+	var answered [deliveries][2]int64
+	for number := range deliveries {
+		var sending sync.WaitGroup
+		for i, replica := range replicas {
+			sending.Go(func() { answered[number][i] = deliver(replica.url+path, number) })
+		}
+		sending.Wait()
+	}
+	replicas[0].kill()
+
+	thawedAt := s.admin.Instant()
+	s.must(s.admin.Control.DeleteFreeze(t.Context(), apptest.Admin, "stop"))
+	for number, ids := range answered {
+		if ids[0] == 0 || ids[0] != ids[1] {
+			t.Fatalf("delivery %d was answered with the runs %v", number, ids)
+		}
+		if run := apptest.Await(t, s.admin, ids[0]); run.Status != ledger.Succeeded || run.StartedAt < thawedAt {
+			t.Errorf("the run of delivery %d is %s (%s), and began %v after the freeze", number, run.Status, run.Reason, run.StartedAt.Sub(thawedAt))
+		}
+	}
 }

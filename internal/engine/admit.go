@@ -35,6 +35,8 @@ type decision struct {
 	rows []*newRow
 	// replaced is the unfinished runs that give way under overlap: replace.
 	replaced []*store.Run
+	// sparesBegun lets those of them go on that have begun, as a pause or a freeze would keep back the run in their place.
+	sparesBegun bool
 	// opensLane says that the runs which await their turn need wait no longer.
 	opensLane bool
 }
@@ -127,6 +129,7 @@ func (a *admission) admitTogether(requests []trigger.Request) {
 			a.queue(request, store.AwaitsTurn)
 		case replace:
 			a.replaced = slices.DeleteFunc(slices.Clone(unfinished), foundTogether)
+			a.sparesBegun = a.policy.QueuesWhilePaused && a.stopped()
 			a.queue(request, store.AwaitsTurn)
 		case skip:
 			a.giveWay(request, unfinished[0])

@@ -1,8 +1,6 @@
 package engine
 
 import (
-	"slices"
-
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -93,31 +91,17 @@ func (a *admission) skipFrozen(requests []trigger.Request) {
 
 func freezeReason(freeze ledger.Freeze) string { return "Skipped for the freeze " + freeze.Title() }
 
-// awaitsNoFreeze is true of runs that a freeze never keeps back: those under way, and those that a person asked for in spite of it.
-func awaitsNoFreeze(run *store.Run) bool {
-	return run.Status != ledger.Queued || run.Source == ledger.Manual
-}
-
 // putOffFrozen has the queued runs of frozen flows sleep until the freeze ends, and returns the others.
 // Asleep, they cost the search for work nothing. A change of freezes or of tags wakes them.
 func (c *Change) putOffFrozen(ready []*store.Run) ([]*store.Run, error) {
-	var flowIDs []int64
-	for _, run := range ready {
-		if !awaitsNoFreeze(run) {
-			flowIDs = append(flowIDs, run.FlowID)
-		}
-	}
-	if len(flowIDs) == 0 {
-		return ready, nil
-	}
-	frozen, err := c.tx.FrozenFlows(slices.Compact(flowIDs), c.now)
+	frozen, err := c.tx.FrozenRuns(ready, c.now)
 	if len(frozen) == 0 {
 		return ready, err
 	}
 	var others []*store.Run
 	for _, run := range ready {
-		freeze, stopped := frozen[run.FlowID]
-		if !stopped || awaitsNoFreeze(run) {
+		freeze, stopped := frozen[run.ID]
+		if !stopped {
 			others = append(others, run)
 			continue
 		}

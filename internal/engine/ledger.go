@@ -9,16 +9,22 @@ import (
 
 // unsaved is what a Change has decided and not yet written.
 type unsaved struct {
-	rows        []*newRow
-	replaced    []*store.Run
-	openedLanes []int64
-	updates     []*update
-	setAside    []*store.Trigger
+	rows     []*newRow
+	replaced []*store.Run
+	// replacedUnlessBegun is those of decisions that have sparesBegun.
+	replacedUnlessBegun []*store.Run
+	openedLanes         []int64
+	updates             []*update
+	setAside            []*store.Trigger
 }
 
 func (u *unsaved) add(d decision, lane int64) {
 	u.rows = append(u.rows, d.rows...)
-	u.replaced = append(u.replaced, d.replaced...)
+	if d.sparesBegun {
+		u.replacedUnlessBegun = append(u.replacedUnlessBegun, d.replaced...)
+	} else {
+		u.replaced = append(u.replaced, d.replaced...)
+	}
 	if d.opensLane {
 		u.openedLanes = append(u.openedLanes, lane)
 	}
@@ -73,7 +79,19 @@ func (c *Change) save() ([]*store.Run, error) {
 	if err := c.observe(records); err != nil {
 		return nil, err
 	}
-	return runs, c.cancelByID(store.RunIDs(pending.replaced), "Replaced by a newer run")
+	return runs, c.cancelReplaced(pending)
+}
+
+func (c *Change) cancelReplaced(pending unsaved) error {
+	const reason = "Replaced by a newer run"
+	if err := c.cancelByID(store.RunIDs(pending.replaced), reason); err != nil || len(pending.replacedUnlessBegun) == 0 {
+		return err
+	}
+	runs, err := c.tx.LockRuns(store.RunIDs(pending.replacedUnlessBegun))
+	if err != nil {
+		return err
+	}
+	return c.cancel(slices.DeleteFunc(runs, (*store.Run).HasBegun), reason)
 }
 
 // numberRows gives an ID to each row that has none, and so lets each name the run in its way.

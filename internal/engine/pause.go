@@ -52,6 +52,29 @@ func (c *Change) PauseEverything(pause ledger.Pause) error {
 	return c.tx.PauseAll(pause)
 }
 
+// cancelStranded ends the queued runs of a flow's triggers that were removed during a pause with no end, as nobody can resume those.
+func (c *Change) cancelStranded(flowID int64) error {
+	triggers, err := c.tx.Triggers(flowID)
+	if err != nil {
+		return err
+	}
+	var lanes []int64
+	for _, t := range triggers {
+		if !t.Live() && t.Pause.Until == ledger.Forever {
+			lanes = append(lanes, t.OwnLane(), store.Backfills.Of(t.ID))
+		}
+	}
+	if len(lanes) == 0 {
+		return nil
+	}
+	runs, err := c.tx.LockRunsInLanes(flowID, lanes)
+	if err != nil {
+		return err
+	}
+	goesOn := func(run *store.Run) bool { return run.HasBegun() || run.Source == ledger.Manual }
+	return c.cancel(slices.DeleteFunc(runs, goesOn), "Its trigger was removed while paused")
+}
+
 func isResume(asked ledger.Pause) bool { return asked.Until == 0 }
 
 // nextPause is what a pause becomes when another is asked for. A resume ends it now, and advancing then clears it.

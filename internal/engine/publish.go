@@ -21,6 +21,9 @@ func (c *Change) Publish(flow *store.Flow, published *store.Version) error {
 	if err := c.swap(flow, v, false); err != nil {
 		return err
 	}
+	if err := c.cancelStranded(flow.ID); err != nil {
+		return err
+	}
 	if err := c.followTags(flow.ID); err != nil {
 		return err
 	}
@@ -62,8 +65,7 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	if err != nil {
 		return err
 	}
-	queued := slices.DeleteFunc(runs, func(run *store.Run) bool { return run.Status != ledger.Queued || run.StartedAt > 0 })
-	return c.cancel(queued, "The trial ended")
+	return c.cancel(slices.DeleteFunc(runs, (*store.Run).HasBegun), "The trial ended")
 }
 
 // Remove ends a locked flow's triggers and cancels its unfinished runs.

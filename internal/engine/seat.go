@@ -6,6 +6,7 @@ import (
 
 	"belfry/internal/ledger"
 	"belfry/internal/runner"
+	"belfry/internal/store"
 )
 
 // A seat is what one execution uses of the server.
@@ -125,9 +126,9 @@ func (x *execution) heldByPause() bool {
 	ctx, cancel := context.WithTimeout(x.ctx, time.Second)
 	defer cancel()
 	// A database that fails will stop the run by itself.
-	held, _ := e.store.Read(ctx).HeldByPause(run.ID, e.now())
-	frozen, _ := e.store.Read(ctx).FrozenFlows([]int64{run.FlowID}, e.now())
-	return held || len(frozen) > 0 && !awaitsNoFreeze(&run)
+	held, _ := e.store.Read(ctx).HeldByPause([]int64{run.ID}, e.now())
+	frozen, _ := e.store.Read(ctx).FrozenRuns([]*store.Run{&run}, e.now())
+	return held[run.ID] || len(frozen) > 0
 }
 
 // Resume implements runner.Seat.

@@ -47,9 +47,17 @@ func (tx *EngineTx) LockUnexplainedRuns(now ledger.Millis, queue string, from, u
 		Order("wake_at, id").Limit(limit))
 }
 
-// HeldByPause reports whether a pause would keep a run back if it were queued.
-func (r *Reader) HeldByPause(id int64, now ledger.Millis) (held bool, err error) {
-	err = r.db.Raw("SELECT EXISTS (SELECT 1 FROM runs WHERE id = @id AND NOT "+notPaused+")", map[string]any{"id": id, "now": now}).Scan(&held).Error
+// HeldByPause finds those of some runs that a pause would keep back if they were queued.
+func (r *Reader) HeldByPause(ids []int64, now ledger.Millis) (map[int64]bool, error) {
+	held := map[int64]bool{}
+	if len(ids) == 0 {
+		return held, nil
+	}
+	var found []int64
+	err := r.db.Raw("SELECT id FROM runs WHERE @these AND NOT "+notPaused, map[string]any{"these": r.among("id", ids), "now": now}).Scan(&found).Error
+	for _, id := range found {
+		held[id] = true
+	}
 	return held, err
 }
 

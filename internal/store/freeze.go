@@ -2,7 +2,9 @@ package store
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"time"
 
@@ -76,14 +78,7 @@ func (r *Reader) FrozenFlows(flowIDs []int64, now ledger.Millis) (map[int64]ledg
 	if _, some := freezes.At(now); !some {
 		return nil, err
 	}
-	live, err := scanAll[Version](r.db.Raw("SELECT flow_id, document FROM versions WHERE id IN (SELECT live_version_id FROM flows WHERE ?)",
-		r.among("id", flowIDs)))
-	tags := map[int64][]string{}
-	for _, version := range live {
-		var document struct{ Tags []string }
-		_ = json.Unmarshal([]byte(version.Document), &document) // one that cannot be read runs nothing
-		tags[version.FlowID] = document.Tags
-	}
+	tags, err := r.liveTags(flowIDs)
 	frozen := map[int64]ledger.Freeze{}
 	for _, id := range flowIDs {
 		if freeze, covered := freezes.For(tags[id]).At(now); covered {
@@ -91,6 +86,52 @@ func (r *Reader) FrozenFlows(flowIDs []int64, now ledger.Millis) (map[int64]ledg
 		}
 	}
 	return frozen, err
+}
+
+// FrozenRuns returns, by run, the freeze that keeps each of these from starting. None stops a run that is under way,
+// or one that a person asked for in spite of it. For a trial's run, the draft's tags count beside the live version's.
+func (r *Reader) FrozenRuns(runs []*Run, now ledger.Millis) (map[int64]ledger.Freeze, error) {
+	runs = slices.DeleteFunc(slices.Clone(runs), func(run *Run) bool { return run.Status != ledger.Queued || run.Source == ledger.Manual })
+	if len(runs) == 0 {
+		return nil, nil
+	}
+	freezes, err := r.Freezes(now)
+	if _, some := freezes.At(now); !some {
+		return nil, err
+	}
+	var flowIDs, draftIDs []int64
+	for _, run := range runs {
+		flowIDs = append(flowIDs, run.FlowID)
+		if run.Version == 0 {
+			draftIDs = append(draftIDs, run.VersionID)
+		}
+	}
+	live, liveErr := r.liveTags(slices.Compact(flowIDs))
+	drafted, draftErr := r.tagsBy("id", r.among("id", slices.Compact(draftIDs)))
+	frozen := map[int64]ledger.Freeze{}
+	for _, run := range runs {
+		if freeze, covered := freezes.For(slices.Concat(live[run.FlowID], drafted[run.VersionID])).At(now); covered {
+			frozen[run.ID] = freeze
+		}
+	}
+	return frozen, errors.Join(liveErr, draftErr)
+}
+
+// liveTags returns those of some flows' live versions, by flow.
+func (r *Reader) liveTags(flowIDs []int64) (map[int64][]string, error) {
+	return r.tagsBy("flow_id", gorm.Expr("id IN (SELECT live_version_id FROM flows WHERE ?)", r.among("id", flowIDs)))
+}
+
+// tagsBy returns the tags of the versions that meet a condition, by one of their columns.
+func (r *Reader) tagsBy(column string, condition any) (map[int64][]string, error) {
+	versions, err := scanAll[Version](r.db.Raw("SELECT "+column+" AS id, document FROM versions WHERE ?", condition))
+	tags := map[int64][]string{}
+	for _, version := range versions {
+		var document struct{ Tags []string }
+		_ = json.Unmarshal([]byte(version.Document), &document) // one that cannot be read runs nothing
+		tags[version.ID] = document.Tags
+	}
+	return tags, err
 }
 
 // AddFreeze stores a freeze whose name is free.

@@ -94,6 +94,9 @@ type Run struct {
 
 func (r *Run) markDamaged(column string) { r.Damaged = column }
 
+// HasBegun reports whether a server has taken an unfinished run on. A run may be queued again between its steps.
+func (r *Run) HasBegun() bool { return r.Status != ledger.Queued || r.StartedAt > 0 }
+
 // Finished reports whether the row has reached its outcome.
 func (r *Run) Finished() bool { return r.FinishedAt > 0 }
 

@@ -28,6 +28,7 @@ func deliveryOf(fire runner.Fire) *Delivery {
 // Deliveries is what a webhook has beside the fields of any trigger.
 type Deliveries struct {
 	Refusals       []Refusals `json:"refusals,omitzero" doc:"For a webhook: the deliveries that it has refused of late, by cause."`
+	Queued         int        `json:"queued,omitempty" doc:"For a webhook: how many deliveries have yet to start."`
 	Sample         *Delivery  `json:"sample,omitempty" doc:"The delivery that runs of the draft receive."`
 	SampledAt      Time       `json:"sampled_at,omitzero"`
 	ListeningUntil Time       `json:"listening_until,omitzero" doc:"Until then, the next delivery becomes the sample."`
@@ -47,9 +48,13 @@ func (s *server) deliveriesOf(ctx context.Context, who auth.Actor, f authoring.F
 	if err != nil {
 		return Deliveries{}, err
 	}
+	queued, err := s.App.Webhooks.Queued(ctx, who, f, id)
+	if err != nil {
+		return Deliveries{}, err
+	}
 	refusals, err := s.App.Webhooks.Refusals(ctx, who, f, id)
 	return Deliveries{
-		Sample: deliveryOf(sample.Fire), SampledAt: at(sample.CaughtAt), ListeningUntil: at(sample.ListeningUntil),
+		Queued: queued, Sample: deliveryOf(sample.Fire), SampledAt: at(sample.CaughtAt), ListeningUntil: at(sample.ListeningUntil),
 		Refusals: each(refusals, func(r webhooks.Refusals) Refusals {
 			return Refusals{Cause: string(r.Cause), Count: r.Count, LastAt: at(r.LastAt), Status: r.Status, Reason: r.Reason}
 		}),

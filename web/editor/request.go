@@ -19,6 +19,7 @@ import (
 	"belfry/internal/flow/edit"
 	"belfry/internal/ledger"
 	"belfry/internal/problem"
+	"belfry/internal/trigger/webhook"
 	"belfry/templates"
 	"belfry/web/site"
 )
@@ -197,6 +198,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}
 	page.Freezes = f.Freezes
+	page.TakesDeliveries = f.Live != nil && webhook.In(*f.Live)
 	page.DraftOnlyWatches = f.Draft.OnlyWatches()
 	page.LiveOnlyWatches = f.Live != nil && f.Live.OnlyWatches()
 	page.Listening = r.listening

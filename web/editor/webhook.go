@@ -20,8 +20,15 @@ func (r *flowRequest) webhookView(t flow.Trigger, address *templates.TriggerAddr
 		return nil, err
 	}
 	r.listening = sample.ListeningUntil != 0
+	queued, err := r.App.Webhooks.Queued(r.ctx, r.who, r.flow, t.ID)
+	if err != nil {
+		return nil, err
+	}
 	refusals, err := r.App.Webhooks.Refusals(r.ctx, r.who, r.flow, t.ID)
-	return &templates.WebhookView{Example: spec.Example(address.URL), Signed: spec.Verifies(), Sample: sample, Refusals: refusals}, err
+	return &templates.WebhookView{
+		Example: spec.Example(address.URL), Signed: spec.Verifies(), Sample: sample, Refusals: refusals,
+		Queued: queued, QueuedURL: "/runs?status=queued&flow=" + r.flow.Slug,
+	}, err
 }
 
 func (r *flowRequest) catchSample() error {

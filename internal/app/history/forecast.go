@@ -10,6 +10,7 @@ import (
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
 	"belfry/internal/store"
+	"belfry/internal/trigger/webhook"
 )
 
 // An outlook works out the part of a grid that lies after now.
@@ -150,4 +151,14 @@ func nextEdge(edges []ledger.Millis, after ledger.Millis) ledger.Millis {
 		}
 	}
 	return next
+}
+
+// freezesOfDeliveries returns the freezes in the grid during which a flow's deliveries would queue.
+func (o outlook) freezesOfDeliveries(f ListedFlow) ledger.Freezes {
+	if f.State == authoring.StateDraft || !webhook.In(f.Document) {
+		return nil
+	}
+	return slices.DeleteFunc(o.freezes.For(f.Document.Tags), func(freeze ledger.Freeze) bool {
+		return freeze.Until <= o.grid.From || freeze.From >= o.grid.To
+	})
 }

@@ -103,6 +103,11 @@ func (s *Service) Run(ctx context.Context, who auth.Actor, id int64) (Run, error
 	if err := run.addLockWait(r, row, s.Instant()); err != nil {
 		return Run{}, err
 	}
+	paused, err := pauseWaits(r, []*store.Run{row}, s.Instant())
+	if err != nil {
+		return Run{}, err
+	}
+	run.Row = run.pausedIf(paused[id])
 	run.HeldAfterCrash, err = r.HeldAfterCrash(id, s.Instant())
 	if err != nil {
 		return Run{}, err

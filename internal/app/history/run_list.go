@@ -165,6 +165,10 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis
 	if err != nil {
 		return nil, err
 	}
+	paused, err := pauseWaits(r, runs, now)
+	if err != nil {
+		return nil, err
+	}
 	documents, err := versionDocuments(r, versions)
 	listed := make([]ListedRun, 0, len(runs))
 	for _, run := range runs {
@@ -176,7 +180,7 @@ func (s runSelection) list(r *store.Reader, runs []*store.Run, now ledger.Millis
 		// A row that is kept in place for its reader may have left the range.
 		part := cmp.Or(s.part(run), run)
 		row := ListedRun{
-			Row: rowOf(part, fates[run.ID]).behind(waits[run.ID]), Whole: rowOf(run, store.Fate{}),
+			Row: rowOf(part, fates[run.ID]).behind(waits[run.ID]).pausedIf(paused[run.ID]), Whole: rowOf(run, store.Fate{}),
 			Flow: authoring.HeadOf(owner, now), TriggerRemoved: removed[run.ID],
 			Inputs: listedInputs(given[run.ID], documents[run.VersionID].Inputs),
 		}

@@ -64,6 +64,8 @@ type TimelineRow struct {
 	ListedFlow
 	Marks []Mark
 	Chain Chain
+	// Freezes is the coming ones of a flow with a webhook, which has no planned times to show them by.
+	Freezes ledger.Freezes
 }
 
 // The kinds of mark that are not a store.Status. Planned, expected, paused and frozen ones lie to the right of now.
@@ -149,6 +151,7 @@ func (t *Timeline) fillRows(r *store.Reader, flows []ListedFlow, ahead outlook, 
 	lanes := []int64{0}
 	for i, f := range flows {
 		t.Rows[i].ListedFlow = f
+		t.Rows[i].Freezes = ahead.freezesOfDeliveries(f)
 		rows[f.ID] = &t.Rows[i]
 		ids[i] = f.ID
 	}

@@ -5,14 +5,12 @@ import (
 	"errors"
 	"io"
 	"net/http"
-	"strings"
 
 	"belfry/internal/app/addresses"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
 	"belfry/internal/format"
 	"belfry/internal/runner"
-	"belfry/internal/secret"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
 	"belfry/internal/trigger/webhook"
@@ -195,8 +193,7 @@ func (s *Service) requestFor(to destination, token string, delivery webhook.Deli
 	if to.trial && key != "" {
 		key = "trial " + key
 	}
-	// Some senders repeat the address in the body, which viewers can read.
-	input = strings.ReplaceAll(input, token, secret.Mask)
+	input = webhook.HideAddress(input, token)
 	return trigger.Request{Input: input, HTTP: runner.StoredRequest(s.vault.Box(), seen), Key: key}, nil
 }
 

@@ -1,4 +1,4 @@
-// Package webhooks takes deliveries to webhook triggers, and keeps what their panels show: a sample, and the refusals.
+// Package webhooks takes deliveries to webhook triggers, and keeps what their panels show: a sample, the queue and the refusals.
 package webhooks
 
 import (

@@ -6,7 +6,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"regexp"
 	"strings"
+
+	"belfry/internal/secret"
 )
 
 // The limits of one delivery.
@@ -74,7 +77,7 @@ func (d Delivery) Request(addressSecret string) (map[string]any, error) {
 	for name, values := range d.Header {
 		value := strings.ToValidUTF8(strings.Join(values, ", "), "\uFFFD")
 		opensBelfry := name == "Cookie" || name == "Proxy-Authorization" || name == "Authorization" && strings.Contains(value, "belfry_")
-		if opensBelfry || strings.Contains(value, addressSecret) {
+		if opensBelfry || HideAddress(value, addressSecret) != value {
 			continue
 		}
 		headers[strings.ToLower(name)] = value
@@ -83,17 +86,37 @@ func (d Delivery) Request(addressSecret string) (map[string]any, error) {
 	if size > maxHeaders {
 		return nil, Refuse(LongHeaders, "The headers and the query are larger than the limit of 32 KiB.")
 	}
-	query, err := formFields(d.Query, "")
+	query, err := formFields(HideAddress(d.Query, addressSecret), "")
 	if err != nil {
 		return nil, Refuse(Unreadable, "The query cannot be read: %v.", err)
 	}
 	return map[string]any{"headers": headers, "query": query}, nil
 }
 
+// HideAddress masks an address's secret, which some senders repeat in what viewers can read. It works in either case.
+func HideAddress(text, addressSecret string) string {
+	for _, spelling := range []string{addressSecret, strings.ToLower(addressSecret), strings.ToUpper(addressSecret)} {
+		text = strings.ReplaceAll(text, spelling, secret.Mask)
+	}
+	return text
+}
+
+// escapeOrStray matches each escape, and what ParseQuery would refuse although browsers read it as text.
+var escapeOrStray = regexp.MustCompile(`%[[:xdigit:]]{2}|[%;]`)
+
+func escapeStray(match string) string {
+	if len(match) > 1 {
+		return match
+	}
+	return url.QueryEscape(match)
+}
+
 // formFields reads URL-encoded fields in a character set, by default UTF-8.
 func formFields(encoded, characterSet string) (map[string]any, error) {
-	// A semicolon is text like any other, which ParseQuery would refuse.
-	values, err := url.ParseQuery(strings.ReplaceAll(encoded, ";", "%3B"))
+	values, err := url.ParseQuery(encoded)
+	if err != nil {
+		values, err = url.ParseQuery(escapeOrStray.ReplaceAllStringFunc(encoded, escapeStray))
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -3,6 +3,7 @@
 package webhook
 
 import (
+	"slices"
 	"strings"
 
 	"belfry/internal/flow"
@@ -28,6 +29,11 @@ var Kind = trigger.Kind{
 	Compile: func(definition trigger.Definition, _ trigger.Env) (trigger.Plan, error) {
 		return trigger.Policy{Overlap: definition.OverlapPolicy(), QueuesWhilePaused: true, RefusesWhenFull: true}, nil
 	},
+}
+
+// In reports whether a flow has a webhook.
+func In(document flow.Document) bool {
+	return slices.ContainsFunc(document.Triggers, func(t flow.Trigger) bool { return t.Kind().Name == Kind.Name })
 }
 
 // Webhook is the spec.
