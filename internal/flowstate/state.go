@@ -8,8 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"unicode"
 
 	"belfry/internal/expression"
 	"belfry/internal/ledger"
@@ -27,18 +25,6 @@ var (
 	// ErrDamaged is the error of reading what Encode did not write.
 	ErrDamaged = errors.New("the flow's stored state cannot be read; clear it on the flow's State tab")
 )
-
-// CheckName refuses a name that would be taken for another, or for none.
-func CheckName(name string) error {
-	trimmed := strings.TrimSpace(name)
-	switch {
-	case trimmed == "":
-		return errors.New("give the value a name")
-	case trimmed != name || strings.ContainsFunc(name, unicode.IsControl):
-		return fmt.Errorf("the name %.64q has spaces around it, or a control character", name)
-	}
-	return nil
-}
 
 // A State is a flow's values by name. The zero State is that of a flow that has never remembered anything.
 type State struct {

@@ -20,6 +20,7 @@ import (
 	"belfry/internal/flowstate"
 	"belfry/internal/problem"
 	"belfry/internal/secret"
+	rememberstep "belfry/internal/step/remember"
 	"belfry/internal/store"
 )
 
@@ -134,7 +135,7 @@ func (s *Service) changedValues(stored flowstate.State, change StateChange) (map
 		value, err := expression.FromExactJSON(change.Values[name])
 		encoded := expression.AppendJSON(nil, value)
 		old := stored.Entries[name]
-		err = cmp.Or(flowstate.CheckName(name), err)
+		err = cmp.Or(rememberstep.CheckName(name), err)
 		switch {
 		case err != nil:
 			problems.Add(name, "%v", err)

@@ -2,12 +2,14 @@
 package rememberstep
 
 import (
+	"errors"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"unicode"
 
 	"belfry/internal/expression"
-	"belfry/internal/flowstate"
 	"belfry/internal/step"
 	"belfry/internal/stepform"
 )
@@ -46,11 +48,23 @@ func (r *Remember) Check(check *step.Checker) {
 		check.Add("remember", "name a value to remember, such as cursor")
 	}
 	for _, name := range r.Outputs() {
-		check.AddError("remember", flowstate.CheckName(name))
+		check.AddError("remember", CheckName(name))
 	}
 	if check.ForEach != "" {
 		check.Add("for_each", "each item would replace the one before; remember one list, made with map()")
 	}
+}
+
+// CheckName refuses a name that would be taken for another, or for none.
+func CheckName(name string) error {
+	trimmed := strings.TrimSpace(name)
+	switch {
+	case trimmed == "":
+		return errors.New("give the value a name")
+	case trimmed != name || strings.ContainsFunc(name, unicode.IsControl):
+		return fmt.Errorf("the name %.64q has spaces around it, or a control character", name)
+	}
+	return nil
 }
 
 type action struct{ values any }
