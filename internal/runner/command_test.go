@@ -143,15 +143,29 @@ func TestASilentLeftoverIsReportedAndADaemonIsLeftAlone(t *testing.T) {
 }
 
 func TestChildrenDoNotOutliveAKilledServer(t *testing.T) {
-	const killWatcher = `siblings=$(sed 's|[0-9][0-9]*|/proc/&/cmdline|g' /proc/$PPID/task/*/children)
-watcher=$(grep -l 'trap .. TERM INT HU[P]' $siblings | cut -d/ -f3)
-kill -s KILL $watcher && until grep -q ') Z ' /proc/$watcher/stat; do :; done`
+	const (
+		findWatcher = `find_watcher() {
+	siblings=$(sed 's|[0-9][0-9]*|/proc/&/cmdline|g' /proc/$PPID/task/*/children)
+	watcher=$(grep -l 'trap .. TERM INT HU[P]' $siblings | cut -d/ -f3)
+}
+find_watcher
+`
+		killWatcher    = findWatcher + `kill -s KILL $watcher && while grep -qs ') [^Z] ' /proc/$watcher/stat; do :; done`
+		outliveWatcher = killWatcher + `; until find_watcher; [ -n "$watcher" ]; do sleep 0.1; done; `
+		suspendWatcher = findWatcher + `kill -s STOP $watcher; while grep -qE '^State:.T|^ShdPnd:.*[1-9a-f]' /proc/$watcher/status; do sleep 0.1; done; `
+	)
+	waitingAfter := func(script string) string {
+		quoted := strings.ReplaceAll(strings.ReplaceAll(script, "'", "''"), "\n", "\n\n ")
+		return "[{id: a, " + strings.NewReplacer("run: '", "run: '"+quoted, "END", "wait").Replace(family) + "}]"
+	}
 	waiting := strings.Replace(family, "END", "wait", 1)
 	for name, steps := range map[string]string{
-		"alone":                  "[{id: a, " + waiting + "}]",
-		"in another shell":       "[{id: a, " + strings.Replace(waiting, "command: {", "command: {shell: sh -e, ", 1) + "}]",
-		"among other commands":   "[{id: before, command: {run: 'true'}, next: [a, b]}, {id: a, " + waiting + "}, {id: b, command: {run: 'true'}}]",
-		"after a killed watcher": "[{id: before, command: {run: " + strconv.Quote(killWatcher) + "}, next: a}, {id: a, " + waiting + "}]",
+		"alone":                      "[{id: a, " + waiting + "}]",
+		"in another shell":           "[{id: a, " + strings.Replace(waiting, "command: {", "command: {shell: sh -e, ", 1) + "}]",
+		"among other commands":       "[{id: before, command: {run: 'true'}, next: [a, b]}, {id: a, " + waiting + "}, {id: b, command: {run: 'true'}}]",
+		"beside a killed watcher":    waitingAfter(outliveWatcher),
+		"beside a suspended watcher": waitingAfter(suspendWatcher),
+		"after a killed watcher":     "[{id: before, command: {run: " + strconv.Quote(killWatcher) + "}, next: a}, {id: a, " + waiting + "}]",
 	} {
 		t.Run(name, func(t *testing.T) {
 			if os.Getenv("PLAY_SERVER") != "" {

@@ -209,6 +209,7 @@ func watch(ctx context.Context, cmd *exec.Cmd, group *processGroup, log *clip, c
 		case <-exited:
 			return err
 		case <-ticker.C:
+			group.keepWatched()
 			if size := log.size(); size > shown {
 				shown = size
 				showProgress(log, call)

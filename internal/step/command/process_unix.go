@@ -50,7 +50,7 @@ type processGroup struct {
 }
 
 func startGroup(cmd *exec.Cmd, scriptFile string) (*processGroup, error) {
-	watched, err := newWard(scriptFile)
+	watched, err := theWatcher.newWard(scriptFile)
 	if err != nil {
 		return nil, err
 	}
@@ -61,8 +61,12 @@ func startGroup(cmd *exec.Cmd, scriptFile string) (*processGroup, error) {
 		watched.release()
 		return nil, err
 	}
+	watched.started(cmd.Process.Pid)
 	return &processGroup{session: cmd.Process.Pid, ward: watched}, nil
 }
+
+// keepWatched sees to it that the group would still end with the server.
+func (g *processGroup) keepWatched() { g.ward.keepWatched() }
 
 // processNames lists /proc, unsorted.
 func processNames() []string {
@@ -80,7 +84,8 @@ func (g *processGroup) living() (groups []int) {
 	if g.emptied {
 		return nil
 	}
-	for _, name := range processNames() {
+	names := processNames()
+	for _, name := range names {
 		pid, err := strconv.Atoi(name)
 		if err != nil {
 			continue
@@ -93,7 +98,8 @@ func (g *processGroup) living() (groups []int) {
 			groups = append(groups, group)
 		}
 	}
-	g.emptied = len(groups) == 0
+	// A server that is out of file descriptors cannot list any.
+	g.emptied = len(groups) == 0 && len(names) > 0
 	return groups
 }
 

@@ -81,3 +81,6 @@ func (g *processGroup) kill() {
 		g.job = 0
 	}
 }
+
+// keepWatched has nothing to do, as the system itself ends the job with the server.
+func (g *processGroup) keepWatched() {}

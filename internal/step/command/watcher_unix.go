@@ -6,15 +6,17 @@ import (
 	"fmt"
 	"os"
 	"os/exec"
+	"strconv"
 	"sync"
 	"syscall"
 )
 
-// watchScript reads lines of the form "SLOT session ID", "SLOT file PATH" and "SLOT over". The rest is
-// processGroup.signal in sh: a process's state, parent, group and session follow the last ") " of its stat.
+// watchScript reads lines of the form "slot N session ID", "slot N file PATH" and "slot N over". The first word shows that a
+// line is whole. It takes over from an earlier shell through its environment. The rest is processGroup.signal in sh:
+// a process's state, parent, group and session follow the last ") " of its stat.
 const watchScript = `trap '' TERM INT HUP
-last=0
-while read -r slot word value; do
+while read -r first slot word value; do
+	[ "$first" = slot ] || continue
 	case $slot in '' | *[!0-9]*) continue ;; esac
 	[ "$slot" -le "$last" ] || last=$slot
 	case $word in
@@ -37,65 +39,81 @@ done`
 // server dies, it kills the commands that were running and removes their scripts' files.
 // All commands share one, as starting it costs as much as starting a command.
 type watcher struct {
+	mu sync.Mutex
+	// pid is 0 while there is no shell.
 	pid int
-	// The server keeps the reading end open too, so that writing to a watcher which was killed harms nobody.
+	// The server keeps the reading end open too, so that the pipe outlasts a shell which is killed.
 	reader, writer *os.File
+	wards          map[*ward]struct{}
 	// slots counts the numbers that it has given to commands, and free is those that it may give again.
 	slots int
 	free  []int
 }
 
-var (
-	// watcherMu guards currentWatcher, and the slots of all watchers.
-	watcherMu      sync.Mutex
-	currentWatcher *watcher
-)
+var theWatcher = &watcher{wards: map[*ward]struct{}{}}
 
-func startWatcher() (*watcher, error) {
-	reader, writer, err := os.Pipe()
-	if err != nil {
-		return nil, err
+// revive starts the shell unless it is there, and tells it of the commands that are running. It needs the lock.
+func (w *watcher) revive() (err error) {
+	if w.alive() {
+		return nil
+	}
+	w.pid = 0
+	if w.reader == nil {
+		w.reader, w.writer, err = os.Pipe()
+		if err != nil {
+			return err
+		}
 	}
 	shell := exec.Command(posixShell, "-c", watchScript)
-	shell.Env = []string{}
-	shell.Stdin = reader
+	shell.Env = []string{fmt.Sprint("last=", w.slots)}
+	for ward := range w.wards {
+		shell.Env = append(shell.Env, fmt.Sprintf("session_%d=%s", ward.slot, ward.session), fmt.Sprintf("file_%d=%s", ward.slot, ward.file))
+	}
+	shell.Stdin = w.reader
 	shell.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
 	if err := shell.Start(); err != nil {
-		_ = reader.Close()
-		_ = writer.Close()
-		return nil, err
+		return err
 	}
-	w := &watcher{pid: shell.Process.Pid, reader: reader, writer: writer}
-	return w, shell.Process.Release()
+	w.pid = shell.Process.Pid
+	return shell.Process.Release()
 }
 
+// alive also wakes a shell that was suspended, as its pipe would fill and hold up every command.
 func (w *watcher) alive() bool {
-	ended, err := syscall.Wait4(w.pid, nil, syscall.WNOHANG, nil)
-	return err == nil && ended == 0
+	if w.pid == 0 {
+		return false
+	}
+	var status syscall.WaitStatus
+	changed, err := syscall.Wait4(w.pid, &status, syscall.WNOHANG|syscall.WUNTRACED, nil)
+	if err == nil && changed != 0 && !status.Exited() && !status.Signaled() {
+		return syscall.Kill(w.pid, syscall.SIGCONT) == nil
+	}
+	return err == nil && changed == 0
 }
 
 // A ward is one command's slot with the watcher.
 type ward struct {
 	watcher *watcher
 	slot    int
+	// firstShell is the watcher's pid when it took the slot.
+	firstShell int
+	// The watcher's lock guards session, which is "" until the command has started.
+	session, file string
 }
 
 // newWard takes a slot for a command, whose script's file may be "". The caller must release it.
-func newWard(scriptFile string) (*ward, error) {
-	watcherMu.Lock()
-	defer watcherMu.Unlock()
-	if currentWatcher == nil || !currentWatcher.alive() {
-		started, err := startWatcher()
-		if err != nil {
-			return nil, err
-		}
-		currentWatcher = started
+func (w *watcher) newWard(scriptFile string) (*ward, error) {
+	w.mu.Lock()
+	defer w.mu.Unlock()
+	if err := w.revive(); err != nil {
+		return nil, err
 	}
-	w := &ward{watcher: currentWatcher, slot: currentWatcher.takeSlot()}
+	watched := &ward{watcher: w, slot: w.takeSlot(), firstShell: w.pid, file: scriptFile}
+	w.wards[watched] = struct{}{}
 	if scriptFile != "" {
-		w.tell("file " + scriptFile)
+		watched.tell("file " + scriptFile)
 	}
-	return w, nil
+	return watched, nil
 }
 
 func (w *watcher) takeSlot() int {
@@ -109,12 +127,12 @@ func (w *watcher) takeSlot() int {
 }
 
 func (w *ward) tell(words string) {
-	_, _ = fmt.Fprintf(w.watcher.writer, "%d %s\n", w.slot, words) // both ends are open
+	_, _ = fmt.Fprintf(w.watcher.writer, "slot %d %s\n", w.slot, words) // both ends are open
 }
 
 // introduce has a command name itself to the watcher before it does anything, so that no moment is unwatched.
 func (w *ward) introduce(cmd *exec.Cmd) {
-	introduction := fmt.Sprintf("echo %d session $$ >&3; exec 3>&-; ", w.slot)
+	introduction := fmt.Sprintf("echo slot %d session $$ >&3; exec 3>&-; ", w.slot)
 	cmd.ExtraFiles = []*os.File{w.watcher.writer}
 	if len(cmd.Args) == 3 && cmd.Path == posixShell && cmd.Args[1] == "-c" {
 		// The script's own shell can do it. On the same line, its errors keep their line numbers.
@@ -125,9 +143,27 @@ func (w *ward) introduce(cmd *exec.Cmd) {
 	cmd.Path = posixShell
 }
 
+// started notes the command's session for a later shell.
+func (w *ward) started(session int) {
+	w.watcher.mu.Lock()
+	defer w.watcher.mu.Unlock()
+	w.session = strconv.Itoa(session)
+	if w.firstShell != w.watcher.pid {
+		w.tell("session " + w.session)
+	}
+}
+
+// keepWatched replaces a shell that has been killed.
+func (w *ward) keepWatched() {
+	w.watcher.mu.Lock()
+	defer w.watcher.mu.Unlock()
+	_ = w.watcher.revive() // it is asked again soon
+}
+
 func (w *ward) release() {
+	w.watcher.mu.Lock()
+	defer w.watcher.mu.Unlock()
 	w.tell("over")
-	watcherMu.Lock()
-	defer watcherMu.Unlock()
+	delete(w.watcher.wards, w)
 	w.watcher.free = append(w.watcher.free, w.slot)
 }
