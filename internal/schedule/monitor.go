@@ -19,6 +19,17 @@ func (t Trigger) AsMonitor() Trigger {
 	return t
 }
 
+// GraceOverJitter is the grace of a monitor whose job may start as late as Jitter says: its own, unless the delay would use that up.
+func (t Trigger) GraceOverJitter() string {
+	// One that cannot be read counts as none.
+	jitter, _ := ParseDuration(t.Jitter)
+	grace, _ := ParseDuration(t.Grace)
+	if needed := jitter + defaultMonitorGrace; jitter > 0 && grace < needed {
+		return periodText(needed)
+	}
+	return t.Grace
+}
+
 // checkMonitor refuses what AsMonitor removes, as a setting that silently did nothing would mislead.
 func (t Trigger) checkMonitor(in *reader) {
 	refuse := func(field string, isSet bool) {

@@ -66,6 +66,11 @@ func (f Fill) Apply(t schedule.Trigger) (schedule.Trigger, []Leftover) {
 		others = nil
 	}
 	t.SkipDates = slices.Sorted(slices.Values(slices.Concat(others, f.Read.SkipDates)))
+	// A pasted timer also says how its job is started, of which a monitor needs only the delay.
+	if t.Monitor {
+		t.Grace = t.GraceOverJitter()
+		t = t.AsMonitor()
+	}
 	return t, s.leftovers
 }
 

@@ -2,6 +2,7 @@ package triggerform_test
 
 import (
 	"testing"
+	"time"
 
 	"belfry/internal/schedule"
 	"belfry/internal/triggerform"
@@ -29,6 +30,18 @@ func TestATextsOwnDaysAndTimesReplaceTheEarlierOnes(t *testing.T) {
 		filled, _ := fill.Apply(before)
 		if (filled.Window != nil) != c.keepsWindow || (filled.NonBusinessDay == "skip") != c.keepsDayOff {
 			t.Errorf("%s: filled as %q", c.name, schedule.Summary(filled))
+		}
+	}
+}
+
+func TestAMonitorTakesATimersDelayAsGraceAndNoneOfItsPolicies(t *testing.T) {
+	for _, c := range []struct{ grace, jitter, want string }{
+		{"", "", ""}, {"1m", "", "1m"}, {"", "10m", "15m"}, {"10m", "10m", "15m"}, {"2h", "10m", "2h"},
+	} {
+		read := schedule.Trigger{Timezone: "UTC", Rules: []schedule.Rule{{Kind: "hours"}}, Jitter: c.jitter, Missed: "latest", Overlap: "skip"}
+		filled, _ := triggerform.Fill{Read: read, Rule: triggerform.AllRules}.Apply(schedule.Trigger{ID: "m", Monitor: true, Grace: c.grace})
+		if _, problems := schedule.Compile(filled, schedule.Env{Now: time.Unix(1_800_000_000, 0)}); problems != nil || filled.Grace != c.want {
+			t.Errorf("%+v gave the grace %q, and %v", c, filled.Grace, problems)
 		}
 	}
 }
