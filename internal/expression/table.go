@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"iter"
-	"maps"
 	"slices"
 	"sync"
 )
@@ -94,29 +93,6 @@ func (t Table) pick(columns []string) (Table, error) {
 	}), nil
 }
 
-// A ColumnOrder is the order of the columns in the rows that a step gave, which the rows' own objects do not keep.
-type ColumnOrder struct {
-	Step  string
-	Names []string
-}
-
-// ColumnsOf returns the columns that an output names beside its rows, or nil. With for_each they are the first item's.
-func ColumnsOf(output any) []string {
-	if outputs, ok := output.([]any); ok && len(outputs) > 0 {
-		output = outputs[0]
-	}
-	fields, _ := output.(map[string]any)
-	listed, _ := fields["columns"].([]any)
-	if fields["rows"] == nil {
-		return nil
-	}
-	var names []string
-	for _, name := range listed {
-		names = append(names, Text(name))
-	}
-	return names
-}
-
 // Table evaluates an expression that must give a list of objects.
 func (e *Expression) Table(scope *Scope) (Table, error) {
 	run := e.begin(scope)
@@ -200,39 +176,4 @@ func plainCell(value any) any {
 	}
 	plain, _, _ := Plain(value) // checkSize has met any error
 	return plain
-}
-
-// arrange puts names in the known order that fits them best, and the rest in that of the alphabet. Known are the maps
-// that the expression spells out, the files that it has read, and the run's queries, first those that it names.
-func (run *evaluation) arrange(names map[string]bool) []string {
-	var named, others [][]string
-	for _, order := range slices.Backward(run.scope.Columns) {
-		if slices.ContainsFunc(run.refs, func(ref Ref) bool { return ref.Touches("steps", order.Step, "rows") }) {
-			named = append(named, order.Names)
-		} else {
-			others = append(others, order.Names)
-		}
-	}
-	if len(names) == 0 {
-		return append(slices.Concat(run.spelled, run.read, named), nil)[0]
-	}
-	misfit := func(order []string) int {
-		shared := 0
-		for _, name := range order {
-			if names[name] {
-				shared++
-			}
-		}
-		return len(order) + len(names) - 2*shared
-	}
-	known := slices.Concat(run.spelled, run.read, named, others)
-	slices.SortStableFunc(known, func(a, b []string) int { return cmp.Compare(misfit(a), misfit(b)) })
-	var columns []string
-	for _, name := range slices.Concat(append(known, slices.Sorted(maps.Keys(names)))...) {
-		if names[name] {
-			columns = append(columns, name)
-			names[name] = false
-		}
-	}
-	return columns
 }

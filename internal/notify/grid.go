@@ -2,6 +2,7 @@ package notify
 
 import (
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"unicode"
@@ -14,6 +15,9 @@ import (
 
 // widestTable is the most characters in a line of a table. One that needs more is written a row to a paragraph.
 const widestTable = 120
+
+// formattedNumber is text as formatNumber writes it, with any currency or percent sign, or empty.
+var formattedNumber = regexp.MustCompile(`^(?:-?\p{Sc}? ?-?\d+(?:[.,’\x{a0}\x{202f}]\d+)* ?[%\p{Sc}]?)?$`)
 
 // A grid is the first rows of a table, as text. Its fields are exported for the mail's template.
 type grid struct {
@@ -37,7 +41,7 @@ func gridOf(table *expression.Table, mostRows, room int) grid {
 		for i, value := range row {
 			cells[i] = readable(expression.Text(value))
 			room -= len(cells[i]) + cellCost
-			if value != nil && !expression.IsNumber(value) {
+			if value != nil && !expression.IsNumber(value) && !formattedNumber.MatchString(cells[i]) {
 				g.Numeric[i] = false
 			}
 		}

@@ -5,6 +5,8 @@ import (
 	"fmt"
 	"strings"
 	"time"
+
+	"belfry/internal/step"
 )
 
 const (
@@ -48,6 +50,9 @@ func (r *run) finish(t *task) {
 	var output any
 	if t.outputRead && t.result.Output != nil {
 		output = valueForSteps(t.result.Output)
+		if sampler, ok := t.result.Output.(step.Sampler); ok {
+			r.noteSample(t, sampler.Sample())
+		}
 	}
 	r.limitStored(t)
 	r.journal.Note(t.record)
@@ -151,7 +156,7 @@ func (r *run) advance(t *task, output any) {
 func (r *run) complete(t *task, outcome []string, output any) {
 	if t.outputRead {
 		r.stepOutputs()[t.id] = output
-		r.noteColumns(t.id, output)
+		r.noteColumns(t, output)
 	}
 	r.takeOutcome(t.title, outcome)
 	r.markDone(t)

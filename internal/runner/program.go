@@ -28,6 +28,8 @@ type Program struct {
 	state     stateUse
 	// continues is set if any step goes on after an item's failure.
 	continues bool
+	// makesTables is set if any step may need the order of some columns.
+	makesTables bool
 }
 
 type trigger struct {
@@ -78,6 +80,9 @@ type compiledStep struct {
 	// readers are the positions of those steps.
 	readers []int
 
+	// spelled has the names of each map that its expressions write out.
+	spelled [][]string
+
 	sensitive bool
 	// confidential is from confidentialPaths.
 	confidential [][]string
@@ -116,6 +121,8 @@ func Compile(doc flow.Document) (*Program, error) {
 			return nil, fmt.Errorf("%s: %w", source.Title(), err)
 		}
 		compiled.confidential = confidentialPaths(source, p.refs, credentialRefs)
+		compiled.spelled = spelledIn(source)
+		p.makesTables = p.makesTables || makesTables(source)
 		compiled.readsState = flow.ReadsState(refsOf[i])
 		p.continues = p.continues || compiled.continues
 		compiled.predecessors = len(graph.Previous[i])

@@ -133,6 +133,7 @@ func (r *run) storedOutput(t *task) any {
 		r.keep(t, capacity.ParsedSize*size)
 	}
 	if t.RawJSON && len(t.record.Sealed) == 0 && t.record.output == nil {
+		r.noteSample(t, t.record.Output)
 		output, _ := expression.FromJSON(t.record.Output)
 		return output
 	}

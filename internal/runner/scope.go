@@ -28,6 +28,7 @@ func (r *run) scopeFor(t *task, now time.Time) (*expression.Scope, error) {
 			}
 		}
 		root["steps"] = r.stepOutputs()
+		r.noteTrigger(root["trigger"])
 		if r.program.reads("run") || r.program.reads("flow") {
 			r.job.Name.AddTo(root, r.program.name, r.config.BaseURL)
 		}

@@ -76,6 +76,12 @@ type Packed interface {
 	PackedValue() any
 }
 
+// A Sampler is Data that was read from JSON, whose names have an order that its Value does not keep.
+type Sampler interface {
+	// Sample returns that JSON, or its start.
+	Sample() []byte
+}
+
 // Plain is Data that is already a plain value: nil, a bool, an int, a float64, a string, or an []any
 // or a map[string]any of those. expression.Plain turns other values into one.
 type Plain struct{ Is any }

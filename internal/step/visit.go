@@ -49,6 +49,18 @@ func (s Source) Calendars() []string {
 	return nil
 }
 
+// Spelled lists the names of each map that the text writes out.
+func (s Source) Spelled() [][]string {
+	if !s.Bare {
+		template, _ := expression.ParseTemplate(s.Text)
+		return template.Spelled()
+	}
+	if compiled, err := expression.Compile(s.Text); err == nil {
+		return compiled.Spelled()
+	}
+	return nil
+}
+
 // A Visitor sees a Source and returns its new text. The field is written only if that differs,
 // so a visit that changes nothing is safe on a document that others are reading.
 type Visitor func(Source) string

@@ -21,6 +21,8 @@ type itemList struct {
 	rest  []byte
 	shape jsonShape
 	count int
+	// sample is the start of the first page with items, as the last may have none.
+	sample []byte
 	// diskless says that file takes no more. Memory for the largest list is then held to the end.
 	diskless bool
 }
@@ -91,14 +93,15 @@ func (l *itemList) finish(ctx context.Context, last *response) (*pagedResponse, 
 	all = append(all, l.rest...)
 	itemsEnd := len(all) - bodySize
 	last.body = all[itemsEnd:]
-	return &pagedResponse{last: last, items: all[:itemsEnd]}, nil
+	return &pagedResponse{last: last, items: all[:itemsEnd], sample: l.sample}, nil
 }
 
 // A pagedResponse is the output of a step with paginate.
 type pagedResponse struct {
 	last *response
 	// items is a JSON list.
-	items []byte
+	items  []byte
+	sample []byte
 	// value is nil until Value has made it.
 	value map[string]any
 }
@@ -106,6 +109,9 @@ type pagedResponse struct {
 func (p *pagedResponse) MayHoldCredentials() bool {
 	return p.last.MayHoldCredentials() || secret.Mentions(p.items)
 }
+
+// Sample implements step.Sampler.
+func (p *pagedResponse) Sample() []byte { return p.sample }
 
 func (p *pagedResponse) Value() any {
 	if p.value == nil {

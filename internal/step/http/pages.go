@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"maps"
 	"net/http"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -162,6 +163,9 @@ func (w *pageWalk) read(ctx context.Context, page *exchange) (*request, error) {
 	items, isList := found.([]any)
 	if !isList && found != nil {
 		return nil, errors.New("paginate.items must give a list, as in $.page.body.data")
+	}
+	if w.list.count == 0 {
+		w.list.sample = slices.Clone(page.answer.Sample())
 	}
 	if err := w.list.add(ctx, items); err != nil {
 		return nil, err

@@ -100,6 +100,9 @@ func (r *response) MayHoldCredentials() bool {
 	return secret.Mentions(r.body)
 }
 
+// Sample implements step.Sampler.
+func (r *response) Sample() []byte { return r.body[:min(len(r.body), expression.SampleSize)] }
+
 func (r *response) Value() any {
 	if r.value != nil {
 		return r.value
