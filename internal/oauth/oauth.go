@@ -47,8 +47,8 @@ type Tokens struct {
 }
 
 type entry struct {
-	// config remembers in which of the two ways the server takes the client's secret.
-	config *clientcredentials.Config
+	// style is the way in which the server has taken the client's secret, once it has. Only the one fetch under way uses it.
+	style  oauth2.AuthStyle
 	latest *grant
 }
 
@@ -109,14 +109,12 @@ func (t *Tokens) grantFor(client Client) *grant {
 	defer t.mu.Unlock()
 	e, known := t.clients.Get(client)
 	if !known {
-		e = &entry{config: &clientcredentials.Config{
-			TokenURL: client.TokenURL, ClientID: client.ID, ClientSecret: client.Secret, Scopes: strings.Fields(client.Scopes),
-		}}
+		e = &entry{}
 		t.clients.Add(client, e)
 	}
 	if e.latest == nil || e.latest.spent(t.now()) {
 		e.latest = &grant{done: make(chan struct{})}
-		go t.fetch(e.config, e.latest)
+		go t.fetch(client, e, e.latest)
 	}
 	return e.latest
 }
@@ -134,16 +132,13 @@ func (g *grant) spent(now time.Time) bool {
 	return g.finished() && (g.err != nil || !g.renewAt.IsZero() && !now.Before(g.renewAt))
 }
 
-func (t *Tokens) fetch(config *clientcredentials.Config, g *grant) {
+func (t *Tokens) fetch(client Client, e *entry, g *grant) {
 	defer close(g.done)
 	ctx, cancel := context.WithTimeout(t.background, fetchTimeout)
 	defer cancel()
-	token, err := config.Token(ctx)
-	if err == nil && !httpguts.ValidHeaderFieldValue(token.AccessToken) {
-		err = errors.New("the access_token has a control character")
-	}
-	if err != nil {
-		g.err = errorOf(err, config.ClientSecret)
+	token, failure := e.ask(ctx, client)
+	if failure != nil {
+		g.err = failure
 		return
 	}
 	g.token = token.AccessToken
@@ -151,6 +146,41 @@ func (t *Tokens) fetch(config *clientcredentials.Config, g *grant) {
 		life := time.Until(token.Expiry)
 		g.renewAt = t.now().Add(life - min(life/10, mostEarly))
 	}
+}
+
+// ask tries both ways to send the secret until one has worked. The library would too, but it tells only of the
+// second failure, which hides a wrong scope or an outage at a server that takes only the first way.
+func (e *entry) ask(ctx context.Context, client Client) (*oauth2.Token, *Error) {
+	if e.style != oauth2.AuthStyleAutoDetect {
+		return e.askIn(ctx, client, e.style)
+	}
+	token, inHeader := e.askIn(ctx, client, oauth2.AuthStyleInHeader)
+	if inHeader == nil || inHeader.cause != nil {
+		return token, inHeader
+	}
+	token, inForm := e.askIn(ctx, client, oauth2.AuthStyleInParams)
+	if inForm == nil || inForm.Reason == inHeader.Reason {
+		return token, inForm
+	}
+	return nil, &Error{
+		Reason:  fmt.Sprintf("with the secret in a header, %s; with it in the form, %s", inHeader, inForm),
+		Passing: inHeader.Passing || inForm.Passing,
+	}
+}
+
+func (e *entry) askIn(ctx context.Context, client Client, style oauth2.AuthStyle) (*oauth2.Token, *Error) {
+	config := clientcredentials.Config{
+		TokenURL: client.TokenURL, ClientID: client.ID, ClientSecret: client.Secret, Scopes: strings.Fields(client.Scopes), AuthStyle: style,
+	}
+	token, err := config.Token(ctx)
+	if err == nil && !httpguts.ValidHeaderFieldValue(token.AccessToken) {
+		err = errors.New("the access_token has a control character")
+	}
+	if err != nil {
+		return nil, errorOf(err, client.Secret)
+	}
+	e.style = style
+	return token, nil
 }
 
 // An Error says why there is no token.
@@ -172,7 +202,8 @@ func Passing(err error) bool {
 }
 
 func errorOf(err error, clientSecret string) *Error {
-	mask := (*secret.Masker)(nil).With(clientSecret)
+	// In a header, the secret is percent-encoded before it is base64.
+	mask := (*secret.Masker)(nil).With(clientSecret, url.QueryEscape(clientSecret))
 	if refusal, ok := errors.AsType[*oauth2.RetrieveError](err); ok {
 		said := strings.TrimSuffix(refusal.ErrorCode+": "+refusal.ErrorDescription, ": ")
 		said = strings.Join(strings.Fields(mask.Hide(cmp.Or(said, string(refusal.Body)))), " ")

@@ -96,6 +96,24 @@ func TestAFailureNamesItsCauseAndNoSecret(t *testing.T) {
 	}
 }
 
+func TestTheFailureOfOneWayToSendTheSecretDoesNotHideTheOthers(t *testing.T) {
+	for status, passing := range map[int]bool{http.StatusBadRequest: false, http.StatusServiceUnavailable: true} {
+		r := newRig(t, func(w http.ResponseWriter, request *http.Request, _ int64) {
+			header := request.Header.Get("Authorization")
+			if header == "" {
+				http.Error(w, "unknown client", http.StatusUnauthorized)
+				return
+			}
+			http.Error(w, "no such scope for "+header, status)
+		})
+		_, err := r.Get(t.Context(), r.client)
+		got := fmt.Sprint(err)
+		if !strings.Contains(got, "no such scope") || !strings.Contains(got, "unknown client") || !strings.Contains(got, "***") || oauth.Passing(err) != passing {
+			t.Errorf("after %d: got %v", status, err)
+		}
+	}
+}
+
 func TestACallerThatGivesUpLeavesTheRequestToOthers(t *testing.T) {
 	release := make(chan struct{})
 	r := newRig(t, func(w http.ResponseWriter, _ *http.Request, number int64) {
