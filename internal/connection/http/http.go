@@ -38,6 +38,9 @@ var authTypes = []connection.Option{
 	{Value: oauth2, Label: "OAuth2 client credentials"},
 }
 
+// transportHeaders are those that net/http writes itself, whatever a request holds.
+var transportHeaders = []string{"host", "content-length", "transfer-encoding", "trailer"}
+
 type settings struct {
 	baseURL  string
 	authType string
@@ -167,6 +170,8 @@ func (s *settings) checkAuth(problems *problem.List) {
 		s.headerName = strings.TrimSuffix(s.headerName, ":")
 		if !httpguts.ValidHeaderFieldName(s.headerName) {
 			problems.Add("auth.name", "give a header's name, such as X-Api-Key")
+		} else if slices.Contains(transportHeaders, strings.ToLower(s.headerName)) {
+			problems.Add("auth.name", "that header is set as the request is sent, so it cannot carry a key")
 		}
 		require("auth.value", s.headerValue, "the header's value")
 	case oauth2:
