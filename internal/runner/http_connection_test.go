@@ -80,6 +80,21 @@ func TestAConnectionSignsInAndItsEchoReachesNoExpression(t *testing.T) {
 	}
 }
 
+func TestAnEchoIsFoundInMarkupAndInNestedJSON(t *testing.T) {
+	for answer, want := range map[string]string{
+		`<p>a &lt; b</p><p>open&#43;sesame&#x2F;12345 &amp; c</p>`: `<p>a &lt; b</p><p>*** &amp; c</p>`,
+		`{"page": "<p>open+sesame&#47;12345</p>"}`:                 `map[page:<p>***</p>]`,
+		`{"sent": "{\"key\": \"open+sesame\\\/12345\"}"}`:          `map[sent:{"key": "***"}]`,
+		`<p>open&#43;door\\</p>`:                                   `<p>open&#43;door\\</p>`,
+	} {
+		r := newRig(t, "\n- {id: a, http: {connection: shop, url: /echo}}")
+		r.connectWithToken()
+		r.routes["/v1/echo"] = func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, answer) }
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(r.value("steps", "a", "body"), want)
+	}
+}
+
 func TestAStepCannotTakeCredentialsOutOfTheBaseURL(t *testing.T) {
 	for _, address := range []string{
 		"/../admin", "..", "/a/../../admin", "/%2e%2e/admin", "/.%2E%2fadmin", "/%252e%252e/admin", `/..\admin`, "/..;/admin",

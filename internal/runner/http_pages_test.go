@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"net/url"
 	"os"
 	"strconv"
 	"strings"
@@ -108,6 +109,23 @@ func TestAPageAfterARedirectIsSignedInOnlyIfTheStepMadeItsAddress(t *testing.T) 
 		if record := string(r.snapshot()[0]); !strings.Contains(record, "Page 1: Sent without the credentials of shop") {
 			t.Errorf("the log does not tell of it: %s", record)
 		}
+	}
+}
+
+func TestANextPagesAddressLosesTheCredentialThatItEchoes(t *testing.T) {
+	for _, paginate := range []string{`max: 2`, `url: "{{ $.page.body.next ?? null }}"`} {
+		r := pagedRig(t, paginate)
+		r.routes["/v1/list"] = func(w http.ResponseWriter, request *http.Request) {
+			if request.FormValue("page") != "1" {
+				fmt.Fprint(w, `{"data": [2]}`)
+				return
+			}
+			next := "/v1/list?access_token=" + url.QueryEscape(shopToken) + "&page=2"
+			w.Header().Set("Link", "<"+next+">; rel=next")
+			fmt.Fprintf(w, `{"data": [1], "next": %q}`, next)
+		}
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(r.asked(), "v1/list?page=1&size=2 v1/list?page=2")
 	}
 }
 

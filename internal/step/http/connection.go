@@ -1,11 +1,14 @@
 package httpstep
 
 import (
-	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"html"
 	"net/http"
+	"net/url"
+	"regexp"
+	"slices"
 	"strings"
 
 	"belfry/internal/capacity"
@@ -87,12 +90,13 @@ func (v *via) conceal(body []byte, header http.Header) []byte {
 		}
 	}
 	text := string(body)
-	masked := v.mask.Text(text)
-	// JSON may escape any character, and must still be JSON afterwards.
-	if masked == text && !bytes.Contains(body, []byte(`\u`)) {
+	plain := v.concealInMarkup(text)
+	masked := v.mask.Text(plain)
+	// JSON may escape any character, or hold JSON that does, and must still be JSON afterwards.
+	if masked == text && !strings.Contains(text, `\u`) && !strings.Contains(text, `\\`) {
 		return body
 	}
-	value, err := expression.FromExactJSON((&response{header: header, body: body}).json())
+	value, err := expression.FromExactJSON((&response{header: header, body: []byte(plain)}).json())
 	if err != nil {
 		return []byte(masked)
 	}
@@ -101,4 +105,32 @@ func (v *via) conceal(body []byte, header http.Header) []byte {
 		return []byte(masked)
 	}
 	return expression.AppendJSON(nil, value)
+}
+
+// markupText is a stretch between tags, quotes, escapes and the ends of lines.
+var markupText = regexp.MustCompile(`[^<>"\\\n]+`)
+
+// concealInMarkup finds an echo that has character references, such as &#x2F; for a slash. Other text stays as it is.
+func (v *via) concealInMarkup(text string) string {
+	if decoded := html.UnescapeString(text); decoded == text || v.mask.Text(decoded) == decoded {
+		return text
+	}
+	return markupText.ReplaceAllStringFunc(text, func(stretch string) string {
+		decoded := html.UnescapeString(stretch)
+		masked := v.mask.Text(decoded)
+		if decoded == stretch || masked == decoded {
+			return stretch
+		}
+		return html.EscapeString(masked)
+	})
+}
+
+// dropConcealed takes out of a next page's address the parameters in which the server echoed a credential.
+// Only the mask is left of that, and the request is signed in without it.
+func dropConcealed(address *url.URL) {
+	kept := slices.DeleteFunc(strings.Split(address.RawQuery, "&"), func(pair string) bool {
+		_, value, _ := strings.Cut(pair, "=")
+		return value == secret.Mask
+	})
+	address.RawQuery = strings.Join(kept, "&")
 }

@@ -23,6 +23,9 @@ func (w *pageWalk) nextRequest(page *exchange) (*request, error) {
 	if address == nil || err != nil {
 		return nil, err
 	}
+	if page.via != nil && w.query == nil {
+		dropConcealed(address)
+	}
 	next := new(*page.request)
 	next.moveTo(address)
 	return next, nil

@@ -40,7 +40,7 @@ func (h *HTTP) pagingForm() stepform.Control {
 		Controls: []stepform.Control{
 			stepform.Line{
 				Path: "http.paginate.items", Label: "Items on a page", Value: &p.Items, Placeholder: "$.page.body.data",
-				Hint: "The step's output gains items, with those of all pages. The answer's Link header leads to the next, unless you give one of these.",
+				Hint: "The step's output gains items, with those of all pages. The answer's Link header leads to the next, unless you fill in a field below.",
 			},
 			stepform.Line{Path: "http.paginate.url", Label: "Next page's URL", Value: &p.URL, Placeholder: "{{ $.page.body.next ?? null }}"},
 			stepform.Pairs{
