@@ -3,7 +3,7 @@ import { scenario } from "./harness";
 
 scenario("a schedule becomes a monitor, and shows what its job reports", async ({ page, belfry, see, inspect }) => {
   await page.goto("/new-flow");
-  await page.getByLabel("Name").fill("Nightly dump");
+  await page.getByRole("textbox", { name: "Name" }).fill("Nightly dump");
   await page.getByRole("button", { name: "Create flow" }).click();
   await page.waitForURL("**/flows/nightly-dump*");
   await page.goto("/flows/nightly-dump?node=trigger:schedule");

@@ -123,7 +123,7 @@ scenario("half-typed text is neither saved nor lost", async (scene) => {
 scenario("a pasted event of several lines makes a new flow", async (scene) => {
   const { page, see } = scene;
   await page.goto("/new-flow");
-  await page.getByLabel("Name").fill("Board pack");
+  await page.getByRole("textbox", { name: "Name" }).fill("Board pack");
   await box(page).fill("every blue moon");
   await page.getByRole("button", { name: "Create flow" }).click();
   await page.locator("#box-text-error").waitFor();
