@@ -45,7 +45,7 @@ func TestEveryViewSaysThatADeliveryWaitsForAPause(t *testing.T) {
 
 		h.must(h.App.Control.Resume(h.t.Context(), apptest.Admin, "f", ""))
 		h.wantSeen(answer, "1")
-		h.admin.Get("/api/v1/runs").Want(200).Lacks("pause")
+		h.admin.Get("/api/v1/runs").Want(200).Lacks(`"queued_for"`)
 		h.admin.Get("/flows/f").Want(200).Lacks("is queued")
 	})
 }

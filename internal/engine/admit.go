@@ -158,6 +158,12 @@ func (a *admission) queue(request *trigger.Request, turn store.Turn) {
 	if turn == store.HasTurn {
 		row.WakeAt = row.DueAt
 	}
+	// Asleep, it costs the search for work nothing. A change of pauses wakes it.
+	sitsOutPauses := a.policy.QueuesWhilePaused && row.Source != ledger.Manual && turn == store.HasTurn
+	if end := a.pauses.end(a.now); sitsOutPauses && end > row.WakeAt {
+		row.WakeAt = end
+		row.QueuedFor = ledger.ForResume
+	}
 	if a.timetable != nil {
 		row.PreviousAt = a.timetable.Previous(request.Rule, request.At)
 	}

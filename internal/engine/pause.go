@@ -22,7 +22,7 @@ func (c *Change) PauseFlow(flow *store.Flow, pause ledger.Pause) error {
 	} else {
 		flow.Pause = c.nextPause(flow.Pause, pause)
 	}
-	return c.saveAndWake()
+	return c.savePauses(flow.ID)
 }
 
 // PauseTrigger is PauseFlow for one live trigger. It returns store.ErrNotFound if there is none of that name.
@@ -36,12 +36,26 @@ func (c *Change) PauseTrigger(flow *store.Flow, name string, pause ledger.Pause)
 		return store.ErrNotFound
 	}
 	c.editPause(t, func(t *store.Trigger) { t.Pause = c.nextPause(t.Pause, pause) })
-	return c.saveAndWake()
+	return c.savePauses(flow.ID)
+}
+
+func (c *Change) savePauses(flowID int64) error {
+	if err := c.saveAndWake(); err != nil {
+		return err
+	}
+	return c.tx.FollowPauses(c.now, flowID)
 }
 
 // PauseEverything pauses all flows from this instant. The zero Pause resumes them. It needs ChangeAll.
 func (c *Change) PauseEverything(pause ledger.Pause) error {
 	c.wakesEngines = true
+	if err := c.storePauseOfEverything(pause); err != nil {
+		return err
+	}
+	return c.tx.FollowPauses(c.now)
+}
+
+func (c *Change) storePauseOfEverything(pause ledger.Pause) error {
 	if isResume(pause) {
 		return c.tx.ResumeAll(c.now)
 	}
@@ -136,6 +150,16 @@ func (p pauses) at(instant ledger.Millis) (found ledger.Pause, paused bool) {
 		}
 	}
 	return found, paused
+}
+
+// end is when the last of those that cover an instant ends, or 0.
+func (p pauses) end(instant ledger.Millis) (end ledger.Millis) {
+	for _, pause := range p {
+		if pause.Covers(instant) {
+			end = max(end, pause.Until)
+		}
+	}
+	return end
 }
 
 // breaks is trigger.Situation.Breaks.

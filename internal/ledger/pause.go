@@ -14,3 +14,6 @@ func (p Pause) InForce(now Millis) bool { return now < p.Until }
 
 // Covers reports whether a planned time falls in the pause.
 func (p Pause) Covers(instant Millis) bool { return p.At <= instant && instant < p.Until }
+
+// ForResume is what a run is queued for while a pause keeps it back.
+const ForResume = "the end of a pause"

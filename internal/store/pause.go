@@ -1,6 +1,12 @@
 package store
 
-import "belfry/internal/ledger"
+import (
+	"fmt"
+
+	"gorm.io/gorm"
+
+	"belfry/internal/ledger"
+)
 
 // ByRestore is the By of the pause that restored data starts with.
 const ByRestore = "belfry restore"
@@ -59,4 +65,19 @@ func (tx *EngineTx) RewindPauses(was, now ledger.Millis) error {
 		return err
 	}
 	return tx.db.Exec("UPDATE pauses SET paused_at = ? WHERE paused_at > ?", now, now).Error
+}
+
+// FollowPauses has the runs that sleep through a pause wake when their pauses now end: those of some flows or, given none, of all.
+func (tx *EngineTx) FollowPauses(now ledger.Millis, flowIDs ...int64) error {
+	const lastEnd = `(SELECT MAX(at) FROM (SELECT CAST(? AS BIGINT) AS at UNION ALL SELECT paused_until FROM pauses
+		UNION ALL SELECT t.paused_until FROM triggers t WHERE t.id = runs.trigger_id
+		UNION ALL SELECT t.flow_paused_until FROM triggers t WHERE t.id = runs.trigger_id) ends)`
+	asleep := tx.db.Model(&Run{}).Where("finished_at = 0 AND wake_at > 0 AND wake_at > ? AND status = 'queued' AND queued_for = ?", now, ledger.ForResume)
+	if len(flowIDs) > 0 {
+		asleep = asleep.Where(tx.among("flow_id + 0", flowIDs))
+	}
+	if err := asleep.Update("wake_at", gorm.Expr(lastEnd, now)).Error; err != nil {
+		return fmt.Errorf("releasing paused runs: %w", err)
+	}
+	return nil
 }

@@ -51,7 +51,9 @@ type QueueHead struct {
 	At    ledger.Millis
 }
 
-const headOfQueue = `COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND ` + mayStart + ` ORDER BY wake_at LIMIT 1), 0)`
+// headOfQueue stops at the first run that sleeps, whatever may keep it back when it wakes, since thousands may lie behind it.
+const headOfQueue = `COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND wake_at > 0 AND (wake_at > @now OR ` + mayStart + `)
+	ORDER BY wake_at LIMIT 1), 0)`
 
 // The recursion steps from one queue's name to the next along the index. It ends on a NULL or the first backlog, so there is always a row.
 const nextWork = `WITH RECURSIVE queues (name) AS (

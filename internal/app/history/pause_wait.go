@@ -5,7 +5,7 @@ import (
 	"belfry/internal/store"
 )
 
-// pauseWaits finds, by ID, those of the runs that a pause keeps from starting. The engine never looks at them, so their rows cannot say it.
+// pauseWaits finds, by ID, those of the runs that a pause keeps from starting. The engine never looks at them, so not all their rows say it.
 func pauseWaits(r *store.Reader, runs []*store.Run, now ledger.Millis) (map[int64]bool, error) {
 	var queued []int64
 	for _, run := range runs {
@@ -20,7 +20,7 @@ func pauseWaits(r *store.Reader, runs []*store.Run, now ledger.Millis) (map[int6
 func (r Row) pausedIf(held bool) Row {
 	if held {
 		r.Queued = true
-		r.QueuedFor = "the end of a pause"
+		r.QueuedFor = ledger.ForResume
 		r.QueuedBehind = 0
 	}
 	return r
