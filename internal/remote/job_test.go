@@ -271,11 +271,12 @@ func TestRootRunsAJobAsAnotherUser(t *testing.T) {
 	r := newRig(t, sshtest.Options{})
 	nobody, err := user.Lookup("nobody")
 	r.must(err)
-	got := r.run(Spec{Command: []string{"sh"}, Script: `echo $(id -u) $(id -G) $USER $HOME; echo $0 >&2`, User: "nobody"})
+	got := r.run(Spec{Command: []string{"sh"}, Script: `echo $(id -u) $(id -G) $USER $HOME; echo $0 >/dev/stderr`, User: "nobody"})
 	if os.Geteuid() != 0 {
 		r.same(got.How, NotRoot)
 		return
 	}
+	r.same(got.End, End{How: Exited})
 	r.same(got.stdout, fmt.Sprintln(nobody.Uid, nobody.Gid, "nobody", nobody.HomeDir))
 	_, err = os.Stat(strings.TrimSpace(got.stderr))
 	r.same(os.IsNotExist(err), true)

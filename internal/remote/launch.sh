@@ -24,6 +24,8 @@ if [ -n "$other" ]; then
 	eval "home=~$user"
 	export HOME="$home" USER="$user" LOGNAME="$user"
 	unset MAIL XDG_RUNTIME_DIR DBUS_SESSION_BUS_ADDRESS TMPDIR
+	# Opening /dev/stdout or /dev/stderr takes a right to the pipe behind it.
+	chown "$uid" o e
 	if [ -n "$script" ]; then
 		# The job's folder is closed to the account. The supervisor removes the copy.
 		mktemp /tmp/belfry-script-XXXXXX >borrowed && read -r copy <borrowed && cat "$script" >"$copy" && chown "$uid" "$copy" || exit

@@ -83,7 +83,9 @@ func (s *settings) Check() problem.List {
 	return problems
 }
 
-// splitHost reads a host that is written as for ssh, as in deploy@web-1:2222.
+var portOption = regexp.MustCompile(`\s-p\s*(\d+)`)
+
+// splitHost reads a host that is written as for ssh, as in deploy@web-1:2222 or ssh -p 2222 deploy@web-1.
 func (s *settings) splitHost(problems *problem.List) {
 	take := func(path string, field *string, value string) {
 		if *field != "" && *field != value {
@@ -91,7 +93,15 @@ func (s *settings) splitHost(problems *problem.List) {
 		}
 		*field = value
 	}
-	s.host = strings.TrimSuffix(strings.TrimPrefix(strings.TrimPrefix(s.host, "ssh://"), "ssh "), "/")
+	if option := portOption.FindStringSubmatch(s.host); option != nil {
+		take("port", &s.port, option[1])
+		s.host = strings.Replace(s.host, option[0], "", 1)
+	}
+	s.host = strings.TrimSpace(strings.TrimPrefix(s.host, "ssh "))
+	s.host = strings.TrimSuffix(strings.TrimPrefix(s.host, "ssh://"), "/")
+	if strings.ContainsFunc(s.host, unicode.IsSpace) {
+		return // Other options of ssh are no part of a user's name, and the host is refused.
+	}
 	if at := strings.LastIndex(s.host, "@"); at >= 0 {
 		user, _, _ := strings.Cut(s.host[:at], ":") // A password is of no use, and must not be stored in the clear.
 		take("user", &s.user, user)

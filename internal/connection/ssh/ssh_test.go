@@ -168,7 +168,10 @@ func TestSettingsAreCheckedAtTheirFields(t *testing.T) {
 			t.Errorf("%s %.30q gives %v", c.path, c.value, problems)
 		}
 	}
-	for typed, want := range map[string]string{" Web-1 ": "deploy@web-1", "ssh://deploy@[::1]:2222/": "deploy@[::1]:2222", "::1": "deploy@[::1]"} {
+	for typed, want := range map[string]string{
+		" Web-1 ": "deploy@web-1", "ssh://deploy@[::1]:2222/": "deploy@[::1]:2222", "::1": "deploy@[::1]",
+		"ssh -p 2222 deploy@web-1": "deploy@web-1:2222", "ssh  web-1 -p2222": "deploy@web-1:2222",
+	} {
 		if got := apply(t, connection.Edit{Values: connection.Values{"host": typed, "user": "deploy"}}, nil).Summary(); got != want {
 			t.Errorf("%q reads as %s", typed, got)
 		}
