@@ -83,7 +83,8 @@ func TestCSVKeepsColumnsInOrderAndValuesExact(t *testing.T) {
 func TestDecimalsAreNumbersThatKeepTheirDigits(t *testing.T) {
 	const short, long = "$.steps.q.rows[0].amount", "$.steps.q.rows[1].amount"
 	expectAll(t, map[string]string{
-		short: "-19.90",
+		short:                           "-19.90",
+		"sum($.steps.q.rows, .id ?? 0)": "9007199254740993",
 		"[" + short + " == -19.9, " + short + "]": "[true,-19.90]",
 		short + " * 100":                             "-1990",
 		"sum($.steps.q.rows, .amount)":               "12345678901234567870.223456789",
@@ -179,6 +180,7 @@ func TestFunctionsNameWhatIsWrong(t *testing.T) {
 	for source, want := range map[string]string{
 		`toCSV([1])`:                                          "row 1 is a number",
 		`map([1], {a: #})`:                                    "goes in brackets",
+		`sum($.steps.q.rows, .id)`:                            ".name ?? 0",
 		`toCSV("a")`:                                          "needs a list",
 		`toCSV($.steps.q.rows, ["nam"])`:                      `no row has the column "nam"`,
 		`toCSV([], {separated: ";"})`:                         "not an option",

@@ -101,6 +101,9 @@ func sum(run *evaluation, label string, items []any) (total any, err error) {
 	// One Decimal shows that the list is a column of them, though others have digits that a division could have left.
 	decimals := slices.ContainsFunc(items, is[Decimal])
 	for _, item := range items {
+		if item == nil {
+			return nil, fmt.Errorf("%s needs numbers, not null; leave those out with filter(), or write .name ?? 0", label)
+		}
 		if !isNumber(item) && !is[duration](item) {
 			return nil, fmt.Errorf("%s needs numbers, not %s", label, describe(item))
 		}

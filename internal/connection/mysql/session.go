@@ -49,6 +49,9 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 	if query.Begins("load") && localFile.MatchString(query.Text) {
 		return errors.New("LOAD DATA LOCAL would read a file on Belfry's server, so it is refused")
 	}
+	if query.HasListAfterIn() {
+		return errors.New("IN (?) takes one value, and was given a list; write IN (SELECT v FROM JSON_TABLE(?, '$[*]' COLUMNS (v BIGINT PATH '$')) AS list), with the type of your values")
+	}
 	// A read-only transaction may still write a file.
 	if query.Preview && serverFile.MatchString(query.Text) {
 		return database.ErrNotReadOnly

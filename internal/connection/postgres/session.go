@@ -34,6 +34,9 @@ func (s *session) Run(ctx context.Context, query database.Query, rows *database.
 	if query.Begins("copy") && clientCopy.MatchString(query.Text) {
 		return errors.New("COPY cannot go through a step; use SELECT or INSERT")
 	}
+	if query.HasListAfterIn() {
+		return errors.New("IN ($1) takes one value, and was given a list; write = ANY($1), or <> ALL($1) for NOT IN")
+	}
 	s.rows = rows
 	defer func() { s.rows = nil }()
 	limits := s.limit(ctx)

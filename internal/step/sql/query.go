@@ -3,6 +3,7 @@ package sqlstep
 import (
 	"context"
 	"errors"
+	"strings"
 
 	"belfry/internal/connection/database"
 	"belfry/internal/expression"
@@ -25,7 +26,7 @@ func (s *SQL) Compile(compile *step.Compiler) step.Action {
 	params, err := expression.FromExactJSON(expression.AppendJSON(nil, s.Params))
 	compile.Fail(err)
 	return &action{
-		connection: s.Connection, query: s.Query, warning: s.warning(), params: compile.Structure(params), maxRows: s.maxRows(),
+		connection: s.Connection, query: strings.TrimLeft(s.Query, "\ufeff"), warning: s.warning(), params: compile.Structure(params), maxRows: s.maxRows(),
 		// Only a path that stops short of the fields touches one that has no name.
 		idempotent: compile.Idempotent, readWhole: compile.IsRead(""),
 	}

@@ -70,3 +70,20 @@ func TestAWriteThatCannotBeUndoneIsNotRunAgainForAnOffset(t *testing.T) {
 	}
 	r.expectRows("select count(*) n from t", `[{"n":1}]`)
 }
+
+func TestAListAfterInIsRefusedAndTheAdviceWorks(t *testing.T) {
+	eachServer(t, func(r *rig) {
+		from := "select n from (" + r.series(3) + ") s where '?' <> 'in (?)' and "
+		for _, test := range []string{r.pick("n > $1 and n::text in ($2)", "n > ? and n in (?)"), r.pick("n > $1 and n NOT IN( $2 )", "n > ? and n NOT IN( ? )")} {
+			r.expectFailure(r.run(sqlStep(from+test, "params: [0, [1, 3]]", "")), "was given a list")
+		}
+		advised := r.pick("n in ($1) or n = ANY($2)", "n in (?) or n IN (SELECT v FROM JSON_TABLE(?, '$[*]' COLUMNS (v BIGINT PATH '$')) AS list)")
+		r.expectRows(from+advised, `[{"n":1},{"n":3}]`, "1", "[3, 4]")
+	})
+}
+
+func TestAQueryIsTakenAsAnEditorSavesIt(t *testing.T) {
+	eachServer(t, func(r *rig) {
+		r.expectRows("\ufeff-- weekly\r\nselect 1 as n;\r\n\r\n", `[{"n":1}]`)
+	})
+}
