@@ -23,11 +23,25 @@ func (e *Engine) Submit(ctx context.Context, batch trigger.Batch) ([]trigger.Rec
 func (e *Engine) storeSubmissions(submissions []*submission) error {
 	ctx, cancel := context.WithTimeout(context.Background(), workTimeout)
 	defer cancel()
-	return e.transact(ctx, (*store.EngineTx).ShareSchedules, func(c *Change) (err error) {
+	giveBack, mayClaim := e.borrowLoop()
+	defer giveBack()
+	var claimed []*execution
+	err := e.transact(ctx, (*store.EngineTx).ShareSchedules, func(c *Change) (err error) {
 		defer recoverInto(&err)
 		c.fillsCatalog = true
-		return c.submit(submissions)
+		claimed, err = c.submitAndClaim(submissions, mayClaim)
+		return err
 	})
+	switch {
+	case len(claimed) == 0:
+	case err == nil:
+		e.start(claimed)
+	default:
+		e.loop.doubt = true
+		e.loop.sound = false
+		e.wake()
+	}
+	return err
 }
 
 // An intake gathers submissions into groups, and stores one group at a time.

@@ -3,6 +3,7 @@ package engine
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"belfry/internal/ledger"
@@ -23,8 +24,12 @@ const (
 	cleanUpShare = 3
 )
 
-// loopState belongs to the goroutine that turns the loop.
+// loopState belongs to the goroutine that turns the loop, or to the intake while that has borrowed it.
 type loopState struct {
+	// mu is held for a turn, and for a loan.
+	mu sync.Mutex
+	// sound says that the last turn left nothing to mend, and that more will follow.
+	sound bool
 	// latest is the last reading of the clock, or 0 before the first turn.
 	latest ledger.Millis
 	// doubt says that a transaction failed, and may have been committed all the same.
@@ -44,6 +49,7 @@ type loopState struct {
 func (e *Engine) keepTurning(ctx context.Context) {
 	defer e.setTurning(false)
 	defer close(e.stopping)
+	defer e.endLoans()
 	var delay time.Duration
 	for {
 		// A turn is never cut short by a stop, which would leave its commit in doubt.
@@ -69,7 +75,10 @@ func (e *Engine) keepTurning(ctx context.Context) {
 
 // turn does one batch of each kind of work that is due, and returns when there is next any.
 func (e *Engine) turn(ctx context.Context) (next ledger.Millis, err error) {
+	e.loop.mu.Lock()
+	defer e.loop.mu.Unlock()
 	defer func() {
+		e.loop.sound = err == nil && !e.config.PagesOnly
 		if err != nil {
 			e.loop.doubt = true
 		}

@@ -35,6 +35,12 @@ type submission struct {
 
 // submit admits batches in order, and writes them together. Its error is the database's.
 func (c *Change) submit(submissions []*submission) error {
+	_, err := c.submitAndClaim(submissions, false)
+	return err
+}
+
+// submitAndClaim is submit that, with mayClaim, also returns the runs that it has claimed.
+func (c *Change) submitAndClaim(submissions []*submission, mayClaim bool) ([]*execution, error) {
 	flowIDs := make([]int64, len(submissions))
 	for i, s := range submissions {
 		flowIDs[i] = s.batch.FlowID
@@ -42,35 +48,39 @@ func (c *Change) submit(submissions []*submission) error {
 	var err error
 	c.live, err = c.liveVersions(submissions)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	triggers, err := c.tx.LockFlowTriggers(slices.Compact(flowIDs)...)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	if _, err := c.openWith(triggers, c.loadWithoutLanes); err != nil {
-		return err
+		return nil, err
 	}
 	submitter := submitter{Change: c, triggers: triggers, queued: map[int64]int{}}
+	if mayClaim {
+		submitter.claimer = &claimer{room: c.engine.room(), unblocked: map[string]bool{}}
+	}
 	if err := submitter.lockTriggerless(submissions); err != nil {
-		return err
+		return nil, err
 	}
 	if err := submitter.loadKeys(submissions); err != nil {
-		return err
+		return nil, err
 	}
 	for _, s := range submissions {
 		if err := submitter.admit(s); err != nil {
-			return err
+			return nil, err
 		}
 		submitter.toCome -= len(s.batch.Requests)
 	}
 	if err := c.tx.AdvanceTriggers(submitter.counted); err != nil {
-		return err
+		return nil, err
 	}
-	if _, err := c.save(); err != nil {
-		return err
+	added, err := c.save()
+	if err != nil {
+		return nil, err
 	}
-	return c.audit(submissions)
+	return c.executionsOf(added), c.audit(submissions)
 }
 
 // A submitter is what the batches of one transaction share.
@@ -85,6 +95,8 @@ type submitter struct {
 	// ids is those that are reserved for the requests toCome.
 	ids    []int64
 	toCome int
+	// claimer is nil if all new runs are left for the loop.
+	claimer *claimer
 }
 
 type requestKey struct {
@@ -136,6 +148,9 @@ func (b *submitter) admit(s *submission) error {
 		a.template.RelatedID = a.ids[0]
 	}
 	a.admit(fresh)
+	if err := b.claimNew(s.batch, a); err != nil {
+		return err
+	}
 	if laneLoaded {
 		b.lanes[a.template.LaneID] = a.lane
 	}

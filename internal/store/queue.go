@@ -97,6 +97,13 @@ func (tx *EngineTx) LockReadyRuns(now ledger.Millis, queue string, limit int) ([
 	return scanAll[Run](tx.readyRuns(now, queue, limit).Clauses(skipLocked))
 }
 
+// HasReadyRuns reports whether LockReadyRuns would find any.
+func (r *Reader) HasReadyRuns(now ledger.Millis, queue string) (bool, error) {
+	var ready bool
+	err := r.db.Raw("SELECT EXISTS (?)", r.readyRuns(now, queue, 1).Model(&Run{}).Select("1")).Scan(&ready).Error
+	return ready, err
+}
+
 func (r *Reader) readyRuns(now ledger.Millis, queue string, limit int) *gorm.DB {
 	return r.db.Where("queue = @queue AND wake_at <= @now AND "+mayStart, map[string]any{"now": now, "queue": queue}).
 		Order("wake_at, id").Limit(limit)
