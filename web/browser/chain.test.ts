@@ -88,3 +88,19 @@ scenario("a lock is set in the settings, and a run says whom it is behind", asyn
   await belfry.api("POST", `/runs/${holder}/cancel`);
   await see("Succeeded");
 });
+
+scenario("a resumed run that waits for its lock shows as queued", async (scene) => {
+  const { page, belfry, see } = scene;
+  await publish(belfry, "slow", { name: "Slow", lock: "db", steps: [{ id: "rest", wait: { for: "1h" } }] });
+  const first = await run(belfry, "slow");
+  await page.goto(`/runs/${first}`);
+  await page.getByRole("status").getByText("Waiting").waitFor();
+  await belfry.api("POST", `/runs/${first}/cancel`);
+  await page.getByRole("status").getByText("Canceled").waitFor();
+  const holder = await run(belfry, "slow");
+  await belfry.api("POST", `/runs/${first}/resume`);
+  await page.reload();
+  await see(`Queued behind run ${holder} for the lock db`);
+  await page.getByRole("status").getByText("Queued", { exact: true }).waitFor();
+  await scene.inspect("lock-resumed");
+});
