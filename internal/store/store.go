@@ -117,3 +117,11 @@ func (r *Reader) Failure() error { return r.failure }
 func (s *Store) Read(ctx context.Context) *Reader {
 	return &Reader{db: s.reads.WithContext(ctx), postgres: s.Shared()}
 }
+
+// LookUp is Read for finding a few rows by their keys. SQLite's driver would watch ctx with a goroutine, which costs more than such a read.
+func (s *Store) LookUp(ctx context.Context) *Reader {
+	if !s.Shared() {
+		ctx = context.WithoutCancel(ctx)
+	}
+	return s.Read(ctx)
+}

@@ -139,7 +139,7 @@ func actingAs(token *store.Token, owner *store.User) auth.Actor {
 // TokenActor returns who a token acts as, or a stranger.
 func (s *Service) TokenActor(ctx context.Context, secret string) (auth.Actor, error) {
 	now := s.Instant()
-	read := s.store.Read(ctx)
+	read := s.store.LookUp(ctx)
 	token, err := read.LiveToken(auth.Digest(secret), now)
 	var owner *store.User
 	if err == nil && token.UserID != 0 {

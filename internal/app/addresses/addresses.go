@@ -57,8 +57,7 @@ var ErrUnknown = refusal.New(refusal.ErrNotFound, "No trigger has this address. 
 
 // Find returns whose address a secret under a root is. It keeps nothing, so a rotation applies on every replica at once.
 func (s *Service) Find(ctx context.Context, root, token string) (Target, error) {
-	// The driver would watch a cancelable context with a goroutine, which costs more than this read.
-	row, err := s.store.Read(context.WithoutCancel(ctx)).AddressByHash(auth.Digest(strings.ToLower(token)))
+	row, err := s.store.LookUp(ctx).AddressByHash(auth.Digest(strings.ToLower(token)))
 	if errors.Is(err, store.ErrNotFound) || err == nil && row.Root != root {
 		return Target{}, ErrUnknown
 	}

@@ -35,7 +35,7 @@ type RunRequest struct {
 
 // RunNow starts a run at once, paused or not. During a freeze it needs WithOverride.
 func (s *Service) RunNow(ctx context.Context, who auth.Actor, slug string, request RunRequest) (history.Run, error) {
-	r := s.store.Read(ctx)
+	r := s.store.LookUp(ctx)
 	row, err := usecase.FindFlow(r, slug)
 	if err != nil {
 		return history.Run{}, err

@@ -56,8 +56,7 @@ func (s *Service) Receive(ctx context.Context, token string, request *http.Reque
 
 // destinationOf prefers the live trigger to a trial's, so that no delivery ever runs twice.
 func (s *Service) destinationOf(ctx context.Context, target addresses.Target) (destination, error) {
-	// The driver would watch a cancelable context with a goroutine, which costs more than these reads.
-	r := s.store.Read(context.WithoutCancel(ctx))
+	r := s.store.LookUp(ctx)
 	route, err := r.WebhookRoute(target.FlowID, target.Trigger, s.Instant())
 	if err != nil {
 		return destination{}, err
