@@ -22,7 +22,11 @@ const heldAfterCrash = `((entry = ` + recoveredEntry + ` OR crashes > 0) AND EXI
 
 const notPaused = `(source = 'manual' OR (
 	NOT EXISTS (SELECT 1 FROM pauses WHERE paused_until > @now) AND
-	NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = runs.trigger_id AND (t.paused_until > @now OR t.flow_paused_until > @now))))`
+	NOT EXISTS (SELECT 1 FROM triggers t WHERE t.id = runs.trigger_id AND (t.paused_until > ` + opaqueNow + ` OR t.flow_paused_until > @now))))`
+
+// opaqueNow stands for @now where a partial index has the same comparison with 0. Given a bare parameter there,
+// SQLite would compile the query again for each value, to see whether the index applies.
+const opaqueNow = "CAST(@now AS BIGINT)"
 
 // recoveredEntry is runner.Recovered.
 const recoveredEntry = "1"
@@ -52,7 +56,7 @@ type QueueHead struct {
 }
 
 // headOfQueue stops at the first run that sleeps, whatever may keep it back when it wakes, since thousands may lie behind it.
-const headOfQueue = `COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND wake_at > 0 AND (wake_at > @now OR ` + mayStart + `)
+const headOfQueue = `COALESCE((SELECT wake_at FROM runs WHERE queue = queues.name AND wake_at > 0 AND (wake_at > ` + opaqueNow + ` OR ` + mayStart + `)
 	ORDER BY wake_at LIMIT 1), 0)`
 
 // The recursion steps from one queue's name to the next along the index. It ends on a NULL or the first backlog, so there is always a row.
