@@ -126,7 +126,7 @@ func (h *Host) SinceEnd(ctx context.Context, job Job) (time.Duration, error) {
 		return 0, err
 	}
 	var instants []time.Duration
-	for _, word := range strings.Fields(replies[0].String()) {
+	for word := range strings.FieldsSeq(replies[0].String()) {
 		// Not every date knows %N.
 		if instant, err := time.ParseDuration(strings.TrimRight(word, ".%N") + "s"); err == nil {
 			instants = append(instants, instant)
