@@ -33,6 +33,8 @@ type Client struct {
 	TokenURL, ID, Secret string
 	// Scopes are separated by spaces.
 	Scopes string
+	// Audience names the API to servers that need it, such as Auth0.
+	Audience string
 }
 
 // Tokens has one token at a time for each Client, which all callers share.
@@ -171,6 +173,9 @@ func (e *entry) ask(ctx context.Context, client Client) (*oauth2.Token, *Error) 
 func (e *entry) askIn(ctx context.Context, client Client, style oauth2.AuthStyle) (*oauth2.Token, *Error) {
 	config := clientcredentials.Config{
 		TokenURL: client.TokenURL, ClientID: client.ID, ClientSecret: client.Secret, Scopes: strings.Fields(client.Scopes), AuthStyle: style,
+	}
+	if client.Audience != "" {
+		config.EndpointParams = url.Values{"audience": {client.Audience}}
 	}
 	token, err := config.Token(ctx)
 	if err == nil && !httpguts.ValidHeaderFieldValue(token.AccessToken) {

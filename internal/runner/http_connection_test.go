@@ -188,3 +188,23 @@ func TestASecond401FailsTheStep(t *testing.T) {
 	r.same(r.asked(), "v1/closed v1/closed")
 	r.same(tokens.issued.Load(), 2)
 }
+
+func TestATokenIsAskedForWithTheAudienceOnlyIfThereIsOne(t *testing.T) {
+	for audience, want := range map[string]string{"": "[]", "https://shop.example/?a=b&c": "[https://shop.example/?a=b&c]"} {
+		r := newRig(t, "\n- {id: a, http: {connection: shop, url: /orders}}")
+		asked := make(chan string, 1)
+		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, request *http.Request) {
+			_ = request.ParseForm()
+			asked <- fmt.Sprint(request.PostForm["audience"])
+			w.Header().Set("Content-Type", "application/json")
+			fmt.Fprint(w, `{"access_token": "issued"}`)
+		}))
+		r.Cleanup(server.Close)
+		r.connect(connection.Values{
+			"auth.type": "oauth2", "auth.token_url": server.URL, "auth.client_id": "belfry", "auth.client_secret": "sesame", "auth.audience": audience,
+		})
+		r.routes["/v1/orders"] = func(http.ResponseWriter, *http.Request) {}
+		r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+		r.same(<-asked, want)
+	}
+}

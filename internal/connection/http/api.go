@@ -66,7 +66,7 @@ func (s *settings) Open(env connection.Env) (connection.Live, error) {
 	}
 	if s.authType == oauth2 {
 		api.tokens = oauth.NewTokens(api.Sender(api.plain, true), env.Now)
-		api.client = oauth.Client{TokenURL: s.tokenURL, ID: s.clientID, Secret: s.clientSecret, Scopes: s.scopes}
+		api.client = oauth.Client{TokenURL: s.tokenURL, ID: s.clientID, Secret: s.clientSecret, Scopes: s.scopes, Audience: s.audience}
 	}
 	return api, nil
 }

@@ -45,10 +45,10 @@ type settings struct {
 	baseURL  string
 	authType string
 
-	token                                    string
-	username, password                       string
-	headerName, headerValue                  string
-	tokenURL, clientID, clientSecret, scopes string
+	token                                              string
+	username, password                                 string
+	headerName, headerValue                            string
+	tokenURL, clientID, clientSecret, scopes, audience string
 
 	certificates connection.Certificates
 }
@@ -76,6 +76,7 @@ func (s *settings) Fields() []connection.Field {
 			connection.Field{Path: "auth.client_id", Value: &s.clientID, Label: "Client ID"},
 			connection.Field{Path: "auth.client_secret", Value: &s.clientSecret, Label: "Client secret", Credential: true, For: s.servers()},
 			connection.Field{Path: "auth.scopes", Value: &s.scopes, Label: "Scopes", Shape: connection.Words, Hint: "Optional."},
+			connection.Field{Path: "auth.audience", Value: &s.audience, Label: "Audience", Hint: "Only if the provider asks for one, as Auth0 does."},
 		),
 		s.certificates.Fields(s.servers()),
 	)
