@@ -153,16 +153,6 @@ func (c *Change) loadLanes(lanes []int64) (ended []*store.Run, err error) {
 	return ended, c.loadOutage()
 }
 
-// lane returns the unfinished runs in any lane of a locked trigger.
-func (c *Change) lane(id int64) ([]*store.Run, error) {
-	_, loaded := c.lanes[id]
-	if loaded || id == store.NoLane {
-		return c.lanes[id], nil
-	}
-	_, err := c.loadLanes([]int64{id})
-	return c.lanes[id], err
-}
-
 func movesLastSuccess(run *store.Run) bool {
 	return run.Status == ledger.Succeeded && !run.ByHand()
 }

@@ -68,3 +68,20 @@ func TestARunThatWasClaimedByACommitInDoubtRunsOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestASubmittedRunKnowsOfASuccessThatIsNotStoredYet(t *testing.T) {
+	for _, overlap := range []string{"queue", "skip"} {
+		t.Run(overlap, func(t *testing.T) {
+			eachDoorbell(t, "doorbell: {}, overlap: "+overlap, func(r *rig) {
+				r.work()
+				first := r.ring(1)[0].Row
+				r.work()
+				r.clock.Add(time.Minute.Milliseconds())
+				r.quiet()
+				if got := r.ring(1)[0].Row.LastSuccessAt; got != first.PlannedAt {
+					r.t.Errorf("its last success is %v, want %v", got, first.PlannedAt)
+				}
+			})
+		})
+	}
+}

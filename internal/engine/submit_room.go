@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"belfry/internal/schedule"
+	"belfry/internal/store"
 	"belfry/internal/trigger"
 )
 
@@ -60,13 +61,31 @@ func (b *submitter) loadLane(a *admission) (loaded bool, err error) {
 			return false, err
 		}
 	}
-	a.lane, err = b.lane(id)
+	if err := b.readLane(a); err != nil {
+		return false, err
+	}
 	for _, row := range b.unsaved.rows {
 		if row.LaneID == id && row.Ran() {
 			a.lane = append(a.lane, &row.Run)
 		}
 	}
-	return true, err
+	return true, nil
+}
+
+// readLane also tells the admission of a success that is not stored yet, since the run that starts in its place must know of it.
+func (b *submitter) readLane(a *admission) error {
+	id := a.template.LaneID
+	if id == store.NoLane {
+		return nil
+	}
+	ended, err := b.loadLanes([]int64{id})
+	for _, run := range ended {
+		if movesLastSuccess(run) {
+			a.template.LastSuccessAt = max(a.template.LastSuccessAt, run.PlannedAt)
+		}
+	}
+	a.lane = b.lanes[id]
+	return err
 }
 
 // takeIDs reserves IDs for all the requests still to come at once, as each reservation is a statement.
