@@ -115,7 +115,7 @@ func flowBanners(page FlowPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		templ_7745c5c3_Err = freezeBanner(page.Freezes).Render(ctx, templ_7745c5c3_Buffer)
+		templ_7745c5c3_Err = freezeBanner(page.Freezes, page.MayRun && !page.MayStart).Render(ctx, templ_7745c5c3_Buffer)
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}

@@ -854,7 +854,7 @@ func flowControls(page FlowPage) templ.Component {
 				return templ_7745c5c3_Err
 			}
 		}
-		if page.Live > 0 && !page.LiveOnlyWatches {
+		if page.Live > 0 && !page.LiveOnlyWatches && page.MayStart {
 			templ_7745c5c3_Err = opButton("btn", "zap", "Run now", "run").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -48,8 +48,8 @@ type FlowPage struct {
 	Barred error
 	// DraftOnlyWatches and LiveOnlyWatches say that it has monitors and no steps, and so nothing to run.
 	DraftOnlyWatches, LiveOnlyWatches bool
-	// MayRun says that they may run the live version.
-	MayRun bool
+	// MayRun says that they may run the live version, and MayStart that no freeze keeps them from it now.
+	MayRun, MayStart bool
 	// DraftByHand and LiveByHand say that the draft, and the live version, have no trigger.
 	DraftByHand, LiveByHand bool
 	Pause                   *FlowPause

@@ -103,7 +103,8 @@ func TriggersInWords(doc flow.Document) string {
 // offersRunForm is true where running is what the viewer comes for: on a flow that is made for it, or for an operator.
 func offersRunForm(ctx context.Context, f history.ListedFlow) bool {
 	madeForIt := len(f.Document.Triggers) == 0 || len(f.Document.Inputs) > 0
-	return f.LiveVersionID != 0 && ViewerOf(ctx).Rights.Operate(f.Head) == nil && (madeForIt || !Can(ctx, access.EditFlow))
+	runnable := f.LiveVersionID != 0 && !f.Document.OnlyWatches()
+	return runnable && ViewerOf(ctx).Rights.Operate(f.Head) == nil && (madeForIt || !Can(ctx, access.EditFlow))
 }
 
 // flowLastRun is the latest row that ran or was missed, or else the latest that was skipped.

@@ -572,7 +572,7 @@ func runReason(run history.ListedRun) templ.Component {
 		if templ_7745c5c3_Err != nil {
 			return templ_7745c5c3_Err
 		}
-		if mayRunAfterAll(run) && !run.Flow.Deleted && Can(ctx, actionToMakeUp(run.Row)) && ViewerOf(ctx).Rights.Operate(run.Flow) == nil {
+		if mayRunAfterAll(run) && !run.Flow.Deleted && Can(ctx, actionToMakeUp(run.Row)) && ViewerOf(ctx).Rights.MayStart(run.Flow) {
 			templ_7745c5c3_Err = runAfterAll(run, "btn btn-sm relative xl:-my-1", "max-sm:sr-only").Render(ctx, templ_7745c5c3_Buffer)
 			if templ_7745c5c3_Err != nil {
 				return templ_7745c5c3_Err

@@ -65,19 +65,26 @@ func furnishedSite(t *testing.T, role auth.Role) (*webtest.Site, *webtest.Client
 		return len(runs) == 6 && runs[0].Status == ledger.Missed
 	})
 
+	return site, signedIn(t, site, role)
+}
+
+func signedIn(t *testing.T, site *webtest.Site, role auth.Role) *webtest.Client {
+	a, ctx, admin := site.App, t.Context(), apptest.Admin
 	must(a.Accounts.Invite(ctx, admin, "new@example.com", "viewer"))(t)
 	invitation := must(a.Accounts.Invite(ctx, admin, "walker@example.com", string(role)))(t)
 	session := must(a.Accounts.JoinAs(ctx, strings.TrimPrefix(invitation.Path, account.JoinPath), auth.Identity{ID: "walker"}))(t)
 	site.Token(auth.Viewer)
-	return site, site.Stranger().With("Cookie", "belfry_session="+session)
+	return site.Stranger().With("Cookie", "belfry_session="+session)
 }
 
 // A walk takes everything that pages offer to one role.
 type walk struct {
-	t      *testing.T
-	role   auth.Role
-	site   *webtest.Site
-	client *webtest.Client
+	t    *testing.T
+	role auth.Role
+	// furnish makes the site, and makes it again once an action has changed it.
+	furnish func(*testing.T, auth.Role) (*webtest.Site, *webtest.Client)
+	site    *webtest.Site
+	client  *webtest.Client
 	// changed is set once an action may have changed the site.
 	changed bool
 	seen    map[string]bool
@@ -89,7 +96,7 @@ func (w *walk) start() {
 	if w.site != nil {
 		_ = w.site.App.Close()
 	}
-	w.site, w.client = furnishedSite(w.t, w.role)
+	w.site, w.client = w.furnish(w.t, w.role)
 	w.changed = false
 }
 
@@ -117,7 +124,8 @@ func (w *walk) visit(trail []offer) {
 	if reply == nil {
 		return // it comes only after some other action
 	}
-	if reply.Status >= 400 && (reply.Status != http.StatusUnprocessableEntity || !last.typed) {
+	asksFirst := reply.Status == http.StatusConflict && strings.Contains(reply.Body, "Run anyway")
+	if reply.Status >= 400 && !asksFirst && (reply.Status != http.StatusUnprocessableEntity || !last.typed) {
 		w.t.Errorf("%v is refused: %d %.200s", trail, reply.Status, reply.Body)
 		return
 	}
@@ -140,6 +148,31 @@ func (w *walk) visit(trail []offer) {
 	}
 }
 
+// takeAll walks from some pages, and fails unless it comes to each kind of offer in reached.
+func (w *walk) takeAll(starts, reached []string) {
+	w.seen = map[string]bool{}
+	w.start()
+	for _, path := range starts {
+		w.links = append(w.links, []offer{{method: http.MethodGet, path: path}})
+	}
+	// Links come first, while nothing has changed.
+	for _, queue := range []*[][]offer{&w.links, &w.actions} {
+		for i := 0; i < len(*queue); i++ {
+			w.visit((*queue)[i])
+		}
+	}
+	taken := map[string]bool{}
+	for kind := range w.seen {
+		taken[strings.Join(strings.Fields(kind), " ")] = true
+	}
+	for _, kind := range reached {
+		if !taken[kind] {
+			w.t.Errorf("the walk never came to %s", kind)
+		}
+	}
+	w.t.Logf("%d links and %d actions", len(w.links), len(w.actions))
+}
+
 func TestNoPageOffersARoleWhatItIsThenRefused(t *testing.T) {
 	// Each role must come this far, or the walk has stopped seeing what it is for.
 	reached := map[auth.Role][]string{
@@ -151,31 +184,12 @@ func TestNoPageOffersARoleWhatItIsThenRefused(t *testing.T) {
 	for _, role := range auth.Roles {
 		t.Run(string(role), func(t *testing.T) {
 			t.Parallel()
-			w := walk{t: t, role: role, seen: map[string]bool{}}
-			w.start()
 			starts := []string{"/flows", "/flows/imported?node=step:s", "/flows/withdrawn?node=step:s"}
 			if role.Includes(auth.Editor) {
 				starts = append(starts, "/publish?flow=imported&flow=unpublished&flow=ready")
 			}
-			for _, path := range starts {
-				w.links = append(w.links, []offer{{method: http.MethodGet, path: path}})
-			}
-			// Links come first, while nothing has changed.
-			for _, queue := range []*[][]offer{&w.links, &w.actions} {
-				for i := 0; i < len(*queue); i++ {
-					w.visit((*queue)[i])
-				}
-			}
-			taken := map[string]bool{}
-			for kind := range w.seen {
-				taken[strings.Join(strings.Fields(kind), " ")] = true
-			}
-			for _, kind := range reached[role] {
-				if !taken[kind] {
-					t.Errorf("the walk never came to %s", kind)
-				}
-			}
-			t.Logf("%d links and %d actions", len(w.links), len(w.actions))
+			w := walk{t: t, role: role, furnish: furnishedSite}
+			w.takeAll(starts, reached[role])
 		})
 	}
 }

@@ -91,6 +91,8 @@ func (r *flowRequest) barred() error { return r.App.Flows.Rights(r.ctx, r.who).C
 // mayNotRun says why the caller may not run the flow, if so.
 func (r *flowRequest) mayNotRun() error { return r.App.Flows.Rights(r.ctx, r.who).Operate(r.flow.Head) }
 
+func (r *flowRequest) mayStart() bool { return r.App.Flows.Rights(r.ctx, r.who).MayStart(r.flow.Head) }
+
 func (r *flowRequest) readOnly() bool { return r.barred() != nil }
 
 // problems is all that keeps the draft from being published.
@@ -198,6 +200,7 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 		MayRun: r.mayNotRun() == nil, DraftByHand: len(f.Draft.Triggers) == 0, LiveByHand: f.Live != nil && len(f.Live.Triggers) == 0,
 	}
 	page.Freezes = f.Freezes
+	page.MayStart = r.mayStart()
 	page.TakesDeliveries = f.Live != nil && webhook.In(*f.Live)
 	page.DraftOnlyWatches = f.Draft.OnlyWatches()
 	page.LiveOnlyWatches = f.Live != nil && f.Live.OnlyWatches()

@@ -49,7 +49,7 @@ func (s *pages) triggerPanel(p *panel, index int) (templ.Component, error) {
 	v := templates.TriggerView{
 		Trigger: t, Kind: p.Doc.Triggers[index].Kind(), ReadOnly: p.ReadOnly, Zone: triggerform.Location(t), Browser: site.BrowserZone(p.C),
 		Form:   templates.TriggerForm{Values: triggerform.Values(t, p.Form), Problems: p.Problems, Focus: p.Form.Get(focusKey)},
-		Inputs: triggerInputs(p, p.Doc.Triggers[index]), MayRun: s.App.Flows.Rights(ctx, site.Actor(p.C)).Operate(p.Flow.Head) == nil,
+		Inputs: triggerInputs(p, p.Doc.Triggers[index]), MayRun: s.App.Flows.Rights(ctx, site.Actor(p.C)).MayStart(p.Flow.Head),
 	}
 	if v.Status, err = s.triggerStatus(p, t.ID); err != nil {
 		return nil, err

@@ -59,7 +59,7 @@ func (r *flowRequest) specTriggerPanel(p *panel, t flow.Trigger) (templ.Componen
 	common := templates.TriggerView{
 		Trigger: t.Schedule, Kind: t.Kind(), ReadOnly: p.ReadOnly, Status: status, Address: address, Zone: triggerform.Location(t.Schedule),
 		Form:   templates.TriggerForm{Values: triggerform.Values(t.Schedule, p.Form), Problems: p.Problems},
-		Inputs: triggerInputs(p, t), MayRun: r.mayNotRun() == nil,
+		Inputs: triggerInputs(p, t), MayRun: r.mayStart(),
 	}
 	common.Webhook, err = r.webhookView(t, address)
 	return templates.SpecTriggerPanel(common, form, t.Spec.Form()), err

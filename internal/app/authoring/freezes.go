@@ -20,6 +20,18 @@ func freezesFor(r *store.Reader, tags []string, now ledger.Millis) ledger.Freeze
 	return freezes.For(tags)
 }
 
+// freezeFinder asks the database once for each flow. If that fails it finds no freeze, and the engine still refuses the run.
+func freezeFinder(r *store.Reader, now ledger.Millis) func(flowID int64) ledger.Freeze {
+	found := map[int64]ledger.Freeze{}
+	return func(flowID int64) ledger.Freeze {
+		if _, asked := found[flowID]; !asked {
+			frozen, _ := r.FrozenFlows([]int64{flowID}, now)
+			found[flowID] = frozen[flowID]
+		}
+		return found[flowID]
+	}
+}
+
 // NextRunAt is a live trigger's stored next time or, if one of env's freezes skips that, its first run afterwards.
 func NextRunAt(t *store.Trigger, live flow.Document, env schedule.Env) ledger.Millis {
 	written, _ := live.TriggerByID(t.Name)

@@ -10,6 +10,7 @@ import (
 	"belfry/internal/app/refusal"
 	"belfry/internal/auth"
 	"belfry/internal/flow"
+	"belfry/internal/ledger"
 	"belfry/internal/step"
 	"belfry/internal/store"
 )
@@ -26,11 +27,15 @@ type Rights struct {
 	closedChannels  func() ([]string, error)
 	connectionKinds func() (map[string]string, error)
 	server          step.Env
+	// freezeOf finds the freeze that a flow is in. It is nil within a transaction, where the engine judges that.
+	freezeOf func(flowID int64) ledger.Freeze
 }
 
 // Rights returns someone's rights as they are now.
 func (s *Service) Rights(ctx context.Context, who auth.Actor) Rights {
-	rights := RightsIn(s.store.Read(ctx), who)
+	reader := s.store.Read(ctx)
+	rights := RightsIn(reader, who)
+	rights.freezeOf = freezeFinder(reader, s.Instant())
 	rights.server = step.Env{NoCommands: s.config.NoCommands}
 	return rights
 }
@@ -56,6 +61,24 @@ func (r Rights) Change(f Flow, incoming ...flow.Document) error {
 // Operate returns why the person may not start or cancel runs of a flow's live version, or nil.
 func (r Rights) Operate(f Head) error {
 	return access.Authorize(r.who, access.OperateFlow, access.Resource{NoOperators: !f.Operators})
+}
+
+// StoppedBy returns the freeze that a flow is in, if the person cannot override that.
+func (r Rights) StoppedBy(f Head) (freeze ledger.Freeze, stopped bool) {
+	if r.freezeOf == nil || access.Allowed(r.who, access.RunFlow) {
+		return ledger.Freeze{}, false
+	}
+	freeze = r.freezeOf(f.ID)
+	return freeze, freeze.Until != 0
+}
+
+// MayStart reports whether the person can set a run of a flow's live version going now.
+func (r Rights) MayStart(f Head) bool {
+	if r.Operate(f) != nil {
+		return false
+	}
+	_, stopped := r.StoppedBy(f)
+	return !stopped
 }
 
 // MayOperate is Rights.Operate for a stored flow.
