@@ -5,6 +5,8 @@ import (
 
 	"belfry/internal/app/control"
 	"belfry/internal/apptest"
+	"belfry/internal/auth"
+	"belfry/web/webtest"
 )
 
 func TestBulkPauseTakesANoteAndAnEndAndBulkResumeReachesTriggers(t *testing.T) {
@@ -22,4 +24,9 @@ func TestBulkPauseTakesANoteAndAnEndAndBulkResumeReachesTriggers(t *testing.T) {
 	s.viewer.Get("/flows?state=paused").Want(200, "until Wed 10 Mar, 09:00 · Audit", "1 trigger paused")
 	page.Post("/flows", "action", "resume", "flow", "a", "flow", "b").Want(204)
 	s.viewer.Get("/flows?state=paused").Want(200, "No flows match")
+}
+
+func TestEveryStarterHasAnIcon(t *testing.T) {
+	const unnamedIcon = `#"></use>`
+	webtest.New(t).As(auth.Admin).Get("/new-flow").Want(200, "Weekly query by mail").Lacks(unnamedIcon)
 }

@@ -69,3 +69,11 @@ func TestPagesTellAnOperatorWhyAFlowCannotBeRun(t *testing.T) {
 	}
 	operator.Get("/flows/monitor/run").Want(http.StatusOK, "only monitors a job").Lacks("Run now")
 }
+
+func TestAFlowsPageSaysWhatItsRunIsQueuedFor(t *testing.T) {
+	site := webtest.New(t)
+	apptest.Publish(t, site.App, "f", "name: F\noperators: true\nlock: money\nsteps: [{id: s, wait: {for: 1h}}]")
+	holder := must(site.App.Control.RunNow(t.Context(), apptest.Admin, "f", control.RunRequest{}))(t)
+	apptest.Await(t, site.App, holder.ID, ledger.Waiting)
+	site.As(auth.Operator).HTMX().Post("/flows/f/edit", "op", "run").Want(http.StatusOK, "Queued behind run 1 for the lock money")
+}

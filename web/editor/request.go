@@ -220,6 +220,9 @@ func (r *flowRequest) header(problems problem.List, run *history.Run) templates.
 			ID: run.ID, Status: string(run.Status), Reason: run.Reason, Version: run.Version, Ended: run.Finished(), As: run.ScheduledAt.Time(),
 			MayCancel: page.MayRun && (run.Version > 0 || access.Allowed(r.who, access.RunOtherVersion)),
 		}
+		if run.Queued && !run.Finished() {
+			page.Run.Reason = run.QueueWords()
+		}
 	}
 	return page
 }
