@@ -140,7 +140,7 @@ func Open(ctx context.Context, config Config) (*App, error) {
 		Calendars: func(ctx context.Context) func(string) (*calendar.Calendar, bool) {
 			return a.engine.Calendars(a.store.Read(ctx))
 		},
-		Variables: a.readVariables, State: a.readState, RemoveLater: a.removals.Add,
+		Variables: a.readVariables, State: a.readState, StateSize: a.readStateSize, RemoveLater: a.removals.Add,
 		Secrets: a.vault.Secrets, Strays: a.vault.Strays, Box: a.vault.Box(), Notify: a.vault.Notify,
 	})
 	a.engine = engine.New(engine.Config{
@@ -167,7 +167,7 @@ func (a *App) addServices() {
 	a.Flows = authoring.New(parts)
 	a.Addresses = addresses.New(parts, a.Flows)
 	a.Values = values.New(parts, a.Flows)
-	a.Webhooks = webhooks.New(parts, a.Flows, a.Addresses)
+	a.Webhooks = webhooks.New(parts, a.Flows, a.Addresses, a.keeper.Last)
 	a.History = history.New(parts, a.Flows)
 	a.Control = control.New(parts, a.Flows, a.History)
 }

@@ -16,3 +16,7 @@ func (a *App) readVariables(ctx context.Context, names []string) (map[string]str
 func (a *App) readState(ctx context.Context, flowID int64) (flowstate.State, error) {
 	return a.store.Read(context.WithoutCancel(ctx)).FlowState(flowID)
 }
+
+func (a *App) readStateSize(ctx context.Context, flowID int64) (int, error) {
+	return a.store.Read(context.WithoutCancel(ctx)).FlowStateSize(flowID)
+}

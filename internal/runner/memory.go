@@ -109,6 +109,7 @@ func (r *run) closeAccount() {
 		r.releaseInput(t)
 	}
 	r.releaseReading()
+	r.releaseGiven()
 	r.memory.Add(-r.kept)
 	if unstored := r.unstored; unstored > 0 {
 		account := r.memory

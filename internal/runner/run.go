@@ -33,6 +33,7 @@ type run struct {
 	// memory is the run's account. On it, kept is for outputs that later steps read, and unstored for those that the journal has.
 	memory         *capacity.Account
 	kept, unstored int
+	given          given
 
 	// succeeding is set by RESOLVE_SUCCESS.
 	succeeding bool

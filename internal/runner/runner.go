@@ -44,6 +44,8 @@ type Config struct {
 	// Variables returns the JSON of those of the named variables that exist, and State what a flow remembers.
 	Variables func(ctx context.Context, names []string) (map[string]string, error)
 	State     func(ctx context.Context, flow int64) (flowstate.State, error)
+	// StateSize is how many bytes State would read.
+	StateSize func(ctx context.Context, flow int64) (int, error)
 	// Strays hides the secrets that a flow does not name. Box must be set with it too.
 	Strays func() *secret.Masker
 	// Calendars returns a lookup of stored calendars, for one run.
@@ -62,6 +64,8 @@ type Runner struct {
 	// queues has the slots of each queue that has a limit.
 	queues map[step.Queue]*queue
 	budget *capacity.Memory
+	// portions shares the part of the budget that runs' inputs and states may take.
+	portions *capacity.Portions
 }
 
 // New returns a Runner.
@@ -72,10 +76,12 @@ func New(config Config) *Runner {
 	if config.Box == nil {
 		config.Box = secret.NewBox(rand.Text())
 	}
+	memory := cmp.Or(config.Memory, defaultMemory)
 	return &Runner{
-		config: config,
-		queues: map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
-		budget: capacity.NewMemory(cmp.Or(config.Memory, defaultMemory)),
+		config:   config,
+		queues:   map[step.Queue]*queue{step.CommandQueue: {capacity.NewSlots[int64](DefaultCommandLimit), capacity.ForCommandSlot}},
+		budget:   capacity.NewMemory(memory),
+		portions: capacity.NewPortions(memory - memory/4),
 		services: step.Services{
 			Now: config.Now, Client: config.Guard.ClientOf(cmp.Or(config.Sockets, math.MaxInt)), Notify: config.Notify,
 			Connections: config.Connections, RemoveLater: config.RemoveLater, NoCommands: config.NoCommands,
@@ -116,7 +122,7 @@ func (r *Runner) Run(ctx context.Context, program *Program, job Job, journal Jou
 		current.mask = current.secretMask
 	}
 	defer current.release()
-	if result, done := current.readLargeInput(); !done {
+	if result, done := current.takeGiven(); !done {
 		return result
 	}
 	if job.Unread == nil {

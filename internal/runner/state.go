@@ -108,8 +108,9 @@ func (r *run) holdReading(seen flowstate.State) {
 	r.reading = &reading{State: seen}
 	if bytes := seen.Size(); bytes > tinyOutput {
 		r.reading.size = capacity.ParsedSize * bytes
-		r.memory.Add(r.reading.size)
 	}
+	r.memory.Add(r.reading.size - r.given.state)
+	r.given.state = 0
 }
 
 func (r *run) releaseReading() {

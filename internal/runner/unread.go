@@ -60,32 +60,6 @@ func (r *run) reserveToRead(ctx context.Context, bytes int) (reading *task, gran
 	return reading, err == nil && ctx.Err() == nil && !r.leaving()
 }
 
-// An UnreadInput is a run's Fire.Input and Fire.Inputs, which are read once there is memory for them.
-type UnreadInput struct {
-	Bytes int
-	Read  func(context.Context) (input, inputs string, err error)
-}
-
-// readLargeInput puts a large input on the run's account, unless no step will read it. Unless it is done, the run is left with the result.
-func (r *run) readLargeInput() (result Result, done bool) {
-	unread := r.job.UnreadInput
-	if unread == nil || r.isCanceled() || !r.program.reads("trigger") && !r.program.reads("inputs") {
-		return Result{}, true
-	}
-	reading, granted := r.reserveToRead(r.ctx, unread.Bytes)
-	defer reading.reserved.Release()
-	if !granted {
-		return Result{Status: Waiting, WakeAt: r.config.Now()}, false
-	}
-	var err error
-	r.job.Fire.Input, r.job.Fire.Inputs, err = unread.Read(r.ctx)
-	if err != nil {
-		return Result{Status: Waiting, WakeAt: r.config.Now().Add(time.Second)}, false
-	}
-	r.keep(reading, capacity.ParsedSize*unread.Bytes)
-	return Result{}, true
-}
-
 // dropOutput is for a task's copy of a record that is stored already, or is on its way.
 func (r *Record) dropOutput() {
 	r.Output = nil

@@ -30,6 +30,8 @@ type performance struct {
 	// gaveUp says that a wait was cut short before it had.
 	gaveUp    bool
 	departure departure
+	// beforeSteps marks a wait that belongs to no step, and so leaves no record.
+	beforeSteps bool
 }
 
 func (r *run) newPerformance(ctx context.Context, t *task) *performance {
@@ -137,7 +139,7 @@ func (p *performance) Wait(what string, turn <-chan struct{}) error {
 		r.standing.resume()
 		err = p.goOn(now)
 	}
-	if err != nil && !p.begun {
+	if err != nil && !p.begun && !p.beforeSteps {
 		p.giveUp(err)
 	}
 	return err
@@ -200,7 +202,7 @@ func (p *performance) show(what string, since time.Time) {
 // goOn follows a wait. A record that says the attempt has not begun must be replaced on disk before it does.
 func (p *performance) goOn(now time.Time) error {
 	t := p.task
-	if p.begun {
+	if p.begun || p.beforeSteps {
 		return nil
 	}
 	t.record.StartedAt = now

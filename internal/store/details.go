@@ -38,7 +38,8 @@ type flowDetail struct {
 func (tx *Tx) CountDetails(ended []*Run) error {
 	var ids []int64
 	for _, run := range ended {
-		if run.Ran() {
+		// A delivery that was skipped has its body, and a monitor's time that was missed may have a log.
+		if run.Ran() || !run.HasRule() || run.Source == ledger.Monitor {
 			ids = append(ids, run.ID)
 		}
 	}

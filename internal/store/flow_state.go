@@ -31,6 +31,12 @@ func (r *Reader) FlowState(flowID int64) (flowstate.State, error) {
 	return row.State()
 }
 
+// FlowStateSize is how many bytes FlowState would read.
+func (r *Reader) FlowStateSize(flowID int64) (bytes int, err error) {
+	err = r.queryRow("SELECT COALESCE((SELECT octet_length(data) FROM flow_states WHERE flow_id = $1), 0)", flowID).Scan(&bytes)
+	return bytes, err
+}
+
 // LockFlowStates returns a row for each of the flows that is not deleted, and keeps other writers from it.
 // It comes after the locks on flows, triggers and runs.
 func (tx *Tx) LockFlowStates(flowIDs []int64) ([]*FlowState, error) {

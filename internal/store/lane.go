@@ -72,6 +72,18 @@ func (r *Reader) CountQueued(lane int64) (count int, err error) {
 	return count, err
 }
 
+// A LaneLoad is how many of a lane's runs have yet to start, and the size of what all its unfinished runs were given.
+type LaneLoad struct{ Queued, Bytes int64 }
+
+// LoadOfTrigger measures a trigger's own lane.
+func (r *Reader) LoadOfTrigger(flowID int64, name string, trial bool) (load LaneLoad, err error) {
+	err = r.db.Raw(`SELECT COUNT(CASE WHEN status = 'queued' THEN 1 END), CAST(COALESCE(SUM(`+inputSize+`), 0) AS BIGINT)
+		FROM runs LEFT JOIN run_inputs ON run_id = id
+		WHERE finished_at = 0 AND lane = (SELECT id FROM triggers WHERE flow_id = ? AND name = ? AND trial = ?)`,
+		flowID, name, trial).Row().Scan(&load.Queued, &load.Bytes)
+	return load, err
+}
+
 // LockRunsInLanes locks the unfinished runs of a flow that are in these lanes.
 func (tx *EngineTx) LockRunsInLanes(flowID int64, lanes []int64) ([]*Run, error) {
 	return scanAll[Run](tx.lockingUnfinished(flowID).Where(tx.among("lane", lanes)))

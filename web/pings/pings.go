@@ -14,6 +14,7 @@ import (
 
 	"belfry/internal/app/addresses"
 	"belfry/internal/app/control"
+	"belfry/internal/capacity"
 	"belfry/internal/flow"
 	"belfry/internal/ping"
 	"belfry/web/site"
@@ -22,11 +23,14 @@ import (
 // mostDiscarded is how much of a longer body is read past the limit. A client that is cut off while it sends reports an error.
 const mostDiscarded = 64 << 20
 
-type pages struct{ *site.Site }
+type pages struct {
+	*site.Site
+	uploads capacity.Uploads
+}
 
 // Mount adds the package's routes to a site.
 func Mount(s *site.Site) {
-	p := &pages{s}
+	p := &pages{Site: s, uploads: capacity.NewUploads()}
 	for _, route := range []string{":secret", ":secret/:first", ":secret/:first/:second"} {
 		s.Receive(flow.PingRoot+route, 0, p.takePing, http.MethodHead, http.MethodGet, http.MethodPost, http.MethodPut)
 	}
@@ -52,13 +56,14 @@ func (s *pages) takePing(c echo.Context) error {
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, err.Error())
 	}
-	body, cut, err := readLog(c.Request().Body)
+	body, done, err := s.uploads.Read(ctx, target.FlowID, c.Request().Body, ping.BodyLimit)
+	defer done()
 	if err != nil {
 		return echo.NewHTTPError(http.StatusBadRequest, "The ping's body broke off.")
 	}
 	// A traced script prints the address, and viewers read the log.
-	p.Body = strings.ReplaceAll(body, c.Param("secret"), "[address]")
-	p.Cut = cut
+	p.Body = strings.ReplaceAll(string(body), c.Param("secret"), "[address]")
+	p.Cut = len(body) == ping.BodyLimit && discardRest(c.Request().Body)
 	err = s.App.Control.Ping(ctx, target.FlowID, target.Trigger, p)
 	if errors.Is(err, control.ErrTooManyJobs) {
 		return echo.NewHTTPError(http.StatusTooManyRequests, fmt.Sprintf("This start is refused, because %v.", err))
@@ -69,18 +74,11 @@ func (s *pages) takePing(c echo.Context) error {
 	return c.String(http.StatusOK, "OK")
 }
 
-// readLog keeps the start of a body, and reports whether there was more.
-func readLog(body io.Reader) (log string, cut bool, err error) {
-	if body == http.NoBody {
-		return "", false, nil
-	}
-	kept, err := io.ReadAll(io.LimitReader(body, ping.BodyLimit))
-	if err != nil || len(kept) < ping.BodyLimit {
-		return string(kept), false, err
-	}
+// discardRest reports whether a body had more.
+func discardRest(body io.Reader) bool {
 	// The outcome matters more than the rest of the log, so the ping counts even if that breaks off.
 	discarded, _ := io.CopyN(io.Discard, body, mostDiscarded)
-	return string(kept), discarded > 0, nil
+	return discarded > 0
 }
 
 // endingOf returns what follows the secret. A client that asks for a ping key and a slug puts the flow's slug first.

@@ -3,13 +3,11 @@ package webhooks
 import (
 	"context"
 	"errors"
-	"io"
 	"net/http"
 
 	"belfry/internal/app/addresses"
 	"belfry/internal/engine"
 	"belfry/internal/flow"
-	"belfry/internal/format"
 	"belfry/internal/runner"
 	"belfry/internal/store"
 	"belfry/internal/trigger"
@@ -112,7 +110,8 @@ func webhookIn(triggers []flow.Trigger, id string) *webhook.Webhook {
 var errNotPublished = webhook.Refuse(webhook.NotPublished, "This trigger is not published yet, and nobody is catching a sample for it.")
 
 func (s *Service) deliver(ctx context.Context, to destination, token string, sent *http.Request) (Receipt, error) {
-	delivery, err := readDelivery(sent)
+	delivery, done, err := s.readDelivery(ctx, to, sent)
+	defer done()
 	if err != nil {
 		return Receipt{}, err
 	}
@@ -141,22 +140,26 @@ func (s *Service) deliver(ctx context.Context, to destination, token string, sen
 			s.log.Warn("could not keep a sample", "flow_id", to.FlowID, "trigger", to.Trigger, "error", err)
 		}
 	}
+	if err := s.checkBacklog(ctx, to, request); err != nil {
+		return Receipt{}, err
+	}
 	return s.submit(ctx, to, request)
 }
 
-func readDelivery(request *http.Request) (webhook.Delivery, error) {
-	delivery := webhook.Delivery{Header: request.Header, Query: request.URL.RawQuery}
-	var err error
-	if request.ContentLength <= webhook.MaxBody {
-		delivery.Body, err = io.ReadAll(io.LimitReader(request.Body, webhook.MaxBody+1))
+var errTooLarge = webhook.Refuse(webhook.TooLarge, "The body is larger than the limit of 1 MiB.")
+
+// readDelivery returns the done of capacity.Uploads, also with an error.
+func (s *Service) readDelivery(ctx context.Context, to destination, request *http.Request) (webhook.Delivery, func(), error) {
+	if request.ContentLength > webhook.MaxBody {
+		return webhook.Delivery{}, func() {}, errTooLarge
 	}
-	if max(request.ContentLength, int64(len(delivery.Body))) > webhook.MaxBody {
-		return delivery, webhook.Refuse(webhook.TooLarge, "The body is larger than the limit of 1 MiB.")
+	body, done, err := s.uploads.Read(ctx, to.FlowID, request.Body, webhook.MaxBody+1)
+	if len(body) > webhook.MaxBody {
+		err = errTooLarge
+	} else if err != nil {
+		err = webhook.Refuse(webhook.Unreadable, "The body did not arrive whole.")
 	}
-	if err != nil {
-		return delivery, webhook.Refuse(webhook.Unreadable, "The body did not arrive whole.")
-	}
-	return delivery, nil
+	return webhook.Delivery{Header: request.Header, Query: request.URL.RawQuery, Body: body}, done, err
 }
 
 // authenticate gives a version, or whoever listens on a draft, only a secret that a step of theirs could have.
@@ -196,12 +199,27 @@ func (s *Service) requestFor(to destination, token string, delivery webhook.Deli
 	return trigger.Request{Input: input, HTTP: runner.StoredRequest(s.vault.Box(), seen), Key: key}, nil
 }
 
+// checkBacklog lets a redelivery pass, as that adds nothing.
+func (s *Service) checkBacklog(ctx context.Context, to destination, request trigger.Request) error {
+	measure := func() (store.LaneLoad, error) {
+		return s.store.Read(ctx).LoadOfTrigger(to.FlowID, to.Trigger, to.trial)
+	}
+	err := s.backlogOf(to).admit(len(request.Input)+len(request.HTTP), backlogLimit(s.usage()), s.Now(), measure)
+	if err == nil || request.Key == "" {
+		return err
+	}
+	if _, unknown := s.store.Read(ctx).RunWithKey(to.FlowID, to.Trigger, store.HashKey(request.Key)); unknown != nil {
+		return err
+	}
+	return nil
+}
+
 func (s *Service) submit(ctx context.Context, to destination, request trigger.Request) (Receipt, error) {
 	batch := trigger.Batch{FlowID: to.FlowID, Trigger: to.Trigger, Trial: to.trial, Source: webhook.Kind.Source(), Requests: []trigger.Request{request}}
 	receipts, err := s.engine.Submit(ctx, batch)
 	switch {
 	case errors.Is(err, engine.ErrQueueFull):
-		return Receipt{}, webhook.Refuse(webhook.QueueFull, "%s deliveries are queued, which is the limit. Send it again later.", format.Count(trigger.QueueLimit))
+		return Receipt{}, queueIsFull(trigger.QueueLimit)
 	case errors.Is(err, store.ErrNotFound):
 		return Receipt{}, errNotPublished
 	case err != nil:
