@@ -30,7 +30,7 @@ type flowUse struct {
 	working, waiting, queued int
 	// inQueue is those that activeRuns.using counts.
 	inQueue int
-	// queuedFor is what the latest to be queued waits for.
+	// queuedFor is what the latest to wait waits for.
 	queuedFor string
 }
 
@@ -64,6 +64,7 @@ func (a *activeRuns) count(s *seat, n int) {
 		use.queuedFor = s.queuedFor
 	default:
 		use.waiting += n
+		use.queuedFor = s.queuedFor
 	}
 	if s.using != "" {
 		use.inQueue += n

@@ -74,6 +74,21 @@ func TestRunsInASlowRequestTakeNoRoomFromCommands(t *testing.T) {
 	r.expectStarts(hms, slices.Repeat([]string{"09:00:00"}, 5)...)
 }
 
+func TestRunsLeftInTheDatabaseNameWhatTheirFlowWaitsFor(t *testing.T) {
+	r := newRig(t, store.Options{Dir: t.TempDir()}, at(nine))
+	const lacked = "a connection to shop"
+	for id := range int64(mostWaiting) {
+		x := r.engine.newExecution(&store.Run{ID: -id, FlowID: 1}, &version{})
+		r.engine.active.add([]*execution{x})
+		x.Yield(lacked, true)
+	}
+	room := r.engine.room()
+	if lack := room.use(&store.Run{FlowID: 1}); lack != lacked {
+		t.Errorf("the next run is queued for %q", lack)
+	}
+	r.engine.active = newActiveRuns()
+}
+
 func TestAStoppingReplicaLeavesTheComingBurstToOthers(t *testing.T) {
 	r := newRig(t, store.Options{URL: storetest.PostgresURL(t)}, at(nine))
 	r.publish(minutely + ", grace: 1s")

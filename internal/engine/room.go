@@ -1,6 +1,8 @@
 package engine
 
 import (
+	"cmp"
+
 	"belfry/internal/capacity"
 	"belfry/internal/store"
 )
@@ -69,7 +71,7 @@ func (r *room) judge(flowID int64, queue string) (left int, lack string) {
 	if use.queued > 0 {
 		limit(0, use.queuedFor)
 	}
-	limit(mostWaiting-use.waiting, capacity.ForRoom)
+	limit(mostWaiting-use.waiting, cmp.Or(use.queuedFor, capacity.ForRoom))
 	return left, lack
 }
 

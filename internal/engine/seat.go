@@ -69,6 +69,12 @@ func (a *activeRuns) rejoin(x *execution, limit int) <-chan struct{} {
 	return x.seat.room
 }
 
+func (a *activeRuns) noteWait(x *execution, what string) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	x.seat.queuedFor = what
+}
+
 func (a *activeRuns) showQueued(x *execution, what string) {
 	a.mu.Lock()
 	defer a.mu.Unlock()
@@ -79,8 +85,9 @@ func (a *activeRuns) showQueued(x *execution, what string) {
 }
 
 // Yield implements runner.Seat.
-func (x *execution) Yield(unbegun bool) {
+func (x *execution) Yield(what string, unbegun bool) {
 	e := x.engine
+	e.active.noteWait(x, what)
 	e.active.leave(x, waiting, e.config.Capacity)
 	e.committer.mu.Lock()
 	x.unbegun = unbegun && x.fresh

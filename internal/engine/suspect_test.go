@@ -56,7 +56,7 @@ func TestARunThatWasOnlyQueuedAtCrashesIsNoSuspect(t *testing.T) {
 			if x == nil || isSuspect(&x.run) {
 				r.t.Fatalf("it is held against the run after %d crashes", crashes)
 			}
-			x.Yield(true)
+			x.Yield("its turn", true)
 			x.ShowQueued(capacity.ForCommandSlot, r.now().Time())
 			r.flush()
 			r.down(time.Second)

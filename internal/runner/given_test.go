@@ -17,7 +17,7 @@ type impatientSeat struct {
 	unbegun bool
 }
 
-func (s *impatientSeat) Yield(unbegun bool) {
+func (s *impatientSeat) Yield(_ string, unbegun bool) {
 	s.unbegun = unbegun
 	s.cancel(runner.ErrShutdown)
 }

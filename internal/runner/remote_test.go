@@ -118,6 +118,25 @@ func TestARemoteCommandThatFailsIsRetriedAsANewJob(t *testing.T) {
 	r.expectRuns(2)
 }
 
+func TestARemoteCommandWaitsForAPlaceOnItsHostAndGivesItBack(t *testing.T) {
+	r := newHostRig(t, ` [{id: a, for_each: "[1, 2]", command: {host: box, run: 'echo x >>runs'}}]`)
+	use, err := r.set.Find(r.ctx, 0, "box")
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer use.Release()
+	places := use.Live.(*sshconn.Live).Jobs
+	places.Resize(0)
+	result := r.background(runner.Orderly)
+	r.await("it says what it waits for", func() bool {
+		return slices.ContainsFunc(r.records(), func(record runner.Record) bool { return record.Queued() && record.QueuedFor == "a place on box" })
+	})
+	r.expectRuns(0)
+	places.Resize(1)
+	r.expect(<-result, runner.Succeeded, "")
+	r.expectRuns(2)
+}
+
 func TestARemoteCommandOutlivesAStopAndItsLogStaysMasked(t *testing.T) {
 	r := newHostRig(t, ` [{id: a, command: {host: box, run: 'GATED; exit 5', env: {KEY: "{{ $.secrets.KEY }}"}}}]`)
 	r.leaveRunning("begun ***")

@@ -7,8 +7,9 @@ import (
 
 // A Seat is a run's place among those that a server works on at once.
 type Seat interface {
-	// Yield gives it up, as all that the run has in flight is waiting. Unbegun says that no step has had an effect.
-	Yield(unbegun bool)
+	// Yield gives it up, as all that the run has in flight is waiting, the latest of it for what.
+	// Unbegun says that no step has had an effect.
+	Yield(what string, unbegun bool)
 	// ShowQueued has a run that has yielded stored as queued.
 	ShowQueued(what string, since time.Time)
 	// Rejoin asks for it back. It returns nil if there is room, or else a channel that is closed when there is.
@@ -34,6 +35,8 @@ type standing struct {
 	// what and since describe the longest wait that is not brief.
 	what  string
 	since time.Time
+	// latest is what the latest wait is for, however brief.
+	latest string
 }
 
 // beginAttempt does not wait for room, as the run has been working until a moment ago.
@@ -53,10 +56,11 @@ func (s *standing) finishAttempt(performed bool) {
 	s.yieldIfIdle()
 }
 
-func (s *standing) beginWait(begun bool) {
+func (s *standing) beginWait(what string, begun bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.waiting++
+	s.latest = what
 	s.worked = s.worked || begun
 	s.yieldIfIdle()
 }
@@ -101,7 +105,7 @@ func (s *standing) yieldIfIdle() {
 	}
 	s.yielded = true
 	s.resting = true
-	s.seat.Yield(!s.worked)
+	s.seat.Yield(s.latest, !s.worked)
 	if s.what != "" {
 		s.seat.ShowQueued(s.what, s.since)
 	}

@@ -123,7 +123,7 @@ func (p *performance) Wait(what string, turn <-chan struct{}) error {
 	r := p.run
 	record := &p.task.record
 	since := r.config.Now()
-	r.standing.beginWait(p.begun)
+	r.standing.beginWait(what, p.begun)
 	err := p.block(what, since, turn)
 	room := r.standing.endWait(err == nil)
 	if room != nil {

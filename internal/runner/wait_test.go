@@ -55,7 +55,7 @@ func (w *witness) saw(event string) {
 
 func (w *witness) Note(record Record)           { w.last = record; w.saw(string(record.Status)) }
 func (w *witness) Sync(context.Context) error   { w.saw("sync"); return nil }
-func (w *witness) Yield(unbegun bool)           { w.saw(fmt.Sprint("yield:", unbegun)) }
+func (w *witness) Yield(_ string, unbegun bool) { w.saw(fmt.Sprint("yield:", unbegun)) }
 func (w *witness) ShowQueued(string, time.Time) { w.saw("queued") }
 func (w *witness) Rejoin() <-chan struct{}      { return nil }
 func (w *witness) Resume()                      { w.saw("resume") }

@@ -11,13 +11,19 @@ import (
 
 	"golang.org/x/crypto/ssh"
 
+	"belfry/internal/capacity"
 	"belfry/internal/connection"
 	"belfry/internal/remote"
 )
 
+// mostJobs keeps a host that hangs, or a flood of items, from filling the server with jobs.
+const mostJobs = 1024
+
 // Live is an open connection to a host.
 type Live struct {
 	*remote.Host
+	// Jobs is the places of the jobs that this server starts there, by the versions of flows.
+	Jobs *capacity.Slots[int64]
 	// keyless says that the settings are being tried before their first save, which makes the key.
 	keyless bool
 }
@@ -43,7 +49,7 @@ func (s *settings) Open(env connection.Env) (connection.Live, error) {
 		return conn, nil
 	}
 	host := remote.NewHost(remote.Config{Address: s.address(), User: s.user, Key: key, HostKey: pin, Dial: dial})
-	return &Live{Host: host, keyless: s.privateKey == ""}, nil
+	return &Live{Host: host, Jobs: capacity.NewSlots[int64](mostJobs), keyless: s.privateKey == ""}, nil
 }
 
 // Test runs a job, as only that shows that jobs can run.

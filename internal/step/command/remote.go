@@ -7,8 +7,10 @@ import (
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/connection"
 	sshconn "belfry/internal/connection/ssh"
 	"belfry/internal/format"
@@ -38,6 +40,11 @@ func readHandle(text string) (h handle) {
 type remoteProcess struct{ *process }
 
 func (p remoteProcess) Do(ctx context.Context, call *step.Call) step.Result {
+	leave, err := p.awaitPlace(ctx, call)
+	if err != nil {
+		return step.Result{Err: err, Retryable: mayPass(err)}
+	}
+	defer leave()
 	h, err := p.stage(ctx, call)
 	if err != nil {
 		// After a shutdown, the next server stages the job again in the same folder.
@@ -56,7 +63,20 @@ func (p remoteProcess) Do(ctx context.Context, call *step.Call) step.Result {
 	if err != nil {
 		return step.Result{Err: err}
 	}
-	return (&follower{action: p.action, handle: h, patience: patiencePastTimeout}).Do(ctx, call)
+	return (&follower{action: p.action, handle: h, patience: patiencePastTimeout, leavePlace: leave}).Do(ctx, call)
+}
+
+// awaitPlace waits until the host may have one more job. One that is rejoined is there already, and takes no place.
+func (p remoteProcess) awaitPlace(ctx context.Context, call *step.Call) (leave func(), err error) {
+	var jobs *capacity.Slots[int64]
+	err = p.onConnection(ctx, call, func(live *sshconn.Live) error {
+		jobs = live.Jobs
+		return nil
+	})
+	if err == nil {
+		err = jobs.Await(ctx, "a place on "+p.Host, jobs.Take(call.Version))
+	}
+	return sync.OnceFunc(func() { jobs.Release(call.Version) }), err
 }
 
 // stage puts the job on the host, which has no effect yet.
@@ -99,12 +119,16 @@ func (p remoteProcess) remoteSpec(timeout time.Duration) remote.Spec {
 	return spec
 }
 
-// onHost looks the connection up each time, so that a job is followed with a new key once an admin has set one.
 func (a *action) onHost(ctx context.Context, call *step.Call, work func(*remote.Host) error) error {
+	return a.onConnection(ctx, call, func(live *sshconn.Live) error { return work(live.Host) })
+}
+
+// onConnection looks the connection up each time, so that a job is followed with a new key once an admin has set one.
+func (a *action) onConnection(ctx context.Context, call *step.Call, work func(*sshconn.Live) error) error {
 	found := false
 	result := step.Connected(ctx, call, a.Host, func(live *sshconn.Live) step.Result {
 		found = true
-		return step.Result{Err: work(live.Host)}
+		return step.Result{Err: work(live)}
 	})
 	if _, wrongKey := errors.AsType[*remote.HostKeyError](result.Err); wrongKey {
 		return fmt.Errorf("%w; an admin can check and confirm it with Test, under Settings, Connections", result.Err)
@@ -130,7 +154,7 @@ func timeoutError(call *step.Call) error {
 // Rejoin implements step.Rejoiner.
 func (a *action) Rejoin(stored, log string) step.Attempt {
 	log, trouble, _ := strings.Cut(log, remarkStart+outOfReach)
-	return &follower{action: a, handle: readHandle(stored), log: log, trouble: trouble, patience: patienceAfterRestart, unwatched: true}
+	return &follower{action: a, handle: readHandle(stored), log: log, trouble: trouble, patience: patienceAfterRestart, unwatched: true, leavePlace: func() {}}
 }
 
 // Release implements step.Rejoiner.

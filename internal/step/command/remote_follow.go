@@ -31,6 +31,8 @@ type follower struct {
 	patience     time.Duration
 	// unwatched says that there was a time when nobody would have heard of its end.
 	unwatched bool
+	// leavePlace comes before any wait for memory, as the runs that could free some may need the place.
+	leavePlace func()
 }
 
 // A report is all that a host has of a job that has ended.
@@ -63,6 +65,7 @@ func (f *follower) Do(ctx context.Context, call *step.Call) step.Result {
 		const unknown = "%w with %s out of reach, so the command's result is unknown: %w"
 		return step.Result{Err: fmt.Errorf(unknown, timeoutError(call), f.Host, err), Log: f.log, Retryable: f.idempotent}
 	}
+	f.leavePlace()
 	result := f.resultOf(ctx, call, r)
 	result.EndedAt = r.endedAt
 	return result
