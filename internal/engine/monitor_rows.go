@@ -165,7 +165,7 @@ func (r *jobRow) hear(event jobEvent, now ledger.Millis) {
 		return
 	}
 	// A job that reports only its end has the same instant for both, which tells that its duration is unknown.
-	run.FinishedAt = max(now, run.StartedAt+1)
+	run.FinishedAt = p.EndOf(run.StartedAt, now)
 	if run.StartedAt == 0 {
 		run.StartedAt = now
 	}

@@ -27,10 +27,12 @@ func (r *rig) clockTime(clock string) ledger.Millis {
 
 // tryPing sends what follows the secret in an address, such as "start?rid=…", to trigger "t" of the first flow.
 func (r *rig) tryPing(ending, body string) error {
+	ending, ran, _ := strings.Cut(ending, "?ran=")
 	ending, id, _ := strings.Cut(ending, "?rid=")
 	p, err := ping.Parse(ending, id)
 	r.must(err)
 	p.Body = body
+	p.Took = ping.ParseRan(ran)
 	return r.engine.Ping(r.t.Context(), r.flows[0], r.triggers()[0].Name, p)
 }
 
@@ -99,6 +101,18 @@ func TestWhatPingsMakeOfPlannedTimes(t *testing.T) {
 		"late": {hourlyMonitor, []string{"10:20:00", "11:10:00 start", "11:11:00 1"}, "11:30:00", []string{
 			"10:00:00 succeeded 10:20:00: Late", "11:00:00 failed 11:10:00-11:11:00: exit code 1. Late",
 		}},
+		"an end that was held up keeps the job's own duration": {
+			hourlyMonitor,
+			[]string{"10:00:00 start", "10:00:51 0?ran=100-120", "11:00:00 start", "11:00:21 0?ran=100-120", "12:00:00 start", "12:00:05 0?ran=100-900"},
+			"12:30:00",
+			[]string{"10:00:00 succeeded 10:00:00-10:00:20", "11:00:00 succeeded 11:00:00-11:00:21", "12:00:00 succeeded 12:00:00-12:00:05"},
+		},
+		"a duration that cannot be used costs nothing": {
+			hourlyMonitor,
+			[]string{"10:00:00 start", "10:00:51 0?ran=%s-%s", "11:00:00 start", "11:00:51 0?ran=120-100", "12:00:51 0?ran=100-120"},
+			"12:30:00",
+			[]string{"10:00:00 succeeded 10:00:00-10:00:51", "11:00:00 succeeded 11:00:00-11:00:51", "12:00:00 succeeded 12:00:51"},
+		},
 		"retries": {hourlyMonitor, []string{"10:00:00 start", "10:00:11 start", "10:00:20", "10:00:31"}, "10:30:00", []string{
 			"10:00:00 succeeded 10:00:00-10:00:20",
 		}},

@@ -29,11 +29,12 @@ func CronCommand(url, command string) string {
 		`belfry_rid=$({ cat /proc/sys/kernel/random/uuid || uuidgen; } 2>/dev/null)`,
 		// The job must not wait long for a Belfry that is down. Its end counts without a start.
 		`curl -fs -m 5 -o /dev/null "$belfry_url/start?rid=$belfry_rid"`,
+		`belfry_began=$(date +\%s)`,
 		`belfry_log=$( ( ` + command + ` ) 2>&1 )`,
 		`belfry_code=$?`,
 		`[ -z "$belfry_log" ] || printf \%s'\n' "$belfry_log"`,
 		fmt.Sprintf(`printf \%%s "$belfry_log" | tail -c %d | `, BodyLimit) +
-			"curl -fs " + retries + ` -o /dev/null --data-binary @- "$belfry_url/$belfry_code?rid=$belfry_rid"`,
+			"curl -fs " + retries + ` -o /dev/null --data-binary @- "$belfry_url/$belfry_code?rid=$belfry_rid&ran=$belfry_began-$(date +\%s)"`,
 		`exit $belfry_code`,
 	}, "; ")
 }

@@ -8,6 +8,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"time"
+
+	"belfry/internal/ledger"
 )
 
 // BodyLimit is how many bytes of a ping's body are kept.
@@ -35,6 +38,8 @@ type Ping struct {
 	Body string
 	// Cut says that the body went on past BodyLimit.
 	Cut bool
+	// Took is how long the job says that it ran, in whole seconds, or nil.
+	Took *time.Duration
 }
 
 // The errors of Parse.
@@ -73,6 +78,27 @@ func Parse(ending, rid string) (Ping, error) {
 		p.Signal = Failure
 	}
 	return p, nil
+}
+
+// ParseRan reads a job's first and last second as Unix times, "FROM-TO". Only their difference counts, so its clock may be wrong.
+// Anything else gives nil and no error, since a machine's date command must not cost a job its outcome.
+func ParseRan(ran string) *time.Duration {
+	first, last, _ := strings.Cut(ran, "-")
+	from, fromErr := strconv.ParseUint(first, 10, 32)
+	to, toErr := strconv.ParseUint(last, 10, 32)
+	if fromErr != nil || toErr != nil || to < from {
+		return nil
+	}
+	return new(time.Duration(to-from) * time.Second)
+}
+
+// EndOf is when a job ended whose start was heard at one instant, and this ping at another.
+// The job's own word is coarser than the ping's arrival, and so counts only if the ping was held up.
+func (p Ping) EndOf(started, now ledger.Millis) ledger.Millis {
+	if p.Took != nil && started > 0 && now.Sub(started) > *p.Took+2*time.Second {
+		now = started.Add(*p.Took)
+	}
+	return max(now, started+1)
 }
 
 // digest is the same for a ping and its retry.

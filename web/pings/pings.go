@@ -64,6 +64,7 @@ func (s *pages) takePing(c echo.Context) error {
 	// A traced script prints the address, and viewers read the log.
 	p.Body = strings.ReplaceAll(string(body), c.Param("secret"), "[address]")
 	p.Cut = len(body) == ping.BodyLimit && discardRest(c.Request().Body)
+	p.Took = ping.ParseRan(c.QueryParam("ran"))
 	err = s.App.Control.Ping(ctx, target.FlowID, target.Trigger, p)
 	if errors.Is(err, control.ErrTooManyJobs) {
 		return echo.NewHTTPError(http.StatusTooManyRequests, fmt.Sprintf("This start is refused, because %v.", err))
