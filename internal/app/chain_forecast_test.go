@@ -73,10 +73,35 @@ func TestWhyTellsWhatAChainedFlowWaitsFor(t *testing.T) {
 		t.Error(got)
 	}
 	runOf(t, a, "a")
-	apptest.Eventually(t, "it waits", func() bool { return why("load", "2027-01-04") == "It is waiting for b to succeed for Mon 4 Jan 2027." })
+	apptest.Eventually(t, "it waits", func() bool {
+		return strings.HasPrefix(why("load", "2027-01-04"), "It is waiting for b to succeed for Mon 4 Jan 2027. A run is expected")
+	})
 	runOf(t, a, "b")
 	run := latestRow(t, a, "load", ledger.Succeeded)
 	if got := why("load", "2027-01-04"); !strings.HasPrefix(got, fmt.Sprintf("Run #%d ", run.ID)) || strings.Contains(got, "no times") {
 		t.Error(got)
 	}
+}
+
+func TestWhyAgreesWithTheTimelineOnChainedRuns(t *testing.T) {
+	a := publishExports(t)
+	apptest.Publish(t, a, "mixed", follower("")+"triggers: [{id: own, rules: [{kind: days, time: '05:00'}]}, {id: t, after: {flows: [b]}}]")
+	expect := func(slug, at string, want history.Verdict, words string) {
+		t.Helper()
+		found := sure(a.History.Why(t.Context(), apptest.Viewer, history.WhyQuery{Flow: slug, At: at}))(t)
+		if found.Verdict() != want || !strings.Contains(found.Reason(), words) {
+			t.Errorf("%s at %s is %s: %s", slug, at, found.Verdict(), found.Reason())
+		}
+	}
+	expect("load", "2027-01-05 12:00", history.Runs, "12:00, after a success of a and b.")
+	expect("load", "2027-01-05", history.Runs, "12:00")
+	expect("report", "2027-01-07 12:00", history.Runs, "after a success of load.")
+	expect("mixed", "2027-01-05 12:00", history.Runs, "Trigger t: A run is expected")
+	expect("load", "2027-01-05 12:01", history.NotPlanned, "no times of its own")
+	expect("load", "2027-01-05 23:00", history.NotPlanned, "no times of its own")
+	expect("load", "2027-01-06", history.NotPlanned, "no times of its own")
+
+	sure(0, a.Control.Pause(t.Context(), apptest.Admin, "load", "", control.PauseRequest{Until: a.Now().Add(48 * time.Hour)}))(t)
+	expect("load", "2027-01-05 12:00", history.Paused, "unless the pause is lifted")
+	expect("report", "2027-01-05 12:00", history.NotPlanned, "after each success of load")
 }

@@ -133,7 +133,7 @@ func (f *chainForecast) runsOf(slug string) []Mark {
 	if !f.found(err) {
 		return nil
 	}
-	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Compare(a.First, b.First) })
+	sortMarks(marks)
 	for _, mark := range marks {
 		last := len(runs) - 1
 		switch {
@@ -167,4 +167,8 @@ func (f *chainForecast) marksOfFlow(slug string) (marks []Mark, err error) {
 		marks = append(marks, f.expected(t, live)...)
 	}
 	return marks, err
+}
+
+func sortMarks(marks []Mark) {
+	slices.SortFunc(marks, func(a, b Mark) int { return cmp.Compare(a.First, b.First) })
 }

@@ -128,7 +128,7 @@ func (s *Service) Why(ctx context.Context, who auth.Actor, query WhyQuery) (Expl
 		}
 		explanation, err = in.explain(question)
 		if err == nil && in.Draft == nil {
-			explanation, err = s.explainChains(in, question, explanation)
+			explanation, err = s.explainChains(in, who, question, explanation)
 		}
 		return cmp.Or(err, r.Failure())
 	})
@@ -255,8 +255,12 @@ func (in *inquiry) coming(plan *schedule.Plan, t *store.Trigger, q schedule.Ques
 		}
 	}
 	finding.Verdict = Paused
-	finding.Text += " But it is skipped unless the pause" + noteWords(pause) + " is lifted by then."
+	finding.Text += unlessLifted(pause)
 	return finding
+}
+
+func unlessLifted(pause ledger.Pause) string {
+	return " But it is skipped unless the pause" + noteWords(pause) + " is lifted by then."
 }
 
 func verdictOf(answer schedule.Answer) Verdict {

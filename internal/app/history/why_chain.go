@@ -3,7 +3,9 @@ package history
 import (
 	"errors"
 	"slices"
+	"time"
 
+	"belfry/internal/auth"
 	"belfry/internal/format"
 	"belfry/internal/ledger"
 	"belfry/internal/schedule"
@@ -12,9 +14,10 @@ import (
 )
 
 // explainChains adds what the triggers that follow other flows have to say where the ledger has no row.
-// If the flow has no other kind, that takes the place of what is said of schedules.
-func (s *Service) explainChains(in *inquiry, q schedule.Question, found Explanation) (Explanation, error) {
+// If they plan a run, or the flow has no other kind, that takes the place of a schedule's no.
+func (s *Service) explainChains(in *inquiry, who auth.Actor, q schedule.Question, found Explanation) (Explanation, error) {
 	var added Explanation
+	forecast := s.forecastChains(in.reader, who, in.during(q))
 	onlyFollows := true
 	for _, t := range in.triggers {
 		follower := s.followerOf(t, in.live)
@@ -26,14 +29,50 @@ func (s *Service) explainChains(in *inquiry, q schedule.Question, found Explanat
 		if err != nil {
 			return nil, err
 		}
+		if expected, isExpected := in.expecting(t, follower, forecast.marks(t, in.live)); isExpected {
+			if finding.Verdict != NotPlanned {
+				expected.Text = finding.Text + " " + expected.Text
+			}
+			finding = expected
+		}
 		if finding.Verdict != NotPlanned || !found.Planned() {
 			added = append(added, in.named(t, finding)...)
 		}
 	}
-	if onlyFollows && len(added) > 0 {
+	if onlyFollows && len(added) > 0 || added.Planned() {
 		found = slices.DeleteFunc(found, func(f Finding) bool { return f.Verdict == NotPlanned && f.RowID == 0 })
 	}
 	return append(found, added...), nil
+}
+
+// during is the outlook on what a question asks about.
+func (in *inquiry) during(q schedule.Question) outlook {
+	ahead := in.outlook
+	ahead.grid = ledger.Grid{From: ledger.At(q.From), To: ledger.At(q.Until) + 1, Width: ledger.Millis(time.Hour.Milliseconds())}
+	return ahead
+}
+
+// expecting tells of the first of the timeline's marks that will run, or else of the first that is stopped.
+func (in *inquiry) expecting(t *store.Trigger, follower trigger.Follower, marks []Mark) (Finding, bool) {
+	if len(marks) == 0 {
+		return Finding{}, false
+	}
+	sortMarks(marks)
+	mark := marks[max(0, slices.IndexFunc(marks, func(m Mark) bool { return m.Kind == MarkExpected }))]
+	joiner := "and"
+	if follower.PeriodOf(mark.First) == nil {
+		joiner = "or"
+	}
+	text := "A run is expected for " + in.when(mark.First) + ", after a success of " + format.Joined(follower.Follows(), joiner) + "."
+	switch mark.Kind {
+	case MarkFrozen:
+		freeze, _ := in.freezes.For(in.live.Tags).At(mark.First)
+		return Finding{Verdict: Frozen, Text: text + " But it is skipped for the freeze " + freeze.Name + "."}, true
+	case MarkPaused:
+		pause, _ := in.pauseAt(t, mark.First)
+		return Finding{Verdict: Paused, Text: text + unlessLifted(pause)}, true
+	}
+	return Finding{Verdict: Runs, Text: text}, true
 }
 
 func (in *inquiry) following(t *store.Trigger, follower trigger.Follower, q schedule.Question) (Finding, error) {
