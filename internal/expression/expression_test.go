@@ -53,6 +53,26 @@ func TestTemplates(t *testing.T) {
 	}
 }
 
+func TestAFieldOfNothingSaysWhatIsEmpty(t *testing.T) {
+	for _, c := range []struct {
+		trigger      any
+		source, want string
+	}{
+		{"", "$.trigger.ref", "given no body or input"},
+		{"", `$.trigger["a b"].c`, "given no body or input"},
+		{map[string]any{"ref": ""}, "$.trigger.ref.name", "what holds it is empty"},
+		{map[string]any{"runs": map[string]any{}}, "$.trigger.runs.dump", "what holds it is empty"},
+	} {
+		compiled, err := expression.Compile(c.source)
+		if err == nil {
+			_, err = compiled.Eval(&expression.Scope{Root: map[string]any{"trigger": c.trigger}})
+		}
+		if err == nil || !strings.Contains(err.Error(), c.want) {
+			t.Errorf("%s: %v", c.source, err)
+		}
+	}
+}
+
 func TestMistakesAreNamed(t *testing.T) {
 	for source, want := range map[string]string{
 		"{{ $.trigger.lst[0] }}":  "$.trigger.lst does not exist (beside it are base,",

@@ -3,6 +3,7 @@ package expression
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -138,9 +139,17 @@ func between[T any](items []T, from, to any) ([]T, error) {
 	return items[min(bounds[0], bounds[1]):bounds[1]], nil
 }
 
+var fieldOfTrigger = regexp.MustCompile(`^\$\.trigger(\.\w+|\[[^\]]*\])$`)
+
 func missing(from any, path string) error {
+	if from == "" && fieldOfTrigger.MatchString(path) {
+		return plainError(path + " does not exist, as this run was given no body or input; give the trigger an input, or add ?? and a default")
+	}
 	found := "what holds it is " + describe(from)
-	if fields, ok := from.(map[string]any); ok && len(fields) > 0 {
+	fields, isMap := from.(map[string]any)
+	if from == "" || isMap && len(fields) == 0 {
+		found = "what holds it is empty"
+	} else if isMap {
 		names := slices.Sorted(maps.Keys(fields))
 		if len(names) > 8 {
 			names = append(names[:8], "…")

@@ -25,6 +25,8 @@ type pathChecker struct {
 	*validator
 	step   int
 	before []bool
+	// unreachable says that the step has yet to get its place, so it is too soon to say what comes before it.
+	unreachable bool
 }
 
 func (c *pathChecker) check(source step.Source) error {
@@ -120,7 +122,7 @@ func (c *pathChecker) checkOutput(ref expression.Ref) error {
 	if c.before == nil {
 		c.before = c.graph.Before(c.step)
 	}
-	if !c.before[i] {
+	if !c.before[i] && !c.unreachable {
 		return fmt.Errorf("%s is not there yet: the step %s does not come before this one", expression.Path("steps", id), id)
 	}
 	earlier := &c.doc.Steps[i]

@@ -20,7 +20,7 @@ func (v *validator) steps() {
 		if v.doc.StepIndex(s.ID) != i && s.ID != "" {
 			v.problems.Add(path+".id", "another step has the id %q", s.ID)
 		} else if !reachable[i] {
-			v.problems.Add(path, "%s is unreachable: no trigger or step leads to it; name it in another step's next, or delete it", s.ID)
+			v.problems.Add(path, "%s is unreachable: %s", s.ID, v.whyUnreachable(i))
 		}
 		v.length(path+".name", s.Name, maxName)
 		v.spec(path, s)
@@ -33,11 +33,22 @@ func (v *validator) steps() {
 				v.cycle(path+"."+outcome.Path, i, *outcome.Targets)
 			}
 		}
-		paths := pathChecker{validator: v, step: i}
+		paths := pathChecker{validator: v, step: i, unreachable: !reachable[i]}
 		for _, source := range s.Sources() {
 			v.check(path+"."+source.Path, paths.check(source))
 		}
 	}
+}
+
+// whyUnreachable names the step above, as a file's steps run in the order listed until one of them is given an outcome.
+func (v *validator) whyUnreachable(i int) string {
+	if previous := v.graph.Previous[i]; len(previous) > 0 {
+		return v.doc.Steps[previous[0]].ID + " leads to it, but no run comes to that"
+	}
+	if i > 0 && len(v.doc.Steps[i-1].Next) == 0 && !v.doc.Steps[i-1].Branches() {
+		return fmt.Sprintf("no trigger or step leads to it; to run it after %s, name it in that step's next", v.doc.Steps[i-1].ID)
+	}
+	return "no trigger or step leads to it; name it in another step's next, or delete it"
 }
 
 func (v *validator) outcome(path string, targets []string) {

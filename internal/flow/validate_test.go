@@ -135,3 +135,16 @@ func BenchmarkValidate(b *testing.B) {
 		}
 	}
 }
+
+func TestAMissingNextIsNamedWithoutWhatFollowsFromIt(t *testing.T) {
+	doc, err := flow.Parse([]byte(withSteps(`{id: q, set: {n: 1}},
+		{id: any, condition: {cases: [{if: "$.steps.q.n > 0", next: [tell]}]}}, {id: tell, set: {n: "{{ $.steps.q.n }}"}}`)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	problems := flow.Validate(doc, server)
+	if len(problems) != 2 || !strings.Contains(problems[0].Message, "to run it after q, name it in that step's next") ||
+		!strings.Contains(problems[1].Message, "any leads to it") {
+		t.Error(problems)
+	}
+}

@@ -168,12 +168,21 @@ func (s *session) explain(err error, query database.Query, mayHaveActed bool) er
 	return passingIf(answer, errors.New(wordsOf(answer, query.Text)))
 }
 
+// refusedParameter matches the context that PostgreSQL gives for a value that it cannot read.
+var refusedParameter = regexp.MustCompile(`portal parameter (\$\d+)`)
+
 func wordsOf(answer *pgconn.PgError, query string) string {
 	first := answer.Message
 	if characters := []rune(query); answer.Position > 0 && int(answer.Position) <= len(characters) {
 		first += fmt.Sprintf(", on line %d", 1+strings.Count(string(characters[:answer.Position-1]), "\n"))
 	}
 	hint := answer.Hint
+	if named := refusedParameter.FindStringSubmatch(answer.Where); named != nil {
+		first += ", in the parameter " + named[1]
+		if strings.HasSuffix(answer.Message, `: ""`) {
+			hint = `Empty text is not NULL. To send it as NULL, write {{ VALUE == "" ? null : VALUE }}.`
+		}
+	}
 	if strings.Contains(answer.Message, "multiple commands") {
 		hint = "A step runs one statement. Use a step for each, or join them with WITH or in a DO block."
 	} else if answer.Code == "42601" && strings.Contains(query, "?") {

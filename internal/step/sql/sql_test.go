@@ -102,6 +102,13 @@ func TestMistakesInAQueryAreNamed(t *testing.T) {
 	eachServer(t, func(r *rig) {
 		r.expectFailure(r.run(sqlStep("select 1; select 2", "", "")), "one statement")
 		r.expectFailure(r.run(sqlStep(r.pick("select $1", "select ?"), "", "")), "takes 1 parameter")
+		if r.isPostgres() {
+			empty := r.run(sqlStep("select $1::text, $2::int", "params: [a, '']", ""))
+			r.expectFailure(empty, "in the parameter $2")
+			if !strings.Contains(empty.last().Error, "Empty text is not NULL") {
+				r.Errorf("got %q", empty.last().Error)
+			}
+		}
 		end := r.run(sqlStep("select * from missing", "", "retry: {attempts: 3}"))
 		r.expectFailure(end, "missing")
 		if len(end.records) != 1 {
