@@ -127,6 +127,9 @@ func attemptWords(record runner.Record) string {
 	if record.Attempt > 1 || record.Status == runner.Failed && !record.WakeAt.IsZero() {
 		words = append(words, "attempt "+format.Count(record.Attempt))
 	}
+	if record.Note != "" {
+		words = append(words, record.Note)
+	}
 	return strings.Join(words, ", ")
 }
 

@@ -208,8 +208,6 @@ func runWhy(run history.ListedRun) string {
 		notes = append(notes, "Started by "+run.Actor)
 	case run.Monitored() && run.Status == ledger.Waiting:
 		notes = append(notes, "Waiting for its ping")
-	case run.Behind && !run.Finished():
-		notes = append(notes, "Waiting for the run before it to end")
 	}
 	if run.Count < run.Whole.Count {
 		notes = append(notes, "Part of "+format.Plural(run.Whole.Count, "time"))

@@ -104,8 +104,13 @@ func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (ap
 	// A restart may take the 30 seconds that running steps get, and then a migration.
 	const slowest, mostFailures = time.Second, 300
 	told := map[int]string{}
+	toldQueue := ""
 	failures := 0
 	for pause := 20 * time.Millisecond; ; pause = min(2*pause, slowest) {
+		if words := whyWords(latest.ListedRun); latest.QueuedFor != "" && words != toldQueue {
+			toldQueue = words
+			fmt.Fprintln(w, "  "+plain(words))
+		}
 		for i, attempt := range latest.Steps {
 			if line := describeAttempt(attempt); told[i] != line {
 				told[i] = line
@@ -135,7 +140,7 @@ func (c runCommand) follow(ctx context.Context, latest api.Run, w io.Writer) (ap
 func describeAttempt(attempt api.Attempt) string {
 	line := "  " + attempt.Step
 	if attempt.Item != nil {
-		line += fmt.Sprintf("[%d]", *attempt.Item)
+		line += fmt.Sprintf(" (item %d)", *attempt.Item+1)
 	}
 	if attempt.Attempt > 1 {
 		line += fmt.Sprintf(" (attempt %d)", attempt.Attempt)
@@ -143,6 +148,9 @@ func describeAttempt(attempt api.Attempt) string {
 	line += ": " + string(attempt.Status)
 	if !attempt.FinishedAt.IsZero() {
 		line += " in " + took(attempt.StartedAt, attempt.FinishedAt)
+	}
+	if attempt.Note != "" {
+		line += ", " + attempt.Note
 	}
 	if attempt.Error != "" {
 		line += ": " + plain(attempt.Error)

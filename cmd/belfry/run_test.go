@@ -4,10 +4,13 @@ import (
 	"bufio"
 	"io"
 	"net/http"
+	"os"
 	"strings"
 	"testing"
 
+	"belfry/internal/apptest"
 	"belfry/internal/auth"
+	"belfry/internal/ledger"
 )
 
 func TestRunWaitsAndFailsWithTheRun(t *testing.T) {
@@ -21,6 +24,31 @@ func TestRunWaitsAndFailsWithTheRun(t *testing.T) {
 	}
 	u.runs("runs", "--status", "failed", "--json").says(`"flow": "broken"`, `"next_cursor": null`)
 	u.fails("runs", "--status", "fine").says("is not one of")
+}
+
+func TestRunSaysWhomItIsQueuedBehind(t *testing.T) {
+	u := connect(t)
+	u.runs("apply", "--publish", folderOf(t,
+		"slow.yaml", "name: Slow\nlock: db\nsteps: [{id: nap, wait: {for: 1h}}]",
+		"quick.yaml", "name: Quick\nlock: db\nsteps: [{id: each, for_each: '[1]', set: {a: b}}]"))
+	u.runs("run", "slow")
+	apptest.Await(t, u.site.App, 1, ledger.Waiting)
+
+	reader, writer := io.Pipe()
+	go func() {
+		_ = writer.CloseWithError(run(t.Context(), []string{"run", "quick", "--wait"}, &console{out: writer, err: writer}))
+	}()
+	var printed string
+	for lines := bufio.NewScanner(reader); lines.Scan(); printed += lines.Text() + "\n" {
+		if strings.Contains(lines.Text(), "Queued behind run 1 for the lock db") {
+			if status := statusOfPost(t, u.site.URL+"/api/v1/runs/1/cancel", os.Getenv("BELFRY_TOKEN"), nil); status != http.StatusOK {
+				t.Fatalf("the cancel got %d", status)
+			}
+		}
+	}
+	if !strings.Contains(printed, "each (item 1): succeeded") {
+		t.Errorf("it printed\n%s", printed)
+	}
 }
 
 func TestRunReadsEachInputAsItsType(t *testing.T) {

@@ -133,3 +133,48 @@ steps:
 		}
 	}, func(c *app.Config) { c.MaxMemory = 4 << 20 })
 }
+
+func TestAResumedRunBehindALockIsQueuedInEveryView(t *testing.T) {
+	t.Parallel()
+	apptest.Each(t, func(t *testing.T, a *app.App) {
+		apptest.Publish(t, a, "slow", "name: Slow\nlock: db\nsteps: [{id: rest, wait: {for: 1h}}]")
+		resumed := runNow(t, a, "slow")
+		apptest.Await(t, a, resumed, ledger.Waiting)
+		sure(a.Control.CancelRun(t.Context(), apptest.Admin, resumed))(t)
+		apptest.Await(t, a, resumed, ledger.Canceled)
+		holder := runNow(t, a, "slow")
+		apptest.Await(t, a, holder, ledger.Waiting)
+		if run := sure(a.Control.ResumeRun(t.Context(), apptest.Admin, resumed))(t); run.Status != ledger.Queued {
+			t.Errorf("the resume answers %s", run.Status)
+		}
+
+		metrics := sure(a.History.Metrics(t.Context(), apptest.Viewer))(t)
+		marked := map[string]int64{}
+		for _, mark := range sure(a.History.Timeline(t.Context(), apptest.Viewer, history.TimelineQuery{}))(t).Rows[0].Marks {
+			marked[mark.Kind] += mark.Count
+		}
+		for status, id := range map[ledger.Status]int64{ledger.Queued: resumed, ledger.Waiting: holder} {
+			listed := sure(a.History.ListRuns(t.Context(), apptest.Viewer, history.RunQuery{Status: string(status)}))(t).Runs
+			if len(listed) != 1 || listed[0].ID != id || listed[0].Status != status {
+				t.Errorf("the %s runs are %+v", status, listed)
+			}
+			if metrics.Unfinished[status] != 1 || marked[string(status)] != 1 {
+				t.Errorf("the metrics have %d %s, and the timeline %d", metrics.Unfinished[status], status, marked[string(status)])
+			}
+		}
+
+		sure(a.Control.CancelRun(t.Context(), apptest.Admin, holder))(t)
+		apptest.Await(t, a, resumed, ledger.Waiting)
+	})
+}
+
+func TestARunBehindAnotherOfItsTriggerSaysSo(t *testing.T) {
+	t.Parallel()
+	clock := apptest.NewClock(t, "2027-03-01T08:00:30Z")
+	a := apptest.New(t, clock.Use)
+	apptest.Publish(t, a, "slow", "name: Slow\ntriggers: [{id: t, overlap: queue, rules: [{kind: minutes}]}]\nsteps: [{id: rest, wait: {for: 1h}}]")
+	clock.Advance(30 * time.Second)
+	first := latestRow(t, a, "slow", ledger.Waiting)
+	clock.Advance(time.Minute)
+	awaitQueued(t, a, first.ID+1, "the end of the run before it")
+}

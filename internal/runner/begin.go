@@ -38,7 +38,9 @@ func (r *run) begin(t *task, now time.Time) {
 		// This is how a flow hands someone a signed link or a new password.
 		t.call.Mask = r.secretMask
 	}
-	if _, computed := t.attempt.(step.Computed); computed || t.Pure {
+	look, quiet := t.attempt.(quietLook)
+	t.record.Note = look.note
+	if _, computed := t.attempt.(step.Computed); computed || quiet || t.Pure {
 		t.result = t.attempt.Do(r.ctx, &t.call)
 		return
 	}

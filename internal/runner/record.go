@@ -40,6 +40,8 @@ type Record struct {
 	Output json.RawMessage `json:"output,omitempty"`
 	Error  string          `json:"error,omitempty"`
 	Log    string          `json:"log,omitempty"`
+	// Note says in a few words why an attempt that succeeded did nothing.
+	Note string `json:"note,omitempty"`
 	// Next is the outcome that the step took.
 	Next []string `json:"next,omitempty"`
 	// Handle is how a server finds the work of an attempt that outlives servers.
@@ -87,6 +89,9 @@ func (r Record) AppendJSON(out []byte) []byte {
 	}
 	if r.Log != "" {
 		out = appendText(out, `,"log":`, r.Log)
+	}
+	if r.Note != "" {
+		out = appendText(out, `,"note":`, r.Note)
 	}
 	if len(r.Next) > 0 {
 		out = append(out, `,"next":`...)

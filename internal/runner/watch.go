@@ -19,6 +19,23 @@ type watch struct {
 	name  string
 }
 
+// A quietLook takes the place of the attempt of a step that has no change to act on.
+type quietLook struct {
+	step.Computed
+	note string
+}
+
+var (
+	firstLook = quietLook{
+		Computed: step.Computed{Result: step.Result{Log: "Nothing was sent: this is the first look, so there is nothing to compare with."}},
+		note:     "not sent: first look",
+	}
+	sameLook = quietLook{
+		Computed: step.Computed{Result: step.Result{Log: "Nothing was sent: the value has not changed."}},
+		note:     "not sent: no change",
+	}
+)
+
 func watchOf(source *flow.Step) (*watch, error) {
 	value, err := expression.Compile(source.Watched())
 	return &watch{value: value, name: source.SeenName()}, err
@@ -39,12 +56,12 @@ func (r *run) look(t *task, scope *expression.Scope) (step.Attempt, error) {
 	t.seen = map[string]any{t.watch.name: value}
 	t.unchanged = false
 	if _, known := r.reading.Entries[t.watch.name]; !known {
-		return step.Computed{Result: step.Result{Log: "Nothing was sent: this is the first look, so there is nothing to compare with."}}, nil
+		return firstLook, nil
 	}
 	state, _ := scope.Root["state"].(map[string]any)
 	if bytes.Equal(encoded, expression.AppendJSON(nil, state[t.watch.name])) {
 		t.unchanged = true
-		return step.Computed{Result: step.Result{Log: "Nothing was sent: the value has not changed."}}, nil
+		return sameLook, nil
 	}
 	return nil, nil
 }

@@ -23,6 +23,9 @@ func watchEach(t *testing.T, state *flowstate.State, values ...string) (sent str
 		}
 		result := r.run(runner.Orderly)
 		r.expect(result, runner.Succeeded, "")
+		if note := r.records()[0].Note; strings.HasPrefix(note, "not sent") == strings.HasSuffix(sent, string(rune('0'+i))) {
+			t.Errorf("the runs %q sent a message, and run %d notes %q", sent, i, note)
+		}
 		if result.Remembered != nil {
 			*state = r.kept(result)
 		}

@@ -189,7 +189,7 @@ func (r *Reader) Totals() (map[ledger.Source]*ledger.Tally, error) {
 
 // CountUnfinished returns how many runs are queued, running and waiting.
 func (r *Reader) CountUnfinished(now ledger.Millis) (map[ledger.Status]int64, error) {
-	groups, err := scanAll[Run](r.unfinishedRuns(now).Select("status, COUNT(*) AS count").Group("status"))
+	groups, err := scanAll[Run](r.unfinishedRuns(now).Select(shownStatus + " AS status, COUNT(*) AS count").Group(shownStatus))
 	counts := map[ledger.Status]int64{ledger.Queued: 0, ledger.Running: 0, ledger.Waiting: 0}
 	for _, group := range groups {
 		counts[group.Status] = group.Count

@@ -98,7 +98,7 @@ func (t *cellTable) addUnmet() error {
 
 func (t *cellTable) addUnfinished(lanes []int64, now ledger.Millis) error {
 	for _, inLanes := range []any{t.among("lane", lanes), inNamedLane} {
-		cells, err := t.byBar(t.unfinishedRuns(now).Where(inLanes))
+		cells, err := t.byBar(shownStatus, t.unfinishedRuns(now).Where(inLanes))
 		if err != nil {
 			return err
 		}
@@ -112,7 +112,7 @@ func (t *cellTable) addUnfinished(lanes []int64, now ledger.Millis) error {
 
 // addSuccesses has no index of successes to go by, since every burst would pay for one. They are all rows less the others.
 func (t *cellTable) addSuccesses() error {
-	standIns, err := t.byBar(t.db.Table(t.indexed("runs", "runs_by_flow_source")).
+	standIns, err := t.byBar("status", t.db.Table(t.indexed("runs", "runs_by_flow_source")).
 		Where("source <> 'schedule' AND source IN ('manual', 'backfill') AND stands_for + 0 > 0 AND status = 'succeeded'"))
 	if err != nil {
 		return err
@@ -165,14 +165,14 @@ func (t *cellTable) addStretches() error {
 }
 
 func (t *cellTable) addMadeGood() error {
-	times, err := t.byBar(t.db.Table("made_good").Where("NOT stand_in"))
+	times, err := t.byBar("status", t.db.Table("made_good").Where("NOT stand_in"))
 	if err != nil {
 		return err
 	}
 	for _, c := range times {
 		t.add(&Cell{FlowID: c.FlowID, MadeGood: true, First: c.First, Last: c.Last, Count: c.Count})
 	}
-	rows, err := t.byBar(t.db.Table("made_good"))
+	rows, err := t.byBar("status", t.db.Table("made_good"))
 	if err != nil {
 		return err
 	}
@@ -223,10 +223,10 @@ func (t *cellTable) findEnds(c *Cell) error {
 }
 
 // byBar groups the rows of a query that are the flows' and lie in the grid.
-func (t *cellTable) byBar(query *gorm.DB) ([]*Cell, error) {
+func (t *cellTable) byBar(status string, query *gorm.DB) ([]*Cell, error) {
 	return scanAll[Cell](query.Where(t.among("flow_id", t.flowIDs)).Where("planned_at >= ? AND planned_at < ?", t.grid.From, t.grid.To).
-		Select("flow_id, status, MIN(planned_at) AS first, MAX(planned_at) AS last, COUNT(*) AS count").
-		Group(fmt.Sprintf("flow_id, status, (planned_at - %d) / %d", t.grid.From, t.grid.Width)))
+		Select("flow_id, " + status + " AS status, MIN(planned_at) AS first, MAX(planned_at) AS last, COUNT(*) AS count").
+		Group(fmt.Sprintf("flow_id, %s, (planned_at - %d) / %d", status, t.grid.From, t.grid.Width)))
 }
 
 // hop is byBar for many rows. It goes from bar to bar within an index, and counts there without reading a row.

@@ -97,6 +97,18 @@ func (r *Run) markDamaged(column string) { r.Damaged = column }
 // HasBegun reports whether a server has taken an unfinished run on. A run may be queued again between its steps.
 func (r *Run) HasBegun() bool { return r.Status != ledger.Queued || r.StartedAt > 0 }
 
+// ShownStatus is the status that people and programs are given. The engine keeps a run that has begun as waiting, so that
+// no pause holds it, but one that could go on and lacks its lock or room is queued.
+func (r *Run) ShownStatus() ledger.Status {
+	if r.Status == ledger.Waiting && (r.QueuedAt > 0 || r.NeedsLock()) {
+		return ledger.Queued
+	}
+	return r.Status
+}
+
+// shownStatus is ShownStatus as an expression.
+const shownStatus = "CASE WHEN status = 'waiting' AND (queued_at > 0 OR queue LIKE '" + linePrefix + "%') THEN 'queued' ELSE status END"
+
 // Finished reports whether the row has reached its outcome.
 func (r *Run) Finished() bool { return r.FinishedAt > 0 }
 

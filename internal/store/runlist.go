@@ -146,7 +146,7 @@ func (r *Reader) matchingRuns(filter RunFilter, now ledger.Millis) *gorm.DB {
 	query := r.shownRuns(now).Table(r.indexed("runs", filter.index()))
 	switch {
 	case filter.Status.Unfinished():
-		query = query.Where("finished_at = 0 AND status = ?", filter.Status)
+		query = query.Where("finished_at = 0 AND "+shownStatus+" = ?", filter.Status)
 	case filter.Status == ledger.Succeeded:
 		query = query.Where("status = 'succeeded'")
 	case filter.Status != "":

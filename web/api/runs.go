@@ -71,6 +71,7 @@ type Attempt struct {
 	Output     json.RawMessage `json:"output,omitempty"`
 	Error      string          `json:"error,omitempty"`
 	Log        string          `json:"log,omitempty"`
+	Note       string          `json:"note,omitempty" doc:"Why an attempt that succeeded did nothing, as when on_change saw no change."`
 	Next       []string        `json:"next,omitempty" doc:"The outcome that it took."`
 }
 
@@ -109,7 +110,7 @@ func runAnswer(run history.Run, err error) (*reply[Run], error) {
 		return Attempt{
 			Step: r.Step, Item: r.Item, Attempt: r.Attempt, Status: r.Status, StartedAt: Time{r.StartedAt},
 			FinishedAt: Time{r.FinishedAt}, WakeAt: Time{r.WakeAt}, Input: r.Input, Output: r.Output,
-			Error: r.Error, Log: r.Log, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
+			Error: r.Error, Log: r.Log, Note: r.Note, Next: r.Next, QueuedFor: r.QueuedFor, QueuedMs: r.QueuedMs,
 		}
 	})
 	listed := listedRun(run.Row, run.Flow.Slug)

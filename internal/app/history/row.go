@@ -20,8 +20,6 @@ type Row struct {
 	DayOff bool
 	// OffSchedule and OnlyEndKnown are for a monitor's job that pinged when no time was planned, or only as it ended.
 	OffSchedule, OnlyEndKnown bool
-	// Behind says that the run waits for the one before it to end.
-	Behind bool
 	// QueuedFor is what the run last lacked, such as "a command slot". Queued says that it still does.
 	QueuedFor string
 	Queued    bool
@@ -50,16 +48,23 @@ type Row struct {
 	hasDelay bool
 }
 
+// forTurn is what a run is queued for while its trigger's overlap policy, or its backfill, has another go first.
+const forTurn = "the end of the run before it"
+
 func rowOf(run *store.Run, fate store.Fate) Row {
 	row := Row{
 		ID: run.ID, VersionID: run.VersionID, Version: run.Version, TriggerName: run.TriggerName,
-		Source: run.Source, Status: run.Status, Reason: run.Reason, DayOff: run.IsDayOff(), Behind: run.Turn == store.AwaitsTurn, Cancel: run.Cancel,
+		Source: run.Source, Status: run.ShownStatus(), Reason: run.Reason, DayOff: run.IsDayOff(), Cancel: run.Cancel,
 		RelatedID: run.RelatedID, StandsFor: run.StandsFor, Fate: fate, Count: run.Count, AtLeast: run.AtLeast,
 		PlannedAt: run.PlannedAt, LastPlannedAt: run.LastPlannedAt, DueAt: run.DueAt, StartedAt: run.StartedAt, FinishedAt: run.FinishedAt,
 		ScheduledAt: run.ScheduledAt, PreviousAt: run.PreviousAt, LastSuccessAt: run.LastSuccessAt,
 		QueuedFor: run.QueuedFor, Queued: run.QueuedAt > 0 || run.AwaitsThaw(),
 		Actor: run.Actor, ResumedBy: run.ResumedBy, RanOn: run.RanOn,
 		OffSchedule: run.OffSchedule(), OnlyEndKnown: run.OnlyEndKnown(),
+	}
+	if run.Turn == store.AwaitsTurn && row.Status == ledger.Queued && !row.Queued {
+		row.Queued = true
+		row.QueuedFor = forTurn
 	}
 	row.delay, row.hasDelay = run.Delay()
 	return row

@@ -100,7 +100,7 @@ func totalsOf(rows []*store.Run, more bool) Finding {
 	var total int64
 	var each Explanation
 	for _, row := range rows {
-		counts[row.Status] += row.Count
+		counts[row.ShownStatus()] += row.Count
 		total += row.Count
 		more = more || row.AtLeast
 		each = append(each, Finding{Verdict: verdictOn(rowOf(row, store.Fate{}))})
@@ -163,7 +163,7 @@ func (in *inquiry) byHand(all ledgerRows) Explanation {
 		if row.OffSchedule() {
 			how = "which pinged off schedule on"
 		}
-		text := fmt.Sprintf("Run #%d, %s %s, %s.", row.ID, how, in.when(row.PlannedAt), statusWords(row.Status))
+		text := fmt.Sprintf("Run #%d, %s %s, %s.", row.ID, how, in.when(row.PlannedAt), statusWords(row.ShownStatus()))
 		return Explanation{{Verdict: NotPlanned, Text: text, RowID: row.ID}}
 	}
 	return nil
