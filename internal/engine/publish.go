@@ -68,6 +68,27 @@ func (c *Change) EndTrial(flow *store.Flow) error {
 	return c.cancel(slices.DeleteFunc(runs, (*store.Run).HasBegun), "The trial ended")
 }
 
+const deletedReason = "The flow was deleted"
+
+// ShortenQueues comes before Remove, in transactions of its own, so that a long queue holds up no other flow.
+// It cancels one batch of a locked flow's queued runs, and reports false once they are few enough for Remove.
+func (c *Change) ShortenQueues(flow *store.Flow) (shortened bool, err error) {
+	triggers, err := c.tx.LockFlowTriggers(flow.ID)
+	if err != nil {
+		return false, err
+	}
+	for _, t := range triggers {
+		runs, err := c.tx.LockLastQueued(t.OwnLane(), batchSize)
+		if err != nil {
+			return false, err
+		}
+		if len(runs) == batchSize {
+			return true, c.cancel(runs, deletedReason)
+		}
+	}
+	return false, nil
+}
+
 // Remove ends a locked flow's triggers and cancels its unfinished runs.
 func (c *Change) Remove(flow *store.Flow) error {
 	if err := c.swap(flow, &version{}, false); err != nil {
@@ -98,7 +119,7 @@ func (c *Change) Remove(flow *store.Flow) error {
 	if err != nil {
 		return err
 	}
-	return c.cancel(append(runs, inNamedLanes...), "The flow was deleted")
+	return c.cancel(append(runs, inNamedLanes...), deletedReason)
 }
 
 // swap puts a version's triggers in place of the flow's published ones, or of those of its trial.

@@ -122,6 +122,22 @@ func TestANewKindsRowsAreCountedAndObservedAndNameWhatWasInTheWay(t *testing.T) 
 	})
 }
 
+func TestALongQueueIsCanceledInBatchesFromItsEnd(t *testing.T) {
+	eachDoorbell(t, "doorbell: {}, overlap: queue", func(r *rig) {
+		r.ring(batchSize + 2)
+		for _, want := range []bool{true, false} {
+			r.change("f", func(c *Change, row *store.Flow) error {
+				shortened, err := c.ShortenQueues(row)
+				if shortened != want {
+					r.t.Errorf("shortened is %t", shortened)
+				}
+				return err
+			})
+			r.expectRows("queued queued" + strings.Repeat(" canceled", batchSize))
+		}
+	})
+}
+
 func TestANewKindStopsAtMaxRuns(t *testing.T) {
 	eachDoorbell(t, "doorbell: {}, overlap: allow, max_runs: 2", func(r *rig) {
 		r.ring(1)

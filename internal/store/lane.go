@@ -89,6 +89,12 @@ func (tx *EngineTx) LockRunsInLanes(flowID int64, lanes []int64) ([]*Run, error)
 	return scanAll[Run](tx.lockingUnfinished(flowID).Where(tx.among("lane", lanes)))
 }
 
+// LockLastQueued locks up to limit of a lane's queued runs that no server has, from the end of the line.
+func (tx *EngineTx) LockLastQueued(lane int64, limit int) ([]*Run, error) {
+	return scanAll[Run](tx.db.Clauses(forUpdate).
+		Where("finished_at = 0 AND lane = ? AND status = 'queued' AND owner = 0", lane).Order("lane DESC, blocked DESC, id DESC").Limit(limit))
+}
+
 // LockRunsInNamedLanes locks the unfinished runs of a flow that are in any NamedLane.
 func (tx *EngineTx) LockRunsInNamedLanes(flowID int64) ([]*Run, error) {
 	return scanAll[Run](tx.lockingUnfinished(flowID).Where(inNamedLane))

@@ -195,7 +195,22 @@ func (s *Service) ScheduleEnv(ctx context.Context, f Flow, trigger string) sched
 
 // DeleteFlow removes a flow's schedules and cancels its unfinished runs. Its past runs stay until they expire.
 func (s *Service) DeleteFlow(ctx context.Context, who auth.Actor, slug string) error {
-	return s.ChangeFlow(store.WithReserve(ctx), who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) error {
+	ctx = store.WithReserve(ctx)
+	for more := true; more; {
+		err := s.ChangeFlow(ctx, who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) (err error) {
+			if err := s.MayChange(&c.Reader, who, row); err != nil {
+				return err
+			}
+			more, err = c.Engine.ShortenQueues(row)
+			return err
+		})
+		if err != nil {
+			return err
+		}
+		// Once runs have ended for the deletion, it must follow, whether or not the caller still waits.
+		ctx = context.WithoutCancel(ctx)
+	}
+	return s.ChangeFlow(ctx, who, access.EditFlow, slug, func(c *usecase.Change, row *store.Flow) error {
 		if err := s.MayChange(&c.Reader, who, row); err != nil {
 			return err
 		}
