@@ -80,6 +80,7 @@ func (s *deliverySimulation) deliver() {
 		receipts, err = s.engine.Submit(s.t.Context(), batch)
 	}
 	s.must(err)
+	s.quiet() // its run may be starting, and reads the model
 	if number == len(s.answers) {
 		s.answers = append(s.answers, receipts[0].Row.ID)
 	}
