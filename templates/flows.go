@@ -76,9 +76,7 @@ func flowSchedule(f history.ListedFlow, viewer Viewer) string {
 	var lines []string
 	for _, trigger := range f.Document.Triggers {
 		line := trigger.Summary()
-		if trigger.Monitor {
-			line = flow.MonitorKind.Label + ": " + line
-		}
+		line = markMonitor(trigger, line)
 		if zone := history.TriggerZone(f.Document, trigger.ID); zone != nil && zone.String() != viewer.Zone.String() {
 			line += " (" + zone.String() + ")"
 		}
@@ -139,4 +137,12 @@ func outcomeWords(f history.ListedFlow) string {
 		words[i] = strings.ToLower(fateLook(run).Label)
 	}
 	return "Latest first: " + strings.Join(words, ", ")
+}
+
+// markMonitor keeps a monitor's words from passing for those of a schedule that Belfry runs.
+func markMonitor(trigger flow.Trigger, words string) string {
+	if trigger.Monitor {
+		return flow.MonitorKind.Label + ": " + words
+	}
+	return words
 }

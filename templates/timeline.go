@@ -68,7 +68,7 @@ func (v TimelineView) scheduleWords(row history.TimelineRow) string {
 	}
 	var parts []string
 	for _, trigger := range row.Document.Triggers[:min(len(row.Document.Triggers), 3)] {
-		words := trigger.Summary()
+		words := markMonitor(trigger, trigger.Summary())
 		if trigger.HasZone() && zone.Canonical(trigger.Timezone) != zone.Canonical(v.Query.Zone.String()) {
 			words += " (" + zone.City(trigger.Timezone) + ")"
 		}

@@ -93,6 +93,7 @@ func (r *flowRequest) canvas(problems problem.List, run *history.Run) templates.
 			box.URL = templates.FlowURL(r.flow.Slug, editorTab, string(placed.Node))
 			box.Problem = faults[placed.Node]
 			box.Status = string(records[placed.Node].Status)
+			box.Detail = cmp.Or(records[placed.Node].Note, box.Detail)
 			box.Selected = placed.Node == r.node
 		}
 		box.Box = placed

@@ -2,6 +2,7 @@ package editor
 
 import (
 	"net/http"
+	"slices"
 	"strings"
 
 	"belfry/internal/app/authoring"
@@ -46,7 +47,8 @@ func (r *flowRequest) pasteCurl() error {
 		if i < 0 {
 			return edit.ErrGone
 		}
-		site.Toast(r.c, "%s", format.Excerpt("Filled in the request. "+strings.Join(notes, " "), longestToast))
+		told := slices.Concat([]string{"Filled in the request."}, notes, command.Losses(&doc.Steps[i]))
+		site.Toast(r.c, "%s", format.Excerpt(strings.Join(told, " "), longestToast))
 		return fill(&doc.Steps[i])
 	})
 }

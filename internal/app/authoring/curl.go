@@ -3,6 +3,7 @@ package authoring
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -174,6 +175,24 @@ func nameMissingSecrets(r *store.Reader, tokens []importer.Token) error {
 		taken = append(taken, tokens[i].Secret)
 	}
 	return err
+}
+
+// Losses names the parameters and headers with expressions, such as a cursor, that the command takes from a step.
+func (c *Curl) Losses(step *flow.Step) (notes []string) {
+	before, isRequest := step.Spec.(*httpstep.HTTP)
+	if !isRequest {
+		return nil
+	}
+	note := func(noun string, old, pasted map[string]string) {
+		for _, name := range slices.Sorted(maps.Keys(old)) {
+			if strings.Contains(old[name], "{{") && !strings.Contains(pasted[name], "{{") {
+				notes = append(notes, fmt.Sprintf("It no longer sends the %s %s as %s.", noun, name, old[name]))
+			}
+		}
+	}
+	note("parameter", before.Query, c.pasted.Request.Query)
+	note("header", before.Headers, c.pasted.Request.Headers)
+	return notes
 }
 
 // fill replaces a step's request, and keeps its paging.
