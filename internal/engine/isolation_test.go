@@ -89,6 +89,22 @@ func TestRunsLeftInTheDatabaseNameWhatTheirFlowWaitsFor(t *testing.T) {
 	r.engine.active = newActiveRuns()
 }
 
+func TestAFloodLeavesTheCommonQueueABatchAtATimeHoweverLittleRoomThereIs(t *testing.T) {
+	eachDoorbell(t, "doorbell: {}, overlap: allow", func(r *rig) {
+		r.engine.config.Capacity = 2
+		r.runsTake(time.Hour)
+		r.ring(100)
+		for range 2 {
+			_, err := r.engine.pickUp(r.t.Context(), "")
+			r.must(err)
+		}
+		inTheWay, err := r.store.Read(r.t.Context()).HasReadyRuns(r.now(), "")
+		if err != nil || inTheWay {
+			r.t.Errorf("its runs still stand before those of other flows (%v)", err)
+		}
+	})
+}
+
 func TestAStoppingReplicaLeavesTheComingBurstToOthers(t *testing.T) {
 	r := newRig(t, store.Options{URL: storetest.PostgresURL(t)}, at(nine))
 	r.publish(minutely + ", grace: 1s")

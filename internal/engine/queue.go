@@ -21,7 +21,10 @@ func (e *Engine) pickUp(ctx context.Context, queues ...string) (handled int, err
 		}
 		handled = len(runs)
 		claimed, err = c.claimReady(runs)
-		return err
+		if err != nil || len(queues) > 1 || len(runs) == batchSize {
+			return err
+		}
+		return c.clearQueue(queues[0], runs)
 	})
 	if err != nil {
 		return 0, err
@@ -66,6 +69,29 @@ func (c *Change) claimReady(ready []*store.Run) ([]*execution, error) {
 		}
 	}
 	return c.claimAll(runs, ready)
+}
+
+// clearQueue sends more of a queue's runs after those of their flows that have just gone to a backlog.
+// With little room few are picked up at a time, and other flows' runs would stand behind a flood for long.
+func (c *Change) clearQueue(queue string, handled []*store.Run) error {
+	lacks := map[int64]string{}
+	for _, run := range handled {
+		if run.Queue == store.FlowBacklog(run.FlowID, queue) {
+			lacks[run.FlowID] = run.QueuedFor
+		}
+	}
+	if len(lacks) == 0 {
+		return nil
+	}
+	runs, err := c.tx.LockReadyRuns(c.now, queue, batchSize)
+	if err != nil {
+		return err
+	}
+	runs = slices.DeleteFunc(runs, func(run *store.Run) bool { return lacks[run.FlowID] == "" || c.engine.active.has(run.ID) })
+	for _, run := range runs {
+		putInBacklog(run, lacks[run.FlowID])
+	}
+	return c.tx.SaveRuns(runs)
 }
 
 // claimAll claims locked runs for which there is room. It saves changed, which includes them.

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"belfry/internal/capacity"
+	"belfry/internal/notify"
 	"belfry/internal/runner"
 )
 
@@ -85,6 +86,21 @@ func TestALargeAnswerThatIsPassedOnCountsUntilThatIsOver(t *testing.T) {
 			r.same(fmt.Sprint(held), fmt.Sprint([]int{len(answer), 0}))
 		})
 	}
+}
+
+func TestATableCountsUntilItIsSent(t *testing.T) {
+	answer := "[" + strings.Repeat(`{"id":1},`, 20_000) + `{"id":7}]`
+	r := newRig(t, `
+- {id: fetch, http: {url: URL/large}}
+- {id: tell, notify: {channel: ops, table: $.steps.fetch.body}}`)
+	r.routes["/large"] = func(w http.ResponseWriter, _ *http.Request) { _, _ = io.WriteString(w, answer) }
+	var held int
+	r.config.Notify = func(context.Context, string, notify.Message) error {
+		held = r.runner.MemoryUsed()
+		return nil
+	}
+	r.expect(r.run(runner.Orderly), runner.Succeeded, "")
+	r.same(fmt.Sprint(held > capacity.ParsedSize*len(answer), r.runner.MemoryUsed()), "true 0")
 }
 
 func TestACommandsLargeOutputWaitsOnDiskAndIsWhole(t *testing.T) {

@@ -16,6 +16,9 @@ import (
 // shownRows is how much of its table a run keeps to look at.
 const shownRows = 20
 
+// rowSize and cellSize are roughly what a table's parts take while it is masked and sent.
+const rowSize, cellSize = 400, 200
+
 type action struct {
 	channel          string
 	to               any
@@ -98,8 +101,14 @@ func recipientTexts(value any) (texts []string, err error) {
 	return texts, err
 }
 
-// InputSize counts the files again as they are encoded.
-func (a attempt) InputSize() int { return 4 * a.size }
+// InputSize counts the files again as they are encoded. A table keeps its rows in memory, which no step's output may count any more.
+func (a attempt) InputSize() int {
+	size := 4 * a.size
+	if table := a.message.Table; table != nil {
+		size += table.Len * (rowSize + cellSize*len(table.Columns))
+	}
+	return size
+}
 
 func (a attempt) Value() any {
 	shown := map[string]any{"channel": a.channel, "subject": a.message.Subject, "message": a.message.Text}
