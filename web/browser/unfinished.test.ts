@@ -80,7 +80,7 @@ scenario("an impossible date leaves nothing behind", async (scene) => {
   await see(incomplete);
   assert.equal((await draft()).not_after, "2101-03-31");
 
-  await page.getByRole("button", { name: /Add.*trigger/ }).click();
+  await page.getByRole("button", { name: "Add trigger", exact: true }).click();
   await press("Go on without it");
   await page.locator('#flow-page:not([data-node="trigger:office"])').waitFor();
   await saved();
