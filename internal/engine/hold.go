@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"belfry/internal/capacity"
 	"belfry/internal/ledger"
 	"belfry/internal/store"
 )
@@ -130,6 +131,9 @@ func (c *Change) updateAhead(t *store.Trigger, due ledger.Millis) *update {
 // releaseNextHold lets the first hold go if it is due, and returns when the next one is.
 func (e *Engine) releaseNextHold(ctx context.Context) (ledger.Millis, error) {
 	if e.ahead.nextRelease() <= e.now() && e.pool.wantsMore() {
+		if e.ahead.largeBurstIsDue(e.now()) {
+			capacity.EaseCollector(burstLength)
+		}
 		err := e.ahead.releaseFirst(func(h *hold) error { return e.releaseHold(ctx, h) })
 		if err != nil {
 			return 0, err

@@ -21,6 +21,9 @@ const (
 	calmBelow      = 16
 	longestLead    = 15 * time.Second
 	surveyEvery    = 200 * time.Millisecond
+	// A burst of largeBurst holds or more is taken to last burstLength.
+	largeBurst  = 3
+	burstLength = 800 * time.Millisecond
 )
 
 // A writeAhead decides when the runs of a coming instant are written under holds, and keeps those until they are due.
@@ -131,6 +134,10 @@ func (w *writeAhead) nextRelease() ledger.Millis {
 		return ledger.Forever
 	}
 	return w.holds[0].due
+}
+
+func (w *writeAhead) largeBurstIsDue(now ledger.Millis) bool {
+	return len(w.holds) >= largeBurst && w.holds[largeBurst-1].due <= now
 }
 
 // releaseFirst calls release on the first hold, which stays if that fails.
