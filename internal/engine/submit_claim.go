@@ -48,11 +48,15 @@ func (b *submitter) claimNew(batch trigger.Batch, a *admission) error {
 		if row.WakeAt == 0 || row.WakeAt > b.now {
 			continue
 		}
-		unblocked, err := b.isUnblocked(row.Queue)
-		if err != nil {
-			return err
+		claimable := plain && hasSmallInput(&row.Run)
+		if claimable {
+			unblocked, err := b.isUnblocked(row.Queue)
+			if err != nil {
+				return err
+			}
+			claimable = unblocked
 		}
-		if unblocked && plain && hasSmallInput(&row.Run) && b.claimer.room.use(&row.Run) == "" {
+		if claimable && b.claimer.room.use(&row.Run) == "" {
 			b.engine.claim(&row.Run)
 		} else {
 			b.claimer.unblocked[row.Queue] = false
