@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-// burstGarbage is how much more garbage may pile up while the collector is eased.
+// burstGarbage is how much later the next cycle comes. If one does come while the collector is eased, the margin grows with the live heap.
 const burstGarbage = 96 << 20
 
 // eased is global because the collector is.
